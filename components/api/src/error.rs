@@ -1,0 +1,113 @@
+//! The one place where failures become statuses and codes.
+
+use serde_json::{Map, Value, json};
+use whorl_types::Error;
+use whorl_types::common::Fault;
+
+use crate::reply::Reply;
+use crate::view;
+
+pub type Result<T, E = ApiError> = std::result::Result<T, E>;
+
+#[derive(Debug)]
+pub struct ApiError {
+    pub status: u16,
+    pub code: &'static str,
+    pub message: String,
+    /// Further fields of the error object.
+    details: Vec<(&'static str, Value)>,
+    headers: Vec<(&'static str, String)>,
+}
+
+impl ApiError {
+    pub fn new(status: u16, code: &'static str, message: impl Into<String>) -> Self {
+        Self { status, code, message: message.into(), details: Vec::new(), headers: Vec::new() }
+    }
+
+    pub fn invalid(message: impl Into<String>) -> Self {
+        Self::new(400, "INVALID_REQUEST", message)
+    }
+
+    pub fn not_found(message: impl Into<String>) -> Self {
+        Self::new(404, "NOT_FOUND", message)
+    }
+
+    pub fn too_large(limit: usize) -> Self {
+        Self::new(413, "BODY_TOO_LARGE", format!("the body is larger than this route's limit of {} MiB", limit >> 20))
+    }
+
+    #[must_use]
+    pub fn detail(mut self, name: &'static str, value: impl Into<Value>) -> Self {
+        self.details.push((name, value.into()));
+        self
+    }
+
+    #[must_use]
+    pub fn header(mut self, name: &'static str, value: impl ToString) -> Self {
+        self.headers.push((name, value.to_string()));
+        self
+    }
+
+    /// The object that goes under `error`.
+    pub fn object(&self) -> Value {
+        let mut object = Map::new();
+        object.insert("message".into(), self.message.as_str().into());
+        object.insert("type".into(), self.kind().into());
+        object.insert("code".into(), self.code.into());
+        object.extend(self.details.iter().map(|(name, value)| ((*name).to_owned(), value.clone())));
+        object.into()
+    }
+
+    pub fn reply(&self) -> Reply {
+        let reply = Reply::json(self.status, &json!({"error": self.object()}));
+        self.headers.iter().fold(reply, |reply, (name, value)| reply.header(name, value))
+    }
+
+    fn kind(&self) -> &'static str {
+        match self.status {
+            401 => "authentication_error",
+            403 => "permission_error",
+            404 => "not_found_error",
+            429 if self.code == BUDGET_EXCEEDED => "insufficient_quota",
+            429 => "rate_limit_error",
+            500.. => "api_error",
+            _ => "invalid_request_error",
+        }
+    }
+}
+
+const BUDGET_EXCEEDED: &str = "TENANT_BUDGET_EXCEEDED";
+
+impl From<Error> for ApiError {
+    fn from(error: Error) -> Self {
+        let (status, code) = match &error {
+            Error::InvalidRequest(_) => (400, "INVALID_REQUEST"),
+            Error::UnknownModel(_) => (400, "UNKNOWN_MODEL"),
+            Error::NotFound(_) => (404, "NOT_FOUND"),
+            Error::BudgetExceeded(_) => (429, BUDGET_EXCEEDED),
+            Error::Abandoned => (408, "CLIENT_LEFT"),
+            Error::Misconfigured(_) => (503, "MISCONFIGURED"),
+            Error::Storage(_) => (503, "STORAGE_UNAVAILABLE"),
+            Error::Provider(failure) => match failure.fault {
+                Fault::Rejected => (400, "PROVIDER_REJECTED"),
+                Fault::RateLimited => (429, "PROVIDER_RATE_LIMITED"),
+                Fault::Unauthorized => (502, "PROVIDER_UNAUTHORIZED"),
+                Fault::Billing => (502, "PROVIDER_BILLING"),
+                Fault::Unavailable => (502, "PROVIDER_UNAVAILABLE"),
+                Fault::Malformed => (502, "PROVIDER_MALFORMED"),
+                Fault::Timeout => (504, "PROVIDER_TIMEOUT"),
+            },
+        };
+        let general = Self::new(status, code, error.to_string());
+        match error {
+            // No `retry-after`: Anthropic's SDK would sleep until the period ends.
+            Error::BudgetExceeded(refusal) => general
+                .detail("scope", "tenant")
+                .detail("period", refusal.period.name())
+                .detail("resets_at", view::time(refusal.resets_at))
+                .header("x-should-retry", false),
+            Error::Provider(failure) if !failure.fault.is_transient() => general.header("x-should-retry", false),
+            _ => general,
+        }
+    }
+}

@@ -1,0 +1,67 @@
+//! The request of `POST /v1/generate`.
+
+use serde::Deserialize;
+
+use crate::bindings::whorl::generate::answering::Question;
+use crate::error::{ApiError, Result};
+use crate::handlers::query::LONGEST_QUERY;
+use crate::input::{self, Name};
+
+const MOST_NAMESPACES: usize = 16;
+
+/// OpenAI takes no more.
+const MOST_STOPS: usize = 4;
+const LONGEST_STOP: usize = 256;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Body {
+    pub stream: Option<bool>,
+    query: String,
+    namespace: Option<Name>,
+    namespaces: Option<Vec<Name>>,
+    limit: Option<u32>,
+    model: Option<String>,
+    max_tokens: Option<u64>,
+    temperature: Option<f64>,
+    stop: Option<Stop>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "expected a string or a list of strings")]
+enum Stop {
+    One(String),
+    Several(Vec<String>),
+}
+
+impl Body {
+    pub fn question(self) -> Result<Question> {
+        let namespaces = match (self.namespace, self.namespaces) {
+            (Some(one), None) => vec![one],
+            (None, Some(several)) => several,
+            _ => return Err(ApiError::invalid("give either `namespace` or `namespaces`")),
+        };
+        input::within("the number of `namespaces`", namespaces.len(), 1..=MOST_NAMESPACES)?;
+        let stop = match self.stop {
+            Some(Stop::One(one)) => vec![one],
+            Some(Stop::Several(several)) => several,
+            None => Vec::new(),
+        };
+        input::within("the number of `stop` sequences", stop.len(), 0..=MOST_STOPS)?;
+        for sequence in &stop {
+            input::within("the length of a `stop` sequence in bytes", sequence.len(), 1..=LONGEST_STOP)?;
+        }
+        if self.max_tokens == Some(0) {
+            return Err(ApiError::invalid("`max_tokens` must be at least 1"));
+        }
+        Ok(Question {
+            query: input::text("query", self.query, LONGEST_QUERY)?,
+            namespaces: namespaces.into_iter().map(|name| name.0).collect(),
+            limit: input::within("`limit`", self.limit.unwrap_or(5), 1..=50)?,
+            model: self.model.map(|model| input::text("model", model, 256)).transpose()?,
+            max_tokens: self.max_tokens.map(|most| u32::try_from(most).unwrap_or(u32::MAX)),
+            temperature: self.temperature.map(|value| input::within("`temperature`", value, 0.0..=2.0)).transpose()?,
+            stop,
+        })
+    }
+}

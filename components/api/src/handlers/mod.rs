@@ -1,0 +1,9 @@
+//! One module for each group of routes.
+
+pub mod documents;
+pub mod generate;
+pub mod keys;
+pub mod query;
+pub mod tenants;
+pub mod traces;
+pub mod usage;

@@ -1,0 +1,82 @@
+//! Parsing at the edge, with errors that name the field.
+
+use std::ops::RangeInclusive;
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use crate::error::{ApiError, Result};
+
+/// An empty body reads as `{}`.
+pub fn json<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
+    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).trim_ascii_end();
+    let bytes = if bytes.is_empty() { b"{}" } else { bytes };
+    // serde would also read an array as a struct's fields in order.
+    if !bytes.trim_ascii_start().starts_with(b"{") {
+        return Err(ApiError::invalid("the body must be a JSON object, in UTF-8"));
+    }
+    let mut parser = serde_json::Deserializer::from_slice(bytes);
+    let malformed = |error| ApiError::invalid(format!("the body is not valid JSON: {error}"));
+    let value = serde_path_to_error::deserialize(&mut parser)
+        .map_err(|error| if error.inner().is_data() { at_field(&error) } else { malformed(error.into_inner()) })?;
+    parser.end().map_err(malformed)?;
+    Ok(value)
+}
+
+/// Reads a part of a body that is already parsed.
+pub fn value<T: DeserializeOwned>(value: serde_json::Value) -> Result<T> {
+    serde_path_to_error::deserialize(value).map_err(|error| at_field(&error))
+}
+
+pub fn query<T: DeserializeOwned>(query: &str) -> Result<T> {
+    let parser = serde_urlencoded::Deserializer::new(form_urlencoded::parse(query.as_bytes()));
+    serde_path_to_error::deserialize(parser).map_err(|error| at_field(&error))
+}
+
+fn at_field(error: &serde_path_to_error::Error<impl std::fmt::Display>) -> ApiError {
+    // The parser quotes the offending value, which may be a whole document.
+    let problem: String = error.inner().to_string().chars().take(300).collect();
+    match error.path().iter().len() {
+        0 => ApiError::invalid(problem),
+        _ => ApiError::invalid(format!("`{}`: {problem}", error.path())),
+    }
+}
+
+pub fn within<T: PartialOrd + std::fmt::Display>(what: &str, value: T, range: RangeInclusive<T>) -> Result<T> {
+    if range.contains(&value) {
+        return Ok(value);
+    }
+    Err(ApiError::invalid(format!("{what} must be from {} to {}, not {value}", range.start(), range.end())))
+}
+
+/// A text that is not blank, and has at most `longest` bytes.
+pub fn text(field: &str, text: String, longest: usize) -> Result<String> {
+    if text.trim().is_empty() {
+        return Err(ApiError::invalid(format!("`{field}` is empty")));
+    }
+    within(&format!("the length of `{field}` in bytes"), text.len(), 1..=longest)?;
+    Ok(text)
+}
+
+/// The name of a tenant, a project or a namespace: safe in a path, a header and a storage key.
+#[derive(Deserialize)]
+#[serde(try_from = "String")]
+pub struct Name(pub String);
+
+impl TryFrom<String> for Name {
+    type Error = &'static str;
+
+    fn try_from(name: String) -> Result<Self, Self::Error> {
+        let allowed = |c: char| c.is_ascii_alphanumeric() || matches!(c, '.' | '_' | '-');
+        if name.len() <= 64 && name.starts_with(|c: char| c.is_ascii_alphanumeric()) && name.chars().all(allowed) {
+            return Ok(Self(name));
+        }
+        Err("a name is 1 to 64 ASCII letters, digits, `.`, `_` or `-`, and starts with a letter or digit")
+    }
+}
+
+impl Name {
+    pub fn parse(what: &str, name: &str) -> Result<String> {
+        Self::try_from(name.to_owned()).map(|name| name.0).map_err(|rule| ApiError::invalid(format!("{what}: {rule}")))
+    }
+}

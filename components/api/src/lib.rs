@@ -1,0 +1,43 @@
+//! HTTP: routes, limits on input, SSE. Turns a key into the one `caller` that is passed down.
+
+mod auth;
+mod dispatch;
+mod error;
+mod handlers;
+mod input;
+mod keys;
+mod page;
+mod reply;
+mod request;
+mod routes;
+mod tenant_settings;
+mod trace;
+mod view;
+
+mod bindings {
+    whorl_types::bindings!("whorl:api/api", {
+        "whorl:types/common@0.1.0": common,
+        "whorl:types/settings@0.1.0": settings,
+        "whorl:types/accounts@0.1.0": accounts,
+        "whorl:types/documents@0.1.0": documents,
+        "whorl:types/answers@0.1.0": answers,
+    });
+}
+
+use spin_sdk::wasip3::exports::http::handler;
+use spin_sdk::wasip3::http::types::{ErrorCode, Request, Response};
+
+pub struct Api;
+
+#[cfg(target_arch = "wasm32")]
+spin_sdk::wasip3::http::service::export!(Api);
+
+impl handler::Guest for Api {
+    async fn handle(request: Request) -> Result<Response, ErrorCode> {
+        let mut request = request::Request::new(request);
+        let reply = dispatch::respond(&mut request).await;
+        let head_only = request.method == "HEAD";
+        wit_bindgen::spawn(request.drain());
+        reply.send(head_only)
+    }
+}

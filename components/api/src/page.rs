@@ -1,0 +1,42 @@
+//! Lists that take `limit` and `after`, and return `{data, next_cursor}`.
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+use whorl_types::accounts::Page;
+
+use crate::error::Result;
+use crate::input;
+use crate::reply::Reply;
+use crate::request::Request;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Query {
+    limit: Option<u32>,
+    after: Option<String>,
+}
+
+pub struct Paging {
+    limit: u32,
+    after: String,
+}
+
+impl Paging {
+    pub fn of(request: &Request) -> Result<Self> {
+        let Query { limit, after } = request.query()?;
+        Ok(Self { limit: input::within("`limit`", limit.unwrap_or(100), 1..=1000)?, after: after.unwrap_or_default() })
+    }
+
+    /// One more than the limit, which tells whether there is a next page.
+    pub fn page(&self) -> Page {
+        Page { after: self.after.clone(), limit: self.limit + 1 }
+    }
+
+    /// Each item has an `id`, by which they are sorted.
+    pub fn reply(&self, mut items: Vec<Value>) -> Reply {
+        let more = items.len() > self.limit as usize;
+        items.truncate(self.limit as usize);
+        let next_cursor = items.last().filter(|_| more).and_then(|last| last.get("id")).cloned();
+        Reply::ok(&json!({"data": items, "next_cursor": next_cursor}))
+    }
+}

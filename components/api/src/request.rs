@@ -1,0 +1,97 @@
+//! An incoming request. Its body is read only once its key has been accepted.
+
+use serde::de::DeserializeOwned;
+use spin_sdk::wasip3::http::types::{self as wasi, ErrorCode, Method};
+use spin_sdk::wasip3::wit_future;
+use whorl_guest::Stopwatch;
+use whorl_guest::streams::Source;
+use wit_bindgen::FutureWriter;
+
+use crate::error::{ApiError, Result};
+use crate::{input, trace};
+
+/// The limit on a body, unless its route states another.
+const BODY_LIMIT: usize = 1 << 20;
+
+/// How much of a refused body is still read and thrown away.
+const DRAIN_LIMIT: usize = 64 << 20;
+
+pub struct Request {
+    pub method: String,
+    pub path: String,
+    pub trace_id: String,
+    pub clock: Stopwatch,
+    query: String,
+    headers: Vec<(String, Vec<u8>)>,
+    body: Source<u8>,
+    /// Dropping it tells the host that the request is no longer needed.
+    _reading: FutureWriter<Result<(), ErrorCode>>,
+}
+
+impl Request {
+    pub fn new(request: wasi::Request) -> Self {
+        let clock = Stopwatch::start();
+        let target = request.get_path_with_query().unwrap_or_default();
+        let (path, query) = target.split_once('?').unwrap_or((&target, ""));
+        let (method, headers) = (method_name(request.get_method()), request.get_headers().copy_all());
+        let (reading, read) = wit_future::new(|| Ok(()));
+        let (body, _trailers) = wasi::Request::consume_body(request, read);
+        Self {
+            method,
+            path: path.to_owned(),
+            trace_id: trace::new_id(clock.started_at),
+            clock,
+            query: query.to_owned(),
+            headers,
+            body: body.into(),
+            _reading: reading,
+        }
+    }
+
+    /// A header that is not UTF-8 reads as empty, which no check accepts.
+    pub fn header(&self, name: &str) -> Option<&str> {
+        let (_, value) = self.headers.iter().find(|(found, _)| found.eq_ignore_ascii_case(name))?;
+        Some(str::from_utf8(value).unwrap_or_default().trim())
+    }
+
+    pub fn query<T: DeserializeOwned>(&self) -> Result<T> {
+        input::query(&self.query)
+    }
+
+    pub async fn json<T: DeserializeOwned>(&mut self) -> Result<T> {
+        input::json(&self.bytes(BODY_LIMIT).await?)
+    }
+
+    pub async fn bytes(&mut self, limit: usize) -> Result<Vec<u8>> {
+        let declared = self.header("content-length").and_then(|length| length.parse::<u64>().ok());
+        if declared.is_some_and(|length| length > limit as u64) {
+            return Err(ApiError::too_large(limit));
+        }
+        self.body.all(limit).await.map_err(|_| ApiError::too_large(limit))
+    }
+
+    /// Many clients send all of a body before they read. Unless it is taken, they see a reset
+    /// connection in place of the refusal.
+    pub async fn drain(mut self) {
+        let mut drained = 0;
+        while drained < DRAIN_LIMIT
+            && let Some(bytes) = self.body.next().await
+        {
+            drained += bytes.len();
+        }
+    }
+}
+
+fn method_name(method: Method) -> String {
+    match method {
+        Method::Get => "GET",
+        Method::Head => "HEAD",
+        Method::Post => "POST",
+        Method::Put => "PUT",
+        Method::Patch => "PATCH",
+        Method::Delete => "DELETE",
+        Method::Options => "OPTIONS",
+        Method::Connect | Method::Trace | Method::Other(_) => "OTHER",
+    }
+    .to_owned()
+}

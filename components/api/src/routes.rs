@@ -1,0 +1,149 @@
+//! Every route, and who may call it.
+
+use std::sync::LazyLock;
+
+use percent_encoding::percent_decode_str;
+
+use crate::error::{ApiError, Result};
+use crate::input::Name;
+
+/// The variant decides the check of the key, so no route can be added without one.
+#[derive(Clone, Copy)]
+pub enum Route {
+    Live,
+    Health,
+    Admin(AdminRoute),
+    Tenant(TenantRoute),
+}
+
+#[derive(Clone, Copy)]
+pub enum AdminRoute {
+    ListTenants,
+    GetTenant,
+    PutTenant,
+    PatchTenant,
+    DeleteTenant,
+    ListKeys,
+    CreateKey,
+    DeleteKey,
+}
+
+#[derive(Clone, Copy)]
+pub enum TenantRoute {
+    Usage,
+    StoreDocuments,
+    GetDocument,
+    DeleteDocument,
+    Query,
+    Generate,
+    GetTrace,
+}
+
+type Methods = &'static [(&'static str, Route)];
+
+const ROUTES: &[(&str, Methods)] = {
+    use AdminRoute::*;
+    use Route::*;
+    use TenantRoute::*;
+    &[
+        ("/livez", &[("GET", Live)]),
+        ("/healthz", &[("GET", Health)]),
+        ("/v1/admin/tenants", &[("GET", Admin(ListTenants))]),
+        (
+            "/v1/admin/tenants/{tenant}",
+            &[
+                ("GET", Admin(GetTenant)),
+                ("PUT", Admin(PutTenant)),
+                ("PATCH", Admin(PatchTenant)),
+                ("DELETE", Admin(DeleteTenant)),
+            ],
+        ),
+        ("/v1/admin/tenants/{tenant}/keys", &[("GET", Admin(ListKeys)), ("POST", Admin(CreateKey))]),
+        ("/v1/admin/tenants/{tenant}/keys/{id}", &[("DELETE", Admin(DeleteKey))]),
+        ("/v1/usage", &[("GET", Tenant(Usage))]),
+        ("/v1/memory/{namespace}/documents", &[("POST", Tenant(StoreDocuments))]),
+        ("/v1/memory/{namespace}/documents/{id}", &[("GET", Tenant(GetDocument)), ("DELETE", Tenant(DeleteDocument))]),
+        ("/v1/memory/{namespace}/query", &[("POST", Tenant(Query))]),
+        ("/v1/generate", &[("POST", Tenant(Generate))]),
+        ("/v1/traces/{id}", &[("GET", Tenant(GetTrace))]),
+    ]
+};
+
+pub struct Found {
+    pub route: Route,
+    /// The path with its placeholders. Unlike the path, it is safe to log.
+    pub template: &'static str,
+    pub params: Params,
+}
+
+pub fn find(method: &str, path: &str) -> Result<Found> {
+    static ROUTER: LazyLock<matchit::Router<(&str, Methods)>> = LazyLock::new(|| {
+        let mut router = matchit::Router::new();
+        for &(template, methods) in ROUTES {
+            // A conflict would leave a route out, which this module's test notices.
+            _ = router.insert(template, (template, methods));
+        }
+        router
+    });
+    let matched = ROUTER.at(path).map_err(|_| ApiError::not_found("there is no such route"))?;
+    let &(template, methods) = matched.value;
+    let method = if method == "HEAD" { "GET" } else { method };
+    let &(_, route) = methods.iter().find(|(allowed, _)| *allowed == method).ok_or_else(|| {
+        let allowed = methods.iter().map(|(allowed, _)| *allowed).collect::<Vec<_>>().join(", ");
+        ApiError::new(405, "METHOD_NOT_ALLOWED", format!("{template} takes {allowed}")).header("allow", allowed)
+    })?;
+    let params = matched.params.iter().map(|(name, value)| (name.to_owned(), value.to_owned()));
+    Ok(Found { route, template, params: Params(params.collect()) })
+}
+
+/// The values of a path's placeholders.
+pub struct Params(Vec<(String, String)>);
+
+impl Params {
+    pub fn text(&self, name: &str) -> Result<String> {
+        let encoded = self.0.iter().find(|(found, _)| found == name).map_or("", |(_, value)| value);
+        let decoded = percent_decode_str(encoded).decode_utf8();
+        decoded
+            .map(Into::into)
+            .map_err(|_| ApiError::invalid(format!("the {name} in the path is not percent-encoded UTF-8")))
+    }
+
+    pub fn name(&self, name: &str) -> Result<String> {
+        Name::parse(&format!("the {name} in the path"), &self.text(name)?)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use serde_json::Value;
+
+    use super::*;
+
+    #[test]
+    fn the_api_description_holds_exactly_the_routes_with_their_access() {
+        let description: Value = serde_norway::from_str(include_str!("../../../docs/openapi.yaml")).unwrap();
+        let mut described = BTreeSet::new();
+        for (path, item) in description["paths"].as_object().unwrap() {
+            for (method, operation) in item.as_object().unwrap().iter().filter(|(key, _)| *key != "parameters") {
+                let schemes = operation.get("security").unwrap_or(&description["security"]);
+                let scheme = schemes[0].as_object().and_then(|scheme| scheme.keys().next());
+                described.insert((path.as_str(), method.to_uppercase(), scheme.map(String::as_str)));
+            }
+        }
+        let mut served = BTreeSet::new();
+        for (path, methods) in ROUTES {
+            for (method, _) in *methods {
+                let found = find(method, &path.replace(['{', '}'], "")).unwrap();
+                let scheme = match found.route {
+                    Route::Live | Route::Health => None,
+                    Route::Admin(_) => Some("adminToken"),
+                    Route::Tenant(_) => Some("tenantKey"),
+                };
+                served.insert((found.template, (*method).to_owned(), scheme));
+            }
+        }
+        assert_eq!(described, served);
+    }
+}

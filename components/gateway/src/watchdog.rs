@@ -1,0 +1,43 @@
+//! One timer for a whole call. A timer for each read would cost two more crossings a chunk.
+
+use std::cell::Cell;
+use std::time::Duration;
+
+use whorl_guest::Stopwatch;
+
+/// A stream that never falls silent is still ended after this many timeouts.
+const LONGEST_CALL: u32 = 10;
+
+pub struct Watchdog {
+    clock: Stopwatch,
+    pub timeout: Duration,
+    deadline: Cell<Duration>,
+}
+
+impl Watchdog {
+    pub fn start(timeout: Duration) -> Self {
+        Self { clock: Stopwatch::start(), timeout, deadline: Cell::new(timeout) }
+    }
+
+    /// Notes a sign of life.
+    pub fn feed(&self) {
+        self.deadline.set((self.clock.elapsed() + self.timeout).min(self.timeout * LONGEST_CALL));
+    }
+
+    /// What is left of the first timeout, which all attempts share.
+    pub fn time_for_retries(&self) -> Duration {
+        self.timeout.saturating_sub(self.clock.elapsed())
+    }
+
+    /// Resolves when the call has timed out, and says how.
+    pub async fn expired(&self) -> String {
+        while let Some(left) = self.deadline.get().checked_sub(self.clock.elapsed()) {
+            whorl_guest::sleep(left).await;
+        }
+        if self.deadline.get() < self.timeout * LONGEST_CALL {
+            format!("it sent nothing for {} s", self.timeout.as_secs())
+        } else {
+            format!("its reply had not ended after {} s", self.deadline.get().as_secs())
+        }
+    }
+}

@@ -1,0 +1,70 @@
+//! Splits an answer into statements, and reads the markers that the model put on each.
+
+use std::ops::Range;
+
+use whorl_text::{Piece, pieces, sentences};
+
+pub struct Statement<'a> {
+    /// The sentence in the answer, without the markers after it.
+    pub piece: Piece<'a>,
+    /// The same with the markers inside it blanked out.
+    pub plain: String,
+    pub cited: Vec<u32>,
+}
+
+pub fn statements(answer: &str) -> Vec<Statement<'_>> {
+    let markers = markers(answer);
+    let (mut blanked, mut done) = (String::with_capacity(answer.len()), 0);
+    for (range, _) in &markers {
+        blanked.extend([answer.get(done..range.start).unwrap_or_default(), &" ".repeat(range.len())]);
+        done = range.end;
+    }
+    blanked.push_str(answer.get(done..).unwrap_or_default());
+
+    let found = sentences(&blanked);
+    // A marker belongs to the sentence that it is in or follows.
+    let reaches = found.iter().skip(1).map(|next| next.bytes.start).chain([answer.len()]);
+    let mut markers = markers.into_iter().peekable();
+    let mut statements = Vec::new();
+    for ((piece, plain), reach) in pieces(answer, found.iter().map(|it| it.bytes.clone())).zip(&found).zip(reaches) {
+        let own = std::iter::from_fn(|| markers.next_if(|(range, _)| range.start < reach));
+        let cited = own.flat_map(|(_, numbers)| numbers).collect();
+        if plain.text.contains(char::is_alphanumeric) && !plain.text.starts_with('#') {
+            statements.push(Statement { piece, plain: plain.text.to_owned(), cited });
+        }
+    }
+    statements
+}
+
+/// Each `[S1]`, `[S1, S2]` or copied header, with the numbers in it.
+fn markers(answer: &str) -> Vec<(Range<usize>, Vec<u32>)> {
+    let read = |(start, _): (usize, &str)| {
+        let rest = answer.get(start + 1..)?;
+        let inside =
+            rest.get(..rest.find(['[', ']', '\n'])?).filter(|it| rest.as_bytes().get(it.len()) == Some(&b']'))?;
+        let list = inside.split_once(": source=").map_or(inside, |(marker, _)| marker);
+        let numbers =
+            list.split([',', ';']).map(|it| it.trim().trim_start_matches('S').parse().ok()).collect::<Option<_>>()?;
+        Some((start..start + inside.len() + 2, numbers))
+    };
+    answer.match_indices("[S").filter_map(read).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_marker_belongs_to_the_sentence_before_it_on_either_side_of_the_full_stop() {
+        let found = statements("Café opens. [S1] It shuts [S2, S3]. See [Settings].");
+        let summary: Vec<_> = found.into_iter().map(|it| (it.piece.text, it.piece.code_points, it.cited)).collect();
+        assert_eq!(
+            summary,
+            [
+                ("Café opens.", 0..11, vec![1]),
+                ("It shuts [S2, S3].", 17..35, vec![2, 3]),
+                ("See [Settings].", 36..51, vec![])
+            ]
+        );
+    }
+}

@@ -1,0 +1,110 @@
+//! Joins the WIT interfaces to the host's stores.
+
+use whorl_types::accounts::{Credential, Key, Page, Tenant};
+use whorl_types::common::{Caller, Instant, Period};
+use whorl_types::documents::{Passage, Receipt, StoredDocument};
+
+use crate::bindings::exports::whorl::store as wit;
+use crate::bindings::exports::whorl::store::ledger::{Charge, Reservation};
+use crate::bindings::exports::whorl::store::library::{Entry, Fingerprint, IndexSlice, Shelf};
+use crate::host::{KeyValue, database};
+use crate::ledger::{self, Ledger};
+use crate::library::{documents, index};
+use crate::{Result, Store, tenants, traces};
+
+impl wit::health::Guest for Store {
+    async fn check() -> Result<()> {
+        database()?.run("SELECT 1 FROM tenants LIMIT 1", &[])?;
+        KeyValue::check()
+    }
+}
+
+impl wit::tenants::Guest for Store {
+    async fn get_tenant(id: String) -> Result<Option<Tenant>> {
+        tenants::get(database()?, &id)
+    }
+
+    async fn put_tenant(id: String, settings: String, now: Instant) -> Result<Tenant> {
+        tenants::put(database()?, &id, &settings, now)
+    }
+
+    async fn swap_settings(id: String, previous: String, settings: String) -> Result<bool> {
+        tenants::swap_settings(database()?, &id, &previous, &settings)
+    }
+
+    async fn delete_tenant(id: String) -> Result<bool> {
+        tenants::delete(database()?, &id)
+    }
+
+    async fn list_tenants(page: Page) -> Result<Vec<Tenant>> {
+        tenants::list(database()?, &page)
+    }
+
+    async fn add_key(key: Key, hash: Vec<u8>) -> Result<bool> {
+        tenants::add_key(database()?, &key, &hash)
+    }
+
+    async fn find_key(id: String) -> Result<Option<Credential>> {
+        tenants::find_key(database()?, &id)
+    }
+
+    async fn list_keys(tenant: String, page: Page) -> Result<Vec<Key>> {
+        tenants::list_keys(database()?, &tenant, &page)
+    }
+
+    async fn delete_key(tenant: String, id: String) -> Result<bool> {
+        tenants::delete_key(database()?, &tenant, &id)
+    }
+}
+
+impl wit::traces::Guest for Store {
+    async fn save_trace(tenant: String, id: String, started_at: Instant, body: String) -> Result<()> {
+        traces::save(database()?, &tenant, &id, started_at, &body)
+    }
+
+    async fn get_trace(tenant: String, id: String) -> Result<Option<String>> {
+        traces::get(database()?, &tenant, &id)
+    }
+}
+
+impl wit::ledger::Guest for Store {
+    async fn reserve(caller: Caller, tokens: u64, now: Instant) -> Result<Reservation> {
+        Ledger { sql: database()?, counters: &KeyValue }.reserve(&caller, tokens, now)
+    }
+
+    async fn settle(caller: Caller, reservation: Reservation, charge: Charge) -> Result<()> {
+        Ledger { sql: database()?, counters: &KeyValue }.settle(&caller, &reservation, &charge)
+    }
+}
+
+impl wit::reports::Guest for Store {
+    async fn spent(tenant: String, period: Period, now: Instant) -> Result<wit::reports::Spend> {
+        ledger::spent(database()?, &tenant, period, now)
+    }
+}
+
+impl wit::library::Guest for Store {
+    async fn fingerprints(shelf: Shelf, ids: Vec<String>) -> Result<Vec<Fingerprint>> {
+        documents::fingerprints(database()?, &shelf, ids)
+    }
+
+    async fn commit(shelf: Shelf, entries: Vec<Entry>, now: Instant) -> Result<Vec<Receipt>> {
+        documents::commit(database()?, &shelf, &entries, now)
+    }
+
+    async fn get_document(shelf: Shelf, id: String, version: Option<u32>) -> Result<StoredDocument> {
+        documents::get(database()?, &shelf, &id, version)
+    }
+
+    async fn delete_document(shelf: Shelf, id: String) -> Result<()> {
+        documents::delete(database()?, &shelf, &id)
+    }
+
+    async fn postings(shelf: Shelf, terms: Vec<String>) -> Result<IndexSlice> {
+        index::postings(database()?, &shelf, &terms)
+    }
+
+    async fn passages(shelf: Shelf, chunks: Vec<u64>) -> Result<Vec<Option<Passage>>> {
+        index::passages(database()?, &shelf, &chunks)
+    }
+}

@@ -1,0 +1,127 @@
+-- Times are milliseconds since the Unix epoch, and money is picodollars.
+-- A blank line after the semicolon ends a statement: the host runs one at a time.
+
+CREATE TABLE tenants (
+  id TEXT PRIMARY KEY,
+  settings TEXT NOT NULL,
+  created_at INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE keys (
+  id TEXT PRIMARY KEY,
+  tenant TEXT NOT NULL REFERENCES tenants ON DELETE CASCADE,
+  hash BLOB NOT NULL,
+  name TEXT,
+  project TEXT,
+  created_at INTEGER NOT NULL,
+  expires_at INTEGER
+) STRICT, WITHOUT ROWID;
+
+CREATE INDEX keys_by_tenant ON keys (tenant, id);
+
+CREATE TABLE traces (
+  tenant TEXT NOT NULL REFERENCES tenants ON DELETE CASCADE,
+  id TEXT NOT NULL,
+  started_at INTEGER NOT NULL,
+  body TEXT NOT NULL,
+  UNIQUE (tenant, id)
+) STRICT;
+
+-- One row for each provider call. Rows outlive their tenant.
+CREATE TABLE usage (
+  id INTEGER PRIMARY KEY,
+  tenant TEXT NOT NULL,
+  project TEXT,
+  key_id TEXT,
+  trace_id TEXT NOT NULL,
+  model TEXT NOT NULL,
+  provider TEXT NOT NULL,
+  outcome TEXT NOT NULL,
+  at INTEGER NOT NULL,
+  day TEXT NOT NULL,
+  input_tokens INTEGER NOT NULL,
+  cache_read_tokens INTEGER NOT NULL,
+  cache_write_tokens INTEGER NOT NULL,
+  output_tokens INTEGER NOT NULL,
+  tokens INTEGER AS (input_tokens + cache_read_tokens + cache_write_tokens + output_tokens),
+  cost INTEGER,
+  estimated INTEGER NOT NULL,
+  counted_in_day INTEGER NOT NULL,
+  counted_in_month INTEGER NOT NULL
+) STRICT;
+
+CREATE TABLE usage_days (
+  tenant TEXT NOT NULL,
+  day TEXT NOT NULL,
+  tokens INTEGER NOT NULL,
+  cost INTEGER NOT NULL,
+  uncounted_in_day INTEGER NOT NULL,
+  uncounted_in_month INTEGER NOT NULL,
+  PRIMARY KEY (tenant, day)
+) STRICT, WITHOUT ROWID;
+
+CREATE TRIGGER sum_usage AFTER INSERT ON usage BEGIN
+  INSERT INTO usage_days VALUES (
+    new.tenant, new.day, new.tokens, coalesce(new.cost, 0),
+    iif(new.counted_in_day, 0, new.tokens), iif(new.counted_in_month, 0, new.tokens)
+  ) ON CONFLICT DO UPDATE SET
+    tokens = tokens + excluded.tokens,
+    cost = cost + excluded.cost,
+    uncounted_in_day = uncounted_in_day + excluded.uncounted_in_day,
+    uncounted_in_month = uncounted_in_month + excluded.uncounted_in_month;
+END;
+
+CREATE TABLE namespaces (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  tenant TEXT NOT NULL REFERENCES tenants ON DELETE CASCADE,
+  name TEXT NOT NULL,
+  chunk_count INTEGER NOT NULL DEFAULT 0,
+  term_count INTEGER NOT NULL DEFAULT 0,
+  UNIQUE (tenant, name)
+) STRICT;
+
+-- One row for each version. The text comes last, so that reading the rest never pages through it.
+CREATE TABLE documents (
+  id INTEGER PRIMARY KEY,
+  namespace INTEGER NOT NULL REFERENCES namespaces ON DELETE CASCADE,
+  name TEXT NOT NULL,
+  version INTEGER NOT NULL,
+  digest BLOB NOT NULL,
+  stored_at INTEGER NOT NULL,
+  title TEXT,
+  url TEXT,
+  tags TEXT NOT NULL,
+  metadata TEXT,
+  text TEXT NOT NULL,
+  UNIQUE (namespace, name, version)
+) STRICT;
+
+-- Only the latest version of a document has chunks. An id is never used twice.
+CREATE TABLE chunks (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  namespace INTEGER NOT NULL,
+  document INTEGER NOT NULL REFERENCES documents ON DELETE CASCADE,
+  term_count INTEGER NOT NULL,
+  start INTEGER NOT NULL,
+  end INTEGER NOT NULL,
+  byte_start INTEGER NOT NULL,
+  byte_end INTEGER NOT NULL
+) STRICT;
+
+CREATE INDEX chunks_by_document ON chunks (document);
+
+-- FTS5 only keeps and merges the postings. Each term carries its namespace, and `memory` ranks.
+CREATE VIRTUAL TABLE chunk_terms USING fts5(terms, tokenize = ascii, content = '', contentless_delete = 1);
+
+CREATE VIRTUAL TABLE occurrences USING fts5vocab(chunk_terms, instance);
+
+CREATE TRIGGER count_chunk AFTER INSERT ON chunks BEGIN
+  UPDATE namespaces SET chunk_count = chunk_count + 1, term_count = term_count + new.term_count
+  WHERE id = new.namespace;
+END;
+
+CREATE TRIGGER forget_chunk AFTER DELETE ON chunks BEGIN
+  UPDATE namespaces SET chunk_count = chunk_count - 1, term_count = term_count - old.term_count
+  WHERE id = old.namespace;
+  DELETE FROM chunk_terms WHERE rowid = old.id;
+END;

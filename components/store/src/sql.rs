@@ -1,0 +1,117 @@
+//! Statements and typed rows, over any SQLite connection.
+
+use whorl_types::Error;
+
+use crate::Result;
+pub use crate::bindings::spin::sqlite::sqlite::Value;
+
+/// A connection. It is synchronous, so requests that share it cannot interleave in a transaction.
+pub trait Sql {
+    fn execute(&self, statement: &str, parameters: &[Value]) -> Result<Vec<Vec<Value>>>;
+}
+
+impl dyn Sql + '_ {
+    pub fn run(&self, statement: &str, parameters: &[Value]) -> Result<()> {
+        self.execute(statement, parameters).map(drop)
+    }
+
+    /// Whether the statement returns a row.
+    pub fn any(&self, statement: &str, parameters: &[Value]) -> Result<bool> {
+        Ok(!self.execute(statement, parameters)?.is_empty())
+    }
+
+    pub fn all<T>(
+        &self,
+        statement: &str,
+        parameters: &[Value],
+        read: impl Fn(&mut Row) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        self.execute(statement, parameters)?.into_iter().map(|values| read(&mut Row(values.into_iter()))).collect()
+    }
+
+    pub fn first<T>(
+        &self,
+        statement: &str,
+        parameters: &[Value],
+        read: impl Fn(&mut Row) -> Result<T>,
+    ) -> Result<Option<T>> {
+        Ok(self.all(statement, parameters, read)?.into_iter().next())
+    }
+
+    /// For a statement that always returns a row, such as an aggregate.
+    pub fn one<T>(&self, statement: &str, parameters: &[Value], read: impl Fn(&mut Row) -> Result<T>) -> Result<T> {
+        self.first(statement, parameters, read)?.ok_or_else(unexpected)
+    }
+
+    /// Takes the write lock at the start: a reader that asks for it later fails without waiting.
+    pub fn transaction<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.run("BEGIN IMMEDIATE", &[])?;
+        let result = work().and_then(|value| self.run("COMMIT", &[]).map(|()| value));
+        if result.is_err() {
+            // Fails only when SQLite has rolled back by itself.
+            _ = self.run("ROLLBACK", &[]);
+        }
+        result
+    }
+}
+
+/// The columns of a row, taken from left to right.
+pub struct Row(std::vec::IntoIter<Value>);
+
+impl Row {
+    pub fn take<T: Column>(&mut self) -> Result<T> {
+        self.0.next().and_then(T::from_value).ok_or_else(unexpected)
+    }
+}
+
+pub fn unexpected() -> Error {
+    Error::Storage("the database holds something that Whorl did not write".into())
+}
+
+/// A Rust type that a column can hold.
+pub trait Column: Sized {
+    fn from_value(value: Value) -> Option<Self>;
+    fn into_value(self) -> Value;
+}
+
+macro_rules! columns {
+    ($($type:ty: $case:ident, $from:expr, $into:expr;)*) => {$(
+        impl Column for $type {
+            fn from_value(value: Value) -> Option<Self> {
+                if let Value::$case(inner) = value { $from(inner) } else { None }
+            }
+
+            fn into_value(self) -> Value {
+                Value::$case($into(self))
+            }
+        }
+    )*};
+}
+
+columns! {
+    String: Text, Some, std::convert::identity;
+    Vec<u8>: Blob, Some, std::convert::identity;
+    i64: Integer, Some, std::convert::identity;
+    u64: Integer, |n| u64::try_from(n).ok(), |n| i64::try_from(n).unwrap_or(i64::MAX);
+    u32: Integer, |n| u32::try_from(n).ok(), i64::from;
+    bool: Integer, |n| Some(n != 0), i64::from;
+}
+
+impl<T: Column> Column for Option<T> {
+    fn from_value(value: Value) -> Option<Self> {
+        match value {
+            Value::Null => Some(None),
+            value => T::from_value(value).map(Some),
+        }
+    }
+
+    fn into_value(self) -> Value {
+        self.map_or(Value::Null, T::into_value)
+    }
+}
+
+/// The parameters of a statement.
+macro_rules! params {
+    ($($value:expr),* $(,)?) => { &[$($crate::sql::Column::into_value($value.to_owned())),*] };
+}
+pub(crate) use params;

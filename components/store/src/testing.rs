@@ -1,0 +1,60 @@
+//! The host's stores for native tests: real SQLite in memory, and a map of counters.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+
+use rusqlite::types::Value as Native;
+use whorl_types::Error;
+use whorl_types::common::Instant;
+
+use crate::Result;
+use crate::counters::Counters;
+use crate::sql::{Sql, Value};
+
+pub fn database() -> rusqlite::Connection {
+    let connection = rusqlite::Connection::open_in_memory().unwrap();
+    crate::schema::prepare(&connection).unwrap();
+    connection
+}
+
+pub fn at(time: &str) -> Instant {
+    time.parse::<jiff::Timestamp>().unwrap().as_millisecond()
+}
+
+impl Sql for rusqlite::Connection {
+    fn execute(&self, statement: &str, parameters: &[Value]) -> Result<Vec<Vec<Value>>> {
+        let parameters = parameters.iter().cloned().map(|value| match value {
+            Value::Integer(n) => Native::Integer(n),
+            Value::Real(n) => Native::Real(n),
+            Value::Text(text) => Native::Text(text),
+            Value::Blob(bytes) => Native::Blob(bytes),
+            Value::Null => Native::Null,
+        });
+        let from_native = |value| match value {
+            Native::Integer(n) => Value::Integer(n),
+            Native::Real(n) => Value::Real(n),
+            Native::Text(text) => Value::Text(text),
+            Native::Blob(bytes) => Value::Blob(bytes),
+            Native::Null => Value::Null,
+        };
+        let run = || {
+            let mut statement = self.prepare(statement)?;
+            let width = statement.column_count();
+            let read = |row: &rusqlite::Row| (0..width).map(|at| row.get(at).map(from_native)).collect();
+            statement.query_map(rusqlite::params_from_iter(parameters), read)?.collect::<Result<_, _>>()
+        };
+        run().map_err(|error| Error::Storage(error.to_string()))
+    }
+}
+
+#[derive(Default)]
+pub struct MemoryCounters(RefCell<HashMap<String, i64>>);
+
+impl Counters for MemoryCounters {
+    fn add(&self, key: &str, delta: i64) -> Result<i64> {
+        let mut counters = self.0.borrow_mut();
+        let counter = counters.entry(key.to_owned()).or_default();
+        *counter += delta;
+        Ok(*counter)
+    }
+}

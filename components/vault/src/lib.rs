@@ -1,0 +1,58 @@
+//! The only reader of the operator's variables: settings, credentials and the scrubbing log.
+
+mod log_line;
+mod variables;
+
+mod bindings {
+    whorl_types::bindings!("whorl:vault/vault", {
+        "whorl:types/common@0.1.0": common,
+        "whorl:types/settings@0.1.0": settings,
+    });
+}
+
+use std::io::Write;
+
+use bindings::exports::whorl::vault::{admin, config, credentials, log};
+use whorl_types::Error;
+use whorl_types::settings::{Level, Settings};
+
+pub struct Vault;
+
+#[cfg(target_arch = "wasm32")]
+bindings::export!(Vault with_types_in bindings);
+
+impl config::Guest for Vault {
+    async fn load() -> Result<Settings, Error> {
+        variables::load().await.settings.clone().map_err(|error| Error::Misconfigured(error.0))
+    }
+}
+
+impl admin::Guest for Vault {
+    async fn is_admin_token(token: String) -> bool {
+        variables::load().await.secrets.get("admin_token").is_some_and(|admin| admin.matches(&token))
+    }
+}
+
+impl credentials::Guest for Vault {
+    async fn provider_key(provider: String) -> Option<String> {
+        let variables = variables::load().await;
+        let models = &variables.settings.as_ref().ok()?.models;
+        let secret = models.iter().find(|model| model.provider.name == provider)?.provider.secret.as_ref()?;
+        Some(variables.secrets.get(secret)?.expose().to_owned())
+    }
+
+    async fn scrub(text: String) -> String {
+        variables::load().await.secrets.scrub(&text)
+    }
+}
+
+impl log::Guest for Vault {
+    async fn write(level: Level, message: String, fields: Vec<(String, String)>) {
+        let variables = variables::load().await;
+        if level <= variables.settings.as_ref().map_or(Level::Info, |settings| settings.log_level) {
+            let line = log_line::format(whorl_guest::now(), level, &message, &fields, &variables.secrets);
+            // `eprintln!` would panic on a closed pipe, and there is nowhere else to report one.
+            _ = std::io::stderr().write_all(line.as_bytes());
+        }
+    }
+}

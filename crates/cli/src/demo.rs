@@ -1,0 +1,67 @@
+//! `whorl demo`.
+
+use anyhow::{Context, Result};
+use include_dir::{Dir, include_dir};
+use reqwest::Method;
+use serde_json::{Value, json};
+
+use crate::client::{Client, Connection};
+use crate::ingest::formats;
+use crate::text_file;
+use crate::variables::Variables;
+
+static HELP_CENTRE: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../fixtures/help-centre");
+
+const TENANT: &str = "demo";
+const NAMESPACE: &str = "help";
+const DAILY_TOKENS: u64 = 200_000;
+const QUESTION: &str = "How long does a refund take?";
+
+#[derive(clap::Args)]
+#[command(after_help = "Without --key, the admin token comes from SPIN_VARIABLE_ADMIN_TOKEN or .env.")]
+pub struct Arguments {
+    #[command(flatten)]
+    connection: Connection,
+}
+
+pub fn run(Arguments { mut connection }: Arguments) -> Result<()> {
+    if connection.key.is_none() {
+        let token = Variables::from_environment()?.get("admin_token").map(str::to_owned);
+        connection.key = Some(token.context("the admin token is needed: pass --key, or run this beside .env")?);
+    }
+    let admin = Client::new(&connection)?;
+    let tenant = ["v1", "admin", "tenants", TENANT];
+    // An existing demo tenant keeps whatever the operator has set for it.
+    let existing = admin.send(Method::GET, &tenant, None)?;
+    match existing.status {
+        404 => admin.send(Method::PUT, &tenant, Some(&json!({"limits": {"daily_tokens": DAILY_TOKENS}})))?.success()?,
+        _ => existing.success()?,
+    };
+    let documents = documents()?;
+    let route = ["v1", "memory", NAMESPACE, "documents"];
+    admin.for_tenant(Some(TENANT)).send(Method::POST, &route, Some(&json!({"documents": documents})))?.success()?;
+    let created = admin
+        .send(Method::POST, &["v1", "admin", "tenants", TENANT, "keys"], Some(&json!({"name": "demo"})))?
+        .success()?;
+    let key = created.get("key").and_then(Value::as_str).context("the reply holds no key")?;
+
+    let request = json!({"namespace": NAMESPACE, "query": QUESTION, "stream": true});
+    let url = admin.url(&["v1", "generate"])?.as_str().replace('\'', "%27");
+    let curl = format!("curl -N '{url}' -H 'Authorization: Bearer {key}' -d '{request}'");
+    if connection.json {
+        println!("{}", json!({"tenant": TENANT, "key": key, "namespace": NAMESPACE, "curl": curl}));
+    } else {
+        println!(
+            "\nTenant `{TENANT}` has {} help pages in namespace `{NAMESPACE}`. Ask it something:\n\n{curl}\n",
+            documents.len()
+        );
+    }
+    Ok(())
+}
+
+fn documents() -> Result<Vec<Value>> {
+    let read = |file: &include_dir::File| {
+        Ok(formats::markdown(&file.path().to_string_lossy(), text_file::decode(file.contents())?))
+    };
+    HELP_CENTRE.files().map(read).collect()
+}

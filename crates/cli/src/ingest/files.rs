@@ -1,0 +1,53 @@
+//! Finds the files to read, and names them.
+
+use std::collections::BTreeSet;
+use std::path::{Component, Path, PathBuf};
+
+use anyhow::Result;
+use walkdir::{DirEntry, WalkDir};
+
+use super::formats::Format;
+
+pub struct File {
+    pub path: PathBuf,
+    pub id: String,
+    pub size: u64,
+}
+
+#[derive(Default)]
+pub struct Found {
+    pub files: Vec<File>,
+    /// Files of other formats inside folders. One that is named outright fails instead.
+    pub skipped: Vec<String>,
+}
+
+pub fn find(paths: &[PathBuf]) -> Result<Found> {
+    let here = std::env::current_dir()?;
+    let (mut found, mut seen) = (Found::default(), BTreeSet::new());
+    let is_shown = |entry: &DirEntry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".");
+    for root in paths {
+        for entry in WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_shown) {
+            let entry = entry?;
+            let id = id_of(entry.path(), &here);
+            if entry.file_type().is_dir() || !seen.insert(id.clone()) {
+                continue;
+            }
+            if entry.depth() == 0 || Format::of(entry.path()).is_some() {
+                found.files.push(File { size: entry.metadata()?.len(), path: entry.into_path(), id });
+            } else {
+                found.skipped.push(id);
+            }
+        }
+    }
+    Ok(found)
+}
+
+/// The same on every system, and however the path was typed.
+fn id_of(path: &Path, here: &Path) -> String {
+    let parts = path.strip_prefix(here).unwrap_or(path).components().filter_map(|part| match part {
+        Component::CurDir => None,
+        Component::RootDir => Some("".into()),
+        _ => Some(part.as_os_str().to_string_lossy()),
+    });
+    parts.collect::<Vec<_>>().join("/")
+}

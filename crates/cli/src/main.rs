@@ -1,0 +1,43 @@
+//! The `whorl` command: runs the app, and is a client of a running one.
+
+mod check;
+mod client;
+mod demo;
+mod ingest;
+mod text_file;
+mod up;
+mod variables;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// The AI backend for multi-tenant edge apps.
+#[derive(Parser)]
+#[command(name = "whorl", version)]
+enum Command {
+    /// Run the app
+    Up(up::Arguments),
+    /// Check the configuration and secrets, without running
+    Check(check::Arguments),
+    /// Give a running app a demo tenant with a small help centre, and print what to try
+    Demo(demo::Arguments),
+    /// Store text, Markdown and JSON Lines files in a namespace
+    Ingest(ingest::Arguments),
+}
+
+fn main() -> ExitCode {
+    let result = match Command::parse() {
+        Command::Up(arguments) => up::run(arguments),
+        Command::Check(arguments) => check::run(&arguments),
+        Command::Demo(arguments) => demo::run(arguments),
+        Command::Ingest(arguments) => ingest::run(&arguments),
+    };
+    match result {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}

@@ -1,0 +1,62 @@
+//! Time, randomness and streams, as a component gets them from its host.
+
+pub mod streams;
+
+use std::time::{Duration, SystemTime};
+
+pub use spin_sdk::time::sleep;
+use spin_sdk::wasip3::clocks::monotonic_clock;
+use spin_sdk::wasip3::random::random;
+use whorl_types::common::{Instant, Span};
+
+/// The wall clock.
+#[expect(clippy::disallowed_methods, reason = "the one place that reads it")]
+pub fn now() -> Instant {
+    let since_epoch = SystemTime::now().duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
+    Instant::try_from(since_epoch.as_millis()).unwrap_or(Instant::MAX)
+}
+
+/// Bytes from the host's cryptographic generator.
+pub fn random_bytes(count: usize) -> Vec<u8> {
+    // `get-random-bytes` may return fewer bytes than it was asked for.
+    std::iter::repeat_with(random::get_random_u64).flat_map(u64::to_le_bytes).take(count).collect()
+}
+
+/// A number from 0 up to, but not including, 1.
+pub fn random_fraction() -> f64 {
+    (random::get_random_u64() >> 11) as f64 / (1u64 << 53) as f64
+}
+
+/// Times one step of a request.
+#[derive(Clone, Copy)]
+pub struct Stopwatch {
+    pub started_at: Instant,
+    mark: u64,
+}
+
+impl Stopwatch {
+    pub fn start() -> Self {
+        Self { started_at: now(), mark: monotonic_clock::now() }
+    }
+
+    pub fn elapsed(&self) -> Duration {
+        Duration::from_nanos(monotonic_clock::now().saturating_sub(self.mark))
+    }
+
+    pub fn elapsed_ms(&self) -> u32 {
+        u32::try_from(self.elapsed().as_millis()).unwrap_or(u32::MAX)
+    }
+
+    /// The span from the start until now.
+    pub fn span(&self, name: &str, attributes: Vec<(String, String)>) -> Span {
+        Span { name: name.to_owned(), started_at: self.started_at, duration_ms: self.elapsed_ms(), attributes }
+    }
+}
+
+/// Named values for a span or a log line.
+#[macro_export]
+macro_rules! fields {
+    ($($name:ident = $value:expr),* $(,)?) => {
+        vec![$((stringify!($name).to_owned(), $value.to_string())),*]
+    };
+}

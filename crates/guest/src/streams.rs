@@ -1,0 +1,74 @@
+//! The component model's streams, made safe to use past their end.
+//!
+//! The host traps on a read or write after it has reported the other end closed, and wit-bindgen
+//! does not always remember that it has. These let go of the handle as soon as it is reported.
+
+use wit_bindgen::{StreamReader, StreamResult, StreamWriter};
+
+/// How many bytes to ask for at once. Every read is a crossing.
+const READ_SIZE: usize = 32 * 1024;
+
+pub struct Source<T: 'static>(Option<StreamReader<T>>);
+
+impl<T> From<StreamReader<T>> for Source<T> {
+    fn from(reader: StreamReader<T>) -> Self {
+        Self(Some(reader))
+    }
+}
+
+impl<T> Source<T> {
+    /// The items that are ready, at least one, or `None` at the end.
+    pub async fn next(&mut self) -> Option<Vec<T>> {
+        loop {
+            let buffer = Vec::with_capacity(READ_SIZE / size_of::<T>().max(1));
+            let (result, items) = self.0.as_mut()?.read(buffer).await;
+            if result == StreamResult::Dropped {
+                self.0 = None;
+            }
+            if !items.is_empty() {
+                return Some(items);
+            }
+        }
+    }
+
+    /// All items, reading no further than just past `limit`.
+    pub async fn all(&mut self, limit: usize) -> Result<Vec<T>, TooLong<T>> {
+        let mut items = Vec::new();
+        while let Some(more) = self.next().await {
+            items.extend(more);
+            if items.len() > limit {
+                return Err(TooLong(items));
+            }
+        }
+        Ok(items)
+    }
+}
+
+/// A stream held more than its limit. Holds what was read up to then.
+pub struct TooLong<T>(pub Vec<T>);
+
+pub struct Sink<T: 'static>(Option<StreamWriter<T>>);
+
+impl<T> From<StreamWriter<T>> for Sink<T> {
+    fn from(writer: StreamWriter<T>) -> Self {
+        Self(Some(writer))
+    }
+}
+
+impl<T> Sink<T> {
+    /// False once the reader has left.
+    pub async fn send(&mut self, items: Vec<T>) -> bool {
+        if let Some(writer) = &mut self.0
+            && !items.is_empty()
+            && !writer.write_all(items).await.is_empty()
+        {
+            self.0 = None;
+        }
+        self.0.is_some()
+    }
+}
+
+/// Resolves when the owner of a stop signal closes it.
+pub async fn stopped(mut signal: StreamReader<u8>) {
+    while signal.read(Vec::with_capacity(1)).await.0 != StreamResult::Dropped {}
+}

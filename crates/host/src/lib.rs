@@ -1,0 +1,46 @@
+//! A small Wasmtime host that runs Whorl where Spin is not installed.
+//!
+//! It offers what Spin offers Whorl and no more: variables, outbound HTTP behind an allow-list,
+//! SQLite and counters, in Spin's own files. It holds no product logic.
+
+mod instance;
+mod keyvalue;
+mod outbound;
+mod server;
+mod sqlite;
+mod variables;
+
+mod bindings {
+    wasmtime::component::bindgen!({
+        path: [
+            "../../wit/host/variables.wit",
+            "../../wit/host/sqlite.wit",
+            "../../wit/host/keyvalue.wit",
+            "../../wit/host/world.wit",
+        ],
+        world: "whorl:host/platform",
+        imports: { default: trappable },
+        with: {
+            "spin:sqlite/sqlite.connection": crate::sqlite::Connection,
+            "wasi:keyvalue/store.bucket": crate::keyvalue::Bucket,
+        },
+    });
+}
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+pub use keyvalue::prepare_key_value_file;
+pub use server::serve;
+
+/// An app, and all that it may reach.
+pub struct App {
+    pub wasm: Vec<u8>,
+    pub variables: HashMap<String, String>,
+    pub allowed_origins: Vec<url::Origin>,
+    /// Holds the same two database files as Spin's state directory.
+    pub state_dir: PathBuf,
+}
+
+/// The only store and database label that Whorl's manifest grants.
+const LABEL: &str = "default";

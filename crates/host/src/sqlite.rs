@@ -1,0 +1,79 @@
+//! `spin:sqlite`.
+
+use std::time::Duration;
+
+use rusqlite::types::Value as Native;
+use tokio::task::block_in_place;
+use wasmtime::component::Resource;
+
+use crate::LABEL;
+use crate::bindings::spin::sqlite::sqlite::{self, Error, QueryResult, RowResult, Value};
+use crate::instance::Host;
+
+/// As on Spin.
+const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
+
+pub struct Connection(rusqlite::Connection);
+
+impl sqlite::Host for Host {}
+
+impl sqlite::HostConnection for Host {
+    fn open(&mut self, database: String) -> wasmtime::Result<Result<Resource<Connection>, Error>> {
+        if database != LABEL {
+            return Ok(Err(Error::AccessDenied));
+        }
+        let opened = rusqlite::Connection::open(&self.shared.database);
+        match opened.and_then(|connection| connection.busy_timeout(BUSY_TIMEOUT).map(|()| connection)) {
+            Ok(connection) => Ok(Ok(self.table.push(Connection(connection))?)),
+            Err(error) => Ok(Err(Error::Io(error.to_string()))),
+        }
+    }
+
+    fn execute(
+        &mut self,
+        connection: Resource<Connection>,
+        statement: String,
+        parameters: Vec<Value>,
+    ) -> wasmtime::Result<Result<QueryResult, Error>> {
+        let connection = self.table.get(&connection)?;
+        Ok(block_in_place(|| connection.query(&statement, parameters)).map_err(|error| Error::Io(error.to_string())))
+    }
+
+    fn drop(&mut self, connection: Resource<Connection>) -> wasmtime::Result<()> {
+        self.table.delete(connection)?;
+        Ok(())
+    }
+}
+
+impl Connection {
+    fn query(&self, statement: &str, parameters: Vec<Value>) -> rusqlite::Result<QueryResult> {
+        let mut statement = self.0.prepare_cached(statement)?;
+        let columns: Vec<String> = statement.column_names().into_iter().map(str::to_owned).collect();
+        let rows = statement.query_map(rusqlite::params_from_iter(parameters.into_iter().map(to_native)), |row| {
+            let values = (0..columns.len()).map(|at| row.get(at).map(from_native));
+            Ok(RowResult { values: values.collect::<Result<_, _>>()? })
+        });
+        let rows = rows?.collect::<Result<_, _>>()?;
+        Ok(QueryResult { columns, rows })
+    }
+}
+
+fn to_native(value: Value) -> Native {
+    match value {
+        Value::Integer(number) => Native::Integer(number),
+        Value::Real(number) => Native::Real(number),
+        Value::Text(text) => Native::Text(text),
+        Value::Blob(bytes) => Native::Blob(bytes),
+        Value::Null => Native::Null,
+    }
+}
+
+fn from_native(value: Native) -> Value {
+    match value {
+        Native::Integer(number) => Value::Integer(number),
+        Native::Real(number) => Value::Real(number),
+        Native::Text(text) => Value::Text(text),
+        Native::Blob(bytes) => Value::Blob(bytes),
+        Native::Null => Value::Null,
+    }
+}

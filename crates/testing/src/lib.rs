@@ -1,0 +1,8 @@
+//! What the native tests of several crates share.
+
+use proptest::test_runner::{Config, RngSeed};
+
+/// Settings for a property test that runs the same cases every time.
+pub fn seeded(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(0x5eed), failure_persistence: None, ..Config::default() }
+}

@@ -1,0 +1,84 @@
+//! Sentence boundaries: Unicode's, mended for hard-wrapped lines, lists and titles such as "Dr.".
+
+use std::ops::Range;
+
+use unicode_segmentation::UnicodeSegmentation;
+
+use crate::offsets::{Piece, pieces};
+
+/// Words whose full stop is usually followed by a capital in the same sentence.
+const ABBREVIATIONS: &[&str] = &["Dr.", "Mr.", "Mrs.", "Ms.", "Prof.", "St.", "vs.", "e.g.", "i.e."];
+
+/// The sentences of a text, without the white space or list marks around them.
+pub fn sentences(text: &str) -> Vec<Piece<'_>> {
+    let mut ranges = Vec::new();
+    for block in blocks(text) {
+        // Unicode ends a sentence at every line break. Spaces in their place keep the offsets.
+        let unwrapped = text.get(block.clone()).unwrap_or_default().replace(['\n', '\r'], " ");
+        let mut unfinished = None;
+        for (at, part) in unwrapped.split_sentence_bound_indices() {
+            let start = unfinished.take().unwrap_or(at + part.len() - part.trim_start().len());
+            let last_word = part.split_whitespace().next_back().unwrap_or_default();
+            if ABBREVIATIONS.contains(&last_word.trim_start_matches('(')) && at + part.len() < unwrapped.len() {
+                unfinished = Some(start);
+            } else if !last_word.is_empty() {
+                ranges.push(block.start + start..block.start + at + part.trim_end().len());
+            }
+        }
+    }
+    pieces(text, ranges).collect()
+}
+
+/// Paragraphs, headings, list items and table rows. No sentence crosses one.
+fn blocks(text: &str) -> Vec<Range<usize>> {
+    let mut blocks: Vec<Range<usize>> = Vec::new();
+    let (mut end, mut open) = (0, false);
+    for line in text.split_inclusive('\n') {
+        end += line.len();
+        let trimmed = line.trim_start();
+        let item = after_list_mark(trimmed);
+        let stands_alone = trimmed.is_empty() || trimmed.starts_with(['#', '|']) || trimmed.starts_with("```");
+        match blocks.last_mut() {
+            Some(block) if open && item.is_none() && !stands_alone => block.end = end,
+            _ => blocks.push(end - item.unwrap_or(trimmed).len()..end),
+        }
+        open = !stands_alone;
+    }
+    blocks
+}
+
+fn after_list_mark(line: &str) -> Option<&str> {
+    let (mark, item) = line.split_once(' ')?;
+    let numbered = mark.strip_suffix(['.', ')']).is_some_and(|number| number.parse::<u8>().is_ok());
+    (numbered || matches!(mark, "-" | "*" | "+" | "•")).then_some(item)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn split(text: &str) -> Vec<&str> {
+        sentences(text).into_iter().map(|piece| piece.text).collect()
+    }
+
+    #[test]
+    fn a_wrapped_line_does_not_end_a_sentence() {
+        assert_eq!(split("Refunds take\r\n30 days. Ask us."), ["Refunds take\r\n30 days.", "Ask us."]);
+    }
+
+    #[test]
+    fn headings_paragraphs_and_list_items_stand_apart() {
+        let text = "# Sizes\nWe sell two\n\n- small\n2. large ones";
+        assert_eq!(split(text), ["# Sizes", "We sell two", "small", "large ones"]);
+    }
+
+    #[test]
+    fn titles_and_decimals_do_not_end_a_sentence() {
+        assert_eq!(split("Dr. Who paid 3.50 euros. He left."), ["Dr. Who paid 3.50 euros.", "He left."]);
+    }
+
+    #[test]
+    fn chinese_sentences_end_at_their_own_full_stop() {
+        assert_eq!(split("退款需要三十天。请联系我们。"), ["退款需要三十天。", "请联系我们。"]);
+    }
+}

@@ -1,0 +1,54 @@
+//! Names and words for failures.
+
+use std::fmt;
+
+use crate::common::{BudgetRefusal, Error, Fault, ProviderFailure};
+
+impl Fault {
+    /// Whether the same request could succeed a moment later.
+    pub fn is_transient(self) -> bool {
+        match self {
+            Self::RateLimited | Self::Unavailable | Self::Timeout | Self::Malformed => true,
+            Self::Rejected | Self::Unauthorized | Self::Billing => false,
+        }
+    }
+
+    /// The name in usage rows, traces and logs.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Rejected => "rejected",
+            Self::Unauthorized => "unauthorized",
+            Self::Billing => "billing",
+            Self::RateLimited => "rate_limited",
+            Self::Unavailable => "unavailable",
+            Self::Timeout => "timeout",
+            Self::Malformed => "malformed",
+        }
+    }
+}
+
+impl Error {
+    pub fn provider(fault: Fault, message: impl Into<String>) -> Self {
+        Self::Provider(ProviderFailure { fault, message: message.into() })
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::InvalidRequest(message)
+            | Self::NotFound(message)
+            | Self::Misconfigured(message)
+            | Self::Storage(message)
+            | Self::Provider(ProviderFailure { message, .. }) => f.write_str(message),
+            Self::UnknownModel(name) => write!(f, "model `{name}` is not on the operator's list"),
+            Self::BudgetExceeded(BudgetRefusal { period, cap, used, needed, .. }) => write!(
+                f,
+                "this call needs up to {needed} tokens (its prompt plus max_tokens), and {used} of the {}'s {cap} are \
+                 spent or reserved",
+                period.name()
+            ),
+            Self::Abandoned => f.write_str("the client left, or stopped reading, before the reply ended"),
+        }
+    }
+}

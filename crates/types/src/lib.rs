@@ -1,0 +1,77 @@
+//! The WIT types that Whorl's components share, generated once from `wit/types.wit`.
+
+mod error;
+mod money;
+mod usage;
+
+mod bindings {
+    wit_bindgen::generate!({
+        path: "../../wit/types.wit",
+        world: "shared",
+        generate_unused_types: true,
+        additional_derives: [PartialEq],
+    });
+}
+
+pub use bindings::whorl::types::{accounts, answers, calls, common, documents, settings};
+pub use common::Error;
+pub use money::{InvalidAmount, Usd};
+
+/// The built-in model that quotes the evidence.
+pub const EXTRACTIVE: &str = "extractive";
+
+impl settings::Settings {
+    /// The model of this name, if it is on the operator's list.
+    pub fn model(&self, name: &str) -> Result<&settings::Model, Error> {
+        let listed = self.models.iter().find(|model| model.name == name);
+        listed.ok_or_else(|| Error::UnknownModel(name.to_owned()))
+    }
+}
+
+impl common::Limits {
+    /// The token cap of a period, if it has one.
+    pub fn tokens(&self, period: common::Period) -> Option<u64> {
+        match period {
+            common::Period::Day => self.daily_tokens,
+            common::Period::Month => self.monthly_tokens,
+        }
+    }
+}
+
+impl common::Period {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Day => "day",
+            Self::Month => "month",
+        }
+    }
+}
+
+/// Generates a component's bindings for one world in `wit/`, reusing the types of this crate.
+///
+/// The caller lists the `whorl:types` interfaces that its world uses.
+#[macro_export]
+macro_rules! bindings {
+    ($world:tt, { $($interface:tt: $module:ident),* $(,)? }) => {
+        wit_bindgen::generate!({
+            // A package must come after those that it uses.
+            path: [
+                "../../wit/host/variables.wit",
+                "../../wit/host/sqlite.wit",
+                "../../wit/host/keyvalue.wit",
+                "../../wit/types.wit",
+                "../../wit/vault.wit",
+                "../../wit/store.wit",
+                "../../wit/gateway.wit",
+                "../../wit/memory.wit",
+                "../../wit/generate.wit",
+                "../../wit/api.wit",
+            ],
+            world: $world,
+            with: { $($interface: whorl_types::$module),* },
+            additional_derives: [PartialEq],
+            additional_derives_ignore: ["reply", "answer"],
+            generate_all,
+        });
+    };
+}

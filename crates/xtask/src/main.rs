@@ -1,0 +1,45 @@
+//! Builds, runs, tests and measures Whorl. It does not link Wasmtime, so that it starts quickly.
+
+mod build;
+mod process;
+mod test;
+mod up;
+
+use anyhow::Result;
+use clap::Parser;
+
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Build and run the app, with a demo on first use
+    Up {
+        /// Passed on to `whorl up`
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        arguments: Vec<String>,
+    },
+    /// Run all tests: on the built-in host, and on Spin too if it is installed
+    Test {
+        /// Fail instead of skipping a suite, except for one that needs Spin or outside data
+        #[arg(long)]
+        all: bool,
+        /// Run only the tests whose names hold this
+        filter: Option<String>,
+    },
+    /// Leave target/release/whorl, with the app inside it
+    Build,
+    /// Leave target/whorl.wasm for `spin up`, and write .env if there is none
+    Wasm,
+    /// Print the app's size, and its throughput beside a bare proxy's
+    Bench,
+}
+
+fn main() -> Result<()> {
+    std::env::set_current_dir(whorl_compose::root())?;
+    match Task::parse() {
+        Task::Up { arguments } => up::run(&arguments),
+        Task::Test { all, filter } => test::run(all, filter.as_deref()),
+        Task::Build => build::binary().map(drop),
+        Task::Wasm => build::wasm().and_then(|()| build::env_file()),
+        Task::Bench => build::bench(),
+    }
+}

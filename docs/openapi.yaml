@@ -1,0 +1,468 @@
+openapi: 3.1.0
+info:
+  title: Whorl
+  version: 0.1.0
+  license: { name: Apache-2.0, identifier: Apache-2.0 }
+  description: >-
+    Every reply has an `x-whorl-trace-id` header. Offsets count Unicode code points, end exclusive.
+    A key may also be sent as `x-api-key`. The admin token can call a tenant's route by naming the
+    tenant in `x-whorl-tenant`.
+servers:
+  - url: http://127.0.0.1:3000
+security:
+  - tenantKey: []
+
+paths:
+  /livez:
+    get:
+      summary: Whether the app runs
+      security: []
+      responses:
+        "200": { $ref: "#/components/responses/Healthy" }
+  /healthz:
+    get:
+      summary: Whether the configuration and the stores are sound
+      security: []
+      responses:
+        "200": { $ref: "#/components/responses/Healthy" }
+        "503": { $ref: "#/components/responses/Error" }
+
+  /v1/admin/tenants:
+    get:
+      summary: List tenants by id
+      security: [{ adminToken: [] }]
+      parameters: [{ $ref: "#/components/parameters/limit" }, { $ref: "#/components/parameters/after" }]
+      responses:
+        "200":
+          description: One page
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [data, next_cursor]
+                properties:
+                  data: { type: array, items: { $ref: "#/components/schemas/Tenant" } }
+                  next_cursor: { type: [string, "null"] }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/admin/tenants/{tenant}:
+    parameters: [{ $ref: "#/components/parameters/tenant" }]
+    get:
+      summary: Read a tenant
+      security: [{ adminToken: [] }]
+      responses:
+        "200": { $ref: "#/components/responses/Tenant" }
+        default: { $ref: "#/components/responses/Error" }
+    put:
+      summary: Create a tenant, or replace its settings
+      security: [{ adminToken: [] }]
+      requestBody: { $ref: "#/components/requestBodies/TenantSettings" }
+      responses:
+        "200": { $ref: "#/components/responses/Tenant" }
+        default: { $ref: "#/components/responses/Error" }
+    patch:
+      summary: Merge into a tenant's settings; `null` removes a field
+      security: [{ adminToken: [] }]
+      requestBody: { $ref: "#/components/requestBodies/TenantSettings" }
+      responses:
+        "200": { $ref: "#/components/responses/Tenant" }
+        default: { $ref: "#/components/responses/Error" }
+    delete:
+      summary: Delete a tenant with its keys, documents and traces; its usage stays
+      security: [{ adminToken: [] }]
+      responses:
+        "200": { $ref: "#/components/responses/Deleted" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/admin/tenants/{tenant}/keys:
+    parameters: [{ $ref: "#/components/parameters/tenant" }]
+    get:
+      summary: List a tenant's keys, without their secrets
+      security: [{ adminToken: [] }]
+      parameters: [{ $ref: "#/components/parameters/limit" }, { $ref: "#/components/parameters/after" }]
+      responses:
+        "200":
+          description: One page
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [data, next_cursor]
+                properties:
+                  data: { type: array, items: { $ref: "#/components/schemas/Key" } }
+                  next_cursor: { type: [string, "null"] }
+        default: { $ref: "#/components/responses/Error" }
+    post:
+      summary: Create a key
+      security: [{ adminToken: [] }]
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                name: { type: string, maxLength: 256 }
+                project: { $ref: "#/components/schemas/Name" }
+                expires_at: { type: string, format: date-time }
+      responses:
+        "200":
+          description: The key, which is never shown again
+          content:
+            application/json:
+              schema:
+                allOf:
+                  - { $ref: "#/components/schemas/Key" }
+                  - { type: object, required: [key], properties: { key: { type: string } } }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/admin/tenants/{tenant}/keys/{id}:
+    parameters: [{ $ref: "#/components/parameters/tenant" }, { $ref: "#/components/parameters/id" }]
+    delete:
+      summary: Revoke a key
+      security: [{ adminToken: [] }]
+      responses:
+        "200": { $ref: "#/components/responses/Deleted" }
+        default: { $ref: "#/components/responses/Error" }
+
+  /v1/usage:
+    get:
+      summary: What the tenant has spent today and this month
+      responses:
+        "200":
+          description: Settled calls only
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [day, month]
+                properties:
+                  day: { $ref: "#/components/schemas/Spend" }
+                  month: { $ref: "#/components/schemas/Spend" }
+        default: { $ref: "#/components/responses/Error" }
+
+  /v1/memory/{namespace}/documents:
+    parameters: [{ $ref: "#/components/parameters/namespace" }]
+    post:
+      summary: Store documents, making the namespace if need be
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [documents]
+              additionalProperties: false
+              properties:
+                documents: { type: array, minItems: 1, maxItems: 1000, items: { $ref: "#/components/schemas/Document" } }
+      responses:
+        "200":
+          description: One result for each document. If none could be stored, the reply is 400 with the same list as `error.results`.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [results]
+                properties:
+                  results:
+                    type: array
+                    items:
+                      type: object
+                      required: [id, status]
+                      properties:
+                        id: {}
+                        status: { enum: [created, updated, unchanged, failed] }
+                        version: { type: integer }
+                        error: { $ref: "#/components/schemas/Error" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/memory/{namespace}/documents/{id}:
+    parameters: [{ $ref: "#/components/parameters/namespace" }, { $ref: "#/components/parameters/id" }]
+    get:
+      summary: Read one version of a document
+      parameters:
+        - { name: version, in: query, description: By default the latest, schema: { type: integer, minimum: 1 } }
+      responses:
+        "200":
+          description: The document
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [id, version, stored_at, title, url, tags, metadata, text]
+                properties:
+                  id: { type: string }
+                  version: { type: integer }
+                  stored_at: { type: string, format: date-time }
+                  title: { type: [string, "null"] }
+                  url: { type: [string, "null"] }
+                  tags: { type: array, items: { type: string } }
+                  metadata: { type: [object, "null"] }
+                  text: { type: string }
+        default: { $ref: "#/components/responses/Error" }
+    delete:
+      summary: Delete every version of a document
+      responses:
+        "200": { $ref: "#/components/responses/Deleted" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/memory/{namespace}/query:
+    parameters: [{ $ref: "#/components/parameters/namespace" }]
+    post:
+      summary: Search a namespace
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [query]
+              additionalProperties: false
+              properties:
+                query: { type: string, minLength: 1 }
+                limit: { type: integer, minimum: 1, maximum: 200, default: 10 }
+                strategy: { enum: [keyword] }
+                one_per_document: { type: boolean, default: false }
+      responses:
+        "200":
+          description: The best passages first
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [hits]
+                properties:
+                  hits:
+                    type: array
+                    items:
+                      allOf:
+                        - { $ref: "#/components/schemas/Passage" }
+                        - type: object
+                          required: [breakdown]
+                          properties:
+                            breakdown: { type: object, additionalProperties: { type: number } }
+        default: { $ref: "#/components/responses/Error" }
+
+  /v1/generate:
+    post:
+      summary: Answer a question from the tenant's documents
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [query]
+              oneOf: [{ required: [namespace] }, { required: [namespaces] }]
+              additionalProperties: false
+              properties:
+                query: { type: string, minLength: 1 }
+                namespace: { $ref: "#/components/schemas/Name" }
+                namespaces: { type: array, minItems: 1, maxItems: 16, items: { $ref: "#/components/schemas/Name" } }
+                limit: { type: integer, minimum: 1, maximum: 50, default: 5, description: How many passages to look for }
+                model: { type: string }
+                stream: { type: boolean, default: false }
+                max_tokens: { type: integer, minimum: 1 }
+                temperature: { type: number, minimum: 0, maximum: 2 }
+                stop:
+                  oneOf:
+                    - { type: string, minLength: 1 }
+                    - { type: array, maxItems: 4, items: { type: string, minLength: 1 } }
+      responses:
+        "200":
+          description: The answer
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Answer" }
+            text/event-stream:
+              schema:
+                type: string
+                description: "`evidence`, any number of `chunk`, then `verification` and `done`, or `error`. See answers.md."
+        default: { $ref: "#/components/responses/Error" }
+  /v1/traces/{id}:
+    parameters: [{ $ref: "#/components/parameters/id" }]
+    get:
+      summary: Read the trace of one of the tenant's model calls
+      responses:
+        "200":
+          description: The trace. It holds no prompt, answer or document text.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Trace" }
+        default: { $ref: "#/components/responses/Error" }
+
+components:
+  securitySchemes:
+    tenantKey: { type: http, scheme: bearer }
+    adminToken: { type: http, scheme: bearer }
+
+  parameters:
+    tenant: { name: tenant, in: path, required: true, schema: { $ref: "#/components/schemas/Name" } }
+    namespace: { name: namespace, in: path, required: true, schema: { $ref: "#/components/schemas/Name" } }
+    id: { name: id, in: path, required: true, description: Percent-encoded, schema: { type: string } }
+    limit: { name: limit, in: query, schema: { type: integer, minimum: 1, maximum: 1000, default: 100 } }
+    after: { name: after, in: query, description: The `next_cursor` of the page before, schema: { type: string } }
+
+  requestBodies:
+    TenantSettings:
+      content:
+        application/json:
+          schema: { $ref: "#/components/schemas/TenantSettings", unevaluatedProperties: false }
+
+  responses:
+    Error:
+      description: A failure. See api.md for the codes.
+      content:
+        application/json:
+          schema: { type: object, required: [error], properties: { error: { $ref: "#/components/schemas/Error" } } }
+    Healthy:
+      description: All is well
+      content:
+        application/json:
+          schema: { type: object, required: [status], properties: { status: { const: ok } } }
+    Deleted:
+      description: It is gone
+      content:
+        application/json:
+          schema: { type: object, required: [id, deleted], properties: { id: { type: string }, deleted: { const: true } } }
+    Tenant:
+      description: The tenant
+      content:
+        application/json:
+          schema: { $ref: "#/components/schemas/Tenant" }
+
+  schemas:
+    Name: { type: string, pattern: "^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$" }
+    Error:
+      type: object
+      required: [message, type, code]
+      properties:
+        message: { type: string }
+        type: { type: string }
+        code: { type: string }
+        scope: { type: string, description: Whose cap refused the call }
+        period: { enum: [day, month] }
+        resets_at: { type: string, format: date-time }
+    TenantSettings:
+      type: object
+      properties:
+        limits:
+          type: [object, "null"]
+          description: Replaces the configuration's `[limits]` as a whole. What is not set is not limited.
+          additionalProperties: false
+          properties:
+            daily_tokens: { type: [integer, "null"], minimum: 0 }
+            monthly_tokens: { type: [integer, "null"], minimum: 0 }
+        disabled: { type: boolean, default: false }
+    Tenant:
+      allOf:
+        - { $ref: "#/components/schemas/TenantSettings" }
+        - type: object
+          required: [id, created_at]
+          properties:
+            id: { type: string }
+            created_at: { type: string, format: date-time }
+    Key:
+      type: object
+      required: [id, name, project, created_at, expires_at]
+      properties:
+        id: { type: string }
+        name: { type: [string, "null"] }
+        project: { type: [string, "null"] }
+        created_at: { type: string, format: date-time }
+        expires_at: { type: [string, "null"], format: date-time }
+    Spend:
+      type: object
+      required: [tokens, token_limit, usd, resets_at]
+      properties:
+        tokens: { type: integer }
+        token_limit: { type: [integer, "null"] }
+        usd: { type: string, description: An exact decimal. Calls to a model without a price add nothing. }
+        resets_at: { type: string, format: date-time }
+    Usage:
+      type: object
+      description: The sum over all attempts. The four kinds of token do not overlap.
+      required: [input_tokens, cache_read_tokens, cache_write_tokens, output_tokens, total_tokens, usd, estimated]
+      properties:
+        input_tokens: { type: integer }
+        cache_read_tokens: { type: integer }
+        cache_write_tokens: { type: integer }
+        output_tokens: { type: integer }
+        total_tokens: { type: integer }
+        usd: { type: [string, "null"], description: "An exact decimal, or null for a model without a price" }
+        estimated: { type: boolean, description: The provider never gave its final count }
+    Document:
+      type: object
+      required: [id, text]
+      additionalProperties: false
+      properties:
+        id: { type: string, minLength: 1 }
+        text: { type: string, minLength: 1 }
+        title: { type: [string, "null"] }
+        url: { type: [string, "null"] }
+        tags: { type: array, maxItems: 64, items: { type: string } }
+        metadata: { type: [object, "null"] }
+    Passage:
+      type: object
+      required: [namespace, document_id, version, title, url, start, end, text, score]
+      properties:
+        namespace: { type: string }
+        document_id: { type: string }
+        version: { type: integer }
+        title: { type: [string, "null"] }
+        url: { type: [string, "null"] }
+        start: { type: integer }
+        end: { type: integer }
+        text: { type: string }
+        score: { type: number }
+    Claim:
+      type: object
+      required: [text, start, end, verdict, score, evidence]
+      properties:
+        text: { type: string }
+        start: { type: integer }
+        end: { type: integer }
+        verdict: { enum: [supported, contradicted, unsupported] }
+        score: { type: number, minimum: 0, maximum: 1 }
+        evidence: { type: array, items: { type: string }, description: The markers of the passages that decided the verdict }
+    Answer:
+      type: object
+      required: [answer, status, evidence, claims, model, usage, warnings, finish_reason, trace_id]
+      properties:
+        answer: { type: string }
+        status: { enum: [supported, partly_supported, unsupported, contradicted, not_found] }
+        evidence:
+          type: array
+          items:
+            allOf:
+              - { $ref: "#/components/schemas/Passage" }
+              - { type: object, required: [marker], properties: { marker: { type: string, examples: [S1] } } }
+        claims: { type: array, items: { $ref: "#/components/schemas/Claim" } }
+        model: { type: string }
+        usage: { $ref: "#/components/schemas/Usage" }
+        warnings: { type: array, items: { type: string } }
+        finish_reason: { type: string, examples: [stop, length, refusal, content_filter] }
+        trace_id: { type: string }
+    Trace:
+      type: object
+      required: [id, route, started_at, duration_ms, spans]
+      properties:
+        id: { type: string }
+        route: { type: string }
+        key_id: { type: [string, "null"] }
+        project: { type: [string, "null"] }
+        started_at: { type: string, format: date-time }
+        duration_ms: { type: integer }
+        model: { type: string }
+        prompt_model: { type: string, description: The version of the frame around the evidence }
+        usage: { $ref: "#/components/schemas/Usage" }
+        warnings: { type: array, items: { type: string } }
+        status: { type: string }
+        evidence: { type: array, items: { type: object } }
+        claims: { type: array, items: { type: object } }
+        error: { $ref: "#/components/schemas/Error" }
+        spans:
+          type: array
+          items:
+            type: object
+            required: [name, started_at, duration_ms, attributes]
+            properties:
+              name: { type: string }
+              started_at: { type: string, format: date-time }
+              duration_ms: { type: integer }
+              attributes: { type: object, additionalProperties: { type: string } }

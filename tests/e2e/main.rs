@@ -1,0 +1,14 @@
+//! The composed app over HTTP, on the runtime that `WHORL_TEST_RUNTIME` names.
+
+mod access;
+mod bad_input;
+mod budget;
+mod cli;
+mod credentials;
+mod generate;
+mod ingest;
+mod memory;
+mod providers;
+mod support;
+mod tenants;
+mod wiring;

@@ -1,0 +1,93 @@
+//! The small corpus and the helpers that several test files use.
+
+use rusqlite::OpenFlags;
+use serde_json::{Value, json};
+use whorl_e2e::{App, Client, Provider, Reply, Script, scripts};
+
+pub const REFUNDS: &str = "The café 🙂 pays back. Refunds take 30 days.";
+pub const GENERATE: &str = "/v1/generate";
+
+pub async fn store(client: &Client, namespace: &str, documents: Value) -> Value {
+    client.post(&format!("/v1/memory/{namespace}/documents"), json!({"documents": documents})).await.ok()["results"]
+        .take()
+}
+
+/// A tenant with two pages in the namespace `help`.
+pub async fn tenant_with_help(app: &App, id: &str, settings: Value) -> Client {
+    let client = app.tenant(id, settings).await;
+    let refunds = json!({"id": "refunds", "title": "Refunds", "url": "https://shop.example/refunds", "text": REFUNDS});
+    store(&client, "help", json!([refunds, {"id": "shipping", "text": "Parcels ship on weekdays."}])).await;
+    client
+}
+
+/// An app on a provider, and a tenant without limits.
+pub async fn app_on(provider: &Provider, kind: &str) -> (App, Client) {
+    let app = App::start(&provider.config(kind)).await;
+    let client = tenant_with_help(&app, "acme", json!({})).await;
+    (app, client)
+}
+
+/// A right answer that uses 40 tokens in and 7 out.
+pub fn right_answer(frames: scripts::Frames) -> Script {
+    Script::stream(frames(&["Refunds take ", "30 days [S1]."], (40, 7)))
+}
+
+/// The question about refunds, with further fields.
+pub fn question(more: Value) -> Value {
+    let mut body = json!({"namespace": "help", "query": "How long do refunds take?"});
+    body.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+    body
+}
+
+pub async fn ask(client: &Client, more: Value) -> Reply {
+    client.post(GENERATE, question(more)).await
+}
+
+pub fn streamed_text(events: &[(String, Value)]) -> String {
+    events.iter().filter(|(name, _)| name == "chunk").map(|(_, data)| data["text"].as_str().unwrap()).collect()
+}
+
+/// The names of the events, with repeats folded.
+pub fn event_names(events: &[(String, Value)]) -> Vec<&str> {
+    let mut names: Vec<&str> = events.iter().map(|(name, _)| name.as_str()).collect();
+    names.dedup();
+    names
+}
+
+/// The part of `text` that an object's `start` and `end` name, in code points.
+pub fn span_of(text: &str, object: &Value) -> String {
+    let at = |name: &str| object[name].as_u64().unwrap() as usize;
+    text.chars().take(at("end")).skip(at("start")).collect()
+}
+
+/// One field of each object in a list.
+pub fn column(list: &Value, field: &str) -> Value {
+    list.as_array().unwrap().iter().map(|item| item[field].clone()).collect()
+}
+
+#[derive(Debug, PartialEq)]
+pub struct UsageRow {
+    pub outcome: String,
+    pub input: u32,
+    pub output: u32,
+    pub estimated: bool,
+}
+
+pub fn usage_rows(app: &App) -> Vec<UsageRow> {
+    let database =
+        rusqlite::Connection::open_with_flags(app.state_dir().join("sqlite_db.db"), OpenFlags::SQLITE_OPEN_READ_ONLY)
+            .unwrap();
+    let mut select =
+        database.prepare("SELECT outcome, input_tokens, output_tokens, estimated FROM usage ORDER BY id").unwrap();
+    let rows = select.query_map([], |row| {
+        Ok(UsageRow { outcome: row.get(0)?, input: row.get(1)?, output: row.get(2)?, estimated: row.get(3)? })
+    });
+    rows.unwrap().map(Result::unwrap).collect()
+}
+
+/// Every byte of both databases and their logs.
+pub fn stored_bytes(app: &App) -> String {
+    let files =
+        std::fs::read_dir(app.state_dir()).unwrap().filter_map(|entry| std::fs::read(entry.unwrap().path()).ok());
+    files.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()).collect()
+}
