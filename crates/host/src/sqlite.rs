@@ -48,7 +48,7 @@ impl sqlite::HostConnection for Host {
 impl Connection {
     fn query(&self, statement: &str, parameters: Vec<Value>) -> rusqlite::Result<QueryResult> {
         let mut statement = self.0.prepare_cached(statement)?;
-        let columns: Vec<String> = statement.column_names().into_iter().map(str::to_owned).collect();
+        let columns: Vec<String> = statement.column_names().map(str::to_owned).collect();
         let rows = statement.query_map(rusqlite::params_from_iter(parameters.into_iter().map(to_native)), |row| {
             let values = (0..columns.len()).map(|at| row.get(at).map(from_native));
             Ok(RowResult { values: values.collect::<Result<_, _>>()? })

@@ -6,7 +6,7 @@ mod upload;
 
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::json;
 
@@ -56,7 +56,9 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             report.failed.len()
         );
     }
-    ensure!(report.failed.is_empty(), "not everything was stored");
+    if let Some(first) = report.failed.first() {
+        bail!("not everything was stored, starting with {}: {}", first.source, first.error);
+    }
     ensure!(report.created + report.updated + report.unchanged > 0, "no document was found");
     Ok(())
 }
