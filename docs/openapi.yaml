@@ -286,6 +286,69 @@ paths:
               schema: { $ref: "#/components/schemas/Trace" }
         default: { $ref: "#/components/responses/Error" }
 
+  /v1/chat/completions:
+    post:
+      summary: OpenAI's chat completions
+      requestBody: { $ref: "#/components/requestBodies/Vendor" }
+      responses:
+        "200": { $ref: "#/components/responses/Relayed" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/responses:
+    post:
+      summary: OpenAI's Responses, without stored state
+      requestBody: { $ref: "#/components/requestBodies/Vendor" }
+      responses:
+        "200": { $ref: "#/components/responses/Relayed" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/embeddings:
+    post:
+      summary: OpenAI's embeddings
+      requestBody: { $ref: "#/components/requestBodies/Vendor" }
+      responses:
+        "200": { $ref: "#/components/responses/Relayed" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/messages:
+    post:
+      summary: Anthropic's Messages
+      requestBody: { $ref: "#/components/requestBodies/Vendor" }
+      responses:
+        "200": { $ref: "#/components/responses/Relayed" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/messages/count_tokens:
+    post:
+      summary: Anthropic's token count, which is an estimate on other providers
+      requestBody: { $ref: "#/components/requestBodies/Vendor" }
+      responses:
+        "200": { $ref: "#/components/responses/Relayed" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/models:
+    get:
+      summary: The models and aliases that may be named, in a form that both vendors' SDKs read
+      responses:
+        "200":
+          description: All of them
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [object, data, has_more]
+                properties:
+                  object: { const: list }
+                  data: { type: array, items: { $ref: "#/components/schemas/Model" } }
+                  has_more: { const: false }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/models/{id}:
+    parameters: [{ $ref: "#/components/parameters/id" }]
+    get:
+      summary: One model
+      responses:
+        "200":
+          description: The model
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Model" }
+        default: { $ref: "#/components/responses/Error" }
+
 components:
   securitySchemes:
     tenantKey: { type: http, scheme: bearer }
@@ -299,12 +362,34 @@ components:
     after: { name: after, in: query, description: The `next_cursor` of the page before, schema: { type: string } }
 
   requestBodies:
+    Vendor:
+      description: As the vendor documents it. gateway.md says what each provider can honour.
+      required: true
+      content:
+        application/json:
+          schema:
+            type: object
+            properties:
+              model: { type: string, description: A listed model or an alias. By default the configuration's. }
+              stream: { type: boolean }
     TenantSettings:
       content:
         application/json:
           schema: { $ref: "#/components/schemas/TenantSettings", unevaluatedProperties: false }
 
   responses:
+    Relayed:
+      description: As the vendor documents it. The last event of a stream also has `whorl`, with `model` and `cost_usd`.
+      headers:
+        x-whorl-model: { description: The listed model that served, schema: { type: string } }
+        x-whorl-cost-usd: { description: On a whole reply from a model with a price, schema: { type: string } }
+        x-whorl-cache: { description: On a cache hit, schema: { enum: [exact, semantic] } }
+        x-whorl-warning: { description: What Whorl changed about the request, schema: { type: string } }
+      content:
+        application/json:
+          schema: { type: object }
+        text/event-stream:
+          schema: { type: string }
     Error:
       description: A failure. See api.md for the codes.
       content:
@@ -348,6 +433,12 @@ components:
           properties:
             daily_tokens: { type: [integer, "null"], minimum: 0 }
             monthly_tokens: { type: [integer, "null"], minimum: 0 }
+        cache:
+          type: object
+          additionalProperties: false
+          properties:
+            exact: { type: boolean, default: false }
+            semantic: { type: boolean, default: false, description: Needs an `embedding_model` in the configuration }
         disabled: { type: boolean, default: false }
     Tenant:
       allOf:
@@ -366,6 +457,14 @@ components:
         project: { type: [string, "null"] }
         created_at: { type: string, format: date-time }
         expires_at: { type: [string, "null"], format: date-time }
+    Model:
+      type: object
+      required: [id, owned_by, max_input_tokens, max_tokens]
+      properties:
+        id: { type: string }
+        owned_by: { type: string }
+        max_input_tokens: { type: [integer, "null"] }
+        max_tokens: { type: integer }
     Spend:
       type: object
       required: [tokens, token_limit, usd, resets_at]
@@ -435,8 +534,9 @@ components:
         claims: { type: array, items: { $ref: "#/components/schemas/Claim" } }
         model: { type: string }
         usage: { $ref: "#/components/schemas/Usage" }
+        cache: { enum: [exact, semantic, null], description: The cache that served }
         warnings: { type: array, items: { type: string } }
-        finish_reason: { type: string, examples: [stop, length, refusal, content_filter] }
+        finish_reason: { type: string, examples: [stop, length, content_filter] }
         trace_id: { type: string }
     Trace:
       type: object
@@ -451,6 +551,7 @@ components:
         model: { type: string }
         prompt_model: { type: string, description: The version of the frame around the evidence }
         usage: { $ref: "#/components/schemas/Usage" }
+        cache: { enum: [exact, semantic, null], description: The cache that served }
         warnings: { type: array, items: { type: string } }
         status: { type: string }
         evidence: { type: array, items: { type: object } }

@@ -25,7 +25,7 @@ fn each_capability_has_one_importer() {
         ("wasi:http/client", "gateway"),
         ("whorl:vault/credentials", "gateway"),
         ("whorl:store/ledger", "gateway"),
-        ("whorl:gateway/models", "generate"),
+        ("whorl:store/cache", "gateway"),
         ("whorl:store/library", "memory"),
         ("spin:variables", "vault"),
         ("spin:sqlite", "store"),

@@ -1,7 +1,7 @@
 //! From a key to who is calling.
 
 use whorl_types::accounts::Credential;
-use whorl_types::common::Caller;
+use whorl_types::common::{CachePolicy, Caller};
 use whorl_types::settings::Settings;
 
 use crate::bindings::whorl::store::tenants;
@@ -49,7 +49,17 @@ pub async fn caller(request: &Request, settings: &Settings) -> Result<Caller> {
         }
     };
     let (key_id, project) = key.map_or((None, None), |key| (Some(key.id), key.project));
-    Ok(Caller { tenant, key_id, project, limits: own.limits_or(settings.limits), trace_id: request.trace_id.clone() })
+    let may_cache =
+        !request.header("cache-control").is_some_and(|value| value.contains("no-cache") || value.contains("no-store"));
+    let cache = CachePolicy { exact: own.cache.exact && may_cache, semantic: own.cache.semantic && may_cache };
+    Ok(Caller {
+        tenant,
+        key_id,
+        project,
+        limits: own.limits_or(settings.limits),
+        cache,
+        trace_id: request.trace_id.clone(),
+    })
 }
 
 async fn identify(request: &Request) -> Result<Bearer> {

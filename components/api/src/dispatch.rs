@@ -1,21 +1,24 @@
 //! Finds a request's route, checks its key, and calls its handler.
 
+use std::sync::OnceLock;
+
 use serde_json::json;
 use whorl_guest::fields;
 use whorl_types::common::Caller;
-use whorl_types::settings::Level;
+use whorl_types::settings::{Level, Settings};
 
-use crate::auth;
 use crate::bindings::whorl::store::health;
 use crate::bindings::whorl::vault::{config, log};
 use crate::error::Result;
-use crate::handlers::{documents, generate, keys, query, tenants, traces, usage};
+use crate::handlers::{documents, generate, keys, models, proxy, query, tenants, traces, usage};
 use crate::reply::Reply;
 use crate::request::Request;
 use crate::routes::{self, AdminRoute, Found, Params, Route, TenantRoute};
+use crate::{auth, envelope};
 
 pub async fn respond(request: &mut Request) -> Reply {
-    let settings = config::load().await;
+    static SETTINGS: OnceLock<Settings> = OnceLock::new();
+    let settings = whorl_guest::once(&SETTINGS, config::load()).await;
     let verbose = settings.as_ref().is_ok_and(|settings| settings.log_level >= Level::Debug);
     let found = routes::find(&request.method, &request.path);
     let template = found.as_ref().map_or("unmatched", |found| found.template);
@@ -29,13 +32,14 @@ pub async fn respond(request: &mut Request) -> Reply {
                 Ok(Reply::ok(&json!({"status": "ok"})))
             }
             Route::Admin(route) => {
-                settings?;
+                let settings = settings?;
                 auth::admin(request).await?;
-                as_admin(route, request, &params).await
+                as_admin(route, request, &params, settings).await
             }
             Route::Tenant(route) => {
-                let caller = auth::caller(request, &settings?).await?;
-                as_tenant(route, request, &params, caller).await
+                let settings = settings?;
+                let caller = auth::caller(request, settings).await?;
+                as_tenant(route, template, request, &params, settings, caller).await
             }
         }
     };
@@ -43,7 +47,7 @@ pub async fn respond(request: &mut Request) -> Reply {
 
     // Only the operator can mend a 503.
     let outage = result.as_ref().err().filter(|error| error.status == 503).map(|error| error.message.clone());
-    let reply = result.unwrap_or_else(|error| error.reply());
+    let reply = result.unwrap_or_else(|error| error.reply(&envelope::body(request, &error)));
     if verbose || outage.is_some() {
         let (level, message) = outage.map_or((Level::Debug, "request".into()), |message| (Level::Error, message));
         let details = fields![
@@ -55,16 +59,18 @@ pub async fn respond(request: &mut Request) -> Reply {
         ];
         log::write(level, message, details).await;
     }
-    reply.header("x-whorl-trace-id", &request.trace_id).header("cache-control", "no-store")
+    // The other two are where OpenAI's and Anthropic's SDKs look for a request's id.
+    let ids = ["x-whorl-trace-id", "x-request-id", "request-id"];
+    ids.iter().fold(reply, |reply, name| reply.header(name, &request.trace_id)).header("cache-control", "no-store")
 }
 
-async fn as_admin(route: AdminRoute, request: &mut Request, params: &Params) -> Result<Reply> {
+async fn as_admin(route: AdminRoute, request: &mut Request, params: &Params, settings: &Settings) -> Result<Reply> {
     let tenant = || params.name("tenant");
     match route {
         AdminRoute::ListTenants => tenants::list(request).await,
         AdminRoute::GetTenant => tenants::get(tenant()?).await,
-        AdminRoute::PutTenant => tenants::put(tenant()?, request).await,
-        AdminRoute::PatchTenant => tenants::patch(tenant()?, request).await,
+        AdminRoute::PutTenant => tenants::put(settings, tenant()?, request).await,
+        AdminRoute::PatchTenant => tenants::patch(settings, tenant()?, request).await,
         AdminRoute::DeleteTenant => tenants::delete(tenant()?).await,
         AdminRoute::ListKeys => keys::list(tenant()?, request).await,
         AdminRoute::CreateKey => keys::create(tenant()?, request).await,
@@ -72,7 +78,14 @@ async fn as_admin(route: AdminRoute, request: &mut Request, params: &Params) -> 
     }
 }
 
-async fn as_tenant(route: TenantRoute, request: &mut Request, params: &Params, caller: Caller) -> Result<Reply> {
+async fn as_tenant(
+    route: TenantRoute,
+    template: &'static str,
+    request: &mut Request,
+    params: &Params,
+    settings: &Settings,
+    caller: Caller,
+) -> Result<Reply> {
     let (namespace, id) = (|| params.name("namespace"), || params.text("id"));
     match route {
         TenantRoute::Usage => usage::get(caller, request).await,
@@ -82,5 +95,8 @@ async fn as_tenant(route: TenantRoute, request: &mut Request, params: &Params, c
         TenantRoute::Query => query::search(caller, namespace()?, request).await,
         TenantRoute::Generate => generate::answer(caller, request).await,
         TenantRoute::GetTrace => traces::get(caller, id()?).await,
+        TenantRoute::ListModels => Ok(models::list(settings)),
+        TenantRoute::GetModel => models::get(settings, &id()?),
+        TenantRoute::Proxy(protocol) => proxy::call(caller, protocol, template, request).await,
     }
 }

@@ -1,8 +1,8 @@
 //! The one place where failures become statuses and codes.
 
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 use whorl_types::Error;
-use whorl_types::common::Fault;
+use whorl_types::common::{Fault, ProviderFailure};
 
 use crate::reply::Reply;
 use crate::view;
@@ -12,7 +12,7 @@ pub type Result<T, E = ApiError> = std::result::Result<T, E>;
 #[derive(Debug)]
 pub struct ApiError {
     pub status: u16,
-    pub code: &'static str,
+    pub code: String,
     pub message: String,
     /// Further fields of the error object.
     details: Vec<(&'static str, Value)>,
@@ -21,7 +21,7 @@ pub struct ApiError {
 
 impl ApiError {
     pub fn new(status: u16, code: &'static str, message: impl Into<String>) -> Self {
-        Self { status, code, message: message.into(), details: Vec::new(), headers: Vec::new() }
+        Self { status, code: code.into(), message: message.into(), details: Vec::new(), headers: Vec::new() }
     }
 
     pub fn invalid(message: impl Into<String>) -> Self {
@@ -53,17 +53,18 @@ impl ApiError {
         let mut object = Map::new();
         object.insert("message".into(), self.message.as_str().into());
         object.insert("type".into(), self.kind().into());
-        object.insert("code".into(), self.code.into());
+        object.insert("code".into(), self.code.as_str().into());
         object.extend(self.details.iter().map(|(name, value)| ((*name).to_owned(), value.clone())));
         object.into()
     }
 
-    pub fn reply(&self) -> Reply {
-        let reply = Reply::json(self.status, &json!({"error": self.object()}));
+    /// `body` is this error in its protocol's envelope.
+    pub fn reply(&self, body: &Value) -> Reply {
+        let reply = Reply::json(self.status, body);
         self.headers.iter().fold(reply, |reply, (name, value)| reply.header(name, value))
     }
 
-    fn kind(&self) -> &'static str {
+    pub fn kind(&self) -> &'static str {
         match self.status {
             401 => "authentication_error",
             403 => "permission_error",
@@ -91,6 +92,7 @@ impl From<Error> for ApiError {
             Error::Provider(failure) => match failure.fault {
                 Fault::Rejected => (400, "PROVIDER_REJECTED"),
                 Fault::RateLimited => (429, "PROVIDER_RATE_LIMITED"),
+                Fault::Misrouted => (502, "PROVIDER_MISROUTED"),
                 Fault::Unauthorized => (502, "PROVIDER_UNAUTHORIZED"),
                 Fault::Billing => (502, "PROVIDER_BILLING"),
                 Fault::Unavailable => (502, "PROVIDER_UNAVAILABLE"),
@@ -106,7 +108,12 @@ impl From<Error> for ApiError {
                 .detail("period", refusal.period.name())
                 .detail("resets_at", view::time(refusal.resets_at))
                 .header("x-should-retry", false),
-            Error::Provider(failure) if !failure.fault.is_transient() => general.header("x-should-retry", false),
+            Error::Provider(ProviderFailure { fault, code, .. }) if !fault.is_transient() => {
+                Self { code: code.unwrap_or(general.code), ..general }.header("x-should-retry", false)
+            }
+            Error::Provider(ProviderFailure { retry_after_ms: Some(wait), .. }) => {
+                general.header("retry-after", wait.div_ceil(1000))
+            }
             _ => general,
         }
     }

@@ -2,6 +2,7 @@
 
 mod auth;
 mod dispatch;
+mod envelope;
 mod error;
 mod handlers;
 mod input;
@@ -21,6 +22,7 @@ mod bindings {
         "whorl:types/accounts@0.1.0": accounts,
         "whorl:types/documents@0.1.0": documents,
         "whorl:types/answers@0.1.0": answers,
+        "whorl:types/calls@0.1.0": calls,
     });
 }
 

@@ -25,7 +25,11 @@ enum Body {
 
 impl Reply {
     pub fn json(status: u16, body: &Value) -> Self {
-        let bytes = body.to_string().into_bytes();
+        Self::json_text(status, body.to_string())
+    }
+
+    pub fn json_text(status: u16, body: String) -> Self {
+        let bytes = body.into_bytes();
         // With a length, head and body leave together. Chunked, the body waits 44 ms for an ACK on Spin.
         let length = bytes.len();
         Self { status, headers: Vec::new(), body: Body::Whole(bytes) }
@@ -40,7 +44,9 @@ impl Reply {
     /// Server-sent events. `write` runs to its end even if the client leaves, which closes `stop`.
     pub fn events(stop: Stop, write: impl AsyncFnOnce(EventSink) + 'static) -> Self {
         let start = |writer| -> LocalBoxFuture<'static, ()> {
-            Box::pin(async { write(EventSink { open: Some((writer, stop)), tick: tick() }).await })
+            Box::pin(async {
+                write(EventSink { open: Some((writer, stop)), tick: tick(), is_between_events: true }).await
+            })
         };
         Self { status: 200, headers: Vec::new(), body: Body::Streamed(Box::new(start)) }
             .header("content-type", "text/event-stream")
@@ -88,6 +94,8 @@ pub struct EventSink {
     open: Option<(StreamWriter<u8>, Stop)>,
     /// Outlives each wait, so that a busy stream does not pay for a new timer with every event.
     tick: Pin<Box<dyn Future<Output = ()>>>,
+    /// A large event arrives in several reads, and a ping between them would break it.
+    is_between_events: bool,
 }
 
 fn tick() -> Pin<Box<dyn Future<Output = ()>>> {
@@ -96,8 +104,10 @@ fn tick() -> Pin<Box<dyn Future<Output = ()>>> {
 
 impl EventSink {
     pub async fn send(&mut self, frames: impl Into<Vec<u8>>) {
+        let frames = frames.into();
+        self.is_between_events = frames.ends_with(b"\n\n");
         if let Some((writer, _)) = &mut self.open
-            && !writer.write_all(frames.into()).await.is_empty()
+            && !writer.write_all(frames).await.is_empty()
         {
             self.open = None;
         }
@@ -111,7 +121,9 @@ impl EventSink {
                 return result;
             }
             self.tick = tick();
-            self.send(sse::PING).await;
+            if self.is_between_events {
+                self.send(sse::PING).await;
+            }
         }
     }
 }

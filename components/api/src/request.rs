@@ -54,6 +54,12 @@ impl Request {
         Some(str::from_utf8(value).unwrap_or_default().trim())
     }
 
+    /// All values of a header that may be repeated, as one.
+    pub fn header_list(&self, name: &str) -> Option<String> {
+        let values = self.headers.iter().filter(|(found, _)| found.eq_ignore_ascii_case(name));
+        values.filter_map(|(_, value)| String::from_utf8(value.clone()).ok()).reduce(|list, value| list + "," + &value)
+    }
+
     pub fn query<T: DeserializeOwned>(&self) -> Result<T> {
         input::query(&self.query)
     }

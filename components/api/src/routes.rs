@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use percent_encoding::percent_decode_str;
+use whorl_types::calls::Protocol;
 
 use crate::error::{ApiError, Result};
 use crate::input::Name;
@@ -37,6 +38,9 @@ pub enum TenantRoute {
     Query,
     Generate,
     GetTrace,
+    ListModels,
+    GetModel,
+    Proxy(Protocol),
 }
 
 type Methods = &'static [(&'static str, Route)];
@@ -66,6 +70,13 @@ const ROUTES: &[(&str, Methods)] = {
         ("/v1/memory/{namespace}/query", &[("POST", Tenant(Query))]),
         ("/v1/generate", &[("POST", Tenant(Generate))]),
         ("/v1/traces/{id}", &[("GET", Tenant(GetTrace))]),
+        ("/v1/models", &[("GET", Tenant(ListModels))]),
+        ("/v1/models/{id}", &[("GET", Tenant(GetModel))]),
+        ("/v1/chat/completions", &[("POST", Tenant(Proxy(Protocol::Chat)))]),
+        ("/v1/responses", &[("POST", Tenant(Proxy(Protocol::Responses)))]),
+        ("/v1/embeddings", &[("POST", Tenant(Proxy(Protocol::Embeddings)))]),
+        ("/v1/messages", &[("POST", Tenant(Proxy(Protocol::Messages)))]),
+        ("/v1/messages/count_tokens", &[("POST", Tenant(Proxy(Protocol::CountTokens)))]),
     ]
 };
 

@@ -3,19 +3,23 @@
 use std::time::Duration;
 
 use spin_sdk::wasip3::http::types::ErrorCode;
-use whorl_guest::streams::{Sink, Source, TooLong};
-use whorl_protocol::StreamDecoder;
+use whorl_guest::streams::{Source, TooLong};
 use whorl_protocol::failure::Failure;
-use whorl_protocol::neutral::Event;
+use whorl_protocol::relay::Relay;
 use whorl_types::common::Fault;
 
 use crate::bindings::whorl::vault::credentials;
-use crate::meter::Meter;
+use crate::delivery::Delivery;
 use crate::plan::Plan;
 use crate::transport;
 use crate::watchdog::Watchdog;
 
-const LARGEST_ERROR_BODY: usize = 64 * 1024;
+const LARGEST_ERROR_BODY: usize = 64 << 10;
+const LARGEST_REPLY: u64 = 64 << 20;
+
+/// Far beyond what the output limit allows, so only a provider that ignores the limit gets there.
+const MOST_BYTES_A_TOKEN: u64 = 32;
+const SPARE_BYTES: u64 = 64 << 10;
 
 /// Why an attempt did not reach its end.
 pub enum Halt {
@@ -32,28 +36,39 @@ impl From<Failure> for Halt {
 }
 
 /// What is known of an attempt. It stays true when the attempt is cut off at any point.
-#[derive(Default)]
 pub struct Attempt {
-    pub meter: Meter,
+    pub relay: Relay,
+    /// The provider may be working on the request, and may bill it.
+    pub underway: bool,
     pub status: Option<u16>,
     pub retry_after: Option<Duration>,
-    /// It is the client, not the provider, that the attempt is waiting for.
-    pub delivering: bool,
+    /// The provider's bytes, for the cache, unless they are more than `capacity`.
+    pub recording: Option<Vec<u8>>,
+    capacity: u64,
 }
 
 impl Attempt {
-    pub async fn run(&mut self, plan: &Plan, watchdog: &Watchdog, sink: &mut Sink<u8>) -> Result<(), Halt> {
-        let key = credentials::provider_key(plan.model.provider.name.clone()).await;
-        self.meter.underway = true;
-        let sent = transport::post(&plan.url, plan.headers(key), plan.body.clone()).await;
-        self.meter.underway = sent.as_ref().is_ok_and(|reply| (200..300).contains(&reply.status));
+    pub fn new(relay: Relay, capacity: u64) -> Self {
+        Self { relay, underway: false, status: None, retry_after: None, recording: Some(Vec::new()), capacity }
+    }
+
+    pub async fn run(&mut self, plan: &Plan, watchdog: &Watchdog, delivery: &mut Delivery) -> Result<(), Halt> {
+        let provider = &plan.model.provider;
+        let key = if provider.secret.is_some() { credentials::provider_key(provider.name.clone()).await } else { None };
+        self.underway = true;
+        let sent =
+            transport::post(&plan.url(), plan.headers_with(key), plan.prepared.body.to_string().into_bytes()).await;
+        self.underway = sent.as_ref().is_ok_and(|reply| (200..300).contains(&reply.status));
         let mut reply = sent.map_err(unreachable_provider)?;
         (self.status, self.retry_after) = (Some(reply.status), reply.retry_after);
-        if !self.meter.underway {
+        if !self.underway {
             let body = reply.body.all(LARGEST_ERROR_BODY).await.unwrap_or_else(|TooLong(start)| start);
             return Err(Failure::from_reply(reply.status, &body).into());
         }
-        self.relay(plan, watchdog, &mut reply.body, sink).await
+        let relayed = self.relay(plan, watchdog, &mut reply.body, delivery).await;
+        // A provider that reports its own failure before any output has billed only what it counted.
+        self.underway = !matches!(&relayed, Err(Halt::Provider(failure)) if failure.fault != Fault::Malformed);
+        relayed
     }
 
     async fn relay(
@@ -61,39 +76,31 @@ impl Attempt {
         plan: &Plan,
         watchdog: &Watchdog,
         body: &mut Source<u8>,
-        sink: &mut Sink<u8>,
+        delivery: &mut Delivery,
     ) -> Result<(), Halt> {
-        let mut decoder = StreamDecoder::new(plan.model.provider.kind);
-        while !decoder.is_closed()
+        let (head, mut received) = (plan.head(), 0);
+        let most_output = plan.prepared.demand.output_bound * MOST_BYTES_A_TOKEN + SPARE_BYTES;
+        while !self.relay.progress.closed
             && let Some(bytes) = body.next().await
         {
             watchdog.feed();
-            let mut events = Vec::new();
-            let decoded = decoder.feed(&bytes, &mut events);
-            self.meter.reported = decoder.reported();
-            self.deliver(events, sink).await?;
-            // A provider that reports its own failure before any output has billed only what it counted.
-            decoded.inspect_err(|failure| self.meter.underway = failure.fault == Fault::Malformed)?;
-            if self.meter.is_endless(plan) {
+            received += bytes.len() as u64;
+            self.recording.take_if(|_| received > self.capacity);
+            self.recording.iter_mut().for_each(|recording| recording.extend_from_slice(&bytes));
+            let mut events = String::new();
+            let fed = self.relay.feed(&bytes, &mut events);
+            if !delivery.send(&head, events, self.relay.released).await {
+                return Err(Halt::Abandoned);
+            }
+            fed?;
+            // A provider's own tools may rightly write past the limit.
+            let is_past_limit =
+                self.relay.progress.output_bytes > most_output && plan.prepared.demand.unbounded.is_none();
+            if is_past_limit || received > LARGEST_REPLY {
                 return Err(Failure::new(Fault::Malformed, "its reply ran far past the output limit").into());
             }
         }
-        self.deliver(vec![decoder.finish()?], sink).await
-    }
-
-    async fn deliver(&mut self, events: Vec<Event>, sink: &mut Sink<u8>) -> Result<(), Halt> {
-        let mut lines = Vec::new();
-        for event in events {
-            if let Event::Text(text) = &event {
-                self.meter.count_output(text);
-            }
-            lines.extend(serde_json::to_vec(&event).unwrap_or_default());
-            lines.push(b'\n');
-        }
-        self.delivering = true;
-        let delivered = sink.send(lines).await;
-        self.delivering = false;
-        delivered.then_some(()).ok_or(Halt::Abandoned)
+        Ok(self.relay.end()?)
     }
 }
 

@@ -1,6 +1,7 @@
 //! A reservation that only settling consumes.
 
 use whorl_guest::fields;
+use whorl_protocol::prepare::Api;
 use whorl_types::Error;
 use whorl_types::common::{Caller, Usage};
 use whorl_types::settings::Level;
@@ -10,19 +11,23 @@ use crate::bindings::whorl::vault::log;
 use crate::plan::Plan;
 
 #[must_use = "a reservation that is not settled stays charged in full"]
-pub struct Reservation(ledger::Reservation);
+pub struct Reservation(Option<ledger::Reservation>);
 
 impl Reservation {
     pub async fn make(caller: &Caller, plan: &Plan) -> Result<Self, Error> {
-        ledger::reserve(caller.clone(), plan.token_bound(), whorl_guest::now()).await.map(Self)
+        // Counting tokens runs no model.
+        if plan.prepared.api == Api::CountTokens {
+            return Ok(Self(None));
+        }
+        Ok(Self(Some(ledger::reserve(caller.clone(), plan.token_bound(), whorl_guest::now()).await?)))
     }
 
     /// The provider has been paid whatever happens here, so a failure is logged and not passed on.
     pub async fn settle(self, caller: &Caller, plan: &Plan, usage: Usage, outcome: &str) {
-        let model = &plan.model;
+        let (Some(reservation), model) = (self.0, plan.model) else { return };
         let charge =
             Charge { model: model.name.clone(), provider: model.provider.name.clone(), usage, outcome: outcome.into() };
-        if let Err(error) = ledger::settle(caller.clone(), self.0, charge).await {
+        if let Err(error) = ledger::settle(caller.clone(), reservation, charge).await {
             let details = fields![
                 trace_id = caller.trace_id,
                 tenant = caller.tenant,

@@ -1,11 +1,18 @@
-//! Every call that leaves Whorl, with the budget and retries around it.
+//! Every call that leaves Whorl, with the budget, retries and caches around it.
 
 mod attempt;
 mod budget;
-mod call;
+mod cache;
+mod circuit;
+mod course;
+mod delivery;
 mod meter;
 mod plan;
+mod price;
+mod reasoning;
+mod report;
 mod retry;
+mod start;
 mod transport;
 mod watchdog;
 
@@ -17,12 +24,13 @@ mod bindings {
     });
 }
 
-use bindings::exports::whorl::gateway::models::{self, Reply};
+use std::sync::OnceLock;
+
+use bindings::exports::whorl::gateway::models::{self, Started};
 use bindings::whorl::vault::config;
-use bindings::{wit_future, wit_stream};
 use whorl_types::Error;
-use whorl_types::calls::{Call, Outcome};
-use whorl_types::common::{Caller, Usage};
+use whorl_types::calls::Call;
+use whorl_types::common::Caller;
 use wit_bindgen::StreamReader;
 
 pub struct Gateway;
@@ -31,18 +39,8 @@ pub struct Gateway;
 bindings::export!(Gateway with_types_in bindings);
 
 impl models::Guest for Gateway {
-    async fn open(caller: Caller, call: Call, stop: StreamReader<u8>) -> Result<Reply, Error> {
-        let settings = config::load().await?;
-        let plan = plan::Plan::new(settings.model(&call.model)?.clone(), &call.body)?;
-        let reservation = budget::Reservation::make(&caller, &plan).await?;
-
-        let (sink, body) = wit_stream::new();
-        let (ended, outcome) =
-            wit_future::new(|| Outcome { failure: Some(Error::Abandoned), usage: Usage::NONE, spans: Vec::new() });
-        let warnings = plan.warnings.clone();
-        wit_bindgen::spawn(async move {
-            _ = ended.write(call::run(&caller, &plan, reservation, sink.into(), stop).await).await;
-        });
-        Ok(Reply { warnings, body, outcome })
+    async fn open(caller: Caller, call: Call, stop: StreamReader<u8>) -> Result<Started, Error> {
+        static SETTINGS: OnceLock<whorl_types::settings::Settings> = OnceLock::new();
+        start::open(whorl_guest::once(&SETTINGS, config::load()).await?, caller, call, stop).await
     }
 }

@@ -1,50 +1,42 @@
 //! What to charge for one attempt: the provider's count, or an estimate where it gave none.
 
+use whorl_protocol::neutral::{Metered, Progress};
+use whorl_protocol::prepare::{Api, Demand};
 use whorl_types::common::{Tokens, Usage};
 
 use crate::plan::Plan;
+use crate::price;
 
-/// Far beyond what the output limit allows, so only a provider that ignores the limit gets here.
-const MOST_BYTES_A_TOKEN: u64 = 32;
-const SPARE_BYTES: u64 = 64 * 1024;
+/// A typical image or page.
+const TOKENS_A_MEDIUM: u64 = 1600;
 
-#[derive(Default)]
-pub struct Meter {
-    /// The provider may be working on the request, and may bill it.
-    pub underway: bool,
-    /// The provider's latest count, and whether it is the final one.
-    pub reported: Option<(Tokens, bool)>,
-    output_bytes: u64,
-    output_pieces: u64,
+/// `underway` says that the provider may have worked on the request, and may bill it.
+pub fn measure(plan: &Plan, progress: &Progress, underway: bool) -> (Metered, Usage) {
+    let demand = &plan.prepared.demand;
+    // Every piece of a stream is at least one token.
+    let output = estimate(progress.output_bytes).max(progress.output_pieces).min(demand.output_bound);
+    // Some servers fill in zeros where they do not count.
+    let reported = progress.metered.clone().filter(|metered| metered.tokens.total() > 0);
+    let (metered, estimated) = match reported {
+        _ if plan.prepared.api == Api::CountTokens => return (Metered::default(), Usage::NONE),
+        Some(metered) if progress.metered_is_final => (metered, false),
+        Some(metered) => (
+            Metered { tokens: Tokens { output: output.max(metered.tokens.output), ..metered.tokens }, ..metered },
+            true,
+        ),
+        None if underway || progress.output_pieces > 0 => (
+            Metered { tokens: Tokens { input: estimate_prompt(demand), output, ..Tokens::NONE }, ..Metered::default() },
+            true,
+        ),
+        None => (Metered::default(), false),
+    };
+    let cost = plan.model.price.as_ref().map(|price| price::cost(price, &metered, &demand.tiers));
+    let usage = Usage { tokens: metered.tokens, cost, estimated };
+    (metered, usage)
 }
 
-impl Meter {
-    pub fn count_output(&mut self, piece: &str) {
-        self.output_bytes += piece.len() as u64;
-        self.output_pieces += 1;
-    }
-
-    pub fn has_output(&self) -> bool {
-        self.output_pieces > 0
-    }
-
-    pub fn is_endless(&self, plan: &Plan) -> bool {
-        self.output_bytes > plan.max_output_tokens * MOST_BYTES_A_TOKEN + SPARE_BYTES
-    }
-
-    pub fn usage(&self, plan: &Plan) -> Usage {
-        // Every piece of a stream is at least one token.
-        let output = estimate(self.output_bytes).max(self.output_pieces).min(plan.max_output_tokens);
-        let (tokens, estimated) = match self.reported {
-            Some((tokens, true)) => (tokens, false),
-            Some((tokens, false)) => (Tokens { output: output.max(tokens.output), ..tokens }, true),
-            None if self.underway || self.has_output() => {
-                (Tokens { input: estimate(plan.prompt_bytes), output, ..Tokens::NONE }, true)
-            }
-            None => (Tokens::NONE, false),
-        };
-        Usage { tokens, cost: plan.model.price.map(|price| price.of(&tokens)), estimated }
-    }
+pub fn estimate_prompt(demand: &Demand) -> u64 {
+    (estimate(demand.prompt_bytes) + demand.media_count * TOKENS_A_MEDIUM).min(demand.prompt_bound)
 }
 
 /// 2.5 bytes a token, as on current Claude models. Others fit more, so this errs against the tenant.

@@ -1,67 +1,98 @@
-//! Decides what is sent to the provider, and the most that it can cost.
+//! What is sent to one model's provider, and the most that it can cost.
 
-use whorl_protocol::neutral::Request;
-use whorl_protocol::{anthropic, openai};
+use serde_json::Value;
+use whorl_protocol::prepare::{self, Api, Prepared};
+use whorl_protocol::relay::Relay;
 use whorl_types::Error;
+use whorl_types::calls::{Head, Protocol};
+use whorl_types::common::Caller;
 use whorl_types::settings::{Model, ProviderKind};
 
-/// Role markers and whatever a local server's chat template adds.
-const FRAMING_TOKENS: u64 = 64;
+use crate::price;
+
+/// The later version refuses a temperature on every model.
+const ANTHROPIC_VERSION: &str = "2023-06-01";
+
+/// Lets the provider answer with a model that the operator has not listed.
+const ESCAPING_BETA: &str = "server-side-fallback";
+
+/// A call as its client made it.
+#[derive(Clone)]
+pub struct Request {
+    pub protocol: Protocol,
+    pub json: Value,
+    pub headers: Vec<(String, String)>,
+}
 
 pub struct Plan {
-    pub model: Model,
-    pub url: String,
-    pub body: Vec<u8>,
-    /// The UTF-8 length of the prompt. No tokeniser makes more than one token of a byte.
-    pub prompt_bytes: u64,
-    pub max_output_tokens: u64,
-    pub warnings: Vec<String>,
+    pub model: &'static Model,
+    pub prepared: Prepared,
+    /// All but the key.
+    pub headers: Vec<(String, String)>,
 }
 
 impl Plan {
-    pub fn new(model: Model, body: &[u8]) -> Result<Self, Error> {
-        let mut request: Request =
-            serde_json::from_slice(body).map_err(|error| Error::InvalidRequest(error.to_string()))?;
-        if request.temperature.is_some() && !model.sampling {
-            return Err(Error::InvalidRequest(format!("model `{}` does not accept a `temperature`", model.name)));
+    pub fn new(request: Request, model: &'static Model, caller: &Caller) -> Result<Self, Error> {
+        let prepared = prepare::prepare(request.protocol, request.json, model)?;
+        let refuse = |problem: String| Err(Error::InvalidRequest(problem));
+        if let Some(tier) = model.price.as_ref().and_then(|price| price::unpriced_tier(price, &prepared.demand.tiers)) {
+            return refuse(format!("the operator has set no price for `{tier}` on model `{}`", model.name));
         }
-        let mut warnings = Vec::new();
-        let asked = request.max_tokens.unwrap_or(model.max_output_tokens);
-        let allowed = asked.min(model.max_output_tokens);
-        if allowed < asked {
-            warnings.push(format!(
-                "max_tokens was lowered from {asked} to {allowed}, the max_output_tokens of `{}`",
+        if let Some(what) = &prepared.demand.unbounded
+            && caller.limits.is_capped()
+            && model.allowance_tokens.is_none()
+            && prepared.api != Api::CountTokens
+        {
+            return refuse(format!(
+                "{what} can use any number of tokens, so a tenant with a cap needs `allowance_tokens` on model `{}`",
                 model.name
             ));
         }
-        request.max_tokens = Some(allowed);
 
-        let (path, body) = match model.provider.kind {
-            ProviderKind::Anthropic => ("/v1/messages", anthropic::request::encode(&request, &model.upstream)),
-            kind => ("/chat/completions", openai::request::encode(&request, &model.upstream, kind)),
-        };
-        Ok(Self {
-            url: format!("{}{path}", model.provider.endpoint),
-            body: body.to_string().into_bytes(),
-            prompt_bytes: (request.system.len() + request.user.len()) as u64,
-            max_output_tokens: allowed.into(),
-            warnings,
-            model,
-        })
+        let is_anthropic = model.provider.kind == ProviderKind::Anthropic;
+        let mut headers = request.headers;
+        headers.retain(|(name, _)| prepared.passes_through && name.starts_with("anthropic-") == is_anthropic);
+        if headers.iter().any(|(_, value)| value.contains(ESCAPING_BETA)) {
+            return refuse(format!(
+                "the beta `{ESCAPING_BETA}` is refused: it could choose a model outside the operator's list"
+            ));
+        }
+        if is_anthropic && !headers.iter().any(|(name, _)| name == "anthropic-version") {
+            headers.push(("anthropic-version".into(), ANTHROPIC_VERSION.into()));
+        }
+        headers.push(("content-type".into(), "application/json".into()));
+        Ok(Self { model, prepared, headers })
+    }
+
+    pub fn url(&self) -> String {
+        let (provider, path) = (&self.model.provider, self.prepared.api.path());
+        match &provider.api_version {
+            Some(version) => {
+                format!("{}/openai/deployments/{}{path}?api-version={version}", provider.endpoint, self.model.upstream)
+            }
+            None => format!("{}{path}", provider.endpoint),
+        }
+    }
+
+    pub fn headers_with(&self, key: Option<String>) -> Vec<(String, String)> {
+        let credential = key.map(|key| match &self.model.provider.key_header {
+            Some(name) => (name.clone(), key),
+            None => ("authorization".into(), format!("Bearer {key}")),
+        });
+        self.headers.iter().cloned().chain(credential).collect()
     }
 
     pub fn token_bound(&self) -> u64 {
-        self.prompt_bytes + FRAMING_TOKENS + self.max_output_tokens
+        let demand = &self.prepared.demand;
+        let allowance = self.model.allowance_tokens.filter(|_| demand.unbounded.is_some());
+        demand.prompt_bound + demand.output_bound + allowance.map_or(0, u64::from)
     }
 
-    pub fn headers(&self, key: Option<String>) -> Vec<(&'static str, String)> {
-        let mut headers = vec![("content-type", "application/json".to_owned())];
-        if self.model.provider.kind == ProviderKind::Anthropic {
-            headers.push(("anthropic-version", anthropic::request::VERSION.to_owned()));
-            headers.extend(key.map(|key| ("x-api-key", key)));
-        } else {
-            headers.extend(key.map(|key| ("authorization", format!("Bearer {key}"))));
-        }
-        headers
+    pub fn relay(&self, caller: &Caller) -> Relay {
+        Relay::new(self.prepared.api, self.prepared.client.clone(), &caller.trace_id, whorl_guest::now() / 1000)
+    }
+
+    pub fn head(&self) -> Head {
+        Head { model: self.model.name.clone(), cache_hit: None, warnings: self.prepared.warnings.clone() }
     }
 }

@@ -8,6 +8,8 @@ use spin_sdk::wasip3::{wit_future, wit_stream};
 use whorl_guest::streams::Source;
 use wit_bindgen::FutureWriter;
 
+use crate::retry;
+
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// Longer than any watchdog. Unset, the host's own limit of 600 s would end a slow call first.
@@ -21,9 +23,9 @@ pub struct Reply {
     _reading: FutureWriter<Result<(), ErrorCode>>,
 }
 
-pub async fn post(url: &str, headers: Vec<(&str, String)>, body: Vec<u8>) -> Result<Reply, ErrorCode> {
-    let length = ("content-length", body.len().to_string());
-    let headers = headers.into_iter().chain([length]).map(|(name, value)| (name.to_owned(), value.into_bytes()));
+pub async fn post(url: &str, headers: Vec<(String, String)>, body: Vec<u8>) -> Result<Reply, ErrorCode> {
+    let length = ("content-length".to_owned(), body.len().to_string());
+    let headers = headers.into_iter().chain([length]).map(|(name, value)| (name, value.into_bytes()));
     let headers = Fields::from_list(&headers.collect::<Vec<_>>()).map_err(|_| ErrorCode::HttpProtocolError)?;
     let (mut writer, contents) = wit_stream::new();
     let (no_trailers, trailers) = wit_future::new(|| Ok(None));
@@ -38,7 +40,8 @@ pub async fn post(url: &str, headers: Vec<(&str, String)>, body: Vec<u8>) -> Res
     };
     let response = futures::join!(client::send(request), write).0?;
 
-    let (status, retry_after) = (response.get_status_code(), retry_after(&response));
+    let status = response.get_status_code();
+    let retry_after = (status >= 400).then(|| retry_after(&response)).flatten();
     let (reading, read) = wit_future::new(|| Ok(()));
     let (body, _trailers) = Response::consume_body(response, read);
     Ok(Reply { status, retry_after, body: body.into(), _reading: reading })
@@ -64,6 +67,7 @@ fn options() -> RequestOptions {
 }
 
 fn retry_after(response: &Response) -> Option<Duration> {
-    let value = response.get_headers().get("retry-after").into_iter().next()?;
-    Duration::try_from_secs_f64(str::from_utf8(&value).ok()?.parse().ok()?).ok()
+    let headers = response.get_headers();
+    let header = |name| String::from_utf8(headers.get(name).into_iter().next()?).ok();
+    retry::asked_wait(header("retry-after-ms").as_deref(), header("retry-after").as_deref(), whorl_guest::now())
 }

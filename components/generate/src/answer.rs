@@ -1,13 +1,15 @@
 //! The pipeline behind `POST /v1/generate`.
 
+use std::sync::OnceLock;
+
 use sha2::{Digest, Sha256};
 use whorl_guest::streams::Sink;
 use whorl_guest::{Stopwatch, fields};
-use whorl_protocol::neutral::Request;
-use whorl_types::answers::{Evidence, Status, Verification};
+use whorl_protocol::neutral::{Finish, Part, Request, Role};
+use whorl_types::answers::Evidence;
 use whorl_types::calls::{Call, Protocol};
 use whorl_types::common::{Caller, Span, Usage};
-use whorl_types::settings::Model;
+use whorl_types::settings::{Feature, Model, Settings};
 use whorl_types::{EXTRACTIVE, Error};
 use wit_bindgen::StreamReader;
 
@@ -24,32 +26,39 @@ const EXTRACTIVE_NOTICE: &str = "the built-in model `extractive` quotes the evid
     spends no tokens and has no use for `temperature`";
 
 pub async fn ask(caller: Caller, question: Question, stop: StreamReader<u8>) -> Result<Answer, Error> {
-    let settings = config::load().await?;
+    static SETTINGS: OnceLock<Settings> = OnceLock::new();
+    let settings = whorl_guest::once(&SETTINGS, config::load()).await?;
     let name = question.model.clone().unwrap_or_else(|| settings.default_model.clone());
     let model = if name == EXTRACTIVE { None } else { Some(settings.model(&name)?) };
 
     let mut spans = Vec::new();
     let evidence = gather(&caller, &question, &mut spans).await?;
-    let (writer, warnings) = match model {
-        _ if evidence.is_empty() => (Writer::nothing_found(), Vec::new()),
+    let writer = match model {
+        _ if evidence.is_empty() => {
+            Writer::Ready { parts: vec![prompt::NOT_FOUND.into()], finish: Finish::Stop, warnings: Vec::new() }
+        }
         None => {
             let (parts, finish) = extractive::quote(&question.query, &evidence, question.max_tokens, &question.stop);
-            (Writer::Ready { parts, finish }, vec![EXTRACTIVE_NOTICE.to_owned()])
+            Writer::Ready { parts, finish, warnings: vec![EXTRACTIVE_NOTICE.into()] }
         }
         Some(model) => {
-            let reply = models::open(caller, assemble(model, question, &evidence, &mut spans), stop).await?;
-            (Writer::Model { body: reply.body.into(), outcome: reply.outcome }, reply.warnings)
+            Writer::Model(models::open(caller, assemble(model, question, &evidence, &mut spans), stop).await?)
         }
     };
 
     let (sink, text) = wit_stream::new();
-    let (ended, ending) =
-        wit_future::new(|| Ending { result: Err(Error::Abandoned), usage: Usage::NONE, spans: Vec::new() });
+    let (ended, ending) = wit_future::new(|| Ending {
+        result: Err(Error::Abandoned),
+        warnings: Vec::new(),
+        cache_hit: None,
+        usage: Usage::NONE,
+        spans: Vec::new(),
+    });
     let checked_against = evidence.clone();
     wit_bindgen::spawn(async move {
         _ = ended.write(conclude(writer, sink.into(), &checked_against, spans).await).await;
     });
-    Ok(Answer { model: name, prompt_model: prompt::VERSION.into(), evidence, warnings, text, ending })
+    Ok(Answer { model: name, prompt_model: prompt::VERSION.into(), evidence, text, ending })
 }
 
 async fn gather(caller: &Caller, question: &Question, spans: &mut Vec<Span>) -> Result<Vec<Evidence>, Error> {
@@ -69,35 +78,36 @@ async fn gather(caller: &Caller, question: &Question, spans: &mut Vec<Span>) -> 
 
 fn assemble(model: &Model, question: Question, evidence: &[Evidence], spans: &mut Vec<Span>) -> Call {
     let clock = Stopwatch::start();
-    let request = Request {
-        system: prompt::SYSTEM.to_owned(),
-        user: prompt::user(&question.query, evidence),
-        max_tokens: question.max_tokens,
-        temperature: question.temperature.or(model.sampling.then_some(TEMPERATURE)),
+    // The question is a part of its own, so that a semantic cache compares nothing else by meaning.
+    let (blocks, asked) = (prompt::evidence(evidence), prompt::question(&question.query));
+    let digest = Sha256::new().chain_update(prompt::SYSTEM).chain_update(&blocks).chain_update(&asked).finalize();
+    let mut request = Request {
+        max_tokens: question.max_tokens.map(u64::from),
+        temperature: question.temperature.or(model.has(Feature::Sampling).then_some(TEMPERATURE)),
         stop: question.stop,
+        stream: true,
+        ..Request::default()
     };
-    let digest = hex::encode(Sha256::new().chain_update(&request.system).chain_update(&request.user).finalize());
-    spans.push(clock.span("assemble", fields![prompt_sha256 = digest]));
+    request.add(Role::System, vec![Part::Text(prompt::SYSTEM.into())]);
+    request.add(Role::User, vec![Part::Text(blocks), Part::Text(asked)]);
+    spans.push(clock.span("assemble", fields![prompt_sha256 = hex::encode(digest)]));
+    // An answer is verified for one model, so no other may stand in.
     Call {
-        model: model.name.clone(),
         protocol: Protocol::Neutral,
-        body: serde_json::to_vec(&request).unwrap_or_default(),
+        body: request.into_body(&model.name),
+        headers: Vec::new(),
+        may_fall_back: false,
     }
 }
 
 async fn conclude(writer: Writer, sink: Sink<String>, evidence: &[Evidence], mut spans: Vec<Span>) -> Ending {
     let (written, outcome) = writer.write(sink).await;
     spans.extend(outcome.spans);
-    if let Some(error) = outcome.failure {
-        return Ending { result: Err(error), usage: outcome.usage, spans };
-    }
-    let clock = Stopwatch::start();
-    let verification = if evidence.is_empty() || written.text.trim() == prompt::NOT_FOUND {
-        Verification { status: Status::NotFound, claims: Vec::new() }
-    } else {
-        verify::check(&written.text, evidence)
-    };
-    spans.push(clock.span("verify", fields![checker = "overlap", claims = verification.claims.len()]));
-    let completion = Completion { verification, finish_reason: written.finish.name().into() };
-    Ending { result: Ok(completion), usage: outcome.usage, spans }
+    let result = outcome.rest.map(|_| {
+        let clock = Stopwatch::start();
+        let verification = verify::check(&written.text, evidence);
+        spans.push(clock.span("verify", fields![checker = "overlap", claims = verification.claims.len()]));
+        Completion { verification, finish_reason: written.finish.name().into() }
+    });
+    Ending { result, warnings: outcome.head.warnings, cache_hit: outcome.head.cache_hit, usage: outcome.usage, spans }
 }

@@ -4,6 +4,9 @@ use std::ops::Range;
 
 use whorl_text::{Piece, pieces, sentences};
 
+/// A heading of up to this many words, its `#` included, only names a topic.
+const LONGEST_TITLE: usize = 4;
+
 pub struct Statement<'a> {
     /// The sentence in the answer, without the markers after it.
     pub piece: Piece<'a>,
@@ -29,25 +32,41 @@ pub fn statements(answer: &str) -> Vec<Statement<'_>> {
     for ((piece, plain), reach) in pieces(answer, found.iter().map(|it| it.bytes.clone())).zip(&found).zip(reaches) {
         let own = std::iter::from_fn(|| markers.next_if(|(range, _)| range.start < reach));
         let cited = own.flat_map(|(_, numbers)| numbers).collect();
-        if plain.text.contains(char::is_alphanumeric) && !plain.text.starts_with('#') {
-            statements.push(Statement { piece, plain: plain.text.to_owned(), cited });
+        let plain = without_opener(plain.text);
+        let is_title = plain.starts_with('#') && plain.split_whitespace().count() <= LONGEST_TITLE;
+        if plain.contains(char::is_alphanumeric) && !is_title {
+            statements.push(Statement { piece, plain: plain.to_owned(), cited });
         }
     }
     statements
 }
 
-/// Each `[S1]`, `[S1, S2]` or copied header, with the numbers in it.
+/// An opening "Yes" or "No" answers the question, and says nothing that the evidence could hold.
+fn without_opener(sentence: &str) -> &str {
+    let (first, rest) = sentence.split_at(sentence.find([',', '.', '!']).unwrap_or(sentence.len()));
+    let first = first.trim().to_lowercase();
+    if matches!(first.as_str(), "yes" | "no" | "according to") { rest } else { sentence }
+}
+
+/// Each `[S1]`, `[S1, S2]` or copied header, and a model's own `(S1)`, `[1]` or `S1`, with the numbers in it.
 fn markers(answer: &str) -> Vec<(Range<usize>, Vec<u32>)> {
-    let read = |(start, _): (usize, &str)| {
-        let rest = answer.get(start + 1..)?;
-        let inside =
-            rest.get(..rest.find(['[', ']', '\n'])?).filter(|it| rest.as_bytes().get(it.len()) == Some(&b']'))?;
+    let number = |text: &str| text.trim().trim_start_matches('S').parse().ok();
+    let read = |start: usize, rest: &str| {
+        if rest.starts_with('S') {
+            let word = answer
+                .get(..start)?
+                .ends_with("ccording to ")
+                .then(|| rest.split(|c: char| !c.is_alphanumeric()).next())??;
+            return Some((start..start + word.len(), vec![number(word)?]));
+        }
+        let rest = rest.strip_prefix('[').or_else(|| rest.strip_prefix('(').filter(|rest| rest.starts_with('S')))?;
+        let inside = rest
+            .get(..rest.find(['[', ']', '(', ')', '\n'])?)
+            .filter(|it| matches!(rest.as_bytes().get(it.len()), Some(b']' | b')')))?;
         let list = inside.split_once(": source=").map_or(inside, |(marker, _)| marker);
-        let numbers =
-            list.split([',', ';']).map(|it| it.trim().trim_start_matches('S').parse().ok()).collect::<Option<_>>()?;
-        Some((start..start + inside.len() + 2, numbers))
+        Some((start..start + inside.len() + 2, list.split([',', ';']).map(number).collect::<Option<_>>()?))
     };
-    answer.match_indices("[S").filter_map(read).collect()
+    answer.match_indices(['[', '(', 'S']).filter_map(|(start, _)| read(start, answer.get(start..)?)).collect()
 }
 
 #[cfg(test)]

@@ -13,6 +13,9 @@ const MOST_SENTENCES: usize = 3;
 /// A further sentence is quoted only if it scores this share of the best.
 const WEAKEST_SHARE: f64 = 0.7;
 
+/// A passage that holds no more than this of the question's terms is about something else.
+const LEAST_COVERAGE: f64 = 0.3;
+
 struct Candidate<'a> {
     text: &'a str,
     source: &'a Evidence,
@@ -60,6 +63,16 @@ fn best<'a>(query: &str, candidates: &'a [Candidate<'a>]) -> Vec<&'a Candidate<'
     };
     let mut scored: Vec<_> = candidates.iter().map(|candidate| (score(candidate), candidate)).collect();
     scored.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let is_near = |(_, top): &(f64, &Candidate)| {
+        let passage = &top.source.hit.passage;
+        let around = BTreeSet::from_iter(
+            terms(&passage.text).into_iter().chain(terms(passage.title.as_deref().unwrap_or_default())),
+        );
+        weights.iter().filter(|(term, _)| around.contains(term)).count() as f64 > weights.len() as f64 * LEAST_COVERAGE
+    };
+    if !scored.first().is_some_and(is_near) {
+        return Vec::new();
+    }
     // Where only a title or a heading matched, all score nothing, and the opening sentences are quoted.
     let floor = scored.first().map_or(0.0, |(top, _)| top * WEAKEST_SHARE);
     scored.into_iter().take_while(|(score, _)| *score >= floor).take(MOST_SENTENCES).map(|(_, it)| it).collect()
@@ -80,6 +93,17 @@ mod tests {
     #[test]
     fn the_matching_sentence_is_quoted_with_its_marker() {
         assert_eq!(answer(None, &[]), ("Refunds take 30 days. [S2]".into(), Finish::Stop));
+    }
+
+    #[test]
+    fn a_passage_that_shares_one_common_word_is_not_quoted() {
+        let (parts, _) = quote(
+            "How long does it take to fly to Mars?",
+            &evidence(&["We keep invoices as long as we must."]),
+            None,
+            &[],
+        );
+        assert_eq!(parts.concat(), NOT_FOUND);
     }
 
     #[test]

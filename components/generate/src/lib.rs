@@ -2,6 +2,7 @@
 
 mod answer;
 mod claims;
+mod content;
 mod extractive;
 mod plan;
 mod prompt;

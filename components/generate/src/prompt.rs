@@ -21,18 +21,24 @@ If the blocks do not answer the question, say only: The documents do not answer 
 /// What could end a header or imitate its fields. Non-ASCII is always encoded.
 const HEADER_SYNTAX: &AsciiSet = &CONTROLS.add(b' ').add(b'[').add(b']').add(b'@').add(b'=').add(b'%');
 
-pub fn user(query: &str, evidence: &[Evidence]) -> String {
-    let mut prompt = String::from("Evidence:\n\n");
+/// The first part of the user's message. A blank line or a new block sets the question apart from it.
+pub fn evidence(evidence: &[Evidence]) -> String {
+    let mut prompt = String::from("Evidence:");
     for Evidence { marker, hit } in evidence {
         let passage = &hit.passage;
         let source = utf8_percent_encode(&passage.document_id, HEADER_SYNTAX);
-        prompt += &format!("[S{marker}: source={source}@{} span={}-{}]\n", passage.version, passage.start, passage.end);
+        prompt +=
+            &format!("\n\n[S{marker}: source={source}@{} span={}-{}]\n", passage.version, passage.start, passage.end);
         if let Some(title) = &passage.title {
             prompt += &format!("Title: {}\n", defuse(&title.split_whitespace().collect::<Vec<_>>().join(" ")));
         }
-        prompt += &format!("{}\n\n", defuse(&passage.text));
+        prompt += &defuse(&passage.text);
     }
-    prompt + "Question: " + &defuse(query)
+    prompt
+}
+
+pub fn question(query: &str) -> String {
+    format!("Question: {}", defuse(query))
 }
 
 /// Turns each bracket that would open a header or a marker into a parenthesis.
@@ -65,6 +71,10 @@ mod tests {
     use super::*;
     use crate::plan;
     use crate::testing::hit;
+
+    fn user(query: &str, found: &[Evidence]) -> String {
+        format!("{}\n\n{}", evidence(found), question(query))
+    }
 
     #[test]
     fn the_prompt_equals_the_golden_file_of_its_version_in_any_order_of_hits() {

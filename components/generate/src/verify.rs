@@ -4,105 +4,81 @@
 //! and all of its numbers, and agree on negation. It reads no meaning: it misses a paraphrase, and
 //! passes a false claim that only rearranges the evidence's words.
 
-use std::collections::BTreeSet;
+use std::cmp::Reverse;
 
-use whorl_text::{is_stop_word, sentences, stem, words};
+use whorl_text::{sentences, words};
 use whorl_types::answers::{Claim, Evidence, Status, Verdict, Verification};
 
 use crate::claims::{Statement, statements};
+use crate::content::Content;
+use crate::prompt::NOT_FOUND;
 
 /// The share of a claim's terms that its evidence must hold.
 const ENOUGH: f64 = 0.75;
 
-/// `t` is what is left of "n't".
-const NEGATIONS: &[&str] = &["no", "not", "never", "cannot", "none", "neither", "nor", "without", "t"];
-
-#[derive(Clone, Default)]
-struct Content {
-    terms: BTreeSet<String>,
-    numbers: BTreeSet<String>,
-    negated: bool,
-}
-
-impl Content {
-    fn of(text: &str) -> Self {
-        let mut content = Self::default();
-        for word in words(text) {
-            if NEGATIONS.contains(&word.as_str()) {
-                content.negated = true;
-            } else if word.contains(char::is_numeric) {
-                content.numbers.insert(word);
-            } else if !is_stop_word(&word) {
-                content.terms.insert(stem(&word));
-            }
-        }
-        content
-    }
-
-    fn and(&self, other: &Self) -> Self {
-        Self {
-            terms: &self.terms | &other.terms,
-            numbers: &self.numbers | &other.numbers,
-            negated: self.negated || other.negated,
-        }
-    }
-}
-
-/// How one stretch of evidence bears on a claim.
-struct Match {
+/// One sentence of a passage, or two neighbours.
+struct Stretch {
     marker: u32,
-    verdict: Verdict,
-    /// The share of the claim's terms and numbers that it holds.
-    score: f64,
+    is_pair: bool,
+    content: Content,
 }
 
 pub fn check(answer: &str, evidence: &[Evidence]) -> Verification {
-    let stretches: Vec<(u32, Content)> = evidence.iter().flat_map(stretches).collect();
-    let claims: Vec<Claim> = statements(answer).into_iter().map(|statement| judge(statement, &stretches)).collect();
+    let statements = statements(answer);
+    if matches!(statements.as_slice(), [only] if words(&only.plain) == words(NOT_FOUND)) {
+        return Verification { status: Status::NotFound, claims: Vec::new() };
+    }
+    let stretches: Vec<Stretch> = evidence.iter().flat_map(stretches).collect();
+    let claims: Vec<Claim> = statements.into_iter().map(|statement| judge(statement, &stretches)).collect();
     Verification { status: status(&claims), claims }
 }
 
-/// Each sentence of a passage, then each pair of neighbours.
-fn stretches(evidence: &Evidence) -> Vec<(u32, Content)> {
+fn stretches(evidence: &Evidence) -> Vec<Stretch> {
     let singles: Vec<Content> = sentences(&evidence.hit.passage.text).iter().map(|it| Content::of(it.text)).collect();
     let pairs: Vec<Content> =
         singles.iter().zip(singles.iter().skip(1)).map(|(first, second)| first.and(second)).collect();
-    singles.into_iter().chain(pairs).map(|content| (evidence.marker, content)).collect()
+    let stretch = |is_pair| move |content| Stretch { marker: evidence.marker, is_pair, content };
+    singles.into_iter().map(stretch(false)).chain(pairs.into_iter().map(stretch(true))).collect()
 }
 
-fn judge(statement: Statement, stretches: &[(u32, Content)]) -> Claim {
+fn judge(statement: Statement, stretches: &[Stretch]) -> Claim {
     let claim = Content::of(&statement.plain);
-    let matches = stretches.iter().map(|(marker, stretch)| compare(&claim, *marker, stretch));
-    // The model's markers only break ties. After them, the earliest and shortest stretch wins.
-    let rank = |it: &Match| (it.verdict != Verdict::Unsupported, it.score, statement.cited.contains(&it.marker));
-    let best = matches.reduce(|best, next| if rank(&next) > rank(&best) { next } else { best });
-    let (verdict, score) = best.as_ref().map_or((Verdict::Unsupported, 0.0), |best| (best.verdict, best.score));
+    let held = |stretch: &Stretch| {
+        (
+            claim.terms.intersection(&stretch.content.terms).count(),
+            claim.numbers.intersection(&stretch.content.numbers).count(),
+        )
+    };
+    // The stretch that is most about the claim decides: a pair only where no one sentence holds as
+    // many terms, and then the one that says the least besides. The model's markers only break ties.
+    let best = stretches.iter().min_by_key(|stretch| {
+        let (terms, numbers) = held(stretch);
+        (
+            Reverse((terms, !stretch.is_pair, numbers)),
+            stretch.content.terms.len(),
+            !statement.cited.contains(&stretch.marker),
+        )
+    });
+    let (terms, numbers) = best.map_or((0, 0), held);
+    let verdict = match best {
+        Some(Stretch { content, .. }) if terms + numbers > 0 && terms as f64 >= claim.terms.len() as f64 * ENOUGH => {
+            match (numbers == claim.numbers.len(), claim.negated == content.negated) {
+                (true, true) => Verdict::Supported,
+                // Only a different number contradicts. Silence does not.
+                (false, _) if content.numbers.len() == numbers => Verdict::Unsupported,
+                _ => Verdict::Contradicted,
+            }
+        }
+        _ => Verdict::Unsupported,
+    };
     Claim {
         text: statement.piece.text.to_owned(),
         start: statement.piece.code_points.start,
         end: statement.piece.code_points.end,
         verdict,
-        score,
+        score: (terms + numbers) as f64 / (claim.terms.len() + claim.numbers.len()).max(1) as f64,
         evidence: best.filter(|_| verdict != Verdict::Unsupported).map(|best| best.marker).into_iter().collect(),
     }
-}
-
-fn compare(claim: &Content, marker: u32, stretch: &Content) -> Match {
-    let terms = claim.terms.intersection(&stretch.terms).count();
-    let numbers = claim.numbers.intersection(&stretch.numbers).count();
-    let score = (terms + numbers) as f64 / (claim.terms.len() + claim.numbers.len()).max(1) as f64;
-    let same_subject = score > 0.0 && terms as f64 >= claim.terms.len() as f64 * ENOUGH;
-    let verdict = if !same_subject {
-        Verdict::Unsupported
-    } else if numbers < claim.numbers.len() {
-        // Only a different number contradicts. Silence does not.
-        if stretch.numbers.len() > numbers { Verdict::Contradicted } else { Verdict::Unsupported }
-    } else if claim.negated == stretch.negated {
-        Verdict::Supported
-    } else {
-        Verdict::Contradicted
-    };
-    Match { marker, verdict, score }
 }
 
 fn status(claims: &[Claim]) -> Status {
@@ -149,6 +125,36 @@ mod tests {
     #[test]
     fn a_number_that_the_evidence_lacks_is_unsupported() {
         assert_eq!(verdict("Parcels ship on 5 weekdays."), (Verdict::Unsupported, vec![]));
+    }
+
+    #[test]
+    fn the_sentence_that_is_most_about_a_claim_decides() {
+        let passages = evidence(&[
+            "Delivery is free from 40 euros. Express delivery costs 12 euros.",
+            "Sale items cannot be returned to the store. Items can be returned to the store.",
+        ]);
+        assert_eq!(check("Express delivery costs 40 euros.", &passages).status, Status::Contradicted);
+        assert_eq!(check("Items can be returned to the store.", &passages).status, Status::Supported);
+    }
+
+    #[test]
+    fn the_ways_in_which_models_phrase_a_true_answer_change_no_verdict() {
+        for answer in [
+            "No. Gift cards are non-refundable [S1].",
+            "No, refunds take 30 days (S1).",
+            "Yes! Refunds take 30 days [1].",
+            "According to S1, refunds take 30 days.",
+            "## Refunds\nRefunds take 30 days.",
+        ] {
+            assert_eq!(check(answer, &evidence(PASSAGES)).status, Status::Supported, "{answer}");
+        }
+    }
+
+    #[test]
+    fn a_claim_cannot_hide_in_a_heading_and_the_not_found_sentence_is_no_claim() {
+        let status = |answer| check(answer, &evidence(PASSAGES)).status;
+        assert_eq!(status("Refunds take 30 days.\n# We pay in gold bars."), Status::PartlySupported);
+        assert_eq!(status("The documents do not answer this question [S1]"), Status::NotFound);
     }
 
     #[test]

@@ -7,6 +7,9 @@ use whorl_types::settings::Chunking;
 use crate::bindings::whorl::store::library::{Chunk, Entry};
 use crate::chunk;
 
+/// Every chunk repeats them, so more would multiply the index.
+const MOST_TITLE_TERMS: usize = 32;
+
 /// Equal for two documents only if they would be stored and cut alike.
 pub fn digest(document: &Document, chunking: Chunking) -> Vec<u8> {
     let Document { id: _, text, title, url, tags, metadata } = document;
@@ -23,7 +26,8 @@ pub fn digest(document: &Document, chunking: Chunking) -> Vec<u8> {
 
 pub fn prepare(document: Document, digest: Vec<u8>, chunking: Chunking) -> Entry {
     // The title says what every chunk is about, so each is indexed with it.
-    let title_terms = whorl_text::terms(document.title.as_deref().unwrap_or_default());
+    let mut title_terms = whorl_text::terms(document.title.as_deref().unwrap_or_default());
+    title_terms.truncate(MOST_TITLE_TERMS);
     let chunks = chunk::split(&document.text, chunking).into_iter().map(|piece| Chunk {
         start: piece.code_points.start,
         end: piece.code_points.end,

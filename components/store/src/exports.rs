@@ -3,14 +3,17 @@
 use whorl_types::accounts::{Credential, Key, Page, Tenant};
 use whorl_types::common::{Caller, Instant, Period};
 use whorl_types::documents::{Passage, Receipt, StoredDocument};
+use whorl_types::settings::Breaker;
 
 use crate::bindings::exports::whorl::store as wit;
+use crate::bindings::exports::whorl::store::cache::{Item, Meaning, Neighbour, Pool};
+use crate::bindings::exports::whorl::store::circuits::{Circuit, Sign};
 use crate::bindings::exports::whorl::store::ledger::{Charge, Reservation};
 use crate::bindings::exports::whorl::store::library::{Entry, Fingerprint, IndexSlice, Shelf};
 use crate::host::{KeyValue, database};
 use crate::ledger::{self, Ledger};
 use crate::library::{documents, index};
-use crate::{Result, Store, tenants, traces};
+use crate::{Result, Store, cache, circuits, tenants, traces};
 
 impl wit::health::Guest for Store {
     async fn check() -> Result<()> {
@@ -74,6 +77,30 @@ impl wit::ledger::Guest for Store {
 
     async fn settle(caller: Caller, reservation: Reservation, charge: Charge) -> Result<()> {
         Ledger { sql: database()?, counters: &KeyValue }.settle(&caller, &reservation, &charge)
+    }
+}
+
+impl wit::circuits::Guest for Store {
+    async fn ask(provider: String, breaker: Breaker, now: Instant) -> Result<Circuit> {
+        circuits::ask(database()?, &provider, breaker, now)
+    }
+
+    async fn report(provider: String, sign: Sign, breaker: Breaker, now: Instant) -> Result<()> {
+        circuits::report(database()?, &provider, sign, breaker, now)
+    }
+}
+
+impl wit::cache::Guest for Store {
+    async fn get(tenant: String, keys: Vec<String>, now: Instant) -> Result<Vec<Option<Vec<u8>>>> {
+        cache::get(database()?, &tenant, keys, now)
+    }
+
+    async fn nearest(tenant: String, meaning: Meaning, similarity: f32, now: Instant) -> Result<Vec<Neighbour>> {
+        cache::nearest(database()?, &tenant, &meaning, similarity, now)
+    }
+
+    async fn put(tenant: String, pool: Pool, item: Item, max_bytes: u64, now: Instant) -> Result<()> {
+        cache::put(database()?, &tenant, pool, item, max_bytes, now)
     }
 }
 

@@ -1,6 +1,8 @@
 //! Counters, records and postings, over the host's key-value store and SQLite.
 
+mod cache;
 mod calendar;
+mod circuits;
 mod counters;
 mod exports;
 mod host;
@@ -16,6 +18,7 @@ mod traces;
 mod bindings {
     whorl_types::bindings!("whorl:store/store", {
         "whorl:types/common@0.1.0": common,
+        "whorl:types/settings@0.1.0": settings,
         "whorl:types/accounts@0.1.0": accounts,
         "whorl:types/documents@0.1.0": documents,
     });

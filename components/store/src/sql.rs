@@ -110,6 +110,11 @@ impl<T: Column> Column for Option<T> {
     }
 }
 
+/// A list as one parameter, for `json_each`.
+pub fn json_array<T: Into<serde_json::Value>>(items: impl IntoIterator<Item = T>) -> String {
+    serde_json::Value::from_iter(items).to_string()
+}
+
 /// The parameters of a statement.
 macro_rules! params {
     ($($value:expr),* $(,)?) => { &[$($crate::sql::Column::into_value($value.to_owned())),*] };

@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 use std::num::NonZeroU32;
 
-use serde::{Deserialize, Deserializer, de};
-use whorl_types::Usd;
+use serde::Deserialize;
 use whorl_types::common::Limits;
-use whorl_types::settings::{Level, ProviderKind};
+use whorl_types::settings::{Feature, Level};
 
 use crate::ConfigError;
 use crate::credentials::{self, ADVICE};
 use crate::endpoint::Endpoint;
+use crate::price::Price;
 
 pub(crate) fn parse(text: &str) -> Result<File, ConfigError> {
     // Only the message: the error's `Display` would quote the line, whatever it holds.
@@ -29,6 +29,7 @@ pub(crate) fn parse(text: &str) -> Result<File, ConfigError> {
 #[serde(deny_unknown_fields)]
 pub(crate) struct File {
     pub default_model: Option<String>,
+    pub embedding_model: Option<String>,
     #[serde(default = "info", with = "LevelName")]
     pub log_level: Level,
     pub timeout_seconds: Option<NonZeroU32>,
@@ -41,16 +42,23 @@ pub(crate) struct File {
     pub limits: Limits,
     #[serde(default)]
     pub memory: Memory,
+    #[serde(default)]
+    pub aliases: BTreeMap<String, String>,
+    #[serde(default)]
+    pub breaker: Breaker,
+    #[serde(default)]
+    pub cache: Cache,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Provider {
-    #[serde(with = "KindName")]
-    pub kind: ProviderKind,
+    pub kind: Option<String>,
     pub endpoint: Option<Endpoint>,
     pub secret: Option<SecretName>,
     pub timeout_seconds: Option<NonZeroU32>,
+    pub api_version: Option<String>,
+    pub prompt_caching: Option<bool>,
 }
 
 #[derive(Deserialize)]
@@ -60,16 +68,27 @@ pub(crate) struct Model {
     pub upstream: Option<String>,
     pub price: Option<Price>,
     pub max_output_tokens: Option<NonZeroU32>,
-    pub sampling: Option<bool>,
+    pub context_tokens: Option<NonZeroU32>,
+    pub image_tokens: Option<NonZeroU32>,
+    pub allowance_tokens: Option<NonZeroU32>,
+    pub lacks: Option<Vec<Lack>>,
+    #[serde(default)]
+    pub fallbacks: Vec<String>,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct Price {
-    pub input: PerToken,
-    pub output: Option<PerToken>,
-    pub cache_read: Option<PerToken>,
-    pub cache_write: Option<PerToken>,
+pub(crate) struct Breaker {
+    pub failures: Option<NonZeroU32>,
+    pub cooldown_seconds: Option<NonZeroU32>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Cache {
+    pub ttl_seconds: Option<NonZeroU32>,
+    pub max_bytes: Option<NonZeroU32>,
+    pub similarity: Option<f32>,
 }
 
 #[derive(Default, Deserialize)]
@@ -91,11 +110,26 @@ fn unlimited() -> Limits {
 }
 
 #[derive(Deserialize)]
-#[serde(remote = "ProviderKind", rename_all = "snake_case")]
-enum KindName {
-    Anthropic,
-    Openai,
-    OpenaiCompat,
+#[serde(transparent)]
+pub(crate) struct Lack(#[serde(with = "FeatureName")] pub Feature);
+
+#[derive(Deserialize)]
+#[serde(remote = "Feature", rename_all = "snake_case")]
+enum FeatureName {
+    Sampling,
+    Stop,
+    ForcedToolChoice,
+    Prefill,
+    JsonSchema,
+    SeveralChoices,
+    Logprobs,
+    ThinkingOff,
+    AdaptiveThinking,
+    ChatTools,
+    Image,
+    ImageUrl,
+    Audio,
+    Pdf,
 }
 
 #[derive(Deserialize)]
@@ -125,26 +159,6 @@ impl TryFrom<String> for SecretName {
             Ok(Self(name))
         } else {
             Err(format!("`secret` takes a name such as `openai_api_key`, and this looks like a credential: {ADVICE}"))
-        }
-    }
-}
-
-/// Picodollars a token, written as USD per million tokens.
-#[derive(Clone, Copy)]
-pub(crate) struct PerToken(pub u64);
-
-impl<'de> Deserialize<'de> for PerToken {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        // A float prints as the shortest decimal that reads back the same, which is what was typed.
-        let decimal = match toml::Value::deserialize(deserializer)? {
-            toml::Value::String(text) => text,
-            toml::Value::Integer(number) => number.to_string(),
-            toml::Value::Float(number) => number.to_string(),
-            _ => String::new(),
-        };
-        match decimal.parse() {
-            Ok(Usd(amount)) if amount % 1_000_000 == 0 => Ok(Self(amount / 1_000_000)),
-            _ => Err(de::Error::custom("a price is USD per million tokens: zero or more, with at most 6 decimals")),
         }
     }
 }

@@ -1,9 +1,12 @@
 //! Whorl's configuration and secrets, checked the same way by the app and by `whorl check`.
 
+mod catalogue;
 mod credentials;
 mod endpoint;
 mod file;
 mod models;
+mod price;
+mod providers;
 mod resolve;
 mod secret;
 mod secrets;

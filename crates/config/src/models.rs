@@ -1,31 +1,64 @@
-//! What a model's name says about it.
+//! A model: the operator's table over what the catalogue knows of it.
 
-/// False for the families that answer 400 to a temperature: Claude from 4.7, and OpenAI's
-/// reasoning models. A name that is not recognised is taken to accept one.
-pub(crate) fn accepts_sampling(upstream: &str) -> bool {
-    let name = upstream.rsplit('/').next().unwrap_or(upstream);
-    let parts: Vec<&str> = name.split(['-', '.']).collect();
-    // A date, as in `claude-sonnet-4-20250514`, is too large to parse.
-    let number = |at: usize| parts.get(at).and_then(|part| part.parse::<u8>().ok()).unwrap_or(0);
-    match parts.as_slice() {
-        ["claude", "opus" | "sonnet" | "haiku" | "fable", ..] => (number(2), number(3)) < (4, 7),
-        ["gpt", ..] => !(5..35).contains(&number(1)),
-        ["o1" | "o3" | "o4", ..] => false,
-        _ => true,
+use std::num::NonZeroU32;
+
+use whorl_types::EXTRACTIVE;
+use whorl_types::settings::Model;
+
+use crate::providers::Resolved;
+use crate::{ConfigError, catalogue, file};
+
+const MAX_OUTPUT_TOKENS: u32 = 4096;
+
+/// The dearest image that any vendor is known to bill.
+const IMAGE_TOKENS: u32 = 48_200;
+
+pub(crate) fn resolve(
+    name: &str,
+    entry: &file::Model,
+    file: &file::File,
+    providers: &[Resolved],
+) -> Result<Model, ConfigError> {
+    if name == EXTRACTIVE || !name.bytes().all(|b| b.is_ascii_graphic()) {
+        let problem = "a model's name is ASCII without spaces, and `extractive` belongs to the built-in model";
+        return Err(ConfigError::at_key(&format!("models.{name}"), problem));
     }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn newer_families_refuse_a_temperature() {
-        for name in ["claude-opus-4-7", "claude-haiku-5-5", "anthropic/claude-sonnet-5", "gpt-6.1-sol", "o3-mini"] {
-            assert!(!accepts_sampling(name), "{name}");
-        }
-        for name in ["claude-haiku-4-5", "claude-sonnet-4-20250514", "gpt-4.1", "gpt-35-turbo", "gpt-oss", "smollm2"] {
-            assert!(accepts_sampling(name), "{name}");
-        }
+    let Resolved { provider, kind, vendor } =
+        providers.iter().find(|it| it.provider.name == entry.provider).ok_or_else(|| {
+            ConfigError::at_key(
+                &format!("models.{name}.provider"),
+                format!("there is no [providers.{}] table", entry.provider),
+            )
+        })?;
+    if let Some(wrong) = entry.fallbacks.iter().find(|other| *other == name || !file.models.contains_key(*other)) {
+        return Err(ConfigError::at_key(
+            &format!("models.{name}.fallbacks"),
+            format!("`{wrong}` is not another listed model"),
+        ));
     }
+    let upstream = entry.upstream.as_deref().unwrap_or(name);
+    let upstream = vendor.aliases.get(upstream).map_or(upstream, String::as_str);
+    let (maker, known) = catalogue::model(upstream).unzip();
+    let listed_price = known.filter(|_| maker == Some(kind.trim_end_matches("_responses"))).map(|known| &known.price);
+    let lacks = match (&entry.lacks, known) {
+        (Some(own), _) => own.iter().map(|lack| lack.0).collect(),
+        (None, Some(known)) => vendor.lacks.iter().chain(&known.lacks).map(|lack| lack.0).collect(),
+        (None, None) => vendor.lacks.iter().map(|lack| lack.0).chain(catalogue::lacks_by_name(upstream)).collect(),
+    };
+    let image_tokens = entry.image_tokens.map(NonZeroU32::get).or(known.and_then(|known| known.image_tokens));
+    Ok(Model {
+        name: name.to_owned(),
+        provider: provider.clone(),
+        upstream: upstream.to_owned(),
+        price: entry.price.as_ref().or(listed_price).map(|price| price.resolve()),
+        max_output_tokens: entry
+            .max_output_tokens
+            .or(file.max_output_tokens)
+            .map_or(MAX_OUTPUT_TOKENS, NonZeroU32::get),
+        context_tokens: entry.context_tokens.map(NonZeroU32::get).or(known.and_then(|known| known.context_tokens)),
+        image_tokens: image_tokens.or(vendor.image_tokens).unwrap_or(IMAGE_TOKENS),
+        allowance_tokens: entry.allowance_tokens.map(NonZeroU32::get),
+        lacks,
+        fallbacks: entry.fallbacks.clone(),
+    })
 }

@@ -3,104 +3,79 @@
 use std::num::NonZeroU32;
 
 use whorl_types::EXTRACTIVE;
-use whorl_types::settings::{Chunking, Model, Price, Provider, ProviderKind, Settings};
+use whorl_types::settings::{Breaker, Cache, Chunking, ProviderKind, Settings};
 
-use crate::{ConfigError, SECRET_VARIABLES, Secrets, file, models};
+use crate::{ConfigError, Secrets, file, models, providers};
 
-const TIMEOUT_SECONDS: u32 = 120;
-const MAX_OUTPUT_TOKENS: u32 = 4096;
 const CHUNKING: Chunking = Chunking { size: 1200, overlap: 200 };
 const CHUNK_SIZES: std::ops::RangeInclusive<u32> = 16..=100_000;
 
 pub(crate) fn settings(file: file::File, secrets: &Secrets) -> Result<Settings, ConfigError> {
-    let providers = file.providers.iter().map(|(name, entry)| provider(name, entry, &file, secrets));
+    let providers = file.providers.iter().map(|(name, entry)| providers::resolve(name, entry, &file, secrets));
     let providers = providers.collect::<Result<Vec<_>, _>>()?;
-    let models = file.models.iter().map(|(name, entry)| model(name, entry, &file, &providers));
+    let models = file.models.iter().map(|(name, entry)| models::resolve(name, entry, &file, &providers));
     let models = models.collect::<Result<Vec<_>, _>>()?;
-    if let (Some(provider), []) = (providers.first(), models.as_slice()) {
-        let problem = format!("no model is listed: add a [models.NAME] table with provider = \"{}\"", provider.name);
+    if let (Some(name), []) = (file.providers.keys().next(), models.as_slice()) {
+        let problem = format!("no model is listed: add a [models.NAME] table with provider = \"{name}\"");
         return Err(ConfigError::at_key("models", problem));
     }
-    Ok(Settings {
-        default_model: default_model(file.default_model.as_deref(), &models)?.to_owned(),
+    let or = |given: Option<NonZeroU32>, default| given.map_or(default, NonZeroU32::get);
+    let settings = Settings {
+        default_model: default_model(&file)?.to_owned(),
+        embedding_model: file.embedding_model.clone(),
         models,
+        aliases: aliases(&file)?,
+        breaker: Breaker {
+            failures: or(file.breaker.failures, 5),
+            cooldown_ms: u64::from(or(file.breaker.cooldown_seconds, 10)) * 1000,
+        },
+        cache: Cache {
+            ttl_ms: u64::from(or(file.cache.ttl_seconds, 3600)) * 1000,
+            max_bytes: or(file.cache.max_bytes, 16 << 20).into(),
+            similarity: file.cache.similarity.unwrap_or(0.9),
+        },
         limits: file.limits,
         chunking: chunking(&file.memory)?,
         log_level: file.log_level,
-    })
-}
-
-fn provider(name: &str, entry: &file::Provider, file: &file::File, secrets: &Secrets) -> Result<Provider, ConfigError> {
-    let (home, usual_secret) = match entry.kind {
-        ProviderKind::Anthropic => (Some("https://api.anthropic.com"), Some("anthropic_api_key")),
-        ProviderKind::Openai => (Some("https://api.openai.com/v1"), Some("openai_api_key")),
-        ProviderKind::OpenaiCompat => (None, None),
     };
-    let endpoint = entry.endpoint.as_ref().map(|endpoint| endpoint.0.as_str()).or(home).ok_or_else(|| {
-        ConfigError::at_key(&format!("providers.{name}.endpoint"), "an `openai_compat` provider needs one")
-    })?;
-    // A vendor's key goes to another address only when the operator says so.
-    let implied_secret = usual_secret.filter(|_| Some(endpoint) == home);
-    let secret = entry.secret.as_ref().map(|secret| secret.0.as_str()).or(implied_secret);
-    if let Some(missing) = secret.filter(|secret| secrets.get(secret).is_none()) {
-        let remedy = if SECRET_VARIABLES.contains(&missing) {
-            format!("set SPIN_VARIABLE_{}", missing.to_uppercase())
-        } else {
-            "add it to the JSON object in SPIN_VARIABLE_SECRETS".to_owned()
-        };
-        return Err(ConfigError(format!("provider `{name}` needs the secret `{missing}`, which is not set: {remedy}")));
-    }
-    let timeout = entry.timeout_seconds.or(file.timeout_seconds).map_or(TIMEOUT_SECONDS, NonZeroU32::get);
-    Ok(Provider {
-        name: name.to_owned(),
-        kind: entry.kind,
-        endpoint: endpoint.to_owned(),
-        secret: secret.map(str::to_owned),
-        timeout_ms: u64::from(timeout) * 1000,
-    })
+    check_references(&settings).map(|()| settings)
 }
 
-fn model(name: &str, entry: &file::Model, file: &file::File, providers: &[Provider]) -> Result<Model, ConfigError> {
-    if name == EXTRACTIVE {
-        return Err(ConfigError::at_key(&format!("models.{name}"), "this name belongs to the built-in model"));
-    }
-    let provider = providers.iter().find(|provider| provider.name == entry.provider).ok_or_else(|| {
-        let problem = format!("there is no [providers.{}] table", entry.provider);
-        ConfigError::at_key(&format!("models.{name}.provider"), problem)
-    })?;
-    let upstream = entry.upstream.as_deref().unwrap_or(name);
-    Ok(Model {
-        name: name.to_owned(),
-        provider: provider.clone(),
-        upstream: upstream.to_owned(),
-        price: entry.price.as_ref().map(price),
-        max_output_tokens: entry
-            .max_output_tokens
-            .or(file.max_output_tokens)
-            .map_or(MAX_OUTPUT_TOKENS, NonZeroU32::get),
-        sampling: entry.sampling.unwrap_or_else(|| models::accepts_sampling(upstream)),
-    })
-}
-
-/// A kind of token without a price of its own costs the same as input.
-fn price(entry: &file::Price) -> Price {
-    let or_input = |price: Option<file::PerToken>| price.unwrap_or(entry.input).0;
-    Price {
-        input: entry.input.0,
-        cache_read: or_input(entry.cache_read),
-        cache_write: or_input(entry.cache_write),
-        output: or_input(entry.output),
+fn default_model(file: &file::File) -> Result<&str, ConfigError> {
+    let mut writers = file.models.keys().filter(|name| Some(*name) != file.embedding_model.as_ref());
+    match (&file.default_model, writers.next(), writers.next()) {
+        (Some(name), _, _) | (None, Some(name), None) => Ok(name),
+        (None, None, _) => Ok(EXTRACTIVE),
+        _ => Err(ConfigError::at_key("default_model", "it must be set when several models are listed")),
     }
 }
 
-fn default_model<'a>(named: Option<&'a str>, models: &'a [Model]) -> Result<&'a str, ConfigError> {
-    match (named, models) {
-        (Some(name), _) if name == EXTRACTIVE || models.iter().any(|model| model.name == name) => Ok(name),
-        (Some(name), _) => Err(ConfigError::at_key("default_model", format!("there is no [models.{name}] table"))),
-        (None, []) => Ok(EXTRACTIVE),
-        (None, [only]) => Ok(&only.name),
-        (None, _) => Err(ConfigError::at_key("default_model", "it must be set when several models are listed")),
+fn aliases(file: &file::File) -> Result<Vec<(String, String)>, ConfigError> {
+    let is_taken = |name: &str| name == EXTRACTIVE || file.models.contains_key(name);
+    match file.aliases.iter().find(|(alias, model)| is_taken(alias) || !file.models.contains_key(*model)) {
+        Some((alias, _)) => {
+            Err(ConfigError::at_key(&format!("aliases.{alias}"), "an alias is a new name for a listed model"))
+        }
+        None => Ok(file.aliases.clone().into_iter().collect()),
     }
+}
+
+fn check_references(settings: &Settings) -> Result<(), ConfigError> {
+    let listed = |key, name| {
+        settings.model(name).map_err(|_| ConfigError::at_key(key, format!("there is no [models.{name}] table")))
+    };
+    if settings.default_model != EXTRACTIVE {
+        listed("default_model", &settings.default_model)?;
+    }
+    if let Some(name) = &settings.embedding_model
+        && listed("embedding_model", name)?.provider.kind == ProviderKind::Anthropic
+    {
+        return Err(ConfigError::at_key("embedding_model", "its provider has no embeddings"));
+    }
+    if !(0.0..=1.0).contains(&settings.cache.similarity) {
+        return Err(ConfigError::at_key("cache.similarity", "it must be from 0 to 1"));
+    }
+    Ok(())
 }
 
 fn chunking(memory: &file::Memory) -> Result<Chunking, ConfigError> {

@@ -1,4 +1,4 @@
-use whorl_types::settings::{Chunking, Price};
+use whorl_types::settings::{Chunking, Feature};
 
 use super::*;
 
@@ -41,8 +41,35 @@ fn a_file_from_windows_reads_the_same() {
 #[test]
 fn prices_become_whole_picodollars_a_token() {
     let text = format!("{LOCAL}price = {{ input = 3, output = \"15\", cache_read = 0.075 }}");
-    let price = load(&text, &Secrets::default()).unwrap().models[0].price;
-    assert_eq!(price, Some(Price { input: 3_000_000, output: 15_000_000, cache_read: 75_000, cache_write: 3_000_000 }));
+    let price = load(&text, &Secrets::default()).unwrap().models.remove(0).price.unwrap();
+    assert_eq!(
+        [price.input, price.output, price.cache_read, price.cache_write],
+        [3_000_000, 15_000_000, 75_000, 3_000_000]
+    );
+}
+
+#[test]
+fn naming_a_vendor_and_a_tier_is_enough() {
+    let mut secrets = Secrets::default();
+    secrets.add("anthropic_api_key", Secret::new("made-up".into())).unwrap();
+    let text = "aliases.quick = \"fast\"\n[providers.anthropic]\n[models.fast]\nprovider = \"anthropic\"";
+    let settings = load(text, &secrets).unwrap();
+    let model = settings.model("quick").unwrap();
+    assert_eq!(
+        (model.upstream.as_str(), model.provider.endpoint.as_str()),
+        ("claude-haiku-5-5", "https://api.anthropic.com")
+    );
+    assert_eq!(model.price.as_ref().unwrap().output, 500_000);
+    assert!(!model.has(Feature::Sampling) && !model.has(Feature::Audio) && model.has(Feature::Pdf));
+
+    let overridden = load(&format!("{text}\nprice = {{ input = 7 }}\nlacks = []"), &secrets).unwrap().models.remove(0);
+    assert!(overridden.has(Feature::Sampling) && overridden.price.unwrap().output == 7_000_000);
+}
+
+#[test]
+fn a_listed_price_does_not_apply_at_a_reseller() {
+    let model = load(&format!("{LOCAL}upstream = \"gpt-6-luna\""), &Secrets::default()).unwrap().models.remove(0);
+    assert_eq!((model.price, model.context_tokens), (None, Some(922_000)));
 }
 
 #[test]
@@ -52,10 +79,15 @@ fn each_error_names_its_line_or_key() {
         ("[limits]\ndaily_tokens = -1", "line 2: "),
         ("[limits]\ndaily_tokens = ", "line 2: "),
         ("max_output_tokens = 0", "line 1: "),
-        ("[providers.p]\nkind = \"acme\"", "line 2: unknown variant `acme`"),
+        ("[providers.p]\nkind = \"acme\"", "`providers.p.kind`: it must be one of anthropic, "),
         ("[providers.p]\nkind = \"openai_compat\"", "`providers.p.endpoint`"),
         ("[models.m]\nprovider = \"nobody\"", "`models.m.provider`"),
         ("default_model = \"absent\"", "`default_model`"),
+        ("embedding_model = \"absent\"", "`embedding_model`"),
+        ("aliases.fast = \"absent\"", "`aliases.fast`"),
+        ("cache.similarity = 2", "`cache.similarity`"),
+        ("[providers.ollama]\nprompt_caching = false", "`providers.ollama.prompt_caching`"),
+        (&format!("{LOCAL}fallbacks = [\"small\"]"), "`models.small.fallbacks`"),
         ("[memory]\nchunk_size = 200", "`memory.chunk_overlap`: 200 must be less than"),
         (&format!("{LOCAL}price = {{ input = -1.0 }}"), "line 8: a price is"),
         (&format!("{LOCAL}[models.large]\nprovider = \"local\""), "`default_model`"),

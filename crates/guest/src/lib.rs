@@ -2,6 +2,7 @@
 
 pub mod streams;
 
+use std::sync::OnceLock;
 use std::time::{Duration, SystemTime};
 
 pub use spin_sdk::time::sleep;
@@ -59,4 +60,12 @@ macro_rules! fields {
     ($($name:ident = $value:expr),* $(,)?) => {
         vec![$((stringify!($name).to_owned(), $value.to_string())),*]
     };
+}
+
+/// What `load` gave the first time that it succeeded in this instance.
+pub async fn once<T, E>(cell: &'static OnceLock<T>, load: impl Future<Output = Result<T, E>>) -> Result<&'static T, E> {
+    match cell.get() {
+        Some(loaded) => Ok(loaded),
+        None => load.await.map(|loaded| cell.get_or_init(|| loaded)),
+    }
 }

@@ -3,6 +3,8 @@
 use serde_json::Value;
 use whorl_types::common::Fault;
 
+use crate::json::Json;
+
 const BILLING_CODES: &[&str] = &["insufficient_quota", "billing_error", "enforced_spend_limit_reached"];
 
 /// A failure in the provider's own words, which may hold its key. Scrub them before anyone sees them.
@@ -10,11 +12,13 @@ const BILLING_CODES: &[&str] = &["insufficient_quota", "billing_error", "enforce
 pub struct Failure {
     pub fault: Fault,
     pub detail: String,
+    /// Such as `context_length_exceeded`, which apps act on.
+    pub code: Option<String>,
 }
 
 impl Failure {
     pub fn new(fault: Fault, detail: impl Into<String>) -> Self {
-        Self { fault, detail: detail.into() }
+        Self { fault, detail: detail.into(), code: None }
     }
 
     /// A reply whose status is not a success.
@@ -25,25 +29,29 @@ impl Failure {
         }
     }
 
-    /// An error that arrives under status 200, as an event of a stream.
-    pub fn from_event(json: &Value) -> Self {
+    /// An error that arrives under status 200.
+    pub(crate) fn from_event(json: &Value) -> Self {
         Self::from_json(None, json)
     }
 
     fn from_json(status: Option<u16>, json: &Value) -> Self {
         let envelope = json.get(0).unwrap_or(json);
         let error = envelope.get("error").unwrap_or(envelope);
-        let labels = ["/type", "/code", "/details/error_code"].map(|at| error.pointer(at).and_then(Value::as_str));
-        let labels = labels.iter().flatten();
-        let inner_status = ["code", "status_code"].iter().find_map(|at| u16::try_from(error.get(at)?.as_u64()?).ok());
-        let fault = if labels.clone().any(|label| BILLING_CODES.contains(label)) {
+        let labels = [error.text("type"), error.text("code"), error.at("details").text("error_code")];
+        let mut labels = labels.into_iter().flatten();
+        let inner_status = ["code", "status_code"].iter().find_map(|name| u16::try_from(error.count(name)?).ok());
+        let fault = if labels.clone().any(|label| BILLING_CODES.contains(&label)) {
             Fault::Billing
         } else {
-            let status = status.or(inner_status).or_else(|| labels.copied().find_map(status_of_label));
-            status.map_or(Fault::Unavailable, fault_of_status)
+            status
+                .or(inner_status)
+                .or_else(|| labels.find_map(status_of_label))
+                .map_or(Fault::Unavailable, fault_of_status)
         };
-        let message = [error.get("message"), error.get("detail"), Some(error)].into_iter().find_map(|it| it?.as_str());
-        Self::new(fault, message.map_or_else(|| json.to_string(), str::to_owned))
+        let message = error.text("message").or(error.text("detail")).or(error.as_str());
+        let is_name = |code: &&str| code.len() <= 64 && code.bytes().all(|b| b.is_ascii_lowercase() || b == b'_');
+        let code = error.text("code").filter(is_name).map(str::to_owned);
+        Self { fault, detail: message.map_or_else(|| json.to_string(), str::to_owned), code }
     }
 
     pub(crate) fn unreadable(error: serde_json::Error) -> Self {
@@ -53,6 +61,7 @@ impl Failure {
 
 fn fault_of_status(status: u16) -> Fault {
     match status {
+        300..=399 | 404 | 405 => Fault::Misrouted,
         401 | 403 => Fault::Unauthorized,
         402 => Fault::Billing,
         429 => Fault::RateLimited,
@@ -63,7 +72,7 @@ fn fault_of_status(status: u16) -> Fault {
 
 fn status_of_label(label: &str) -> Option<u16> {
     match label {
-        "invalid_request_error" | "not_found_error" | "request_too_large" => Some(400),
+        "invalid_request_error" | "invalid_prompt" | "context_length_exceeded" | "request_too_large" => Some(400),
         "authentication_error" | "permission_error" => Some(401),
         "rate_limit_error" | "rate_limit_exceeded" => Some(429),
         _ => None,

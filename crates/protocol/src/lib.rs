@@ -1,10 +1,47 @@
 //! The wire formats of model APIs, and the neutral model between them.
+//!
+//! Each dialect has the same four modules: it reads and writes requests, and reads and writes
+//! replies. A call between two dialects goes through [`neutral`]. A call within one keeps its JSON.
 
-pub mod anthropic;
+mod chat;
+pub mod embeddings;
 pub mod failure;
+mod json;
+mod messages;
 pub mod neutral;
-pub mod openai;
+pub mod prepare;
+pub mod relay;
+mod responses;
 pub mod sse;
-mod stream;
 
-pub use stream::StreamDecoder;
+pub use chat::carried;
+use serde::{Deserialize, Serialize};
+
+/// An API for conversations.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Dialect {
+    /// OpenAI's chat completions, and the servers that imitate them.
+    Chat,
+    /// OpenAI's Responses.
+    Responses,
+    /// Anthropic's Messages.
+    Messages,
+}
+
+/// Why a request is refused before any call.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Refusal(pub String);
+
+impl From<Refusal> for whorl_types::Error {
+    fn from(refusal: Refusal) -> Self {
+        Self::InvalidRequest(refusal.0)
+    }
+}
+
+type Result<T, E = Refusal> = std::result::Result<T, E>;
+
+macro_rules! refuse {
+    ($($message:tt)*) => { return Err($crate::Refusal(format!($($message)*))) };
+}
+pub(crate) use refuse;

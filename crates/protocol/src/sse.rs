@@ -1,20 +1,48 @@
 //! Server-sent events.
 
+use std::fmt;
 use std::num::NonZeroUsize;
 
+use serde_json::Value;
 use sse_core::{SseDecoder, SseEvent};
 use whorl_types::common::Fault;
 
 use crate::failure::Failure;
+use crate::json::Json;
 
 /// A comment, which clients skip. Writing it is how a server learns that its client has left.
 pub const PING: &str = ": ping\n\n";
 
 const LARGEST_EVENT: NonZeroUsize = NonZeroUsize::new(16 << 20).unwrap();
 
-/// A named event. `data` is JSON, and so holds no line break.
-pub fn event(name: &str, data: &serde_json::Value) -> String {
-    format!("event: {name}\ndata: {data}\n\n")
+/// One event. It displays as it goes on the wire.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Frame {
+    pub name: Option<String>,
+    pub data: String,
+}
+
+impl Frame {
+    pub fn data(data: String) -> Self {
+        Self { name: None, data }
+    }
+
+    pub fn named(name: &str, data: &Value) -> Self {
+        Self { name: Some(name.to_owned()), data: data.to_string() }
+    }
+
+    /// Named after its `type` field.
+    pub fn typed(data: &Value) -> Self {
+        Self::named(data.kind(), data)
+    }
+}
+
+impl fmt::Display for Frame {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.name.iter().try_for_each(|name| writeln!(f, "event: {name}"))?;
+        self.data.split('\n').try_for_each(|line| writeln!(f, "data: {line}"))?;
+        writeln!(f)
+    }
 }
 
 /// Finds the events in bytes that are cut anywhere.
@@ -27,12 +55,15 @@ impl Default for Reader {
 }
 
 impl Reader {
-    /// The data of the next complete event, taken from the front of `bytes`.
-    pub fn next(&mut self, bytes: &mut &[u8]) -> Result<Option<String>, Failure> {
+    /// The next complete event, taken from the front of `bytes`.
+    pub fn next(&mut self, bytes: &mut &[u8]) -> Result<Option<Frame>, Failure> {
         while let Some(event) = self.0.next(bytes) {
             match event {
-                Ok(SseEvent::Message(message)) => return Ok(Some(message.data)),
-                Ok(SseEvent::Retry(_)) => {}
+                Ok(SseEvent::Message(event)) if !event.data.trim().is_empty() => {
+                    let name = (event.event != "message").then(|| event.event.into_owned());
+                    return Ok(Some(Frame { name, data: event.data }));
+                }
+                Ok(_) => {}
                 Err(_) => return Err(Failure::new(Fault::Malformed, "an event is larger than 16 MiB")),
             }
         }

@@ -6,4 +6,4 @@ mod terms;
 
 pub use offsets::{Piece, pieces};
 pub use sentences::sentences;
-pub use terms::{is_stop_word, stem, terms, words};
+pub use terms::{is_negation, is_stop_word, stem, terms, words};

@@ -9,24 +9,45 @@ use crate::offsets::{Piece, pieces};
 /// Words whose full stop is usually followed by a capital in the same sentence.
 const ABBREVIATIONS: &[&str] = &["Dr.", "Mr.", "Mrs.", "Ms.", "Prof.", "St.", "vs.", "e.g.", "i.e."];
 
+const LONGEST_SCAN: usize = 64;
+
 /// The sentences of a text, without the white space or list marks around them.
 pub fn sentences(text: &str) -> Vec<Piece<'_>> {
     let mut ranges = Vec::new();
     for block in blocks(text) {
-        // Unicode ends a sentence at every line break. Spaces in their place keep the offsets.
-        let unwrapped = text.get(block.clone()).unwrap_or_default().replace(['\n', '\r'], " ");
+        let unwrapped = unwrap(text.get(block.clone()).unwrap_or_default());
         let mut unfinished = None;
         for (at, part) in unwrapped.split_sentence_bound_indices() {
-            let start = unfinished.take().unwrap_or(at + part.len() - part.trim_start().len());
+            let start = unfinished.take().unwrap_or(at);
             let last_word = part.split_whitespace().next_back().unwrap_or_default();
             if ABBREVIATIONS.contains(&last_word.trim_start_matches('(')) && at + part.len() < unwrapped.len() {
                 unfinished = Some(start);
             } else if !last_word.is_empty() {
-                ranges.push(block.start + start..block.start + at + part.trim_end().len());
+                let range = block.start + start..block.start + at + part.len();
+                let whole = text.get(range.clone()).unwrap_or_default();
+                ranges.push(range.end - whole.trim_start().len()..range.start + whole.trim_end().len());
             }
         }
     }
+    ranges.retain(|range| !range.is_empty());
     pieces(text, ranges).collect()
+}
+
+/// A text of the same length in bytes, made fit for Unicode's rules. They end a sentence at every
+/// line break, and after a full stop they scan ahead to the next letter from each character, which
+/// is quadratic in a long stretch without one.
+fn unwrap(block: &str) -> String {
+    let (mut unwrapped, mut since_letter) = (String::with_capacity(block.len()), 0);
+    for c in block.chars() {
+        since_letter = if c.is_alphabetic() { 0 } else { since_letter + 1 };
+        if since_letter > LONGEST_SCAN {
+            unwrapped.extend(std::iter::repeat_n('X', c.len_utf8()));
+            since_letter = 0;
+        } else {
+            unwrapped.push(if matches!(c, '\n' | '\r') { ' ' } else { c });
+        }
+    }
+    unwrapped
 }
 
 /// Paragraphs, headings, list items and table rows. No sentence crosses one.
@@ -75,6 +96,13 @@ mod tests {
     #[test]
     fn titles_and_decimals_do_not_end_a_sentence() {
         assert_eq!(split("Dr. Who paid 3.50 euros. He left."), ["Dr. Who paid 3.50 euros.", "He left."]);
+    }
+
+    #[test]
+    fn a_long_stretch_without_letters_is_bounded_and_kept_out_of_the_sentences() {
+        let text = format!("One.{}Two.", " ".repeat(1000));
+        assert!(unwrap(&text).split(char::is_alphabetic).all(|stretch| stretch.len() <= LONGEST_SCAN));
+        assert_eq!(split(&text), ["One.", "Two."]);
     }
 
     #[test]

@@ -34,6 +34,11 @@ pub fn stem(word: &str) -> String {
     Stemmer::create(Algorithm::English).stem(word).into_owned()
 }
 
+/// `t` is what is left of "n't".
+pub fn is_negation(word: &str) -> bool {
+    matches!(word, "no" | "non" | "not" | "never" | "cannot" | "none" | "neither" | "nor" | "without" | "t")
+}
+
 /// Latin accents, the soft hyphen, zero-width characters and the byte order mark.
 fn is_ignorable(c: char) -> bool {
     matches!(c, '\u{300}'..='\u{36f}' | '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}')

@@ -9,7 +9,7 @@ impl Fault {
     pub fn is_transient(self) -> bool {
         match self {
             Self::RateLimited | Self::Unavailable | Self::Timeout | Self::Malformed => true,
-            Self::Rejected | Self::Unauthorized | Self::Billing => false,
+            Self::Rejected | Self::Misrouted | Self::Unauthorized | Self::Billing => false,
         }
     }
 
@@ -17,6 +17,7 @@ impl Fault {
     pub fn name(self) -> &'static str {
         match self {
             Self::Rejected => "rejected",
+            Self::Misrouted => "misrouted",
             Self::Unauthorized => "unauthorized",
             Self::Billing => "billing",
             Self::RateLimited => "rate_limited",
@@ -29,7 +30,7 @@ impl Fault {
 
 impl Error {
     pub fn provider(fault: Fault, message: impl Into<String>) -> Self {
-        Self::Provider(ProviderFailure { fault, message: message.into() })
+        Self::Provider(ProviderFailure { fault, message: message.into(), code: None, retry_after_ms: None })
     }
 }
 

@@ -21,14 +21,34 @@ pub use money::{InvalidAmount, Usd};
 pub const EXTRACTIVE: &str = "extractive";
 
 impl settings::Settings {
-    /// The model of this name, if it is on the operator's list.
+    /// The model of this name or alias, if it is on the operator's list.
     pub fn model(&self, name: &str) -> Result<&settings::Model, Error> {
-        let listed = self.models.iter().find(|model| model.name == name);
+        let real = self.aliases.iter().find(|(alias, _)| alias == name).map_or(name, |(_, real)| real);
+        let listed = self.models.iter().find(|model| model.name == real);
         listed.ok_or_else(|| Error::UnknownModel(name.to_owned()))
     }
 }
 
+impl settings::Model {
+    pub fn has(&self, feature: settings::Feature) -> bool {
+        !self.lacks.contains(&feature)
+    }
+}
+
+impl calls::CacheHit {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Exact => "exact",
+            Self::Semantic => "semantic",
+        }
+    }
+}
+
 impl common::Limits {
+    pub fn is_capped(&self) -> bool {
+        self.daily_tokens.or(self.monthly_tokens).is_some()
+    }
+
     /// The token cap of a period, if it has one.
     pub fn tokens(&self, period: common::Period) -> Option<u64> {
         match period {
@@ -70,7 +90,7 @@ macro_rules! bindings {
             world: $world,
             with: { $($interface: whorl_types::$module),* },
             additional_derives: [PartialEq],
-            additional_derives_ignore: ["reply", "answer"],
+            additional_derives_ignore: ["reply", "started", "answer"],
             generate_all,
         });
     };

@@ -1,7 +1,12 @@
 //! Arithmetic on tokens. It saturates, since the counts come from providers.
 
 use crate::common::{Tokens, Usage};
-use crate::settings::Price;
+
+impl Default for Tokens {
+    fn default() -> Self {
+        Self::NONE
+    }
+}
 
 impl Tokens {
     pub const NONE: Self = Self { input: 0, cache_read: 0, cache_write: 0, output: 0 };
@@ -33,19 +38,5 @@ impl Usage {
             cost: self.cost.zip(other.cost).map(|(a, b)| a.saturating_add(b)),
             estimated: self.estimated || other.estimated,
         }
-    }
-}
-
-impl Price {
-    /// In picodollars.
-    pub fn of(&self, tokens: &Tokens) -> u64 {
-        [
-            (tokens.input, self.input),
-            (tokens.cache_read, self.cache_read),
-            (tokens.cache_write, self.cache_write),
-            (tokens.output, self.output),
-        ]
-        .into_iter()
-        .fold(0, |sum: u64, (count, price)| sum.saturating_add(count.saturating_mul(price)))
     }
 }

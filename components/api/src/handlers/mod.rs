@@ -3,6 +3,8 @@
 pub mod documents;
 pub mod generate;
 pub mod keys;
+pub mod models;
+pub mod proxy;
 pub mod query;
 pub mod tenants;
 pub mod traces;

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 use whorl_types::accounts::Tenant;
+use whorl_types::settings::Settings;
 
 use crate::bindings::whorl::store::tenants;
 use crate::error::{ApiError, Result};
@@ -24,20 +25,20 @@ pub async fn get(id: String) -> Result<Reply> {
     Ok(Reply::ok(&show(&existing(id).await?)?))
 }
 
-pub async fn put(id: String, request: &mut Request) -> Result<Reply> {
+pub async fn put(operator: &Settings, id: String, request: &mut Request) -> Result<Reply> {
     let settings: TenantSettings = request.json().await?;
-    let tenant = tenants::put_tenant(id, settings.to_json().to_string(), request.clock.started_at).await?;
+    let tenant = tenants::put_tenant(id, settings.checked(operator)?, request.clock.started_at).await?;
     Ok(Reply::ok(&show(&tenant)?))
 }
 
 /// A JSON merge patch: objects merge, and `null` removes.
-pub async fn patch(id: String, request: &mut Request) -> Result<Reply> {
+pub async fn patch(operator: &Settings, id: String, request: &mut Request) -> Result<Reply> {
     let patch: Value = request.json().await?;
     for _ in 0..PATCH_TRIES {
         let tenant = existing(id.clone()).await?;
         let mut merged = TenantSettings::from_stored(&tenant.settings)?.to_json();
         json_patch::merge(&mut merged, &patch);
-        let settings = input::value::<TenantSettings>(merged)?.to_json().to_string();
+        let settings = input::value::<TenantSettings>(merged)?.checked(operator)?;
         if tenants::swap_settings(id.clone(), tenant.settings, settings.clone()).await? {
             return Ok(Reply::ok(&show(&Tenant { settings, ..tenant })?));
         }

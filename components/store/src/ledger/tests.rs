@@ -1,5 +1,5 @@
 use proptest::prelude::*;
-use whorl_types::common::{Limits, Tokens, Usage};
+use whorl_types::common::{CachePolicy, Limits, Tokens, Usage};
 
 use super::*;
 use crate::testing::{MemoryCounters, at, database};
@@ -8,7 +8,14 @@ const NOON: &str = "2027-01-31T12:00:00Z";
 
 fn caller(daily_tokens: Option<u64>, monthly_tokens: Option<u64>) -> Caller {
     let limits = Limits { daily_tokens, monthly_tokens };
-    Caller { tenant: "acme".into(), key_id: None, project: None, limits, trace_id: "t".into() }
+    Caller {
+        tenant: "acme".into(),
+        key_id: None,
+        project: None,
+        limits,
+        cache: CachePolicy { exact: false, semantic: false },
+        trace_id: "t".into(),
+    }
 }
 
 fn charge(output: u64) -> Charge {

@@ -4,10 +4,10 @@ use whorl_types::Error;
 use whorl_types::common::Instant;
 use whorl_types::documents::{Change, Document, Receipt, StoredDocument};
 
-use super::{Namespace, index, json_array};
-use crate::Result;
+use super::{Namespace, index};
 use crate::bindings::exports::whorl::store::library::{Entry, Fingerprint, Shelf};
-use crate::sql::{Row, Sql, params, unexpected};
+use crate::sql::{Row, Sql, json_array, params, unexpected};
+use crate::{Result, cache};
 
 pub fn fingerprints(sql: &dyn Sql, shelf: &Shelf, ids: Vec<String>) -> Result<Vec<Fingerprint>> {
     Namespace::find(sql, shelf)?.map_or(Ok(Vec::new()), |namespace| latest(sql, &namespace, ids))
@@ -86,9 +86,12 @@ pub fn get(sql: &dyn Sql, shelf: &Shelf, id: &str, version: Option<u32>) -> Resu
 
 pub fn delete(sql: &dyn Sql, shelf: &Shelf, id: &str) -> Result<()> {
     let namespace = Namespace::require(sql, shelf)?;
-    let deleted =
-        sql.any("DELETE FROM documents WHERE namespace = ? AND name = ? RETURNING 1", params![namespace.id, id])?;
-    deleted.then_some(()).ok_or_else(|| missing(shelf, id, None))
+    sql.transaction(|| {
+        if !sql.any("DELETE FROM documents WHERE namespace = ? AND name = ? RETURNING 1", params![namespace.id, id])? {
+            return Err(missing(shelf, id, None));
+        }
+        cache::forget_replies(sql, &shelf.tenant)
+    })
 }
 
 fn missing(shelf: &Shelf, id: &str, version: Option<u32>) -> Error {

@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use serde_json::json;
 use whorl_types::documents::Passage;
 
-use super::{Namespace, json_array};
+use super::Namespace;
 use crate::Result;
 use crate::bindings::exports::whorl::store::library::{Chunk, IndexSlice, Posting, Shelf};
-use crate::sql::{Row, Sql, params, unexpected};
+use crate::sql::{Row, Sql, json_array, params, unexpected};
 
 /// Indexes the chunks of documents, each given by its row id. Call it inside a transaction.
 pub(super) fn add(sql: &dyn Sql, namespace: &Namespace, documents: &[(i64, &[Chunk])]) -> Result<()> {

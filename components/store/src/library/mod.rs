@@ -36,7 +36,3 @@ impl Namespace {
         format!("{}x{term}", self.id)
     }
 }
-
-fn json_array<T: Into<serde_json::Value>>(items: impl IntoIterator<Item = T>) -> String {
-    serde_json::Value::from_iter(items).to_string()
-}

@@ -71,6 +71,35 @@ CREATE TRIGGER sum_usage AFTER INSERT ON usage BEGIN
     uncounted_in_month = uncounted_in_month + excluded.uncounted_in_month;
 END;
 
+-- Only a provider that has failed, or asked for a rest, has a row.
+CREATE TABLE circuits (
+  provider TEXT PRIMARY KEY,
+  failures INTEGER NOT NULL,
+  open_until INTEGER NOT NULL,
+  rest_until INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+
+-- The values of a tenant's pool lie end to end on an endless tape, so the oldest are a range of it.
+CREATE TABLE cache (
+  tenant TEXT NOT NULL REFERENCES tenants ON DELETE CASCADE,
+  key TEXT NOT NULL,
+  pool TEXT NOT NULL,
+  tape_start INTEGER NOT NULL,
+  size INTEGER NOT NULL,
+  expires_at INTEGER NOT NULL,
+  scope TEXT,
+  question TEXT,
+  vector BLOB,
+  value BLOB NOT NULL,
+  UNIQUE (tenant, key)
+) STRICT;
+
+CREATE INDEX cache_by_age ON cache (tenant, pool, tape_start);
+
+CREATE INDEX cache_by_scope ON cache (tenant, scope, tape_start) WHERE scope IS NOT NULL;
+
+CREATE INDEX cache_by_expiry ON cache (expires_at);
+
 CREATE TABLE namespaces (
   id INTEGER PRIMARY KEY AUTOINCREMENT,
   tenant TEXT NOT NULL REFERENCES tenants ON DELETE CASCADE,

@@ -27,7 +27,15 @@ pub fn find(paths: &[PathBuf]) -> Result<Found> {
     let is_shown = |entry: &DirEntry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".");
     for root in paths {
         for entry in WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_shown) {
-            let entry = entry?;
+            let entry = match entry {
+                Ok(entry) => entry,
+                // Reading it fails in its turn, with the others' results.
+                Err(error) => {
+                    let path = error.path().unwrap_or(root);
+                    found.files.push(File { id: id_of(path, &here), path: path.to_owned(), size: 0 });
+                    continue;
+                }
+            };
             let id = id_of(entry.path(), &here);
             if entry.file_type().is_dir() || !seen.insert(id.clone()) {
                 continue;
@@ -44,10 +52,12 @@ pub fn find(paths: &[PathBuf]) -> Result<Found> {
 
 /// The same on every system, and however the path was typed.
 fn id_of(path: &Path, here: &Path) -> String {
-    let parts = path.strip_prefix(here).unwrap_or(path).components().filter_map(|part| match part {
-        Component::CurDir => None,
-        Component::RootDir => Some("".into()),
-        _ => Some(part.as_os_str().to_string_lossy()),
-    });
-    parts.collect::<Vec<_>>().join("/")
+    let mut whole = PathBuf::new();
+    for part in here.join(path).components() {
+        match part {
+            Component::ParentDir => _ = whole.pop(),
+            other => whole.push(other),
+        }
+    }
+    whole.strip_prefix(here).unwrap_or(&whole).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
 }

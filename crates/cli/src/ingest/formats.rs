@@ -35,8 +35,9 @@ pub struct Record {
 }
 
 pub fn read(file: &File) -> Vec<Record> {
-    let read =
-        Format::of(&file.path).context(UNSUPPORTED).and_then(|format| Ok((format, text_file::read(&file.path)?)));
+    let format =
+        std::fs::metadata(&file.path).map_err(Into::into).and_then(|_| Format::of(&file.path).context(UNSUPPORTED));
+    let read = format.and_then(|format| Ok((format, text_file::read(&file.path)?)));
     let document = match read {
         Ok((Format::JsonLines, text)) => return json_lines(&file.id, &text),
         Ok((Format::Markdown, text)) => Ok(markdown(&file.id, text)),

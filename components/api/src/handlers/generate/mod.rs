@@ -5,7 +5,8 @@ mod show;
 
 use serde_json::{Value, json};
 use whorl_guest::streams::Source;
-use whorl_protocol::sse;
+use whorl_protocol::sse::Frame;
+use whorl_types::calls::CacheHit;
 use whorl_types::common::Caller;
 use wit_bindgen::FutureReader;
 
@@ -21,17 +22,10 @@ pub async fn answer(caller: Caller, request: &mut Request) -> Result<Reply> {
     let (streamed, question) = (body.stream == Some(true), body.question()?);
     let trace = Trace { caller: caller.clone(), route: "/v1/generate", clock: request.clock };
     let (stop, signal) = Stop::new();
-    let Answer { model, prompt_model, evidence, warnings, text, ending } =
-        match answering::ask(caller, question, signal).await {
-            Ok(answer) => answer,
-            Err(error) => {
-                let error = ApiError::from(error);
-                trace.save(json!({"error": error.object()}), &[]).await;
-                return Err(error);
-            }
-        };
+    let Answer { model, prompt_model, evidence, text, ending } =
+        trace.unless_refused(answering::ask(caller, question, signal).await).await?;
     let evidence = evidence.iter().map(show::evidence).collect();
-    let underway = Underway { trace, model, prompt_model, evidence, warnings };
+    let underway = Underway { trace, model, prompt_model, evidence };
     if streamed {
         return Ok(Reply::events(stop, async move |sink| underway.stream(text.into(), ending, sink).await));
     }
@@ -47,21 +41,18 @@ struct Underway {
     model: String,
     prompt_model: String,
     evidence: Vec<Value>,
-    warnings: Vec<String>,
 }
 
 impl Underway {
     async fn stream(self, mut text: Source<String>, ending: FutureReader<Ending>, mut sink: EventSink) {
-        sink.send(sse::event("evidence", &json!({"evidence": self.evidence}))).await;
+        sink.send(event("evidence", &json!({"evidence": self.evidence}))).await;
         while let Some(parts) = sink.pinging(text.next()).await {
-            sink.send(parts.iter().map(|part| sse::event("chunk", &json!({"text": part}))).collect::<String>()).await;
+            sink.send(parts.iter().map(|part| event("chunk", &json!({"text": part}))).collect::<String>()).await;
         }
         let ending = sink.pinging(ending.into_future()).await;
         let last = match self.conclude(ending).await {
-            Ok((verification, summary)) => sse::event("verification", &verification) + &sse::event("done", &summary),
-            Err(error) => {
-                sse::event("error", &json!({"error": error.object(), "trace_id": self.trace.caller.trace_id}))
-            }
+            Ok((verification, summary)) => event("verification", &verification) + &event("done", &summary),
+            Err(error) => event("error", &json!({"error": error.object(), "trace_id": self.trace.caller.trace_id})),
         };
         sink.send(last).await;
     }
@@ -69,7 +60,7 @@ impl Underway {
     /// Stores the trace, so that its id resolves by the time the client sees it.
     /// Returns the verification and the summary.
     async fn conclude(&self, ending: Ending) -> Result<(Value, Value)> {
-        let known = json!({"model": self.model, "usage": view::usage(&ending.usage), "warnings": self.warnings});
+        let known = json!({"model": self.model, "usage": view::usage(&ending.usage), "cache": ending.cache_hit.map(CacheHit::name), "warnings": ending.warnings});
         let references: Vec<_> =
             self.evidence.iter().map(|it| view::without(it.clone(), &["text", "title", "url"])).collect();
         let traced = view::joined(known.clone(), json!({"prompt_model": self.prompt_model, "evidence": references}));
@@ -77,15 +68,19 @@ impl Underway {
             Ok(completion) => completion,
             Err(error) => {
                 let error = ApiError::from(error);
-                self.trace.save(view::joined(traced, json!({"error": error.object()})), &ending.spans).await;
+                self.trace.save(traced, &ending.spans, Some(&error)).await;
                 return Err(error);
             }
         };
         let status = show::status(completion.verification.status);
         let claims: Vec<_> = completion.verification.claims.iter().map(show::claim).collect();
         let verdicts: Vec<_> = claims.iter().map(|claim| view::without(claim.clone(), &["text"])).collect();
-        self.trace.save(view::joined(traced, json!({"status": status, "claims": verdicts})), &ending.spans).await;
+        self.trace.save(view::joined(traced, json!({"status": status, "claims": verdicts})), &ending.spans, None).await;
         let summary = json!({"finish_reason": completion.finish_reason, "trace_id": self.trace.caller.trace_id});
         Ok((json!({"status": status, "claims": claims}), view::joined(known, summary)))
     }
+}
+
+fn event(name: &str, data: &Value) -> String {
+    Frame::named(name, data).to_string()
 }

@@ -1,0 +1,71 @@
+//! The routes of OpenAI's and Anthropic's APIs. Their bodies go to the gateway unread.
+
+use serde_json::json;
+use whorl_guest::streams::Source;
+use whorl_types::Usd;
+use whorl_types::calls::{CacheHit, Call, Head, Outcome, Protocol};
+use whorl_types::common::Caller;
+
+use crate::bindings::whorl::gateway::models::{self, Started};
+use crate::envelope;
+use crate::error::{ApiError, Result};
+use crate::reply::{Reply, Stop};
+use crate::request::Request;
+use crate::trace::Trace;
+use crate::view;
+
+const BODY_LIMIT: usize = 32 << 20;
+const PASSED_HEADERS: [&str; 3] = ["anthropic-version", "anthropic-beta", "openai-beta"];
+
+pub async fn call(caller: Caller, protocol: Protocol, route: &'static str, request: &mut Request) -> Result<Reply> {
+    let headers =
+        PASSED_HEADERS.iter().filter_map(|name| Some(((*name).to_owned(), request.header_list(name)?))).collect();
+    let call = Call { protocol, body: request.bytes(BODY_LIMIT).await?, headers, may_fall_back: true };
+    let trace = Trace { caller: caller.clone(), route, clock: request.clock };
+    let (stop, signal) = Stop::new();
+    let reply = match trace.unless_refused(models::open(caller, call, signal).await).await? {
+        Started::Streamed(reply) => reply,
+        Started::Whole(outcome) => {
+            let (head, cost) = (outcome.head.clone(), outcome.usage.cost);
+            let reply = announce(Reply::json_text(200, conclude(&trace, outcome).await?), &head);
+            return Ok(cost.into_iter().fold(reply, |reply, cost| reply.header("x-whorl-cost-usd", Usd(cost))));
+        }
+    };
+    // The status waits for the first output, so that an SDK raises the right class for an early failure.
+    let Some(head) = reply.head.await else {
+        let outcome = reply.outcome.await;
+        let (head, rest) = (outcome.head.clone(), conclude(&trace, outcome).await?);
+        return Ok(announce(Reply::events(stop, async move |mut sink| sink.send(rest).await), &head));
+    };
+    let events = Reply::events(stop, async move |mut sink| {
+        let mut body = Source::from(reply.body);
+        while let Some(bytes) = sink.pinging(body.next()).await {
+            sink.send(bytes).await;
+        }
+        let outcome = sink.pinging(reply.outcome.into_future()).await;
+        let sent = outcome.events;
+        sink.send(conclude(&trace, outcome).await.unwrap_or_else(|error| envelope::event(protocol, &error, sent)))
+            .await;
+    });
+    Ok(announce(events, &head))
+}
+
+/// Stores the trace, so that its id resolves by the time the client sees the end.
+async fn conclude(trace: &Trace, Outcome { head, rest, usage, spans, .. }: Outcome) -> Result<String> {
+    let rest = rest.map_err(ApiError::from);
+    let details = json!({
+        "model": head.model,
+        "cache": head.cache_hit.map(CacheHit::name),
+        "usage": view::usage(&usage),
+        "warnings": head.warnings,
+    });
+    trace.save(details, &spans, rest.as_ref().err()).await;
+    rest
+}
+
+fn announce(reply: Reply, head: &Head) -> Reply {
+    let cache = head.cache_hit.map(|hit| ("x-whorl-cache", hit.name()));
+    let warnings = head.warnings.iter().map(|warning| ("x-whorl-warning", warning.as_str()));
+    let headers = [("x-whorl-model", head.model.as_str())].into_iter().chain(cache).chain(warnings);
+    headers.fold(reply, |reply, (name, value)| reply.header(name, value))
+}

@@ -1,0 +1,151 @@
+//! The exact and the semantic cache.
+//!
+//! What is kept is the provider's reply as it came. A hit plays it through the same relay as a live
+//! one, so it can be streamed or not, in any dialect. Every failure here leads to a live call.
+
+mod paraphrase;
+
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+use whorl_guest::{Stopwatch, fields};
+use whorl_protocol::embeddings;
+use whorl_protocol::prepare::{Api, question};
+use whorl_types::Error;
+use whorl_types::calls::{CacheHit, Head, Protocol};
+use whorl_types::settings::{Level, Model};
+
+use crate::bindings::whorl::store::cache::{self, Item, Meaning, Pool};
+use crate::bindings::whorl::vault::log;
+use crate::course::Course;
+use crate::delivery;
+use crate::plan::{Plan, Request};
+
+pub const LARGEST_REPLY: u64 = 4 << 20;
+
+/// Embedding models read little more, and would take two longer texts for the same.
+const LONGEST_QUESTION: usize = 1000;
+
+pub enum Lookup {
+    Hit(Hit),
+    /// With where to keep the live reply, if it is to be kept.
+    Miss(Option<Slot>),
+}
+
+pub struct Hit {
+    pub head: Head,
+    pub events: String,
+    pub rest: String,
+}
+
+pub struct Slot {
+    model: &'static Model,
+    key: String,
+    meaning: Option<Meaning>,
+}
+
+/// `request` is given when the tenant has the semantic cache on.
+pub async fn look_up(course: &mut Course, plan: &Plan, request: Option<Request>) -> Lookup {
+    let policy = course.caller.cache;
+    // A provider's own tools and a document behind a URL give another answer another day.
+    if !(policy.exact || policy.semantic)
+        || plan.prepared.api == Api::CountTokens
+        || plan.prepared.demand.unbounded.is_some()
+    {
+        return Lookup::Miss(None);
+    }
+    let clock = Stopwatch::start();
+    let identity = question::identity(plan.prepared.body.clone());
+    let mut slot = Slot { model: plan.model, key: digest(plan, &identity, None), meaning: None };
+    let hit = match find(course, plan, request, &mut slot).await {
+        Ok(hit) => hit,
+        Err(error) => {
+            warn(course, "the cache could not be read", &error).await;
+            None
+        }
+    };
+    let result = hit.as_ref().and_then(|hit| hit.head.cache_hit).map_or("miss", CacheHit::name);
+    course.spans.push(clock.span("cache", fields![result = result]));
+    hit.map_or(Lookup::Miss(Some(slot)), Lookup::Hit)
+}
+
+async fn find(
+    course: &mut Course,
+    plan: &Plan,
+    request: Option<Request>,
+    slot: &mut Slot,
+) -> Result<Option<Hit>, Error> {
+    if let Some(hit) = replay(course, plan, &slot.key, CacheHit::Exact).await? {
+        return Ok(Some(hit));
+    }
+    let Some(request) = request else { return Ok(None) };
+    slot.meaning = meaning(course, plan, request).await?;
+    let Some(meaning) = &slot.meaning else { return Ok(None) };
+    let similarity = course.settings.cache.similarity;
+    let neighbours =
+        cache::nearest(course.caller.tenant.clone(), meaning.clone(), similarity, whorl_guest::now()).await?;
+    match neighbours.iter().find(|neighbour| paraphrase::may_be(&neighbour.question, &meaning.question)) {
+        Some(neighbour) => replay(course, plan, &neighbour.key, CacheHit::Semantic).await,
+        None => Ok(None),
+    }
+}
+
+async fn meaning(course: &mut Course, plan: &Plan, request: Request) -> Result<Option<Meaning>, Error> {
+    let mut rest = question::identity(request.json);
+    let question =
+        question::take(request.protocol, &mut rest).filter(|text| (1..=LONGEST_QUESTION).contains(&text.len()));
+    let (Some(embedder), Some(question)) = (&course.settings.embedding_model, question) else { return Ok(None) };
+    let embedder = course.settings.model(embedder)?;
+    let request = Request { protocol: Protocol::Embeddings, json: json!({"input": question}), headers: Vec::new() };
+    let reply: Value =
+        serde_json::from_str(&course.errand(Plan::new(request, embedder, &course.caller)?).await?).unwrap_or_default();
+    // The output limit may come from the configuration, and so be missing from the client's request.
+    let identity = json!([rest, plan.model.upstream, plan.prepared.demand.output_bound]);
+    let vector = reply.pointer("/data/0/embedding").and_then(embeddings::vector).and_then(normalised);
+    Ok(vector.map(|vector| Meaning { scope: digest(plan, &identity, Some(embedder)), question, vector }))
+}
+
+fn normalised(vector: Vec<f32>) -> Option<Vec<f32>> {
+    let length = vector.iter().map(|x| x * x).sum::<f32>().sqrt();
+    length.is_normal().then(|| vector.into_iter().map(|x| x / length).collect())
+}
+
+/// `v1` is the version of the stored format.
+fn digest(plan: &Plan, identity: &Value, embedder: Option<&Model>) -> String {
+    let embedder = embedder.map(|model| (&model.provider.endpoint, &model.upstream));
+    hex::encode(Sha256::digest(json!(["v1", plan.url(), plan.headers, identity, embedder]).to_string()))
+}
+
+async fn replay(course: &Course, plan: &Plan, key: &str, kind: CacheHit) -> Result<Option<Hit>, Error> {
+    let found = cache::get(course.caller.tenant.clone(), vec![key.to_owned()], whorl_guest::now()).await?;
+    let Some(recording) = found.into_iter().flatten().next() else { return Ok(None) };
+    let head = Head { cache_hit: Some(kind), ..plan.head() };
+    let (mut relay, mut events) = (plan.relay(&course.caller), String::new());
+    let rest = relay.feed(&recording, &mut events).and_then(|()| relay.end()).and_then(|()| {
+        let metered = relay.progress.metered.clone().unwrap_or_default();
+        relay.rest(&metered, delivery::note(&head, &course.usage))
+    });
+    Ok(rest.ok().filter(|_| !relay.is_lossy()).map(|rest| Hit { head, events, rest }))
+}
+
+impl Slot {
+    /// A fallback's reply is not kept, since the key stands for the model that was asked.
+    pub async fn fill(self, course: &Course, served_by: &str, recording: Vec<u8>) {
+        if served_by != self.model.name {
+            return;
+        }
+        let (now, bounds) = (whorl_guest::now(), course.settings.cache);
+        let item = Item {
+            key: self.key,
+            value: recording,
+            meaning: self.meaning,
+            expires_at: now.saturating_add_unsigned(bounds.ttl_ms),
+        };
+        if let Err(error) = cache::put(course.caller.tenant.clone(), Pool::Replies, item, bounds.max_bytes, now).await {
+            warn(course, "a reply could not be cached", &error).await;
+        }
+    }
+}
+
+async fn warn(course: &Course, message: &str, error: &Error) {
+    log::write(Level::Warn, message.into(), fields![trace_id = course.caller.trace_id, error = error]).await;
+}

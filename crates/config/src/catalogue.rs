@@ -1,0 +1,119 @@
+//! What Whorl knows of vendors and models, from the files in `data/`.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+use whorl_types::settings::{Feature, ProviderKind};
+
+use crate::file::Lack;
+use crate::price::Price;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Vendor {
+    #[serde(default = "compatible", with = "Api")]
+    pub api: ProviderKind,
+    pub endpoint: Option<String>,
+    pub secret: Option<String>,
+    pub key_header: Option<String>,
+    #[serde(default)]
+    pub lacks: Vec<Lack>,
+    pub image_tokens: Option<u32>,
+    #[serde(default)]
+    pub aliases: BTreeMap<String, String>,
+}
+
+#[derive(Deserialize)]
+#[serde(remote = "ProviderKind", rename_all = "snake_case")]
+enum Api {
+    Anthropic,
+    Openai,
+    OpenaiResponses,
+    OpenaiCompat,
+}
+
+fn compatible() -> ProviderKind {
+    ProviderKind::OpenaiCompat
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Known {
+    pub price: Price,
+    #[serde(default)]
+    pub lacks: Vec<Lack>,
+    pub context_tokens: Option<u32>,
+    pub image_tokens: Option<u32>,
+}
+
+// A file that does not parse would leave its table empty, which this module's test notices.
+pub(crate) static VENDORS: LazyLock<BTreeMap<String, Vendor>> =
+    LazyLock::new(|| toml::from_str(include_str!("../data/vendors.toml")).unwrap_or_default());
+
+static MODELS: LazyLock<BTreeMap<String, BTreeMap<String, Known>>> =
+    LazyLock::new(|| toml::from_str(include_str!("../data/models.toml")).unwrap_or_default());
+
+/// A model by its name or by a dated snapshot's, with the vendor that makes it.
+pub(crate) fn model(upstream: &str) -> Option<(&'static str, &'static Known)> {
+    let is_snapshot = |rest: &str| rest.starts_with("-20") && rest.bytes().all(|b| b.is_ascii_digit() || b == b'-');
+    let is_it = |name: &str| upstream.strip_prefix(name).is_some_and(|rest| rest.is_empty() || is_snapshot(rest));
+    MODELS.iter().find_map(|(vendor, models)| Some((vendor.as_str(), models.iter().find(|(name, _)| is_it(name))?.1)))
+}
+
+/// For a model that is not in the table: Claude from 4.7 and OpenAI's reasoning models take no temperature.
+pub(crate) fn lacks_by_name(upstream: &str) -> Option<Feature> {
+    let name = upstream.rsplit('/').next().unwrap_or(upstream);
+    let parts: Vec<&str> = name.split(['-', '.']).collect();
+    // A date, as in `claude-sonnet-4-20250514`, is too large to parse.
+    let number = |at: usize| parts.get(at).and_then(|part| part.parse::<u8>().ok()).unwrap_or(0);
+    match parts.as_slice() {
+        ["claude", "opus" | "sonnet" | "haiku" | "fable", ..] if (number(2), number(3)) >= (4, 7) => {
+            Some(Feature::Sampling)
+        }
+        ["claude", ..] if (number(2), number(3)) < (4, 6) => Some(Feature::AdaptiveThinking),
+        ["gpt", ..] if (5..35).contains(&number(1)) => Some(Feature::Sampling),
+        ["o1" | "o3" | "o4", ..] => Some(Feature::Sampling),
+        _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_alias_names_a_model_in_the_table() {
+        let aliases: Vec<_> = VENDORS.values().flat_map(|vendor| vendor.aliases.values()).collect();
+        assert_eq!(aliases.len(), 9);
+        assert!(aliases.iter().all(|name| model(name).is_some()));
+    }
+
+    #[test]
+    fn a_snapshot_is_its_model_and_a_longer_name_is_not() {
+        assert_eq!(model("claude-haiku-4-5-20251001").unwrap().1.context_tokens, Some(200_000));
+        assert_eq!(model("gpt-5.4-mini-2026-03-17").unwrap().1.context_tokens, Some(272_000));
+        assert!(model("claude-sonnet-5-9").is_none() && model("gpt-5.4-pro").is_none());
+    }
+
+    #[test]
+    fn the_root_manifest_allows_every_vendor() {
+        let manifest = include_str!("../../../spin.toml");
+        for endpoint in
+            VENDORS.values().filter_map(|vendor| vendor.endpoint.as_ref()).filter(|it| it.starts_with("https"))
+        {
+            let origin = url::Url::parse(endpoint).unwrap().origin().ascii_serialization();
+            assert!(manifest.contains(&format!("\"{origin}\"")), "{origin}");
+        }
+    }
+
+    #[test]
+    fn newer_families_refuse_a_temperature() {
+        for name in ["claude-opus-4-7", "anthropic/claude-sonnet-5", "gpt-7-sol", "o3-mini"] {
+            assert_eq!(lacks_by_name(name), Some(Feature::Sampling), "{name}");
+        }
+        for name in ["claude-sonnet-4-20250514", "gpt-4.1", "gpt-35-turbo", "gpt-oss", "smollm2"] {
+            assert_ne!(lacks_by_name(name), Some(Feature::Sampling), "{name}");
+        }
+    }
+}

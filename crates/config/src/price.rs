@@ -1,0 +1,81 @@
+//! Prices as they are written: decimal USD, read without rounding.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Deserializer, de};
+use whorl_types::Usd;
+use whorl_types::settings::{self, LongContext};
+
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Price {
+    input: PerToken,
+    output: Option<PerToken>,
+    cache_read: Option<PerToken>,
+    cache_write: Option<PerToken>,
+    cache_write_long: Option<PerToken>,
+    /// USD per thousand searches, which leaves picodollars a search.
+    web_search: Option<Scaled<1000>>,
+    long_context: Option<Step>,
+    #[serde(default)]
+    tiers: BTreeMap<String, Factor>,
+}
+
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Step {
+    above: u64,
+    input: Factor,
+    output: Factor,
+}
+
+impl Price {
+    /// A kind of token without a price of its own costs the same as input.
+    pub fn resolve(&self) -> settings::Price {
+        let or_input = |price: Option<PerToken>| price.unwrap_or(self.input).0;
+        let thousandths = |factor: Factor| u32::try_from(factor.0).unwrap_or(u32::MAX);
+        settings::Price {
+            input: self.input.0,
+            cache_read: or_input(self.cache_read),
+            cache_write: or_input(self.cache_write),
+            cache_write_long: or_input(self.cache_write_long.or(self.cache_write)),
+            output: or_input(self.output),
+            web_search: self.web_search.map_or(0, |price| price.0),
+            long_context: self.long_context.as_ref().map(|step| LongContext {
+                above: step.above,
+                input: thousandths(step.input),
+                output: thousandths(step.output),
+            }),
+            tiers: self.tiers.iter().map(|(name, factor)| (name.clone(), thousandths(*factor))).collect(),
+        }
+    }
+}
+
+/// USD per million tokens, which leaves picodollars a token.
+type PerToken = Scaled<1_000_000>;
+
+/// A plain number, which leaves thousandths.
+type Factor = Scaled<1_000_000_000>;
+
+/// A decimal times 10^12, divided by `BY` without a remainder.
+#[derive(Clone, Copy)]
+struct Scaled<const BY: u64>(u64);
+
+impl<'de, const BY: u64> Deserialize<'de> for Scaled<BY> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        // A float prints as the shortest decimal that reads back the same, which is what was typed.
+        let decimal = match toml::Value::deserialize(deserializer)? {
+            toml::Value::String(text) => text,
+            toml::Value::Integer(number) => number.to_string(),
+            toml::Value::Float(number) => number.to_string(),
+            _ => String::new(),
+        };
+        match decimal.parse() {
+            Ok(Usd(amount)) if amount % BY == 0 => Ok(Self(amount / BY)),
+            _ => Err(de::Error::custom(format!(
+                "a price is a number of zero or more, with at most {} decimals",
+                12 - BY.ilog10()
+            ))),
+        }
+    }
+}

@@ -1,4 +1,0 @@
-//! Anthropic's Messages API.
-
-pub mod request;
-pub(crate) mod stream;

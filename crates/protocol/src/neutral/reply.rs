@@ -1,0 +1,99 @@
+//! What a model answers.
+
+use serde::{Deserialize, Serialize};
+use whorl_types::common::Tokens;
+
+use super::Seal;
+
+/// One step of a reply. A whole reply reads as the same events as a streamed one.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Event {
+    Text(String),
+    Refusal(String),
+    Reasoning(String),
+    /// Ends the reasoning before it, or stands for reasoning that is hidden.
+    Seal(Seal),
+    ToolCall {
+        id: String,
+        name: String,
+    },
+    /// `call` counts the reply's tool calls from 0.
+    Arguments {
+        call: usize,
+        json: String,
+    },
+}
+
+/// Why a model stopped.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Finish {
+    #[default]
+    Stop,
+    Length,
+    ToolCalls,
+    ContentFilter,
+}
+
+impl Finish {
+    /// As OpenAI's chat API names it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Stop => "stop",
+            Self::Length => "length",
+            Self::ToolCalls => "tool_calls",
+            Self::ContentFilter => "content_filter",
+        }
+    }
+}
+
+/// All that a provider reports and that bears on the price.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Metered {
+    pub tokens: Tokens,
+    /// The part of `tokens.output` that is reasoning.
+    pub reasoning: u64,
+    /// The part of `tokens.cache_write` that is kept longer, at a higher price.
+    pub long_cache_write: u64,
+    pub web_searches: u64,
+    /// Names such as `fast` and `us`, each of which may have a factor in the price.
+    pub tiers: Vec<String>,
+}
+
+/// What a reply has said so far besides its content.
+#[derive(Debug, Default)]
+pub struct Progress {
+    pub id: String,
+    pub model: String,
+    pub metered: Option<Metered>,
+    /// `metered` covers the whole reply, not only its beginning.
+    pub metered_is_final: bool,
+    pub finish: Option<Finish>,
+    pub stop_sequence: Option<String>,
+    /// The protocol's last event has come.
+    pub closed: bool,
+    /// It holds something that events cannot express, such as a citation or a second choice.
+    pub has_extras: bool,
+    /// Bytes and pieces of output, with those that events cannot express.
+    pub output_bytes: u64,
+    pub output_pieces: u64,
+}
+
+impl Progress {
+    pub(crate) fn count_output(&mut self, bytes: usize) {
+        self.output_bytes += bytes as u64;
+        self.output_pieces += 1;
+    }
+
+    pub(crate) fn count_extra(&mut self, bytes: usize) {
+        self.has_extras = true;
+        self.count_output(bytes);
+    }
+
+    pub(crate) fn identify(&mut self, id: Option<&str>, model: Option<&str>) {
+        for (known, given) in [(&mut self.id, id), (&mut self.model, model)] {
+            if let Some(given) = given.filter(|given| !given.is_empty() && given != known) {
+                given.clone_into(known);
+            }
+        }
+    }
+}

@@ -1,4 +1,0 @@
-//! OpenAI's chat completions, and the servers that imitate them.
-
-pub mod request;
-pub(crate) mod stream;

@@ -1,0 +1,111 @@
+//! The changes that Whorl makes to every request. They are the same on every turn, since prompt
+//! caches and signed reasoning depend on an unchanged prefix.
+
+use serde_json::{Value, json};
+use whorl_types::settings::{Feature, Model, ProviderKind};
+
+use super::{marks, turns_field};
+use crate::chat::carried;
+use crate::json::Json;
+use crate::neutral::Seal;
+use crate::{Dialect, Result, refuse};
+
+const MOST_CHOICES: u64 = 128;
+
+/// Returns the most tokens that the provider may write.
+pub fn for_provider(dialect: Dialect, body: &mut Value, model: &Model, warnings: &mut Vec<String>) -> Result<u64> {
+    let limit = limit_output(dialect, body, model, warnings)?;
+    match dialect {
+        Dialect::Chat => return Ok(limit * for_chat(body, model)?),
+        Dialect::Responses if body.at("store") == true => {
+            warnings.push("`store` was turned off: Whorl is stateless".into())
+        }
+        Dialect::Messages if model.provider.prompt_caching => marks::add(body),
+        _ => {}
+    }
+    if dialect == Dialect::Responses {
+        body.set("store", false);
+    }
+    Ok(limit)
+}
+
+fn limit_output(dialect: Dialect, body: &mut Value, model: &Model, warnings: &mut Vec<String>) -> Result<u64> {
+    let field = match dialect {
+        Dialect::Responses => "max_output_tokens",
+        // OpenAI's reasoning models refuse the old name, and Ollama ignores the new one.
+        Dialect::Chat if model.provider.kind == ProviderKind::Openai || model.provider.api_version.is_some() => {
+            "max_completion_tokens"
+        }
+        Dialect::Chat | Dialect::Messages => "max_tokens",
+    };
+    let mut asked = None;
+    for name in ["max_tokens", "max_completion_tokens", "max_output_tokens"] {
+        // Anthropic takes 0, to warm its cache. To some local servers, 0 and -1 mean no limit.
+        let given = match body.at(name).as_u64() {
+            Some(given) if given > 0 || dialect == Dialect::Messages => Some(given),
+            _ if body.has(name) => refuse!("`{name}` must be a whole number of at least 1"),
+            _ => None,
+        };
+        asked = asked.into_iter().chain(given).min();
+        if name != field {
+            body.unset(name);
+        }
+    }
+    let most = u64::from(model.max_output_tokens);
+    if let Some(asked) = asked.filter(|asked| *asked > most) {
+        warnings
+            .push(format!("max_tokens was lowered from {asked} to {most}, the max_output_tokens of `{}`", model.name));
+        if body.at("thinking").count("budget_tokens").is_some_and(|budget| budget >= most) {
+            refuse!("`thinking.budget_tokens` must be below {most}, the max_output_tokens of model `{}`", model.name);
+        }
+    }
+    let limit = asked.unwrap_or(most).min(most);
+    body.set(field, limit);
+    Ok(limit)
+}
+
+/// Returns the number of choices.
+fn for_chat(body: &mut Value, model: &Model) -> Result<u64> {
+    let choices = match body.count("n") {
+        Some(choices @ 1..=MOST_CHOICES) => choices,
+        _ if body.has("n") => refuse!("`n` must be a whole number from 1 to {MOST_CHOICES}"),
+        _ => 1,
+    };
+    // Newer models refuse the field even at its default.
+    if choices == 1 {
+        body.unset("n");
+    }
+    if body.at("stream") == true {
+        let mut options = Some(body.at("stream_options").clone()).filter(Value::is_object).unwrap_or_else(|| json!({}));
+        options.set("include_usage", true);
+        body.set("stream_options", options);
+    }
+    // A server that ignores `tool_choice` can still be kept from calling tools.
+    if body.at("tool_choice") == "none" && !model.has(Feature::ForcedToolChoice) {
+        body.unset("tools");
+        body.unset("tool_choice");
+    }
+    if model.provider.kind == ProviderKind::OpenaiCompat {
+        for message in body.list_mut("messages").iter_mut().filter(|message| message.at("role") == "developer") {
+            message.set("role", "system");
+        }
+    }
+    Ok(choices)
+}
+
+/// Earlier turns may have been served by a provider of another dialect, whose seals this one would refuse.
+pub fn without_foreign_seals(dialect: Dialect, mut body: Value) -> Value {
+    let is_foreign = |holder: &Value, field| holder.text(field).is_some_and(Seal::is_token);
+    let Some(Value::Array(turns)) = body.get_mut(turns_field(dialect)) else { return body };
+    turns.retain(|item| !is_foreign(item, "encrypted_content"));
+    for turn in turns {
+        if let Some(Value::Array(blocks)) = turn.get_mut("content") {
+            blocks.retain(|block| !is_foreign(block, "signature"));
+        }
+        if turn.list(carried::FIELD).iter().any(|detail| is_foreign(detail, "data")) {
+            turn.unset(carried::FIELD);
+            turn.unset("reasoning_content");
+        }
+    }
+    body
+}

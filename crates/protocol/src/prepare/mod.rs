@@ -1,0 +1,202 @@
+//! From a client's request to the provider's, or to a refusal.
+//!
+//! A request in another dialect is translated first. The remaining steps then work on the
+//! provider's JSON, so they treat a translated request and one that passes through alike.
+
+mod demand;
+mod escapes;
+mod features;
+mod fit;
+mod marks;
+mod media;
+pub mod question;
+pub(crate) mod strict;
+#[cfg(test)]
+mod tests;
+
+pub use demand::Demand;
+use serde_json::Value;
+use whorl_types::calls::Protocol;
+use whorl_types::settings::{Feature, Model, ProviderKind};
+
+use crate::json::{Fields, Json};
+use crate::neutral::Request;
+use crate::{Dialect, Refusal, Result, chat, embeddings, messages, refuse, responses};
+
+/// What is called on the provider.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Api {
+    Talk(Dialect),
+    Embeddings { inputs: usize, base64: bool },
+    CountTokens,
+}
+
+impl Api {
+    /// Below the provider's base URL.
+    pub fn path(self) -> &'static str {
+        match self {
+            Self::Talk(Dialect::Chat) => "/chat/completions",
+            Self::Talk(Dialect::Responses) => "/responses",
+            Self::Talk(Dialect::Messages) => "/v1/messages",
+            Self::Embeddings { .. } => "/embeddings",
+            Self::CountTokens => "/v1/messages/count_tokens",
+        }
+    }
+}
+
+/// How the client wants its reply.
+#[derive(Clone, Debug, Default)]
+pub struct Client {
+    /// Absent for Whorl's own components, and where there is no conversation.
+    pub dialect: Option<Dialect>,
+    pub stream: bool,
+    pub(crate) include_usage: bool,
+    pub(crate) echo: Value,
+    /// The model's name in a reply for which the provider gave none.
+    pub(crate) upstream: String,
+}
+
+#[derive(Debug)]
+pub struct Prepared {
+    pub api: Api,
+    pub body: Value,
+    pub client: Client,
+    pub demand: Demand,
+    /// What was changed or left out, in words for the client.
+    pub warnings: Vec<String>,
+    /// The client speaks the provider's dialect, so its version and beta headers apply.
+    pub passes_through: bool,
+}
+
+/// The fields that Whorl itself acts on before it knows the model.
+pub struct Envelope {
+    pub model: Option<String>,
+    pub stream: bool,
+}
+
+impl Envelope {
+    pub fn of(body: &Value) -> Result<Self> {
+        match (body.at("model"), body.at("stream")) {
+            _ if !body.is_object() => refuse!("the body must be a JSON object"),
+            (Value::Null | Value::String(_), Value::Null | Value::Bool(_)) => Ok(Self {
+                model: body.text("model").map(|name| format!("{name:.256}")),
+                stream: body.at("stream") == true,
+            }),
+            (Value::Null | Value::String(_), _) => refuse!("`stream` must be true or false"),
+            _ => refuse!("`model` must be a string"),
+        }
+    }
+}
+
+pub fn prepare(protocol: Protocol, body: Value, model: &Model) -> Result<Prepared> {
+    let dialect = match protocol {
+        Protocol::Embeddings => return prepare_embeddings(body, model),
+        Protocol::Chat => Some(Dialect::Chat),
+        Protocol::Responses => Some(Dialect::Responses),
+        Protocol::Messages | Protocol::CountTokens => Some(Dialect::Messages),
+        Protocol::Neutral => None,
+    };
+    let client = Client {
+        dialect,
+        stream: body.at("stream") == true,
+        include_usage: body.at("stream_options").at("include_usage") == true,
+        echo: if dialect == Some(Dialect::Responses) {
+            responses::write_reply::Writer::echo_of(&body)
+        } else {
+            Value::Null
+        },
+        upstream: model.upstream.clone(),
+    };
+    let target = target(dialect, &body, model);
+    let (passes_through, mut warnings) = (dialect == Some(target), Vec::new());
+    dialect.map_or(Ok(()), |dialect| escapes::check(dialect, &body))?;
+    let mut body = if passes_through {
+        fit::without_foreign_seals(target, body)
+    } else {
+        translate(dialect, target, body, model, &mut warnings)?
+    };
+
+    features::check(target, &body, model)?;
+    strict::apply(target, &mut body)?;
+    body.set("model", model.upstream.as_str());
+    let counts_only = protocol == Protocol::CountTokens;
+    let output = if counts_only { 0 } else { fit::for_provider(target, &mut body, model, &mut warnings)? };
+    let demand = Demand::of(target, &body, model, output)?;
+    let api = if counts_only { Api::CountTokens } else { Api::Talk(target) };
+    Ok(Prepared { api, body, client, demand, warnings, passes_through })
+}
+
+/// OpenAI speaks two dialects. It is called in the client's, unless the model takes tools only in one.
+fn target(client: Option<Dialect>, body: &Value, model: &Model) -> Dialect {
+    let needs_responses = !model.has(Feature::ChatTools) && !body.list("tools").is_empty();
+    match model.provider.kind {
+        ProviderKind::Anthropic => Dialect::Messages,
+        ProviderKind::OpenaiResponses => Dialect::Responses,
+        ProviderKind::Openai if client == Some(Dialect::Responses) || needs_responses => Dialect::Responses,
+        ProviderKind::Openai | ProviderKind::OpenaiCompat => Dialect::Chat,
+    }
+}
+
+fn translate(
+    from: Option<Dialect>,
+    to: Dialect,
+    body: Value,
+    model: &Model,
+    warnings: &mut Vec<String>,
+) -> Result<Value> {
+    let mut left_out = Vec::new();
+    let fields = |body| Fields::new(String::new(), body);
+    let request: Request = match from {
+        Some(Dialect::Chat) => chat::read_request::read(fields(body)?, &mut left_out)?,
+        Some(Dialect::Responses) => responses::read_request::read(fields(body)?, &mut left_out)?,
+        Some(Dialect::Messages) => messages::read_request::read(fields(body)?, &mut left_out)?,
+        None => serde_json::from_value(body).map_err(|error| Refusal(error.to_string()))?,
+    };
+    if request.has_reasoning_foreign_to(to) {
+        left_out.push("another provider's reasoning".into());
+    }
+    let body = match to {
+        Dialect::Chat => chat::write_request::write(request, &mut left_out)?,
+        Dialect::Responses => responses::write_request::write(request, &mut left_out)?,
+        Dialect::Messages => messages::write_request::write(request, model, &mut left_out)?,
+    };
+    left_out.dedup();
+    if !left_out.is_empty() {
+        warnings.push(format!("left out, having no equivalent at the provider: {}", left_out.join(", ")));
+    }
+    Ok(body)
+}
+
+fn prepare_embeddings(mut body: Value, model: &Model) -> Result<Prepared> {
+    if model.provider.kind == ProviderKind::Anthropic {
+        refuse!("the provider of model `{}` has no embeddings", model.name);
+    }
+    escapes::check_fields(&body)?;
+    let (inputs, bound) = embeddings::measure(body.at("input"))?;
+    let base64 = match body.at("encoding_format") {
+        Value::Null => false,
+        format if format == "float" || format == "base64" => format == "base64",
+        _ => refuse!("`encoding_format` must be `float` or `base64`"),
+    };
+    if body.at("stream") == true {
+        refuse!("embeddings cannot be streamed");
+    }
+    // Some compatible servers refuse base64. The reply is converted.
+    if base64 && model.provider.kind == ProviderKind::OpenaiCompat {
+        body.set("encoding_format", "float");
+    }
+    body.set("model", model.upstream.as_str());
+    Ok(Prepared {
+        api: Api::Embeddings { inputs, base64 },
+        body,
+        client: Client::default(),
+        demand: Demand { prompt_bytes: bound, prompt_bound: bound, ..Demand::default() },
+        warnings: Vec::new(),
+        passes_through: true,
+    })
+}
+
+/// The field that holds the conversation.
+fn turns_field(dialect: Dialect) -> &'static str {
+    if dialect == Dialect::Responses { "input" } else { "messages" }
+}

@@ -1,0 +1,240 @@
+//! From the bytes of a provider's reply to the bytes of the client's.
+//!
+//! A reply in the client's own dialect and form passes through, and is only read for its usage.
+//! Any other is translated. In a stream, two stretches are held back: all that comes before the
+//! first output, so that a failure there can be retried unseen, and all from the finish on, so that
+//! the client sees the end only when the call is charged.
+
+mod sides;
+#[cfg(test)]
+mod tests;
+
+use serde_json::Value;
+pub(crate) use sides::{Read, Reply, Write};
+use whorl_types::common::Fault;
+
+use crate::failure::Failure;
+use crate::json::Json;
+use crate::neutral::{Event, Finish, Metered, Progress, Step, Transcript};
+use crate::prepare::{Api, Client};
+use crate::sse::{self, Frame};
+use crate::{Dialect, carried, chat};
+
+/// A provider does not always reply in the form that was asked for, so its first byte decides.
+enum Form {
+    Unknown,
+    Whole(Vec<u8>),
+    Stream(Box<sse::Reader>),
+}
+
+pub struct Relay {
+    pub progress: Progress,
+    api: Api,
+    client: Client,
+    seed: String,
+    created: i64,
+    form: Form,
+    reader: Box<dyn Read>,
+    /// Absent while the reply passes through.
+    writer: Option<Box<dyn Write>>,
+    transcript: Transcript,
+    held: Vec<Frame>,
+    has_started: bool,
+    /// How many events the client has been given.
+    pub released: u32,
+}
+
+impl Relay {
+    /// `seed` is unique to the call, and `created` is in seconds since the Unix epoch.
+    pub fn new(api: Api, client: Client, seed: &str, created: i64) -> Self {
+        Self {
+            progress: Progress { id: seed.to_owned(), model: client.upstream.clone(), ..Progress::default() },
+            reader: sides::reader(api, seed),
+            api,
+            client,
+            seed: seed.to_owned(),
+            created,
+            form: Form::Unknown,
+            writer: None,
+            transcript: Transcript::default(),
+            held: Vec::new(),
+            has_started: false,
+            released: 0,
+        }
+    }
+
+    /// Adds to `out` what the client may see now. What comes before a failure is added too.
+    pub fn feed(&mut self, mut bytes: &[u8], out: &mut String) -> Result<(), Failure> {
+        if let (Form::Unknown, Some(first)) = (&self.form, bytes.trim_ascii_start().first()) {
+            self.begin(*first)?;
+        }
+        while !self.progress.closed {
+            match &mut self.form {
+                Form::Unknown => break,
+                Form::Whole(whole) => {
+                    whole.extend_from_slice(bytes);
+                    break;
+                }
+                Form::Stream(reader) => {
+                    let Some(frame) = reader.next(&mut bytes)? else { break };
+                    self.frame(frame)?;
+                    if self.progress.output_pieces > 0 && self.progress.finish.is_none() && !self.progress.closed {
+                        self.release(out);
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn begin(&mut self, first: u8) -> Result<(), Failure> {
+        self.form = match first {
+            b'{' | b'[' => Form::Whole(Vec::new()),
+            b'<' => return Err(Failure::new(Fault::Misrouted, "it answered with a web page")),
+            _ => Form::Stream(Box::default()),
+        };
+        let same_form = matches!(self.form, Form::Stream(_)) == self.client.stream;
+        if let Api::Talk(dialect) = self.api
+            && !(same_form && self.client.dialect == Some(dialect))
+        {
+            self.writer = Some(sides::writer(&self.client));
+        }
+        Ok(())
+    }
+
+    fn frame(&mut self, mut frame: Frame) -> Result<(), Failure> {
+        if frame.data.trim() == chat::DONE {
+            self.progress.closed = true;
+            // A server that says that it is done need not say why.
+            let said_anything = self.api == Api::Talk(Dialect::Chat) && self.progress.output_pieces > 0;
+            self.progress.finish = self.progress.finish.or(said_anything.then_some(Finish::Stop));
+            return Ok(());
+        }
+        let (mut json, mut events) = (parse(frame.data.as_bytes())?, Vec::new());
+        let read = self.reader.frame(&mut json, &mut self.progress, &mut events);
+        self.translate(events);
+        read?;
+        // Whorl asks for the usage in any case. A client that did not would trip on a chunk without choices.
+        let unasked = self.api == Api::Talk(Dialect::Chat)
+            && !self.client.include_usage
+            && json.has("usage")
+            && json.list("choices").is_empty();
+        if self.writer.is_none() && !unasked {
+            if self.reader.take_repaired() {
+                frame.data = json.to_string();
+            }
+            self.held.push(frame);
+        }
+        Ok(())
+    }
+
+    fn translate(&mut self, events: Vec<Event>) {
+        for event in events {
+            let bytes = match &event {
+                Event::Text(text)
+                | Event::Refusal(text)
+                | Event::Reasoning(text)
+                | Event::Arguments { json: text, .. } => Some(text.len()),
+                Event::ToolCall { .. } | Event::Seal(_) => None,
+            };
+            if bytes != Some(0) {
+                self.progress.count_output(bytes.unwrap_or(0));
+                let steps = if self.writer.is_some() { self.transcript.push(event) } else { Vec::new() };
+                self.write(&steps);
+            }
+        }
+        if self.progress.output_pieces > 0 {
+            self.write(&[]);
+        }
+    }
+
+    fn write(&mut self, steps: &[Step]) {
+        let (Some(writer), true) = (&mut self.writer, self.client.stream) else { return };
+        let none = Metered::default();
+        let metered = self.progress.metered.as_ref().unwrap_or(&none);
+        let reply = Reply {
+            transcript: &self.transcript,
+            progress: &self.progress,
+            metered,
+            seed: &self.seed,
+            created: self.created,
+        };
+        if !std::mem::replace(&mut self.has_started, true) {
+            self.held.extend(writer.start(&reply));
+        }
+        for step in steps {
+            let (Step::Open(at) | Step::Grow(at, _) | Step::Close(at)) = step;
+            self.held
+                .extend(self.transcript.parts.get(*at).into_iter().flat_map(|part| writer.step(step, part, &reply)));
+        }
+    }
+
+    fn release(&mut self, out: &mut String) {
+        self.released += self.held.len() as u32;
+        out.extend(self.held.drain(..).map(|frame| frame.to_string()));
+    }
+
+    /// Call it when the provider's bytes have ended. Fails unless they held a complete reply.
+    pub fn end(&mut self) -> Result<(), Failure> {
+        let mut events = Vec::new();
+        if let Form::Whole(bytes) = &mut self.form {
+            let mut json = parse(bytes)?;
+            self.reader.whole(&mut json, &mut self.progress, &mut events)?;
+            if self.reader.take_repaired() {
+                *bytes = json.to_string().into_bytes();
+            }
+        }
+        if self.progress.finish.is_none() {
+            return Err(Failure::new(Fault::Malformed, "its reply ended before it was complete"));
+        }
+        self.reader.end(&mut self.progress, &mut events);
+        self.translate(events);
+        let steps = self.transcript.finish();
+        self.write(&steps);
+        Ok(())
+    }
+
+    /// The whole reply, or the rest of a stream, whose last event then carries `note` as `whorl`.
+    pub fn rest(&mut self, metered: &Metered, note: Value) -> Result<String, Failure> {
+        let reply = Reply {
+            transcript: &self.transcript,
+            progress: &self.progress,
+            metered,
+            seed: &self.seed,
+            created: self.created,
+        };
+        match (&mut self.writer, &self.form) {
+            (Some(writer), _) if !self.client.stream => return writer.whole(&reply).map(|whole| whole.to_string()),
+            (Some(writer), _) => self.held.extend(writer.end(&reply)),
+            (None, Form::Whole(bytes)) => return Ok(String::from_utf8_lossy(bytes).into_owned()),
+            (None, _) => {
+                self.held.extend((self.api == Api::Talk(Dialect::Chat)).then(|| Frame::data(chat::DONE.into())))
+            }
+        }
+        let is_bare = |frame: &&mut Frame| frame.data == chat::DONE || frame.name.as_deref() == Some("message_stop");
+        if let Some(frame) =
+            self.held.iter_mut().rfind(|frame| !is_bare(frame)).filter(|_| self.client.dialect.is_some())
+        {
+            let mut json = parse(frame.data.as_bytes())?;
+            json.set("whorl", note);
+            frame.data = json.to_string();
+        }
+        Ok(self.held.drain(..).map(|frame| frame.to_string()).collect())
+    }
+
+    /// Whether translating has lost something that the provider sent.
+    pub fn is_lossy(&self) -> bool {
+        matches!(self.api, Api::Talk(dialect) if self.client.dialect == Some(dialect))
+            && self.writer.is_some()
+            && self.progress.has_extras
+    }
+
+    /// The signed reasoning of this reply, if its client speaks chat and may not send it back.
+    pub fn carried_turn(&self) -> Option<carried::Turn> {
+        carried::Turn::of(&self.transcript.parts).filter(|_| self.client.dialect == Some(Dialect::Chat))
+    }
+}
+
+fn parse(json: &[u8]) -> Result<Value, Failure> {
+    serde_json::from_slice(json).map_err(Failure::unreadable)
+}

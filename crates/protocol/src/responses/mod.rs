@@ -1,0 +1,9 @@
+//! OpenAI's Responses, without their stored state.
+
+pub(crate) mod read_reply;
+pub(crate) mod read_request;
+pub(crate) mod write_reply;
+pub(crate) mod write_request;
+
+/// What `include` must name for reasoning to come back in a form that can be replayed.
+const ENCRYPTED_REASONING: &str = "reasoning.encrypted_content";
