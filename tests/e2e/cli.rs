@@ -102,7 +102,7 @@ async fn a_secrets_file_that_others_can_read_or_that_is_malformed_is_refused_wit
 #[tokio::test]
 async fn on_plain_spin_the_health_check_names_a_missing_secret() {
     if runtime() != "spin" {
-        return eprintln!("skipped: it needs Spin");
+        return whorl_e2e::skip("Spin");
     }
     for (config, healthy) in [("", true), (NEEDS_A_KEY, false)] {
         let dir = TempDir::new().unwrap();

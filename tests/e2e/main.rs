@@ -5,6 +5,7 @@ mod bad_input;
 mod budget;
 mod cli;
 mod credentials;
+mod gateway;
 mod generate;
 mod ingest;
 mod memory;

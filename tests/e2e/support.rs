@@ -34,9 +34,7 @@ pub fn right_answer(frames: scripts::Frames) -> Script {
 
 /// The question about refunds, with further fields.
 pub fn question(more: Value) -> Value {
-    let mut body = json!({"namespace": "help", "query": "How long do refunds take?"});
-    body.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
-    body
+    whorl_e2e::actor::merged(&json!({"namespace": "help", "query": "How long do refunds take?"}), more)
 }
 
 pub async fn ask(client: &Client, more: Value) -> Reply {

@@ -1,10 +1,15 @@
 //! Runs the real app on loopback, with scripted providers around it.
 
+pub mod actor;
 pub mod app;
 pub mod client;
+pub mod gather;
 pub mod provider;
 pub mod scripts;
 
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::time::Duration;
 
 pub use app::{ADMIN_TOKEN, App, Launch, PROVIDER_KEY};
@@ -20,4 +25,42 @@ pub async fn eventually<T>(what: &str, mut check: impl AsyncFnMut() -> Option<T>
         tokio::time::sleep(Duration::from_millis(50)).await;
     }
     panic!("gave up waiting until {what}");
+}
+
+pub fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
+}
+
+/// A program that `cargo xtask test` installs. Without it a test is skipped, or fails under `--all`.
+pub fn installed(path: &str) -> Option<PathBuf> {
+    required(Some(root().join(path)).filter(|path| path.exists()), path)
+}
+
+pub fn network_namespaces() -> Option<()> {
+    let probe = Command::new("unshare").args(["--net", "--map-root-user", "ip", "link", "set", "lo", "up"]).output();
+    required(probe.is_ok_and(|probe| probe.status.success()).then_some(()), "`unshare --net` with `ip`")
+}
+
+fn required<T>(found: Option<T>, what: &str) -> Option<T> {
+    if found.is_none() {
+        assert!(std::env::var("WHORL_TEST_ALL").as_deref() != Ok("true"), "this test needs {what}");
+        skip(what);
+    }
+    found
+}
+
+/// A public data set, from `WHORL_TEST_DATA` or from `shared/data` beside the checkout.
+pub fn outside_data(name: &str) -> Option<PathBuf> {
+    let folder =
+        std::env::var_os("WHORL_TEST_DATA").map_or_else(|| root().join("../shared/data"), PathBuf::from).join(name);
+    if !folder.exists() {
+        skip(&format!("the outside data `{name}`"));
+    }
+    folder.exists().then_some(folder)
+}
+
+/// Written past the test runner's capture, so that it is seen.
+pub fn skip(for_want_of: &str) {
+    let test = std::thread::current().name().unwrap_or_default().to_owned();
+    writeln!(std::io::stderr(), "skipped: {test}, for want of {for_want_of}").unwrap();
 }

@@ -59,6 +59,13 @@ impl Script {
         self
     }
 
+    /// The index of the first step that sends `needle`.
+    pub fn find(&self, needle: &str) -> usize {
+        let sends_it =
+            |step: &Step| matches!(step, Step::Send(bytes) if String::from_utf8_lossy(bytes).contains(needle));
+        self.steps.iter().position(sends_it).unwrap()
+    }
+
     /// Inserts a step after the first `count`.
     pub fn after(mut self, count: usize, step: Step) -> Self {
         self.steps.insert(count, step);

@@ -1,6 +1,7 @@
 //! Builds, runs, tests and measures Whorl. It does not link Wasmtime, so that it starts quickly.
 
 mod build;
+mod clients;
 mod process;
 mod test;
 mod up;

@@ -2,10 +2,11 @@
 
 use anyhow::Result;
 
-use crate::build;
 use crate::process::{self, cargo, is_installed};
+use crate::{build, clients};
 
 pub fn run(all: bool, filter: Option<&str>) -> Result<()> {
+    clients::install(all)?;
     build::wasm()?;
     // The same packages as below, so that features resolve alike and nothing is compiled twice.
     process::run(&mut cargo(&["build", "--locked", "--workspace", "--all-targets"]))?;

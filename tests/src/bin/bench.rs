@@ -41,6 +41,10 @@ async fn main() {
         let whorl = Launch::new(&config).runtime(runtime).start().await;
         let client = whorl.tenant("bench", json!({})).await;
         client.post("/v1/memory/help/documents", json!({"documents": [{"id": "refunds", "text": text}]})).await.ok();
+        for (call, stream) in [("`/v1/chat/completions`", false), ("the same, streamed", true)] {
+            let chat = json!({"messages": [{"role": "user", "content": text}], "stream": stream});
+            measure(&client, "/v1/chat/completions", chat).await.print(runtime, call, &limit);
+        }
         let question = json!({"namespace": "help", "query": "How long do refunds take?"});
         measure(&client, "/v1/generate", question).await.print(runtime, "`/v1/generate`", &limit);
         assert!(client.tokens_today().await > 0, "the calls were not charged");
@@ -52,13 +56,17 @@ async fn main() {
 
 /// Reads each request whole, and answers at once.
 async fn instant_upstream() -> String {
-    let reply = Bytes::from(scripts::openai(&["Refunds take thirty days [S1]."], (300, 8)).concat());
+    let answer = "Refunds take thirty days [S1].";
+    let streamed = Bytes::from(scripts::openai(&[answer], (300, 8)).concat());
+    let choice = json!({"index": 0, "message": {"role": "assistant", "content": answer}, "finish_reason": "stop"});
+    let whole =
+        Bytes::from(json!({"choices": [choice], "usage": {"prompt_tokens": 300, "completion_tokens": 8}}).to_string());
     provider::serve(move |request| {
-        let reply = reply.clone();
+        let replies = [whole.clone(), streamed.clone()];
         async move {
-            request.into_body().collect().await?;
-            let body = Full::new(reply).map_err(|never| match never {}).boxed_unsync();
-            Ok::<Response, _>(http::Response::builder().header("content-type", "text/event-stream").body(body).unwrap())
+            let body = request.into_body().collect().await?.to_bytes();
+            let reply = replies[usize::from(String::from_utf8_lossy(&body).contains("\"stream\":true"))].clone();
+            Ok(Response::new(Full::new(reply).map_err(|never| match never {}).boxed_unsync()))
         }
     })
     .await

@@ -96,9 +96,7 @@ fn part(mut part: Fields, left_out: &mut Vec<String>) -> Result<Part> {
 
 fn media(kind: &str, mut fields: Fields) -> Result<Media> {
     let (kind, source) = match kind {
-        "image_url" => {
-            (MediaKind::Image { detail: fields.optional("detail")? }, Source::from_url(fields.required("url")?))
-        }
+        "image_url" => (MediaKind::image(fields.optional("detail")?), Source::from_url(fields.required("url")?)),
         "file" => (
             MediaKind::Pdf { name: fields.optional("filename")? },
             Source::from_file_data(fields.required("file_data")?),

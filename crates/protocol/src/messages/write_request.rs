@@ -159,7 +159,7 @@ fn write_media(Media { kind, source }: Media, left_out: &mut Vec<String>) -> Res
     };
     Ok(match kind {
         MediaKind::Image { detail } => {
-            left_out.extend(detail.filter(|detail| detail != "auto").map(|_| "detail".to_owned()));
+            left_out.extend(detail.map(|_| "detail".to_owned()));
             json!({"type": "image", "source": source})
         }
         MediaKind::Pdf { name } => compact(json!({"type": "document", "source": source, "title": name})),

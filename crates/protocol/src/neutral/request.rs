@@ -128,6 +128,13 @@ impl Role {
     }
 }
 
+impl MediaKind {
+    /// `auto` is the same as naming no detail.
+    pub fn image(detail: Option<String>) -> Self {
+        Self::Image { detail: detail.filter(|detail| detail != "auto") }
+    }
+}
+
 impl Source {
     pub fn from_url(url: String) -> Self {
         match url.strip_prefix("data:").and_then(|rest| rest.split_once(";base64,")) {

@@ -51,7 +51,8 @@ impl Demand {
         let mut bound =
             prompt_bytes + TEMPLATE_TOKENS + if has_format || !tools.is_empty() { SCAFFOLD_TOKENS } else { 0 };
         bound += BUILT_IN_TOOL_TOKENS
-            * tools.iter().filter(|tool| !matches!(tool.kind(), "" | "function" | "custom")).count() as u64;
+            * tools.iter().filter(|tool| !matches!(tool.kind(), "" | "function" | "custom" | "namespace")).count()
+                as u64;
 
         let mut unbounded = None;
         for found in &media {

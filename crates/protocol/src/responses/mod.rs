@@ -1,5 +1,6 @@
 //! OpenAI's Responses, without their stored state.
 
+mod namespaces;
 pub(crate) mod read_reply;
 pub(crate) mod read_request;
 pub(crate) mod write_reply;

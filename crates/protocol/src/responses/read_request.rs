@@ -1,9 +1,9 @@
 //! From a Responses request to the neutral model.
 
-use super::ENCRYPTED_REASONING;
+use super::{ENCRYPTED_REASONING, namespaces};
 use crate::chat::read_request::{format, function, require_function, shared, tool_choice};
 use crate::json::{Content, Fields, Json};
-use crate::neutral::{Media, MediaKind, Part, Request, Role, Seal, Source};
+use crate::neutral::{Media, MediaKind, Part, Request, Role, Seal, Source, Tool};
 use crate::{Dialect, Result};
 
 const HINTS: &[&str] =
@@ -11,9 +11,9 @@ const HINTS: &[&str] =
 
 pub fn read(mut body: Fields, left_out: &mut Vec<String>) -> Result<Request> {
     let (mut text, mut reasoning) = (body.object("text")?, body.object("reasoning")?);
-    let tool = |mut tool| require_function(&mut tool).and_then(|()| function(tool));
+
     let mut request = Request {
-        tools: body.objects("tools")?.into_iter().map(tool).collect::<Result<_>>()?,
+        tools: body.objects("tools")?.into_iter().map(tools).collect::<Result<Vec<_>>>()?.concat(),
         tool_choice: tool_choice(&mut body, None)?,
         parallel_tool_calls: body.optional("parallel_tool_calls")?,
         format: format(text.object("format")?, None)?,
@@ -45,15 +45,33 @@ pub fn read(mut body: Fields, left_out: &mut Vec<String>) -> Result<Request> {
     text.finish().and(reasoning.finish()).and(body.finish()).map(|()| request)
 }
 
+/// A function, or the functions of a namespace.
+fn tools(mut entry: Fields) -> Result<Vec<Tool>> {
+    match entry.kind()?.as_str() {
+        "function" => return Ok(vec![function(entry)?]),
+        "namespace" => {}
+        other => return Err(entry.untranslatable(other)),
+    }
+    let (namespace, about): (String, Option<String>) = (entry.required("name")?, entry.optional("description")?);
+    let member = |mut fields| {
+        let tool = require_function(&mut fields).and_then(|()| function(fields))?;
+        let description =
+            about.iter().cloned().chain(tool.description).reduce(|about, own| format!("{about}\n\n{own}"));
+        Ok(Tool { name: namespaces::flatten(Some(&namespace), &tool.name), description, ..tool })
+    };
+    let members = entry.objects("tools")?.into_iter().map(member).collect();
+    entry.finish().and(members)
+}
+
 fn item(mut item: Fields, left_out: &mut Vec<String>) -> Result<(Role, Vec<Part>)> {
     let read = match item.optional::<String>("type")?.as_deref() {
         None | Some("message") => (item.required("role")?, content(&mut item, "content", left_out)?),
         Some("function_call") => {
-            let call = Part::ToolCall {
-                id: item.required("call_id")?,
-                name: item.required("name")?,
-                arguments: item.required("arguments")?,
-            };
+            let name = namespaces::flatten(
+                item.optional::<String>("namespace")?.as_deref(),
+                &item.required::<String>("name")?,
+            );
+            let call = Part::ToolCall { id: item.required("call_id")?, name, arguments: item.required("arguments")? };
             (Role::Assistant, vec![call])
         }
         Some("function_call_output") => {
@@ -85,7 +103,7 @@ fn part(mut part: Fields, left_out: &mut Vec<String>) -> Result<Part> {
         "input_text" | "output_text" => Part::Text(part.required("text")?),
         "refusal" => Part::Refusal(part.required("refusal")?),
         "input_image" => {
-            let kind = MediaKind::Image { detail: part.optional("detail")? };
+            let kind = MediaKind::image(part.optional("detail")?);
             Part::Media(Media { kind, source: Source::from_url(part.required("image_url")?) })
         }
         "input_file" => {

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::namespaces;
 use crate::Dialect;
 use crate::failure::Failure;
 use crate::json::Json;
@@ -64,7 +65,7 @@ impl Writer {
             ("status", json!(incomplete.map_or(status(is_done), |_| "incomplete"))),
             ("error", Value::Null),
             ("incomplete_details", json!(incomplete.map(|reason| json!({"reason": reason})))),
-            ("output", parts.map(|(at, part)| item(reply, at, part, true)).collect()),
+            ("output", parts.map(|(at, part)| item(&self.echo, reply, at, part, true)).collect()),
             ("usage", json!(is_done.then(|| usage(reply.metered)))),
         ] {
             response.set(field, value);
@@ -87,14 +88,19 @@ impl Write for Writer {
             shape.inner.into_iter().for_each(|(_, _, index)| fields.set(index, 0));
             match part {
                 Part::Text(_) if name == shape.stream => fields.set("logprobs", json!([])),
-                Part::ToolCall { name, .. } if suffix == "done" => fields.set("name", name.as_str()),
+                Part::ToolCall { name, .. } if suffix == "done" => {
+                    fields.set("name", namespaces::resolve(self.echo.list("tools"), name).1)
+                }
                 _ => {}
             }
             (format!("{name}.{suffix}"), fields)
         };
         let inner = |suffix, text| shape.inner.map(|(name, _, _)| event(name, suffix, "part", shape.inner_part(text)));
         let outer = |suffix, is_done| {
-            Some((format!("output_item.{suffix}"), json!({"output_index": at, "item": item(reply, at, part, is_done)})))
+            Some((
+                format!("output_item.{suffix}"),
+                json!({"output_index": at, "item": item(&self.echo, reply, at, part, is_done)}),
+            ))
         };
         let events = match step {
             Step::Open(_) => [outer("added", false), inner("added", ""), None],
@@ -168,13 +174,18 @@ fn item_id(reply: &Reply, at: usize, part: &Part) -> String {
     format!("{prefix}_{}_{at}", reply.seed)
 }
 
-fn item(reply: &Reply, at: usize, part: &Part, is_done: bool) -> Value {
+fn item(request: &Value, reply: &Reply, at: usize, part: &Part, is_done: bool) -> Value {
     let (id, shape, status) = (item_id(reply, at, part), Shape::of(part), status(is_done));
     let inner = Vec::from_iter((is_done && !shape.text.is_empty()).then(|| shape.inner_part(shape.text)));
     match part {
         Part::ToolCall { id: call_id, name, arguments } => {
             let arguments = if is_done { arguments.as_str() } else { "" };
-            json!({"id": id, "type": "function_call", "status": status, "call_id": call_id, "name": name, "arguments": arguments})
+            let (namespace, name) = namespaces::resolve(request.list("tools"), name);
+            let mut call = json!({"id": id, "type": "function_call", "status": status, "call_id": call_id});
+            call.set("name", name);
+            call.set("arguments", arguments);
+            namespace.into_iter().for_each(|namespace| call.set("namespace", namespace));
+            call
         }
         Part::Reasoning { seal, .. } => match Seal::data_for(seal.as_ref(), Dialect::Responses).filter(|_| is_done) {
             Some(own) => own.clone(),

@@ -1,0 +1,42 @@
+//! Installs the official SDKs and the coding client that the end-to-end tests drive.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{Result, ensure};
+
+use crate::process::{is_installed, run};
+
+/// A client that cannot be installed leaves its tests skipped, unless `all` is set.
+pub fn install(all: bool) -> Result<()> {
+    let python = unless_current("python3", "tests/sdk/requirements.txt", "target/sdk-venv", || {
+        run(Command::new("python3").args(["-m", "venv", "target/sdk-venv"]))?;
+        run(Command::new("target/sdk-venv/bin/pip").args([
+            "install",
+            "--quiet",
+            "--requirement",
+            "tests/sdk/requirements.txt",
+        ]))
+    });
+    let node = unless_current("npm", "tests/sdk/package-lock.json", "tests/sdk/node_modules", || {
+        run(Command::new("npm").args(["ci", "--no-audit", "--no-fund"]).current_dir("tests/sdk"))
+    });
+    for error in [python, node].into_iter().filter_map(Result::err) {
+        ensure!(!all, error);
+        eprintln!("{error}");
+    }
+    Ok(())
+}
+
+/// A copy of `pins` in `folder` marks a finished installation.
+fn unless_current(program: &str, pins: &str, folder: &str, install: impl FnOnce() -> Result<()>) -> Result<()> {
+    let (wanted, mark) = (fs::read(pins)?, Path::new(folder).join(".installed"));
+    if fs::read(&mark).is_ok_and(|installed| installed == wanted) {
+        return Ok(());
+    }
+    ensure!(is_installed(program), "`{program}` is not on PATH, so {folder} cannot be made");
+    // Half an installation would fail its tests where they should be skipped.
+    install().inspect_err(|_| drop(fs::remove_dir_all(folder)))?;
+    Ok(fs::write(mark, wanted)?)
+}

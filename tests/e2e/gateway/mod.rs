@@ -1,0 +1,67 @@
+//! The vendors' routes, from every client protocol to every provider protocol.
+
+mod caches;
+mod clients;
+mod embeddings;
+mod failures;
+mod passthrough;
+mod recordings;
+mod resilience;
+mod translation;
+
+use serde_json::{Value, json};
+use whorl_e2e::actor::{self, merged};
+use whorl_e2e::{App, Client, Provider, Reply};
+
+/// Also the names of the models in [`actor::config`].
+const PROTOCOLS: [&str; 3] = ["chat", "responses", "messages"];
+
+/// Every client protocol with every provider protocol, whole and streamed.
+fn directions() -> impl Iterator<Item = (&'static str, &'static str, bool)> {
+    PROTOCOLS
+        .into_iter()
+        .flat_map(|client| PROTOCOLS.into_iter().flat_map(move |model| [(client, model, false), (client, model, true)]))
+}
+
+fn route(protocol: &str) -> String {
+    format!("/v1/{}", if protocol == "chat" { "chat/completions" } else { protocol })
+}
+
+fn request(protocol: &str, text: &str, more: Value) -> Value {
+    let mut body = match protocol {
+        "responses" => json!({"input": text}),
+        _ => json!({"messages": [{"role": "user", "content": text}], "max_tokens": 100}),
+    };
+    if protocol == "chat" && more["stream"] == true {
+        body["stream_options"] = json!({"include_usage": true});
+    }
+    merged(&body, more)
+}
+
+async fn say(client: &Client, protocol: &str, text: &str, more: Value) -> Reply {
+    client.post(&route(protocol), request(protocol, text, more)).await
+}
+
+fn weather_tools(protocol: &str) -> Value {
+    let schema = json!({"type": "object", "properties": {"city": {"type": "string"}}});
+    json!([match protocol {
+        "chat" => json!({"type": "function", "function": {"name": "weather", "parameters": schema}}),
+        "responses" => json!({"type": "function", "name": "weather", "parameters": schema}),
+        _ => json!({"name": "weather", "input_schema": schema}),
+    }])
+}
+
+/// An app with a model for each protocol on this provider, and a tenant.
+async fn app_for(provider: &Provider, settings: Value) -> (App, Client) {
+    let app = App::start(&format!("breaker.failures = 1000\n{}", actor::config(provider))).await;
+    let client = app.tenant("acme", settings).await;
+    (app, client)
+}
+
+async fn acting() -> Provider {
+    Provider::start(|_, request| actor::act(request)).await
+}
+
+fn last_sent(provider: &Provider) -> Value {
+    provider.received().pop().unwrap().body
+}
