@@ -62,5 +62,5 @@ pub fn outside_data(name: &str) -> Option<PathBuf> {
 /// Written past the test runner's capture, so that it is seen.
 pub fn skip(for_want_of: &str) {
     let test = std::thread::current().name().unwrap_or_default().to_owned();
-    writeln!(std::io::stderr(), "skipped: {test}, for want of {for_want_of}").unwrap();
+    std::io::stderr().write_all(format!("skipped: {test}, for want of {for_want_of}\n").as_bytes()).unwrap();
 }
