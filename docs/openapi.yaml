@@ -6,7 +6,7 @@ info:
   description: >-
     Every reply has an `x-whorl-trace-id` header. Offsets count Unicode code points, end exclusive.
     A key may also be sent as `x-api-key`. The admin token can call a tenant's route by naming the
-    tenant in `x-whorl-tenant`.
+    tenant in `x-whorl-tenant`. `x-whorl-user` names the end user of a call.
 servers:
   - url: http://127.0.0.1:3000
 security:
@@ -121,13 +121,91 @@ paths:
       responses:
         "200": { $ref: "#/components/responses/Deleted" }
         default: { $ref: "#/components/responses/Error" }
-
-  /v1/usage:
+  /v1/admin/tenants/{tenant}/reservations:
+    parameters: [{ $ref: "#/components/parameters/tenant" }]
     get:
-      summary: What the tenant has spent today and this month
+      summary: List the reservations that are in flight, or whose process has died
+      security: [{ adminToken: [] }]
+      parameters:
+        - { $ref: "#/components/parameters/limit" }
+        - { $ref: "#/components/parameters/after" }
       responses:
         "200":
-          description: Settled calls only
+          description: One page
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [data, next_cursor]
+                properties:
+                  data: { type: array, items: { $ref: "#/components/schemas/Reservation" } }
+                  next_cursor: { type: [string, "null"] }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/admin/tenants/{tenant}/reservations/{id}:
+    parameters: [{ $ref: "#/components/parameters/tenant" }, { $ref: "#/components/parameters/id" }]
+    delete:
+      summary: Give a reservation back to its caps
+      security: [{ adminToken: [] }]
+      responses:
+        "200": { $ref: "#/components/responses/Deleted" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/admin/usage/events:
+    get:
+      summary: List usage rows, one for each provider call, in the order of writing
+      security: [{ adminToken: [] }]
+      parameters:
+        - { $ref: "#/components/parameters/onlyTenant" }
+        - { $ref: "#/components/parameters/from" }
+        - { $ref: "#/components/parameters/to" }
+        - { $ref: "#/components/parameters/limit" }
+        - { $ref: "#/components/parameters/after" }
+      responses:
+        "200":
+          description: One page
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [data, next_cursor]
+                properties:
+                  data: { type: array, items: { $ref: "#/components/schemas/UsageEvent" } }
+                  next_cursor: { type: [string, "null"] }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/admin/usage:
+    get:
+      summary: Sum usage by tenant and further dimensions
+      security: [{ adminToken: [] }]
+      parameters:
+        - { $ref: "#/components/parameters/onlyTenant" }
+        - { $ref: "#/components/parameters/from" }
+        - { $ref: "#/components/parameters/to" }
+        - { name: by, in: query, description: "Any of day, month, model, project and user, with commas", schema: { type: string, default: day } }
+        - { name: format, in: query, schema: { enum: [json, csv], default: json } }
+      responses:
+        "200":
+          description: One line for each group. budgets.md lists the fields.
+          content:
+            application/json:
+              schema: { type: object, required: [data], properties: { data: { type: array, items: { type: object } } } }
+            text/csv:
+              schema: { type: string }
+        default: { $ref: "#/components/responses/Error" }
+
+  /v1/users/{id}:
+    parameters: [{ $ref: "#/components/parameters/id" }]
+    delete:
+      summary: Unlink an end user from their usage, and empty the tenant's caches
+      responses:
+        "200": { $ref: "#/components/responses/Deleted" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/usage:
+    get:
+      summary: What has been spent today and this month
+      parameters:
+        - { name: scope, in: query, description: "The key's project, or the user in `x-whorl-user`", schema: { enum: [tenant, project, user], default: tenant } }
+      responses:
+        "200":
+          description: Both periods
           content:
             application/json:
               schema:
@@ -256,6 +334,7 @@ paths:
                 namespaces: { type: array, minItems: 1, maxItems: 16, items: { $ref: "#/components/schemas/Name" } }
                 limit: { type: integer, minimum: 1, maximum: 50, default: 5, description: How many passages to look for }
                 model: { type: string }
+                user: { type: string, minLength: 1, description: The end user }
                 stream: { type: boolean, default: false }
                 max_tokens: { type: integer, minimum: 1 }
                 temperature: { type: number, minimum: 0, maximum: 2 }
@@ -355,6 +434,9 @@ components:
     adminToken: { type: http, scheme: bearer }
 
   parameters:
+    onlyTenant: { name: tenant, in: query, schema: { $ref: "#/components/schemas/Name" } }
+    from: { name: from, in: query, description: "The first day, in each tenant's calendar", schema: { type: string, format: date } }
+    to: { name: to, in: query, description: "The last day, included", schema: { type: string, format: date } }
     tenant: { name: tenant, in: path, required: true, schema: { $ref: "#/components/schemas/Name" } }
     namespace: { name: namespace, in: path, required: true, schema: { $ref: "#/components/schemas/Name" } }
     id: { name: id, in: path, required: true, description: Percent-encoded, schema: { type: string } }
@@ -420,19 +502,27 @@ components:
         message: { type: string }
         type: { type: string }
         code: { type: string }
-        scope: { type: string, description: Whose cap refused the call }
+        scope: { enum: [tenant, project, user], description: Whose cap refused the call }
+        unit: { enum: [tokens, usd] }
+        retryable: { type: boolean, description: Only calls in flight keep it from fitting }
         period: { enum: [day, month] }
         resets_at: { type: string, format: date-time }
+    Limits:
+      type: [object, "null"]
+      description: What is not set is not limited
+      additionalProperties: false
+      properties:
+        daily_tokens: { type: [integer, "null"], minimum: 0 }
+        monthly_tokens: { type: [integer, "null"], minimum: 0 }
+        daily_usd: { type: [string, number, "null"] }
+        monthly_usd: { type: [string, number, "null"] }
     TenantSettings:
       type: object
       properties:
-        limits:
-          type: [object, "null"]
-          description: Replaces the configuration's `[limits]` as a whole. What is not set is not limited.
-          additionalProperties: false
-          properties:
-            daily_tokens: { type: [integer, "null"], minimum: 0 }
-            monthly_tokens: { type: [integer, "null"], minimum: 0 }
+        limits: { $ref: "#/components/schemas/Limits", description: "Replaces the configuration's `[limits]` as a whole" }
+        project_limits: { type: object, additionalProperties: { $ref: "#/components/schemas/Limits" } }
+        user_limits: { $ref: "#/components/schemas/Limits", description: For each end user alike }
+        time_zone: { type: [string, "null"], description: An IANA name or an offset. By default UTC. }
         cache:
           type: object
           additionalProperties: false
@@ -465,14 +555,46 @@ components:
         owned_by: { type: string }
         max_input_tokens: { type: [integer, "null"] }
         max_tokens: { type: integer }
-    Spend:
+    Amount:
       type: object
-      required: [tokens, token_limit, usd, resets_at]
+      required: [tokens, usd]
       properties:
         tokens: { type: integer }
-        token_limit: { type: [integer, "null"] }
         usd: { type: string, description: An exact decimal. Calls to a model without a price add nothing. }
-        resets_at: { type: string, format: date-time }
+    Spend:
+      allOf:
+        - { $ref: "#/components/schemas/Amount" }
+        - type: object
+          required: [token_limit, usd_limit, unsettled, resets_at]
+          properties:
+            token_limit: { type: [integer, "null"] }
+            usd_limit: { type: [string, "null"] }
+            unsettled: { $ref: "#/components/schemas/Amount" }
+            resets_at: { type: string, format: date-time }
+    Origin:
+      type: object
+      required: [id, at, day, tenant, project, key_id, user, trace_id, model, provider]
+      properties:
+        id: { type: string }
+        at: { type: string, format: date-time }
+        day: { type: string, format: date }
+        tenant: { type: string }
+        project: { type: [string, "null"] }
+        key_id: { type: [string, "null"] }
+        user: { type: [string, "null"], description: A pseudonym }
+        trace_id: { type: string }
+        model: { type: string }
+        provider: { type: string }
+    UsageEvent:
+      allOf:
+        - { $ref: "#/components/schemas/Origin" }
+        - { $ref: "#/components/schemas/Usage" }
+        - { type: object, required: [outcome], properties: { outcome: { type: string, examples: [ok, abandoned, timeout] } } }
+    Reservation:
+      allOf:
+        - { $ref: "#/components/schemas/Origin" }
+        - { $ref: "#/components/schemas/Amount" }
+        - { type: object, required: [deadline], properties: { deadline: { type: string, format: date-time } } }
     Usage:
       type: object
       description: The sum over all attempts. The four kinds of token do not overlap.

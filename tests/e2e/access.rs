@@ -55,7 +55,10 @@ async fn no_route_gives_a_tenant_anything_of_another() {
         let direct = intruder.send(method.clone(), &path, body).await;
         if scheme == "adminToken" {
             direct.refused(403, "admin token");
-        } else if template.contains("{id}") || template.ends_with("/query") || template == "/v1/generate" {
+        } else if template.contains("{id}") && !template.contains("/users/")
+            || template.ends_with("/query")
+            || template == "/v1/generate"
+        {
             assert_eq!(direct.status, 404, "{method} {path}: {}", direct.text);
         }
         assert!(!direct.text.contains("30 days"), "{method} {path}");

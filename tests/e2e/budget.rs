@@ -75,7 +75,7 @@ async fn a_cap_that_is_set_later_counts_what_was_spent_before() {
     let (app, client) = app_on(&provider, "openai").await;
     ask(&client, json!({})).await.ok();
     app.admin.patch("/v1/admin/tenants/acme", json!({"limits": {"daily_tokens": 7000}})).await.ok();
-    ask(&client, json!({})).await.refused(429, "3100 of the day's 7000");
+    ask(&client, json!({})).await.refused(429, "3100 tokens of the day's 7000");
     ask(&client, json!({"max_tokens": 3000})).await.ok();
 }
 
@@ -91,13 +91,14 @@ async fn a_client_that_leaves_pays_for_the_input_and_what_was_delivered() {
         client.leave_at(GENERATE, question(json!({"stream": true})), "w100 ").await;
 
         let rows =
-            eventually("the call is settled", async || Some(usage_rows(&app)).filter(|rows| !rows.is_empty())).await;
+            eventually("the call is settled", async || Some(usage_rows(&app).await).filter(|rows| !rows.is_empty()))
+                .await;
         let [row] = rows.as_slice() else { panic!("{rows:?}") };
         assert!(
             row.outcome == "abandoned" && row.estimated && row.input >= 40 && (100..500).contains(&row.output),
             "{row:?}"
         );
-        assert_eq!(client.tokens_today().await, u64::from(row.input + row.output));
+        assert_eq!(client.tokens_today().await, row.input + row.output);
         eventually("the provider is hung up on", async || (provider.open_replies() == 0).then_some(())).await;
         // Two reservations would not fit.
         eventually("the rest is freed", async || (ask(&client, json!({})).await.status == 200).then_some(())).await;

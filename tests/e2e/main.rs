@@ -2,7 +2,9 @@
 
 mod access;
 mod bad_input;
+mod billing;
 mod budget;
+mod caps;
 mod cli;
 mod credentials;
 mod gateway;

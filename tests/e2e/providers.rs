@@ -101,7 +101,7 @@ async fn an_attempt_that_fails_before_any_text_is_retried_and_its_tokens_are_cha
     assert_eq!(streamed_text(&events), "Refunds take 30 days [S1].");
     // The failed attempt reported 40 tokens in and 1 out.
     assert_eq!(events.last().unwrap().1["usage"]["total_tokens"], 41 + 47);
-    assert_eq!((usage_rows(&app).len(), client.tokens_today().await), (2, 41 + 47));
+    assert_eq!((usage_rows(&app).await.len(), client.tokens_today().await), (2, 41 + 47));
 }
 
 #[tokio::test]
@@ -122,7 +122,7 @@ async fn after_the_first_chunk_a_failure_ends_the_stream_with_a_typed_error() {
             assert_eq!(events.last().unwrap().1["error"]["code"], *code, "{kind}");
         }
         assert_eq!(provider.calls(), failures.len());
-        assert!(usage_rows(&app).iter().all(|row| row.estimated && row.input > 0 && row.output > 0));
+        assert!(usage_rows(&app).await.iter().all(|row| row.estimated && row.input > 0 && row.output > 0));
     }
 }
 

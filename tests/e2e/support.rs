@@ -1,6 +1,5 @@
 //! The small corpus and the helpers that several test files use.
 
-use rusqlite::OpenFlags;
 use serde_json::{Value, json};
 use whorl_e2e::{App, Client, Provider, Reply, Script, scripts};
 
@@ -66,21 +65,19 @@ pub fn column(list: &Value, field: &str) -> Value {
 #[derive(Debug, PartialEq)]
 pub struct UsageRow {
     pub outcome: String,
-    pub input: u32,
-    pub output: u32,
+    pub input: u64,
+    pub output: u64,
     pub estimated: bool,
 }
 
-pub fn usage_rows(app: &App) -> Vec<UsageRow> {
-    let database =
-        rusqlite::Connection::open_with_flags(app.state_dir().join("sqlite_db.db"), OpenFlags::SQLITE_OPEN_READ_ONLY)
-            .unwrap();
-    let mut select =
-        database.prepare("SELECT outcome, input_tokens, output_tokens, estimated FROM usage ORDER BY id").unwrap();
-    let rows = select.query_map([], |row| {
-        Ok(UsageRow { outcome: row.get(0)?, input: row.get(1)?, output: row.get(2)?, estimated: row.get(3)? })
-    });
-    rows.unwrap().map(Result::unwrap).collect()
+pub async fn usage_rows(app: &App) -> Vec<UsageRow> {
+    let row = |event: &Value| UsageRow {
+        outcome: event["outcome"].as_str().unwrap().to_owned(),
+        input: event["input_tokens"].as_u64().unwrap(),
+        output: event["output_tokens"].as_u64().unwrap(),
+        estimated: event["estimated"] == true,
+    };
+    app.admin.get("/v1/admin/usage/events?limit=1000").await.ok()["data"].as_array().unwrap().iter().map(row).collect()
 }
 
 /// Every byte of both databases and their logs.

@@ -8,12 +8,14 @@ use crate::bindings::whorl::store::tenants;
 use crate::bindings::whorl::vault::admin;
 use crate::error::{ApiError, Result};
 use crate::handlers::tenants::existing;
-use crate::input::Name;
+use crate::input::{self, Name};
 use crate::keys;
 use crate::request::Request;
 use crate::tenant_settings::TenantSettings;
 
 const TENANT_HEADER: &str = "x-whorl-tenant";
+const USER_HEADER: &str = "x-whorl-user";
+pub const LONGEST_USER: usize = 256;
 
 enum Bearer {
     Admin,
@@ -49,17 +51,13 @@ pub async fn caller(request: &Request, settings: &Settings) -> Result<Caller> {
         }
     };
     let (key_id, project) = key.map_or((None, None), |key| (Some(key.id), key.project));
-    let may_cache =
-        !request.header("cache-control").is_some_and(|value| value.contains("no-cache") || value.contains("no-store"));
-    let cache = CachePolicy { exact: own.cache.exact && may_cache, semantic: own.cache.semantic && may_cache };
-    Ok(Caller {
-        tenant,
-        key_id,
-        project,
-        limits: own.limits_or(settings.limits),
-        cache,
-        trace_id: request.trace_id.clone(),
-    })
+    let user =
+        request.header(USER_HEADER).map(|user| input::text(USER_HEADER, user.to_owned(), LONGEST_USER)).transpose()?;
+    let mut caller = own.caller(tenant, project, settings, request.clock.started_at)?;
+    if request.header("cache-control").is_some_and(|value| value.contains("no-cache") || value.contains("no-store")) {
+        caller.cache = CachePolicy { exact: false, semantic: false };
+    }
+    Ok(Caller { key_id, user, trace_id: request.trace_id.clone(), ..caller })
 }
 
 async fn identify(request: &Request) -> Result<Bearer> {

@@ -10,7 +10,7 @@ use whorl_types::settings::{Level, Settings};
 use crate::bindings::whorl::store::health;
 use crate::bindings::whorl::vault::{config, log};
 use crate::error::Result;
-use crate::handlers::{documents, generate, keys, models, proxy, query, tenants, traces, usage};
+use crate::handlers::{billing, documents, generate, keys, models, proxy, query, tenants, traces, usage};
 use crate::reply::Reply;
 use crate::request::Request;
 use crate::routes::{self, AdminRoute, Found, Params, Route, TenantRoute};
@@ -75,6 +75,10 @@ async fn as_admin(route: AdminRoute, request: &mut Request, params: &Params, set
         AdminRoute::ListKeys => keys::list(tenant()?, request).await,
         AdminRoute::CreateKey => keys::create(tenant()?, request).await,
         AdminRoute::DeleteKey => keys::delete(tenant()?, params.text("id")?).await,
+        AdminRoute::UsageEvents => billing::events(request).await,
+        AdminRoute::UsageReport => billing::report(request).await,
+        AdminRoute::ListReservations => billing::reservations(tenant()?, request).await,
+        AdminRoute::ReleaseReservation => billing::release(tenant()?, params.text("id")?).await,
     }
 }
 
@@ -89,6 +93,7 @@ async fn as_tenant(
     let (namespace, id) = (|| params.name("namespace"), || params.text("id"));
     match route {
         TenantRoute::Usage => usage::get(caller, request).await,
+        TenantRoute::EraseUser => usage::erase_user(caller, id()?).await,
         TenantRoute::StoreDocuments => documents::store(caller, namespace()?, request).await,
         TenantRoute::GetDocument => documents::get(caller, namespace()?, id()?, request).await,
         TenantRoute::DeleteDocument => documents::delete(caller, namespace()?, id()?).await,

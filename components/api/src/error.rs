@@ -102,12 +102,17 @@ impl From<Error> for ApiError {
         };
         let general = Self::new(status, code, error.to_string());
         match error {
-            // No `retry-after`: Anthropic's SDK would sleep until the period ends.
-            Error::BudgetExceeded(refusal) => general
-                .detail("scope", "tenant")
-                .detail("period", refusal.period.name())
-                .detail("resets_at", view::time(refusal.resets_at))
-                .header("x-should-retry", false),
+            Error::BudgetExceeded(refusal) => {
+                let refused = general
+                    .detail("scope", refusal.cap.scope.name())
+                    .detail("period", refusal.cap.period.name())
+                    .detail("unit", refusal.cap.unit.name())
+                    .detail("resets_at", view::time(refusal.resets_at))
+                    .detail("retryable", refusal.retryable)
+                    .header("x-should-retry", refusal.retryable);
+                // Never the time until the reset: Anthropic's SDK would sleep through it.
+                if refusal.retryable { refused.header("retry-after", 1) } else { refused }
+            }
             Error::Provider(ProviderFailure { fault, code, .. }) if !fault.is_transient() => {
                 Self { code: code.unwrap_or(general.code), ..general }.header("x-should-retry", false)
             }

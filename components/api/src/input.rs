@@ -2,8 +2,8 @@
 
 use std::ops::RangeInclusive;
 
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
 use crate::error::{ApiError, Result};
 
@@ -59,7 +59,7 @@ pub fn text(field: &str, text: String, longest: usize) -> Result<String> {
 }
 
 /// The name of a tenant, a project or a namespace: safe in a path, a header and a storage key.
-#[derive(Deserialize)]
+#[derive(PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
 #[serde(try_from = "String")]
 pub struct Name(pub String);
 

@@ -1,6 +1,7 @@
 //! HTTP: routes, limits on input, SSE. Turns a key into the one `caller` that is passed down.
 
 mod auth;
+mod calendar;
 mod dispatch;
 mod envelope;
 mod error;
@@ -11,6 +12,7 @@ mod page;
 mod reply;
 mod request;
 mod routes;
+mod table;
 mod tenant_settings;
 mod trace;
 mod view;

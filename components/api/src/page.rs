@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use whorl_types::accounts::Page;
 
-use crate::error::Result;
+use crate::error::{ApiError, Result};
 use crate::input;
 use crate::reply::Reply;
 use crate::request::Request;
@@ -24,12 +24,25 @@ pub struct Paging {
 impl Paging {
     pub fn of(request: &Request) -> Result<Self> {
         let Query { limit, after } = request.query()?;
+        Self::new(limit, after)
+    }
+
+    pub fn new(limit: Option<u32>, after: Option<String>) -> Result<Self> {
         Ok(Self { limit: input::within("`limit`", limit.unwrap_or(100), 1..=1000)?, after: after.unwrap_or_default() })
     }
 
     /// One more than the limit, which tells whether there is a next page.
     pub fn page(&self) -> Page {
         Page { after: self.after.clone(), limit: self.limit + 1 }
+    }
+
+    /// For a list whose ids are numbers.
+    pub fn after_number(&self) -> Result<u64> {
+        if self.after.is_empty() {
+            Ok(0)
+        } else {
+            self.after.parse().map_err(|_| ApiError::invalid("`after` is not a cursor of this list"))
+        }
     }
 
     /// Each item has an `id`, by which they are sorted.

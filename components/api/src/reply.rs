@@ -29,11 +29,14 @@ impl Reply {
     }
 
     pub fn json_text(status: u16, body: String) -> Self {
-        let bytes = body.into_bytes();
+        Self::whole(status, "application/json", body.into_bytes())
+    }
+
+    pub fn whole(status: u16, content_type: &str, bytes: Vec<u8>) -> Self {
         // With a length, head and body leave together. Chunked, the body waits 44 ms for an ACK on Spin.
         let length = bytes.len();
         Self { status, headers: Vec::new(), body: Body::Whole(bytes) }
-            .header("content-type", "application/json")
+            .header("content-type", content_type)
             .header("content-length", length)
     }
 

@@ -27,11 +27,16 @@ pub enum AdminRoute {
     ListKeys,
     CreateKey,
     DeleteKey,
+    UsageEvents,
+    UsageReport,
+    ListReservations,
+    ReleaseReservation,
 }
 
 #[derive(Clone, Copy)]
 pub enum TenantRoute {
     Usage,
+    EraseUser,
     StoreDocuments,
     GetDocument,
     DeleteDocument,
@@ -64,6 +69,11 @@ const ROUTES: &[(&str, Methods)] = {
         ),
         ("/v1/admin/tenants/{tenant}/keys", &[("GET", Admin(ListKeys)), ("POST", Admin(CreateKey))]),
         ("/v1/admin/tenants/{tenant}/keys/{id}", &[("DELETE", Admin(DeleteKey))]),
+        ("/v1/admin/tenants/{tenant}/reservations", &[("GET", Admin(ListReservations))]),
+        ("/v1/admin/tenants/{tenant}/reservations/{id}", &[("DELETE", Admin(ReleaseReservation))]),
+        ("/v1/admin/usage", &[("GET", Admin(UsageReport))]),
+        ("/v1/admin/usage/events", &[("GET", Admin(UsageEvents))]),
+        ("/v1/users/{id}", &[("DELETE", Tenant(EraseUser))]),
         ("/v1/usage", &[("GET", Tenant(Usage))]),
         ("/v1/memory/{namespace}/documents", &[("POST", Tenant(StoreDocuments))]),
         ("/v1/memory/{namespace}/documents/{id}", &[("GET", Tenant(GetDocument)), ("DELETE", Tenant(DeleteDocument))]),

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde_json::{Value, json};
 use whorl_types::Usd;
-use whorl_types::common::{Instant, Usage};
+use whorl_types::common::{Amount, Instant, Usage};
 use whorl_types::documents::Hit;
 
 pub fn time(instant: Instant) -> String {
@@ -17,9 +17,13 @@ pub fn usage(usage: &Usage) -> Value {
         "cache_write_tokens": usage.tokens.cache_write,
         "output_tokens": usage.tokens.output,
         "total_tokens": usage.tokens.total(),
-        "usd": usage.cost.map(|cost| Usd(cost).to_string()),
+        "usd": usage.cost.map(Usd),
         "estimated": usage.estimated,
     })
+}
+
+pub fn amount(amount: Amount) -> Value {
+    json!({"tokens": amount.tokens, "usd": Usd(amount.cost)})
 }
 
 pub fn hit(hit: &Hit) -> Value {

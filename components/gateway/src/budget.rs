@@ -6,9 +6,10 @@ use whorl_types::Error;
 use whorl_types::common::{Caller, Usage};
 use whorl_types::settings::Level;
 
-use crate::bindings::whorl::store::ledger::{self, Charge};
+use crate::bindings::whorl::store::ledger::{self, Claim};
 use crate::bindings::whorl::vault::log;
 use crate::plan::Plan;
+use crate::watchdog::LONGEST_CALL;
 
 #[must_use = "a reservation that is not settled stays charged in full"]
 pub struct Reservation(Option<ledger::Reservation>);
@@ -19,15 +20,21 @@ impl Reservation {
         if plan.prepared.api == Api::CountTokens {
             return Ok(Self(None));
         }
-        Ok(Self(Some(ledger::reserve(caller.clone(), plan.token_bound(), whorl_guest::now()).await?)))
+        let (model, made_at) = (plan.model, whorl_guest::now());
+        let claim = Claim {
+            model: model.name.clone(),
+            provider: model.provider.name.clone(),
+            bound: plan.bound(),
+            made_at,
+            deadline: made_at.saturating_add_unsigned(model.provider.timeout_ms * u64::from(LONGEST_CALL)),
+        };
+        Ok(Self(Some(ledger::reserve(caller.clone(), claim).await?)))
     }
 
     /// The provider has been paid whatever happens here, so a failure is logged and not passed on.
     pub async fn settle(self, caller: &Caller, plan: &Plan, usage: Usage, outcome: &str) {
         let (Some(reservation), model) = (self.0, plan.model) else { return };
-        let charge =
-            Charge { model: model.name.clone(), provider: model.provider.name.clone(), usage, outcome: outcome.into() };
-        if let Err(error) = ledger::settle(caller.clone(), reservation, charge).await {
+        if let Err(error) = ledger::settle(caller.clone(), reservation, usage, outcome.into()).await {
             let details = fields![
                 trace_id = caller.trace_id,
                 tenant = caller.tenant,

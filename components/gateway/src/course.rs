@@ -176,7 +176,7 @@ impl Course {
             model = plan.model.name,
             provider = plan.model.provider.name,
             outcome = ending,
-            reserved_tokens = plan.token_bound(),
+            reserved_tokens = plan.bound().tokens,
             charged_tokens = usage.tokens.total(),
         ];
         self.spans.push(clock.span("provider", attributes));

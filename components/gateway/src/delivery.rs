@@ -42,5 +42,5 @@ impl Delivery {
 
 /// What the last event of a stream tells, since its headers left before the cost was known.
 pub fn note(head: &Head, usage: &Usage) -> Value {
-    json!({"model": head.model, "cost_usd": usage.cost.map(|cost| Usd(cost).to_string())})
+    json!({"model": head.model, "cost_usd": usage.cost.map(Usd)})
 }

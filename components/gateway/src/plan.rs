@@ -5,7 +5,7 @@ use whorl_protocol::prepare::{self, Api, Prepared};
 use whorl_protocol::relay::Relay;
 use whorl_types::Error;
 use whorl_types::calls::{Head, Protocol};
-use whorl_types::common::Caller;
+use whorl_types::common::{Amount, Caller, Unit};
 use whorl_types::settings::{Model, ProviderKind};
 
 use crate::price;
@@ -38,10 +38,14 @@ impl Plan {
         if let Some(tier) = model.price.as_ref().and_then(|price| price::unpriced_tier(price, &prepared.demand.tiers)) {
             return refuse(format!("the operator has set no price for `{tier}` on model `{}`", model.name));
         }
+        let mut caps = caller.active_caps().filter(|_| prepared.api != Api::CountTokens).peekable();
+        let is_capped = caps.peek().is_some();
+        if model.price.is_none() && caps.any(|cap| cap.unit == Unit::Usd) {
+            return refuse(format!("model `{}` has no price, so it cannot be used under a cap in USD", model.name));
+        }
         if let Some(what) = &prepared.demand.unbounded
-            && caller.limits.is_capped()
+            && is_capped
             && model.allowance_tokens.is_none()
-            && prepared.api != Api::CountTokens
         {
             return refuse(format!(
                 "{what} can use any number of tokens, so a tenant with a cap needs `allowance_tokens` on model `{}`",
@@ -82,10 +86,11 @@ impl Plan {
         self.headers.iter().cloned().chain(credential).collect()
     }
 
-    pub fn token_bound(&self) -> u64 {
+    pub fn bound(&self) -> Amount {
         let demand = &self.prepared.demand;
-        let allowance = self.model.allowance_tokens.filter(|_| demand.unbounded.is_some());
-        demand.prompt_bound + demand.output_bound + allowance.map_or(0, u64::from)
+        let allowance = self.model.allowance_tokens.filter(|_| demand.unbounded.is_some()).map_or(0, u64::from);
+        let cost = self.model.price.as_ref().map_or(0, |price| price::bound(price, demand, allowance));
+        Amount { tokens: demand.prompt_bound + demand.output_bound + allowance, cost }
     }
 
     pub fn relay(&self, caller: &Caller) -> Relay {

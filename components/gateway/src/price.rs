@@ -1,6 +1,8 @@
 //! The cost of a call, in integer arithmetic.
 
 use whorl_protocol::neutral::Metered;
+use whorl_protocol::prepare::Demand;
+use whorl_types::common::Tokens;
 use whorl_types::settings::Price;
 
 /// Names for a vendor's ordinary service, which has no factor.
@@ -11,6 +13,24 @@ const ONE: u128 = 1000;
 /// A tier that could cost more than Whorl would charge.
 pub fn unpriced_tier<'a>(price: &Price, asked: &'a [String]) -> Option<&'a String> {
     asked.iter().find(|tier| !STANDARD.contains(&tier.as_str()) && !price.tiers.iter().any(|(name, _)| name == *tier))
+}
+
+/// The most that a request can cost: all of its prompt at the dearest rate, and no discount.
+pub fn bound(price: &Price, demand: &Demand, allowance: u64) -> u64 {
+    let input = price.input.max(price.cache_read).max(price.cache_write).max(price.cache_write_long);
+    let tiers = price.tiers.iter().filter(|(_, factor)| u128::from(*factor) > ONE).cloned().collect();
+    let dearest = Price { input, tiers, ..price.clone() };
+    // An allowance may be spent on reading or on writing.
+    let splits = [(allowance, 0), (0, allowance)].map(|(read, written)| Tokens {
+        input: demand.prompt_bound + read,
+        output: demand.output_bound + written,
+        ..Tokens::NONE
+    });
+    splits
+        .into_iter()
+        .map(|tokens| cost(&dearest, &Metered { tokens, ..Metered::default() }, &demand.tiers))
+        .max()
+        .unwrap_or(0)
 }
 
 /// In picodollars, rounded up. The tiers that were `asked` for count unless the provider names its own.
@@ -37,7 +57,6 @@ pub fn cost(price: &Price, metered: &Metered, asked: &[String]) -> u64 {
 mod tests {
     use whorl_config::Secrets;
     use whorl_types::Usd;
-    use whorl_types::common::Tokens;
 
     use super::*;
 
@@ -65,6 +84,19 @@ mod tests {
         let metered = Metered { long_cache_write: 400, web_searches: 3, tiers, ..using(0, 1000, 100) };
         // (600 × $5 + 400 × $8 + 100 × $20) per million × 2 × 1.1, and 3 searches at a cent.
         assert_eq!(Usd(cost(&listed("anthropic", "claude-opus-5-5"), &metered, &[])).to_string(), "0.04804");
+    }
+
+    #[test]
+    fn the_bound_takes_the_dearest_rate_and_no_discount() {
+        let demand = |tier: &str| Demand {
+            prompt_bound: 1000,
+            output_bound: 100,
+            tiers: vec![tier.into()],
+            ..Demand::default()
+        };
+        let usd = |tier| Usd(bound(&listed("openai", "gpt-6-sol"), &demand(tier), 0)).to_string();
+        // 1,000 × $4 for a long cache write + 100 × $10, per million.
+        assert_eq!([usd("flex"), usd("fast")], ["0.005", "0.01"]);
     }
 
     #[test]

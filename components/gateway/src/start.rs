@@ -23,13 +23,14 @@ enum Work {
 
 pub async fn open(
     settings: &'static Settings,
-    caller: Caller,
+    mut caller: Caller,
     call: Call,
     stop: StreamReader<u8>,
 ) -> Result<Started, Error> {
     let Call { protocol, body, headers, may_fall_back } = call;
     let mut json = parse(body)?;
     let envelope = Envelope::of(&json)?;
+    caller.user = caller.user.or(envelope.user);
     let usual = settings
         .embedding_model
         .as_ref()

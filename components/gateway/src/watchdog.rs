@@ -6,7 +6,7 @@ use std::time::Duration;
 use whorl_guest::Stopwatch;
 
 /// A stream that never falls silent is still ended after this many timeouts.
-const LONGEST_CALL: u32 = 10;
+pub const LONGEST_CALL: u32 = 10;
 
 pub struct Watchdog {
     clock: Stopwatch,

@@ -86,6 +86,10 @@ pub fn put(sql: &dyn Sql, tenant: &str, pool: Pool, item: Item, max_bytes: u64, 
     })
 }
 
+pub fn forget_all(sql: &dyn Sql, tenant: &str) -> Result<()> {
+    sql.run("DELETE FROM cache WHERE tenant = ?", params![tenant])
+}
+
 pub fn forget_replies(sql: &dyn Sql, tenant: &str) -> Result<()> {
     sql.run("DELETE FROM cache WHERE tenant = ? AND pool = ?", params![tenant, name(Pool::Replies)])
 }
@@ -93,13 +97,13 @@ pub fn forget_replies(sql: &dyn Sql, tenant: &str) -> Result<()> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::tenants;
+
     use crate::testing::database;
 
     #[test]
     fn a_value_goes_when_it_expires_or_when_newer_ones_fill_its_pool() {
         let sql = database();
-        tenants::put(&sql, "acme", "{}", 0).unwrap();
+
         for (key, pool) in [("r", Pool::Reasoning), ("a", Pool::Replies), ("b", Pool::Replies), ("c", Pool::Replies)] {
             let item = Item { key: key.into(), value: vec![0; 99], meaning: None, expires_at: 50 };
             put(&sql, "acme", pool, item, 250, 0).unwrap();

@@ -1,19 +1,20 @@
 //! Joins the WIT interfaces to the host's stores.
 
 use whorl_types::accounts::{Credential, Key, Page, Tenant};
-use whorl_types::common::{Caller, Instant, Period};
+use whorl_types::common::{Caller, Instant, Period, Scope, Usage};
 use whorl_types::documents::{Passage, Receipt, StoredDocument};
 use whorl_types::settings::Breaker;
 
 use crate::bindings::exports::whorl::store as wit;
 use crate::bindings::exports::whorl::store::cache::{Item, Meaning, Neighbour, Pool};
 use crate::bindings::exports::whorl::store::circuits::{Circuit, Sign};
-use crate::bindings::exports::whorl::store::ledger::{Charge, Reservation};
+use crate::bindings::exports::whorl::store::ledger::{Claim, Reservation};
 use crate::bindings::exports::whorl::store::library::{Entry, Fingerprint, IndexSlice, Shelf};
+use crate::bindings::exports::whorl::store::reports::{Dimension, Event, Hold, Line, Selection, Spend};
 use crate::host::{KeyValue, database};
-use crate::ledger::{self, Ledger};
+use crate::ledger::Ledger;
 use crate::library::{documents, index};
-use crate::{Result, Store, cache, circuits, tenants, traces};
+use crate::{Result, Store, cache, circuits, reports, tenants, traces, users};
 
 impl wit::health::Guest for Store {
     async fn check() -> Result<()> {
@@ -27,8 +28,8 @@ impl wit::tenants::Guest for Store {
         tenants::get(database()?, &id)
     }
 
-    async fn put_tenant(id: String, settings: String, now: Instant) -> Result<Tenant> {
-        tenants::put(database()?, &id, &settings, now)
+    async fn add_tenant(tenant: Tenant) -> Result<bool> {
+        tenants::add(database()?, &tenant)
     }
 
     async fn swap_settings(id: String, previous: String, settings: String) -> Result<bool> {
@@ -70,13 +71,17 @@ impl wit::traces::Guest for Store {
     }
 }
 
+fn ledger() -> Result<Ledger<'static>> {
+    Ok(Ledger { sql: database()?, counters: &KeyValue })
+}
+
 impl wit::ledger::Guest for Store {
-    async fn reserve(caller: Caller, tokens: u64, now: Instant) -> Result<Reservation> {
-        Ledger { sql: database()?, counters: &KeyValue }.reserve(&caller, tokens, now)
+    async fn reserve(caller: Caller, claim: Claim) -> Result<Reservation> {
+        ledger()?.reserve(&caller, claim)
     }
 
-    async fn settle(caller: Caller, reservation: Reservation, charge: Charge) -> Result<()> {
-        Ledger { sql: database()?, counters: &KeyValue }.settle(&caller, &reservation, &charge)
+    async fn settle(caller: Caller, reservation: Reservation, usage: Usage, outcome: String) -> Result<()> {
+        ledger()?.settle(&caller, &reservation, usage, &outcome)
     }
 }
 
@@ -105,8 +110,28 @@ impl wit::cache::Guest for Store {
 }
 
 impl wit::reports::Guest for Store {
-    async fn spent(tenant: String, period: Period, now: Instant) -> Result<wit::reports::Spend> {
-        ledger::spent(database()?, &tenant, period, now)
+    async fn spent(caller: Caller, scope: Scope, period: Period) -> Result<Spend> {
+        reports::spent(database()?, &caller, scope, period)
+    }
+
+    async fn events(selection: Selection, after: u64, limit: u32) -> Result<Vec<Event>> {
+        reports::events(database()?, &selection, after, limit)
+    }
+
+    async fn report(selection: Selection, by: Vec<Dimension>, limit: u32) -> Result<Vec<Line>> {
+        reports::report(database()?, &selection, &by, limit)
+    }
+
+    async fn holds(tenant: String, after: u64, limit: u32) -> Result<Vec<Hold>> {
+        reports::holds(database()?, &tenant, after, limit)
+    }
+
+    async fn release(tenant: String, id: u64) -> Result<bool> {
+        ledger()?.release(&tenant, id)
+    }
+
+    async fn erase_user(tenant: String, user: String) -> Result<()> {
+        users::erase(database()?, &tenant, &user)
     }
 }
 

@@ -1,19 +1,21 @@
 //! Counters, records and postings, over the host's key-value store and SQLite.
 
 mod cache;
-mod calendar;
+
 mod circuits;
 mod counters;
 mod exports;
 mod host;
 mod ledger;
 mod library;
+mod reports;
 mod schema;
 mod sql;
 mod tenants;
 #[cfg(test)]
 mod testing;
 mod traces;
+mod users;
 
 mod bindings {
     whorl_types::bindings!("whorl:store/store", {

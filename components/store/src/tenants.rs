@@ -1,7 +1,6 @@
 //! Tenants and their keys.
 
 use whorl_types::accounts::{Credential, Key, Page, Tenant};
-use whorl_types::common::Instant;
 
 use crate::Result;
 use crate::sql::{Row, Sql, params};
@@ -28,11 +27,11 @@ pub fn get(sql: &dyn Sql, id: &str) -> Result<Option<Tenant>> {
     sql.first(&format!("SELECT {TENANT} FROM tenants WHERE id = ?"), params![id], tenant)
 }
 
-pub fn put(sql: &dyn Sql, id: &str, settings: &str, now: Instant) -> Result<Tenant> {
-    let upsert = format!(
-        "INSERT INTO tenants VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET settings = excluded.settings RETURNING {TENANT}"
-    );
-    sql.one(&upsert, params![id, settings, now], tenant)
+pub fn add(sql: &dyn Sql, tenant: &Tenant) -> Result<bool> {
+    sql.any(
+        "INSERT OR IGNORE INTO tenants VALUES (?, ?, ?) RETURNING 1",
+        params![tenant.id, tenant.settings, tenant.created_at],
+    )
 }
 
 pub fn swap_settings(sql: &dyn Sql, id: &str, previous: &str, settings: &str) -> Result<bool> {

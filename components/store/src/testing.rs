@@ -5,20 +5,17 @@ use std::collections::HashMap;
 
 use rusqlite::types::Value as Native;
 use whorl_types::Error;
-use whorl_types::common::Instant;
 
 use crate::Result;
 use crate::counters::Counters;
 use crate::sql::{Sql, Value};
 
+/// With the tenant `acme`.
 pub fn database() -> rusqlite::Connection {
     let connection = rusqlite::Connection::open_in_memory().unwrap();
     crate::schema::prepare(&connection).unwrap();
+    connection.execute_batch("INSERT INTO tenants VALUES ('acme', '{}', 0)").unwrap();
     connection
-}
-
-pub fn at(time: &str) -> Instant {
-    time.parse::<jiff::Timestamp>().unwrap().as_millisecond()
 }
 
 impl Sql for rusqlite::Connection {

@@ -7,18 +7,22 @@ use reqwest::Method;
 use serde_json::Value;
 use url::Url;
 
+use crate::variables::Variables;
+
+pub const ADMIN_HELP: &str = "Without --key, the admin token comes from SPIN_VARIABLE_ADMIN_TOKEN or .env.";
+
 const TIMEOUT: Duration = Duration::from_secs(300);
 
 #[derive(clap::Args)]
 pub struct Connection {
     /// Where the app runs
-    #[arg(long, env = "WHORL_URL", default_value = "http://127.0.0.1:3000")]
+    #[arg(long, global = true, env = "WHORL_URL", default_value = "http://127.0.0.1:3000")]
     pub url: Url,
     /// A tenant's key, or the admin token
-    #[arg(long, env = "WHORL_KEY", hide_env_values = true)]
+    #[arg(long, global = true, env = "WHORL_KEY", hide_env_values = true)]
     pub key: Option<String>,
     /// Print the result as JSON
-    #[arg(long)]
+    #[arg(long, global = true)]
     pub json: bool,
 }
 
@@ -37,7 +41,21 @@ pub struct Reply {
 
 impl Client {
     pub fn new(connection: &Connection) -> Result<Self> {
-        let key = connection.key.clone().context("a key is needed: pass --key, or set WHORL_KEY")?;
+        Self::with_key(connection, connection.key.as_ref().context("a key is needed: pass --key, or set WHORL_KEY")?)
+    }
+
+    pub fn admin(connection: &Connection) -> Result<Self> {
+        if connection.key.is_some() {
+            return Self::new(connection);
+        }
+        let variables = Variables::from_environment()?;
+        Self::with_key(
+            connection,
+            variables.get("admin_token").context("the admin token is needed: pass --key, or run this beside .env")?,
+        )
+    }
+
+    fn with_key(connection: &Connection, key: &str) -> Result<Self> {
         let http = reqwest::blocking::Client::builder().timeout(TIMEOUT).build()?;
         Ok(Self { http, url: connection.url.clone(), key: key.trim().to_owned(), tenant: None })
     }
@@ -59,7 +77,12 @@ impl Client {
     }
 
     pub fn send(&self, method: Method, segments: &[&str], body: Option<&Value>) -> Result<Reply> {
-        let mut request = self.http.request(method, self.url(segments)?).bearer_auth(&self.key);
+        self.send_to(method, self.url(segments)?, body)
+    }
+
+    /// A reply that is CSV comes back as a JSON string.
+    pub fn send_to(&self, method: Method, url: Url, body: Option<&Value>) -> Result<Reply> {
+        let mut request = self.http.request(method, url).bearer_auth(&self.key);
         if let Some(tenant) = &self.tenant {
             request = request.header("x-whorl-tenant", tenant);
         }
@@ -68,6 +91,9 @@ impl Client {
         }
         let response = request.send().with_context(|| format!("cannot reach Whorl at {}", self.url))?;
         let status = response.status().as_u16();
+        if response.headers().get("content-type").is_some_and(|kind| kind.as_bytes().starts_with(b"text/csv")) {
+            return Ok(Reply { status, body: String::from_utf8(response.bytes()?.into())?.into() });
+        }
         let body =
             response.json().ok().with_context(|| format!("{} answered {status}, and not as Whorl does", self.url))?;
         Ok(Reply { status, body })

@@ -8,7 +8,6 @@ use serde_json::{Value, json};
 use crate::client::{Client, Connection};
 use crate::ingest::formats;
 use crate::text_file;
-use crate::variables::Variables;
 
 static HELP_CENTRE: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../fixtures/help-centre");
 
@@ -18,18 +17,14 @@ const DAILY_TOKENS: u64 = 200_000;
 const QUESTION: &str = "How long does a refund take?";
 
 #[derive(clap::Args)]
-#[command(after_help = "Without --key, the admin token comes from SPIN_VARIABLE_ADMIN_TOKEN or .env.")]
+#[command(after_help = crate::client::ADMIN_HELP)]
 pub struct Arguments {
     #[command(flatten)]
     connection: Connection,
 }
 
-pub fn run(Arguments { mut connection }: Arguments) -> Result<()> {
-    if connection.key.is_none() {
-        let token = Variables::from_environment()?.get("admin_token").map(str::to_owned);
-        connection.key = Some(token.context("the admin token is needed: pass --key, or run this beside .env")?);
-    }
-    let admin = Client::new(&connection)?;
+pub fn run(Arguments { connection }: Arguments) -> Result<()> {
+    let admin = Client::admin(&connection)?;
     let tenant = ["v1", "admin", "tenants", TENANT];
     // An existing demo tenant keeps whatever the operator has set for it.
     let existing = admin.send(Method::GET, &tenant, None)?;

@@ -4,8 +4,11 @@ mod check;
 mod client;
 mod demo;
 mod ingest;
+mod table;
+mod tenant;
 mod text_file;
 mod up;
+mod usage;
 mod variables;
 
 use std::process::ExitCode;
@@ -24,6 +27,10 @@ enum Command {
     Demo(demo::Arguments),
     /// Store text, Markdown and JSON Lines files in a namespace
     Ingest(ingest::Arguments),
+    /// Manage tenants, their caps and their keys
+    Tenant(tenant::Arguments),
+    /// Report what tenants have used
+    Usage(usage::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -32,6 +39,8 @@ fn main() -> ExitCode {
         Command::Check(arguments) => check::run(&arguments),
         Command::Demo(arguments) => demo::run(arguments),
         Command::Ingest(arguments) => ingest::run(&arguments),
+        Command::Tenant(arguments) => tenant::run(arguments),
+        Command::Usage(arguments) => usage::run(arguments),
     };
     match result {
         Ok(()) => ExitCode::SUCCESS,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::num::NonZeroU32;
 
 use serde::Deserialize;
-use whorl_types::common::Limits;
+use whorl_types::Limits;
 use whorl_types::settings::{Feature, Level};
 
 use crate::ConfigError;
@@ -38,7 +38,7 @@ pub(crate) struct File {
     pub providers: BTreeMap<String, Provider>,
     #[serde(default)]
     pub models: BTreeMap<String, Model>,
-    #[serde(default = "unlimited", with = "LimitsTable")]
+    #[serde(default)]
     pub limits: Limits,
     #[serde(default)]
     pub memory: Memory,
@@ -96,17 +96,6 @@ pub(crate) struct Cache {
 pub(crate) struct Memory {
     pub chunk_size: Option<u32>,
     pub chunk_overlap: Option<u32>,
-}
-
-#[derive(Deserialize)]
-#[serde(remote = "Limits", deny_unknown_fields)]
-struct LimitsTable {
-    daily_tokens: Option<u64>,
-    monthly_tokens: Option<u64>,
-}
-
-fn unlimited() -> Limits {
-    Limits { daily_tokens: None, monthly_tokens: None }
 }
 
 #[derive(Deserialize)]

@@ -63,14 +63,7 @@ struct Scaled<const BY: u64>(u64);
 
 impl<'de, const BY: u64> Deserialize<'de> for Scaled<BY> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        // A float prints as the shortest decimal that reads back the same, which is what was typed.
-        let decimal = match toml::Value::deserialize(deserializer)? {
-            toml::Value::String(text) => text,
-            toml::Value::Integer(number) => number.to_string(),
-            toml::Value::Float(number) => number.to_string(),
-            _ => String::new(),
-        };
-        match decimal.parse() {
+        match Usd::deserialize(deserializer) {
             Ok(Usd(amount)) if amount % BY == 0 => Ok(Self(amount / BY)),
             _ => Err(de::Error::custom(format!(
                 "a price is a number of zero or more, with at most {} decimals",

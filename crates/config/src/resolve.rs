@@ -3,6 +3,7 @@
 use std::num::NonZeroU32;
 
 use whorl_types::EXTRACTIVE;
+use whorl_types::common::Scope;
 use whorl_types::settings::{Breaker, Cache, Chunking, ProviderKind, Settings};
 
 use crate::{ConfigError, Secrets, file, models, providers};
@@ -34,7 +35,7 @@ pub(crate) fn settings(file: file::File, secrets: &Secrets) -> Result<Settings, 
             max_bytes: or(file.cache.max_bytes, 16 << 20).into(),
             similarity: file.cache.similarity.unwrap_or(0.9),
         },
-        limits: file.limits,
+        caps: file.limits.caps(Scope::Tenant),
         chunking: chunking(&file.memory)?,
         log_level: file.log_level,
     };

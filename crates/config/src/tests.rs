@@ -20,7 +20,7 @@ fn an_empty_configuration_means_the_extractive_model() {
     let settings = load("", &Secrets::default()).unwrap();
     assert_eq!(settings.default_model, "extractive");
     assert_eq!(settings.chunking, Chunking { size: 1200, overlap: 200 });
-    assert_eq!(settings.limits.daily_tokens, None);
+    assert_eq!(settings.caps, []);
 }
 
 #[test]

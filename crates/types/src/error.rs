@@ -43,12 +43,16 @@ impl fmt::Display for Error {
             | Self::Storage(message)
             | Self::Provider(ProviderFailure { message, .. }) => f.write_str(message),
             Self::UnknownModel(name) => write!(f, "model `{name}` is not on the operator's list"),
-            Self::BudgetExceeded(BudgetRefusal { period, cap, used, needed, .. }) => write!(
-                f,
-                "this call needs up to {needed} tokens (its prompt plus max_tokens), and {used} of the {}'s {cap} are \
-                 spent or reserved",
-                period.name()
-            ),
+            Self::BudgetExceeded(BudgetRefusal { cap, used, needed, retryable, .. }) => {
+                let [needed, used, limit] = [needed, used, &cap.limit].map(|quantity| cap.unit.show(*quantity));
+                let (scope, period) = (cap.scope.name(), cap.period.name());
+                let advice =
+                    if *retryable { "; calls in flight hold the rest, so try again when they have ended" } else { "" };
+                write!(
+                    f,
+                    "this call needs up to {needed} (its prompt plus max_tokens), and the {scope} has spent or reserved {used} of the {period}'s {limit}{advice}"
+                )
+            }
             Self::Abandoned => f.write_str("the client left, or stopped reading, before the reply ended"),
         }
     }

@@ -1,5 +1,6 @@
 //! The WIT types that Whorl's components share, generated once from `wit/types.wit`.
 
+mod caps;
 mod error;
 mod money;
 mod usage;
@@ -14,6 +15,7 @@ mod bindings {
 }
 
 pub use bindings::whorl::types::{accounts, answers, calls, common, documents, settings};
+pub use caps::Limits;
 pub use common::Error;
 pub use money::{InvalidAmount, Usd};
 
@@ -40,29 +42,6 @@ impl calls::CacheHit {
         match self {
             Self::Exact => "exact",
             Self::Semantic => "semantic",
-        }
-    }
-}
-
-impl common::Limits {
-    pub fn is_capped(&self) -> bool {
-        self.daily_tokens.or(self.monthly_tokens).is_some()
-    }
-
-    /// The token cap of a period, if it has one.
-    pub fn tokens(&self, period: common::Period) -> Option<u64> {
-        match period {
-            common::Period::Day => self.daily_tokens,
-            common::Period::Month => self.monthly_tokens,
-        }
-    }
-}
-
-impl common::Period {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Day => "day",
-            Self::Month => "month",
         }
     }
 }

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+
 const DECIMALS: usize = 12;
 const PER_DOLLAR: u64 = 1_000_000_000_000;
 
@@ -33,6 +35,30 @@ impl fmt::Display for Usd {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let exact = format!("{}.{:0DECIMALS$}", self.0 / PER_DOLLAR, self.0 % PER_DOLLAR);
         f.write_str(exact.trim_end_matches('0').trim_end_matches('.'))
+    }
+}
+
+impl Serialize for Usd {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+/// From a string or a number.
+impl<'de> Deserialize<'de> for Usd {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        #[derive(Deserialize)]
+        #[serde(untagged, expecting = "expected an amount, as a number or a string")]
+        enum Written {
+            Text(String),
+            Number(f64),
+        }
+        // A float prints as the shortest decimal that reads back the same, which is what was typed.
+        let decimal = match Written::deserialize(deserializer)? {
+            Written::Text(text) => text,
+            Written::Number(number) => number.to_string(),
+        };
+        decimal.parse().map_err(de::Error::custom)
     }
 }
 

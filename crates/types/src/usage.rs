@@ -1,6 +1,6 @@
 //! Arithmetic on tokens. It saturates, since the counts come from providers.
 
-use crate::common::{Tokens, Usage};
+use crate::common::{Amount, Tokens, Usage};
 
 impl Default for Tokens {
     fn default() -> Self {
@@ -23,6 +23,11 @@ impl Tokens {
 
 impl Usage {
     pub const NONE: Self = Self { tokens: Tokens::NONE, cost: Some(0), estimated: false };
+
+    /// What counts toward caps.
+    pub fn amount(&self) -> Amount {
+        Amount { tokens: self.tokens.total(), cost: self.cost.unwrap_or(0) }
+    }
 
     /// The sum of two charges. Its cost is unknown if either cost is.
     #[must_use]

@@ -105,7 +105,8 @@ async fn a_client_that_leaves_during_the_reasoning_pays_for_it() {
         )
     };
     futures::future::join_all(PROTOCOLS.map(leave)).await;
-    let rows = eventually("all are settled", async || Some(usage_rows(&app)).filter(|rows| rows.len() == 3)).await;
+    let rows =
+        eventually("all are settled", async || Some(usage_rows(&app).await).filter(|rows| rows.len() == 3)).await;
     assert!(rows.iter().all(|row| row.outcome == "abandoned" && row.estimated && row.output >= 100), "{rows:?}");
 }
 

@@ -1,5 +1,6 @@
 //! One module for each group of routes.
 
+pub mod billing;
 pub mod documents;
 pub mod generate;
 pub mod keys;

@@ -1,26 +1,51 @@
-//! `GET /v1/usage`.
+//! `GET /v1/usage` and `DELETE /v1/users/{id}`.
 
+use serde::Deserialize;
 use serde_json::{Map, json};
 use whorl_types::Usd;
-use whorl_types::common::{Caller, Period};
+use whorl_types::common::{Caller, Period, Scope, Unit};
 
 use crate::bindings::whorl::store::reports;
-use crate::error::Result;
+use crate::error::{ApiError, Result};
 use crate::reply::Reply;
 use crate::request::Request;
 use crate::view;
 
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Query {
+    scope: Option<String>,
+}
+
 pub async fn get(caller: Caller, request: &Request) -> Result<Reply> {
+    let scope = match request.query::<Query>()?.scope.as_deref() {
+        None | Some("tenant") => Scope::Tenant,
+        Some("project") if caller.project.is_some() => Scope::Project,
+        Some("user") if caller.user.is_some() => Scope::User,
+        _ => {
+            return Err(ApiError::invalid(
+                "`scope` is `tenant`, `project` for a key that has one, or `user` with `x-whorl-user`",
+            ));
+        }
+    };
     let mut body = Map::new();
     for period in [Period::Day, Period::Month] {
-        let spend = reports::spent(caller.tenant.clone(), period, request.clock.started_at).await?;
-        let shown = json!({
-            "tokens": spend.tokens,
-            "token_limit": caller.limits.tokens(period),
-            "usd": Usd(spend.cost).to_string(),
-            "resets_at": view::time(spend.resets_at),
+        let spend = reports::spent(caller.clone(), scope, period).await?;
+        let limit = |unit| {
+            Some(caller.caps.iter().find(|cap| (cap.scope, cap.period, cap.unit) == (scope, period, unit))?.limit)
+        };
+        let more = json!({
+            "token_limit": limit(Unit::Tokens),
+            "usd_limit": limit(Unit::Usd).map(Usd),
+            "unsettled": view::amount(spend.unsettled),
+            "resets_at": view::time(caller.today.ends_at(period)),
         });
-        body.insert(period.name().into(), shown);
+        body.insert(period.name().into(), view::joined(view::amount(spend.settled), more));
     }
     Ok(Reply::ok(&body.into()))
+}
+
+pub async fn erase_user(caller: Caller, user: String) -> Result<Reply> {
+    reports::erase_user(caller.tenant, user.clone()).await?;
+    Ok(Reply::ok(&view::deleted(&user)))
 }

@@ -27,18 +27,46 @@ CREATE TABLE traces (
   UNIQUE (tenant, id)
 ) STRICT;
 
--- One row for each provider call. Rows outlive their tenant.
+-- Usage names an end user only by a pseudonym, and deleting the row here unlinks it.
+CREATE TABLE end_users (
+  tenant TEXT NOT NULL REFERENCES tenants ON DELETE CASCADE,
+  name TEXT NOT NULL,
+  pseudonym TEXT NOT NULL UNIQUE,
+  PRIMARY KEY (tenant, name)
+) STRICT, WITHOUT ROWID;
+
+-- A provider call that has not been settled. `counters` has four bits for each of tenant, project
+-- and user, set where a counter holds the call: day's tokens, day's cost, month's tokens, month's cost.
+CREATE TABLE reservations (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  tenant TEXT NOT NULL,
+  project TEXT,
+  key_id TEXT,
+  pseudonym TEXT,
+  trace_id TEXT NOT NULL,
+  model TEXT NOT NULL,
+  provider TEXT NOT NULL,
+  at INTEGER NOT NULL,
+  day TEXT NOT NULL,
+  counters INTEGER NOT NULL,
+  tokens INTEGER NOT NULL,
+  cost INTEGER NOT NULL,
+  deadline INTEGER NOT NULL
+) STRICT;
+
+-- One immutable row for each provider call. Rows outlive their tenant.
 CREATE TABLE usage (
   id INTEGER PRIMARY KEY,
   tenant TEXT NOT NULL,
   project TEXT,
   key_id TEXT,
+  pseudonym TEXT,
   trace_id TEXT NOT NULL,
   model TEXT NOT NULL,
   provider TEXT NOT NULL,
-  outcome TEXT NOT NULL,
   at INTEGER NOT NULL,
   day TEXT NOT NULL,
+  counters INTEGER NOT NULL,
   input_tokens INTEGER NOT NULL,
   cache_read_tokens INTEGER NOT NULL,
   cache_write_tokens INTEGER NOT NULL,
@@ -46,29 +74,44 @@ CREATE TABLE usage (
   tokens INTEGER AS (input_tokens + cache_read_tokens + cache_write_tokens + output_tokens),
   cost INTEGER,
   estimated INTEGER NOT NULL,
-  counted_in_day INTEGER NOT NULL,
-  counted_in_month INTEGER NOT NULL
+  outcome TEXT NOT NULL,
+  -- Absent if the operator had released it.
+  reservation INTEGER
 ) STRICT;
 
+CREATE INDEX usage_by_day ON usage (day, tenant);
+
+-- Sums for each tenant, project and user. `uncounted` is the part that a counter does not hold.
 CREATE TABLE usage_days (
   tenant TEXT NOT NULL,
+  account TEXT NOT NULL,
   day TEXT NOT NULL,
   tokens INTEGER NOT NULL,
   cost INTEGER NOT NULL,
-  uncounted_in_day INTEGER NOT NULL,
-  uncounted_in_month INTEGER NOT NULL,
-  PRIMARY KEY (tenant, day)
+  uncounted_day_tokens INTEGER NOT NULL,
+  uncounted_day_cost INTEGER NOT NULL,
+  uncounted_month_tokens INTEGER NOT NULL,
+  uncounted_month_cost INTEGER NOT NULL,
+  PRIMARY KEY (tenant, account, day)
 ) STRICT, WITHOUT ROWID;
 
-CREATE TRIGGER sum_usage AFTER INSERT ON usage BEGIN
-  INSERT INTO usage_days VALUES (
-    new.tenant, new.day, new.tokens, coalesce(new.cost, 0),
-    iif(new.counted_in_day, 0, new.tokens), iif(new.counted_in_month, 0, new.tokens)
-  ) ON CONFLICT DO UPDATE SET
+CREATE TRIGGER settle AFTER INSERT ON usage BEGIN
+  DELETE FROM reservations WHERE id = new.reservation;
+  INSERT INTO usage_days
+  SELECT new.tenant, account, new.day, new.tokens, cost,
+         iif(bits & 1, 0, new.tokens), iif(bits & 2, 0, cost), iif(bits & 4, 0, new.tokens), iif(bits & 8, 0, cost)
+  FROM (SELECT coalesce(new.cost, 0) AS cost),
+       (SELECT 'tenant' AS account, new.counters AS bits
+        UNION ALL SELECT 'project/' || new.project, new.counters >> 4
+        UNION ALL SELECT 'user/' || new.pseudonym, new.counters >> 8)
+  WHERE account IS NOT NULL
+  ON CONFLICT DO UPDATE SET
     tokens = tokens + excluded.tokens,
     cost = cost + excluded.cost,
-    uncounted_in_day = uncounted_in_day + excluded.uncounted_in_day,
-    uncounted_in_month = uncounted_in_month + excluded.uncounted_in_month;
+    uncounted_day_tokens = uncounted_day_tokens + excluded.uncounted_day_tokens,
+    uncounted_day_cost = uncounted_day_cost + excluded.uncounted_day_cost,
+    uncounted_month_tokens = uncounted_month_tokens + excluded.uncounted_month_tokens,
+    uncounted_month_cost = uncounted_month_cost + excluded.uncounted_month_cost;
 END;
 
 -- Only a provider that has failed, or asked for a rest, has a row.

@@ -71,6 +71,8 @@ pub struct Prepared {
 /// The fields that Whorl itself acts on before it knows the model.
 pub struct Envelope {
     pub model: Option<String>,
+    /// The end user, where the vendor's API has a field for one.
+    pub user: Option<String>,
     pub stream: bool,
 }
 
@@ -78,13 +80,13 @@ impl Envelope {
     pub fn of(body: &Value) -> Result<Self> {
         match (body.at("model"), body.at("stream")) {
             _ if !body.is_object() => refuse!("the body must be a JSON object"),
-            (Value::Null | Value::String(_), Value::Null | Value::Bool(_)) => Ok(Self {
-                model: body.text("model").map(|name| format!("{name:.256}")),
-                stream: body.at("stream") == true,
-            }),
+            (Value::Null | Value::String(_), Value::Null | Value::Bool(_)) => {}
             (Value::Null | Value::String(_), _) => refuse!("`stream` must be true or false"),
             _ => refuse!("`model` must be a string"),
         }
+        let user = body.text("safety_identifier").or(body.text("user")).or(body.at("metadata").text("user_id"));
+        let name = |text: Option<&str>| text.filter(|text| !text.is_empty()).map(|text| format!("{text:.256}"));
+        Ok(Self { model: name(body.text("model")), user: name(user), stream: body.at("stream") == true })
     }
 }
 

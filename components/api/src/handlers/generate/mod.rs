@@ -10,15 +10,17 @@ use whorl_types::calls::CacheHit;
 use whorl_types::common::Caller;
 use wit_bindgen::FutureReader;
 
+use crate::auth::LONGEST_USER;
 use crate::bindings::whorl::generate::answering::{self, Answer, Ending};
 use crate::error::{ApiError, Result};
 use crate::reply::{EventSink, Reply, Stop};
 use crate::request::Request;
 use crate::trace::Trace;
-use crate::view;
+use crate::{input, view};
 
-pub async fn answer(caller: Caller, request: &mut Request) -> Result<Reply> {
-    let body: body::Body = request.json().await?;
+pub async fn answer(mut caller: Caller, request: &mut Request) -> Result<Reply> {
+    let mut body: body::Body = request.json().await?;
+    caller.user = caller.user.or(body.user.take().map(|user| input::text("user", user, LONGEST_USER)).transpose()?);
     let (streamed, question) = (body.stream == Some(true), body.question()?);
     let trace = Trace { caller: caller.clone(), route: "/v1/generate", clock: request.clock };
     let (stop, signal) = Stop::new();

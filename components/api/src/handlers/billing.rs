@@ -1,0 +1,164 @@
+//! The operator's view of usage: rows, reports and unsettled reservations.
+
+use jiff::civil::Date;
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+use whorl_types::Usd;
+use whorl_types::common::Usage;
+
+use crate::bindings::whorl::store::reports::{self, Dimension, Event, Hold, Line, Origin, Selection};
+use crate::error::{ApiError, Result};
+use crate::input::Name;
+use crate::page::Paging;
+use crate::reply::Reply;
+use crate::request::Request;
+use crate::{table, view};
+
+const MOST_LINES: u32 = 50_000;
+
+const SUMS: [&str; 11] = [
+    "calls",
+    "input_tokens",
+    "cache_read_tokens",
+    "cache_write_tokens",
+    "output_tokens",
+    "total_tokens",
+    "usd",
+    "estimated_calls",
+    "unpriced_calls",
+    "unsettled_tokens",
+    "unsettled_usd",
+];
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct EventsQuery {
+    tenant: Option<Name>,
+    from: Option<Date>,
+    to: Option<Date>,
+    limit: Option<u32>,
+    after: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct ReportQuery {
+    tenant: Option<Name>,
+    from: Option<Date>,
+    to: Option<Date>,
+    by: Option<String>,
+    format: Option<Format>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Format {
+    Json,
+    Csv,
+}
+
+fn selection(tenant: Option<Name>, from: Option<Date>, to: Option<Date>) -> Result<Selection> {
+    if from.zip(to).is_some_and(|(from, to)| from > to) {
+        return Err(ApiError::invalid("`from` is after `to`"));
+    }
+    let first_day = from.map(|date| date.to_string()).unwrap_or_default();
+    Ok(Selection { tenant: tenant.map(|name| name.0), first_day, last_day: to.unwrap_or(Date::MAX).to_string() })
+}
+
+pub async fn events(request: &Request) -> Result<Reply> {
+    let EventsQuery { tenant, from, to, limit, after } = request.query()?;
+    let paging = Paging::new(limit, after)?;
+    let found = reports::events(selection(tenant, from, to)?, paging.after_number()?, paging.page().limit).await?;
+    let show = |Event { id, origin, usage, outcome }| {
+        view::joined(view::joined(show_origin(id, origin), view::usage(&usage)), json!({"outcome": outcome}))
+    };
+    Ok(paging.reply(found.into_iter().map(show).collect()))
+}
+
+pub async fn report(request: &Request) -> Result<Reply> {
+    let ReportQuery { tenant, from, to, by, format } = request.query()?;
+    // Always by tenant, since two tenants may have a project or a user of one name.
+    let mut names = vec!["tenant"];
+    for name in by.as_deref().unwrap_or("day").split(',').map(str::trim) {
+        names.extend((!names.contains(&name)).then_some(name));
+    }
+    let dimensions = names.iter().map(|name| dimension(name)).collect::<Result<_>>()?;
+    let lines = reports::report(selection(tenant, from, to)?, dimensions, MOST_LINES + 1).await?;
+    if lines.len() > MOST_LINES as usize {
+        return Err(ApiError::invalid(format!(
+            "the report has more than {MOST_LINES} lines: narrow it with `tenant`, `from` or `to`"
+        )));
+    }
+    let rows: Vec<Value> = lines.into_iter().map(|line| show_line(&names, line)).collect();
+    Ok(match format {
+        Some(Format::Csv) => {
+            Reply::whole(200, "text/csv; charset=utf-8", table::csv(&[names.as_slice(), &SUMS].concat(), &rows))
+        }
+        Some(Format::Json) | None => Reply::ok(&json!({"data": rows})),
+    })
+}
+
+fn dimension(name: &str) -> Result<Dimension> {
+    Ok(match name {
+        "tenant" => Dimension::Tenant,
+        "day" => Dimension::Day,
+        "month" => Dimension::Month,
+        "model" => Dimension::Model,
+        "project" => Dimension::Project,
+        "user" => Dimension::User,
+        _ => {
+            return Err(ApiError::invalid(
+                "`by` lists any of tenant, day, month, model, project and user, with commas",
+            ));
+        }
+    })
+}
+
+fn show_line(names: &[&str], line: Line) -> Value {
+    let labels: Map<_, _> =
+        names.iter().map(|name| (*name).to_owned()).zip(line.labels.into_iter().map(Value::from)).collect();
+    let sums = view::usage(&Usage { tokens: line.tokens, cost: Some(line.cost), estimated: false });
+    let counts = json!({
+        "estimated_calls": line.estimated_calls,
+        "unpriced_calls": line.unpriced_calls,
+        "unsettled_tokens": line.unsettled.tokens,
+        "unsettled_usd": Usd(line.unsettled.cost),
+    });
+    [json!({"calls": line.calls}), view::without(sums, &["estimated"]), counts]
+        .into_iter()
+        .fold(labels.into(), view::joined)
+}
+
+pub async fn reservations(tenant: String, request: &Request) -> Result<Reply> {
+    let paging = Paging::of(request)?;
+    let found = reports::holds(tenant, paging.after_number()?, paging.page().limit).await?;
+    let show = |Hold { id, origin, bound, deadline }| {
+        view::joined(
+            view::joined(show_origin(id, origin), view::amount(bound)),
+            json!({"deadline": view::time(deadline)}),
+        )
+    };
+    Ok(paging.reply(found.into_iter().map(show).collect()))
+}
+
+pub async fn release(tenant: String, id: String) -> Result<Reply> {
+    match id.parse() {
+        Ok(number) if reports::release(tenant.clone(), number).await? => Ok(Reply::ok(&view::deleted(&id))),
+        _ => Err(ApiError::not_found(format!("tenant `{tenant}` has no unsettled reservation with this id"))),
+    }
+}
+
+fn show_origin(id: u64, origin: Origin) -> Value {
+    json!({
+        "id": id.to_string(),
+        "at": view::time(origin.at),
+        "day": origin.day,
+        "tenant": origin.tenant,
+        "project": origin.project,
+        "key_id": origin.key_id,
+        "user": origin.pseudonym,
+        "trace_id": origin.trace_id,
+        "model": origin.model,
+        "provider": origin.provider,
+    })
+}

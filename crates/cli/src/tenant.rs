@@ -1,0 +1,141 @@
+//! `whorl tenant`.
+
+use anyhow::Result;
+use reqwest::Method;
+use serde_json::{Map, Value, json};
+
+use crate::client::{Client, Connection};
+use crate::table;
+
+#[derive(clap::Args)]
+#[command(after_help = crate::client::ADMIN_HELP)]
+pub struct Arguments {
+    #[command(subcommand)]
+    action: Action,
+    #[command(flatten)]
+    connection: Connection,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// List all tenants
+    List,
+    /// Create a tenant, or change the settings that are named
+    Set {
+        tenant: String,
+        #[command(flatten)]
+        changes: Changes,
+    },
+    /// Delete a tenant with its keys, documents and traces
+    Delete { tenant: String },
+    /// Make a key, and show it once
+    Key {
+        tenant: String,
+        #[arg(long)]
+        name: Option<String>,
+        #[arg(long)]
+        project: Option<String>,
+    },
+    /// List a tenant's keys
+    Keys { tenant: String },
+    /// Revoke a key by its id
+    Revoke { tenant: String, id: String },
+    /// List the reservations that are not settled
+    Unsettled { tenant: String },
+    /// Give a reservation whose process has died back to its caps
+    Release { tenant: String, id: String },
+}
+
+#[derive(clap::Args)]
+struct Changes {
+    /// Each cap takes a number, or `none` to remove it
+    #[arg(long, value_name = "N", value_parser = tokens)]
+    daily_tokens: Option<Value>,
+    #[arg(long, value_name = "N", value_parser = tokens)]
+    monthly_tokens: Option<Value>,
+    #[arg(long, value_name = "USD", value_parser = usd)]
+    daily_usd: Option<Value>,
+    #[arg(long, value_name = "USD", value_parser = usd)]
+    monthly_usd: Option<Value>,
+    /// Set the caps of this project, not of the tenant
+    #[arg(long, conflicts_with = "each_user")]
+    project: Option<String>,
+    /// Set the caps of each end user, not of the tenant
+    #[arg(long)]
+    each_user: bool,
+    /// An IANA name, or an offset such as +05:30
+    #[arg(long, value_name = "ZONE", allow_hyphen_values = true)]
+    time_zone: Option<String>,
+    #[arg(long, value_name = "BOOL")]
+    disabled: Option<bool>,
+}
+
+fn tokens(text: &str) -> Result<Value> {
+    Ok(if text == "none" { Value::Null } else { text.parse::<u64>()?.into() })
+}
+
+fn usd(text: &str) -> Result<Value> {
+    Ok(if text == "none" { Value::Null } else { json!(text.parse::<whorl_types::Usd>()?) })
+}
+
+impl Changes {
+    fn into_patch(self) -> Value {
+        let given = |fields: Vec<(&str, Option<Value>)>| {
+            Map::from_iter(fields.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?))))
+        };
+        let caps = given(vec![
+            ("daily_tokens", self.daily_tokens),
+            ("monthly_tokens", self.monthly_tokens),
+            ("daily_usd", self.daily_usd),
+            ("monthly_usd", self.monthly_usd),
+        ]);
+        let caps = Some(caps).filter(|caps| !caps.is_empty()).map(Value::Object);
+        let level = match self.project {
+            Some(project) => ("project_limits", caps.map(|caps| json!({project: caps}))),
+            None => (if self.each_user { "user_limits" } else { "limits" }, caps),
+        };
+        given(vec![level, ("time_zone", self.time_zone.map(Value::from)), ("disabled", self.disabled.map(Value::from))])
+            .into()
+    }
+}
+
+pub fn run(Arguments { action, connection }: Arguments) -> Result<()> {
+    let client = Client::admin(&connection)?;
+    let send =
+        |method, path: &[&str], body: Option<Value>| client.send(method, &[&TENANTS, path].concat(), body.as_ref());
+    let result = match action {
+        Action::List => list(&client, &[])?,
+        Action::Keys { tenant } => list(&client, &[&tenant, "keys"])?,
+        Action::Unsettled { tenant } => list(&client, &[&tenant, "reservations"])?,
+        Action::Delete { tenant } => send(Method::DELETE, &[&tenant], None)?.success()?,
+        Action::Revoke { tenant, id } => send(Method::DELETE, &[&tenant, "keys", &id], None)?.success()?,
+        Action::Release { tenant, id } => send(Method::DELETE, &[&tenant, "reservations", &id], None)?.success()?,
+        Action::Key { tenant, name, project } => {
+            send(Method::POST, &[&tenant, "keys"], Some(json!({"name": name, "project": project})))?.success()?
+        }
+        Action::Set { tenant, changes } => {
+            let patch = changes.into_patch();
+            let patched = send(Method::PATCH, &[&tenant], Some(patch.clone()))?;
+            if patched.status == 404 { send(Method::PUT, &[&tenant], Some(patch))? } else { patched }.success()?
+        }
+    };
+    match &result {
+        _ if connection.json => println!("{result}"),
+        Value::Array(rows) => table::print(rows),
+        one => println!("{one:#}"),
+    }
+    Ok(())
+}
+
+const TENANTS: [&str; 3] = ["v1", "admin", "tenants"];
+
+/// Every page of a list.
+fn list(client: &Client, path: &[&str]) -> Result<Value> {
+    let (mut url, mut items) = (client.url(&[&TENANTS, path].concat())?, Vec::new());
+    loop {
+        let page = client.send_to(Method::GET, url.clone(), None)?.success()?;
+        items.extend(page.get("data").and_then(Value::as_array).into_iter().flatten().cloned());
+        let Some(cursor) = page.get("next_cursor").and_then(Value::as_str) else { return Ok(items.into()) };
+        url.query_pairs_mut().clear().append_pair("after", cursor);
+    }
+}

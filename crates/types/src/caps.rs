@@ -1,0 +1,102 @@
+//! Caps: as the operator writes them, and as the budget applies them.
+
+use serde::{Deserialize, Serialize};
+
+use crate::Usd;
+use crate::common::{Amount, Caller, Cap, Instant, Period, Scope, Today, Unit};
+
+/// What is absent is not limited.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct Limits {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    daily_tokens: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    monthly_tokens: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    daily_usd: Option<Usd>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    monthly_usd: Option<Usd>,
+}
+
+impl Limits {
+    /// The month comes first: when both are spent, its reset is the one that matters.
+    pub fn caps(&self, scope: Scope) -> Vec<Cap> {
+        let limits = [
+            (Period::Month, Unit::Tokens, self.monthly_tokens),
+            (Period::Month, Unit::Usd, self.monthly_usd.map(|usd| usd.0)),
+            (Period::Day, Unit::Tokens, self.daily_tokens),
+            (Period::Day, Unit::Usd, self.daily_usd.map(|usd| usd.0)),
+        ];
+        limits
+            .into_iter()
+            .filter_map(|(period, unit, limit)| Some(Cap { scope, period, unit, limit: limit? }))
+            .collect()
+    }
+}
+
+impl Caller {
+    /// The caps that hold this caller.
+    pub fn active_caps(&self) -> impl Iterator<Item = &Cap> {
+        self.caps.iter().filter(|cap| match cap.scope {
+            Scope::Tenant => true,
+            Scope::Project => self.project.is_some(),
+            Scope::User => self.user.is_some(),
+        })
+    }
+}
+
+impl Amount {
+    pub const NONE: Self = Self { tokens: 0, cost: 0 };
+
+    pub fn of(self, unit: Unit) -> u64 {
+        match unit {
+            Unit::Tokens => self.tokens,
+            Unit::Usd => self.cost,
+        }
+    }
+}
+
+impl Today {
+    pub fn ends_at(&self, period: Period) -> Instant {
+        match period {
+            Period::Day => self.day_ends_at,
+            Period::Month => self.month_ends_at,
+        }
+    }
+}
+
+impl Scope {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Tenant => "tenant",
+            Self::Project => "project",
+            Self::User => "user",
+        }
+    }
+}
+
+impl Period {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Day => "day",
+            Self::Month => "month",
+        }
+    }
+}
+
+impl Unit {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Tokens => "tokens",
+            Self::Usd => "usd",
+        }
+    }
+
+    pub fn show(self, quantity: u64) -> String {
+        match self {
+            Self::Tokens => format!("{quantity} tokens"),
+            Self::Usd => format!("${}", Usd(quantity)),
+        }
+    }
+}
