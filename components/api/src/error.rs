@@ -97,6 +97,7 @@ impl From<Error> for ApiError {
                 Fault::Billing => (502, "PROVIDER_BILLING"),
                 Fault::Unavailable => (502, "PROVIDER_UNAVAILABLE"),
                 Fault::Malformed => (502, "PROVIDER_MALFORMED"),
+                Fault::InvalidOutput => (502, "PROVIDER_INVALID_OUTPUT"),
                 Fault::Timeout => (504, "PROVIDER_TIMEOUT"),
             },
         };

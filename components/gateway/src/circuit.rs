@@ -11,6 +11,11 @@ pub async fn ask(provider: &Provider, breaker: Breaker) -> Circuit {
     circuits::ask(provider.name.clone(), breaker, whorl_guest::now()).await.unwrap_or(Circuit::Healthy)
 }
 
+/// Unlike `ask`, it never makes the caller a probe: with no cooldown, none is claimed.
+pub async fn is_free(provider: &Provider, breaker: Breaker) -> bool {
+    matches!(ask(provider, Breaker { cooldown_ms: 0, ..breaker }).await, Circuit::Healthy | Circuit::Doubtful)
+}
+
 /// Tells other calls of a rest that the provider has asked for.
 pub async fn note_rest(provider: &Provider, breaker: Breaker, error: &Error) {
     if let Error::Provider(ProviderFailure { fault, retry_after_ms: Some(wait @ 1..), .. }) = error
@@ -23,12 +28,10 @@ pub async fn note_rest(provider: &Provider, breaker: Breaker, error: &Error) {
 /// Counts how a call ended on a provider, after its retries.
 pub async fn note_result(provider: &Provider, breaker: Breaker, before: Circuit, error: Option<&Error>) {
     let sign = match error {
+        // Any other fault shows that the provider is up, whatever it thinks of the request or of the account.
         Some(Error::Provider(failure)) => match failure.fault {
             Fault::Unavailable | Fault::Timeout | Fault::Malformed => Sign::Failure,
-            // The provider is up, whatever it thinks of the request or of the account.
-            Fault::Rejected | Fault::Misrouted | Fault::Unauthorized | Fault::Billing | Fault::RateLimited => {
-                Sign::Success
-            }
+            _ => Sign::Success,
         },
         Some(_) => return,
         None => Sign::Success,

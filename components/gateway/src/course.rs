@@ -85,6 +85,18 @@ impl Course {
             .find_map(|(model, request)| Plan::new(request, model, &self.caller).ok())
     }
 
+    /// Whether a fallback can honour the request, and its provider is neither resting nor cut off.
+    async fn has_way_out(&self) -> bool {
+        for (model, request) in &self.fallbacks {
+            if Plan::new(request.clone(), model, &self.caller).is_ok()
+                && circuit::is_free(&model.provider, self.settings.breaker).await
+            {
+                return true;
+            }
+        }
+        false
+    }
+
     /// `capacity` is how much of the provider's reply to record.
     pub async fn run(&mut self, mut leg: Leg, delivery: &mut Delivery, capacity: u64) -> Served {
         loop {
@@ -126,7 +138,7 @@ impl Course {
                         head: plan.head(),
                         rest: Ok(rest),
                         turn: attempt.relay.carried_turn(),
-                        recording: attempt.recording,
+                        recording: attempt.recording.filter(|_| !attempt.relay.progress.is_void),
                     };
                 }
                 Err(error) => error,
@@ -135,7 +147,7 @@ impl Course {
             // Waiting out a rate limit is for a call that has nowhere else to go.
             let is_limited = matches!(&error, Error::Provider(failure) if failure.fault == Fault::RateLimited)
                 || attempt.retry_after.is_some_and(|wait| !wait.is_zero());
-            let may_retry = is_transient(&error) && delivery.events == 0 && (self.fallbacks.is_empty() || !is_limited);
+            let may_retry = is_transient(&error) && delivery.events == 0 && !(is_limited && self.has_way_out().await);
             let delay =
                 retry::delay(number, attempt.retry_after, watchdog.time_for_retries(), whorl_guest::random_fraction());
             let renewed = match delay.filter(|_| may_retry) {

@@ -40,6 +40,10 @@ pub(crate) fn resolve(
     let upstream = vendor.aliases.get(upstream).map_or(upstream, String::as_str);
     let (maker, known) = catalogue::model(upstream).unzip();
     let listed_price = known.filter(|_| maker == Some(kind.trim_end_matches("_responses"))).map(|known| &known.price);
+    let price = entry.price.clone().unwrap_or_default().over(listed_price.cloned().unwrap_or_default()).resolve();
+    if entry.price.is_some() && price.is_none() {
+        return Err(ConfigError::at_key(&format!("models.{name}.price"), "it needs `input`"));
+    }
     let lacks = match (&entry.lacks, known) {
         (Some(own), _) => own.iter().map(|lack| lack.0).collect(),
         (None, Some(known)) => vendor.lacks.iter().chain(&known.lacks).map(|lack| lack.0).collect(),
@@ -50,7 +54,7 @@ pub(crate) fn resolve(
         name: name.to_owned(),
         provider: provider.clone(),
         upstream: upstream.to_owned(),
-        price: entry.price.as_ref().or(listed_price).map(|price| price.resolve()),
+        price,
         max_output_tokens: entry
             .max_output_tokens
             .or(file.max_output_tokens)

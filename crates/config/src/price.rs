@@ -6,10 +6,10 @@ use serde::{Deserialize, Deserializer, de};
 use whorl_types::Usd;
 use whorl_types::settings::{self, LongContext};
 
-#[derive(Clone, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Price {
-    input: PerToken,
+    input: Option<PerToken>,
     output: Option<PerToken>,
     cache_read: Option<PerToken>,
     cache_write: Option<PerToken>,
@@ -30,12 +30,27 @@ struct Step {
 }
 
 impl Price {
-    /// A kind of token without a price of its own costs the same as input.
-    pub fn resolve(&self) -> settings::Price {
-        let or_input = |price: Option<PerToken>| price.unwrap_or(self.input).0;
+    /// What this leaves out is taken from `listed`.
+    pub fn over(self, listed: Self) -> Self {
+        Self {
+            input: self.input.or(listed.input),
+            output: self.output.or(listed.output),
+            cache_read: self.cache_read.or(listed.cache_read),
+            cache_write: self.cache_write.or(listed.cache_write),
+            cache_write_long: self.cache_write_long.or(listed.cache_write_long),
+            web_search: self.web_search.or(listed.web_search),
+            long_context: self.long_context.or(listed.long_context),
+            tiers: listed.tiers.into_iter().chain(self.tiers).collect(),
+        }
+    }
+
+    /// Absent without a price for input, which is also that of any kind of token that has none of its own.
+    pub fn resolve(&self) -> Option<settings::Price> {
+        let input = self.input?;
+        let or_input = |price: Option<PerToken>| price.unwrap_or(input).0;
         let thousandths = |factor: Factor| u32::try_from(factor.0).unwrap_or(u32::MAX);
-        settings::Price {
-            input: self.input.0,
+        Some(settings::Price {
+            input: input.0,
             cache_read: or_input(self.cache_read),
             cache_write: or_input(self.cache_write),
             cache_write_long: or_input(self.cache_write_long.or(self.cache_write)),
@@ -47,7 +62,7 @@ impl Price {
                 output: thousandths(step.output),
             }),
             tiers: self.tiers.iter().map(|(name, factor)| (name.clone(), thousandths(*factor))).collect(),
-        }
+        })
     }
 }
 

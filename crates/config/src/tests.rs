@@ -63,7 +63,8 @@ fn naming_a_vendor_and_a_tier_is_enough() {
     assert!(!model.has(Feature::Sampling) && !model.has(Feature::Audio) && model.has(Feature::Pdf));
 
     let overridden = load(&format!("{text}\nprice = {{ input = 7 }}\nlacks = []"), &secrets).unwrap().models.remove(0);
-    assert!(overridden.has(Feature::Sampling) && overridden.price.unwrap().output == 7_000_000);
+    assert!(overridden.has(Feature::Sampling));
+    assert_eq!(overridden.price.map(|price| (price.input, price.output)), Some((7_000_000, 500_000)));
 }
 
 #[test]

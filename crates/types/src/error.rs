@@ -9,7 +9,7 @@ impl Fault {
     pub fn is_transient(self) -> bool {
         match self {
             Self::RateLimited | Self::Unavailable | Self::Timeout | Self::Malformed => true,
-            Self::Rejected | Self::Misrouted | Self::Unauthorized | Self::Billing => false,
+            Self::Rejected | Self::Misrouted | Self::Unauthorized | Self::Billing | Self::InvalidOutput => false,
         }
     }
 
@@ -24,6 +24,7 @@ impl Fault {
             Self::Unavailable => "unavailable",
             Self::Timeout => "timeout",
             Self::Malformed => "malformed",
+            Self::InvalidOutput => "invalid_output",
         }
     }
 }

@@ -14,16 +14,15 @@ const REWORDED_BELOW: f64 = 0.5;
 const REWORDED_LENGTHS: std::ops::RangeInclusive<usize> = 3..=32;
 
 /// `s` is what is left of "what's".
-const FILLER: &[&str] = &[
-    "a", "an", "the", "please", "kindly", "hi", "hello", "hey", "thanks", "tell", "me", "what", "which", "is", "are",
-    "s", "do", "does", "can", "could", "you",
-];
+const FILLER: &[&str] = &["a", "an", "the", "please", "kindly", "what", "which", "is", "are", "s", "do", "does"];
+
+/// Filler only before the question: "say hello" and "say thanks" ask for different things.
+const OPENERS: &[&str] = &["hi", "hello", "hey", "thanks", "tell", "me", "can", "could", "you"];
 
 pub fn may_be(first: &str, second: &str) -> bool {
     if figures(first) != figures(second) {
         return false;
     }
-    let content = |text| words(text).into_iter().filter(|word| !FILLER.contains(&word.as_str())).collect::<Vec<_>>();
     let (a, b) = (content(first), content(second));
     if a == b {
         return !a.is_empty();
@@ -36,14 +35,28 @@ pub fn may_be(first: &str, second: &str) -> bool {
         && names(first).eq(names(second))
 }
 
+fn content(text: &str) -> Vec<String> {
+    let words = words(text).into_iter().filter(|word| !FILLER.contains(&word.as_str()));
+    words.skip_while(|word| OPENERS.contains(&word.as_str())).collect()
+}
+
 fn tokens(text: &str) -> impl Iterator<Item = &str> {
     text.split_whitespace().map(|token| token.trim_end_matches(['?', '!', '.', ',', '？', '。']))
 }
 
-/// Numbers, formulas and code, in order and as they are written.
+/// Numbers, formulas, code and symbols such as `mW` or the `A` of a vitamin, in order and as they are written.
 fn figures(text: &str) -> Vec<&str> {
     let is_word = |token: &str| token.chars().all(|c| c.is_alphabetic() || matches!(c, '\'' | '’'));
-    tokens(text).filter(|token| !is_word(token)).collect()
+    let is_symbol = |at: usize, token: &str| match token.as_bytes() {
+        [letter] => at > 0 && letter.is_ascii_uppercase() && *letter != b'I',
+        [_, rest @ ..] => token.len() <= 3 && rest.iter().any(u8::is_ascii_uppercase),
+        [] => false,
+    };
+    tokens(text)
+        .enumerate()
+        .filter(|(at, token)| !is_word(token) || is_symbol(*at, token))
+        .map(|(_, token)| token)
+        .collect()
 }
 
 fn names(text: &str) -> impl Iterator<Item = &str> {
@@ -70,6 +83,9 @@ mod tests {
             ("What is 2 + 2?", "What is 2 * 2?"),
             ("Is tea safe for dogs?", "Is tea not safe for dogs?"),
             ("Trains from Oslo to Bergen", "Trains from Bergen to Oslo"),
+            ("Say hello in French", "Say thanks in French"),
+            ("Convert one mW to watts", "Convert one MW to watts"),
+            ("Foods rich in vitamin A", "Foods rich in vitamin"),
             ("When was Ada born?", "Where was Ada born?"),
             ("How long do refunds take?", "How long do refunds take for orders paid by gift card abroad?"),
             ("How long do refunds take in Spain?", "When will my money come back from Italy?"),

@@ -4,7 +4,6 @@ use serde_json::{Value, json};
 
 use super::write_request::tool_call;
 use super::{DONE, carried};
-use crate::failure::Failure;
 use crate::json::{Json, non_empty};
 use crate::neutral::{Metered, Part, Step};
 use crate::relay::{Reply, Write};
@@ -51,7 +50,7 @@ impl Write for Writer {
         frames
     }
 
-    fn whole(&mut self, reply: &Reply) -> Result<Value, Failure> {
+    fn whole(&mut self, reply: &Reply) -> Value {
         let (mut text, mut refusal, mut reasoning, mut calls) =
             (String::new(), String::new(), String::new(), Vec::new());
         for part in &reply.transcript.parts {
@@ -74,7 +73,7 @@ impl Write for Writer {
         let choice = json!({"index": 0, "message": message, "logprobs": null, "finish_reason": reply.finish().name()});
         let mut whole = envelope(reply, "chat.completion", json!([choice]));
         whole.set("usage", usage(reply.metered));
-        Ok(whole)
+        whole
     }
 }
 

@@ -1,6 +1,7 @@
 //! From the neutral model to a chat request.
 
 use serde_json::{Value, json};
+use whorl_types::settings::{Model, ProviderKind};
 
 use crate::json::{Json, compact, non_empty};
 use crate::neutral::{Format, Media, MediaKind, Message, Part, Request, Role, Seal, Source, Tool, ToolChoice};
@@ -8,8 +9,12 @@ use crate::{Dialect, Result, refuse};
 
 /// OpenAI refuses a longer name for an end user.
 const LONGEST_USER: usize = 64;
+const MOST_STOPS: usize = 4;
 
-pub fn write(request: Request, left_out: &mut Vec<String>) -> Result<Value> {
+pub fn write(request: Request, model: &Model, left_out: &mut Vec<String>) -> Result<Value> {
+    if request.stop.len() > MOST_STOPS && model.provider.kind == ProviderKind::Openai {
+        refuse!("this model's provider takes at most {MOST_STOPS} stop sequences");
+    }
     let mut messages = Vec::new();
     for message in request.messages {
         write_message(message, &mut messages)?;
@@ -109,7 +114,10 @@ pub fn tool_call(id: &str, name: &str, arguments: &str) -> Value {
 /// Puts back what `read_reply` sealed.
 fn replay(message: &mut Value, text: &str, seal: &Value) {
     if seal.has("reasoning_content") {
-        message.set("reasoning_content", format!("{}{text}", message.text("reasoning_content").unwrap_or_default()));
+        match message.get_mut("reasoning_content") {
+            Some(Value::String(so_far)) => so_far.push_str(text),
+            _ => message.set("reasoning_content", text),
+        }
     }
     for field in ["reasoning_details", "extra_content"].into_iter().filter(|field| seal.has(field)) {
         message.set(field, seal.at(field).clone());

@@ -123,7 +123,8 @@ fn conclude(holder: &Value, usage: &Value, progress: &mut Progress) -> Result<()
         "tool_use" => Finish::ToolCalls,
         "refusal" => Finish::ContentFilter,
         "schema_enforcement_failed" => {
-            return Err(Failure::new(Fault::Malformed, "it could not keep to the schema: discard its output"));
+            progress.is_void = true;
+            Finish::Stop
         }
         _ => Finish::Stop,
     });

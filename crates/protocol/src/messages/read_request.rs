@@ -1,12 +1,13 @@
 //! From a Messages request to the neutral model.
 
 use serde_json::Value;
+use whorl_types::settings::{Feature, Model};
 
 use crate::json::{Content, Fields, Json};
 use crate::neutral::{Format, Media, MediaKind, Part, Request, Role, Seal, Source, Tool, ToolChoice};
 use crate::{Dialect, Result};
 
-pub fn read(mut body: Fields, left_out: &mut Vec<String>) -> Result<Request> {
+pub fn read(mut body: Fields, model: &Model, left_out: &mut Vec<String>) -> Result<Request> {
     let mut request = Request {
         tools: body.objects("tools")?.into_iter().map(|fields| tool(fields, left_out)).collect::<Result<_>>()?,
         max_tokens: body.optional("max_tokens")?,
@@ -18,7 +19,7 @@ pub fn read(mut body: Fields, left_out: &mut Vec<String>) -> Result<Request> {
         ..Request::default()
     };
     tool_choice(body.object("tool_choice")?, &mut request)?;
-    output(body.object("output_config")?, body.object("thinking")?, &mut request)?;
+    output(body.object("output_config")?, body.object("thinking")?, model, &mut request)?;
     request.add(Role::System, content(&mut body, "system", left_out)?);
     for mut message in body.objects("messages")? {
         request.add(message.required("role")?, content(&mut message, "content", left_out)?);
@@ -59,15 +60,18 @@ fn tool_choice(mut choice: Fields, request: &mut Request) -> Result<()> {
     choice.finish()
 }
 
-/// Thinking that is adaptive or off, with no effort named, is left to the other provider's default.
-fn output(mut config: Fields, mut thinking: Fields, request: &mut Request) -> Result<()> {
+/// Adaptive thinking with no effort named is left to the other provider's default.
+fn output(mut config: Fields, mut thinking: Fields, model: &Model, request: &mut Request) -> Result<()> {
     let by_budget = thinking.optional("budget_tokens")?.map(|budget: u64| match budget {
         ..4096 => "low",
         4096..16_384 => "medium",
         _ => "high",
     });
-    request.effort = config.optional("effort")?.or(by_budget.map(str::to_owned));
-    thinking.echoed(&["type", "display", "block_binding"]);
+    // A model that samples does not reason, and would refuse any effort.
+    let is_off = thinking.optional::<String>("type")?.as_deref() == Some("disabled") && !model.has(Feature::Sampling);
+    let named = config.optional("effort")?.or(by_budget.map(str::to_owned));
+    request.effort = if is_off { Some("none".into()) } else { named };
+    thinking.echoed(&["display", "block_binding"]);
 
     let mut format = config.object("format")?;
     format.default_only("type", "json_schema");

@@ -1,11 +1,9 @@
 //! From events to a message, whole or streamed.
 
 use serde_json::{Value, json};
-use whorl_types::common::Fault;
 
 use super::write_request::input;
 use crate::Dialect;
-use crate::failure::Failure;
 use crate::json::Json;
 use crate::neutral::{Finish, Metered, Part, Seal, Step};
 use crate::relay::{Reply, Write};
@@ -49,29 +47,20 @@ impl Write for Writer {
         vec![Frame::typed(&last), Frame::typed(&json!({"type": "message_stop"}))]
     }
 
-    fn whole(&mut self, reply: &Reply) -> Result<Value, Failure> {
+    fn whole(&mut self, reply: &Reply) -> Value {
         let block = |part: &Part| {
             let mut block = empty_block(part);
             match part {
                 Part::Reasoning { text, seal } => block = thinking(text, seal.as_ref()),
-                Part::ToolCall { arguments, .. } => match input(arguments) {
-                    Some(input) => block.set("input", input),
-                    // As Anthropic does with a call that the output limit cut short.
-                    None if reply.finish() == Finish::Length => {}
-                    None => {
-                        return Err(Failure::new(
-                            Fault::Malformed,
-                            "the arguments of its tool call are not a JSON object",
-                        ));
-                    }
-                },
+                // Anthropic too leaves the input of a call empty when the output limit cuts it short.
+                Part::ToolCall { arguments, .. } => block.set("input", input(arguments).unwrap_or_else(|| json!({}))),
                 Part::Text(text) | Part::Refusal(text) => block.set("text", text.as_str()),
                 Part::Media(_) | Part::ToolResult { .. } => {}
             }
-            Ok(block)
+            block
         };
-        let content = reply.transcript.parts.iter().map(block).collect::<Result<_, _>>()?;
-        Ok(message(reply, content, Some(stop_reason(reply))))
+        let content = reply.transcript.parts.iter().map(block).collect();
+        message(reply, content, Some(stop_reason(reply)))
     }
 }
 

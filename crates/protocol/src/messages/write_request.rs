@@ -28,6 +28,11 @@ pub fn write(mut request: Request, model: &Model, left_out: &mut Vec<String>) ->
     let output_config =
         Some(compact(json!({"format": format, "effort": effort}))).filter(|config| *config != json!({}));
     let tool_choice = tool_choice(&request);
+    let forces_call = matches!(request.tool_choice, Some(ToolChoice::Required | ToolChoice::Named(_)));
+    if forces_call && thinking.as_ref().is_some_and(|thinking| thinking.kind() == "enabled") {
+        refuse!("model `{}` cannot both reason and be forced to call a tool", model.name);
+    }
+    check_last_turn(&request)?;
 
     // Few models take a system message inside the conversation, so all of them go to its start.
     let (mut system, mut turns) = (Vec::new(), Request::default());
@@ -59,6 +64,18 @@ pub fn write(mut request: Request, model: &Model, left_out: &mut Vec<String>) ->
         "metadata": request.user.map(|user| json!({"user_id": user})),
         "stream": request.stream.then_some(true),
     })))
+}
+
+fn check_last_turn(request: &Request) -> Result<()> {
+    let Some(last) = request.messages.iter().rfind(|message| message.role != Role::System) else { return Ok(()) };
+    match (last.role, last.parts.last()) {
+        // Left out, it would turn the assistant's turn before it into a prefill.
+        (Role::User, _) if last.parts.iter().all(is_blank) => refuse!("the user's last message is empty"),
+        (Role::Assistant, Some(part @ Part::Text(text))) if !is_blank(part) && text.ends_with(char::is_whitespace) => {
+            refuse!("this model's provider cannot go on from an assistant's message that ends in white space")
+        }
+        _ => Ok(()),
+    }
 }
 
 /// The `thinking` field, and the effort to name beside it.

@@ -71,6 +71,8 @@ pub struct Progress {
     pub stop_sequence: Option<String>,
     /// The protocol's last event has come.
     pub closed: bool,
+    /// The provider has said that its output broke the schema, and must be discarded.
+    pub is_void: bool,
     /// It holds something that events cannot express, such as a citation or a second choice.
     pub has_extras: bool,
     /// Bytes and pieces of output, with those that events cannot express.

@@ -4,7 +4,6 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{Finish, Part, Step};
-use crate::failure::Failure;
 use crate::relay::{Reply, Write};
 use crate::sse::Frame;
 
@@ -34,7 +33,7 @@ impl Write for Writer {
         vec![Frame::data(json!(Piece::Finish(reply.finish())).to_string())]
     }
 
-    fn whole(&mut self, reply: &Reply) -> Result<Value, Failure> {
-        Ok(json!(reply.transcript.parts))
+    fn whole(&mut self, reply: &Reply) -> Value {
+        json!(reply.transcript.parts)
     }
 }

@@ -8,6 +8,7 @@ use super::{marks, turns_field};
 use crate::chat::carried;
 use crate::json::Json;
 use crate::neutral::Seal;
+use crate::responses::ENCRYPTED_REASONING;
 use crate::{Dialect, Result, refuse};
 
 const MOST_CHOICES: u64 = 128;
@@ -17,16 +18,23 @@ pub fn for_provider(dialect: Dialect, body: &mut Value, model: &Model, warnings:
     let limit = limit_output(dialect, body, model, warnings)?;
     match dialect {
         Dialect::Chat => return Ok(limit * for_chat(body, model)?),
-        Dialect::Responses if body.at("store") == true => {
-            warnings.push("`store` was turned off: Whorl is stateless".into())
-        }
+        Dialect::Responses => for_responses(body, model, warnings),
         Dialect::Messages if model.provider.prompt_caching => marks::add(body),
-        _ => {}
-    }
-    if dialect == Dialect::Responses {
-        body.set("store", false);
+        Dialect::Messages => {}
     }
     Ok(limit)
+}
+
+fn for_responses(body: &mut Value, model: &Model, warnings: &mut Vec<String>) {
+    if body.at("store") == true {
+        warnings.push("`store` was turned off: Whorl is stateless".into());
+    }
+    body.set("store", false);
+    // Nothing is stored, so only this lets reasoning be replayed. A model that does not reason refuses it.
+    let reasons = body.has("reasoning") || !model.has(Feature::Sampling);
+    if reasons && !body.list("include").iter().any(|item| item == ENCRYPTED_REASONING) {
+        body.set("include", [body.list("include"), &[ENCRYPTED_REASONING.into()]].concat());
+    }
 }
 
 fn limit_output(dialect: Dialect, body: &mut Value, model: &Model, warnings: &mut Vec<String>) -> Result<u64> {

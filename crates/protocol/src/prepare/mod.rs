@@ -20,7 +20,7 @@ use whorl_types::calls::Protocol;
 use whorl_types::settings::{Feature, Model, ProviderKind};
 
 use crate::json::{Fields, Json};
-use crate::neutral::Request;
+use crate::neutral::{Request, Role};
 use crate::{Dialect, Refusal, Result, chat, embeddings, messages, refuse, responses};
 
 /// What is called on the provider.
@@ -130,7 +130,9 @@ pub fn prepare(protocol: Protocol, body: Value, model: &Model) -> Result<Prepare
 
 /// OpenAI speaks two dialects. It is called in the client's, unless the model takes tools only in one.
 fn target(client: Option<Dialect>, body: &Value, model: &Model) -> Dialect {
-    let needs_responses = !model.has(Feature::ChatTools) && !body.list("tools").is_empty();
+    // With their reasoning off, such models take tools in chat too.
+    let needs_responses =
+        !model.has(Feature::ChatTools) && !body.list("tools").is_empty() && body.at("reasoning_effort") != "none";
     match model.provider.kind {
         ProviderKind::Anthropic => Dialect::Messages,
         ProviderKind::OpenaiResponses => Dialect::Responses,
@@ -151,14 +153,20 @@ fn translate(
     let request: Request = match from {
         Some(Dialect::Chat) => chat::read_request::read(fields(body)?, &mut left_out)?,
         Some(Dialect::Responses) => responses::read_request::read(fields(body)?, &mut left_out)?,
-        Some(Dialect::Messages) => messages::read_request::read(fields(body)?, &mut left_out)?,
+        Some(Dialect::Messages) => messages::read_request::read(fields(body)?, model, &mut left_out)?,
         None => serde_json::from_value(body).map_err(|error| Refusal(error.to_string()))?,
     };
+    if request.messages.iter().all(|message| message.role == Role::System) {
+        refuse!("the conversation needs a message from the user");
+    }
+    if to == Dialect::Messages && request.messages.iter().skip(1).any(|message| message.role == Role::System) {
+        warnings.push("a system message inside the conversation was moved to its start".into());
+    }
     if request.has_reasoning_foreign_to(to) {
         left_out.push("another provider's reasoning".into());
     }
     let body = match to {
-        Dialect::Chat => chat::write_request::write(request, &mut left_out)?,
+        Dialect::Chat => chat::write_request::write(request, model, &mut left_out)?,
         Dialect::Responses => responses::write_request::write(request, &mut left_out)?,
         Dialect::Messages => messages::write_request::write(request, model, &mut left_out)?,
     };

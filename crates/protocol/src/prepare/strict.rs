@@ -62,6 +62,14 @@ fn normalise(schema: Value, vendor: Vendor) -> Result<Value> {
             keywords.extend(inner);
         }
     }
+    let is_open_map = match keywords.get("additionalProperties") {
+        Some(Value::Object(values)) if !values.is_empty() => true,
+        Some(Value::Object(_) | Value::Bool(true)) => !keywords.contains_key("properties"),
+        _ => false,
+    };
+    if is_open_map {
+        refuse!("this model's provider cannot enforce a schema for objects whose keys are not listed");
+    }
     let (mut fitted, mut notes) = (json!({}), Vec::new());
     for (keyword, value) in keywords {
         match (keyword.as_str(), value) {
@@ -78,9 +86,6 @@ fn normalise(schema: Value, vendor: Vendor) -> Result<Value> {
                 fitted.set(if keyword == "allOf" { "allOf" } else { "anyOf" }, schemas);
             }
             ("items", schema @ Value::Object(_)) => fitted.set("items", normalise(schema, vendor)?),
-            ("additionalProperties", Value::Object(values)) if !values.is_empty() => {
-                refuse!("this model's provider cannot enforce a schema for objects whose keys are not listed");
-            }
             ("additionalProperties" | "$schema" | "$id" | "$comment", _) => {}
             (_, value) if is_enforced(&keyword, &value, vendor) => fitted.set(&keyword, value),
             (_, value) => notes.push(format!("{keyword}: {value}")),

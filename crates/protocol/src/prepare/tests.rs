@@ -190,3 +190,39 @@ fn a_seal_from_another_dialect_is_taken_out_of_a_request_that_passes_through() {
     let body = sent(Protocol::Messages, json!({"messages": [{"role": "assistant", "content": blocks}]}), "anthropic");
     assert_eq!(body["messages"][0]["content"], json!([blocks[1]]));
 }
+
+#[test]
+fn encrypted_reasoning_is_asked_only_of_a_model_that_reasons() {
+    let include = |protocol, body, upstream| {
+        prepare(protocol, body, &model("openai_responses", upstream)).unwrap().body["include"].take()
+    };
+    let wanted = json!(["reasoning.encrypted_content"]);
+    assert_eq!(include(Protocol::Chat, chat(json!({})), "m"), Value::Null);
+    assert_eq!(include(Protocol::Chat, chat(json!({"reasoning_effort": "low"})), "m"), wanted);
+    assert_eq!(include(Protocol::Responses, json!({"input": "Hi"}), "gpt-6-sol"), wanted);
+}
+
+#[test]
+fn turning_thinking_off_reaches_a_model_that_reasons_and_keeps_its_tools_in_chat() {
+    let sol = model("openai", "gpt-6-sol");
+    let off = prepare(Protocol::Messages, chat(json!({"thinking": {"type": "disabled"}})), &sol).unwrap();
+    assert_eq!(off.body["reasoning_effort"], "none");
+    let tools = chat(json!({"reasoning_effort": "none", "tools": [{"type": "function", "function": {"name": "f"}}]}));
+    assert_eq!(prepare(Protocol::Chat, tools, &sol).unwrap().api, Api::Talk(Dialect::Chat));
+}
+
+#[test]
+fn what_a_provider_would_reject_or_misread_is_refused_before_the_call() {
+    let turn = |role, text| json!({"role": role, "content": text});
+    let open_map = json!({"name": "f", "strict": true, "parameters": {"type": "object", "additionalProperties": true}});
+    for (body, cause) in [
+        (json!({"messages": [turn("system", "Be kind")]}), "a message from the user"),
+        (json!({"messages": [turn("user", "Hi"), turn("assistant", "Yes?"), turn("user", " ")]}), "is empty"),
+        (json!({"messages": [turn("user", "Hi"), turn("assistant", "It is ")]}), "white space"),
+        (chat(json!({"tools": [{"type": "function", "function": open_map}]})), "keys are not listed"),
+    ] {
+        assert!(refusal(Protocol::Chat, body, &model("anthropic", "m")).contains(cause), "{cause}");
+    }
+    let stops = chat(json!({"stop_sequences": ["a", "b", "c", "d", "e"]}));
+    assert!(refusal(Protocol::Messages, stops, &model("openai", "m")).contains("at most 4"));
+}

@@ -9,13 +9,14 @@ mod sides;
 #[cfg(test)]
 mod tests;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 pub(crate) use sides::{Read, Reply, Write};
 use whorl_types::common::Fault;
 
 use crate::failure::Failure;
 use crate::json::Json;
-use crate::neutral::{Event, Finish, Metered, Progress, Step, Transcript};
+use crate::messages::write_request::input;
+use crate::neutral::{Event, Finish, Metered, Part, Progress, Step, Transcript};
 use crate::prepare::{Api, Client};
 use crate::sse::{self, Frame};
 use crate::{Dialect, carried, chat};
@@ -40,6 +41,7 @@ pub struct Relay {
     transcript: Transcript,
     held: Vec<Frame>,
     has_started: bool,
+    has_calls: bool,
     /// How many events the client has been given.
     pub released: u32,
 }
@@ -59,6 +61,7 @@ impl Relay {
             transcript: Transcript::default(),
             held: Vec::new(),
             has_started: false,
+            has_calls: false,
             released: 0,
         }
     }
@@ -107,7 +110,8 @@ impl Relay {
             self.progress.closed = true;
             // A server that says that it is done need not say why.
             let said_anything = self.api == Api::Talk(Dialect::Chat) && self.progress.output_pieces > 0;
-            self.progress.finish = self.progress.finish.or(said_anything.then_some(Finish::Stop));
+            let implied = if self.has_calls { Finish::ToolCalls } else { Finish::Stop };
+            self.progress.finish = self.progress.finish.or(said_anything.then_some(implied));
             return Ok(());
         }
         let (mut json, mut events) = (parse(frame.data.as_bytes())?, Vec::new());
@@ -130,6 +134,7 @@ impl Relay {
 
     fn translate(&mut self, events: Vec<Event>) {
         for event in events {
+            self.has_calls |= matches!(event, Event::ToolCall { .. });
             let bytes = match &event {
                 Event::Text(text)
                 | Event::Refusal(text)
@@ -191,7 +196,23 @@ impl Relay {
         self.translate(events);
         let steps = self.transcript.finish();
         self.write(&steps);
-        Ok(())
+        self.check_translation()
+    }
+
+    fn check_translation(&self) -> Result<(), Failure> {
+        let is_broken_call =
+            |part: &Part| matches!(part, Part::ToolCall { arguments, .. } if input(arguments).is_none());
+        let problem = if self.progress.is_void && self.writer.is_some() {
+            "its model could not keep to the schema"
+        } else if self.client.dialect == Some(Dialect::Messages)
+            && self.progress.finish != Some(Finish::Length)
+            && self.transcript.parts.iter().any(is_broken_call)
+        {
+            "the arguments of its tool call are not a JSON object"
+        } else {
+            return Ok(());
+        };
+        Err(Failure::new(Fault::InvalidOutput, problem))
     }
 
     /// The whole reply, or the rest of a stream, whose last event then carries `note` as `whorl`.
@@ -204,12 +225,16 @@ impl Relay {
             created: self.created,
         };
         match (&mut self.writer, &self.form) {
-            (Some(writer), _) if !self.client.stream => return writer.whole(&reply).map(|whole| whole.to_string()),
+            (Some(writer), _) if !self.client.stream => return Ok(writer.whole(&reply).to_string()),
             (Some(writer), _) => self.held.extend(writer.end(&reply)),
             (None, Form::Whole(bytes)) => return Ok(String::from_utf8_lossy(bytes).into_owned()),
-            (None, _) => {
-                self.held.extend((self.api == Api::Talk(Dialect::Chat)).then(|| Frame::data(chat::DONE.into())))
-            }
+            (None, _) => self.held.extend(match self.api {
+                Api::Talk(Dialect::Chat) => Some(Frame::data(chat::DONE.into())),
+                Api::Talk(Dialect::Messages) if !self.progress.closed => {
+                    Some(Frame::typed(&json!({"type": "message_stop"})))
+                }
+                _ => None,
+            }),
         }
         let is_bare = |frame: &&mut Frame| frame.data == chat::DONE || frame.name.as_deref() == Some("message_stop");
         if let Some(frame) =

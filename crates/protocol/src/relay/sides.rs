@@ -28,7 +28,7 @@ pub(crate) trait Write {
     fn start(&mut self, reply: &Reply) -> Vec<Frame>;
     fn step(&mut self, step: &Step, part: &Part, reply: &Reply) -> Vec<Frame>;
     fn end(&mut self, reply: &Reply) -> Vec<Frame>;
-    fn whole(&mut self, reply: &Reply) -> Result<Value, Failure>;
+    fn whole(&mut self, reply: &Reply) -> Value;
 }
 
 /// A reply so far, as a writer sees it.

@@ -72,6 +72,19 @@ fn a_call_gets_its_namespace_back_and_its_true_finish_reason() {
     assert!(relay(Dialect::Chat, &[CHAT.as_bytes()]).unwrap().contains(r#""finish_reason":"tool_calls""#));
 }
 
+#[test]
+fn tool_calls_without_a_finish_reason_still_end_as_tool_use() {
+    let silent = CHAT.replace("\"finish_reason\": \"stop\"", "\"finish_reason\": null");
+    assert!(relay(Dialect::Messages, &[silent.as_bytes()]).unwrap().contains(r#""stop_reason":"tool_use""#));
+}
+
+#[test]
+fn arguments_that_are_no_object_are_a_permanent_failure_only_where_the_client_needs_one() {
+    let broken = CHAT.replace(r#""arguments": "{}""#, r#""arguments": "{oops""#);
+    assert_eq!(relay(Dialect::Messages, &[broken.as_bytes()]).unwrap_err().fault, Fault::InvalidOutput);
+    assert!(relay(Dialect::Responses, &[broken.as_bytes()]).is_ok());
+}
+
 proptest! {
     #![proptest_config(whorl_testing::seeded(512))]
 

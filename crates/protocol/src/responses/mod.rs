@@ -7,4 +7,4 @@ pub(crate) mod write_reply;
 pub(crate) mod write_request;
 
 /// What `include` must name for reasoning to come back in a form that can be replayed.
-const ENCRYPTED_REASONING: &str = "reasoning.encrypted_content";
+pub(crate) const ENCRYPTED_REASONING: &str = "reasoning.encrypted_content";

@@ -11,7 +11,7 @@ const HINTS: &[&str] =
 
 pub fn read(mut body: Fields, left_out: &mut Vec<String>) -> Result<Request> {
     let (mut text, mut reasoning) = (body.object("text")?, body.object("reasoning")?);
-
+    left_out.extend((body.optional("store")? == Some(true)).then(|| "store".to_owned()));
     let mut request = Request {
         tools: body.objects("tools")?.into_iter().map(tools).collect::<Result<Vec<_>>>()?.concat(),
         tool_choice: tool_choice(&mut body, None)?,
@@ -52,11 +52,12 @@ fn tools(mut entry: Fields) -> Result<Vec<Tool>> {
         "namespace" => {}
         other => return Err(entry.untranslatable(other)),
     }
-    let (namespace, about): (String, Option<String>) = (entry.required("name")?, entry.optional("description")?);
+    let (namespace, mut about): (String, Option<String>) = (entry.required("name")?, entry.optional("description")?);
+    // Only the first member tells of its namespace: on each, a long description would multiply.
     let member = |mut fields| {
         let tool = require_function(&mut fields).and_then(|()| function(fields))?;
         let description =
-            about.iter().cloned().chain(tool.description).reduce(|about, own| format!("{about}\n\n{own}"));
+            about.take().into_iter().chain(tool.description).reduce(|about, own| format!("{about}\n\n{own}"));
         Ok(Tool { name: namespaces::flatten(Some(&namespace), &tool.name), description, ..tool })
     };
     let members = entry.objects("tools")?.into_iter().map(member).collect();

@@ -4,7 +4,6 @@ use serde_json::{Value, json};
 
 use super::namespaces;
 use crate::Dialect;
-use crate::failure::Failure;
 use crate::json::Json;
 use crate::neutral::{Finish, Metered, Part, Seal, Step};
 use crate::relay::{Reply, Write};
@@ -120,8 +119,8 @@ impl Write for Writer {
         vec![self.frame(&status, json!({"response": response}))]
     }
 
-    fn whole(&mut self, reply: &Reply) -> Result<Value, Failure> {
-        Ok(self.response(reply, true))
+    fn whole(&mut self, reply: &Reply) -> Value {
+        self.response(reply, true)
     }
 }
 

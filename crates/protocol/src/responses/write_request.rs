@@ -2,7 +2,6 @@
 
 use serde_json::{Value, json};
 
-use super::ENCRYPTED_REASONING;
 use crate::chat::write_request::{function, marked, plain, user};
 use crate::json::{Json, NO_TRANSLATION, compact, non_empty};
 use crate::neutral::{Format, Media, MediaKind, Message, Part, Request, Role, Seal, Source, ToolChoice};
@@ -41,7 +40,6 @@ pub fn write(request: Request, left_out: &mut Vec<String>) -> Result<Value> {
         "temperature": request.temperature,
         "top_p": request.top_p,
         "reasoning": request.effort.map(|effort| json!({"effort": effort, "summary": "auto"})),
-        "include": [ENCRYPTED_REASONING],
         "service_tier": request.service_tier,
         "safety_identifier": user(request.user, left_out),
         "stream": request.stream.then_some(true),
