@@ -6,7 +6,8 @@ info:
   description: >-
     Every reply has an `x-whorl-trace-id` header. Offsets count Unicode code points, end exclusive.
     A key may also be sent as `x-api-key`. The admin token can call a tenant's route by naming the
-    tenant in `x-whorl-tenant`. `x-whorl-user` names the end user of a call.
+    tenant in `x-whorl-tenant`. `x-whorl-user` names the end user of a call. A browser token stands in for a key on
+    the routes that it is allowed, and a tenant's POST takes an `Idempotency-Key`.
 servers:
   - url: http://127.0.0.1:3000
 security:
@@ -102,6 +103,7 @@ paths:
               properties:
                 name: { type: string, maxLength: 256 }
                 project: { $ref: "#/components/schemas/Name" }
+                limits: { $ref: "#/components/schemas/Limits", description: Only of rate and concurrency }
                 expires_at: { type: string, format: date-time }
       responses:
         "200":
@@ -190,11 +192,68 @@ paths:
             text/csv:
               schema: { type: string }
         default: { $ref: "#/components/responses/Error" }
+  /v1/admin/maintenance:
+    post:
+      summary: Delete a slice of what has expired, and try the webhooks that are due
+      security: [{ adminToken: [] }]
+      responses:
+        "200":
+          description: What was done
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [expired, webhooks_delivered, more]
+                properties:
+                  expired: { type: integer }
+                  webhooks_delivered: { type: integer }
+                  more: { type: boolean, description: Another call would find more to do }
+        default: { $ref: "#/components/responses/Error" }
+  /metrics:
+    get:
+      summary: Counts of requests, tokens and cost, as Prometheus text
+      security: [{ adminToken: [] }]
+      responses:
+        "200":
+          description: operations.md lists the metrics
+          content:
+            text/plain:
+              schema: { type: string }
+        default: { $ref: "#/components/responses/Error" }
 
+  /v1/tokens:
+    post:
+      summary: Mint a short-lived token for one end user's browser
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [user]
+              additionalProperties: false
+              properties:
+                user: { type: string, minLength: 1 }
+                namespaces: { type: array, maxItems: 16, items: { $ref: "#/components/schemas/Name" } }
+                allow: { type: array, minItems: 1, items: { enum: [generate, traces, query, models, usage] }, default: [generate, traces] }
+                limits: { $ref: "#/components/schemas/Limits" }
+                expires_in: { type: integer, minimum: 1, maximum: 86400, default: 900, description: Seconds }
+      responses:
+        "200":
+          description: The token
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [token, expires_at]
+                properties:
+                  token: { type: string }
+                  expires_at: { type: string, format: date-time }
+        default: { $ref: "#/components/responses/Error" }
   /v1/users/{id}:
     parameters: [{ $ref: "#/components/parameters/id" }]
     delete:
-      summary: Unlink an end user from their usage, and empty the tenant's caches
+      summary: Erase all that is stored about an end user. Their usage keeps a pseudonym.
       responses:
         "200": { $ref: "#/components/responses/Deleted" }
         default: { $ref: "#/components/responses/Error" }
@@ -353,13 +412,41 @@ paths:
                 type: string
                 description: "`evidence`, any number of `chunk`, then `verification` and `done`, or `error`. See answers.md."
         default: { $ref: "#/components/responses/Error" }
+  /v1/traces:
+    get:
+      summary: Search the tenant's traces, newest first
+      parameters:
+        - { $ref: "#/components/parameters/limit" }
+        - { $ref: "#/components/parameters/after" }
+        - { name: from, in: query, schema: { type: string, format: date-time } }
+        - { name: to, in: query, description: Included, schema: { type: string, format: date-time } }
+        - { name: user, in: query, schema: { type: string } }
+        - { name: project, in: query, schema: { type: string } }
+        - { name: key_id, in: query, schema: { type: string } }
+        - { name: route, in: query, schema: { type: string } }
+        - { name: model, in: query, schema: { type: string } }
+        - { name: failed, in: query, schema: { type: boolean } }
+        - { name: min_duration_ms, in: query, schema: { type: integer, minimum: 0 } }
+        - { name: q, in: query, description: "Text anywhere in the trace, in any case", schema: { type: string } }
+      responses:
+        "200":
+          description: One page, without spans or text. It may be short, or empty, and still have a cursor.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [data, next_cursor]
+                properties:
+                  data: { type: array, items: { $ref: "#/components/schemas/Trace" } }
+                  next_cursor: { type: [string, "null"] }
+        default: { $ref: "#/components/responses/Error" }
   /v1/traces/{id}:
     parameters: [{ $ref: "#/components/parameters/id" }]
     get:
       summary: Read the trace of one of the tenant's model calls
       responses:
         "200":
-          description: The trace. It holds no prompt, answer or document text.
+          description: The trace
           content:
             application/json:
               schema: { $ref: "#/components/schemas/Trace" }
@@ -497,12 +584,13 @@ components:
     Name: { type: string, pattern: "^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$" }
     Error:
       type: object
-      required: [message, type, code]
+      required: [type, code]
       properties:
-        message: { type: string }
+        message: { type: string, description: A trace leaves out that of a 400 }
         type: { type: string }
         code: { type: string }
-        scope: { enum: [tenant, project, user], description: Whose cap refused the call }
+        scope: { enum: [tenant, project, user, key, token, address], description: Whose cap or limit refused the call }
+        limit: { enum: [requests_per_minute, concurrent_requests, failed_auth_per_minute] }
         unit: { enum: [tokens, usd] }
         retryable: { type: boolean, description: Only calls in flight keep it from fitting }
         period: { enum: [day, month] }
@@ -516,6 +604,8 @@ components:
         monthly_tokens: { type: [integer, "null"], minimum: 0 }
         daily_usd: { type: [string, number, "null"] }
         monthly_usd: { type: [string, number, "null"] }
+        requests_per_minute: { type: [integer, "null"], minimum: 1, description: "For a tenant, a key or a token" }
+        concurrent_requests: { type: [integer, "null"], minimum: 1, description: "For a tenant, a key or a token" }
     TenantSettings:
       type: object
       properties:
@@ -529,6 +619,13 @@ components:
           properties:
             exact: { type: boolean, default: false }
             semantic: { type: boolean, default: false, description: Needs an `embedding_model` in the configuration }
+        traces:
+          type: object
+          additionalProperties: false
+          properties:
+            text: { type: boolean, default: false, description: Keep requests and replies beside their traces }
+            retention_days: { type: [integer, "null"], minimum: 1, maximum: 3650 }
+        allowed_origins: { type: array, maxItems: 100, items: { type: string, examples: ["https://app.example.com", "*"] } }
         disabled: { type: boolean, default: false }
     Tenant:
       allOf:
@@ -540,8 +637,9 @@ components:
             created_at: { type: string, format: date-time }
     Key:
       type: object
-      required: [id, name, project, created_at, expires_at]
+      required: [id, name, project, limits, created_at, expires_at]
       properties:
+        limits: { $ref: "#/components/schemas/Limits" }
         id: { type: string }
         name: { type: [string, "null"] }
         project: { type: [string, "null"] }
@@ -662,8 +760,17 @@ components:
         trace_id: { type: string }
     Trace:
       type: object
-      required: [id, route, started_at, duration_ms, spans]
+      required: [id, route, started_at, duration_ms]
       properties:
+        user: { type: [string, "null"] }
+        traceparent: { type: [string, "null"] }
+        text:
+          type: object
+          description: If the tenant keeps it. The first 64 KiB of each body.
+          properties:
+            request: { type: string }
+            reply: { type: string }
+            error: { type: [string, "null"] }
         id: { type: string }
         route: { type: string }
         key_id: { type: [string, "null"] }

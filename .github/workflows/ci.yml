@@ -15,6 +15,8 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: rustup toolchain install 1.95 --profile minimal && rustup default 1.95
+      - uses: mamba-org/setup-micromamba@v2
+      - run: sudo apt-get update && sudo apt-get install -y --no-install-recommends prometheus
       - uses: Swatinem/rust-cache@v2
       # The coding client's test runs in a network namespace, which Ubuntu otherwise keeps for root.
       - run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use whorl_e2e::app::whorl;
-use whorl_e2e::{ADMIN_TOKEN, App};
+use whorl_e2e::{ADMIN_TOKEN, App, Stores, on_backends};
 
 use crate::caps::{at_a_cent, project_key, spend, spendthrift};
 use crate::cli::run;
@@ -12,9 +12,9 @@ use crate::support::column;
 const HOSTILE: &str = "=cmd|'/c calc'!A1";
 
 /// `acme` has spent 1, 2 and 4 cents, and `other` 8.
-async fn app_with_usage() -> App {
+async fn app_with_usage(stores: &Stores) -> App {
     let provider = spendthrift(false).await;
-    let app = App::start(&at_a_cent(&provider)).await;
+    let app = stores.app(&at_a_cent(&provider)).await;
     let (server, other) = (app.tenant("acme", json!({})).await, app.tenant("other", json!({})).await);
     let web = project_key(&app, "acme", "web").await;
     for (client, cents, user) in [(&web, 1, "ann"), (&web, 2, HOSTILE), (&server, 4, "ann"), (&other, 8, "ann")] {
@@ -28,9 +28,8 @@ async fn report(app: &App, query: &str, fields: [&str; 2]) -> Value {
     lines.as_array().unwrap().iter().map(|line| json!(fields.map(|field| &line[field]))).collect()
 }
 
-#[tokio::test]
-async fn rows_are_paged_name_users_only_by_pseudonym_and_outlive_their_tenant() {
-    let app = app_with_usage().await;
+async fn rows_are_paged_name_users_only_by_pseudonym_and_outlive_their_tenant(stores: Stores) {
+    let app = app_with_usage(&stores).await;
     app.admin.delete("/v1/admin/tenants/acme").await.ok();
     let first = app.admin.get("/v1/admin/usage/events?tenant=acme&limit=2").await;
     let cursor = first.ok()["next_cursor"].take();
@@ -45,9 +44,8 @@ async fn rows_are_paged_name_users_only_by_pseudonym_and_outlive_their_tenant() 
     assert!(!first.text.contains("ann") && rows[0]["key_id"].is_string() && second["next_cursor"].is_null());
 }
 
-#[tokio::test]
-async fn reports_sum_by_each_dimension_within_each_tenant() {
-    let app = app_with_usage().await;
+async fn reports_sum_by_each_dimension_within_each_tenant(stores: Stores) {
+    let app = app_with_usage(&stores).await;
     assert_eq!(report(&app, "by=model", ["tenant", "usd"]).await, json!([["acme", "0.07"], ["other", "0.08"]]));
     assert_eq!(report(&app, "tenant=acme&by=project", ["project", "calls"]).await, json!([[null, 1], ["web", 2]]));
     assert_eq!(
@@ -59,9 +57,8 @@ async fn reports_sum_by_each_dimension_within_each_tenant() {
     app.admin.get("/v1/admin/usage?from=yesterday").await.refused(400, "`from`");
 }
 
-#[tokio::test]
-async fn erasing_a_user_unlinks_their_rows_in_that_tenant_alone_and_keeps_the_sums() {
-    let app = app_with_usage().await;
+async fn erasing_a_user_unlinks_their_rows_in_that_tenant_alone_and_keeps_the_sums(stores: Stores) {
+    let app = app_with_usage(&stores).await;
     app.admin.with_header("x-whorl-tenant", "acme").delete("/v1/users/ann").await.ok();
     let lines = report(&app, "by=user", ["user", "usd"]).await;
     assert!(lines[1][0].as_str().unwrap().starts_with("usr_") && lines[1][1] == "0.05", "{lines}");
@@ -70,7 +67,7 @@ async fn erasing_a_user_unlinks_their_rows_in_that_tenant_alone_and_keeps_the_su
 
 #[tokio::test]
 async fn the_command_line_sets_caps_makes_keys_and_reports_as_a_table_and_as_safe_csv() {
-    let (app, dir) = (app_with_usage().await, TempDir::new().unwrap());
+    let (app, dir) = (app_with_usage(&Stores::EMBEDDED).await, TempDir::new().unwrap());
     let command = async |line: &str| {
         let (ok, printed) =
             run(whorl(dir.path()).args(line.split(' ')).args(["--url", &app.url, "--key", ADMIN_TOKEN])).await;
@@ -100,4 +97,11 @@ async fn the_command_line_sets_caps_makes_keys_and_reports_as_a_table_and_as_saf
             && csv.contains(&format!("\nacme,'{HOSTILE},1,10,0,0,2,12,0.02,")),
         "{csv}"
     );
+}
+
+on_backends! {
+    [Embedded, Redis, Postgres]:
+    rows_are_paged_name_users_only_by_pseudonym_and_outlive_their_tenant,
+    reports_sum_by_each_dimension_within_each_tenant,
+    erasing_a_user_unlinks_their_rows_in_that_tenant_alone_and_keeps_the_sums,
 }

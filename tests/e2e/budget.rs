@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde_json::json;
 use whorl_e2e::provider::Step;
 use whorl_e2e::scripts::{KINDS, PREAMBLE};
-use whorl_e2e::{App, Launch, Provider, Script, eventually, scripts};
+use whorl_e2e::{App, Launch, Provider, Script, Stores, eventually, on_backends, scripts};
 
 use crate::support::*;
 
@@ -79,20 +79,19 @@ async fn a_cap_that_is_set_later_counts_what_was_spent_before() {
     ask(&client, json!({"max_tokens": 3000})).await.ok();
 }
 
-#[tokio::test]
-async fn a_client_that_leaves_pays_for_the_input_and_what_was_delivered() {
+async fn a_client_that_leaves_pays_for_the_input_and_what_was_delivered(stores: Stores) {
     let words: Vec<String> = (1..=500).map(|n| format!("w{n} ")).collect();
     let words: Vec<&str> = words.iter().map(String::as_str).collect();
     for (kind, frames) in KINDS {
         let stalling = Script::stream(frames(&words, (40, 500))).after(PREAMBLE + 100, Step::Hold);
         let provider = Provider::in_turn([stalling, right_answer(frames)]).await;
-        let app = App::start(&provider.config(kind)).await;
-        let client = tenant_with_help(&app, "acme", json!({"limits": {"daily_tokens": 6000}})).await;
+        let app = stores.app(&provider.config(kind)).await;
+        let client = tenant_with_help(&app, kind, json!({"limits": {"daily_tokens": 6000}})).await;
+        let earlier = usage_rows(&app).await.len();
         client.leave_at(GENERATE, question(json!({"stream": true})), "w100 ").await;
 
-        let rows =
-            eventually("the call is settled", async || Some(usage_rows(&app).await).filter(|rows| !rows.is_empty()))
-                .await;
+        eventually("the call is settled", async || (client.tokens_today().await > 0).then_some(())).await;
+        let rows = usage_rows(&app).await.split_off(earlier);
         let [row] = rows.as_slice() else { panic!("{rows:?}") };
         assert!(
             row.outcome == "abandoned" && row.estimated && row.input >= 40 && (100..500).contains(&row.output),
@@ -126,4 +125,9 @@ async fn a_reservation_stays_charged_when_the_app_is_killed() {
     // The built-in host reads the counters that either runtime wrote.
     let restarted = Launch::new(&config).runtime("builtin").start_in(app.kill()).await;
     ask(&client.at(&restarted.url), json!({})).await.refused(429, "spent or reserved");
+}
+
+on_backends! {
+    [Embedded, Redis, Postgres, Both]:
+    a_client_that_leaves_pays_for_the_input_and_what_was_delivered,
 }

@@ -7,9 +7,9 @@ use futures::future::join_all;
 use futures::stream::FuturesUnordered;
 use serde_json::{Value, json};
 use whorl_e2e::provider::Step;
-use whorl_e2e::{App, Client, Launch, Provider, Reply, Script, actor, eventually, scripts};
+use whorl_e2e::{App, Client, Provider, Reply, Script, Stores, actor, eventually, on_backends, scripts};
 
-use crate::support::usage_rows;
+use crate::support::{column, usage_rows};
 
 pub const CHAT: &str = "/v1/chat/completions";
 
@@ -27,7 +27,7 @@ pub async fn spendthrift(hold: bool) -> Provider {
     .await
 }
 
-fn chat(cents: u64, more: Value) -> Value {
+pub fn chat(cents: u64, more: Value) -> Value {
     actor::merged(&json!({"messages": [{"role": "user", "content": "Hi"}], "max_tokens": cents}), more)
 }
 
@@ -42,15 +42,14 @@ pub async fn project_key(app: &App, tenant: &str, project: &str) -> Client {
     )
 }
 
-async fn day(client: &Client, scope: &str) -> Value {
+pub async fn day(client: &Client, scope: &str) -> Value {
     client.get(&format!("/v1/usage?scope={scope}")).await.ok()["day"].take()
 }
 
-#[tokio::test]
-async fn calls_at_once_are_admitted_exactly_as_far_as_a_cap_in_usd_allows() {
+async fn calls_at_once_are_admitted_exactly_as_far_as_a_cap_in_usd_allows(stores: Stores) {
     for (calls, cents, admitted, spent) in [(50, 3, 3, "0.09"), (200, 1, 10, "0.1")] {
         let provider = spendthrift(true).await;
-        let app = App::start(&(at_a_cent(&provider) + "[limits]\ndaily_usd = 0.10")).await;
+        let app = stores.app(&(at_a_cent(&provider) + "[limits]\ndaily_usd = 0.10")).await;
         let client = app.tenant("acme", json!({})).await;
         let mut pending: FuturesUnordered<_> = (0..calls).map(|_| spend(&client, cents, json!({}))).collect();
         for refused in pending.by_ref().take(calls - admitted).collect::<Vec<_>>().await {
@@ -68,12 +67,11 @@ async fn calls_at_once_are_admitted_exactly_as_far_as_a_cap_in_usd_allows() {
     }
 }
 
-#[tokio::test]
-async fn under_a_cap_in_usd_a_model_without_a_price_is_refused_and_a_free_one_always_works() {
+async fn under_a_cap_in_usd_a_model_without_a_price_is_refused_and_a_free_one_always_works(stores: Stores) {
     let provider = spendthrift(false).await;
     let more =
         "[models.unpriced]\nprovider = \"scripted\"\n[models.free]\nprovider = \"scripted\"\nprice = { input = 0 }";
-    let app = App::start(&format!("default_model = \"small\"\n{}{more}", at_a_cent(&provider))).await;
+    let app = stores.app(&format!("default_model = \"small\"\n{}{more}", at_a_cent(&provider))).await;
     let client = app.tenant("acme", json!({"limits": {"monthly_usd": "0.05"}})).await;
     spend(&client, 1, json!({"model": "unpriced"})).await.refused(400, "has no price");
     assert_eq!(provider.calls(), 0);
@@ -83,10 +81,9 @@ async fn under_a_cap_in_usd_a_model_without_a_price_is_refused_and_a_free_one_al
     spend(&client, 1, json!({"model": "free"})).await.ok();
 }
 
-#[tokio::test]
-async fn each_level_has_its_cap_and_a_call_that_one_refuses_costs_nothing_at_the_others() {
+async fn each_level_has_its_cap_and_a_call_that_one_refuses_costs_nothing_at_the_others(stores: Stores) {
     let provider = spendthrift(false).await;
-    let app = App::start(&at_a_cent(&provider)).await;
+    let app = stores.app(&at_a_cent(&provider)).await;
     let settings = json!({"limits": {"daily_usd": 0.10}, "project_limits": {"web": {"daily_usd": 0.06}}, "user_limits": {"monthly_usd": 0.04}});
     let (server, web) = (app.tenant("acme", settings).await, project_key(&app, "acme", "web").await);
     let ann = web.with_header("x-whorl-user", "ann");
@@ -119,16 +116,37 @@ async fn the_day_turns_at_the_tenants_midnight_and_a_new_zone_grants_no_second_a
     app.admin.put("/v1/admin/tenants/acme", settings("Mars/Olympus")).await.refused(400, "`time_zone`");
 }
 
-#[tokio::test]
-async fn a_reservation_whose_process_died_shows_as_unsettled_until_the_operator_releases_it() {
+async fn a_month_opens_with_no_job_and_a_call_that_spans_its_end_is_charged_to_one_period(stores: Stores) {
+    const HELD: &str = r#"{"date":"2025-01-31","at_least_until":99999999999999}"#;
     let provider = spendthrift(true).await;
-    let app = App::start(&at_a_cent(&provider)).await;
+    let app = stores.app(&at_a_cent(&provider)).await;
+    let client = app.tenant("acme", json!({"limits": {"monthly_usd": 0.05}})).await;
+    // A held day keeps the tenant's calendar on 31 January until it is taken away.
+    let hold = |old, new| {
+        stores.edit_record(&app, "/tenants/acme", &format!("\"held_day\":{old}"), &format!("\"held_day\":{new}"))
+    };
+    hold("null", HELD);
+    let turn_of_the_month = async {
+        eventually("the provider is called", async || (provider.calls() == 1).then_some(())).await;
+        spend(&client, 1, json!({})).await.refused(429, "month");
+        hold(HELD, "null");
+        provider.release();
+    };
+    tokio::join!(spend(&client, 5, json!({})), turn_of_the_month).0.ok();
+    spend(&client, 5, json!({})).await.ok();
+    let months = app.admin.get("/v1/admin/usage?by=month").await.ok()["data"].take();
+    assert_eq!((&months[0]["month"], column(&months, "usd")), (&json!("2025-01"), json!(["0.05", "0.05"])));
+}
+
+async fn a_reservation_whose_process_died_shows_as_unsettled_until_the_operator_releases_it(stores: Stores) {
+    let provider = spendthrift(true).await;
+    let app = stores.app(&at_a_cent(&provider)).await;
     let client = app.tenant("acme", json!({"limits": {"daily_usd": 0.10}})).await;
     tokio::select! {
         reply = spend(&client, 8, json!({})) => panic!("{reply:?}"),
         () = eventually("the provider is called", async || (provider.calls() == 1).then_some(())) => {}
     }
-    let app = Launch::new(&at_a_cent(&provider)).start_in(app.kill()).await;
+    let app = stores.launch(&at_a_cent(&provider)).start_in(app.kill()).await;
     let client = client.at(&app.url);
     provider.release();
     spend(&client, 3, json!({})).await.refused(429, "$0.08");
@@ -142,8 +160,7 @@ async fn a_reservation_whose_process_died_shows_as_unsettled_until_the_operator_
     spend(&client, 10, json!({})).await.ok();
 }
 
-#[tokio::test(flavor = "multi_thread")]
-async fn after_500_calls_that_succeed_fail_time_out_and_are_cancelled_the_counter_equals_the_rows() {
+async fn after_500_calls_that_succeed_fail_time_out_and_are_cancelled_the_counter_equals_the_rows(stores: Stores) {
     let provider = Provider::start(|_, request| {
         let script = Script::stream(scripts::openai(&["Yes", "."], (10, 2)));
         match request.body["seed"].as_u64().unwrap() % 4 {
@@ -153,9 +170,9 @@ async fn after_500_calls_that_succeed_fail_time_out_and_are_cancelled_the_counte
         }
     })
     .await;
-    let app =
-        App::start(&format!("timeout_seconds = 5\nbreaker.failures = 1000\n{}", provider.config("openai_compat")))
-            .await;
+    let app = stores
+        .app(&format!("timeout_seconds = 5\nbreaker.failures = 1000\n{}", provider.config("openai_compat")))
+        .await;
     let client = app.tenant("acme", json!({"limits": {"daily_tokens": 1_000_000}})).await;
     let call = async |seed: u64| {
         let response =
@@ -171,11 +188,26 @@ async fn after_500_calls_that_succeed_fail_time_out_and_are_cancelled_the_counte
     let rows = usage_rows(&app).await;
     let total: u64 = rows.iter().map(|row| row.input + row.output).sum();
     assert!(rows.len() >= 500 && rows.iter().any(|row| row.outcome == "ok"), "{}", rows.len());
-    let counters = rusqlite::Connection::open(app.state_dir().join("sqlite_key_value.db")).unwrap();
-    let counter = || {
-        counters.query_row("SELECT value FROM spin_key_value", [], |row| row.get(0).map(u64::from_le_bytes)).unwrap()
+    let counter = || match &stores.redis {
+        Some(redis) => redis.command(&["HGET", &redis.command(&["KEYS", "*/counters/*"]), "total"]).parse().unwrap(),
+        None => {
+            let counters = rusqlite::Connection::open(app.state_dir().join("sqlite_key_value.db")).unwrap();
+            counters
+                .query_row("SELECT value FROM spin_key_value", [], |row| row.get(0).map(u64::from_le_bytes))
+                .unwrap()
+        }
     };
     eventually("the counter equals the rows", async || (counter() == total).then_some(())).await;
     assert_eq!(client.tokens_today().await, total);
     spend(&client, 100, json!({"seed": 0})).await.ok();
+}
+
+on_backends! {
+    [Embedded, Redis, Postgres, Both]:
+    calls_at_once_are_admitted_exactly_as_far_as_a_cap_in_usd_allows,
+    under_a_cap_in_usd_a_model_without_a_price_is_refused_and_a_free_one_always_works,
+    each_level_has_its_cap_and_a_call_that_one_refuses_costs_nothing_at_the_others,
+    a_month_opens_with_no_job_and_a_call_that_spans_its_end_is_charged_to_one_period,
+    a_reservation_whose_process_died_shows_as_unsettled_until_the_operator_releases_it,
+    after_500_calls_that_succeed_fail_time_out_and_are_cancelled_the_counter_equals_the_rows,
 }

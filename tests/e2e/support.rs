@@ -80,9 +80,16 @@ pub async fn usage_rows(app: &App) -> Vec<UsageRow> {
     app.admin.get("/v1/admin/usage/events?limit=1000").await.ok()["data"].as_array().unwrap().iter().map(row).collect()
 }
 
+/// A client with a browser token that `server` has minted.
+pub async fn token(server: &Client, claims: Value) -> Client {
+    Client::new(&server.url, server.post("/v1/tokens", claims).await.ok()["token"].as_str())
+}
+
 /// Every byte of both databases and their logs.
 pub fn stored_bytes(app: &App) -> String {
-    let files =
-        std::fs::read_dir(app.state_dir()).unwrap().filter_map(|entry| std::fs::read(entry.unwrap().path()).ok());
+    let files = std::fs::read_dir(app.state_dir())
+        .into_iter()
+        .flatten()
+        .filter_map(|entry| std::fs::read(entry.unwrap().path()).ok());
     files.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()).collect()
 }

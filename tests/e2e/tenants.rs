@@ -1,15 +1,14 @@
 //! The admin routes.
 
 use serde_json::json;
-use whorl_e2e::App;
+use whorl_e2e::{App, Stores, on_backends};
 
 use crate::support::{column, stored_bytes, tenant_with_help};
 
 const ACME: &str = "/v1/admin/tenants/acme";
 
-#[tokio::test]
-async fn put_replaces_the_settings_and_patch_merges_them() {
-    let app = App::start("").await;
+async fn put_replaces_the_settings_and_patch_merges_them(stores: Stores) {
+    let app = stores.app("").await;
     let created = app.admin.put(ACME, json!({"limits": {"daily_tokens": 5, "monthly_tokens": 9}})).await.ok();
     let patched = app.admin.patch(ACME, json!({"disabled": true, "limits": {"daily_tokens": null}})).await.ok();
     assert_eq!((&patched["limits"], &patched["disabled"]), (&json!({"monthly_tokens": 9}), &json!(true)));
@@ -18,15 +17,14 @@ async fn put_replaces_the_settings_and_patch_merges_them() {
     let replaced = app.admin.put(ACME, json!({})).await.ok();
     assert_eq!(
         replaced,
-        json!({"id": "acme", "created_at": created["created_at"], "limits": null, "project_limits": {}, "user_limits": null, "time_zone": null, "cache": {"exact": false, "semantic": false}, "disabled": false})
+        json!({"id": "acme", "created_at": created["created_at"], "limits": null, "project_limits": {}, "user_limits": null, "time_zone": null, "cache": {"exact": false, "semantic": false}, "traces": {"text": false, "retention_days": null}, "allowed_origins": [], "disabled": false})
     );
     app.admin.patch(ACME, json!({"limits": {"daily": 1}})).await.refused(400, "unknown field `daily`");
     app.admin.patch("/v1/admin/tenants/nobody", json!({})).await.refused(404, "no tenant `nobody`");
 }
 
-#[tokio::test]
-async fn lists_are_paged_by_cursor() {
-    let app = App::start("").await;
+async fn lists_are_paged_by_cursor(stores: Stores) {
+    let app = stores.app("").await;
     for id in ["c", "a", "b"] {
         app.tenant(id, json!({})).await;
     }
@@ -37,9 +35,8 @@ async fn lists_are_paged_by_cursor() {
     app.admin.get("/v1/admin/tenants?limit=many").await.refused(400, "`limit`");
 }
 
-#[tokio::test]
-async fn a_key_is_shown_once_and_stored_as_a_hash() {
-    let app = App::start("").await;
+async fn a_key_is_shown_once_and_stored_as_a_hash(stores: Stores) {
+    let app = stores.app("").await;
     app.admin.put(ACME, json!({})).await.ok();
     let created = app.admin.post(&format!("{ACME}/keys"), json!({"name": "server", "project": "web"})).await.ok();
     let key = created["key"].as_str().unwrap();
@@ -48,7 +45,7 @@ async fn a_key_is_shown_once_and_stored_as_a_hash() {
     app.client(None).with_header("x-api-key", key).get("/v1/usage").await.ok();
     let listed = app.admin.get(&format!("{ACME}/keys")).await;
     assert_eq!(column(&listed.ok()["data"], "project"), json!(["web"]));
-    assert!(!listed.text.contains(secret) && !stored_bytes(&app).contains(secret));
+    assert!(!listed.text.contains(secret) && !(stored_bytes(&app) + &stores.dump()).contains(secret));
     app.client(Some(&key.replace(secret, &"0".repeat(secret.len())))).get("/v1/usage").await.refused(401, "not valid");
 }
 
@@ -77,13 +74,20 @@ async fn a_disabled_tenants_key_stops_until_it_is_enabled_again() {
     client.get("/v1/usage").await.ok();
 }
 
-#[tokio::test]
-async fn a_new_tenant_with_a_deleted_ones_id_inherits_no_key_or_document() {
-    let app = App::start("").await;
+async fn a_new_tenant_with_a_deleted_ones_id_inherits_no_key_or_document(stores: Stores) {
+    let app = stores.app("").await;
     let old = tenant_with_help(&app, "acme", json!({})).await;
     app.admin.delete(ACME).await.ok();
     app.admin.get(ACME).await.refused(404, "no tenant");
     let new = app.tenant("acme", json!({})).await;
     old.get("/v1/usage").await.refused(401, "not valid");
     new.get("/v1/memory/help/documents/refunds").await.refused(404, "no namespace");
+}
+
+on_backends! {
+    [Embedded, Redis, Postgres]:
+    put_replaces_the_settings_and_patch_merges_them,
+    lists_are_paged_by_cursor,
+    a_key_is_shown_once_and_stored_as_a_hash,
+    a_new_tenant_with_a_deleted_ones_id_inherits_no_key_or_document,
 }

@@ -45,6 +45,7 @@ impl Launch {
         Self { variables: Vec::new(), runtime: runtime(), wasm: None }
             .variable("config", config)
             .variable("admin_token", ADMIN_TOKEN)
+            .variable("data_key", "made-up-data-key-0123456789-0123456789")
             .variable("openai_api_key", PROVIDER_KEY)
     }
 
@@ -153,6 +154,10 @@ impl App {
 
     pub fn state_dir(&self) -> PathBuf {
         self.dir.path().join(".spin")
+    }
+
+    pub fn database(&self) -> rusqlite::Connection {
+        rusqlite::Connection::open(self.state_dir().join("sqlite_db.db")).unwrap()
     }
 
     pub fn client(&self, key: Option<&str>) -> Client {

@@ -6,6 +6,7 @@ pub mod client;
 pub mod gather;
 pub mod provider;
 pub mod scripts;
+pub mod servers;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -15,6 +16,7 @@ use std::time::Duration;
 pub use app::{ADMIN_TOKEN, App, Launch, PROVIDER_KEY};
 pub use client::{Client, Reply};
 pub use provider::{Provider, Script};
+pub use servers::{Backend, Stores};
 
 /// Polls until `check` gives a value. The bound only keeps a broken build from hanging.
 pub async fn eventually<T>(what: &str, mut check: impl AsyncFnMut() -> Option<T>) -> T {
@@ -34,6 +36,10 @@ pub fn root() -> &'static Path {
 /// A program that `cargo xtask test` installs. Without it a test is skipped, or fails under `--all`.
 pub fn installed(path: &str) -> Option<PathBuf> {
     required(Some(root().join(path)).filter(|path| path.exists()), path)
+}
+
+pub fn on_path(program: &str) -> Option<()> {
+    required(Command::new(program).arg("--version").output().ok().map(drop), &format!("`{program}`"))
 }
 
 pub fn network_namespaces() -> Option<()> {

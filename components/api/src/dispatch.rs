@@ -1,76 +1,105 @@
-//! Finds a request's route, checks its key, and calls its handler.
+//! Finds a request's route, takes it past the guards, and calls its handler.
 
 use std::sync::OnceLock;
 
 use serde_json::json;
-use whorl_guest::fields;
-use whorl_types::common::Caller;
-use whorl_types::settings::{Level, Settings};
+use whorl_types::settings::Settings;
 
+use crate::accounts::origin;
 use crate::bindings::whorl::store::health;
-use crate::bindings::whorl::vault::{config, log};
-use crate::error::Result;
-use crate::handlers::{billing, documents, generate, keys, models, proxy, query, tenants, traces, usage};
+use crate::bindings::whorl::vault::config;
+use crate::error::{ApiError, Result};
+use crate::guards::auth::{self, Access};
+use crate::guards::idempotency::{self, Turn};
+use crate::guards::{admission, cors};
+use crate::handlers::{
+    billing, documents, generate, keys, maintenance, models, proxy, query, tenants, tokens, traces, usage,
+};
+use crate::metrics;
 use crate::reply::Reply;
 use crate::request::Request;
 use crate::routes::{self, AdminRoute, Found, Params, Route, TenantRoute};
-use crate::{auth, envelope};
+use crate::visit::Visit;
 
-pub async fn respond(request: &mut Request) -> Reply {
+pub async fn respond(request: &mut Request, visit: &mut Visit) -> Result<Reply> {
     static SETTINGS: OnceLock<Settings> = OnceLock::new();
-    let settings = whorl_guest::once(&SETTINGS, config::load()).await;
-    let verbose = settings.as_ref().is_ok_and(|settings| settings.log_level >= Level::Debug);
-    let found = routes::find(&request.method, &request.path);
-    let template = found.as_ref().map_or("unmatched", |found| found.template);
-    let result = async {
-        let Found { route, params, .. } = found?;
-        match route {
-            Route::Live => Ok(Reply::ok(&json!({"status": "ok"}))),
-            Route::Health => {
-                settings?;
-                health::check().await?;
-                Ok(Reply::ok(&json!({"status": "ok"})))
-            }
-            Route::Admin(route) => {
-                let settings = settings?;
-                auth::admin(request).await?;
-                as_admin(route, request, &params, settings).await
-            }
-            Route::Tenant(route) => {
-                let settings = settings?;
-                let caller = auth::caller(request, settings).await?;
-                as_tenant(route, template, request, &params, settings, caller).await
-            }
+    let operator = whorl_guest::once(&SETTINGS, config::load()).await;
+    let is_preflight = cors::is_preflight(request);
+    let method = request.header("access-control-request-method").filter(|_| is_preflight).unwrap_or(&request.method);
+    let found = routes::find(method, &request.path);
+    let is_probe = matches!(found, Ok(Found { route: Route::Live | Route::Health, .. }));
+    visit.operator = operator.as_ref().ok().copied().filter(|_| !is_probe);
+    let Found { route, template, params } = found?;
+    visit.route = template;
+    match route {
+        Route::Tenant(_) if is_preflight => cors::preflight(request).await,
+        _ if is_preflight => Err(ApiError::forbidden("this route takes no requests from other origins")),
+        Route::Live => Ok(Reply::ok(&json!({"status": "ok"}))),
+        Route::Health => {
+            operator?;
+            health::check().await?;
+            Ok(Reply::ok(&json!({"status": "ok"})))
         }
-    };
-    let result = result.await;
-
-    // Only the operator can mend a 503.
-    let outage = result.as_ref().err().filter(|error| error.status == 503).map(|error| error.message.clone());
-    let reply = result.unwrap_or_else(|error| error.reply(&envelope::body(request, &error)));
-    if verbose || outage.is_some() {
-        let (level, message) = outage.map_or((Level::Debug, "request".into()), |message| (Level::Error, message));
-        let details = fields![
-            trace_id = request.trace_id,
-            method = request.method,
-            route = template,
-            status = reply.status,
-            duration_ms = request.clock.elapsed_ms(),
-        ];
-        log::write(level, message, details).await;
+        Route::Admin(route) => {
+            let operator = operator?;
+            auth::admin(request, operator).await?;
+            request.read_body(routes::USUAL_BODY_LIMIT).await?;
+            as_admin(route, request, &params, operator).await
+        }
+        Route::Tenant(route) => {
+            let access = admit(route, request, visit, operator?).await?;
+            visit.holding(request.read_body(route.body_limit())).await?;
+            serve_once(route, request, &params, visit, access).await
+        }
     }
-    // The other two are where OpenAI's and Anthropic's SDKs look for a request's id.
-    let ids = ["x-whorl-trace-id", "x-request-id", "request-id"];
-    ids.iter().fold(reply, |reply, name| reply.header(name, &request.trace_id)).header("cache-control", "no-store")
 }
 
-async fn as_admin(route: AdminRoute, request: &mut Request, params: &Params, settings: &Settings) -> Result<Reply> {
+async fn admit(
+    route: TenantRoute,
+    request: &Request,
+    visit: &mut Visit,
+    operator: &'static Settings,
+) -> Result<Access> {
+    let access = auth::tenant(request, operator).await;
+    let allows = async |origin: &str| match &access {
+        Ok(access) => access.settings.allows(origin),
+        Err(_) => origin::is_allowed_by_any(origin).await.unwrap_or(false),
+    };
+    visit.headers.extend(cors::headers(request, allows).await);
+    let mut access = access?;
+    visit.tenant = Some(access.caller.tenant.clone());
+    access.check(request, route.permit())?;
+    let admitted = admission::admit(&access, request).await?;
+    visit.ticket = admitted.ticket;
+    visit.headers.extend(admitted.headers);
+    Ok(access)
+}
+
+async fn serve_once(
+    route: TenantRoute,
+    request: &mut Request,
+    params: &Params,
+    visit: &mut Visit,
+    mut access: Access,
+) -> Result<Reply> {
+    if matches!(route, TenantRoute::Generate | TenantRoute::Proxy(_)) {
+        access.name_user("user", request.user_in_body())?;
+    }
+    match visit.holding(idempotency::take_turn(&access.caller, request)).await? {
+        Some(Turn::Replayed(reply)) => return Ok(reply),
+        Some(Turn::Claimed(claim)) => visit.claim = Some(claim),
+        None => {}
+    }
+    visit.holding(as_tenant(route, visit.route, request, params, access)).await
+}
+
+async fn as_admin(route: AdminRoute, request: &Request, params: &Params, operator: &Settings) -> Result<Reply> {
     let tenant = || params.name("tenant");
     match route {
         AdminRoute::ListTenants => tenants::list(request).await,
-        AdminRoute::GetTenant => tenants::get(tenant()?).await,
-        AdminRoute::PutTenant => tenants::put(settings, tenant()?, request).await,
-        AdminRoute::PatchTenant => tenants::patch(settings, tenant()?, request).await,
+        AdminRoute::GetTenant => tenants::get(&tenant()?).await,
+        AdminRoute::PutTenant => tenants::put(operator, tenant()?, request).await,
+        AdminRoute::PatchTenant => tenants::patch(operator, &tenant()?, request).await,
         AdminRoute::DeleteTenant => tenants::delete(tenant()?).await,
         AdminRoute::ListKeys => keys::list(tenant()?, request).await,
         AdminRoute::CreateKey => keys::create(tenant()?, request).await,
@@ -79,6 +108,8 @@ async fn as_admin(route: AdminRoute, request: &mut Request, params: &Params, set
         AdminRoute::UsageReport => billing::report(request).await,
         AdminRoute::ListReservations => billing::reservations(tenant()?, request).await,
         AdminRoute::ReleaseReservation => billing::release(tenant()?, params.text("id")?).await,
+        AdminRoute::Maintenance => maintenance::run().await,
+        AdminRoute::Metrics => metrics::show().await,
     }
 }
 
@@ -87,21 +118,22 @@ async fn as_tenant(
     template: &'static str,
     request: &mut Request,
     params: &Params,
-    settings: &Settings,
-    caller: Caller,
+    access: Access,
 ) -> Result<Reply> {
     let (namespace, id) = (|| params.name("namespace"), || params.text("id"));
     match route {
-        TenantRoute::Usage => usage::get(caller, request).await,
-        TenantRoute::EraseUser => usage::erase_user(caller, id()?).await,
-        TenantRoute::StoreDocuments => documents::store(caller, namespace()?, request).await,
-        TenantRoute::GetDocument => documents::get(caller, namespace()?, id()?, request).await,
-        TenantRoute::DeleteDocument => documents::delete(caller, namespace()?, id()?).await,
-        TenantRoute::Query => query::search(caller, namespace()?, request).await,
-        TenantRoute::Generate => generate::answer(caller, request).await,
-        TenantRoute::GetTrace => traces::get(caller, id()?).await,
-        TenantRoute::ListModels => Ok(models::list(settings)),
-        TenantRoute::GetModel => models::get(settings, &id()?),
-        TenantRoute::Proxy(protocol) => proxy::call(caller, protocol, template, request).await,
+        TenantRoute::Usage => usage::get(access, request).await,
+        TenantRoute::EraseUser => usage::erase_user(access.caller, id()?).await,
+        TenantRoute::MintToken => tokens::mint(&access, request).await,
+        TenantRoute::StoreDocuments => documents::store(access.caller, namespace()?, request).await,
+        TenantRoute::GetDocument => documents::get(access.caller, namespace()?, id()?, request).await,
+        TenantRoute::DeleteDocument => documents::delete(access.caller, namespace()?, id()?).await,
+        TenantRoute::Query => query::search(access, namespace()?, request).await,
+        TenantRoute::Generate => generate::answer(access, request).await,
+        TenantRoute::ListTraces => traces::list(&access, request).await,
+        TenantRoute::GetTrace => traces::get(&access, &id()?).await,
+        TenantRoute::ListModels => Ok(models::list(access.operator)),
+        TenantRoute::GetModel => models::get(access.operator, &id()?),
+        TenantRoute::Proxy(protocol) => proxy::call(access, protocol, template, request).await,
     }
 }

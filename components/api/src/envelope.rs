@@ -9,8 +9,7 @@ use crate::request::Request;
 use crate::view;
 
 pub fn body(request: &Request, error: &ApiError) -> Value {
-    let lists_models = request.path.starts_with("/v1/models") && request.header("anthropic-version").is_some();
-    if request.path.starts_with("/v1/messages") || lists_models {
+    if request.speaks_anthropic() {
         return view::joined(anthropic(error), json!({"request_id": request.trace_id}));
     }
     json!({"error": error.object()})

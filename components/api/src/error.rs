@@ -4,7 +4,7 @@ use serde_json::{Map, Value};
 use whorl_types::Error;
 use whorl_types::common::{Fault, ProviderFailure};
 
-use crate::reply::Reply;
+use crate::reply::{Headers, Reply};
 use crate::view;
 
 pub type Result<T, E = ApiError> = std::result::Result<T, E>;
@@ -16,7 +16,7 @@ pub struct ApiError {
     pub message: String,
     /// Further fields of the error object.
     details: Vec<(&'static str, Value)>,
-    headers: Vec<(&'static str, String)>,
+    headers: Headers,
 }
 
 impl ApiError {
@@ -26,6 +26,10 @@ impl ApiError {
 
     pub fn invalid(message: impl Into<String>) -> Self {
         Self::new(400, "INVALID_REQUEST", message)
+    }
+
+    pub fn forbidden(message: impl Into<String>) -> Self {
+        Self::new(403, "FORBIDDEN", message)
     }
 
     pub fn not_found(message: impl Into<String>) -> Self {
@@ -43,8 +47,8 @@ impl ApiError {
     }
 
     #[must_use]
-    pub fn header(mut self, name: &'static str, value: impl ToString) -> Self {
-        self.headers.push((name, value.to_string()));
+    pub fn header(mut self, name: &str, value: impl ToString) -> Self {
+        self.headers.push((name.to_owned(), value.to_string()));
         self
     }
 
@@ -60,7 +64,7 @@ impl ApiError {
 
     /// `body` is this error in its protocol's envelope.
     pub fn reply(&self, body: &Value) -> Reply {
-        let reply = Reply::json(self.status, body);
+        let reply = Reply { status: self.status, ..Reply::ok(body) };
         self.headers.iter().fold(reply, |reply, (name, value)| reply.header(name, value))
     }
 

@@ -7,9 +7,13 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{ApiError, Result};
 
+pub fn without_bom(bytes: &[u8]) -> &[u8] {
+    bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)
+}
+
 /// An empty body reads as `{}`.
 pub fn json<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
-    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).trim_ascii_end();
+    let bytes = without_bom(bytes).trim_ascii_end();
     let bytes = if bytes.is_empty() { b"{}" } else { bytes };
     // serde would also read an array as a struct's fields in order.
     if !bytes.trim_ascii_start().starts_with(b"{") {

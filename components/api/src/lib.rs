@@ -1,27 +1,27 @@
 //! HTTP: routes, limits on input, SSE. Turns a key into the one `caller` that is passed down.
 
-mod auth;
-mod calendar;
+mod accounts;
 mod dispatch;
 mod envelope;
 mod error;
+mod guards;
 mod handlers;
 mod input;
-mod keys;
+mod metrics;
 mod page;
+mod records;
 mod reply;
 mod request;
 mod routes;
 mod table;
-mod tenant_settings;
 mod trace;
 mod view;
+mod visit;
 
 mod bindings {
     whorl_types::bindings!("whorl:api/api", {
         "whorl:types/common@0.1.0": common,
         "whorl:types/settings@0.1.0": settings,
-        "whorl:types/accounts@0.1.0": accounts,
         "whorl:types/documents@0.1.0": documents,
         "whorl:types/answers@0.1.0": answers,
         "whorl:types/calls@0.1.0": calls,
@@ -39,9 +39,8 @@ spin_sdk::wasip3::http::service::export!(Api);
 impl handler::Guest for Api {
     async fn handle(request: Request) -> Result<Response, ErrorCode> {
         let mut request = request::Request::new(request);
-        let reply = dispatch::respond(&mut request).await;
-        let head_only = request.method == "HEAD";
-        wit_bindgen::spawn(request.drain());
-        reply.send(head_only)
+        let mut visit = visit::Visit::new(&request);
+        let result = dispatch::respond(&mut request, &mut visit).await;
+        visit.answer(request, result).await
     }
 }

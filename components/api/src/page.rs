@@ -2,10 +2,10 @@
 
 use serde::Deserialize;
 use serde_json::{Value, json};
-use whorl_types::accounts::Page;
 
 use crate::error::{ApiError, Result};
 use crate::input;
+use crate::records::Range;
 use crate::reply::Reply;
 use crate::request::Request;
 
@@ -17,8 +17,8 @@ struct Query {
 }
 
 pub struct Paging {
-    limit: u32,
-    after: String,
+    pub limit: u32,
+    pub after: String,
 }
 
 impl Paging {
@@ -28,12 +28,13 @@ impl Paging {
     }
 
     pub fn new(limit: Option<u32>, after: Option<String>) -> Result<Self> {
-        Ok(Self { limit: input::within("`limit`", limit.unwrap_or(100), 1..=1000)?, after: after.unwrap_or_default() })
+        let (limit, after) = (input::within("`limit`", limit.unwrap_or(100), 1..=1000)?, after.unwrap_or_default());
+        Ok(Self { limit, after })
     }
 
     /// One more than the limit, which tells whether there is a next page.
-    pub fn page(&self) -> Page {
-        Page { after: self.after.clone(), limit: self.limit + 1 }
+    pub fn range(&self) -> Range {
+        Range::after(&self.after, self.limit + 1)
     }
 
     /// For a list whose ids are numbers.

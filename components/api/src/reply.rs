@@ -12,71 +12,87 @@ use wit_bindgen::{StreamReader, StreamWriter};
 
 const PING_INTERVAL: Duration = Duration::from_secs(1);
 
+pub type Headers = Vec<(String, String)>;
+
+/// The last events of a stream that has succeeded, or of one that has failed.
+pub type LastEvents = Result<String, String>;
+
 pub struct Reply {
     pub status: u16,
-    headers: Vec<(String, Vec<u8>)>,
-    body: Body,
+    pub headers: Headers,
+    pub body: Body,
 }
 
-enum Body {
+pub enum Body {
     Whole(Vec<u8>),
-    Streamed(Box<dyn FnOnce(StreamWriter<u8>) -> LocalBoxFuture<'static, ()>>),
+    Events(Stop, WriteEvents),
 }
+
+type WriteEvents = Box<dyn FnOnce(&mut EventSink) -> LocalBoxFuture<'_, LastEvents>>;
 
 impl Reply {
-    pub fn json(status: u16, body: &Value) -> Self {
-        Self::json_text(status, body.to_string())
+    pub fn whole(status: u16, headers: Headers, bytes: Vec<u8>) -> Self {
+        Self { status, headers, body: Body::Whole(bytes) }
     }
 
-    pub fn json_text(status: u16, body: String) -> Self {
-        Self::whole(status, "application/json", body.into_bytes())
+    pub fn empty() -> Self {
+        Self::whole(204, Vec::new(), Vec::new())
     }
 
-    pub fn whole(status: u16, content_type: &str, bytes: Vec<u8>) -> Self {
-        // With a length, head and body leave together. Chunked, the body waits 44 ms for an ACK on Spin.
-        let length = bytes.len();
-        Self { status, headers: Vec::new(), body: Body::Whole(bytes) }
-            .header("content-type", content_type)
-            .header("content-length", length)
+    pub fn typed(content_type: &str, bytes: impl Into<Vec<u8>>) -> Self {
+        Self::whole(200, Vec::new(), bytes.into()).header("content-type", content_type)
+    }
+
+    pub fn json_text(body: String) -> Self {
+        Self::typed("application/json", body)
     }
 
     pub fn ok(body: &Value) -> Self {
-        Self::json(200, body)
+        Self::json_text(body.to_string())
     }
 
     /// Server-sent events. `write` runs to its end even if the client leaves, which closes `stop`.
-    pub fn events(stop: Stop, write: impl AsyncFnOnce(EventSink) + 'static) -> Self {
-        let start = |writer| -> LocalBoxFuture<'static, ()> {
-            Box::pin(async {
-                write(EventSink { open: Some((writer, stop)), tick: tick(), is_between_events: true }).await
-            })
-        };
-        Self { status: 200, headers: Vec::new(), body: Body::Streamed(Box::new(start)) }
+    pub fn events(stop: Stop, write: impl AsyncFnOnce(&mut EventSink) -> LastEvents + 'static) -> Self {
+        Self { status: 200, headers: Vec::new(), body: Body::Events(stop, Box::new(|sink| Box::pin(write(sink)))) }
             .header("content-type", "text/event-stream")
             .header("x-accel-buffering", "no")
     }
 
     #[must_use]
     pub fn header(mut self, name: &str, value: impl ToString) -> Self {
-        self.headers.push((name.to_owned(), value.to_string().into_bytes()));
+        self.headers.push((name.to_owned(), value.to_string()));
         self
     }
+}
 
-    /// Call it last in a request: a spawned task first runs when its spawner returns.
-    pub fn send(self, head_only: bool) -> Result<Response, ErrorCode> {
-        let headers = Fields::from_list(&self.headers).map_err(|_| ErrorCode::InternalError(None))?;
-        let (mut writer, contents) = wit_stream::new();
-        let (no_trailers, trailers) = wit_future::new(|| Ok(None));
-        let (response, _sent) = Response::new(headers, (!head_only).then_some(contents), trailers);
-        response.set_status_code(self.status).map_err(|()| ErrorCode::InternalError(None))?;
-        wit_bindgen::spawn(async move {
-            match self.body {
-                Body::Whole(bytes) => drop(writer.write_all(bytes).await),
-                Body::Streamed(write) => write(writer).await,
-            }
-            drop(no_trailers);
-        });
-        Ok(response)
+/// `write` goes on after the head has been returned.
+pub fn send(
+    status: u16,
+    headers: Headers,
+    head_only: bool,
+    write: impl AsyncFnOnce(BodyWriter) + 'static,
+) -> Result<Response, ErrorCode> {
+    let headers: Vec<_> = headers.into_iter().map(|(name, value)| (name, value.into_bytes())).collect();
+    let (bytes, contents) = wit_stream::new();
+    let (no_trailers, trailers) = wit_future::new(|| Ok(None));
+    // Before anything can fail, since `write` also gives back what the request holds.
+    wit_bindgen::spawn(async { write(BodyWriter { bytes, _no_trailers: no_trailers }).await });
+    let headers = Fields::from_list(&headers).map_err(|_| ErrorCode::InternalError(None))?;
+    let (response, _sent) = Response::new(headers, (!head_only).then_some(contents), trailers);
+    response.set_status_code(status).map_err(|()| ErrorCode::InternalError(None))?;
+    Ok(response)
+}
+
+/// Dropping it ends the body.
+pub struct BodyWriter {
+    bytes: StreamWriter<u8>,
+    _no_trailers: wit_bindgen::FutureWriter<Result<Option<Fields>, ErrorCode>>,
+}
+
+impl BodyWriter {
+    /// False if the client has left.
+    pub async fn write_all(&mut self, bytes: Vec<u8>) -> bool {
+        self.bytes.write_all(bytes).await.is_empty()
     }
 }
 
@@ -94,11 +110,20 @@ impl Stop {
 
 pub struct EventSink {
     /// Absent once the client has left.
-    open: Option<(StreamWriter<u8>, Stop)>,
+    writer: Option<BodyWriter>,
+    stop: Option<Stop>,
+    /// While there is one, the work goes on without its client, who will ask for it again.
+    recording: Option<Recording>,
     /// Outlives each wait, so that a busy stream does not pay for a new timer with every event.
     tick: Pin<Box<dyn Future<Output = ()>>>,
     /// A large event arrives in several reads, and a ping between them would break it.
     is_between_events: bool,
+}
+
+/// Holds all events, or else more than `limit` bytes of them.
+struct Recording {
+    bytes: Vec<u8>,
+    limit: usize,
 }
 
 fn tick() -> Pin<Box<dyn Future<Output = ()>>> {
@@ -106,13 +131,30 @@ fn tick() -> Pin<Box<dyn Future<Output = ()>>> {
 }
 
 impl EventSink {
+    pub fn new(writer: BodyWriter, stop: Stop, record_up_to: Option<usize>) -> Self {
+        let recording = record_up_to.map(|limit| Recording { bytes: Vec::new(), limit });
+        Self { writer: Some(writer), stop: Some(stop), recording, tick: tick(), is_between_events: true }
+    }
+
+    pub fn recording(&self) -> &[u8] {
+        self.recording.as_ref().map_or(&[], |recording| &recording.bytes)
+    }
+
     pub async fn send(&mut self, frames: impl Into<Vec<u8>>) {
         let frames = frames.into();
         self.is_between_events = frames.ends_with(b"\n\n");
-        if let Some((writer, _)) = &mut self.open
-            && !writer.write_all(frames).await.is_empty()
+        if let Some(recording) = self.recording.as_mut().filter(|recording| recording.bytes.len() <= recording.limit) {
+            recording.bytes.extend(&frames);
+        }
+        self.write(frames).await;
+    }
+
+    async fn write(&mut self, bytes: Vec<u8>) {
+        if let Some(writer) = &mut self.writer
+            && !writer.write_all(bytes).await
         {
-            self.open = None;
+            self.writer = None;
+            self.stop.take_if(|_| self.recording.is_none());
         }
     }
 
@@ -125,7 +167,7 @@ impl EventSink {
             }
             self.tick = tick();
             if self.is_between_events {
-                self.send(sse::PING).await;
+                self.write(sse::PING.into()).await;
             }
         }
     }

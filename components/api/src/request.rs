@@ -1,6 +1,10 @@
 //! An incoming request. Its body is read only once its key has been accepted.
 
+use std::net::{IpAddr, SocketAddr};
+
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 use spin_sdk::wasip3::http::types::{self as wasi, ErrorCode, Method};
 use spin_sdk::wasip3::wit_future;
 use whorl_guest::Stopwatch;
@@ -10,9 +14,6 @@ use wit_bindgen::FutureWriter;
 use crate::error::{ApiError, Result};
 use crate::{input, trace};
 
-/// The limit on a body, unless its route states another.
-const BODY_LIMIT: usize = 1 << 20;
-
 /// How much of a refused body is still read and thrown away.
 const DRAIN_LIMIT: usize = 64 << 20;
 
@@ -21,9 +22,11 @@ pub struct Request {
     pub path: String,
     pub trace_id: String,
     pub clock: Stopwatch,
+    /// Empty until it has been read.
+    pub body: Vec<u8>,
     query: String,
     headers: Vec<(String, Vec<u8>)>,
-    body: Source<u8>,
+    unread: Source<u8>,
     /// Dropping it tells the host that the request is no longer needed.
     _reading: FutureWriter<Result<(), ErrorCode>>,
 }
@@ -43,7 +46,8 @@ impl Request {
             clock,
             query: query.to_owned(),
             headers,
-            body: body.into(),
+            body: Vec::new(),
+            unread: body.into(),
             _reading: reading,
         }
     }
@@ -64,16 +68,54 @@ impl Request {
         input::query(&self.query)
     }
 
-    pub async fn json<T: DeserializeOwned>(&mut self) -> Result<T> {
-        input::json(&self.bytes(BODY_LIMIT).await?)
+    pub fn json<T: DeserializeOwned>(&self) -> Result<T> {
+        input::json(&self.body)
     }
 
-    pub async fn bytes(&mut self, limit: usize) -> Result<Vec<u8>> {
+    /// The key, token or admin token.
+    pub fn secret(&self) -> Option<&str> {
+        let bearer = self.header("authorization").and_then(|value| value.split_once(' '));
+        let bearer = bearer.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map(|(_, key)| key.trim());
+        bearer.or_else(|| self.header("x-api-key")).filter(|key| !key.is_empty())
+    }
+
+    /// The host puts its own header after any that the client has sent.
+    pub fn address(&self) -> Option<IpAddr> {
+        let peer: SocketAddr = self.header_list("spin-client-addr")?.rsplit(',').next()?.parse().ok()?;
+        Some(peer.ip())
+    }
+
+    pub fn traceparent(&self) -> Option<String> {
+        self.header("traceparent").filter(|value| trace::is_traceparent(value)).map(str::to_owned)
+    }
+
+    pub fn speaks_anthropic(&self) -> bool {
+        let lists_models = self.path.starts_with("/v1/models") && self.header("anthropic-version").is_some();
+        self.path.starts_with("/v1/messages") || lists_models
+    }
+
+    /// The end user, in any vendor's field for one. What is wrong with the body is for its handler to say.
+    pub fn user_in_body(&self) -> Option<String> {
+        #[derive(Default, Deserialize)]
+        #[serde(default)]
+        struct Fields {
+            safety_identifier: Value,
+            user: Value,
+            metadata: Value,
+        }
+        let Fields { safety_identifier, user, metadata } =
+            serde_json::from_slice(input::without_bom(&self.body)).ok()?;
+        let named = [Some(&safety_identifier), Some(&user), metadata.get("user_id")];
+        named.into_iter().flatten().filter_map(Value::as_str).find(|name| !name.trim().is_empty()).map(str::to_owned)
+    }
+
+    pub async fn read_body(&mut self, limit: usize) -> Result<()> {
         let declared = self.header("content-length").and_then(|length| length.parse::<u64>().ok());
         if declared.is_some_and(|length| length > limit as u64) {
             return Err(ApiError::too_large(limit));
         }
-        self.body.all(limit).await.map_err(|_| ApiError::too_large(limit))
+        self.body = self.unread.all(limit).await.map_err(|_| ApiError::too_large(limit))?;
+        Ok(())
     }
 
     /// Many clients send all of a body before they read. Unless it is taken, they see a reset
@@ -81,7 +123,7 @@ impl Request {
     pub async fn drain(mut self) {
         let mut drained = 0;
         while drained < DRAIN_LIMIT
-            && let Some(bytes) = self.body.next().await
+            && let Some(bytes) = self.unread.next().await
         {
             drained += bytes.len();
         }

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use percent_encoding::percent_decode_str;
 use whorl_types::calls::Protocol;
 
+use crate::accounts::token::Permit;
 use crate::error::{ApiError, Result};
 use crate::input::Name;
 
@@ -31,21 +32,49 @@ pub enum AdminRoute {
     UsageReport,
     ListReservations,
     ReleaseReservation,
+    Maintenance,
+    Metrics,
 }
 
 #[derive(Clone, Copy)]
 pub enum TenantRoute {
     Usage,
     EraseUser,
+    MintToken,
     StoreDocuments,
     GetDocument,
     DeleteDocument,
     Query,
     Generate,
+    ListTraces,
     GetTrace,
     ListModels,
     GetModel,
     Proxy(Protocol),
+}
+
+pub const USUAL_BODY_LIMIT: usize = 1 << 20;
+
+impl TenantRoute {
+    /// What a browser token must be allowed. No token can call a route that has none.
+    pub fn permit(self) -> Option<Permit> {
+        match self {
+            Self::Generate => Some(Permit::Generate),
+            Self::ListTraces | Self::GetTrace => Some(Permit::Traces),
+            Self::Query => Some(Permit::Query),
+            Self::ListModels | Self::GetModel | Self::Proxy(_) => Some(Permit::Models),
+            Self::Usage => Some(Permit::Usage),
+            _ => None,
+        }
+    }
+
+    pub fn body_limit(self) -> usize {
+        match self {
+            Self::Proxy(_) => 32 << 20,
+            Self::StoreDocuments => 10 << 20,
+            _ => USUAL_BODY_LIMIT,
+        }
+    }
 }
 
 type Methods = &'static [(&'static str, Route)];
@@ -73,12 +102,16 @@ const ROUTES: &[(&str, Methods)] = {
         ("/v1/admin/tenants/{tenant}/reservations/{id}", &[("DELETE", Admin(ReleaseReservation))]),
         ("/v1/admin/usage", &[("GET", Admin(UsageReport))]),
         ("/v1/admin/usage/events", &[("GET", Admin(UsageEvents))]),
+        ("/v1/admin/maintenance", &[("POST", Admin(Maintenance))]),
+        ("/metrics", &[("GET", Admin(Metrics))]),
+        ("/v1/tokens", &[("POST", Tenant(MintToken))]),
         ("/v1/users/{id}", &[("DELETE", Tenant(EraseUser))]),
         ("/v1/usage", &[("GET", Tenant(Usage))]),
         ("/v1/memory/{namespace}/documents", &[("POST", Tenant(StoreDocuments))]),
         ("/v1/memory/{namespace}/documents/{id}", &[("GET", Tenant(GetDocument)), ("DELETE", Tenant(DeleteDocument))]),
         ("/v1/memory/{namespace}/query", &[("POST", Tenant(Query))]),
         ("/v1/generate", &[("POST", Tenant(Generate))]),
+        ("/v1/traces", &[("GET", Tenant(ListTraces))]),
         ("/v1/traces/{id}", &[("GET", Tenant(GetTrace))]),
         ("/v1/models", &[("GET", Tenant(ListModels))]),
         ("/v1/models/{id}", &[("GET", Tenant(GetModel))]),
@@ -92,7 +125,7 @@ const ROUTES: &[(&str, Methods)] = {
 
 pub struct Found {
     pub route: Route,
-    /// The path with its placeholders. Unlike the path, it is safe to log.
+    /// The path with its placeholders.
     pub template: &'static str,
     pub params: Params,
 }

@@ -1,4 +1,4 @@
-//! The record of what a request did. It holds no prompt, answer or document text.
+//! The record of what a request did. Prompts and answers are kept apart from it, and only if the tenant opts in.
 
 use serde_json::{Map, Value, json};
 use whorl_guest::{Stopwatch, fields};
@@ -6,23 +6,64 @@ use whorl_types::Error;
 use whorl_types::common::{Caller, Instant, Span};
 use whorl_types::settings::Level;
 
-use crate::bindings::whorl::store::traces;
 use crate::bindings::whorl::vault::log;
 use crate::error::ApiError;
+use crate::guards::auth::Access;
+use crate::records::{self, Condition, Drawer, Entry, Kind};
+use crate::request::Request;
 use crate::view;
 
-/// 32 hex digits, as in W3C trace context. The time comes first, so new traces sit together on disk.
+const DAY_MS: i64 = 24 * 60 * 60 * 1000;
+
+/// Of the request, and of the reply.
+const LONGEST_TEXT: usize = 64 << 10;
+
+/// 32 hex digits, as in W3C trace context. The time comes first, so ids sort by it.
 pub fn new_id(now: Instant) -> String {
-    format!("{now:012x}{}", hex::encode(whorl_guest::random_bytes(10)))
+    id_prefix(now) + &hex::encode(whorl_guest::random_bytes(10))
+}
+
+pub fn id_prefix(at: Instant) -> String {
+    format!("{:012x}", at.max(0))
+}
+
+/// Version 00 of W3C trace context, the only one so far.
+pub fn is_traceparent(value: &str) -> bool {
+    let is_hex =
+        |part: &str, length| part.len() == length && part.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'));
+    let is_id = |part: &str, length| is_hex(part, length) && part.bytes().any(|byte| byte != b'0');
+    let parts: Vec<_> = value.split('-').collect();
+    matches!(parts.as_slice(), ["00", trace, parent, flags] if is_id(trace, 32) && is_id(parent, 16) && is_hex(flags, 2))
 }
 
 pub struct Trace {
     pub caller: Caller,
-    pub route: &'static str,
-    pub clock: Stopwatch,
+    route: &'static str,
+    clock: Stopwatch,
+    retention_days: u32,
+    /// The starts of the request and of the reply, if the tenant keeps them.
+    texts: Option<(Vec<u8>, Vec<u8>)>,
 }
 
 impl Trace {
+    pub fn new(access: &Access, route: &'static str, request: &Request) -> Self {
+        let own = access.settings.traces;
+        Self {
+            caller: access.caller.clone(),
+            route,
+            clock: request.clock,
+            retention_days: own.retention_days.unwrap_or(access.operator.trace_retention_days),
+            texts: own.text.then(|| (request.body.iter().take(LONGEST_TEXT).copied().collect(), Vec::new())),
+        }
+    }
+
+    /// Notes more of what the client is given.
+    pub fn add_reply(&mut self, bytes: &[u8]) {
+        if let Some((_, reply)) = &mut self.texts {
+            reply.extend(bytes.iter().take(LONGEST_TEXT - reply.len()));
+        }
+    }
+
     /// Stores the trace of a call that never started.
     pub async fn unless_refused<T>(&self, started: Result<T, Error>) -> Result<T, ApiError> {
         let started = started.map_err(ApiError::from);
@@ -34,22 +75,40 @@ impl Trace {
 
     /// The caller has paid for its reply by now, so a failure here is logged and not passed on.
     pub async fn save(&self, details: Value, spans: &[Span], error: Option<&ApiError>) {
-        let Caller { tenant, trace_id, key_id, project, .. } = &self.caller;
+        let Caller { trace_id, key_id, project, user, traceparent, .. } = &self.caller;
         let envelope = json!({
             "id": trace_id,
             "route": self.route,
             "key_id": key_id,
             "project": project,
+            "user": user,
+            "traceparent": traceparent,
             "started_at": view::time(self.clock.started_at),
             "duration_ms": self.clock.elapsed_ms(),
             "spans": spans.iter().map(span).collect::<Vec<_>>(),
         });
-        let failure = error.map(|error| json!({"error": error.object()}));
-        let body = view::joined(view::joined(envelope, details), failure.unwrap_or_default()).to_string();
-        if let Err(error) = traces::save_trace(tenant.clone(), trace_id.clone(), self.clock.started_at, body).await {
+        // What is wrong with a request is often said by quoting it.
+        let told =
+            |error: &ApiError| view::without(error.object(), if error.status == 400 { &["message"] } else { &[] });
+        let failure = error.map(|error| json!({"error": told(error)}));
+        let mut saved =
+            self.put(Kind::Traces, &view::joined(view::joined(envelope, details), failure.unwrap_or_default())).await;
+        if let Some((request, reply)) = &self.texts {
+            let (request, reply) = (String::from_utf8_lossy(request), String::from_utf8_lossy(reply));
+            let texts = json!({"request": request, "reply": reply, "error": error.map(|error| &error.message)});
+            saved = saved.and(self.put(Kind::TraceTexts, &texts).await);
+        }
+        if let Err(error) = saved {
             log::write(Level::Error, "a trace could not be stored".into(), fields![trace_id = trace_id, error = error])
                 .await;
         }
+    }
+
+    async fn put(&self, kind: Kind, value: &Value) -> Result<bool, Error> {
+        let expires_at = Some(self.clock.started_at + i64::from(self.retention_days) * DAY_MS);
+        let entry =
+            Entry { subject: self.caller.user.clone(), expires_at, ..Entry::json(&self.caller.trace_id, value) };
+        records::put(Drawer::of(&self.caller.tenant, kind), entry, Condition::Always).await
     }
 }
 

@@ -3,42 +3,50 @@
 use whorl_guest::fields;
 use whorl_protocol::prepare::Api;
 use whorl_types::Error;
-use whorl_types::common::{Caller, Usage};
-use whorl_types::settings::Level;
+use whorl_types::common::{self, Caller, Usage};
+use whorl_types::settings::{Level, Settings};
 
 use crate::bindings::whorl::store::ledger::{self, Claim};
 use crate::bindings::whorl::vault::log;
 use crate::plan::Plan;
 use crate::watchdog::LONGEST_CALL;
+use crate::webhook;
 
 #[must_use = "a reservation that is not settled stays charged in full"]
-pub struct Reservation(Option<ledger::Reservation>);
+pub struct Reservation(Option<common::Reservation>);
 
 impl Reservation {
-    pub async fn make(caller: &Caller, plan: &Plan) -> Result<Self, Error> {
+    pub async fn make(settings: &'static Settings, caller: &Caller, plan: &Plan) -> Result<Self, Error> {
         // Counting tokens runs no model.
         if plan.prepared.api == Api::CountTokens {
             return Ok(Self(None));
         }
-        let (model, made_at) = (plan.model, whorl_guest::now());
         let claim = Claim {
-            model: model.name.clone(),
-            provider: model.provider.name.clone(),
+            model: plan.model.name.clone(),
+            provider: plan.model.provider.name.clone(),
             bound: plan.bound(),
-            made_at,
-            deadline: made_at.saturating_add_unsigned(model.provider.timeout_ms * u64::from(LONGEST_CALL)),
+            longest_ms: plan.model.provider.timeout_ms * u64::from(LONGEST_CALL),
         };
-        Ok(Self(Some(ledger::reserve(caller.clone(), claim).await?)))
+        let reserved = ledger::reserve(caller.clone(), claim).await;
+        // A hard cap is seldom spent to its last token. It is full once it refuses what it would have let through.
+        if let Err(Error::BudgetExceeded(refusal)) = &reserved
+            && !refusal.retryable
+            && refusal.needed <= refusal.cap.limit
+        {
+            webhook::raise(settings, caller, Some(refusal.cap)).await;
+        }
+        Ok(Self(Some(reserved?)))
     }
 
     /// The provider has been paid whatever happens here, so a failure is logged and not passed on.
-    pub async fn settle(self, caller: &Caller, plan: &Plan, usage: Usage, outcome: &str) {
-        let (Some(reservation), model) = (self.0, plan.model) else { return };
-        if let Err(error) = ledger::settle(caller.clone(), reservation, usage, outcome.into()).await {
+    pub async fn settle(self, settings: &'static Settings, caller: &Caller, usage: Usage, outcome: &str) {
+        let Some(reservation) = self.0 else { return };
+        let model = reservation.origin.model.clone();
+        if let Err(error) = ledger::settle(reservation, usage, outcome.into()).await {
             let details = fields![
                 trace_id = caller.trace_id,
                 tenant = caller.tenant,
-                model = model.name,
+                model = model,
                 input_tokens = usage.tokens.prompt(),
                 output_tokens = usage.tokens.output,
                 error = error,
@@ -46,5 +54,6 @@ impl Reservation {
             log::write(Level::Error, "a call could not be settled; its reservation stays charged".into(), details)
                 .await;
         }
+        webhook::raise(settings, caller, None).await;
     }
 }

@@ -75,7 +75,11 @@ impl Course {
                     (None, _) => {}
                 }
             }
-            return Ok(Leg { reservation: Reservation::make(&self.caller, &plan).await?, plan, circuit });
+            return Ok(Leg {
+                reservation: Reservation::make(self.settings, &self.caller, &plan).await?,
+                plan,
+                circuit,
+            });
         }
     }
 
@@ -183,7 +187,7 @@ impl Course {
         let rest = ran.and_then(|()| Ok(attempt.relay.rest(&metered, delivery::note(&plan.head(), &self.usage))?));
 
         let ending = report::ending(rest.as_ref().err());
-        reservation.settle(&self.caller, plan, usage, ending).await;
+        reservation.settle(self.settings, &self.caller, usage, ending).await;
         let attributes = fields![
             model = plan.model.name,
             provider = plan.model.provider.name,
@@ -200,7 +204,7 @@ impl Course {
 
     async fn renew(&mut self, plan: &Plan, delay: Duration) -> Result<Reservation, Error> {
         self.pause(delay).await?;
-        Reservation::make(&self.caller, plan).await
+        Reservation::make(self.settings, &self.caller, plan).await
     }
 
     async fn pause(&mut self, duration: Duration) -> Result<(), Error> {

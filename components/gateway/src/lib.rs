@@ -15,6 +15,7 @@ mod retry;
 mod start;
 mod transport;
 mod watchdog;
+mod webhook;
 
 mod bindings {
     whorl_types::bindings!("whorl:gateway/gateway", {
@@ -27,10 +28,12 @@ mod bindings {
 use std::sync::OnceLock;
 
 use bindings::exports::whorl::gateway::models::{self, Started};
+use bindings::exports::whorl::gateway::webhooks;
 use bindings::whorl::vault::config;
 use whorl_types::Error;
 use whorl_types::calls::Call;
 use whorl_types::common::Caller;
+use whorl_types::settings::Settings;
 use wit_bindgen::StreamReader;
 
 pub struct Gateway;
@@ -38,9 +41,19 @@ pub struct Gateway;
 #[cfg(target_arch = "wasm32")]
 bindings::export!(Gateway with_types_in bindings);
 
+async fn settings() -> Result<&'static Settings, Error> {
+    static SETTINGS: OnceLock<Settings> = OnceLock::new();
+    whorl_guest::once(&SETTINGS, config::load()).await
+}
+
 impl models::Guest for Gateway {
     async fn open(caller: Caller, call: Call, stop: StreamReader<u8>) -> Result<Started, Error> {
-        static SETTINGS: OnceLock<whorl_types::settings::Settings> = OnceLock::new();
-        start::open(whorl_guest::once(&SETTINGS, config::load()).await?, caller, call, stop).await
+        start::open(settings().await?, caller, call, stop).await
+    }
+}
+
+impl webhooks::Guest for Gateway {
+    async fn deliver() -> Result<u32, Error> {
+        webhook::deliver(settings().await?).await
     }
 }

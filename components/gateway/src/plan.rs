@@ -27,8 +27,9 @@ pub struct Request {
 pub struct Plan {
     pub model: &'static Model,
     pub prepared: Prepared,
-    /// All but the key.
+    /// Those that can change the reply.
     pub headers: Vec<(String, String)>,
+    traceparent: Option<String>,
 }
 
 impl Plan {
@@ -65,7 +66,7 @@ impl Plan {
             headers.push(("anthropic-version".into(), ANTHROPIC_VERSION.into()));
         }
         headers.push(("content-type".into(), "application/json".into()));
-        Ok(Self { model, prepared, headers })
+        Ok(Self { model, prepared, headers, traceparent: caller.traceparent.clone() })
     }
 
     pub fn url(&self) -> String {
@@ -83,7 +84,8 @@ impl Plan {
             Some(name) => (name.clone(), key),
             None => ("authorization".into(), format!("Bearer {key}")),
         });
-        self.headers.iter().cloned().chain(credential).collect()
+        let context = self.traceparent.clone().map(|parent| ("traceparent".into(), parent));
+        self.headers.iter().cloned().chain(credential).chain(context).collect()
     }
 
     pub fn bound(&self) -> Amount {

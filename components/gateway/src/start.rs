@@ -23,14 +23,13 @@ enum Work {
 
 pub async fn open(
     settings: &'static Settings,
-    mut caller: Caller,
+    caller: Caller,
     call: Call,
     stop: StreamReader<u8>,
 ) -> Result<Started, Error> {
     let Call { protocol, body, headers, may_fall_back } = call;
     let mut json = parse(body)?;
     let envelope = Envelope::of(&json)?;
-    caller.user = caller.user.or(envelope.user);
     let usual = settings
         .embedding_model
         .as_ref()

@@ -1,119 +1,106 @@
 //! Values that expire, found by key or by the meaning of a question.
-
-use std::collections::BTreeMap;
+//!
+//! The values of a tenant's pool lie end to end on an endless tape. Each has its place there as its
+//! alias, so the oldest are one range.
 
 use whorl_types::common::Instant;
 
 use crate::Result;
 use crate::bindings::exports::whorl::store::cache::{Item, Meaning, Neighbour, Pool};
-use crate::sql::{Sql, json_array, params};
+use crate::records::{Condition, Order, Record, Records, Span};
 
 /// How many of a scope's newest questions are compared, and how many of them are returned.
 const COMPARED: u32 = 1000;
 const NEIGHBOURS: usize = 4;
 
-/// How many expired values one write clears away.
-const SWEPT: u32 = 32;
-
-fn name(pool: Pool) -> &'static str {
+fn tape(tenant: &str, pool: Pool) -> String {
     match pool {
-        Pool::Replies => "replies",
-        Pool::Reasoning => "reasoning",
+        Pool::Replies => format!("{tenant}/tapes/replies/"),
+        Pool::Reasoning => format!("{tenant}/tapes/reasoning/"),
     }
 }
 
-pub fn get(sql: &dyn Sql, tenant: &str, keys: Vec<String>, now: Instant) -> Result<Vec<Option<Vec<u8>>>> {
-    let found = sql.all(
-        "SELECT key, value FROM cache WHERE tenant = ? AND key IN (SELECT value FROM json_each(?)) AND +expires_at > ?",
-        params![tenant, json_array(keys.iter().map(String::as_str)), now],
-        |row| Ok((row.take::<String>()?, row.take()?)),
-    )?;
-    let mut found = BTreeMap::from_iter(found);
-    Ok(keys.iter().map(|key| found.remove(key)).collect())
+fn path(tenant: &str, key: &str) -> String {
+    format!("{tenant}/cache/{key}")
 }
 
-pub fn nearest(
-    sql: &dyn Sql,
+fn scope_path(tenant: &str, meaning: &Meaning) -> String {
+    format!("{tenant}/meanings/{}/{}/", meaning.scope, meaning.vector.len())
+}
+
+pub async fn get(records: &dyn Records, tenant: &str, keys: &[String], now: Instant) -> Result<Vec<Option<Vec<u8>>>> {
+    records.get(&keys.iter().map(|key| path(tenant, key)).collect::<Vec<_>>(), now).await
+}
+
+/// A meaning is stored as its vector and then its question, under a path that ends with the value's key.
+pub async fn nearest(
+    records: &dyn Records,
     tenant: &str,
     meaning: &Meaning,
     similarity: f32,
     now: Instant,
 ) -> Result<Vec<Neighbour>> {
-    let mut scored = sql.all(
-        "SELECT vector, key, question FROM cache
-         WHERE tenant = ? AND scope = ? AND +expires_at > ? AND length(vector) = ? ORDER BY tape_start DESC LIMIT ?",
-        params![tenant, meaning.scope, now, (size_of_val(meaning.vector.as_slice()) as u64), COMPARED],
-        |row| {
-            let stored: Vec<u8> = row.take()?;
-            let cosine: f32 =
-                stored.as_chunks().0.iter().zip(&meaning.vector).map(|(a, b)| f32::from_le_bytes(*a) * b).sum();
-            Ok((cosine, Neighbour { key: row.take()?, question: row.take()? }))
-        },
-    )?;
-    scored.retain(|(cosine, _)| *cosine >= similarity);
-    scored.sort_by(|a, b| b.0.total_cmp(&a.0));
-    Ok(scored.into_iter().take(NEIGHBOURS).map(|(_, neighbour)| neighbour).collect())
+    let stored = records.scan(&Span::under(Order::Path, &scope_path(tenant, meaning)), true, COMPARED, now).await?;
+    let compare = |(path, value): &(String, Vec<u8>)| {
+        let (vector, question) = value.split_at_checked(size_of_val(meaning.vector.as_slice()))?;
+        let cosine: f32 =
+            vector.as_chunks().0.iter().zip(&meaning.vector).map(|(a, b)| f32::from_le_bytes(*a) * b).sum();
+        let (key, question) = (path.rsplit('/').next()?, str::from_utf8(question).ok()?);
+        (cosine >= similarity).then(|| (cosine, Neighbour { key: key.into(), question: question.into() }))
+    };
+    let mut near: Vec<_> = stored.iter().filter_map(compare).collect();
+    near.sort_by(|a, b| b.0.total_cmp(&a.0));
+    Ok(near.into_iter().take(NEIGHBOURS).map(|(_, neighbour)| neighbour).collect())
 }
 
-pub fn put(sql: &dyn Sql, tenant: &str, pool: Pool, item: Item, max_bytes: u64, now: Instant) -> Result<()> {
-    let (scope, question, vector) = item.meaning.map_or((None, None, None), |Meaning { scope, question, vector }| {
-        (Some(scope), Some(question), Some(vector.into_iter().flat_map(f32::to_le_bytes).collect::<Vec<u8>>()))
+pub async fn put(
+    records: &dyn Records,
+    tenant: &str,
+    pool: Pool,
+    item: Item,
+    max_bytes: u64,
+    now: Instant,
+) -> Result<()> {
+    let meaning = item.meaning.map(|meaning| {
+        let vector = meaning.vector.iter().flat_map(|x| x.to_le_bytes());
+        (scope_path(tenant, &meaning), vector.chain(meaning.question.bytes()).collect::<Vec<u8>>())
     });
-    let size = (item.key.len()
-        + item.value.len()
-        + question.as_ref().map_or(0, String::len)
-        + vector.as_ref().map_or(0, Vec::len)) as u64;
+    let size = (item.key.len() + item.value.len() + meaning.as_ref().map_or(0, |(_, value)| value.len())) as u64;
     if size > max_bytes {
         return Ok(());
     }
-    sql.transaction(|| {
-        let end_of_tape =
-            "SELECT tape_start + size FROM cache WHERE tenant = ? AND pool = ? ORDER BY tape_start DESC LIMIT 1";
-        let start: u64 = sql.first(end_of_tape, params![tenant, name(pool)], |row| row.take())?.unwrap_or(0);
-        sql.run(
-            "INSERT OR REPLACE INTO cache SELECT id, ?, ?, ?, ?, ?, ?, ?, ?, ? FROM tenants WHERE id = ?",
-            params![item.key, name(pool), start, size, item.expires_at, scope, question, vector, item.value, tenant],
-        )?;
-        let oldest_kept = (start + size).saturating_sub(max_bytes);
-        sql.run(
-            "DELETE FROM cache WHERE tenant = ? AND pool = ? AND tape_start < ?",
-            params![tenant, name(pool), oldest_kept],
-        )?;
-        sql.run(
-            "DELETE FROM cache WHERE rowid IN (SELECT rowid FROM cache WHERE expires_at <= ? LIMIT ?)",
-            params![now, SWEPT],
-        )
-    })
+    let tape = tape(tenant, pool);
+    let end = records.tally("tapes", &[(tape.clone(), size)]).await?.pop().unwrap_or(size);
+    let place = format!("{:016x}", end.saturating_sub(size));
+    let meaning = meaning.map(|(scope, value)| (format!("{scope}{place}/{}", item.key), value));
+    for (path, value) in [(path(tenant, &item.key), item.value)].into_iter().chain(meaning) {
+        let record = Record { path, alias: Some(format!("{tape}{place}")), expires_at: Some(item.expires_at), value };
+        records.put(record, Condition::Always, now).await?;
+    }
+    let before = format!("{tape}{:016x}", end.saturating_sub(max_bytes));
+    records.erase(&Span { order: Order::Alias, after: tape, before }).await
 }
 
-pub fn forget_all(sql: &dyn Sql, tenant: &str) -> Result<()> {
-    sql.run("DELETE FROM cache WHERE tenant = ?", params![tenant])
-}
-
-pub fn forget_replies(sql: &dyn Sql, tenant: &str) -> Result<()> {
-    sql.run("DELETE FROM cache WHERE tenant = ? AND pool = ?", params![tenant, name(Pool::Replies)])
+pub async fn forget(records: &dyn Records, tenant: &str, pool: Pool) -> Result<()> {
+    records.erase(&Span::under(Order::Alias, &tape(tenant, pool))).await
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    use crate::testing::database;
+    use crate::database::Database;
+    use crate::testing::{Now, database};
 
     #[test]
     fn a_value_goes_when_it_expires_or_when_newer_ones_fill_its_pool() {
-        let sql = database();
-
+        let records = Database::Sqlite(&database());
         for (key, pool) in [("r", Pool::Reasoning), ("a", Pool::Replies), ("b", Pool::Replies), ("c", Pool::Replies)] {
             let item = Item { key: key.into(), value: vec![0; 99], meaning: None, expires_at: 50 };
-            put(&sql, "acme", pool, item, 250, 0).unwrap();
+            put(&records, "acme", pool, item, 250, 0).now().unwrap();
         }
         let kept = |now| {
-            get(&sql, "acme", ["r", "a", "b", "c"].map(String::from).into(), now)
-                .unwrap()
-                .iter()
-                .map(Option::is_some)
-                .collect::<Vec<_>>()
+            let found = get(&records, "acme", &["r", "a", "b", "c"].map(String::from), now).now().unwrap();
+            found.iter().map(Option::is_some).collect::<Vec<_>>()
         };
         assert_eq!(kept(49), [true, false, true, true]);
         assert_eq!(kept(50), [false; 4]);

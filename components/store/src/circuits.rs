@@ -1,59 +1,102 @@
 //! A circuit breaker for each provider. It lives here because an instance lasts only a moment.
 
+use serde::{Deserialize, Serialize};
 use whorl_types::common::Instant;
 use whorl_types::settings::Breaker;
 
 use crate::Result;
 use crate::bindings::exports::whorl::store::circuits::{Circuit, Sign};
-use crate::sql::{Sql, params};
+use crate::records::{Condition, Record, Records};
 
-pub fn ask(sql: &dyn Sql, provider: &str, breaker: Breaker, now: Instant) -> Result<Circuit> {
-    let state = sql.first(
-        "SELECT failures, open_until, rest_until FROM circuits WHERE provider = ?",
-        params![provider],
-        |row| Ok((row.take::<u32>()?, row.take::<Instant>()?, row.take::<Instant>()?)),
-    )?;
-    let Some((failures, open_until, rest_until)) = state else { return Ok(Circuit::Healthy) };
-    if rest_until > now {
-        return Ok(Circuit::Resting(rest_until));
-    } else if failures < breaker.failures {
-        return Ok(Circuit::Doubtful);
-    } else if open_until > now {
-        return Ok(Circuit::Open(open_until));
-    }
-    // Whoever starts the next cooldown is the probe, so a probe that dies blocks nobody for longer.
-    let next = now.saturating_add_unsigned(breaker.cooldown_ms);
-    let claim = "UPDATE circuits SET open_until = ? WHERE provider = ? AND open_until <= ? RETURNING 1";
-    Ok(if sql.any(claim, params![next, provider, now])? { Circuit::Doubtful } else { Circuit::Open(next) })
+/// How often a report is made again because another came between its read and its write.
+const TRIES: usize = 4;
+
+/// Only a provider that has failed, or asked for a rest, has one.
+#[derive(Clone, Copy, Default, Deserialize, Serialize)]
+struct State {
+    failures: u32,
+    open_until: Instant,
+    rest_until: Instant,
 }
 
-pub fn report(sql: &dyn Sql, provider: &str, sign: Sign, breaker: Breaker, now: Instant) -> Result<()> {
-    match sign {
-        Sign::Success => sql.run("DELETE FROM circuits WHERE provider = ? AND rest_until <= ?", params![provider, now]),
-        Sign::Failure => sql.run(
-            "INSERT INTO circuits VALUES (?, 1, ?, 0)
-             ON CONFLICT DO UPDATE SET failures = failures + 1, open_until = excluded.open_until",
-            params![provider, now.saturating_add_unsigned(breaker.cooldown_ms)],
-        ),
-        Sign::RestUntil(until) => sql.run(
-            "INSERT INTO circuits VALUES (?, 0, 0, ?) ON CONFLICT DO UPDATE SET rest_until = excluded.rest_until",
-            params![provider, until],
-        ),
+struct Stored {
+    path: String,
+    bytes: Option<Vec<u8>>,
+    state: State,
+}
+
+impl Stored {
+    async fn read(records: &dyn Records, provider: &str, now: Instant) -> Result<Self> {
+        let path = format!("/circuits/{}", provider.escape_default());
+        let bytes = records.one(&path, now).await?;
+        let state = bytes.as_ref().and_then(|bytes| serde_json::from_slice(bytes).ok()).unwrap_or_default();
+        Ok(Self { path, bytes, state })
     }
+
+    async fn replace(self, records: &dyn Records, state: State, now: Instant) -> Result<bool> {
+        let record = Record {
+            path: self.path,
+            alias: None,
+            expires_at: None,
+            value: serde_json::to_vec(&state).unwrap_or_default(),
+        };
+        records.put(record, Condition::unchanged(self.bytes), now).await
+    }
+}
+
+pub async fn ask(records: &dyn Records, provider: &str, breaker: Breaker, now: Instant) -> Result<Circuit> {
+    let stored = Stored::read(records, provider, now).await?;
+    let state = stored.state;
+    if stored.bytes.is_none() {
+        return Ok(Circuit::Healthy);
+    } else if state.rest_until > now {
+        return Ok(Circuit::Resting(state.rest_until));
+    } else if state.failures < breaker.failures {
+        return Ok(Circuit::Doubtful);
+    } else if state.open_until > now {
+        return Ok(Circuit::Open(state.open_until));
+    }
+    // Whoever starts the next cooldown is the probe, so a probe that dies blocks nobody for longer.
+    let open_until = now.saturating_add_unsigned(breaker.cooldown_ms);
+    let is_probe = stored.replace(records, State { open_until, ..state }, now).await?;
+    Ok(if is_probe { Circuit::Doubtful } else { Circuit::Open(open_until) })
+}
+
+pub async fn report(records: &dyn Records, provider: &str, sign: Sign, breaker: Breaker, now: Instant) -> Result<()> {
+    for _ in 0..TRIES {
+        let stored = Stored::read(records, provider, now).await?;
+        let state = match sign {
+            Sign::Success if stored.state.rest_until > now => break,
+            Sign::Success => return records.remove(&stored.path).await.map(drop),
+            Sign::Failure => State {
+                failures: stored.state.failures.saturating_add(1),
+                open_until: now.saturating_add_unsigned(breaker.cooldown_ms),
+                ..stored.state
+            },
+            Sign::RestUntil(rest_until) => State { rest_until, ..stored.state },
+        };
+        if stored.replace(records, state, now).await? {
+            break;
+        }
+    }
+    Ok(())
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::testing::database;
+    use crate::database::Database;
+    use crate::testing::{Now, database};
 
     const BREAKER: Breaker = Breaker { failures: 2, cooldown_ms: 1000 };
 
     #[test]
     fn a_circuit_opens_lets_one_probe_through_and_closes_on_its_success() {
-        let sql = database();
-        let (ask, report) =
-            (|now| ask(&sql, "p", BREAKER, now).unwrap(), |sign, now| report(&sql, "p", sign, BREAKER, now).unwrap());
+        let sql = Database::Sqlite(&database());
+        let (ask, report) = (
+            |now| ask(&sql, "p", BREAKER, now).now().unwrap(),
+            |sign, now| report(&sql, "p", sign, BREAKER, now).now().unwrap(),
+        );
         report(Sign::Failure, 0);
         assert_eq!(ask(1), Circuit::Doubtful);
         report(Sign::Failure, 10);
@@ -64,11 +107,11 @@ mod tests {
 
     #[test]
     fn a_rest_lasts_as_long_as_the_provider_asked() {
-        let sql = database();
-        report(&sql, "p", Sign::RestUntil(5000), BREAKER, 0).unwrap();
-        report(&sql, "p", Sign::Success, BREAKER, 1).unwrap();
+        let sql = Database::Sqlite(&database());
+        report(&sql, "p", Sign::RestUntil(5000), BREAKER, 0).now().unwrap();
+        report(&sql, "p", Sign::Success, BREAKER, 1).now().unwrap();
         assert_eq!(
-            [4999, 5000].map(|now| ask(&sql, "p", BREAKER, now).unwrap()),
+            [4999, 5000].map(|now| ask(&sql, "p", BREAKER, now).now().unwrap()),
             [Circuit::Resting(5000), Circuit::Doubtful]
         );
     }

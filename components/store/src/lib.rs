@@ -1,27 +1,30 @@
-//! Counters, records and postings, over the host's key-value store and SQLite.
+//! Counters, records and postings, over the host's stores.
 
+mod alerts;
+mod backends;
 mod cache;
-
 mod circuits;
-mod counters;
+mod database;
+mod erasure;
 mod exports;
+mod gates;
 mod host;
 mod ledger;
 mod library;
+mod metrics;
+mod records;
+mod redis;
 mod reports;
 mod schema;
 mod sql;
-mod tenants;
 #[cfg(test)]
 mod testing;
-mod traces;
 mod users;
 
 mod bindings {
     whorl_types::bindings!("whorl:store/store", {
         "whorl:types/common@0.1.0": common,
         "whorl:types/settings@0.1.0": settings,
-        "whorl:types/accounts@0.1.0": accounts,
         "whorl:types/documents@0.1.0": documents,
     });
 }

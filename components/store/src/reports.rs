@@ -1,94 +1,117 @@
-//! Reading usage rows and reservations.
+//! Usage summed for a caller, and by groups for the operator.
 
-use whorl_types::common::{Amount, Caller, Instant, Period, Scope, Tokens, Usage};
+use std::collections::BTreeMap;
 
-use crate::bindings::exports::whorl::store::reports::{Dimension, Event, Hold, Line, Origin, Selection, Spend};
+use whorl_types::common::{Amount, Caller, Instant, Origin, Period, Scope, Tokens, Usage};
+
+use crate::backends::Backends;
+use crate::bindings::exports::whorl::store::reports::{Dimension, Event, Line, Selection, Spend};
+use crate::ledger::Ledger;
 use crate::ledger::account::Payer;
-use crate::sql::{Row, Sql, params};
+use crate::ledger::journal::Unsettled;
+use crate::records::Records;
 use crate::{Result, users};
 
-const ORIGIN: &str = "tenant, project, key_id, pseudonym, trace_id, model, provider, at, day";
-const TOKENS: &str = "input_tokens, cache_read_tokens, cache_write_tokens, output_tokens";
-const SELECTED: &str = "tenant = coalesce(?1, tenant) AND day BETWEEN ?2 AND ?3";
+impl Selection {
+    pub fn has_day(&self, day: &str) -> bool {
+        (self.first_day.as_str()..=self.last_day.as_str()).contains(&day)
+    }
 
-fn origin(row: &mut Row) -> Result<Origin> {
-    Ok(Origin {
-        tenant: row.take()?,
-        project: row.take()?,
-        key_id: row.take()?,
-        pseudonym: row.take()?,
-        trace_id: row.take()?,
-        model: row.take()?,
-        provider: row.take()?,
-        at: row.take()?,
-        day: row.take()?,
-    })
+    pub fn has(&self, origin: &Origin) -> bool {
+        self.has_day(&origin.day) && self.tenant.as_ref().is_none_or(|tenant| *tenant == origin.tenant)
+    }
 }
 
-fn tokens(row: &mut Row) -> Result<Tokens> {
-    Ok(Tokens { input: row.take()?, cache_read: row.take()?, cache_write: row.take()?, output: row.take()? })
+pub async fn spent(
+    ledger: &Ledger<'_>,
+    records: &dyn Records,
+    caller: &Caller,
+    scope: Scope,
+    period: Period,
+) -> Result<Spend> {
+    let pseudonym = users::find(records, caller).await?;
+    let payer = Payer::calling(caller, pseudonym.as_deref());
+    let unsettled = ledger.unsettled(payer, scope, period, Instant::MAX).await?;
+    let settled = ledger.journal.settled(&[payer.account(scope, period).unwrap_or_default()]).await?;
+    Ok(Spend { settled: settled.first().map_or(Amount::NONE, |sums| sums.total), unsettled })
 }
 
-fn amount(row: &mut Row) -> Result<Amount> {
-    Ok(Amount { tokens: row.take()?, cost: row.take()? })
+pub async fn report(backends: &Backends, selection: &Selection, by: &[Dimension], limit: u32) -> Result<Vec<Line>> {
+    let journal = backends.journal();
+    let mut table = Table::new(by, journal.lines(selection, by, limit).await?);
+    for reservation in journal.unsettled(&Unsettled::ALL).await?.iter().filter(|it| selection.has(&it.origin)) {
+        let line = table.line(&reservation.origin);
+        line.unsettled = line.unsettled.plus(reservation.bound);
+    }
+    let mut lines = table.into_lines();
+    let column = |wanted| by.iter().position(|dimension| *dimension == wanted);
+    if let Some(columns) = column(Dimension::Tenant).zip(column(Dimension::User)) {
+        name_users(backends.records(), &mut lines, columns).await?;
+    }
+    lines.sort_by(|a, b| a.labels.cmp(&b.labels));
+    lines.truncate(limit as usize);
+    Ok(lines)
 }
 
-pub fn spent(sql: &dyn Sql, caller: &Caller, scope: Scope, period: Period) -> Result<Spend> {
-    let pseudonym = caller.user.as_ref().map(|user| users::find(sql, &caller.tenant, user)).transpose()?.flatten();
-    let payer = Payer::of(caller, pseudonym);
-    Ok(Spend {
-        settled: payer.settled(sql, scope, period)?.total,
-        unsettled: payer.reserved(sql, scope, period, Instant::MAX)?,
-    })
+async fn name_users(records: &dyn Records, lines: &mut [Line], (tenant, user): (usize, usize)) -> Result<()> {
+    let pseudonyms: Vec<_> = lines
+        .iter()
+        .filter_map(|line| line.labels.get(tenant)?.as_deref().zip(line.labels.get(user)?.as_deref()))
+        .collect();
+    let names = users::names(records, &pseudonyms).await?;
+    lines
+        .iter_mut()
+        .filter_map(|line| line.labels.get_mut(user)?.as_mut())
+        .zip(names)
+        .for_each(|(label, name)| *label = name);
+    Ok(())
 }
 
-pub fn events(sql: &dyn Sql, selection: &Selection, after: u64, limit: u32) -> Result<Vec<Event>> {
-    sql.all(
-        // In the order of ids from the cursor on. Through the index, each page would sort the whole selection.
-        &format!("SELECT id, {ORIGIN}, {TOKENS}, cost, estimated, outcome FROM usage NOT INDEXED WHERE {SELECTED} AND id > ?4 ORDER BY id LIMIT ?5"),
-        params![selection.tenant, selection.first_day, selection.last_day, after, limit],
-        |row| {
-            let (id, origin) = (row.take()?, origin(row)?);
-            let usage = Usage { tokens: tokens(row)?, cost: row.take()?, estimated: row.take()? };
-            Ok(Event { id, origin, usage, outcome: row.take()? })
-        },
-    )
+/// Lines by their labels.
+pub struct Table<'a> {
+    by: &'a [Dimension],
+    lines: BTreeMap<Vec<Option<String>>, Line>,
 }
 
-pub fn holds(sql: &dyn Sql, tenant: &str, after: u64, limit: u32) -> Result<Vec<Hold>> {
-    sql.all(
-        &format!("SELECT id, {ORIGIN}, tokens, cost, deadline FROM reservations WHERE tenant = ? AND id > ? ORDER BY id LIMIT ?"),
-        params![tenant, after, limit],
-        |row| Ok(Hold { id: row.take()?, origin: origin(row)?, bound: amount(row)?, deadline: row.take()? }),
-    )
-}
+impl<'a> Table<'a> {
+    pub fn new(by: &'a [Dimension], lines: Vec<Line>) -> Self {
+        Self { by, lines: lines.into_iter().map(|line| (line.labels.clone(), line)).collect() }
+    }
 
-pub fn report(sql: &dyn Sql, selection: &Selection, by: &[Dimension], limit: u32) -> Result<Vec<Line>> {
-    let label = |dimension: &Dimension| match dimension {
-        Dimension::Tenant => "tenant",
-        Dimension::Day => "day",
-        Dimension::Month => "substr(day, 1, 7)",
-        Dimension::Model => "model",
-        Dimension::Project => "project",
-        Dimension::User => "coalesce((SELECT name FROM end_users WHERE pseudonym = calls.pseudonym), pseudonym)",
-    };
-    let labels = by.iter().map(label).collect::<Vec<_>>().join(", ");
-    let select = format!(
-        "SELECT {labels}, sum(is_settled), sum(estimated), sum(cost IS NULL), sum(input_tokens), sum(cache_read_tokens),
-                sum(cache_write_tokens), sum(output_tokens), coalesce(sum(cost), 0), sum(held_tokens), sum(held_cost)
-         FROM (SELECT {ORIGIN}, 1 AS is_settled, estimated, {TOKENS}, cost, 0 AS held_tokens, 0 AS held_cost FROM usage WHERE {SELECTED}
-               UNION ALL SELECT {ORIGIN}, 0, 0, 0, 0, 0, 0, 0, tokens, cost FROM reservations WHERE {SELECTED}) AS calls
-         GROUP BY {labels} ORDER BY {labels} LIMIT ?4"
-    );
-    sql.all(&select, params![selection.tenant, selection.first_day, selection.last_day, limit], |row| {
-        Ok(Line {
-            labels: by.iter().map(|_| row.take()).collect::<Result<_>>()?,
-            calls: row.take()?,
-            estimated_calls: row.take()?,
-            unpriced_calls: row.take()?,
-            tokens: tokens(row)?,
-            cost: row.take()?,
-            unsettled: amount(row)?,
+    pub fn len(&self) -> usize {
+        self.lines.len()
+    }
+
+    pub fn into_lines(self) -> Vec<Line> {
+        self.lines.into_values().collect()
+    }
+
+    pub fn add_call(&mut self, Event { origin, usage, .. }: &Event) {
+        let line = self.line(origin);
+        line.calls += 1;
+        line.estimated_calls += u64::from(usage.estimated);
+        line.unpriced_calls += u64::from(usage.cost.is_none());
+        line.tokens = usage.plus(Usage { tokens: line.tokens, ..Usage::NONE }).tokens;
+        line.cost = line.cost.saturating_add(usage.amount().cost);
+    }
+
+    fn line(&mut self, origin: &Origin) -> &mut Line {
+        let label = |dimension: &Dimension| match dimension {
+            Dimension::Tenant => Some(origin.tenant.clone()),
+            Dimension::Day => Some(origin.day.clone()),
+            Dimension::Month => origin.day.get(.."YYYY-MM".len()).map(str::to_owned),
+            Dimension::Model => Some(origin.model.clone()),
+            Dimension::Project => origin.project.clone(),
+            Dimension::User => origin.pseudonym.clone(),
+        };
+        self.lines.entry(self.by.iter().map(label).collect()).or_insert_with_key(|labels| Line {
+            labels: labels.clone(),
+            calls: 0,
+            estimated_calls: 0,
+            unpriced_calls: 0,
+            tokens: Tokens::NONE,
+            cost: 0,
+            unsettled: Amount::NONE,
         })
-    })
+    }
 }

@@ -1,38 +1,61 @@
-//! Readies a new connection, and migrates the database. Its format version is `user_version`.
+//! Readies a new connection, and migrates its database.
 
 use whorl_types::Error;
 
 use crate::Result;
-use crate::sql::{Row, Sql};
+use crate::sql::{Row, Sql, Value, unexpected};
 
-/// Migration `n` takes the database from version `n - 1` to `n`. A released one never changes.
-const MIGRATIONS: &[&str] = &[include_str!("migrations/1.sql")];
+/// Migration `n` takes a database from format `n - 1` to `n`. A released one never changes.
+const SQLITE: &[&str] = &[include_str!("migrations/sqlite/1.sql")];
+const POSTGRES: &[&str] = &[include_str!("migrations/postgres/1.sql")];
 
 /// SQLite does not wait for the lock that a change of journal mode needs.
 const WAL_TRIES: usize = 200;
 
-pub fn prepare(sql: &dyn Sql) -> Result<()> {
+/// The format's version is `user_version`.
+pub fn prepare_sqlite(sql: &dyn Sql) -> Result<()> {
     sql.run("PRAGMA foreign_keys = ON", &[])?;
     // With the write-ahead log, a commit then survives a killed process without waiting for the disk.
     sql.run("PRAGMA synchronous = NORMAL", &[])?;
-    if pending(sql)?.is_empty() {
+    let pending = || after(SQLITE, sql.one("PRAGMA user_version", &[], Row::take)?);
+    if pending()?.is_empty() {
         return Ok(());
     }
     let use_wal = || sql.run("PRAGMA journal_mode = WAL", &[]);
     (1..WAL_TRIES).fold(use_wal(), |result, _| result.or_else(|_| use_wal()))?;
     sql.transaction(|| {
         // Asked again under the lock: another instance may have migrated meanwhile.
-        for migration in pending(sql)? {
+        for migration in pending()? {
             migration.replace('\r', "").split(";\n\n").try_for_each(|statement| sql.run(statement, &[]))?;
         }
-        sql.run(&format!("PRAGMA user_version = {}", MIGRATIONS.len()), &[])
+        sql.run(&format!("PRAGMA user_version = {}", SQLITE.len()), &[])
     })
 }
 
-fn pending(sql: &dyn Sql) -> Result<&'static [&'static str]> {
-    let version: u32 = sql.one("PRAGMA user_version", &[], Row::take)?;
-    MIGRATIONS.get(version as usize..).ok_or_else(|| {
-        let known = MIGRATIONS.len();
+/// The table `whorl_migrations` lists those that have run. Each is one statement, and so all or nothing.
+pub async fn prepare_postgres(run: impl AsyncFn(&str) -> Result<Vec<Vec<Value>>>) -> Result<()> {
+    // Any failure but a missing table comes again below.
+    let version: u32 = match run("SELECT coalesce(max(version), 0) FROM whorl_migrations").await {
+        Ok(rows) => Row::from(rows.into_iter().next().ok_or_else(unexpected)?).take()?,
+        Err(_) => 0,
+    };
+    for (migration, version) in after(POSTGRES, version)?.iter().zip(version + 1..) {
+        run(&format!(
+            "DO $migration$ BEGIN
+               PERFORM pg_advisory_xact_lock(hashtext('whorl migrations'));
+               CREATE TABLE IF NOT EXISTS whorl_migrations (version BIGINT PRIMARY KEY);
+               INSERT INTO whorl_migrations VALUES ({version}) ON CONFLICT DO NOTHING;
+               IF FOUND THEN\n{migration}\nEND IF;
+             END $migration$"
+        ))
+        .await?;
+    }
+    Ok(())
+}
+
+fn after(migrations: &'static [&'static str], version: u32) -> Result<&'static [&'static str]> {
+    migrations.get(version as usize..).ok_or_else(|| {
+        let known = migrations.len();
         Error::Storage(format!("the database has format {version}, and this Whorl knows only {known}: upgrade Whorl"))
     })
 }
@@ -46,6 +69,6 @@ mod tests {
     fn a_database_from_a_later_release_is_left_alone() {
         let connection = database();
         connection.execute_batch("PRAGMA user_version = 99").unwrap();
-        assert!(matches!(prepare(&connection), Err(Error::Storage(message)) if message.contains("format 99")));
+        assert!(matches!(prepare_sqlite(&connection), Err(Error::Storage(message)) if message.contains("format 99")));
     }
 }

@@ -26,7 +26,7 @@ impl dyn Sql + '_ {
         parameters: &[Value],
         read: impl Fn(&mut Row) -> Result<T>,
     ) -> Result<Vec<T>> {
-        self.execute(statement, parameters)?.into_iter().map(|values| read(&mut Row(values.into_iter()))).collect()
+        self.execute(statement, parameters)?.into_iter().map(|values| read(&mut values.into())).collect()
     }
 
     pub fn first<T>(
@@ -58,7 +58,18 @@ impl dyn Sql + '_ {
 /// The columns of a row, taken from left to right.
 pub struct Row(std::vec::IntoIter<Value>);
 
+impl From<Vec<Value>> for Row {
+    fn from(values: Vec<Value>) -> Self {
+        Self(values.into_iter())
+    }
+}
+
 impl Row {
+    /// Reads one item after another until the row has ended.
+    pub fn repeat<T>(mut self, mut read: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
+        std::iter::from_fn(|| (self.0.len() > 0).then(|| read(&mut self))).collect()
+    }
+
     pub fn take<T: Column>(&mut self) -> Result<T> {
         self.0.next().and_then(T::from_value).ok_or_else(unexpected)
     }
@@ -94,6 +105,7 @@ columns! {
     i64: Integer, Some, std::convert::identity;
     u64: Integer, |n| u64::try_from(n).ok(), |n| i64::try_from(n).unwrap_or(i64::MAX);
     u32: Integer, |n| u32::try_from(n).ok(), i64::from;
+    f64: Real, Some, std::convert::identity;
     bool: Integer, |n| Some(n != 0), i64::from;
 }
 
@@ -113,6 +125,11 @@ impl<T: Column> Column for Option<T> {
 /// A list as one parameter, for `json_each`.
 pub fn json_array<T: Into<serde_json::Value>>(items: impl IntoIterator<Item = T>) -> String {
     serde_json::Value::from_iter(items).to_string()
+}
+
+/// `?{first}, ?{first + 1}, …`, for `count` parameters.
+pub fn placeholders(first: usize, count: usize) -> String {
+    (first..first + count).map(|number| format!("?{number}")).collect::<Vec<_>>().join(", ")
 }
 
 /// The parameters of a statement.

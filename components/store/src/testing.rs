@@ -5,16 +5,44 @@ use std::collections::HashMap;
 
 use rusqlite::types::Value as Native;
 use whorl_types::Error;
+use whorl_types::common::{CachePolicy, Caller, Cap, Period, Scope, Today, Unit};
 
 use crate::Result;
-use crate::counters::Counters;
+use crate::ledger::counters::Increment;
 use crate::sql::{Sql, Value};
+
+/// Nothing here waits, so a future is ready at once.
+pub trait Now: Future + Sized {
+    fn now(self) -> Self::Output {
+        futures::FutureExt::now_or_never(self).unwrap()
+    }
+}
+
+impl<F: Future> Now for F {}
+
+pub fn cap(scope: Scope, period: Period, limit: u64) -> Cap {
+    Cap { scope, period, unit: Unit::Tokens, limit }
+}
+
+pub fn caller(date: &str, user: &str, caps: &[Cap]) -> Caller {
+    Caller {
+        tenant: "acme".into(),
+        key_id: None,
+        project: Some("web".into()),
+        user: Some(user.into()),
+        caps: caps.to_vec(),
+        today: Today { date: date.into(), day_ends_at: 1000, month_ends_at: 2000 },
+        cache: CachePolicy { exact: false, semantic: false },
+        trace_id: "t".into(),
+        traceparent: None,
+    }
+}
 
 /// With the tenant `acme`.
 pub fn database() -> rusqlite::Connection {
     let connection = rusqlite::Connection::open_in_memory().unwrap();
-    crate::schema::prepare(&connection).unwrap();
-    connection.execute_batch("INSERT INTO tenants VALUES ('acme', '{}', 0)").unwrap();
+    crate::schema::prepare_sqlite(&connection).unwrap();
+    connection.execute_batch("INSERT INTO records VALUES ('/tenants/acme', NULL, NULL, x'')").unwrap();
     connection
 }
 
@@ -47,7 +75,7 @@ impl Sql for rusqlite::Connection {
 #[derive(Default)]
 pub struct MemoryCounters(RefCell<HashMap<String, i64>>);
 
-impl Counters for MemoryCounters {
+impl Increment for MemoryCounters {
     fn add(&self, key: &str, delta: i64) -> Result<i64> {
         let mut counters = self.0.borrow_mut();
         let counter = counters.entry(key.to_owned()).or_default();

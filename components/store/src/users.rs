@@ -1,27 +1,59 @@
 //! The link from an end user's name to the pseudonym that usage rows hold.
 
-use crate::sql::{Row, Sql, params};
-use crate::{Result, cache};
+use whorl_types::Error;
+use whorl_types::common::{Caller, Instant};
 
-pub fn find(sql: &dyn Sql, tenant: &str, name: &str) -> Result<Option<String>> {
-    sql.first("SELECT pseudonym FROM end_users WHERE tenant = ? AND name = ?", params![tenant, name], Row::take)
+use crate::Result;
+use crate::records::drawers::{about, digest};
+use crate::records::{Condition, Record, Records};
+
+/// No link expires, so the time does not matter.
+const ANY_TIME: Instant = 0;
+
+fn text(bytes: Vec<u8>) -> String {
+    String::from_utf8(bytes).unwrap_or_default()
 }
 
-/// Random, so that nothing can link it again once the user is erased.
-pub fn pseudonym(sql: &dyn Sql, tenant: &str, name: &str) -> Result<String> {
-    if let Some(known) = find(sql, tenant, name)? {
-        return Ok(known);
+fn forward(tenant: &str, name: &str) -> String {
+    format!("{tenant}/pseudonyms/{}", digest(name))
+}
+
+fn backward(tenant: &str, pseudonym: &str) -> String {
+    format!("{tenant}/users/{pseudonym}")
+}
+
+pub async fn find(records: &dyn Records, caller: &Caller) -> Result<Option<String>> {
+    let Some(name) = &caller.user else { return Ok(None) };
+    Ok(records.one(&forward(&caller.tenant, name), ANY_TIME).await?.map(text))
+}
+
+/// A new one is `random`, so that nothing can link it again once the user is erased.
+pub async fn pseudonym(
+    records: &dyn Records,
+    caller: &Caller,
+    random: impl FnOnce() -> Vec<u8>,
+) -> Result<Option<String>> {
+    let (Some(name), tenant) = (&caller.user, &caller.tenant) else { return Ok(None) };
+    if let Some(known) = find(records, caller).await? {
+        return Ok(Some(known));
     }
-    // The update changes nothing. It makes the statement return the row of a racer that came first.
-    let insert = "INSERT INTO end_users VALUES (?, ?, 'usr_' || lower(hex(randomblob(12))))
-                  ON CONFLICT DO UPDATE SET name = name RETURNING pseudonym";
-    sql.one(insert, params![tenant, name], Row::take)
+    let new = format!("usr_{}", hex::encode(random()));
+    for (path, value) in [(backward(tenant, &new), name), (forward(tenant, name), &new)] {
+        let alias = Some(about(tenant, name) + &path);
+        records
+            .put(Record { path, alias, expires_at: None, value: value.clone().into() }, Condition::Absent, ANY_TIME)
+            .await?;
+    }
+    // A racer may have come first.
+    find(records, caller)
+        .await?
+        .map(Some)
+        .ok_or_else(|| Error::NotFound("the tenant or its user was deleted meanwhile".into()))
 }
 
-/// Cached replies do not record whom they were for, so all of the tenant's go.
-pub fn erase(sql: &dyn Sql, tenant: &str, name: &str) -> Result<()> {
-    sql.transaction(|| {
-        sql.run("DELETE FROM end_users WHERE tenant = ? AND name = ?", params![tenant, name])?;
-        cache::forget_all(sql, tenant)
-    })
+/// The name behind each tenant's pseudonym, or the pseudonym itself once that user is erased.
+pub async fn names(records: &dyn Records, pseudonyms: &[(&str, &str)]) -> Result<Vec<String>> {
+    let paths: Vec<_> = pseudonyms.iter().map(|(tenant, pseudonym)| backward(tenant, pseudonym)).collect();
+    let found = records.get(&paths, ANY_TIME).await?.into_iter().zip(pseudonyms);
+    Ok(found.map(|(name, (_, pseudonym))| name.map_or_else(|| (*pseudonym).to_owned(), text)).collect())
 }

@@ -1,6 +1,7 @@
 //! The only reader of the operator's variables: settings, credentials and the scrubbing log.
 
 mod log_line;
+mod signature;
 mod variables;
 
 mod bindings {
@@ -12,7 +13,7 @@ mod bindings {
 
 use std::io::Write;
 
-use bindings::exports::whorl::vault::{admin, config, credentials, log};
+use bindings::exports::whorl::vault::{admin, config, credentials, log, signing, storage};
 use whorl_types::Error;
 use whorl_types::settings::{Level, Settings};
 
@@ -33,12 +34,38 @@ impl admin::Guest for Vault {
     }
 }
 
+impl signing::Guest for Vault {
+    async fn sign_token(claims: String) -> Result<Vec<u8>, Error> {
+        let missing = || Error::Misconfigured("browser tokens need the variable `data_key`".into());
+        let key = variables::load().await.secrets.get("data_key").ok_or_else(missing)?;
+        signature::token(key, &claims).ok_or_else(missing)
+    }
+}
+
+impl storage::Guest for Vault {
+    async fn locate() -> Result<storage::Locations, Error> {
+        let (settings, secrets) = (<Self as config::Guest>::load().await?, &variables::load().await.secrets);
+        let url = |name| secrets.get(name).map(|url| url.expose().to_owned());
+        Ok(storage::Locations {
+            redis_url: url("redis_url"),
+            postgres_url: url("postgres_url"),
+            is_one_node: settings.is_one_node,
+        })
+    }
+}
+
 impl credentials::Guest for Vault {
     async fn provider_key(provider: String) -> Option<String> {
         let variables = variables::load().await;
         let models = &variables.settings.as_ref().ok()?.models;
         let secret = models.iter().find(|model| model.provider.name == provider)?.provider.secret.as_ref()?;
         Some(variables.secrets.get(secret)?.expose().to_owned())
+    }
+
+    async fn sign_webhook(message: String) -> Option<String> {
+        let variables = variables::load().await;
+        let webhook = variables.settings.as_ref().ok()?.webhook.as_ref()?;
+        signature::webhook(variables.secrets.get(&webhook.secret)?, &message)
     }
 
     async fn scrub(text: String) -> String {

@@ -48,15 +48,19 @@ enum Action {
 
 #[derive(clap::Args)]
 struct Changes {
-    /// Each cap takes a number, or `none` to remove it
-    #[arg(long, value_name = "N", value_parser = tokens)]
+    /// Each limit takes a number, or `none` to remove it
+    #[arg(long, value_name = "N", value_parser = count)]
     daily_tokens: Option<Value>,
-    #[arg(long, value_name = "N", value_parser = tokens)]
+    #[arg(long, value_name = "N", value_parser = count)]
     monthly_tokens: Option<Value>,
     #[arg(long, value_name = "USD", value_parser = usd)]
     daily_usd: Option<Value>,
     #[arg(long, value_name = "USD", value_parser = usd)]
     monthly_usd: Option<Value>,
+    #[arg(long, value_name = "N", value_parser = count, conflicts_with_all = ["project", "each_user"])]
+    requests_per_minute: Option<Value>,
+    #[arg(long, value_name = "N", value_parser = count, conflicts_with_all = ["project", "each_user"])]
+    concurrent_requests: Option<Value>,
     /// Set the caps of this project, not of the tenant
     #[arg(long, conflicts_with = "each_user")]
     project: Option<String>,
@@ -70,7 +74,7 @@ struct Changes {
     disabled: Option<bool>,
 }
 
-fn tokens(text: &str) -> Result<Value> {
+fn count(text: &str) -> Result<Value> {
     Ok(if text == "none" { Value::Null } else { text.parse::<u64>()?.into() })
 }
 
@@ -88,6 +92,8 @@ impl Changes {
             ("monthly_tokens", self.monthly_tokens),
             ("daily_usd", self.daily_usd),
             ("monthly_usd", self.monthly_usd),
+            ("requests_per_minute", self.requests_per_minute),
+            ("concurrent_requests", self.concurrent_requests),
         ]);
         let caps = Some(caps).filter(|caps| !caps.is_empty()).map(Value::Object);
         let level = match self.project {

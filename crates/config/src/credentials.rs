@@ -7,7 +7,7 @@ use crate::{ConfigError, Secrets};
 
 pub(crate) const ADVICE: &str = "keys belong in secret variables, and the configuration only names them";
 
-const KEY_PREFIXES: &[&str] = &["sk-", "gsk_", "xai-", "AIza", "hf_", "whk_"];
+const KEY_PREFIXES: &[&str] = &["sk-", "gsk_", "xai-", "AIza", "hf_", "whk_", "whsec_"];
 const SHORTEST_PREFIXED_KEY: usize = 20;
 
 /// A shorter secret, such as the placeholder `ollama`, could be an ordinary word.

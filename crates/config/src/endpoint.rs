@@ -1,16 +1,27 @@
-//! A provider's base URL.
+//! The URLs that Whorl calls.
 
 use serde::Deserialize;
 use url::{Host, Url};
 
 use crate::credentials::ADVICE;
 
-/// A URL that a key may be sent to: https, or http on loopback. It has no trailing slash.
+/// A URL that a key may be sent to: https, or http on loopback.
 #[derive(Deserialize)]
 #[serde(try_from = "String")]
+pub(crate) struct Address(pub String);
+
+/// A base URL, without a trailing slash.
+#[derive(Deserialize)]
+#[serde(from = "Address")]
 pub(crate) struct Endpoint(pub String);
 
-impl TryFrom<String> for Endpoint {
+impl From<Address> for Endpoint {
+    fn from(Address(url): Address) -> Self {
+        Self(url.trim_end_matches('/').to_owned())
+    }
+}
+
+impl TryFrom<String> for Address {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
@@ -25,7 +36,7 @@ impl TryFrom<String> for Endpoint {
             None => false,
         };
         if url.scheme() == "https" || url.scheme() == "http" && loopback {
-            Ok(Self(url.as_str().trim_end_matches('/').to_owned()))
+            Ok(Self(url.into()))
         } else {
             Err("the endpoint must start with https://, or with http:// for localhost, 127.0.0.1 or [::1]".into())
         }

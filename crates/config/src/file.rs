@@ -9,7 +9,7 @@ use whorl_types::settings::{Feature, Level};
 
 use crate::ConfigError;
 use crate::credentials::{self, ADVICE};
-use crate::endpoint::Endpoint;
+use crate::endpoint::{Address, Endpoint};
 use crate::price::Price;
 
 pub(crate) fn parse(text: &str) -> Result<File, ConfigError> {
@@ -48,6 +48,24 @@ pub(crate) struct File {
     pub breaker: Breaker,
     #[serde(default)]
     pub cache: Cache,
+    pub failed_auth_per_minute: Option<NonZeroU32>,
+    pub trace_retention_days: Option<NonZeroU32>,
+    pub webhook: Option<Webhook>,
+    pub without_redis: Option<Fleet>,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Fleet {
+    OneNode,
+    SharedKeyValue,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Webhook {
+    pub url: Address,
+    pub secret: SecretName,
 }
 
 #[derive(Deserialize)]
@@ -142,7 +160,7 @@ impl TryFrom<String> for SecretName {
     type Error = String;
 
     fn try_from(name: String) -> Result<Self, String> {
-        if matches!(name.as_str(), "admin_token" | "data_key" | "secrets") {
+        if matches!(name.as_str(), "admin_token" | "data_key" | "redis_url" | "postgres_url" | "secrets") {
             Err(format!("`{name}` is Whorl's own secret, and is never sent to a provider"))
         } else if credentials::is_secret_name(&name) {
             Ok(Self(name))

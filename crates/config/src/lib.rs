@@ -10,6 +10,7 @@ mod providers;
 mod resolve;
 mod secret;
 mod secrets;
+mod storage;
 
 pub use secret::Secret;
 pub use secrets::{SECRET_VARIABLES, Secrets};

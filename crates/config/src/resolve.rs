@@ -4,9 +4,9 @@ use std::num::NonZeroU32;
 
 use whorl_types::EXTRACTIVE;
 use whorl_types::common::Scope;
-use whorl_types::settings::{Breaker, Cache, Chunking, ProviderKind, Settings};
+use whorl_types::settings::{Breaker, Cache, Chunking, ProviderKind, Settings, Webhook};
 
-use crate::{ConfigError, Secrets, file, models, providers};
+use crate::{ConfigError, Secret, Secrets, file, models, providers, storage};
 
 const CHUNKING: Chunking = Chunking { size: 1200, overlap: 200 };
 const CHUNK_SIZES: std::ops::RangeInclusive<u32> = 16..=100_000;
@@ -36,10 +36,25 @@ pub(crate) fn settings(file: file::File, secrets: &Secrets) -> Result<Settings, 
             similarity: file.cache.similarity.unwrap_or(0.9),
         },
         caps: file.limits.caps(Scope::Tenant),
+        pace: file.limits.pace(),
+        failed_auth_per_minute: or(file.failed_auth_per_minute, 100),
+        trace_retention_days: or(file.trace_retention_days, 30),
+        webhook: file.webhook.as_ref().map(|entry| webhook(entry, secrets)).transpose()?,
+        is_one_node: storage::is_one_node(file.without_redis, secrets)?,
         chunking: chunking(&file.memory)?,
         log_level: file.log_level,
     };
     check_references(&settings).map(|()| settings)
+}
+
+fn webhook(entry: &file::Webhook, secrets: &Secrets) -> Result<Webhook, ConfigError> {
+    let name = &entry.secret.0;
+    let problem = match secrets.get(name).map(Secret::signing_key) {
+        Some(Some(_)) => return Ok(Webhook { url: entry.url.0.clone(), secret: name.clone() }),
+        Some(None) => "starts with `whsec_`, and the rest is not base64",
+        None => "is not set: add it to the variable `secrets`",
+    };
+    Err(ConfigError::at_key("webhook.secret", format!("the secret `{name}` {problem}")))
 }
 
 fn default_model(file: &file::File) -> Result<&str, ConfigError> {

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
 use zeroize::Zeroizing;
@@ -24,6 +25,14 @@ impl Secret {
 
     pub fn expose(&self) -> &str {
         &self.0
+    }
+
+    /// As Standard Webhooks has it: base64 after `whsec_`. Any other secret is its own bytes.
+    pub fn signing_key(&self) -> Option<Zeroizing<Vec<u8>>> {
+        let encoded = self.expose().strip_prefix("whsec_");
+        encoded
+            .map_or_else(|| Some(self.expose().into()), |encoded| BASE64_STANDARD.decode(encoded).ok())
+            .map(Zeroizing::new)
     }
 
     /// Compares digests, so that the time taken tells neither the content nor the length.

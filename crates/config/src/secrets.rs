@@ -6,7 +6,8 @@ use crate::ConfigError;
 use crate::secret::{REDACTED, Secret};
 
 /// The variables that hold secrets. `secrets` is a JSON object of further ones.
-pub const SECRET_VARIABLES: [&str; 5] = ["admin_token", "data_key", "anthropic_api_key", "openai_api_key", "secrets"];
+pub const SECRET_VARIABLES: [&str; 7] =
+    ["admin_token", "data_key", "anthropic_api_key", "openai_api_key", "redis_url", "postgres_url", "secrets"];
 
 const SHORTEST_DATA_KEY: usize = 32;
 
@@ -47,7 +48,7 @@ impl Secrets {
         } else if name == "data_key" && value.chars().count() < SHORTEST_DATA_KEY {
             Some(format!("must have at least {SHORTEST_DATA_KEY} characters"))
         } else {
-            None
+            crate::storage::problem(name, value)
         };
         // Kept even when it is unusable, so that it is scrubbed.
         self.0.insert(name.to_owned(), Secret::new(value.to_owned()));

@@ -5,6 +5,7 @@ pub mod streams;
 use std::sync::OnceLock;
 use std::time::{Duration, SystemTime};
 
+use futures::{FutureExt, select_biased};
 pub use spin_sdk::time::sleep;
 use spin_sdk::wasip3::clocks::monotonic_clock;
 use spin_sdk::wasip3::random::random;
@@ -26,6 +27,14 @@ pub fn random_bytes(count: usize) -> Vec<u8> {
 /// A number from 0 up to, but not including, 1.
 pub fn random_fraction() -> f64 {
     (random::get_random_u64() >> 11) as f64 / (1u64 << 53) as f64
+}
+
+/// Drops `work` at the limit. A result that is ready wins, so a busy node is not taken for a slow server.
+pub async fn within<T>(limit: Duration, work: impl Future<Output = T>) -> Option<T> {
+    select_biased! {
+        result = work.fuse() => Some(result),
+        () = sleep(limit).fuse() => None,
+    }
 }
 
 /// Times one step of a request.

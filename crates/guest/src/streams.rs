@@ -31,6 +31,10 @@ impl<T> Source<T> {
         }
     }
 
+    pub async fn collect(mut self) -> Vec<T> {
+        self.all(usize::MAX).await.unwrap_or_else(|TooLong(items)| items)
+    }
+
     /// All items, reading no further than just past `limit`.
     pub async fn all(&mut self, limit: usize) -> Result<Vec<T>, TooLong<T>> {
         let mut items = Vec::new();

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::task::{Context, Poll};
 use std::time::{Duration, Instant};
 
+use tokio::sync::OnceCell;
 use tokio::time::Sleep;
 use wasmtime::component::{Component, GuestTaskId, HasSelf, Linker, ResourceTable};
 use wasmtime::{Store, StoreContextMut};
@@ -30,6 +31,14 @@ pub struct Shared {
     pub variables: HashMap<String, String>,
     pub database: PathBuf,
     pub bucket: Bucket,
+    pub postgres: OnceCell<deadpool_postgres::Pool>,
+}
+
+impl Shared {
+    /// Only the address in the operator's own variable is allowed.
+    pub fn allows(&self, variable: &str, address: &str) -> bool {
+        self.variables.get(variable).is_some_and(|allowed| allowed.trim() == address)
+    }
 }
 
 /// The host's side of one instance.
@@ -72,6 +81,7 @@ impl Factory {
             variables: app.variables,
             database: app.state_dir.join("sqlite_db.db"),
             bucket: Bucket::open(&app.state_dir)?,
+            postgres: OnceCell::new(),
         };
         Ok(Self {
             service: ProxyPre::P3(ServicePre::new(linker.instantiate_pre(component)?)?),

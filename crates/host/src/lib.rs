@@ -1,11 +1,13 @@
 //! A small Wasmtime host that runs Whorl where Spin is not installed.
 //!
 //! It offers what Spin offers Whorl and no more: variables, outbound HTTP behind an allow-list,
-//! SQLite and counters, in Spin's own files. It holds no product logic.
+//! SQLite and counters in Spin's own files, and the operator's Redis and Postgres. It holds no product logic.
 
 mod instance;
 mod keyvalue;
 mod outbound;
+mod postgres;
+mod redis;
 mod server;
 mod sqlite;
 mod variables;
@@ -16,12 +18,16 @@ mod bindings {
             "../../wit/host/variables.wit",
             "../../wit/host/sqlite.wit",
             "../../wit/host/keyvalue.wit",
+            "../../wit/host/redis.wit",
+            "../../wit/host/postgres.wit",
             "../../wit/host/world.wit",
         ],
         world: "whorl:host/platform",
         imports: { default: trappable },
         with: {
             "spin:sqlite/sqlite.connection": crate::sqlite::Connection,
+            "spin:redis/redis.connection": crate::redis::Connection,
+            "spin:postgres/postgres.connection": crate::postgres::Connection,
             "wasi:keyvalue/store.bucket": crate::keyvalue::Bucket,
         },
     });

@@ -27,8 +27,8 @@ pub async fn serve(app: App, address: SocketAddr) -> Result<()> {
     let handler = ProxyHandler::new(Factory::new(app, &component)?);
     println!("Serving http://{}", listener.local_addr()?);
     loop {
-        let stream = match listener.accept().await {
-            Ok((stream, _)) => stream,
+        let (stream, client) = match listener.accept().await {
+            Ok(accepted) => accepted,
             Err(error) => {
                 // Usually out of file descriptors, which passes as connections close.
                 eprintln!("cannot accept a connection: {error}");
@@ -38,7 +38,7 @@ pub async fn serve(app: App, address: SocketAddr) -> Result<()> {
         };
         _ = stream.set_nodelay(true);
         let handler = handler.clone();
-        let service = hyper::service::service_fn(move |request| respond(handler.clone(), request));
+        let service = hyper::service::service_fn(move |request| respond(handler.clone(), request, client));
         tokio::spawn(http1::Builder::new().timer(TokioTimer::new()).serve_connection(TokioIo::new(stream), service));
     }
 }
@@ -59,7 +59,14 @@ fn engine() -> Result<Engine> {
     Ok(Engine::new(&config)?)
 }
 
-async fn respond(handler: ProxyHandler<Factory>, request: http::Request<Incoming>) -> Result<Response, Infallible> {
+async fn respond(
+    handler: ProxyHandler<Factory>,
+    mut request: http::Request<Incoming>,
+    client: SocketAddr,
+) -> Result<Response, Infallible> {
+    if let Ok(address) = client.to_string().parse() {
+        request.headers_mut().insert("spin-client-addr", address);
+    }
     let request = request.map(|body| body.map_err(wasmtime_wasi_http::Error::Hyper).boxed_unsync());
     Ok(handler.handle((), request).await.unwrap_or_else(|error| {
         eprintln!("a request failed: {error:?}");

@@ -1,9 +1,11 @@
-//! Caps: as the operator writes them, and as the budget applies them.
+//! Limits: as the operator writes them, and as the budget and the gates apply them.
+
+use std::num::NonZeroU32;
 
 use serde::{Deserialize, Serialize};
 
 use crate::Usd;
-use crate::common::{Amount, Caller, Cap, Instant, Period, Scope, Today, Unit};
+use crate::common::{Amount, Caller, Cap, Instant, Pace, Period, Scope, Today, Unit};
 
 /// What is absent is not limited.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
@@ -17,9 +19,24 @@ pub struct Limits {
     daily_usd: Option<Usd>,
     #[serde(skip_serializing_if = "Option::is_none")]
     monthly_usd: Option<Usd>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    requests_per_minute: Option<NonZeroU32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    concurrent_requests: Option<NonZeroU32>,
+}
+
+impl Pace {
+    pub const FREE: Self = Self { requests_per_minute: None, concurrent_requests: None };
 }
 
 impl Limits {
+    pub fn pace(&self) -> Pace {
+        Pace {
+            requests_per_minute: self.requests_per_minute.map(NonZeroU32::get),
+            concurrent_requests: self.concurrent_requests.map(NonZeroU32::get),
+        }
+    }
+
     /// The month comes first: when both are spent, its reset is the one that matters.
     pub fn caps(&self, scope: Scope) -> Vec<Cap> {
         let limits = [
@@ -48,6 +65,11 @@ impl Caller {
 
 impl Amount {
     pub const NONE: Self = Self { tokens: 0, cost: 0 };
+
+    #[must_use]
+    pub fn plus(self, other: Self) -> Self {
+        Self { tokens: self.tokens.saturating_add(other.tokens), cost: self.cost.saturating_add(other.cost) }
+    }
 
     pub fn of(self, unit: Unit) -> u64 {
         match unit {

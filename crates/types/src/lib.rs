@@ -14,7 +14,7 @@ mod bindings {
     });
 }
 
-pub use bindings::whorl::types::{accounts, answers, calls, common, documents, settings};
+pub use bindings::whorl::types::{answers, calls, common, documents, settings};
 pub use caps::Limits;
 pub use common::Error;
 pub use money::{InvalidAmount, Usd};
@@ -58,6 +58,8 @@ macro_rules! bindings {
                 "../../wit/host/variables.wit",
                 "../../wit/host/sqlite.wit",
                 "../../wit/host/keyvalue.wit",
+                "../../wit/host/redis.wit",
+                "../../wit/host/postgres.wit",
                 "../../wit/types.wit",
                 "../../wit/vault.wit",
                 "../../wit/store.wit",

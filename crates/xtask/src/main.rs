@@ -1,7 +1,7 @@
 //! Builds, runs, tests and measures Whorl. It does not link Wasmtime, so that it starts quickly.
 
 mod build;
-mod clients;
+mod install;
 mod process;
 mod test;
 mod up;

@@ -3,10 +3,10 @@
 use anyhow::Result;
 
 use crate::process::{self, cargo, is_installed};
-use crate::{build, clients};
+use crate::{build, install};
 
 pub fn run(all: bool, filter: Option<&str>) -> Result<()> {
-    clients::install(all)?;
+    install::test_programs(all)?;
     build::wasm()?;
     // The same packages as below, so that features resolve alike and nothing is compiled twice.
     process::run(&mut cargo(&["build", "--locked", "--workspace", "--all-targets"]))?;

@@ -4,9 +4,9 @@ use jiff::civil::Date;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use whorl_types::Usd;
-use whorl_types::common::Usage;
+use whorl_types::common::{Origin, Reservation, Usage};
 
-use crate::bindings::whorl::store::reports::{self, Dimension, Event, Hold, Line, Origin, Selection};
+use crate::bindings::whorl::store::reports::{self, Dimension, Event, Line, Selection};
 use crate::error::{ApiError, Result};
 use crate::input::Name;
 use crate::page::Paging;
@@ -68,9 +68,12 @@ fn selection(tenant: Option<Name>, from: Option<Date>, to: Option<Date>) -> Resu
 pub async fn events(request: &Request) -> Result<Reply> {
     let EventsQuery { tenant, from, to, limit, after } = request.query()?;
     let paging = Paging::new(limit, after)?;
-    let found = reports::events(selection(tenant, from, to)?, paging.after_number()?, paging.page().limit).await?;
+    let found = reports::events(selection(tenant, from, to)?, paging.after_number()?, paging.range().limit).await?;
     let show = |Event { id, origin, usage, outcome }| {
-        view::joined(view::joined(show_origin(id, origin), view::usage(&usage)), json!({"outcome": outcome}))
+        view::joined(
+            view::joined(show_origin(id.to_string(), origin), view::usage(&usage)),
+            json!({"outcome": outcome}),
+        )
     };
     Ok(paging.reply(found.into_iter().map(show).collect()))
 }
@@ -92,7 +95,7 @@ pub async fn report(request: &Request) -> Result<Reply> {
     let rows: Vec<Value> = lines.into_iter().map(|line| show_line(&names, line)).collect();
     Ok(match format {
         Some(Format::Csv) => {
-            Reply::whole(200, "text/csv; charset=utf-8", table::csv(&[names.as_slice(), &SUMS].concat(), &rows))
+            Reply::typed("text/csv; charset=utf-8", table::csv(&[names.as_slice(), &SUMS].concat(), &rows))
         }
         Some(Format::Json) | None => Reply::ok(&json!({"data": rows})),
     })
@@ -131,8 +134,8 @@ fn show_line(names: &[&str], line: Line) -> Value {
 
 pub async fn reservations(tenant: String, request: &Request) -> Result<Reply> {
     let paging = Paging::of(request)?;
-    let found = reports::holds(tenant, paging.after_number()?, paging.page().limit).await?;
-    let show = |Hold { id, origin, bound, deadline }| {
+    let found = reports::reservations(tenant, paging.after.clone(), paging.range().limit).await?;
+    let show = |Reservation { id, origin, bound, deadline, .. }| {
         view::joined(
             view::joined(show_origin(id, origin), view::amount(bound)),
             json!({"deadline": view::time(deadline)}),
@@ -142,15 +145,15 @@ pub async fn reservations(tenant: String, request: &Request) -> Result<Reply> {
 }
 
 pub async fn release(tenant: String, id: String) -> Result<Reply> {
-    match id.parse() {
-        Ok(number) if reports::release(tenant.clone(), number).await? => Ok(Reply::ok(&view::deleted(&id))),
-        _ => Err(ApiError::not_found(format!("tenant `{tenant}` has no unsettled reservation with this id"))),
+    if reports::release(tenant.clone(), id.clone()).await? {
+        return Ok(Reply::ok(&view::deleted(&id)));
     }
+    Err(ApiError::not_found(format!("tenant `{tenant}` has no unsettled reservation with this id")))
 }
 
-fn show_origin(id: u64, origin: Origin) -> Value {
+fn show_origin(id: String, origin: Origin) -> Value {
     json!({
-        "id": id.to_string(),
+        "id": id,
         "at": view::time(origin.at),
         "day": origin.day,
         "tenant": origin.tenant,

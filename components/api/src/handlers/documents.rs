@@ -13,7 +13,6 @@ use crate::reply::Reply;
 use crate::request::Request;
 use crate::{input, view};
 
-const BODY_LIMIT: usize = 10 << 20;
 const MOST_DOCUMENTS: usize = 1000;
 const LONGEST_TEXT: usize = 4 << 20;
 const LONGEST_LABEL: usize = 2048;
@@ -39,8 +38,8 @@ struct Incoming {
     metadata: Option<Map<String, Value>>,
 }
 
-pub async fn store(caller: Caller, namespace: String, request: &mut Request) -> Result<Reply> {
-    let batch: Batch = input::json(&request.bytes(BODY_LIMIT).await?)?;
+pub async fn store(caller: Caller, namespace: String, request: &Request) -> Result<Reply> {
+    let batch: Batch = request.json()?;
     input::within("the number of `documents`", batch.documents.len(), 1..=MOST_DOCUMENTS)?;
 
     let (mut accepted, mut checks, mut seen) = (Vec::new(), Vec::new(), BTreeSet::new());

@@ -3,50 +3,67 @@
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use whorl_types::accounts::Key;
+use whorl_types::Limits;
+use whorl_types::common::Scope;
 
-use super::tenants::{existing, unknown};
-use crate::bindings::whorl::store::tenants;
+use crate::accounts::key::{self, KEYS, Key};
+use crate::accounts::tenant::Tenant;
 use crate::error::{ApiError, Result};
 use crate::input::{self, Name};
 use crate::page::Paging;
+use crate::records::{self, Condition, Entry, Range};
 use crate::reply::Reply;
 use crate::request::Request;
-use crate::{keys, view};
+use crate::view;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Body {
     name: Option<String>,
     project: Option<Name>,
+    limits: Option<Limits>,
     expires_at: Option<Timestamp>,
 }
 
-pub async fn create(tenant: String, request: &mut Request) -> Result<Reply> {
-    let body: Body = request.json().await?;
-    let new = keys::mint(&whorl_guest::random_bytes(keys::RANDOM_BYTES));
+pub async fn create(tenant: String, request: &Request) -> Result<Reply> {
+    let body: Body = request.json()?;
+    let limits = body.limits.unwrap_or_default();
+    if !limits.caps(Scope::Project).is_empty() {
+        return Err(ApiError::invalid(
+            "a key's `limits` are `requests_per_minute` and `concurrent_requests`: \
+             to cap its spending, give it a `project` that is in the tenant's `project_limits`",
+        ));
+    }
+    let (id, secret) = key::mint(&whorl_guest::random_bytes(key::RANDOM_BYTES));
     let key = Key {
-        id: new.id,
+        id,
+        hash: key::hash(&secret),
         tenant,
         name: body.name.map(|name| input::text("name", name, 256)).transpose()?,
         project: body.project.map(|project| project.0),
+        limits,
         created_at: request.clock.started_at,
         expires_at: body.expires_at.map(Timestamp::as_millisecond),
     };
-    if !tenants::add_key(key.clone(), new.hash).await? {
-        return Err(unknown(&key.tenant));
+    records::put(KEYS, Entry { subject: Some(key.tenant.clone()), ..Entry::json(&key.id, &key) }, Condition::Always)
+        .await?;
+    // Checked afterwards, so that a tenant that is being deleted leaves no key to its successor.
+    if let Err(error) = Tenant::existing(&key.tenant).await {
+        records::remove(KEYS, key.id).await?;
+        return Err(error);
     }
-    Ok(Reply::ok(&view::joined(show(&key), json!({"key": new.key}))))
+    Ok(Reply::ok(&view::joined(show(&key), json!({"key": secret}))))
 }
 
 pub async fn list(tenant: String, request: &Request) -> Result<Reply> {
     let paging = Paging::of(request)?;
-    let found = tenants::list_keys(existing(tenant).await?.id, paging.page()).await?;
-    Ok(paging.reply(found.iter().map(show).collect()))
+    let range = Range { subject: Some(Tenant::existing(&tenant).await?.id), ..paging.range() };
+    Ok(paging.reply(KEYS.list(range).await?.iter().map(show).collect()))
 }
 
 pub async fn delete(tenant: String, id: String) -> Result<Reply> {
-    if tenants::delete_key(tenant.clone(), id.clone()).await? {
+    if KEYS.read::<Key>(&id).await?.is_some_and(|key| key.tenant == tenant) && records::remove(KEYS, id.clone()).await?
+    {
         return Ok(Reply::ok(&view::deleted(&id)));
     }
     // The id is not repeated, since a whole key is easily pasted in its place.
@@ -58,6 +75,7 @@ fn show(key: &Key) -> Value {
         "id": key.id,
         "name": key.name,
         "project": key.project,
+        "limits": key.limits,
         "created_at": view::time(key.created_at),
         "expires_at": key.expires_at.map(view::time),
     })

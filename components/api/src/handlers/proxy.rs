@@ -4,55 +4,55 @@ use serde_json::json;
 use whorl_guest::streams::Source;
 use whorl_types::Usd;
 use whorl_types::calls::{CacheHit, Call, Head, Outcome, Protocol};
-use whorl_types::common::Caller;
 
 use crate::bindings::whorl::gateway::models::{self, Started};
 use crate::envelope;
 use crate::error::{ApiError, Result};
+use crate::guards::auth::Access;
 use crate::reply::{Reply, Stop};
 use crate::request::Request;
 use crate::trace::Trace;
 use crate::view;
 
-const BODY_LIMIT: usize = 32 << 20;
 const PASSED_HEADERS: [&str; 3] = ["anthropic-version", "anthropic-beta", "openai-beta"];
 
-pub async fn call(caller: Caller, protocol: Protocol, route: &'static str, request: &mut Request) -> Result<Reply> {
+pub async fn call(access: Access, protocol: Protocol, route: &'static str, request: &mut Request) -> Result<Reply> {
     let headers =
         PASSED_HEADERS.iter().filter_map(|name| Some(((*name).to_owned(), request.header_list(name)?))).collect();
-    let call = Call { protocol, body: request.bytes(BODY_LIMIT).await?, headers, may_fall_back: true };
-    let trace = Trace { caller: caller.clone(), route, clock: request.clock };
+    let mut trace = Trace::new(&access, route, request);
+    let call = Call { protocol, body: std::mem::take(&mut request.body), headers, may_fall_back: true };
     let (stop, signal) = Stop::new();
-    let reply = match trace.unless_refused(models::open(caller, call, signal).await).await? {
+    let reply = match trace.unless_refused(models::open(access.caller, call, signal).await).await? {
         Started::Streamed(reply) => reply,
         Started::Whole(outcome) => {
             let (head, cost) = (outcome.head.clone(), outcome.usage.cost);
-            let reply = announce(Reply::json_text(200, conclude(&trace, outcome).await?), &head);
+            let reply = announce(Reply::json_text(conclude(trace, outcome).await?), &head);
             return Ok(cost.into_iter().fold(reply, |reply, cost| reply.header("x-whorl-cost-usd", Usd(cost))));
         }
     };
     // The status waits for the first output, so that an SDK raises the right class for an early failure.
     let Some(head) = reply.head.await else {
         let outcome = reply.outcome.await;
-        let (head, rest) = (outcome.head.clone(), conclude(&trace, outcome).await?);
-        return Ok(announce(Reply::events(stop, async move |mut sink| sink.send(rest).await), &head));
+        let (head, rest) = (outcome.head.clone(), conclude(trace, outcome).await?);
+        return Ok(announce(Reply::events(stop, async move |_| Ok(rest)), &head));
     };
-    let events = Reply::events(stop, async move |mut sink| {
+    let events = Reply::events(stop, async move |sink| {
         let mut body = Source::from(reply.body);
         while let Some(bytes) = sink.pinging(body.next()).await {
+            trace.add_reply(&bytes);
             sink.send(bytes).await;
         }
         let outcome = sink.pinging(reply.outcome.into_future()).await;
         let sent = outcome.events;
-        sink.send(conclude(&trace, outcome).await.unwrap_or_else(|error| envelope::event(protocol, &error, sent)))
-            .await;
+        conclude(trace, outcome).await.map_err(|error| envelope::event(protocol, &error, sent))
     });
     Ok(announce(events, &head))
 }
 
 /// Stores the trace, so that its id resolves by the time the client sees the end.
-async fn conclude(trace: &Trace, Outcome { head, rest, usage, spans, .. }: Outcome) -> Result<String> {
+async fn conclude(mut trace: Trace, Outcome { head, rest, usage, spans, .. }: Outcome) -> Result<String> {
     let rest = rest.map_err(ApiError::from);
+    trace.add_reply(rest.as_deref().unwrap_or_default().as_bytes());
     let details = json!({
         "model": head.model,
         "cache": head.cache_hit.map(CacheHit::name),

@@ -2,10 +2,10 @@
 
 use serde::Deserialize;
 use serde_json::json;
-use whorl_types::common::Caller;
 
 use crate::bindings::whorl::memory::retrieval::{self, Query};
 use crate::error::{ApiError, Result};
+use crate::guards::auth::Access;
 use crate::reply::Reply;
 use crate::request::Request;
 use crate::{input, view};
@@ -29,8 +29,8 @@ enum Strategy {
     Hybrid,
 }
 
-pub async fn search(caller: Caller, namespace: String, request: &mut Request) -> Result<Reply> {
-    let body: Body = request.json().await?;
+pub async fn search(access: Access, namespace: String, request: &Request) -> Result<Reply> {
+    let body: Body = request.json()?;
     if let Some(Strategy::Vector | Strategy::Hybrid) = body.strategy {
         return Err(ApiError::invalid("memory holds no vectors, so `strategy` can only be `keyword`"));
     }
@@ -40,7 +40,8 @@ pub async fn search(caller: Caller, namespace: String, request: &mut Request) ->
         limit: input::within("`limit`", body.limit.unwrap_or(10), 1..=200)?,
         one_per_document: body.one_per_document.unwrap_or(false),
     };
-    let hits = retrieval::search(caller, query).await?;
+    access.check_namespaces(&query.namespaces)?;
+    let hits = retrieval::search(access.caller, query).await?;
     let hits = hits.iter().map(|hit| view::joined(view::hit(hit), json!({"breakdown": {"keyword": hit.score}})));
     Ok(Reply::ok(&json!({"hits": hits.collect::<Vec<_>>()})))
 }

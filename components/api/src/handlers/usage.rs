@@ -7,6 +7,8 @@ use whorl_types::common::{Caller, Period, Scope, Unit};
 
 use crate::bindings::whorl::store::reports;
 use crate::error::{ApiError, Result};
+use crate::guards::auth::Access;
+use crate::records;
 use crate::reply::Reply;
 use crate::request::Request;
 use crate::view;
@@ -17,8 +19,10 @@ struct Query {
     scope: Option<String>,
 }
 
-pub async fn get(caller: Caller, request: &Request) -> Result<Reply> {
+pub async fn get(Access { caller, token, .. }: Access, request: &Request) -> Result<Reply> {
     let scope = match request.query::<Query>()?.scope.as_deref() {
+        None | Some("user") if token.is_some() => Scope::User,
+        _ if token.is_some() => return Err(ApiError::forbidden("a token sees only its own end user's usage")),
         None | Some("tenant") => Scope::Tenant,
         Some("project") if caller.project.is_some() => Scope::Project,
         Some("user") if caller.user.is_some() => Scope::User,
@@ -46,6 +50,6 @@ pub async fn get(caller: Caller, request: &Request) -> Result<Reply> {
 }
 
 pub async fn erase_user(caller: Caller, user: String) -> Result<Reply> {
-    reports::erase_user(caller.tenant, user.clone()).await?;
+    records::erase_user(caller.tenant, user.clone()).await?;
     Ok(Reply::ok(&view::deleted(&user)))
 }

@@ -1,30 +1,31 @@
-//! The budget: reservations in key-value counters, and a usage row for each provider call.
+//! The budget: counters decide what is admitted, and the journal is the record.
 //!
 //! Only a cap that is set has a counter. What is spent while there is none is summed apart, so a cap
-//! that is set later starts from the right figure without a race to seed it.
+//! that is set later starts from the right figure.
 //!
 //! Counters rise before a row is written and fall after it. A crash in between can therefore only
-//! leave a counter too high, until its period ends.
+//! leave a counter too high.
 
 pub mod account;
+pub mod counters;
+pub mod journal;
 #[cfg(test)]
 mod tests;
 
-use account::{Meter, Payer};
+use account::{Meter, Payer, Settled};
+use counters::{Ask, Change, Counters, Seed, Take};
+use journal::{Journal, Unsettled};
 use whorl_types::Error;
-use whorl_types::common::{Amount, BudgetRefusal, Caller, Cap, Usage};
+use whorl_types::common::{Amount, BudgetRefusal, Caller, Cap, Instant, Period, Reservation, Scope, Usage};
 
-use crate::bindings::exports::whorl::store::ledger::{Claim, Reservation};
-use crate::counters::{self, Counters, Take};
-use crate::sql::{Row, Sql, params};
-use crate::{Result, users};
+use crate::Result;
 
 pub struct Ledger<'a> {
-    pub sql: &'a dyn Sql,
+    pub journal: &'a dyn Journal,
     pub counters: &'a dyn Counters,
 }
 
-/// A cap that the settled rows leave room under.
+/// A cap, and where the journal says that it stands.
 struct Check {
     cap: Cap,
     meter: Meter,
@@ -34,110 +35,122 @@ struct Check {
 }
 
 impl Ledger<'_> {
-    pub fn reserve(&self, caller: &Caller, claim: Claim) -> Result<Reservation> {
-        let pseudonym =
-            caller.user.as_ref().map(|user| users::pseudonym(self.sql, &caller.tenant, user)).transpose()?;
-        let payer = Payer::of(caller, pseudonym);
-        let checks = self.check_rows(caller, &payer, claim.bound)?;
-        let mut counters = 0;
-        let held = checks
-            .iter()
-            .try_for_each(|check| self.take(caller, &payer, check, &claim).map(|()| counters |= check.meter.bit()))
-            .and_then(|()| self.record_claim(caller, &payer, &claim, counters));
-        match held {
-            Ok(id) => Ok(Reservation { id, claim, pseudonym: payer.pseudonym, counters }),
-            Err(error) => self.adjust(&payer, counters, |meter| -signed(claim.bound.of(meter.unit))).and(Err(error)),
+    /// Sets the reservation's `counters`, and holds it.
+    pub async fn reserve(&self, caller: &Caller, mut reservation: Reservation) -> Result<Reservation> {
+        let checks = self.read_checks(caller, &reservation).await?;
+        // What the rows rule out never touches a counter, where it could crowd out a call that fits.
+        if let Some(check) = checks.iter().find(|check| !check.fits_beside(0)) {
+            return Err(check.refusal(caller, check.settled, false));
+        }
+        reservation.counters = checks.iter().fold(0, |bits, check| bits | check.meter.bit());
+        if !checks.is_empty() {
+            self.take(caller, &reservation, &checks).await?;
+        }
+        match self.journal.hold(&reservation).await {
+            Ok(()) => Ok(reservation),
+            Err(error) => self.give_back(&reservation).await.and(Err(error)),
         }
     }
 
-    /// What the rows rule out never touches a counter, where it could crowd out a call that fits.
-    fn check_rows(&self, caller: &Caller, payer: &Payer, bound: Amount) -> Result<Vec<Check>> {
+    async fn read_checks(&self, caller: &Caller, reservation: &Reservation) -> Result<Vec<Check>> {
         // A free model works even where a cap in USD is spent.
-        let caps = caller.active_caps().filter(|cap| bound.of(cap.unit) > 0);
-        caps.map(|&cap| {
-            let sums = payer.settled(self.sql, cap.scope, cap.period)?;
-            let meter = Meter { scope: cap.scope, period: cap.period, unit: cap.unit };
-            let check = Check {
-                cap,
-                meter,
-                needed: bound.of(cap.unit),
-                settled: sums.total.of(cap.unit),
-                uncounted: sums.uncounted.of(cap.unit),
-            };
-            if check.fits_beside(0) { Ok(check) } else { Err(check.refusal(caller, check.settled, false)) }
-        })
-        .collect()
-    }
-
-    fn take(&self, caller: &Caller, payer: &Payer, check: &Check, claim: &Claim) -> Result<()> {
-        let room = signed(check.cap.limit.saturating_sub(check.uncounted));
-        let Take::Refused(counted) =
-            counters::take(self.counters, &payer.counter(check.meter), signed(check.needed), room)?
-        else {
-            return Ok(());
+        let caps: Vec<_> = caller.active_caps().filter(|cap| reservation.bound.of(cap.unit) > 0).copied().collect();
+        let sums = self.settled(Payer::of(&reservation.origin), &caps).await?;
+        let check = |(cap, sums): (Cap, Settled)| Check {
+            cap,
+            meter: Meter { scope: cap.scope, period: cap.period, unit: cap.unit },
+            needed: reservation.bound.of(cap.unit),
+            settled: sums.total.of(cap.unit),
+            uncounted: sums.uncounted.of(cap.unit),
         };
-        let lost = payer.reserved(self.sql, check.cap.scope, check.cap.period, claim.made_at)?.of(check.cap.unit);
-        let used = check.uncounted.saturating_add_signed(counted).min(check.cap.limit);
-        Err(check.refusal(caller, used, check.fits_beside(lost)))
+        Ok(caps.into_iter().zip(sums).map(check).collect())
     }
 
-    fn record_claim(&self, caller: &Caller, payer: &Payer, claim: &Claim, counters: u32) -> Result<u64> {
-        self.sql.one(
-            "INSERT INTO reservations VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
-            &[
-                origin(caller, payer, claim).as_slice(),
-                params![counters, claim.bound.tokens, claim.bound.cost, claim.deadline],
-            ]
-            .concat(),
-            Row::take,
-        )
+    /// One for each cap.
+    pub async fn settled(&self, payer: Payer<'_>, caps: &[Cap]) -> Result<Vec<Settled>> {
+        let accounts: Vec<_> =
+            caps.iter().map(|cap| payer.account(cap.scope, cap.period).unwrap_or_default()).collect();
+        if accounts.is_empty() { Ok(Vec::new()) } else { self.journal.settled(&accounts).await }
     }
 
-    pub fn settle(&self, caller: &Caller, reservation: &Reservation, usage: Usage, outcome: &str) -> Result<()> {
-        let Reservation { id, claim, counters, .. } = reservation;
-        let (payer, tokens) = (Payer::of(caller, reservation.pseudonym.clone()), usage.tokens);
-        let (used, bound) =
-            (|meter: Meter| signed(usage.amount().of(meter.unit)), |meter: Meter| signed(claim.bound.of(meter.unit)));
-        let raised = self.adjust(&payer, *counters, |meter| (used(meter) - bound(meter)).max(0));
-        let details = params![
-            counters,
-            tokens.input,
-            tokens.cache_read,
-            tokens.cache_write,
-            tokens.output,
-            usage.cost,
-            usage.estimated,
-            outcome,
-            id
-        ];
-        let was_held: bool = self.sql.one(
-            "INSERT INTO usage VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, (SELECT id FROM reservations WHERE id = ?))
-             RETURNING reservation IS NOT NULL",
-            &[origin(caller, &payer, claim).as_slice(), details].concat(),
-            Row::take,
-        )?;
+    async fn take(&self, caller: &Caller, reservation: &Reservation, checks: &[Check]) -> Result<()> {
+        let payer = Payer::of(&reservation.origin);
+        let ask = |check: &Check| Ask {
+            counter: payer.counter(check.meter),
+            amount: check.needed,
+            most: check.cap.limit.saturating_sub(check.uncounted),
+        };
+        let asks: Vec<_> = checks.iter().map(ask).collect();
+        let mut seeds = Vec::new();
+        let (at, counted) = loop {
+            match self.counters.take(reservation, &asks, &seeds).await? {
+                Take::Taken => return Ok(()),
+                Take::Refused { at, counted } => break (at, counted),
+                Take::Unseeded if seeds.is_empty() => seeds = self.seeds(caller, reservation).await?,
+                Take::Unseeded => return Err(crate::sql::unexpected()),
+            }
+        };
+        let check = checks.get(at).ok_or_else(crate::sql::unexpected)?;
+        let lost = self.unsettled(payer, check.cap.scope, check.cap.period, reservation.origin.at).await?;
+        let used = check.uncounted.saturating_add(counted).min(check.cap.limit);
+        Err(check.refusal(caller, used, check.fits_beside(lost.of(check.cap.unit))))
+    }
+
+    /// Reservations are read before sums, so a call that settles in between is counted twice and not missed.
+    async fn seeds(&self, caller: &Caller, reservation: &Reservation) -> Result<Vec<Seed>> {
+        let payer = Payer::of(&reservation.origin);
+        let open = self.journal.unsettled(&Unsettled::of(payer.tenant)).await?;
+        let seed = |Check { meter, settled, uncounted, .. }: Check| {
+            let is_held_here = |other: &&Reservation| {
+                other.counters & meter.bit() != 0 && Payer::of(&other.origin).counter(meter) == payer.counter(meter)
+            };
+            let held = open.iter().filter(is_held_here).map(|other| (other.id.clone(), other.bound.of(meter.unit)));
+            Seed { settled: settled.saturating_sub(uncounted), held: held.collect() }
+        };
+        Ok(self.read_checks(caller, reservation).await?.into_iter().map(seed).collect())
+    }
+
+    /// The sum of an account's reservations whose deadline is no later than `due_by`.
+    pub async fn unsettled(&self, payer: Payer<'_>, scope: Scope, period: Period, due_by: Instant) -> Result<Amount> {
+        let open = self.journal.unsettled(&Unsettled { due_by, ..Unsettled::of(payer.tenant) }).await?;
+        let account = payer.account(scope, period);
+        let its = open.iter().filter(|it| account.is_some() && Payer::of(&it.origin).account(scope, period) == account);
+        Ok(its.fold(Amount::NONE, |sum, reservation| sum.plus(reservation.bound)))
+    }
+
+    pub async fn settle(&self, reservation: &Reservation, usage: Usage, outcome: &str) -> Result<()> {
+        let used = usage.amount();
+        let excess = changes(reservation, |meter, bound| (0, used.of(meter.unit).saturating_sub(bound)));
+        let raised =
+            if excess.iter().any(|change| change.used > 0) { self.counters.replace("", &excess).await } else { Ok(()) };
+        let was_held = self.journal.settle(reservation, usage, outcome).await?;
         // If the operator has released it, the counters have given its bound back already.
-        let rest = |meter| used(meter).min(bound(meter)) - if was_held { bound(meter) } else { 0 };
-        raised.and(self.adjust(&payer, *counters, rest))
+        let rest =
+            changes(reservation, |meter, bound| (if was_held { bound } else { 0 }, used.of(meter.unit).min(bound)));
+        raised.and(self.replace(reservation, &rest).await)
     }
 
-    pub fn release(&self, tenant: &str, id: u64) -> Result<bool> {
-        let deleted = self.sql.first(
-            "DELETE FROM reservations WHERE tenant = ? AND id = ? RETURNING tenant, project, pseudonym, day, counters, tokens, cost",
-            params![tenant, id],
-            |row| {
-                let payer = Payer { tenant: row.take()?, project: row.take()?, pseudonym: row.take()?, day: row.take()? };
-                Ok((payer, row.take()?, Amount { tokens: row.take()?, cost: row.take()? }))
-            },
-        )?;
-        let Some((payer, counters, bound)) = deleted else { return Ok(false) };
-        self.adjust(&payer, counters, |meter| -signed(bound.of(meter.unit))).map(|()| true)
+    pub async fn release(&self, tenant: &str, id: &str) -> Result<bool> {
+        let Some(reservation) = self.journal.release(tenant, id).await? else { return Ok(false) };
+        self.give_back(&reservation).await.map(|()| true)
     }
 
-    fn adjust(&self, payer: &Payer, counters: u32, delta: impl Fn(Meter) -> i64) -> Result<()> {
-        let mut changed = Meter::all_in(counters).filter(|meter| delta(*meter) != 0);
-        changed.try_for_each(|meter| self.counters.add(&payer.counter(meter), delta(meter)).map(drop))
+    async fn give_back(&self, reservation: &Reservation) -> Result<()> {
+        self.replace(reservation, &changes(reservation, |_, bound| (bound, 0))).await
     }
+
+    async fn replace(&self, reservation: &Reservation, changes: &[Change]) -> Result<()> {
+        if changes.is_empty() { Ok(()) } else { self.counters.replace(&reservation.id, changes).await }
+    }
+}
+
+/// `amounts` gets each meter with its bound, and gives what is held and what is used.
+fn changes(reservation: &Reservation, amounts: impl Fn(Meter, u64) -> (u64, u64)) -> Vec<Change> {
+    let change = |meter: Meter| {
+        let (held, used) = amounts(meter, reservation.bound.of(meter.unit));
+        Change { counter: Payer::of(&reservation.origin).counter(meter), held, used }
+    };
+    Meter::all_in(reservation.counters).map(change).collect()
 }
 
 impl Check {
@@ -149,24 +162,4 @@ impl Check {
         let resets_at = caller.today.ends_at(self.cap.period);
         Error::BudgetExceeded(BudgetRefusal { cap: self.cap, resets_at, used, needed: self.needed, retryable })
     }
-}
-
-/// The columns that a reservation and a usage row begin with.
-fn origin(caller: &Caller, payer: &Payer, claim: &Claim) -> Vec<crate::sql::Value> {
-    params![
-        payer.tenant,
-        payer.project,
-        caller.key_id,
-        payer.pseudonym,
-        caller.trace_id,
-        claim.model,
-        claim.provider,
-        claim.made_at,
-        payer.day
-    ]
-    .to_vec()
-}
-
-fn signed(count: u64) -> i64 {
-    i64::try_from(count).unwrap_or(i64::MAX)
 }

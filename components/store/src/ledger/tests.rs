@@ -1,43 +1,57 @@
 use std::cell::Cell;
 
 use proptest::prelude::*;
-use whorl_types::common::{CachePolicy, Period, Scope, Today, Tokens, Unit};
+use whorl_types::common::{Origin, Tokens, Unit};
 
+use super::counters::Increment;
 use super::*;
-use crate::reports::spent;
-use crate::testing::{MemoryCounters, database};
+use crate::database::Database;
+use crate::testing::{MemoryCounters, Now, caller, cap, database};
 
 const DEADLINE: i64 = 100;
-
-fn cap(scope: Scope, period: Period, limit: u64) -> Cap {
-    Cap { scope, period, unit: Unit::Tokens, limit }
-}
-
-fn caller(date: &str, user: &str, caps: &[Cap]) -> Caller {
-    Caller {
-        tenant: "acme".into(),
-        key_id: None,
-        project: Some("web".into()),
-        user: Some(user.into()),
-        caps: caps.to_vec(),
-        today: Today { date: date.into(), day_ends_at: 1000, month_ends_at: 2000 },
-        cache: CachePolicy { exact: false, semantic: false },
-        trace_id: "t".into(),
-    }
-}
 
 fn daily(limit: u64) -> Caller {
     caller("2027-01-31", "ann", &[cap(Scope::Tenant, Period::Day, limit)])
 }
 
-/// A token costs 2 picodollars.
-fn claim(tokens: u64) -> Claim {
-    Claim {
-        model: "m".into(),
-        provider: "p".into(),
-        bound: Amount { tokens, cost: 2 * tokens },
-        made_at: 0,
-        deadline: DEADLINE,
+impl Ledger<'_> {
+    /// A token costs 2 picodollars, and a user is their own pseudonym.
+    fn claim_at(&self, caller: &Caller, tokens: u64, at: Instant) -> Result<Reservation> {
+        thread_local!(static LAST_ID: Cell<u32> = const { Cell::new(0) });
+        LAST_ID.set(LAST_ID.get() + 1);
+        let Caller { tenant, project, key_id, user, trace_id, today, .. } = caller.clone();
+        let origin = Origin {
+            tenant,
+            project,
+            key_id,
+            pseudonym: user,
+            trace_id,
+            model: "m".into(),
+            provider: "p".into(),
+            at,
+            day: today.date,
+        };
+        let bound = Amount { tokens, cost: 2 * tokens };
+        self.reserve(
+            caller,
+            Reservation { id: LAST_ID.get().to_string(), origin, bound, deadline: DEADLINE, counters: 0 },
+        )
+        .now()
+    }
+
+    fn claim(&self, caller: &Caller, tokens: u64) -> Result<Reservation> {
+        self.claim_at(caller, tokens, 0)
+    }
+
+    fn end(&self, reservation: &Reservation, tokens: u64) -> Result<()> {
+        self.settle(reservation, using(tokens), "ok").now()
+    }
+
+    /// What is settled and what is reserved under a cap.
+    fn rows(&self, caller: &Caller, cap: Cap) -> (u64, u64) {
+        let payer = Payer::calling(caller, caller.user.as_deref());
+        let unsettled = self.unsettled(payer, cap.scope, cap.period, Instant::MAX).now().unwrap();
+        (self.settled(payer, &[cap]).now().unwrap()[0].total.of(cap.unit), unsettled.of(cap.unit))
     }
 }
 
@@ -62,37 +76,37 @@ fn the_stored_bits_never_move() {
 
 #[test]
 fn a_refusal_is_retryable_only_while_calls_in_flight_cause_it() {
-    let ledger = Ledger { sql: &database(), counters: &MemoryCounters::default() };
-    let first = ledger.reserve(&daily(100), claim(80)).unwrap();
-    assert!(refusal(ledger.reserve(&daily(100), claim(70))).retryable);
-    assert!(!refusal(ledger.reserve(&daily(100), Claim { made_at: DEADLINE, ..claim(70) })).retryable);
-    ledger.settle(&daily(100), &first, using(30), "ok").unwrap();
-    assert!(!refusal(ledger.reserve(&daily(100), claim(71))).retryable);
-    assert!(ledger.reserve(&daily(100), claim(70)).is_ok());
+    let ledger = Ledger { journal: &Database::Sqlite(&database()), counters: &MemoryCounters::default() };
+    let first = ledger.claim(&daily(100), 80).unwrap();
+    assert!(refusal(ledger.claim(&daily(100), 70)).retryable);
+    assert!(!refusal(ledger.claim_at(&daily(100), 70, DEADLINE)).retryable);
+    ledger.end(&first, 30).unwrap();
+    assert!(!refusal(ledger.claim(&daily(100), 71)).retryable);
+    assert!(ledger.claim(&daily(100), 70).is_ok());
 }
 
 #[test]
 fn a_cap_that_is_set_later_counts_what_came_before() {
-    let ledger = Ledger { sql: &database(), counters: &MemoryCounters::default() };
+    let ledger = Ledger { journal: &Database::Sqlite(&database()), counters: &MemoryCounters::default() };
     let free = caller("2027-01-31", "ann", &[]);
-    ledger.settle(&free, &ledger.reserve(&free, claim(500)).unwrap(), using(60), "ok").unwrap();
+    ledger.end(&ledger.claim(&free, 500).unwrap(), 60).unwrap();
     for scope in [Scope::Tenant, Scope::Project, Scope::User] {
         let capped = Caller { caps: vec![Cap { unit: Unit::Usd, ..cap(scope, Period::Month, 200) }], ..free.clone() };
-        assert!(ledger.reserve(&capped, claim(30)).is_ok());
-        assert_eq!(refusal(ledger.reserve(&capped, claim(11))).used, 180);
+        assert!(ledger.claim(&capped, 30).is_ok());
+        assert_eq!(refusal(ledger.claim(&capped, 11)).used, 180);
     }
 }
 
 #[test]
 fn a_spent_month_opens_again_and_a_call_that_spans_midnight_is_charged_to_one_period() {
-    let ledger = Ledger { sql: &database(), counters: &MemoryCounters::default() };
+    let ledger = Ledger { journal: &Database::Sqlite(&database()), counters: &MemoryCounters::default() };
     let [january, february] =
         ["2027-01-31", "2027-02-01"].map(|date| caller(date, "ann", &[cap(Scope::Tenant, Period::Month, 100)]));
-    let late = ledger.reserve(&january, claim(100)).unwrap();
-    assert_eq!(refusal(ledger.reserve(&january, claim(1))).resets_at, 2000);
-    assert!(ledger.reserve(&february, claim(100)).is_ok());
-    ledger.settle(&january, &late, using(100), "ok").unwrap();
-    let settled = |caller| spent(ledger.sql, caller, Scope::Tenant, Period::Month).unwrap().settled.tokens;
+    let late = ledger.claim(&january, 100).unwrap();
+    assert_eq!(refusal(ledger.claim(&january, 1)).resets_at, 2000);
+    assert!(ledger.claim(&february, 100).is_ok());
+    ledger.end(&late, 100).unwrap();
+    let settled = |caller| ledger.rows(caller, january.caps[0]).0;
     assert_eq!((settled(&january), settled(&february)), (100, 0));
 }
 
@@ -104,7 +118,7 @@ struct Disturbed<'a> {
     racer: Option<&'a dyn Fn()>,
 }
 
-impl Counters for Disturbed<'_> {
+impl Increment for Disturbed<'_> {
     fn add(&self, key: &str, delta: i64) -> Result<i64> {
         match (self.countdown.get(), self.racer) {
             (0, None) => return Err(Error::Storage("the process has died".into())),
@@ -151,30 +165,30 @@ proptest! {
         let caps = [cap(Scope::Tenant, Period::Month, 400), Cap { unit: Unit::Usd, ..cap(Scope::Project, Period::Day, 700) }, cap(Scope::User, Period::Day, 200)];
         let callers = ["ann", "bob"].map(|user| caller("2027-01-31", user, &caps));
         let (sql, counters) = (database(), MemoryCounters::default());
-        let calm = Ledger { sql: &sql, counters: &counters };
-        let racer = || drop(calm.reserve(&callers[1], claim(25)).map(|held| calm.settle(&callers[1], &held, using(10), "ok").unwrap()));
-        let mut in_flight: Vec<(usize, Reservation)> = Vec::new();
+        let calm = Ledger { journal: &Database::Sqlite(&sql), counters: &counters };
+        let racer = || drop(calm.claim(&callers[1], 25).map(|held| calm.end(&held, 10).unwrap()));
+        let mut in_flight: Vec<Reservation> = Vec::new();
 
         for (next, countdown, crashes) in moves {
             let disturbed = Disturbed { inner: &counters, countdown: Cell::new(countdown), racer: (!crashes).then_some(&racer) };
-            let ledger = Ledger { sql: &sql, counters: &disturbed };
+            let ledger = Ledger { journal: &Database::Sqlite(&sql), counters: &disturbed };
             match (next, in_flight.is_empty()) {
-                (Move::Reserve { user, tokens }, _) => in_flight.extend(ledger.reserve(&callers[user], claim(tokens)).map(|held| (user, held))),
+                (Move::Reserve { user, tokens }, _) => in_flight.extend(ledger.claim(&callers[user], tokens)),
                 (_, true) => {}
                 (Move::Settle { percent }, _) => {
-                    let (user, held) = in_flight.remove(0);
-                    _ = ledger.settle(&callers[user], &held, using(held.claim.bound.tokens * percent / 100), "ok");
+                    let held = in_flight.remove(0);
+                    _ = ledger.end(&held, held.bound.tokens * percent / 100);
                 }
                 (Move::Die { is_released }, _) => {
-                    let (_, held) = in_flight.remove(0);
-                    prop_assert!(!is_released || calm.release("acme", held.id).unwrap());
+                    let held = in_flight.remove(0);
+                    prop_assert!(!is_released || calm.release("acme", &held.id).now().unwrap());
                 }
             }
             for (caller, cap) in callers.iter().flat_map(|caller| caps.map(|cap| (caller, cap))) {
-                let spend = spent(&sql, caller, cap.scope, cap.period).unwrap();
-                let rows = spend.settled.of(cap.unit) + spend.unsettled.of(cap.unit);
-                let payer = Payer::of(caller, users::find(&sql, "acme", caller.user.as_ref().unwrap()).unwrap());
-                let counter = counters.add(&payer.counter(Meter { scope: cap.scope, period: cap.period, unit: cap.unit }), 0).unwrap();
+                let (settled, reserved) = calm.rows(caller, cap);
+                let rows = settled + reserved;
+                let name = Payer::calling(caller, caller.user.as_deref()).counter(Meter { scope: cap.scope, period: cap.period, unit: cap.unit });
+                let counter = counters.add(&format!("whorl/v1/{name}"), 0).unwrap();
                 prop_assert!(rows <= cap.limit && counter >= rows as i64, "{rows} {counter} {cap:?}");
                 prop_assert!(may_crash || counter == rows as i64, "{rows} {counter} {cap:?}");
             }
@@ -184,13 +198,17 @@ proptest! {
 
 #[test]
 fn a_call_that_was_released_and_then_ends_is_counted_once() {
-    let ledger = Ledger { sql: &database(), counters: &MemoryCounters::default() };
-    let held = ledger.reserve(&daily(100), claim(80)).unwrap();
+    let ledger = Ledger { journal: &Database::Sqlite(&database()), counters: &MemoryCounters::default() };
+    let held = ledger.claim(&daily(100), 80).unwrap();
     assert_eq!(
-        [ledger.release("other", held.id), ledger.release("acme", held.id), ledger.release("acme", held.id)],
+        [
+            ledger.release("other", &held.id).now(),
+            ledger.release("acme", &held.id).now(),
+            ledger.release("acme", &held.id).now()
+        ],
         [Ok(false), Ok(true), Ok(false)]
     );
-    ledger.settle(&daily(100), &held, using(30), "ok").unwrap();
-    assert!(ledger.reserve(&daily(100), claim(70)).is_ok());
-    assert_eq!(refusal(ledger.reserve(&daily(100), claim(1))).used, 100);
+    ledger.end(&held, 30).unwrap();
+    assert!(ledger.claim(&daily(100), 70).is_ok());
+    assert_eq!(refusal(ledger.claim(&daily(100), 1)).used, 100);
 }

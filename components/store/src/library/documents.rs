@@ -5,9 +5,9 @@ use whorl_types::common::Instant;
 use whorl_types::documents::{Change, Document, Receipt, StoredDocument};
 
 use super::{Namespace, index};
+use crate::Result;
 use crate::bindings::exports::whorl::store::library::{Entry, Fingerprint, Shelf};
 use crate::sql::{Row, Sql, json_array, params, unexpected};
-use crate::{Result, cache};
 
 pub fn fingerprints(sql: &dyn Sql, shelf: &Shelf, ids: Vec<String>) -> Result<Vec<Fingerprint>> {
     Namespace::find(sql, shelf)?.map_or(Ok(Vec::new()), |namespace| latest(sql, &namespace, ids))
@@ -26,8 +26,8 @@ fn latest(sql: &dyn Sql, namespace: &Namespace, ids: Vec<String>) -> Result<Vec<
 pub fn commit(sql: &dyn Sql, shelf: &Shelf, entries: &[Entry], now: Instant) -> Result<Vec<Receipt>> {
     sql.transaction(|| {
         sql.run(
-            "INSERT OR IGNORE INTO namespaces (tenant, name) SELECT id, ? FROM tenants WHERE id = ?",
-            params![shelf.namespace, shelf.tenant],
+            "INSERT OR IGNORE INTO namespaces (tenant, name) VALUES (?, ?)",
+            params![shelf.tenant, shelf.namespace],
         )?;
         let namespace = Namespace::require(sql, shelf)?;
         let known = latest(sql, &namespace, entries.iter().map(|entry| entry.document.id.clone()).collect())?;
@@ -86,12 +86,9 @@ pub fn get(sql: &dyn Sql, shelf: &Shelf, id: &str, version: Option<u32>) -> Resu
 
 pub fn delete(sql: &dyn Sql, shelf: &Shelf, id: &str) -> Result<()> {
     let namespace = Namespace::require(sql, shelf)?;
-    sql.transaction(|| {
-        if !sql.any("DELETE FROM documents WHERE namespace = ? AND name = ? RETURNING 1", params![namespace.id, id])? {
-            return Err(missing(shelf, id, None));
-        }
-        cache::forget_replies(sql, &shelf.tenant)
-    })
+    let deleted =
+        sql.any("DELETE FROM documents WHERE namespace = ? AND name = ? RETURNING 1", params![namespace.id, id])?;
+    if deleted { Ok(()) } else { Err(missing(shelf, id, None)) }
 }
 
 fn missing(shelf: &Shelf, id: &str, version: Option<u32>) -> Error {

@@ -9,6 +9,10 @@ use crate::Result;
 use crate::bindings::exports::whorl::store::library::Shelf;
 use crate::sql::{Sql, params};
 
+pub fn erase_tenant(sql: &dyn Sql, tenant: &str) -> Result<()> {
+    sql.run("DELETE FROM namespaces WHERE tenant = ?", params![tenant])
+}
+
 /// Every statement of this module starts from one of these, and so from a tenant.
 struct Namespace {
     id: i64,

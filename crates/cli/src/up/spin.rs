@@ -6,6 +6,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result};
 use toml::{Table, Value};
+use url::Url;
 use whorl_host::App;
 
 const ROOT_MANIFEST: &str = include_str!("../../../../spin.toml");
@@ -44,10 +45,20 @@ fn manifest(app: &App) -> Result<String> {
     let component = manifest.get_mut("component").and_then(|all| all.get_mut("whorl")).and_then(Value::as_table_mut);
     let component = component.context("spin.toml has no component `whorl`")?;
     let origins = app.allowed_origins.iter().map(|origin| origin.ascii_serialization().into());
-    component.insert("allowed_outbound_hosts".into(), Value::Array(origins.collect()));
+    component
+        .insert("allowed_outbound_hosts".into(), Value::Array(origins.chain(stores(app).map(Value::from)).collect()));
     component.insert("source".into(), WASM.into());
     component.remove("build");
     Ok(toml::to_string(&manifest)?)
+}
+
+/// Without their passwords. Spin knows Postgres by one scheme.
+fn stores(app: &App) -> impl Iterator<Item = String> {
+    [("redis_url", 6379), ("postgres_url", 5432)].into_iter().filter_map(|(variable, usual_port)| {
+        let url = Url::parse(app.variables.get(variable)?.trim()).ok()?;
+        let scheme = url.scheme().trim_end_matches("ql");
+        Some(format!("{scheme}://{}:{}", url.host_str()?, url.port().unwrap_or(usual_port)))
+    })
 }
 
 /// Spin takes over this process, so that signals reach it.

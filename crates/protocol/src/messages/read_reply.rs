@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use serde_json::Value;
-use whorl_types::common::Fault;
 
 use crate::Dialect;
 use crate::failure::Failure;

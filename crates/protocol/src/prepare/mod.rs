@@ -71,8 +71,6 @@ pub struct Prepared {
 /// The fields that Whorl itself acts on before it knows the model.
 pub struct Envelope {
     pub model: Option<String>,
-    /// The end user, where the vendor's API has a field for one.
-    pub user: Option<String>,
     pub stream: bool,
 }
 
@@ -84,9 +82,8 @@ impl Envelope {
             (Value::Null | Value::String(_), _) => refuse!("`stream` must be true or false"),
             _ => refuse!("`model` must be a string"),
         }
-        let user = body.text("safety_identifier").or(body.text("user")).or(body.at("metadata").text("user_id"));
-        let name = |text: Option<&str>| text.filter(|text| !text.is_empty()).map(|text| format!("{text:.256}"));
-        Ok(Self { model: name(body.text("model")), user: name(user), stream: body.at("stream") == true })
+        let model = body.text("model").filter(|name| !name.is_empty()).map(|name| format!("{name:.256}"));
+        Ok(Self { model, stream: body.at("stream") == true })
     }
 }
 

@@ -17,7 +17,9 @@ const LONGEST_STOP: usize = 256;
 #[serde(deny_unknown_fields)]
 pub struct Body {
     pub stream: Option<bool>,
-    pub user: Option<String>,
+    /// Read before the body gets here.
+    #[serde(rename = "user")]
+    _user: Option<String>,
     query: String,
     namespace: Option<Name>,
     namespaces: Option<Vec<Name>>,

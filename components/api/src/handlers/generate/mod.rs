@@ -7,31 +7,31 @@ use serde_json::{Value, json};
 use whorl_guest::streams::Source;
 use whorl_protocol::sse::Frame;
 use whorl_types::calls::CacheHit;
-use whorl_types::common::Caller;
 use wit_bindgen::FutureReader;
 
-use crate::auth::LONGEST_USER;
 use crate::bindings::whorl::generate::answering::{self, Answer, Ending};
 use crate::error::{ApiError, Result};
-use crate::reply::{EventSink, Reply, Stop};
+use crate::guards::auth::Access;
+use crate::reply::{EventSink, LastEvents, Reply, Stop};
 use crate::request::Request;
 use crate::trace::Trace;
-use crate::{input, view};
+use crate::view;
 
-pub async fn answer(mut caller: Caller, request: &mut Request) -> Result<Reply> {
-    let mut body: body::Body = request.json().await?;
-    caller.user = caller.user.or(body.user.take().map(|user| input::text("user", user, LONGEST_USER)).transpose()?);
+pub async fn answer(access: Access, request: &Request) -> Result<Reply> {
+    let body: body::Body = request.json()?;
     let (streamed, question) = (body.stream == Some(true), body.question()?);
-    let trace = Trace { caller: caller.clone(), route: "/v1/generate", clock: request.clock };
+    access.check_namespaces(&question.namespaces)?;
+    let trace = Trace::new(&access, "/v1/generate", request);
     let (stop, signal) = Stop::new();
     let Answer { model, prompt_model, evidence, text, ending } =
-        trace.unless_refused(answering::ask(caller, question, signal).await).await?;
+        trace.unless_refused(answering::ask(access.caller, question, signal).await).await?;
     let evidence = evidence.iter().map(show::evidence).collect();
-    let underway = Underway { trace, model, prompt_model, evidence };
+    let mut underway = Underway { trace, model, prompt_model, evidence };
     if streamed {
         return Ok(Reply::events(stop, async move |sink| underway.stream(text.into(), ending, sink).await));
     }
     let answer = text.collect().await.concat();
+    underway.trace.add_reply(answer.as_bytes());
     let (verification, summary) = underway.conclude(ending.await).await?;
     let whole = view::joined(json!({"answer": answer, "evidence": underway.evidence}), verification);
     Ok(Reply::ok(&view::joined(whole, summary)))
@@ -46,17 +46,24 @@ struct Underway {
 }
 
 impl Underway {
-    async fn stream(self, mut text: Source<String>, ending: FutureReader<Ending>, mut sink: EventSink) {
+    async fn stream(
+        mut self,
+        mut text: Source<String>,
+        ending: FutureReader<Ending>,
+        sink: &mut EventSink,
+    ) -> LastEvents {
         sink.send(event("evidence", &json!({"evidence": self.evidence}))).await;
         while let Some(parts) = sink.pinging(text.next()).await {
+            self.trace.add_reply(parts.concat().as_bytes());
             sink.send(parts.iter().map(|part| event("chunk", &json!({"text": part}))).collect::<String>()).await;
         }
         let ending = sink.pinging(ending.into_future()).await;
-        let last = match self.conclude(ending).await {
-            Ok((verification, summary)) => event("verification", &verification) + &event("done", &summary),
-            Err(error) => event("error", &json!({"error": error.object(), "trace_id": self.trace.caller.trace_id})),
-        };
-        sink.send(last).await;
+        match self.conclude(ending).await {
+            Ok((verification, summary)) => Ok(event("verification", &verification) + &event("done", &summary)),
+            Err(error) => {
+                Err(event("error", &json!({"error": error.object(), "trace_id": self.trace.caller.trace_id})))
+            }
+        }
     }
 
     /// Stores the trace, so that its id resolves by the time the client sees it.

@@ -1,44 +1,42 @@
 -- Times are milliseconds since the Unix epoch, and money is picodollars.
 -- A blank line after the semicolon ends a statement: the host runs one at a time.
 
-CREATE TABLE tenants (
-  id TEXT PRIMARY KEY,
-  settings TEXT NOT NULL,
-  created_at INTEGER NOT NULL
-) STRICT, WITHOUT ROWID;
-
-CREATE TABLE keys (
-  id TEXT PRIMARY KEY,
-  tenant TEXT NOT NULL REFERENCES tenants ON DELETE CASCADE,
-  hash BLOB NOT NULL,
-  name TEXT,
-  project TEXT,
-  created_at INTEGER NOT NULL,
-  expires_at INTEGER
-) STRICT, WITHOUT ROWID;
-
-CREATE INDEX keys_by_tenant ON keys (tenant, id);
-
-CREATE TABLE traces (
-  tenant TEXT NOT NULL REFERENCES tenants ON DELETE CASCADE,
-  id TEXT NOT NULL,
-  started_at INTEGER NOT NULL,
-  body TEXT NOT NULL,
-  UNIQUE (tenant, id)
+-- Each value has a path, and may have an alias as a second order.
+CREATE TABLE records (
+  path TEXT PRIMARY KEY,
+  alias TEXT,
+  expires_at INTEGER,
+  value BLOB NOT NULL
 ) STRICT;
 
--- Usage names an end user only by a pseudonym, and deleting the row here unlinks it.
-CREATE TABLE end_users (
-  tenant TEXT NOT NULL REFERENCES tenants ON DELETE CASCADE,
+CREATE INDEX records_by_alias ON records (alias) WHERE alias IS NOT NULL;
+
+CREATE INDEX records_by_expiry ON records (expires_at) WHERE expires_at IS NOT NULL;
+
+CREATE TABLE tallies (
+  sheet TEXT NOT NULL,
   name TEXT NOT NULL,
-  pseudonym TEXT NOT NULL UNIQUE,
-  PRIMARY KEY (tenant, name)
+  value INTEGER NOT NULL,
+  PRIMARY KEY (sheet, name)
+) STRICT, WITHOUT ROWID;
+
+-- `full_at` is in microseconds.
+CREATE TABLE buckets (
+  gate TEXT PRIMARY KEY,
+  full_at INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE slots (
+  gate TEXT NOT NULL,
+  holder TEXT NOT NULL,
+  lapses_at INTEGER NOT NULL,
+  PRIMARY KEY (gate, holder)
 ) STRICT, WITHOUT ROWID;
 
 -- A provider call that has not been settled. `counters` has four bits for each of tenant, project
 -- and user, set where a counter holds the call: day's tokens, day's cost, month's tokens, month's cost.
 CREATE TABLE reservations (
-  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  id TEXT NOT NULL,
   tenant TEXT NOT NULL,
   project TEXT,
   key_id TEXT,
@@ -51,8 +49,9 @@ CREATE TABLE reservations (
   counters INTEGER NOT NULL,
   tokens INTEGER NOT NULL,
   cost INTEGER NOT NULL,
-  deadline INTEGER NOT NULL
-) STRICT;
+  deadline INTEGER NOT NULL,
+  PRIMARY KEY (tenant, id)
+) STRICT, WITHOUT ROWID;
 
 -- One immutable row for each provider call. Rows outlive their tenant.
 CREATE TABLE usage (
@@ -71,81 +70,46 @@ CREATE TABLE usage (
   cache_read_tokens INTEGER NOT NULL,
   cache_write_tokens INTEGER NOT NULL,
   output_tokens INTEGER NOT NULL,
-  tokens INTEGER AS (input_tokens + cache_read_tokens + cache_write_tokens + output_tokens),
   cost INTEGER,
   estimated INTEGER NOT NULL,
   outcome TEXT NOT NULL,
   -- Absent if the operator had released it.
-  reservation INTEGER
+  reservation TEXT
 ) STRICT;
 
 CREATE INDEX usage_by_day ON usage (day, tenant);
 
--- Sums for each tenant, project and user. `uncounted` is the part that a counter does not hold.
-CREATE TABLE usage_days (
-  tenant TEXT NOT NULL,
-  account TEXT NOT NULL,
-  day TEXT NOT NULL,
+-- The sums of each tenant, project and user in each day and month. `uncounted` is the part that no counter holds.
+CREATE TABLE accounts (
+  name TEXT PRIMARY KEY,
   tokens INTEGER NOT NULL,
   cost INTEGER NOT NULL,
-  uncounted_day_tokens INTEGER NOT NULL,
-  uncounted_day_cost INTEGER NOT NULL,
-  uncounted_month_tokens INTEGER NOT NULL,
-  uncounted_month_cost INTEGER NOT NULL,
-  PRIMARY KEY (tenant, account, day)
+  uncounted_tokens INTEGER NOT NULL,
+  uncounted_cost INTEGER NOT NULL
 ) STRICT, WITHOUT ROWID;
 
 CREATE TRIGGER settle AFTER INSERT ON usage BEGIN
-  DELETE FROM reservations WHERE id = new.reservation;
-  INSERT INTO usage_days
-  SELECT new.tenant, account, new.day, new.tokens, cost,
-         iif(bits & 1, 0, new.tokens), iif(bits & 2, 0, cost), iif(bits & 4, 0, new.tokens), iif(bits & 8, 0, cost)
-  FROM (SELECT coalesce(new.cost, 0) AS cost),
-       (SELECT 'tenant' AS account, new.counters AS bits
-        UNION ALL SELECT 'project/' || new.project, new.counters >> 4
-        UNION ALL SELECT 'user/' || new.pseudonym, new.counters >> 8)
-  WHERE account IS NOT NULL
-  ON CONFLICT DO UPDATE SET
-    tokens = tokens + excluded.tokens,
-    cost = cost + excluded.cost,
-    uncounted_day_tokens = uncounted_day_tokens + excluded.uncounted_day_tokens,
-    uncounted_day_cost = uncounted_day_cost + excluded.uncounted_day_cost,
-    uncounted_month_tokens = uncounted_month_tokens + excluded.uncounted_month_tokens,
-    uncounted_month_cost = uncounted_month_cost + excluded.uncounted_month_cost;
+  DELETE FROM reservations WHERE tenant = new.tenant AND id = new.reservation;
+  INSERT INTO accounts
+  SELECT new.tenant || '/' || owner || '/' || period, tokens, cost,
+         tokens * (1 - (new.counters >> (level + span) & 1)), cost * (1 - (new.counters >> (level + span + 1) & 1))
+  FROM (SELECT new.input_tokens + new.cache_read_tokens + new.cache_write_tokens + new.output_tokens AS tokens,
+               coalesce(new.cost, 0) AS cost) AS used,
+       (SELECT 'tenant' AS owner, 0 AS level
+        UNION ALL SELECT 'project/' || new.project, 4
+        UNION ALL SELECT 'user/' || new.pseudonym, 8) AS owners,
+       (SELECT new.day AS period, 0 AS span UNION ALL SELECT substr(new.day, 1, 7), 2) AS periods
+  WHERE owner IS NOT NULL
+  ON CONFLICT (name) DO UPDATE SET
+    tokens = accounts.tokens + excluded.tokens,
+    cost = accounts.cost + excluded.cost,
+    uncounted_tokens = accounts.uncounted_tokens + excluded.uncounted_tokens,
+    uncounted_cost = accounts.uncounted_cost + excluded.uncounted_cost;
 END;
-
--- Only a provider that has failed, or asked for a rest, has a row.
-CREATE TABLE circuits (
-  provider TEXT PRIMARY KEY,
-  failures INTEGER NOT NULL,
-  open_until INTEGER NOT NULL,
-  rest_until INTEGER NOT NULL
-) STRICT, WITHOUT ROWID;
-
--- The values of a tenant's pool lie end to end on an endless tape, so the oldest are a range of it.
-CREATE TABLE cache (
-  tenant TEXT NOT NULL REFERENCES tenants ON DELETE CASCADE,
-  key TEXT NOT NULL,
-  pool TEXT NOT NULL,
-  tape_start INTEGER NOT NULL,
-  size INTEGER NOT NULL,
-  expires_at INTEGER NOT NULL,
-  scope TEXT,
-  question TEXT,
-  vector BLOB,
-  value BLOB NOT NULL,
-  UNIQUE (tenant, key)
-) STRICT;
-
-CREATE INDEX cache_by_age ON cache (tenant, pool, tape_start);
-
-CREATE INDEX cache_by_scope ON cache (tenant, scope, tape_start) WHERE scope IS NOT NULL;
-
-CREATE INDEX cache_by_expiry ON cache (expires_at);
 
 CREATE TABLE namespaces (
   id INTEGER PRIMARY KEY AUTOINCREMENT,
-  tenant TEXT NOT NULL REFERENCES tenants ON DELETE CASCADE,
+  tenant TEXT NOT NULL,
   name TEXT NOT NULL,
   chunk_count INTEGER NOT NULL DEFAULT 0,
   term_count INTEGER NOT NULL DEFAULT 0,

@@ -1,4 +1,4 @@
-//! Installs the official SDKs and the coding client that the end-to-end tests drive.
+//! Installs the clients and servers that the end-to-end tests drive.
 
 use std::fs;
 use std::path::Path;
@@ -8,8 +8,8 @@ use anyhow::{Result, ensure};
 
 use crate::process::{is_installed, run};
 
-/// A client that cannot be installed leaves its tests skipped, unless `all` is set.
-pub fn install(all: bool) -> Result<()> {
+/// A program that cannot be installed leaves its tests skipped, unless `all` is set.
+pub fn test_programs(all: bool) -> Result<()> {
     let python = unless_current("python3", "tests/sdk/requirements.txt", "target/sdk-venv", || {
         run(Command::new("python3").args(["-m", "venv", "target/sdk-venv"]))?;
         run(Command::new("target/sdk-venv/bin/pip").args([
@@ -22,7 +22,11 @@ pub fn install(all: bool) -> Result<()> {
     let node = unless_current("npm", "tests/sdk/package-lock.json", "tests/sdk/node_modules", || {
         run(Command::new("npm").args(["ci", "--no-audit", "--no-fund"]).current_dir("tests/sdk"))
     });
-    for error in [python, node].into_iter().filter_map(Result::err) {
+    let servers = unless_current("micromamba", "tests/servers.txt", "target/servers", || {
+        let create = ["create", "--quiet", "--yes", "--prefix", "./target/servers", "--file", "tests/servers.txt"];
+        run(Command::new("micromamba").args(create).args(["--override-channels", "--channel", "conda-forge"]))
+    });
+    for error in [python, node, servers].into_iter().filter_map(Result::err) {
         ensure!(!all, error);
         eprintln!("{error}");
     }

@@ -1,0 +1,62 @@
+//! A tenant's key: `whk_{id}_{secret}`. The id finds the record, and is no secret.
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+use subtle::ConstantTimeEq;
+use whorl_types::Limits;
+use whorl_types::common::Instant;
+
+use crate::records::{Drawer, Kind};
+
+pub const KEYS: Drawer = Drawer::operators(Kind::Keys);
+
+const PREFIX: &str = "whk_";
+const ID_BYTES: usize = 8;
+
+/// An id and 192 secret bits. With that many, a fast hash is as good as a slow one.
+pub const RANDOM_BYTES: usize = ID_BYTES + 24;
+
+#[derive(Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct Key {
+    pub id: String,
+    pub hash: String,
+    pub tenant: String,
+    pub name: Option<String>,
+    pub project: Option<String>,
+    /// Only of rate and concurrency.
+    pub limits: Limits,
+    pub created_at: Instant,
+    pub expires_at: Option<Instant>,
+}
+
+/// The id, and the whole key.
+pub fn mint(random: &[u8]) -> (String, String) {
+    let (id, secret) = random.split_at(ID_BYTES.min(random.len()));
+    (hex::encode(id), format!("{PREFIX}{}_{}", hex::encode(id), hex::encode(secret)))
+}
+
+pub fn id_of(key: &str) -> Option<&str> {
+    Some(key.strip_prefix(PREFIX)?.split_once('_')?.0).filter(|id| id.len() == 2 * ID_BYTES)
+}
+
+pub fn hash(key: &str) -> String {
+    hex::encode(Sha256::digest(key))
+}
+
+pub fn matches(key: &str, stored_hash: &str) -> bool {
+    hash(key).as_bytes().ct_eq(stored_hash.as_bytes()).into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_key_names_its_record_and_matches_only_its_own_hash() {
+        let (id, key) = mint(&[0xab; RANDOM_BYTES]);
+        assert_eq!((id.as_str(), id_of(&key)), ("abababababababab", Some("abababababababab")));
+        assert!(matches(&key, &hash(&key)));
+        assert!(!matches(&format!("{key}0"), &hash(&key)) && !matches(&key, ""));
+    }
+}

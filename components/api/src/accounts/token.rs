@@ -1,0 +1,65 @@
+//! A browser token: `wht_{claims}.{signature}`. Nothing is stored, and it ends with the key that minted it.
+
+use base64::prelude::{BASE64_URL_SAFE_NO_PAD as BASE64, Engine};
+use serde::{Deserialize, Serialize};
+use subtle::ConstantTimeEq;
+use whorl_types::common::{Cap, Instant, Period, Scope, Unit};
+use whorl_types::{Error, Limits};
+
+use crate::bindings::whorl::vault::signing;
+use crate::input::Name;
+
+const PREFIX: &str = "wht_";
+
+/// Where neither the token nor its tenant caps the end user: a token is public, and is never unlimited.
+const USUAL_CAP: Cap = Cap { scope: Scope::User, period: Period::Day, unit: Unit::Tokens, limit: 100_000 };
+
+/// A group of routes that a token may be allowed.
+#[derive(Clone, Copy, PartialEq, Deserialize, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Permit {
+    Generate,
+    Traces,
+    Query,
+    Models,
+    Usage,
+}
+
+#[derive(Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct Token {
+    pub key_id: String,
+    pub user: String,
+    pub namespaces: Vec<Name>,
+    pub allow: Vec<Permit>,
+    pub limits: Limits,
+    pub expires_at: Instant,
+}
+
+impl Token {
+    pub async fn sign(&self) -> Result<String, Error> {
+        let claims = BASE64.encode(serde_json::to_vec(self).unwrap_or_default());
+        Ok(format!("{PREFIX}{claims}.{}", BASE64.encode(signing::sign_token(claims.clone()).await?)))
+    }
+
+    /// Nothing of the claims is read before the signature is checked.
+    pub async fn verify(text: &str) -> Option<Self> {
+        let (claims, signature) = text.strip_prefix(PREFIX)?.split_once('.')?;
+        let expected = BASE64.encode(signing::sign_token(claims.to_owned()).await.ok()?);
+        bool::from(expected.as_bytes().ct_eq(signature.as_bytes())).then_some(())?;
+        serde_json::from_slice(&BASE64.decode(claims).ok()?).ok()
+    }
+
+    /// Adds the token's own caps to its tenant's. It can lower one, and never raise it.
+    pub fn tighten(&self, caps: &mut Vec<Cap>) {
+        for own in self.limits.caps(Scope::User) {
+            match caps.iter_mut().find(|cap| Cap { limit: own.limit, ..**cap } == own) {
+                Some(cap) => cap.limit = cap.limit.min(own.limit),
+                None => caps.push(own),
+            }
+        }
+        if !caps.iter().any(|cap| cap.scope == Scope::User) {
+            caps.push(USUAL_CAP);
+        }
+    }
+}

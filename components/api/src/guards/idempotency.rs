@@ -1,0 +1,133 @@
+//! `Idempotency-Key`: the first request claims the key, and its reply is replayed to every repeat.
+//!
+//! A reply is sealed under the caller's own secret, so the store holds no text that it could give away.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+use whorl_guest::now;
+use whorl_seal::{NONCE_BYTES, Seal};
+use whorl_types::Error;
+use whorl_types::common::Caller;
+
+use super::LEASE_MS;
+use crate::error::{ApiError, Result};
+use crate::input;
+use crate::records::{self, Condition, Drawer, Entry, Kind};
+use crate::reply::{Headers, Reply};
+use crate::request::Request;
+
+const HEADER: &str = "idempotency-key";
+const KEPT_MS: i64 = 24 * 60 * 60 * 1000;
+const POLL: Duration = Duration::from_millis(200);
+const LONGEST_WAIT: Duration = Duration::from_secs(120);
+
+pub const LARGEST_REPLY: usize = 8 << 20;
+
+#[derive(Deserialize, Serialize)]
+struct Stored {
+    /// Of the request. It is keyed, so that it does not confirm a guess at the prompt.
+    fingerprint: String,
+    trace_id: String,
+    is_done: bool,
+}
+
+pub enum Turn {
+    /// This request is the first.
+    Claimed(Box<Claim>),
+    Replayed(Reply),
+}
+
+pub struct Claim {
+    caller: Caller,
+    seal: Seal,
+    fingerprint: String,
+}
+
+/// Nothing if the request has no such key.
+pub async fn take_turn(caller: &Caller, request: &Request) -> Result<Option<Turn>> {
+    let Some(key) = request.header(HEADER).filter(|_| request.method == "POST") else { return Ok(None) };
+    let secret = format!("{}/{}", request.secret().unwrap_or_default(), input::text(HEADER, key.into(), 255)?);
+    let asked =
+        Sha256::new().chain_update(format!("{:?}", (&secret, &request.path, &caller.user))).chain_update(&request.body);
+    let claim = Claim {
+        caller: caller.clone(),
+        seal: Seal::new("replay", &secret),
+        fingerprint: hex::encode(asked.finalize()),
+    };
+    while request.clock.elapsed() < LONGEST_WAIT {
+        if claim.write(false, Condition::Absent).await? {
+            return Ok(Some(Turn::Claimed(Box::new(claim))));
+        }
+        match claim.drawer(Kind::Claims).read::<Stored>(&claim.seal.address).await? {
+            Some(first) if first.fingerprint != claim.fingerprint => {
+                return Err(ApiError::new(
+                    422,
+                    "IDEMPOTENCY_KEY_REUSED",
+                    "this `Idempotency-Key` was used for a different request",
+                ));
+            }
+            Some(first) if first.is_done => return claim.replay(&first.trace_id).await.map(Turn::Replayed).map(Some),
+            _ => whorl_guest::sleep(POLL).await,
+        }
+    }
+    Err(ApiError::new(409, "IDEMPOTENCY_KEY_IN_USE", "the first request with this `Idempotency-Key` is still running"))
+}
+
+impl Claim {
+    fn drawer(&self, kind: Kind) -> Drawer {
+        Drawer::of(&self.caller.tenant, kind)
+    }
+
+    fn entry(&self, is_done: bool) -> Entry {
+        let stored = Stored { fingerprint: self.fingerprint.clone(), trace_id: self.caller.trace_id.clone(), is_done };
+        let expires_at = Some(now() + if is_done { KEPT_MS } else { LEASE_MS.into() });
+        Entry { subject: self.caller.user.clone(), expires_at, ..Entry::json(&self.seal.address, &stored) }
+    }
+
+    async fn write(&self, is_done: bool, condition: Condition) -> Result<bool, Error> {
+        records::put(self.drawer(Kind::Claims), self.entry(is_done), condition).await
+    }
+
+    /// False if the claim has lapsed, or was erased with its end user.
+    pub async fn renew(&self) -> Result<bool, Error> {
+        self.write(false, Condition::Equals(self.entry(false).value)).await
+    }
+
+    /// After a failure, so that a retry runs.
+    pub async fn release(&self) -> Result<(), Error> {
+        if self.renew().await? {
+            records::remove(self.drawer(Kind::Claims), self.seal.address.clone()).await?;
+        }
+        Ok(())
+    }
+
+    /// A reply that is too large is not kept, and a repeat is then refused.
+    pub async fn fulfil(&self, headers: &Headers, body: &[u8]) -> Result<(), Error> {
+        if !self.renew().await? {
+            return Ok(());
+        }
+        if body.len() <= LARGEST_REPLY {
+            let plain = [&serde_json::to_vec(headers).unwrap_or_default(), b"\n".as_slice(), body].concat();
+            let value = self.seal.close(&plain, whorl_guest::random_bytes(NONCE_BYTES)).unwrap_or_default();
+            records::put(self.drawer(Kind::Replays), Entry { value, ..self.entry(true) }, Condition::Always).await?;
+        }
+        self.write(true, Condition::Always).await.map(drop)
+    }
+
+    async fn replay(&self, first_trace_id: &str) -> Result<Reply> {
+        let open = |sealed: Vec<u8>| {
+            let plain = self.seal.open(&sealed)?;
+            let mut parts = plain.splitn(2, |byte| *byte == b'\n');
+            Some(Reply::whole(200, serde_json::from_slice(parts.next()?).ok()?, parts.next()?.to_vec()))
+        };
+        let gone = || {
+            let message = "the request with this `Idempotency-Key` has been served, and its reply is not kept: \
+                           it was over 8 MiB, or a document has been deleted since";
+            ApiError::new(409, "IDEMPOTENCY_REPLY_GONE", message).header("x-should-retry", false)
+        };
+        let reply = self.drawer(Kind::Replays).bytes(&self.seal.address).await?.and_then(open).ok_or_else(gone)?;
+        Ok(reply.header("idempotent-replayed", true).header("x-whorl-first-trace-id", first_trace_id))
+    }
+}

@@ -1,0 +1,47 @@
+//! Stored records as JSON.
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use whorl_types::Error;
+
+pub use crate::bindings::whorl::store::records::*;
+
+impl Drawer {
+    pub const fn operators(kind: Kind) -> Self {
+        Self { tenant: None, kind }
+    }
+
+    pub fn of(tenant: &str, kind: Kind) -> Self {
+        Self { tenant: Some(tenant.to_owned()), kind }
+    }
+
+    pub async fn bytes(self, key: &str) -> Result<Option<Vec<u8>>, Error> {
+        Ok(get(self, vec![key.to_owned()]).await?.pop().flatten())
+    }
+
+    pub async fn read<T: DeserializeOwned>(self, key: &str) -> Result<Option<T>, Error> {
+        self.bytes(key).await?.map(|bytes| decode(&bytes)).transpose()
+    }
+
+    pub async fn list<T: DeserializeOwned>(self, range: Range) -> Result<Vec<T>, Error> {
+        scan(self, range).await?.iter().map(|(_, bytes)| decode(bytes)).collect()
+    }
+}
+
+impl Entry {
+    /// It has no subject, and never expires.
+    pub fn json(key: &str, value: &impl Serialize) -> Self {
+        let value = serde_json::to_vec(value).unwrap_or_default();
+        Self { key: key.to_owned(), value, subject: None, expires_at: None }
+    }
+}
+
+impl Range {
+    pub fn after(key: &str, limit: u32) -> Self {
+        Self { after: key.to_owned(), before: None, subject: None, descending: false, limit }
+    }
+}
+
+pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Error> {
+    serde_json::from_slice(bytes).map_err(|error| Error::Storage(format!("a stored record cannot be read: {error}")))
+}

@@ -1,0 +1,82 @@
+//! Which store holds what, by the operator's variables.
+
+use std::sync::OnceLock;
+
+use crate::Result;
+use crate::bindings::whorl::vault::storage;
+use crate::database::Database;
+use crate::host::keyvalue::KeyValue;
+use crate::host::postgres::Postgres;
+use crate::host::sqlite::Sqlite;
+use crate::ledger::Ledger;
+use crate::ledger::counters::Counters;
+use crate::ledger::journal::Journal;
+use crate::records::Records;
+use crate::redis::Redis;
+use crate::sql::Sql;
+
+struct Servers {
+    redis: Option<Redis>,
+    postgres: Option<Postgres>,
+    is_one_node: bool,
+}
+
+pub struct Backends {
+    pub redis: Option<&'static Redis>,
+    /// Postgres if there is one, else SQLite.
+    pub database: Database<'static>,
+    /// Holds what is brief and often written when Redis does not.
+    pub nearby: Database<'static>,
+}
+
+impl Backends {
+    pub async fn get() -> Result<Self> {
+        static SERVERS: OnceLock<Servers> = OnceLock::new();
+        let locate = async {
+            storage::locate().await.map(|found| Servers {
+                redis: found.redis_url.map(Redis::at),
+                postgres: found.postgres_url.map(Postgres::at),
+                is_one_node: found.is_one_node,
+            })
+        };
+        let Servers { redis, postgres, is_one_node } = whorl_guest::once(&SERVERS, locate).await?;
+        let embedded = Database::Sqlite(&Sqlite);
+        let database = postgres.as_ref().map_or(embedded, Database::Postgres);
+        let nearby = if *is_one_node || redis.is_some() { embedded } else { database };
+        Ok(Self { redis: redis.as_ref(), database, nearby })
+    }
+
+    /// Redis, if it stands in for a database.
+    fn redis_alone(&self) -> Option<&'static Redis> {
+        self.redis.filter(|_| matches!(self.database, Database::Sqlite(_)))
+    }
+
+    pub fn records(&self) -> &dyn Records {
+        self.redis_alone().map_or(&self.database as &dyn Records, |redis| redis)
+    }
+
+    /// For metrics and circuits, which may be lost.
+    pub fn brief_records(&self) -> &dyn Records {
+        self.redis.map_or(&self.nearby as &dyn Records, |redis| redis)
+    }
+
+    pub fn journal(&self) -> &dyn Journal {
+        self.redis_alone().map_or(&self.database as &dyn Journal, |redis| redis)
+    }
+
+    pub fn ledger(&self) -> Ledger<'_> {
+        Ledger { journal: self.journal(), counters: self.redis.map_or(&KeyValue as &dyn Counters, |redis| redis) }
+    }
+
+    pub fn library(&self) -> &'static dyn Sql {
+        &Sqlite
+    }
+
+    pub async fn check(&self) -> Result<()> {
+        self.database.run("SELECT 1 FROM records LIMIT 1", &[]).await?;
+        match self.redis {
+            Some(redis) => redis.call("PING", &[]).await.map(drop),
+            None => KeyValue::check(),
+        }
+    }
+}

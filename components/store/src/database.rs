@@ -1,0 +1,44 @@
+//! Statements that SQLite and Postgres both take. Each stands alone: there are no transactions here.
+
+use crate::Result;
+use crate::host::postgres::Postgres;
+use crate::sql::{Row, Sql, Value};
+
+#[derive(Clone, Copy)]
+pub enum Database<'a> {
+    Sqlite(&'a dyn Sql),
+    Postgres(&'a Postgres),
+}
+
+impl Database<'_> {
+    pub async fn all<T>(
+        &self,
+        statement: &str,
+        parameters: &[Value],
+        read: impl Fn(&mut Row) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        let rows = match self {
+            Self::Sqlite(sql) => sql.execute(statement, parameters)?,
+            Self::Postgres(postgres) => postgres.execute(statement, parameters).await?,
+        };
+        rows.into_iter().map(|values| read(&mut values.into())).collect()
+    }
+
+    pub async fn first<T>(
+        &self,
+        statement: &str,
+        parameters: &[Value],
+        read: impl Fn(&mut Row) -> Result<T>,
+    ) -> Result<Option<T>> {
+        Ok(self.all(statement, parameters, read).await?.into_iter().next())
+    }
+
+    /// How many rows the statement returns.
+    pub async fn count(&self, statement: &str, parameters: &[Value]) -> Result<usize> {
+        Ok(self.all(statement, parameters, |_| Ok(())).await?.len())
+    }
+
+    pub async fn run(&self, statement: &str, parameters: &[Value]) -> Result<()> {
+        self.count(statement, parameters).await.map(drop)
+    }
+}

@@ -1,0 +1,60 @@
+//! Joins the WIT interfaces to the backends, the clock and randomness.
+
+mod budget;
+mod library;
+mod records;
+
+use whorl_guest::now;
+use whorl_types::common::Instant;
+use whorl_types::settings::Breaker;
+
+use crate::backends::Backends;
+use crate::bindings::exports::whorl::store as wit;
+use crate::bindings::exports::whorl::store::circuits::{Circuit, Sign};
+use crate::bindings::exports::whorl::store::gates::{Gate, Passage, Ticket};
+use crate::bindings::exports::whorl::store::metrics::Sample;
+use crate::metrics::KnownNames;
+use crate::{Result, Store, circuits, gates, metrics};
+
+/// Sorts by time.
+fn new_id(now: Instant) -> String {
+    format!("{now:012x}{}", hex::encode(whorl_guest::random_bytes(8)))
+}
+
+impl wit::health::Guest for Store {
+    async fn check() -> Result<()> {
+        Backends::get().await?.check().await
+    }
+}
+
+impl wit::gates::Guest for Store {
+    async fn enter(gates: Vec<Gate>, lease_ms: u32) -> Result<Passage> {
+        let now = now();
+        gates::enter(&Backends::get().await?, &gates, new_id(now), lease_ms, now).await
+    }
+
+    async fn renew(ticket: Ticket, lease_ms: u32) -> Result<()> {
+        gates::renew(&Backends::get().await?, &ticket, lease_ms, now()).await
+    }
+}
+
+impl wit::metrics::Guest for Store {
+    async fn add(samples: Vec<Sample>) -> Result<()> {
+        static KNOWN: std::sync::LazyLock<KnownNames> = std::sync::LazyLock::new(KnownNames::default);
+        metrics::add(Backends::get().await?.brief_records(), &KNOWN, samples).await
+    }
+
+    async fn read() -> Result<Vec<Sample>> {
+        metrics::read(Backends::get().await?.brief_records()).await
+    }
+}
+
+impl wit::circuits::Guest for Store {
+    async fn ask(provider: String, breaker: Breaker, now: Instant) -> Result<Circuit> {
+        circuits::ask(Backends::get().await?.brief_records(), &provider, breaker, now).await
+    }
+
+    async fn report(provider: String, sign: Sign, breaker: Breaker, now: Instant) -> Result<()> {
+        circuits::report(Backends::get().await?.brief_records(), &provider, sign, breaker, now).await
+    }
+}

@@ -1,0 +1,80 @@
+//! Spin's Postgres. Each statement borrows a connection, since instances that kept one would drain the host's pool.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use whorl_guest::streams::Source;
+use whorl_types::Error;
+
+use crate::bindings::spin::postgres::postgres::{self, Connection, DbValue, ParameterValue, QueryError};
+use crate::sql::{Value, unexpected};
+use crate::{Result, schema};
+use whorl_guest::within;
+
+const LONGEST_WAIT_FOR_A_CONNECTION: Duration = Duration::from_secs(10);
+const LONGEST_STATEMENT: Duration = Duration::from_secs(60);
+
+pub struct Postgres {
+    url: String,
+    is_migrated: AtomicBool,
+}
+
+impl Postgres {
+    pub fn at(url: String) -> Self {
+        Self { url, is_migrated: AtomicBool::new(false) }
+    }
+
+    /// Placeholders are written as SQLite numbers them: `?1`.
+    pub async fn execute(&self, statement: &str, parameters: &[Value]) -> Result<Vec<Vec<Value>>> {
+        // The host's own words may hold the URL, and so the password.
+        let opened = within(LONGEST_WAIT_FOR_A_CONNECTION, Connection::open_async(self.url.clone())).await;
+        let connection = opened.and_then(Result::ok).ok_or_else(|| {
+            Error::Storage("Postgres cannot be reached, refuses the login, or is not allowed by the host".into())
+        })?;
+        if !self.is_migrated.load(Ordering::Relaxed) {
+            schema::prepare_postgres(async |statement: &str| query(&connection, statement.into(), &[]).await).await?;
+            self.is_migrated.store(true, Ordering::Relaxed);
+        }
+        query(&connection, statement.replace('?', "$"), parameters).await
+    }
+}
+
+async fn query(connection: &Connection, statement: String, parameters: &[Value]) -> Result<Vec<Vec<Value>>> {
+    let run = async {
+        let (_, rows, ended) = connection.query_async(statement, parameters.iter().map(parameter).collect()).await?;
+        let rows = Source::from(rows).collect().await;
+        ended.await.map(|()| rows)
+    };
+    let late = || Error::Storage(format!("Postgres did not answer within {} s", LONGEST_STATEMENT.as_secs()));
+    let rows = within(LONGEST_STATEMENT, run).await.ok_or_else(late)?.map_err(failure)?;
+    rows.into_iter().map(|row| row.into_iter().map(column).collect()).collect()
+}
+
+fn parameter(value: &Value) -> ParameterValue {
+    match value.clone() {
+        Value::Integer(number) => ParameterValue::Int64(number),
+        Value::Real(number) => ParameterValue::Floating64(number),
+        Value::Text(text) => ParameterValue::Str(text),
+        Value::Blob(bytes) => ParameterValue::Binary(bytes),
+        Value::Null => ParameterValue::DbNull,
+    }
+}
+
+fn column(value: DbValue) -> Result<Value> {
+    Ok(match value {
+        DbValue::Int64(number) => Value::Integer(number),
+        DbValue::Int32(number) => Value::Integer(number.into()),
+        DbValue::Floating64(number) => Value::Real(number),
+        DbValue::Str(text) => Value::Text(text),
+        DbValue::Binary(bytes) => Value::Blob(bytes),
+        DbValue::DbNull => Value::Null,
+        _ => return Err(unexpected()),
+    })
+}
+
+fn failure(error: postgres::Error) -> Error {
+    Error::Storage(match error {
+        postgres::Error::QueryFailed(QueryError::DbError(error)) => format!("Postgres: {}", error.message),
+        _ => "a statement could not be sent to Postgres, or its answer was cut short".into(),
+    })
+}

@@ -1,0 +1,156 @@
+//! The journal in Redis, for a fleet without Postgres. A row is its columns as a JSON array.
+//!
+//! Usage is a list, whose positions are the ids. A reservation is a member of one sorted set, after its tenant and id.
+
+use async_trait::async_trait;
+use whorl_types::common::{Amount, Reservation, Unit, Usage};
+
+use super::{Journal, Unsettled, columns};
+use crate::Result;
+use crate::bindings::exports::whorl::store::reports::{Dimension, Event, Line, Selection};
+use crate::ledger::account::{self, Meter, Payer, Settled};
+use crate::redis::{PREFIX, Redis};
+use crate::reports::Table;
+use crate::sql::{Row, Value, params, unexpected};
+
+const RESERVATIONS: &str = "reservations";
+const USAGE: &str = "usage";
+
+/// By day, the id of its first row.
+const FIRST_IDS: &str = "usage-days";
+
+const PAGE: u32 = 1000;
+
+const RELEASE: &str = "local found = redis.call('ZRANGEBYLEX', KEYS[1], ARGV[1], ARGV[2])
+redis.call('ZREMRANGEBYLEX', KEYS[1], ARGV[1], ARGV[2])
+return found";
+
+const SETTLED: &str = "local sums = {}
+for at, account in ipairs(KEYS) do
+  sums[at] = redis.call('HMGET', account, 'tokens', 'cost', 'uncounted_tokens', 'uncounted_cost')
+  for field = 1, 4 do sums[at][field] = sums[at][field] or '0' end
+end
+return sums";
+
+fn encode(values: Vec<Value>) -> String {
+    let json = |value| match value {
+        Value::Integer(number) => serde_json::Value::from(number),
+        Value::Text(text) => text.into(),
+        _ => serde_json::Value::Null,
+    };
+    crate::sql::json_array(values.into_iter().map(json))
+}
+
+/// Skips whatever stands before the array.
+fn decode(reply: &mut Row) -> Result<Row> {
+    let stored: String = reply.parse()?;
+    let array = stored.find('[').and_then(|at| stored.get(at..)).unwrap_or_default();
+    let value = |json: serde_json::Value| match json {
+        serde_json::Value::String(text) => Value::Text(text),
+        other => other.as_i64().map_or(Value::Null, Value::Integer),
+    };
+    let items: Vec<serde_json::Value> = serde_json::from_str(array).map_err(|_| unexpected())?;
+    Ok(items.into_iter().map(value).collect::<Vec<_>>().into())
+}
+
+fn reservations(reply: Row) -> Result<Vec<Reservation>> {
+    reply.repeat(|reply| columns::reservation(&mut decode(reply)?))
+}
+
+/// The range of the sorted set that holds one reservation.
+fn place(tenant: &str, id: &str) -> Vec<Value> {
+    params![format!("[{tenant}/{id} "), format!("({tenant}/{id}!")].to_vec()
+}
+
+fn account_key(account: &str) -> String {
+    format!("accounts/{account}")
+}
+
+#[async_trait(?Send)]
+impl Journal for Redis {
+    async fn hold(&self, reservation: &Reservation) -> Result<()> {
+        let member = format!(
+            "{}/{} {}",
+            reservation.origin.tenant,
+            reservation.id,
+            encode(columns::of_reservation(reservation))
+        );
+        self.call("ZADD", params![format!("{PREFIX}{RESERVATIONS}"), 0i64, member]).await.map(drop)
+    }
+
+    async fn settle(&self, reservation: &Reservation, usage: Usage, outcome: &str) -> Result<bool> {
+        let (origin, used) = (&reservation.origin, usage.amount());
+        let mut keys = [RESERVATIONS, USAGE, FIRST_IDS].map(String::from).to_vec();
+        let mut arguments = place(&origin.tenant, &reservation.id);
+        arguments.extend_from_slice(params![
+            encode(columns::of_event(reservation, usage, outcome)),
+            origin.day,
+            used.tokens,
+            used.cost
+        ]);
+        for (scope, period) in account::spans() {
+            let Some(account) = Payer::of(origin).account(scope, period) else { continue };
+            let uncounted = |unit| {
+                if reservation.counters & (Meter { scope, period, unit }).bit() == 0 { used.of(unit) } else { 0 }
+            };
+            keys.push(account_key(&account));
+            arguments.extend_from_slice(params![uncounted(Unit::Tokens), uncounted(Unit::Usd)]);
+        }
+        self.insist(include_str!("settle.lua"), &keys, &arguments).await?.take()
+    }
+
+    async fn release(&self, tenant: &str, id: &str) -> Result<Option<Reservation>> {
+        Ok(reservations(self.script(RELEASE, &[RESERVATIONS.into()], &place(tenant, id)).await?)?.pop())
+    }
+
+    async fn unsettled(&self, which: &Unsettled) -> Result<Vec<Reservation>> {
+        let (low, high) = match which.tenant {
+            Some(tenant) => (format!("({tenant}/{}!", which.after), format!("({tenant}/~")),
+            None => ("-".into(), "+".into()),
+        };
+        let all = reservations(self.call("ZRANGEBYLEX", params![format!("{PREFIX}{RESERVATIONS}"), low, high]).await?)?;
+        Ok(all.into_iter().filter(|it| it.deadline <= which.due_by).take(which.limit as usize).collect())
+    }
+
+    async fn settled(&self, accounts: &[String]) -> Result<Vec<Settled>> {
+        let keys: Vec<_> = accounts.iter().map(|account| account_key(account)).collect();
+        let amount = |row: &mut Row| Ok::<_, whorl_types::Error>(Amount { tokens: row.parse()?, cost: row.parse()? });
+        self.script(SETTLED, &keys, &[])
+            .await?
+            .repeat(|row| Ok(Settled { total: amount(row)?, uncounted: amount(row)? }))
+    }
+
+    async fn events(&self, selection: &Selection, after: u64, limit: u32) -> Result<Vec<Event>> {
+        let days = self.call("HGETALL", params![format!("{PREFIX}{FIRST_IDS}")]).await?;
+        let days: Vec<(String, u64)> = days.repeat(|row| Ok((row.parse()?, row.parse()?)))?;
+        let first = days.into_iter().filter(|(day, _)| selection.has_day(day)).map(|(_, id)| id).min();
+        let Some(mut id) = first.map(|first| after.max(first.saturating_sub(1))) else { return Ok(Vec::new()) };
+        let mut found = Vec::new();
+        while found.len() < limit as usize {
+            let page = self
+                .call("LRANGE", params![format!("{PREFIX}{USAGE}"), id, id.saturating_add(u64::from(PAGE) - 1)])
+                .await?;
+            let events = page.repeat(|reply| {
+                id += 1;
+                columns::event(id, &mut decode(reply)?)
+            })?;
+            if events.is_empty() {
+                break;
+            }
+            found.extend(events.into_iter().filter(|event| selection.has(&event.origin)));
+        }
+        found.truncate(limit as usize);
+        Ok(found)
+    }
+
+    async fn lines(&self, selection: &Selection, by: &[Dimension], limit: u32) -> Result<Vec<Line>> {
+        let (mut table, mut after) = (Table::new(by, Vec::new()), 0);
+        while table.len() < limit as usize {
+            let events = self.events(selection, after, 10 * PAGE).await?;
+            let Some(last) = events.last() else { break };
+            after = last.id;
+            events.iter().for_each(|event| table.add_call(event));
+        }
+        Ok(table.into_lines())
+    }
+}

@@ -1,0 +1,98 @@
+//! Counts that all instances add to. A series is a tally, named by its name and labels with tabs between.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Mutex, PoisonError};
+
+use whorl_types::common::{Origin, Usage};
+
+use crate::Result;
+use crate::bindings::exports::whorl::store::metrics::Sample;
+use crate::records::{Condition, Record, Records};
+
+const SHEET: &str = "metrics";
+const NAMES: &str = "/metrics/names";
+const MOST_NAMES: usize = 200;
+const FOLDED: [&str; 2] = ["tenant", "project"];
+
+/// The label of a call that has no project. It takes no place in the table.
+const NONE: &str = "none";
+
+/// This instance's copy of the table of names, which only grows.
+#[derive(Default)]
+pub struct KnownNames(Mutex<BTreeSet<String>>);
+
+impl KnownNames {
+    /// Whether the table has this name, once it is added if there is room.
+    async fn admit(&self, records: &dyn Records, name: &str) -> Result<bool> {
+        let settled = |names: &BTreeSet<String>| {
+            (names.contains(name) || names.len() >= MOST_NAMES).then(|| names.contains(name))
+        };
+        let copy = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        loop {
+            if let Some(is_kept) = settled(&copy()) {
+                return Ok(is_kept);
+            }
+            let stored = records.one(NAMES, 0).await?;
+            let mut names = stored.as_ref().and_then(|bytes| serde_json::from_slice(bytes).ok()).unwrap_or_default();
+            if settled(&names).is_none() {
+                names.insert(name.to_owned());
+                let value = serde_json::to_vec(&names).unwrap_or_default();
+                let record = Record { path: NAMES.into(), alias: None, expires_at: None, value };
+                // Each failure means that a racer has added a name, so this ends.
+                if !records.put(record, Condition::unchanged(stored), 0).await? {
+                    continue;
+                }
+            }
+            *copy() = names;
+        }
+    }
+}
+
+pub async fn add(records: &dyn Records, known: &KnownNames, samples: Vec<Sample>) -> Result<()> {
+    let mut amounts = BTreeMap::<String, u64>::new();
+    for Sample { mut name, labels, value } in samples.into_iter().filter(|sample| sample.value > 0) {
+        for (label, text) in labels {
+            let is_kept = !FOLDED.contains(&label.as_str()) || text == NONE || known.admit(records, &text).await?;
+            name += &format!("\t{label}\t{}", if is_kept { &text } else { "other" });
+        }
+        *amounts.entry(name).or_default() += value;
+    }
+    if amounts.is_empty() { Ok(()) } else { records.tally(SHEET, &Vec::from_iter(amounts)).await.map(drop) }
+}
+
+pub async fn read(records: &dyn Records) -> Result<Vec<Sample>> {
+    let sample = |(series, value): (String, u64)| {
+        let mut parts = series.split('\t').map(str::to_owned);
+        Some(Sample {
+            name: parts.next()?,
+            labels: std::iter::from_fn(|| parts.next().zip(parts.next())).collect(),
+            value,
+        })
+    };
+    Ok(records.tallies(SHEET).await?.into_iter().filter_map(sample).collect())
+}
+
+/// Cost is counted in nanodollars, so that a total never overflows.
+pub fn of_call(origin: &Origin, usage: &Usage) -> Vec<Sample> {
+    let sample = |name: &str, labels: &[(&str, &str)], value| Sample {
+        name: name.into(),
+        labels: labels.iter().map(|(label, text)| ((*label).into(), (*text).into())).collect(),
+        value,
+    };
+    let (tokens, cost) = (usage.tokens, usage.cost.unwrap_or(0).saturating_add(500) / 1000);
+    let model = ("model", origin.model.as_str());
+    let payer = [("tenant", origin.tenant.as_str()), ("project", origin.project.as_deref().unwrap_or(NONE))];
+    let kinds = [
+        ("input", tokens.input),
+        ("cache_read", tokens.cache_read),
+        ("cache_write", tokens.cache_write),
+        ("output", tokens.output),
+    ];
+    let by_kind = kinds.map(|(kind, count)| sample("model_tokens", &[model, ("kind", kind)], count));
+    let sums = [
+        sample("model_cost", &[model], cost),
+        sample("tenant_tokens", &payer, tokens.total()),
+        sample("tenant_cost", &payer, cost),
+    ];
+    by_kind.into_iter().chain(sums).collect()
+}
