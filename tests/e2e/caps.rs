@@ -50,7 +50,7 @@ async fn calls_at_once_are_admitted_exactly_as_far_as_a_cap_in_usd_allows(stores
     for (calls, cents, admitted, spent) in [(50, 3, 3, "0.09"), (200, 1, 10, "0.1")] {
         let provider = spendthrift(true).await;
         let app = stores.app(&(at_a_cent(&provider) + "[limits]\ndaily_usd = 0.10")).await;
-        let client = app.tenant("acme", json!({})).await;
+        let client = app.tenant(&format!("new{calls}"), json!({})).await;
         let mut pending: FuturesUnordered<_> = (0..calls).map(|_| spend(&client, cents, json!({}))).collect();
         for refused in pending.by_ref().take(calls - admitted).collect::<Vec<_>>().await {
             assert_eq!(refused.refused(429, "calls in flight")["retryable"], true);

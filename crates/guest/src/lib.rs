@@ -29,12 +29,20 @@ pub fn random_fraction() -> f64 {
     (random::get_random_u64() >> 11) as f64 / (1u64 << 53) as f64
 }
 
-/// Drops `work` at the limit. A result that is ready wins, so a busy node is not taken for a slow server.
+/// Drops `work` at the limit.
+///
+/// The limit passes in steps, each of which waits its turn as the work does. So a node that is too
+/// busy to read an answer does not take the server for slow.
 pub async fn within<T>(limit: Duration, work: impl Future<Output = T>) -> Option<T> {
-    select_biased! {
-        result = work.fuse() => Some(result),
-        () = sleep(limit).fuse() => None,
+    const STEPS: u32 = 20;
+    let mut work = std::pin::pin!(work.fuse());
+    for _ in 0..STEPS {
+        select_biased! {
+            result = work => return Some(result),
+            () = sleep(limit / STEPS).fuse() => {}
+        }
     }
+    None
 }
 
 /// Times one step of a request.

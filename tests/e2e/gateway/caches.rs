@@ -155,12 +155,11 @@ async fn a_failing_embedder_or_a_broken_cache_leads_to_a_live_call() {
         .await;
     let (app, client) = app_for(&provider, semantic()).await;
     assert_eq!(hit(&client, "Hi", json!({})).await, None);
-    rusqlite::Connection::open(app.state_dir().join("sqlite_db.db"))
-        .unwrap()
-        .execute_batch("DROP TABLE cache")
-        .unwrap();
+    let break_it = "UPDATE records SET value = x'ff' WHERE path LIKE 'acme/%';
+                    CREATE TRIGGER broken BEFORE INSERT ON records BEGIN SELECT raise(FAIL, 'broken'); END";
+    app.database().execute_batch(break_it).unwrap();
     assert_eq!(hit(&client, "Hi", json!({})).await, None);
-    assert!(app.log().contains("the cache could not be read"));
+    assert!(app.log().contains("the cache could not be read") && app.log().contains("could not be cached"));
 
     let plain = App::start("").await;
     plain.admin.put("/v1/admin/tenants/acme", semantic()).await.refused(400, "`embedding_model`");

@@ -17,7 +17,7 @@ fn chat(more: Value) -> Value {
 }
 
 fn with_part(role: &str, part: Value) -> Value {
-    json!({"messages": [{"role": role, "content": [part]}]})
+    json!({"messages": [{"role": role, "content": [part]}, {"role": "user", "content": "Hi"}]})
 }
 
 fn sent(protocol: Protocol, body: Value, kind: &str) -> Value {
