@@ -104,6 +104,7 @@ paths:
                 name: { type: string, maxLength: 256 }
                 project: { $ref: "#/components/schemas/Name" }
                 limits: { $ref: "#/components/schemas/Limits", description: Only of rate and concurrency }
+                scopes: { $ref: "#/components/schemas/Labels", description: "Of documents; `*` is all" }
                 expires_at: { type: string, format: date-time }
       responses:
         "200":
@@ -235,6 +236,7 @@ paths:
               properties:
                 user: { type: string, minLength: 1 }
                 namespaces: { type: array, maxItems: 16, items: { $ref: "#/components/schemas/Name" } }
+                scopes: { $ref: "#/components/schemas/Labels", description: Among those of the key }
                 allow: { type: array, minItems: 1, items: { enum: [generate, traces, query, models, usage] }, default: [generate, traces] }
                 limits: { $ref: "#/components/schemas/Limits" }
                 expires_in: { type: integer, minimum: 1, maximum: 86400, default: 900, description: Seconds }
@@ -275,8 +277,121 @@ paths:
                   month: { $ref: "#/components/schemas/Spend" }
         default: { $ref: "#/components/responses/Error" }
 
+  /v1/memory:
+    get:
+      summary: List the tenant's namespaces, and those that are shared with it
+      parameters:
+        - { $ref: "#/components/parameters/limit" }
+        - { $ref: "#/components/parameters/after" }
+      responses:
+        "200":
+          description: One page
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [data, next_cursor]
+                properties:
+                  data: { type: array, items: { $ref: "#/components/schemas/Namespace" } }
+                  next_cursor: { type: [string, "null"] }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/memory/{namespace}:
+    parameters: [{ $ref: "#/components/parameters/namespace" }]
+    delete:
+      summary: Delete a namespace with all that it holds
+      responses:
+        "200": { $ref: "#/components/responses/Deleted" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/memory/{namespace}/delete:
+    parameters: [{ $ref: "#/components/parameters/namespace" }]
+    post:
+      summary: Delete documents by id, by filter, or both. One of them is needed.
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                ids: { type: array, minItems: 1, maxItems: 1000, items: { type: string } }
+                filter: { $ref: "#/components/schemas/Filter" }
+      responses:
+        "200":
+          description: How many
+          content:
+            application/json:
+              schema:
+                { type: object, required: [deleted], properties: { deleted: { type: integer } } }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/memory/{namespace}/reindex:
+    parameters: [{ $ref: "#/components/parameters/namespace" }]
+    post:
+      summary: Embed a slice of the chunks that lack a vector of the current model
+      responses:
+        "200":
+          description: Call again until none remain
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [embedded, remaining]
+                properties:
+                  embedded: { type: integer }
+                  remaining: { type: integer }
+                  usage: { $ref: "#/components/schemas/Usage" }
+                  warnings: { type: array, items: { type: string } }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/memory/{namespace}/compact:
+    parameters: [{ $ref: "#/components/parameters/namespace" }]
+    post:
+      summary: Replace a few groups of old, small memories by summaries
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                older_than_days: { type: integer, minimum: 0, default: 30 }
+                max_bytes: { type: integer, minimum: 1, maximum: 8000, default: 1000 }
+                model: { type: string }
+                after: { type: string, description: The `next_cursor` of the call before }
+      responses:
+        "200":
+          description: Call again until the cursor is null
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [compacted, summaries, next_cursor]
+                properties:
+                  compacted: { type: integer }
+                  summaries: { type: array, items: { type: string } }
+                  next_cursor: { type: [string, "null"] }
+                  usage: { $ref: "#/components/schemas/Usage" }
+                  warnings: { type: array, items: { type: string } }
+        default: { $ref: "#/components/responses/Error" }
   /v1/memory/{namespace}/documents:
     parameters: [{ $ref: "#/components/parameters/namespace" }]
+    get:
+      summary: List the latest versions by id
+      parameters:
+        - { $ref: "#/components/parameters/limit" }
+        - { $ref: "#/components/parameters/after" }
+        - { name: text, in: query, description: A page with text ends at 4 MiB, schema: { type: boolean, default: false } }
+        - { name: filter, in: query, content: { application/json: { schema: { $ref: "#/components/schemas/Filter" } } } }
+      responses:
+        "200":
+          description: One page
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [data, next_cursor]
+                properties:
+                  data: { type: array, items: { $ref: "#/components/schemas/StoredDocument" } }
+                  next_cursor: { type: [string, "null"] }
+        default: { $ref: "#/components/responses/Error" }
     post:
       summary: Store documents, making the namespace if need be
       requestBody:
@@ -289,15 +404,19 @@ paths:
               additionalProperties: false
               properties:
                 documents: { type: array, minItems: 1, maxItems: 1000, items: { $ref: "#/components/schemas/Document" } }
+                language: { type: string, pattern: "^[a-z]{2}$", description: Of a new namespace. By default it is guessed. }
+                dry_run: { type: boolean, default: false }
       responses:
         "200":
-          description: One result for each document. If none could be stored, the reply is 400 with the same list as `error.results`.
+          description: One result for each document. If none could be stored, the reply is an error with the same list as `error.results`.
           content:
             application/json:
               schema:
                 type: object
                 required: [results]
                 properties:
+                  usage: { $ref: "#/components/schemas/Usage" }
+                  warnings: { type: array, items: { type: string } }
                   results:
                     type: array
                     items:
@@ -320,18 +439,7 @@ paths:
           description: The document
           content:
             application/json:
-              schema:
-                type: object
-                required: [id, version, stored_at, title, url, tags, metadata, text]
-                properties:
-                  id: { type: string }
-                  version: { type: integer }
-                  stored_at: { type: string, format: date-time }
-                  title: { type: [string, "null"] }
-                  url: { type: [string, "null"] }
-                  tags: { type: array, items: { type: string } }
-                  metadata: { type: [object, "null"] }
-                  text: { type: string }
+              schema: { $ref: "#/components/schemas/StoredDocument" }
         default: { $ref: "#/components/responses/Error" }
     delete:
       summary: Delete every version of a document
@@ -353,7 +461,18 @@ paths:
               properties:
                 query: { type: string, minLength: 1 }
                 limit: { type: integer, minimum: 1, maximum: 200, default: 10 }
-                strategy: { enum: [keyword] }
+                namespaces: { type: array, maxItems: 15, items: { $ref: "#/components/schemas/Name" }, description: Further ones }
+                filter: { $ref: "#/components/schemas/Filter" }
+                strategy: { enum: [keyword, vector, hybrid] }
+                fusion: { enum: [scores, rrf] }
+                rrf_k: { type: integer, minimum: 0, default: 60 }
+                weights:
+                  type: object
+                  additionalProperties: false
+                  properties: { relevance: { type: number }, importance: { type: number }, recency: { type: number } }
+                mmr_lambda: { type: number, minimum: 0, maximum: 1, default: 1 }
+                rerank: { type: boolean, default: false }
+                expand_parents: { type: boolean, default: false }
                 one_per_document: { type: boolean, default: false }
       responses:
         "200":
@@ -364,14 +483,18 @@ paths:
                 type: object
                 required: [hits]
                 properties:
+                  usage: { $ref: "#/components/schemas/Usage" }
+                  warnings: { type: array, items: { type: string } }
                   hits:
                     type: array
                     items:
                       allOf:
                         - { $ref: "#/components/schemas/Passage" }
+                        - { $ref: "#/components/schemas/Attributes" }
                         - type: object
                           required: [breakdown]
                           properties:
+                            parent: { type: object, properties: { id: { type: string }, text: { type: string } } }
                             breakdown: { type: object, additionalProperties: { type: number } }
         default: { $ref: "#/components/responses/Error" }
 
@@ -392,6 +515,9 @@ paths:
                 namespace: { $ref: "#/components/schemas/Name" }
                 namespaces: { type: array, minItems: 1, maxItems: 16, items: { $ref: "#/components/schemas/Name" } }
                 limit: { type: integer, minimum: 1, maximum: 50, default: 5, description: How many passages to look for }
+                filter: { $ref: "#/components/schemas/Filter" }
+                strategy: { enum: [keyword, vector, hybrid] }
+                rerank: { type: boolean, default: false }
                 model: { type: string }
                 user: { type: string, minLength: 1, description: The end user }
                 stream: { type: boolean, default: false }
@@ -625,6 +751,11 @@ components:
           properties:
             text: { type: boolean, default: false, description: Keep requests and replies beside their traces }
             retention_days: { type: [integer, "null"], minimum: 1, maximum: 3650 }
+        storage:
+          type: [object, "null"]
+          additionalProperties: false
+          properties: { max_bytes: { type: [integer, "null"] }, max_documents: { type: [integer, "null"] } }
+        shared_namespaces: { type: object, additionalProperties: { $ref: "#/components/schemas/Name" }, description: The tenant that owns each }
         allowed_origins: { type: array, maxItems: 100, items: { type: string, examples: ["https://app.example.com", "*"] } }
         disabled: { type: boolean, default: false }
     Tenant:
@@ -637,8 +768,9 @@ components:
             created_at: { type: string, format: date-time }
     Key:
       type: object
-      required: [id, name, project, limits, created_at, expires_at]
+      required: [id, name, project, limits, scopes, created_at, expires_at]
       properties:
+        scopes: { $ref: "#/components/schemas/Labels" }
         limits: { $ref: "#/components/schemas/Limits" }
         id: { type: string }
         name: { type: [string, "null"] }
@@ -705,17 +837,64 @@ components:
         total_tokens: { type: integer }
         usd: { type: [string, "null"], description: "An exact decimal, or null for a model without a price" }
         estimated: { type: boolean, description: The provider never gave its final count }
-    Document:
+    Labels: { type: array, maxItems: 64, items: { type: string, minLength: 1 } }
+    Strings: { type: [string, array], items: { type: string } }
+    Namespace:
       type: object
+      required: [id, language, documents, bytes, shared]
+      properties:
+        id: { type: string }
+        language: { type: string }
+        documents: { type: integer }
+        bytes: { type: integer, description: Of all versions }
+        shared: { type: boolean, description: Another tenant owns it }
+    Attributes:
+      type: object
+      properties:
+        title: { type: [string, "null"] }
+        url: { type: [string, "null"] }
+        tags: { $ref: "#/components/schemas/Labels" }
+        metadata: { type: [object, "null"] }
+        type: { enum: [document, conversation, workflow, episodic], default: document }
+        importance: { type: number, minimum: 0, maximum: 1, default: 0.5 }
+        user: { type: [string, "null"] }
+        scopes: { $ref: "#/components/schemas/Labels" }
+        sensitive: { type: boolean, default: false }
+        created_at: { type: [string, "null"], format: date-time }
+        expires_at: { type: [string, "null"], format: date-time }
+        source_file: { type: [string, "null"] }
+    Document:
+      $ref: "#/components/schemas/Attributes"
       required: [id, text]
-      additionalProperties: false
+      unevaluatedProperties: false
       properties:
         id: { type: string, minLength: 1 }
         text: { type: string, minLength: 1 }
-        title: { type: [string, "null"] }
-        url: { type: [string, "null"] }
-        tags: { type: array, maxItems: 64, items: { type: string } }
-        metadata: { type: [object, "null"] }
+    StoredDocument:
+      $ref: "#/components/schemas/Attributes"
+      required: [id, version, stored_at]
+      properties:
+        id: { type: string }
+        version: { type: integer }
+        stored_at: { type: string, format: date-time }
+        text: { type: string }
+    Range:
+      type: object
+      additionalProperties: false
+      minProperties: 1
+      patternProperties: { "^[gl]te?$": { type: [number, string] } }
+    Filter:
+      type: object
+      description: A document must meet every condition. See memory.md.
+      additionalProperties: false
+      properties:
+        tags: { $ref: "#/components/schemas/Strings" }
+        any_tags: { $ref: "#/components/schemas/Strings" }
+        type: { $ref: "#/components/schemas/Strings" }
+        user: { $ref: "#/components/schemas/Strings" }
+        metadata: { type: object }
+        importance: { $ref: "#/components/schemas/Range" }
+        created_at: { $ref: "#/components/schemas/Range" }
     Passage:
       type: object
       required: [namespace, document_id, version, title, url, start, end, text, score]
@@ -763,6 +942,7 @@ components:
       required: [id, route, started_at, duration_ms]
       properties:
         user: { type: [string, "null"] }
+        by_token: { type: boolean }
         traceparent: { type: [string, "null"] }
         text:
           type: object

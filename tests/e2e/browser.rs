@@ -17,7 +17,7 @@ async fn a_token_answers_from_its_namespaces_reads_its_own_traces_and_does_nothi
     let ann = token(&server, json!({"user": "ann", "namespaces": ["help"]})).await;
 
     let own = ask(&ann.with_header("x-whorl-user", "bob"), json!({"user": "bob"})).await.ok()["trace_id"].take();
-    let others = ask(&server, json!({"user": "bob"})).await.ok()["trace_id"].take();
+    let others = ask(&server, json!({"user": "ann"})).await.ok()["trace_id"].take();
     assert_eq!(ann.get(&format!("/v1/traces/{}", own.as_str().unwrap())).await.ok()["user"], "ann");
     ann.get(&format!("/v1/traces/{}", others.as_str().unwrap())).await.refused(404, "no trace");
     assert_eq!(column(&ann.get("/v1/traces").await.ok()["data"], "id"), json!([own]));

@@ -89,6 +89,7 @@ async fn each_level_has_its_cap_and_a_call_that_one_refuses_costs_nothing_at_the
     let ann = web.with_header("x-whorl-user", "ann");
     let scope = |reply: Reply| reply.refused(429, "")["scope"].take();
 
+    assert_eq!(scope(spend(&server, 5, json!({"user": 42})).await), "user");
     spend(&ann, 4, json!({})).await.ok();
     assert_eq!(scope(spend(&server, 1, json!({"user": "ann"})).await), "user");
     assert_eq!(scope(spend(&web, 3, json!({"user": "bob"})).await), "project");

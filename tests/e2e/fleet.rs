@@ -50,8 +50,25 @@ async fn replicas_share_a_rate_limit_and_revoked_keys(stores: Stores) {
     client.get("/v1/usage").await.refused(401, "not valid");
 }
 
+async fn a_call_is_billed_once_though_its_connections_to_the_stores_were_cut_meanwhile(stores: Stores) {
+    let provider = spendthrift(true).await;
+    let app = stores.app(&at_a_cent(&provider)).await;
+    let client = app.tenant("acme", json!({"limits": {"daily_usd": 0.10}})).await;
+    let cut = async {
+        eventually("the provider is called", async || (provider.calls() == 1).then_some(())).await;
+        stores.redis.as_ref().unwrap().command(&["CLIENT", "KILL", "TYPE", "normal"]);
+        let others = "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE pid <> pg_backend_pid()";
+        stores.postgres.iter().for_each(|postgres| drop(postgres.query(others)));
+        provider.release();
+    };
+    tokio::join!(spend(&client, 6, json!({})), cut).0.ok();
+    assert_eq!(day(&client, "tenant").await["usd"], "0.06");
+    spend(&client, 4, json!({})).await.ok();
+}
+
 on_backends! {
     [Redis, Both]:
+    a_call_is_billed_once_though_its_connections_to_the_stores_were_cut_meanwhile,
     of_200_calls_at_once_on_two_processes_exactly_the_ten_that_fit_are_admitted,
     two_processes_share_a_cap_when_one_is_restarted_without_its_files,
     replicas_share_a_rate_limit_and_revoked_keys,
@@ -74,6 +91,18 @@ async fn counters_are_rebuilt_from_the_rows_and_reservations_when_redis_comes_ba
     for key in redis.command(&["KEYS", "*/counters/*"]).lines() {
         assert!(redis.command(&["TTL", key]).parse::<i64>().unwrap() > 0, "{key} never expires");
     }
+}
+
+async fn a_counter_from_an_old_snapshot_neither_overspends_nor_strands(stores: Stores) {
+    let (provider, redis) = (spendthrift(false).await, stores.redis.as_ref().unwrap());
+    let app = stores.app(&at_a_cent(&provider)).await;
+    let client = app.tenant("acme", json!({"limits": {"daily_usd": 0.10}})).await;
+    spend(&client, 7, json!({})).await.ok();
+    // Nothing is settled yet, and a call of long ago holds 3 cents.
+    let counter = redis.command(&["KEYS", "*/counters/*"]);
+    redis.command(&["HSET", &counter, "settled", "0", "0000000000010000", "30000000000", "total", "30000000000"]);
+    let replies = join_all([(); 9].map(|()| spend(&client, 3, json!({})))).await;
+    assert_eq!(replies.iter().filter(|reply| reply.status == 200).count(), 1);
 }
 
 async fn while_redis_is_stalled_budgets_fail_closed_and_rates_are_limited_by_each_node(stores: Stores) {
@@ -113,6 +142,7 @@ on_backends! {
     [Both]:
     counters_are_rebuilt_from_the_rows_and_reservations_when_redis_comes_back_empty,
     while_redis_is_stalled_budgets_fail_closed_and_rates_are_limited_by_each_node,
+    a_counter_from_an_old_snapshot_neither_overspends_nor_strands,
     replicas_that_start_together_migrate_once,
 }
 

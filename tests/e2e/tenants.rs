@@ -17,10 +17,18 @@ async fn put_replaces_the_settings_and_patch_merges_them(stores: Stores) {
     let replaced = app.admin.put(ACME, json!({})).await.ok();
     assert_eq!(
         replaced,
-        json!({"id": "acme", "created_at": created["created_at"], "limits": null, "project_limits": {}, "user_limits": null, "time_zone": null, "cache": {"exact": false, "semantic": false}, "traces": {"text": false, "retention_days": null}, "allowed_origins": [], "disabled": false})
+        json!({"id": "acme", "created_at": created["created_at"], "limits": null, "project_limits": {}, "user_limits": null, "time_zone": null, "cache": {"exact": false, "semantic": false}, "traces": {"text": false, "retention_days": null}, "allowed_origins": [], "storage": null, "shared_namespaces": {}, "disabled": false})
     );
     app.admin.patch(ACME, json!({"limits": {"daily": 1}})).await.refused(400, "unknown field `daily`");
     app.admin.patch("/v1/admin/tenants/nobody", json!({})).await.refused(404, "no tenant `nobody`");
+}
+
+#[tokio::test]
+async fn patching_one_limit_keeps_the_others_of_the_configuration() {
+    let app = App::start("limits.daily_usd = 5").await;
+    app.admin.put(ACME, json!({})).await.ok();
+    let patched = app.admin.patch(ACME, json!({"limits": {"requests_per_minute": 60}})).await.ok();
+    assert_eq!(patched["limits"], json!({"daily_usd": "5", "requests_per_minute": 60}));
 }
 
 async fn lists_are_paged_by_cursor(stores: Stores) {

@@ -28,6 +28,7 @@ fn each_capability_has_one_importer() {
         ("whorl:store/alerts", "gateway"),
         ("whorl:store/cache", "gateway"),
         ("whorl:store/library", "memory"),
+        ("whorl:vault/sealing", "memory"),
         ("spin:variables", "vault"),
         ("whorl:vault/signing", "api"),
         ("whorl:vault/storage", "store"),

@@ -61,3 +61,14 @@ pub fn anthropic(parts: &[&str], (input, output): (u64, u64)) -> Vec<String> {
 pub fn overloaded() -> String {
     typed(json!({"type": "error", "error": {"type": "overloaded_error", "message": "Overloaded"}}))
 }
+
+/// Each input has cost one token.
+pub fn embeddings<T: Into<Value>>(vectors: impl IntoIterator<Item = T>) -> crate::Script {
+    let data: Vec<_> = (0..).zip(vectors).map(|(index, vector)| json!({"index": index, "embedding": vector.into()})).collect();
+    crate::Script::json(200, json!({"usage": {"prompt_tokens": data.len()}, "data": data}))
+}
+
+/// A chat model's whole answer.
+pub fn saying(text: &str) -> crate::Script {
+    crate::Script::stream(openai(&[text], (10, 5)))
+}

@@ -12,13 +12,13 @@ use crate::error::{ApiError, Result};
 use crate::guards::auth::{self, Access};
 use crate::guards::idempotency::{self, Turn};
 use crate::guards::{admission, cors};
-use crate::handlers::{
-    billing, documents, generate, keys, maintenance, models, proxy, query, tenants, tokens, traces, usage,
-};
+use crate::handlers::memory::{browse, query, store, upkeep};
+use crate::handlers::{billing, generate, keys, maintenance, models, proxy, tenants, tokens, traces, usage};
 use crate::metrics;
 use crate::reply::Reply;
 use crate::request::Request;
 use crate::routes::{self, AdminRoute, Found, Params, Route, TenantRoute};
+use crate::trace::Trace;
 use crate::visit::Visit;
 
 pub async fn respond(request: &mut Request, visit: &mut Visit) -> Result<Reply> {
@@ -121,19 +121,26 @@ async fn as_tenant(
     access: Access,
 ) -> Result<Reply> {
     let (namespace, id) = (|| params.name("namespace"), || params.text("id"));
+    let trace = Trace::new(&access, template, request);
     match route {
         TenantRoute::Usage => usage::get(access, request).await,
         TenantRoute::EraseUser => usage::erase_user(access.caller, id()?).await,
         TenantRoute::MintToken => tokens::mint(&access, request).await,
-        TenantRoute::StoreDocuments => documents::store(access.caller, namespace()?, request).await,
-        TenantRoute::GetDocument => documents::get(access.caller, namespace()?, id()?, request).await,
-        TenantRoute::DeleteDocument => documents::delete(access.caller, namespace()?, id()?).await,
-        TenantRoute::Query => query::search(access, namespace()?, request).await,
-        TenantRoute::Generate => generate::answer(access, request).await,
+        TenantRoute::ListNamespaces => browse::namespaces(access.caller, request).await,
+        TenantRoute::DeleteNamespace => browse::delete_namespace(access.caller, namespace()?).await,
+        TenantRoute::ListDocuments => browse::list(access.caller, namespace()?, request).await,
+        TenantRoute::GetDocument => browse::get(access.caller, namespace()?, id()?, request).await,
+        TenantRoute::DeleteDocument => browse::delete(access.caller, namespace()?, id()?).await,
+        TenantRoute::DeleteDocuments => browse::delete_many(access.caller, namespace()?, request).await,
+        TenantRoute::StoreDocuments => store::store(access.caller, namespace()?, request, trace).await,
+        TenantRoute::Reindex => upkeep::reindex(access.caller, namespace()?, trace).await,
+        TenantRoute::Compact => upkeep::compact(access.caller, namespace()?, request, trace).await,
+        TenantRoute::Query => query::search(access, namespace()?, request, trace).await,
+        TenantRoute::Generate => generate::answer(access, request, trace).await,
         TenantRoute::ListTraces => traces::list(&access, request).await,
         TenantRoute::GetTrace => traces::get(&access, &id()?).await,
         TenantRoute::ListModels => Ok(models::list(access.operator)),
         TenantRoute::GetModel => models::get(access.operator, &id()?),
-        TenantRoute::Proxy(protocol) => proxy::call(access, protocol, template, request).await,
+        TenantRoute::Proxy(protocol) => proxy::call(access, protocol, request, trace).await,
     }
 }

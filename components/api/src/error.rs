@@ -89,6 +89,8 @@ impl From<Error> for ApiError {
             Error::InvalidRequest(_) => (400, "INVALID_REQUEST"),
             Error::UnknownModel(_) => (400, "UNKNOWN_MODEL"),
             Error::NotFound(_) => (404, "NOT_FOUND"),
+            Error::Forbidden(_) => (403, "FORBIDDEN"),
+            Error::Full(_) => (413, "STORAGE_LIMIT_EXCEEDED"),
             Error::BudgetExceeded(_) => (429, BUDGET_EXCEEDED),
             Error::Abandoned => (408, "CLIENT_LEFT"),
             Error::Misconfigured(_) => (503, "MISCONFIGURED"),

@@ -62,6 +62,30 @@ pub fn text(field: &str, text: String, longest: usize) -> Result<String> {
     Ok(text)
 }
 
+/// Tags or scopes.
+pub fn labels(field: &str, labels: Option<Vec<String>>) -> Result<Vec<String>> {
+    let labels = labels.unwrap_or_default();
+    within(&format!("the number of `{field}`"), labels.len(), 0..=64)?;
+    labels.into_iter().map(|label| text(field, label, 256)).collect()
+}
+
+/// Where a list of one may be written as its item.
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "expected a string or a list of strings")]
+pub enum Strings {
+    One(String),
+    Several(Vec<String>),
+}
+
+impl From<Strings> for Vec<String> {
+    fn from(strings: Strings) -> Self {
+        match strings {
+            Strings::One(one) => vec![one],
+            Strings::Several(several) => several,
+        }
+    }
+}
+
 /// The name of a tenant, a project or a namespace: safe in a path, a header and a storage key.
 #[derive(PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
 #[serde(try_from = "String")]

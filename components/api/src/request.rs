@@ -106,7 +106,8 @@ impl Request {
         let Fields { safety_identifier, user, metadata } =
             serde_json::from_slice(input::without_bom(&self.body)).ok()?;
         let named = [Some(&safety_identifier), Some(&user), metadata.get("user_id")];
-        named.into_iter().flatten().filter_map(Value::as_str).find(|name| !name.trim().is_empty()).map(str::to_owned)
+        let text = |name: &Value| name.as_str().map_or_else(|| name.to_string(), str::to_owned);
+        named.into_iter().flatten().filter(|name| !name.is_null()).map(text).find(|name| !name.trim().is_empty())
     }
 
     pub async fn read_body(&mut self, limit: usize) -> Result<()> {

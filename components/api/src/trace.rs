@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 use whorl_guest::{Stopwatch, fields};
 use whorl_types::Error;
-use whorl_types::common::{Caller, Instant, Span};
+use whorl_types::common::{Caller, Instant, Report, Span};
 use whorl_types::settings::Level;
 
 use crate::bindings::whorl::vault::log;
@@ -41,6 +41,7 @@ pub struct Trace {
     route: &'static str,
     clock: Stopwatch,
     retention_days: u32,
+    by_token: bool,
     /// The starts of the request and of the reply, if the tenant keeps them.
     texts: Option<(Vec<u8>, Vec<u8>)>,
 }
@@ -52,9 +53,24 @@ impl Trace {
             caller: access.caller.clone(),
             route,
             clock: request.clock,
+            by_token: access.token.is_some(),
             retention_days: own.retention_days.unwrap_or(access.operator.trace_retention_days),
             texts: own.text.then(|| (request.body.iter().take(LONGEST_TEXT).copied().collect(), Vec::new())),
         }
+    }
+
+    /// For a request or a reply that may hold a sensitive document.
+    pub fn drop_texts(&mut self) {
+        self.texts = None;
+    }
+
+    /// The fields that tell what some work has cost. It leaves a trace if it has called a model.
+    pub async fn close(&self, report: Report) -> Value {
+        let told = json!({"usage": view::usage(&report.usage), "warnings": report.warnings});
+        if report.spans.iter().any(|span| span.name == "provider") {
+            self.save(told.clone(), &report.spans, None).await;
+        }
+        told
     }
 
     /// Notes more of what the client is given.
@@ -82,6 +98,7 @@ impl Trace {
             "key_id": key_id,
             "project": project,
             "user": user,
+            "by_token": self.by_token,
             "traceparent": traceparent,
             "started_at": view::time(self.clock.started_at),
             "duration_ms": self.clock.elapsed_ms(),

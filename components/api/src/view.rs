@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 use whorl_types::Usd;
 use whorl_types::common::{Amount, Instant, Usage};
-use whorl_types::documents::Hit;
+use whorl_types::documents::{Attributes, Hit};
 
 pub fn time(instant: Instant) -> String {
     Timestamp::from_millisecond(instant).unwrap_or_default().to_string()
@@ -26,18 +26,34 @@ pub fn amount(amount: Amount) -> Value {
     json!({"tokens": amount.tokens, "usd": Usd(amount.cost)})
 }
 
-pub fn hit(hit: &Hit) -> Value {
-    let passage = &hit.passage;
+pub fn attributes(attributes: &Attributes) -> Value {
+    json!({
+        "title": attributes.title,
+        "url": attributes.url,
+        "tags": attributes.tags,
+        "metadata": attributes.metadata.as_ref().and_then(|json| serde_json::from_str::<Value>(json).ok()),
+        "type": attributes.kind,
+        "importance": attributes.importance,
+        "user": attributes.user,
+        "scopes": attributes.scopes,
+        "sensitive": attributes.sensitive,
+        "created_at": attributes.created_at.map(time),
+        "expires_at": attributes.expires_at.map(time),
+        "source_file": attributes.source,
+    })
+}
+
+pub fn hit(Hit { passage, score, .. }: &Hit) -> Value {
     json!({
         "namespace": passage.namespace,
         "document_id": passage.document_id,
         "version": passage.version,
-        "title": passage.title,
-        "url": passage.url,
+        "title": passage.attributes.title,
+        "url": passage.attributes.url,
         "start": passage.start,
         "end": passage.end,
         "text": passage.text,
-        "score": hit.score,
+        "score": score,
     })
 }
 

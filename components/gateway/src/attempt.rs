@@ -58,7 +58,7 @@ impl Attempt {
         self.underway = true;
         let sent =
             transport::post(&plan.url(), plan.headers_with(key), plan.prepared.body.to_string().into_bytes()).await;
-        self.underway = sent.as_ref().is_ok_and(|reply| (200..300).contains(&reply.status));
+        self.underway = sent.as_ref().map_or_else(came_after_sending, |reply| (200..300).contains(&reply.status));
         let mut reply = sent.map_err(unreachable_provider)?;
         (self.status, self.retry_after) = (Some(reply.status), reply.retry_after);
         if !self.underway {
@@ -102,6 +102,14 @@ impl Attempt {
         }
         Ok(self.relay.end()?)
     }
+}
+
+fn came_after_sending(error: &ErrorCode) -> bool {
+    use ErrorCode::*;
+    matches!(
+        error,
+        HttpProtocolError | ConnectionTerminated | HttpResponseIncomplete | ConnectionReadTimeout | HttpResponseTimeout
+    )
 }
 
 fn unreachable_provider(error: ErrorCode) -> Halt {

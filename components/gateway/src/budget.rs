@@ -28,7 +28,7 @@ impl Reservation {
             longest_ms: plan.model.provider.timeout_ms * u64::from(LONGEST_CALL),
         };
         let reserved = ledger::reserve(caller.clone(), claim).await;
-        // A hard cap is seldom spent to its last token. It is full once it refuses what it would have let through.
+        // A call that is larger than the whole cap says nothing of how full it is.
         if let Err(Error::BudgetExceeded(refusal)) = &reserved
             && !refusal.retryable
             && refusal.needed <= refusal.cap.limit

@@ -51,9 +51,10 @@ impl Course {
         settings: &'static Settings,
         caller: Caller,
         fallbacks: VecDeque<(&'static Model, Request)>,
-        stop: StreamReader<u8>,
+        stop: Option<StreamReader<u8>>,
     ) -> Self {
-        let stopped = streams::stopped(stop).boxed_local().fuse();
+        let stopped =
+            stop.map_or(std::future::pending().boxed_local(), |stop| streams::stopped(stop).boxed_local()).fuse();
         Self { settings, caller, usage: Usage::NONE, spans: Vec::new(), fallbacks, stopped }
     }
 

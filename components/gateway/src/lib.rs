@@ -47,7 +47,7 @@ async fn settings() -> Result<&'static Settings, Error> {
 }
 
 impl models::Guest for Gateway {
-    async fn open(caller: Caller, call: Call, stop: StreamReader<u8>) -> Result<Started, Error> {
+    async fn open(caller: Caller, call: Call, stop: Option<StreamReader<u8>>) -> Result<Started, Error> {
         start::open(settings().await?, caller, call, stop).await
     }
 }

@@ -25,7 +25,10 @@ pub fn measure(plan: &Plan, progress: &Progress, underway: bool) -> (Metered, Us
             true,
         ),
         None if underway || progress.output_pieces > 0 => (
-            Metered { tokens: Tokens { input: estimate_prompt(demand), output, ..Tokens::NONE }, ..Metered::default() },
+            Metered {
+                tokens: Tokens { input: estimate_prompt(demand), output, ..Tokens::NONE },
+                ..progress.metered.clone().unwrap_or_default()
+            },
             true,
         ),
         None => (Metered::default(), false),

@@ -75,6 +75,10 @@ impl Plan {
             Some(version) => {
                 format!("{}/openai/deployments/{}{path}?api-version={version}", provider.endpoint, self.model.upstream)
             }
+            // Only its imitation of OpenAI is under a version.
+            None if provider.kind == ProviderKind::Tei && !matches!(self.prepared.api, Api::Scoring(_)) => {
+                format!("{}/v1{path}", provider.endpoint)
+            }
             None => format!("{}{path}", provider.endpoint),
         }
     }

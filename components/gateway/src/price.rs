@@ -28,7 +28,9 @@ pub fn bound(price: &Price, demand: &Demand, allowance: u64) -> u64 {
     });
     splits
         .into_iter()
-        .map(|tokens| cost(&dearest, &Metered { tokens, ..Metered::default() }, &demand.tiers))
+        .map(|tokens| {
+            cost(&dearest, &Metered { tokens, web_searches: demand.searches, ..Metered::default() }, &demand.tiers)
+        })
         .max()
         .unwrap_or(0)
 }

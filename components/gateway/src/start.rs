@@ -25,7 +25,7 @@ pub async fn open(
     settings: &'static Settings,
     caller: Caller,
     call: Call,
-    stop: StreamReader<u8>,
+    stop: Option<StreamReader<u8>>,
 ) -> Result<Started, Error> {
     let Call { protocol, body, headers, may_fall_back } = call;
     let mut json = parse(body)?;

@@ -26,7 +26,7 @@ pub struct Reply {
 pub async fn post(url: &str, headers: Vec<(String, String)>, body: Vec<u8>) -> Result<Reply, ErrorCode> {
     let length = ("content-length".to_owned(), body.len().to_string());
     let headers = headers.into_iter().chain([length]).map(|(name, value)| (name, value.into_bytes()));
-    let headers = Fields::from_list(&headers.collect::<Vec<_>>()).map_err(|_| ErrorCode::HttpProtocolError)?;
+    let headers = Fields::from_list(&headers.collect::<Vec<_>>()).map_err(|_| ErrorCode::InternalError(None))?;
     let (mut writer, contents) = wit_stream::new();
     let (no_trailers, trailers) = wit_future::new(|| Ok(None));
     let (request, _sent) = Request::new(headers, Some(contents), trailers, Some(options()));

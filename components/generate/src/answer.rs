@@ -8,14 +8,14 @@ use whorl_guest::{Stopwatch, fields};
 use whorl_protocol::neutral::{Finish, Part, Request, Role};
 use whorl_types::answers::Evidence;
 use whorl_types::calls::{Call, Protocol};
-use whorl_types::common::{Caller, Span, Usage};
+use whorl_types::common::{CachePolicy, Caller, Report, Span, Usage};
 use whorl_types::settings::{Feature, Model, Settings};
 use whorl_types::{EXTRACTIVE, Error};
 use wit_bindgen::StreamReader;
 
 use crate::bindings::exports::whorl::generate::answering::{Answer, Completion, Ending, Question};
 use crate::bindings::whorl::gateway::models;
-use crate::bindings::whorl::memory::retrieval::{self, Query};
+use crate::bindings::whorl::memory::retrieval;
 use crate::bindings::whorl::vault::config;
 use crate::bindings::{wit_future, wit_stream};
 use crate::writer::Writer;
@@ -31,19 +31,23 @@ pub async fn ask(caller: Caller, question: Question, stop: StreamReader<u8>) -> 
     let name = question.model.clone().unwrap_or_else(|| settings.default_model.clone());
     let model = if name == EXTRACTIVE { None } else { Some(settings.model(&name)?) };
 
-    let mut spans = Vec::new();
-    let evidence = gather(&caller, &question, &mut spans).await?;
+    let mut report = Report::default();
+    let evidence = gather(&caller, &question, &mut report).await?;
+    // A cache would keep in the clear what a sensitive document says.
+    let is_sensitive = evidence.iter().any(|it| it.hit.passage.attributes.sensitive);
+    let caller = Caller { cache: if is_sensitive { CachePolicy::OFF } else { caller.cache }, ..caller };
     let writer = match model {
         _ if evidence.is_empty() => {
             Writer::Ready { parts: vec![prompt::NOT_FOUND.into()], finish: Finish::Stop, warnings: Vec::new() }
         }
         None => {
-            let (parts, finish) = extractive::quote(&question.query, &evidence, question.max_tokens, &question.stop);
+            let (parts, finish) =
+                extractive::quote(&question.search.text, &evidence, question.max_tokens, &question.stop);
             Writer::Ready { parts, finish, warnings: vec![EXTRACTIVE_NOTICE.into()] }
         }
-        Some(model) => {
-            Writer::Model(models::open(caller, assemble(model, question, &evidence, &mut spans), stop).await?)
-        }
+        Some(model) => Writer::Model(
+            models::open(caller, assemble(model, question, &evidence, &mut report.spans), Some(stop)).await?,
+        ),
     };
 
     let (sink, text) = wit_stream::new();
@@ -56,30 +60,25 @@ pub async fn ask(caller: Caller, question: Question, stop: StreamReader<u8>) -> 
     });
     let checked_against = evidence.clone();
     wit_bindgen::spawn(async move {
-        _ = ended.write(conclude(writer, sink.into(), &checked_against, spans).await).await;
+        _ = ended.write(conclude(writer, sink.into(), &checked_against, report).await).await;
     });
     Ok(Answer { model: name, prompt_model: prompt::VERSION.into(), evidence, text, ending })
 }
 
-async fn gather(caller: &Caller, question: &Question, spans: &mut Vec<Span>) -> Result<Vec<Evidence>, Error> {
+async fn gather(caller: &Caller, question: &Question, report: &mut Report) -> Result<Vec<Evidence>, Error> {
     let clock = Stopwatch::start();
-    let query = Query {
-        text: question.query.clone(),
-        namespaces: question.namespaces.clone(),
-        limit: question.limit,
-        one_per_document: false,
-    };
-    let hits = retrieval::search(caller.clone(), query).await?;
+    let (hits, searched) = retrieval::search(caller.clone(), question.search.clone()).await?;
+    report.add(searched);
     let considered = hits.len();
     let evidence = plan::evidence(hits);
-    spans.push(clock.span("plan", fields![hits = considered, evidence = evidence.len()]));
+    report.spans.push(clock.span("plan", fields![hits = considered, evidence = evidence.len()]));
     Ok(evidence)
 }
 
 fn assemble(model: &Model, question: Question, evidence: &[Evidence], spans: &mut Vec<Span>) -> Call {
     let clock = Stopwatch::start();
     // The question is a part of its own, so that a semantic cache compares nothing else by meaning.
-    let (blocks, asked) = (prompt::evidence(evidence), prompt::question(&question.query));
+    let (blocks, asked) = (prompt::evidence(evidence), prompt::question(&question.search.text));
     let digest = Sha256::new().chain_update(prompt::SYSTEM).chain_update(&blocks).chain_update(&asked).finalize();
     let mut request = Request {
         max_tokens: question.max_tokens.map(u64::from),
@@ -100,14 +99,16 @@ fn assemble(model: &Model, question: Question, evidence: &[Evidence], spans: &mu
     }
 }
 
-async fn conclude(writer: Writer, sink: Sink<String>, evidence: &[Evidence], mut spans: Vec<Span>) -> Ending {
+async fn conclude(writer: Writer, sink: Sink<String>, evidence: &[Evidence], report: Report) -> Ending {
+    let Report { usage, mut spans, mut warnings } = report;
     let (written, outcome) = writer.write(sink).await;
     spans.extend(outcome.spans);
+    warnings.extend(outcome.head.warnings);
     let result = outcome.rest.map(|_| {
         let clock = Stopwatch::start();
         let verification = verify::check(&written.text, evidence);
         spans.push(clock.span("verify", fields![checker = "overlap", claims = verification.claims.len()]));
         Completion { verification, finish_reason: written.finish.name().into() }
     });
-    Ending { result, warnings: outcome.head.warnings, cache_hit: outcome.head.cache_hit, usage: outcome.usage, spans }
+    Ending { result, warnings, cache_hit: outcome.head.cache_hit, usage: usage.plus(outcome.usage), spans }
 }

@@ -59,14 +59,14 @@ fn best<'a>(query: &str, candidates: &'a [Candidate<'a>]) -> Vec<&'a Candidate<'
     let weights: Vec<(String, f64)> = BTreeSet::from_iter(terms(query)).into_iter().map(weigh).collect();
     let score = |candidate: &Candidate| {
         let matched = weights.iter().filter(|(term, _)| candidate.terms.contains(term)).map(|(_, weight)| weight);
-        matched.sum::<f64>() * candidate.source.hit.score.sqrt()
+        matched.sum::<f64>() * candidate.source.hit.breakdown.relevance.sqrt()
     };
     let mut scored: Vec<_> = candidates.iter().map(|candidate| (score(candidate), candidate)).collect();
     scored.sort_by(|a, b| b.0.total_cmp(&a.0));
     let is_near = |(_, top): &(f64, &Candidate)| {
         let passage = &top.source.hit.passage;
         let around = BTreeSet::from_iter(
-            terms(&passage.text).into_iter().chain(terms(passage.title.as_deref().unwrap_or_default())),
+            terms(&passage.text).into_iter().chain(terms(passage.attributes.title.as_deref().unwrap_or_default())),
         );
         weights.iter().filter(|(term, _)| around.contains(term)).count() as f64 > weights.len() as f64 * LEAST_COVERAGE
     };

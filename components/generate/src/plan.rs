@@ -8,8 +8,8 @@ const WEAKEST_SHARE: f64 = 0.3;
 
 /// The hits worth showing, with overlapping ones joined, numbered by source and start.
 pub fn evidence(mut hits: Vec<Hit>) -> Vec<Evidence> {
-    let best = hits.iter().map(|hit| hit.score).fold(0.0, f64::max);
-    hits.retain(|hit| hit.score >= best * WEAKEST_SHARE);
+    let best = hits.iter().map(|hit| hit.breakdown.relevance).fold(0.0, f64::max);
+    hits.retain(|hit| hit.breakdown.relevance >= best * WEAKEST_SHARE);
     hits.sort_by(|a, b| (source(&a.passage), a.passage.start).cmp(&(source(&b.passage), b.passage.start)));
     hits.dedup_by(|next, kept| {
         let overlaps = source(&next.passage) == source(&kept.passage) && next.passage.start <= kept.passage.end;

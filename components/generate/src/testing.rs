@@ -1,20 +1,21 @@
 //! Evidence for tests.
 
 use whorl_types::answers::Evidence;
-use whorl_types::documents::{Hit, Passage};
+use whorl_types::documents::{Attributes, Breakdown, Hit, Passage};
 
 pub fn hit(id: &str, start: u32, text: &str, score: f64) -> Hit {
     let passage = Passage {
         namespace: "help".into(),
         document_id: id.into(),
         version: 1,
-        title: None,
-        url: None,
+        attributes: Attributes::default(),
         start,
         end: start + text.chars().count() as u32,
         text: text.into(),
     };
-    Hit { passage, score }
+    let breakdown =
+        Breakdown { keyword: Some(score), vector: None, rerank: None, relevance: score, importance: 0.5, recency: 1.0 };
+    Hit { passage, score, breakdown, parent: None }
 }
 
 /// One passage for each text, numbered from 1.

@@ -1,39 +1,63 @@
 //! A document made ready for the index.
 
 use sha2::{Digest, Sha256};
+use whorl_seal::Seal;
+use whorl_text::Language;
 use whorl_types::documents::Document;
 use whorl_types::settings::Chunking;
 
 use crate::bindings::whorl::store::library::{Chunk, Entry};
-use crate::chunk;
+use crate::{Result, chunk, embed, facets, stored};
 
 /// Every chunk repeats them, so more would multiply the index.
 const MOST_TITLE_TERMS: usize = 32;
 
-/// Equal for two documents only if they would be stored and cut alike.
-pub fn digest(document: &Document, chunking: Chunking) -> Vec<u8> {
-    let Document { id: _, text, title, url, tags, metadata } = document;
-    let mut hasher =
-        Sha256::new().chain_update(chunking.size.to_le_bytes()).chain_update(chunking.overlap.to_le_bytes());
-    for field in [Some(text), title.as_ref(), url.as_ref(), metadata.as_ref()].into_iter().chain(tags.iter().map(Some))
-    {
-        // 0xFF and 0xFE occur in no UTF-8, so no field can run into the next.
-        hasher.update(field.map_or(&[0xfe][..], |field| field.as_bytes()));
-        hasher.update([0xff]);
-    }
-    hasher.finalize().to_vec()
+/// An entry that lacks only its vectors.
+pub struct Draft {
+    pub entry: Entry,
+    /// What to embed for each chunk.
+    pub inputs: Vec<String>,
 }
 
-pub fn prepare(document: Document, digest: Vec<u8>, chunking: Chunking) -> Entry {
+/// Equal for two documents only if they would be stored and cut alike.
+pub fn digest(document: &Document, Chunking { size, overlap }: Chunking, seal: Option<&Seal>) -> Vec<u8> {
+    let hasher =
+        Sha256::new().chain_update(format!("{size} {overlap} ")).chain_update(stored::head(&document.attributes));
+    let digest = hasher.chain_update(&document.text).finalize();
+    // A plain hash would confirm a guess at a sensitive text.
+    seal.map_or_else(|| digest.to_vec(), |seal| seal.blind(&digest).into_bytes())
+}
+
+pub fn draft(document: &Document, chunking: Chunking, language: &Language, seal: Option<&Seal>) -> Result<Draft> {
+    let Document { id, text, attributes } = document;
     // The title says what every chunk is about, so each is indexed with it.
-    let mut title_terms = whorl_text::terms(document.title.as_deref().unwrap_or_default());
+    let mut title_terms = language.terms(attributes.title.as_deref().unwrap_or_default());
     title_terms.truncate(MOST_TITLE_TERMS);
-    let chunks = chunk::split(&document.text, chunking).into_iter().map(|piece| Chunk {
-        start: piece.code_points.start,
-        end: piece.code_points.end,
-        byte_start: piece.bytes.start as u32,
-        byte_end: piece.bytes.end as u32,
-        terms: [title_terms.as_slice(), &whorl_text::terms(piece.text)].concat().join(" "),
-    });
-    Entry { chunks: chunks.collect(), document, digest }
+    let (mut chunks, mut inputs) = (Vec::new(), Vec::new());
+    for piece in chunk::split(text, chunking) {
+        let terms = title_terms.iter().cloned().chain(language.terms(piece.text));
+        let terms: Vec<_> = terms.map(|term| seal.map(|seal| seal.blind(term.as_bytes())).unwrap_or(term)).collect();
+        let (start, end) = (piece.code_points.start, piece.code_points.end);
+        chunks.push(Chunk {
+            start,
+            end,
+            text: stored::close(piece.text.as_bytes(), seal)?,
+            terms: terms.join(" "),
+            vector: Vec::new(),
+        });
+        inputs.push(embed::titled(attributes, piece.text));
+    }
+    let entry = Entry {
+        id: id.clone(),
+        digest: digest(document, chunking, seal),
+        is_sealed: seal.is_some(),
+        user: attributes.user.clone(),
+        is_scoped: !attributes.scopes.is_empty(),
+        expires_at: attributes.expires_at,
+        facets: facets::of_document(attributes, whorl_guest::now())?,
+        head: stored::close(&stored::head(attributes), seal)?,
+        text: stored::close(text.as_bytes(), seal)?,
+        chunks,
+    };
+    Ok(Draft { entry, inputs })
 }

@@ -15,7 +15,7 @@ use crate::records::drawers::digest;
 use crate::records::{Condition, Order, Record, Records, Span};
 use crate::{Result, users};
 
-const PERCENTS: [u64; 2] = [80, 100];
+const WARNING: u64 = 80;
 const DUE: &str = "/due/";
 
 /// After each try. The last repeats.
@@ -62,28 +62,29 @@ pub async fn raise(
     let mut is_new = false;
     for (cap, settled) in caps.iter().zip(ledger.settled(payer, &caps).await?) {
         let (spent, is_refused) = (settled.total.of(cap.unit), refused == Some(*cap));
-        let is_reached = |percent: &u64| {
-            spent > 0 && u128::from(spent) * 100 >= u128::from(cap.limit) * u128::from(*percent)
-                || is_refused && *percent == 100
-        };
-        for percent in PERCENTS.into_iter().filter(is_reached) {
+        let percent_spent = u64::try_from(u128::from(spent) * 100 / u128::from(cap.limit.max(1))).unwrap_or(u64::MAX);
+        // A hard cap is seldom spent to its last token. One that is nearly spent is full once it refuses a call.
+        let reached = if is_refused && percent_spent >= WARNING { percent_spent.max(100) } else { percent_spent };
+        let thresholds =
+            [WARNING, 100].into_iter().filter(|percent| reached >= *percent).map(|percent| ("threshold", percent));
+        for (kind, percent) in thresholds.chain((is_refused && reached < WARNING).then_some(("refused", 100))) {
             let counter = payer.counter(Meter { scope: cap.scope, period: cap.period, unit: cap.unit });
             let stored = Stored {
                 tries: 0,
                 expires_at: caller.today.ends_at(cap.period) + LAST_CHANCE_MS,
                 tenant: caller.tenant.clone(),
                 pseudonym: pseudonym.clone().filter(|_| cap.scope == Scope::User),
-                body: body(caller, cap, percent, spent, now),
+                body: body(caller, cap, kind, percent, spent, now),
             };
             // A cap that is changed has alerts of its own.
-            let path = format!("/alerts/{}", digest(&format!("{counter}/{}/{percent}", cap.limit)));
+            let path = format!("/alerts/{}", digest(&format!("{counter}/{}/{kind}/{percent}", cap.limit)));
             is_new |= records.put(stored.record(path, Some(now)), Condition::Absent, now).await?;
         }
     }
     Ok(is_new)
 }
 
-fn body(caller: &Caller, cap: &Cap, percent: u64, spent: u64, now: Instant) -> Value {
+fn body(caller: &Caller, cap: &Cap, kind: &str, percent: u64, spent: u64, now: Instant) -> Value {
     let show = |quantity| if cap.unit == Unit::Usd { json!(Usd(quantity)) } else { json!(quantity) };
     let data = json!({
         "tenant": caller.tenant,
@@ -97,7 +98,7 @@ fn body(caller: &Caller, cap: &Cap, percent: u64, spent: u64, now: Instant) -> V
         "spent": show(spent),
         "resets_at": time(caller.today.ends_at(cap.period)),
     });
-    json!({"type": "budget.threshold", "timestamp": time(now), "data": data})
+    json!({"type": format!("budget.{kind}"), "timestamp": time(now), "data": data})
 }
 
 pub async fn take_due(records: &dyn Records, limit: u32, now: Instant) -> Result<Vec<Alert>> {

@@ -13,7 +13,6 @@ use crate::ledger::counters::Counters;
 use crate::ledger::journal::Journal;
 use crate::records::Records;
 use crate::redis::Redis;
-use crate::sql::Sql;
 
 struct Servers {
     redis: Option<Redis>,
@@ -66,10 +65,6 @@ impl Backends {
 
     pub fn ledger(&self) -> Ledger<'_> {
         Ledger { journal: self.journal(), counters: self.redis.map_or(&KeyValue as &dyn Counters, |redis| redis) }
-    }
-
-    pub fn library(&self) -> &'static dyn Sql {
-        &Sqlite
     }
 
     pub async fn check(&self) -> Result<()> {

@@ -1,11 +1,14 @@
 //! What goes when a tenant, an end user or a document does.
 
+use whorl_types::common::Instant;
+
 use crate::backends::Backends;
 use crate::bindings::exports::whorl::store::cache::Pool;
 use crate::bindings::exports::whorl::store::records::{Drawer, Kind};
+use crate::library::purge;
 use crate::records::drawers::{about, tenant_path};
 use crate::records::{Order, Span};
-use crate::{Result, cache, library};
+use crate::{Result, cache};
 
 /// The tenant's own record goes late, so that an erasure that fails can be asked for again.
 pub async fn tenant(backends: &Backends, tenant: &str) -> Result<()> {
@@ -13,7 +16,8 @@ pub async fn tenant(backends: &Backends, tenant: &str) -> Result<()> {
     let erase = async || {
         records.erase(&Span::under(Order::Alias, &about("", tenant))).await?;
         records.erase(&Span::under(Order::Path, &format!("{tenant}/"))).await?;
-        library::erase_tenant(backends.library(), tenant)
+        purge::tenant(backends.database, tenant).await?;
+        quotations(backends, tenant).await
     };
     erase().await?;
     records.remove(&tenant_path(tenant)).await?;
@@ -23,17 +27,34 @@ pub async fn tenant(backends: &Backends, tenant: &str) -> Result<()> {
 
 /// Cached replies do not record whom they were for, so all of the tenant's go.
 pub async fn user(backends: &Backends, tenant: &str, user: &str) -> Result<()> {
+    if purge::user(backends.database, tenant, user).await? {
+        quotations(backends, tenant).await?;
+    }
     let records = backends.records();
     records.erase(&Span::under(Order::Alias, &about(tenant, user))).await?;
     cache::forget(records, tenant, Pool::Replies).await?;
     cache::forget(records, tenant, Pool::Reasoning).await
 }
 
-/// All of a tenant's stored text that may quote a document.
-pub async fn quotations(backends: &Backends, tenant: &str) -> Result<()> {
-    let records = backends.records();
-    for kind in [Kind::TraceTexts, Kind::Replays] {
-        records.erase(&Span::under(Order::Path, &Drawer::of(tenant, kind).path(""))).await?;
+/// Deletes up to `limit` documents, and says how many.
+pub async fn expired(backends: &Backends, limit: u32, now: Instant) -> Result<u32> {
+    let (count, owners) = purge::expired(backends.database, limit, now).await?;
+    for owner in owners {
+        quotations(backends, &owner).await?;
     }
-    cache::forget(records, tenant, Pool::Replies).await
+    Ok(count)
+}
+
+/// All stored text that may quote a document of this tenant: its own, and that of those it shares with.
+pub async fn quotations(backends: &Backends, owner: &str) -> Result<()> {
+    let (records, prefix) =
+        (backends.records(), Drawer { tenant: None, kind: Kind::Readers }.path(&format!("{owner} ")));
+    let readers = records.scan(&Span::under(Order::Path, &prefix), false, u32::MAX, 0).await?;
+    for tenant in readers.iter().filter_map(|(path, _)| path.strip_prefix(&prefix)).chain([owner]) {
+        for kind in [Kind::TraceTexts, Kind::Replays] {
+            records.erase(&Span::under(Order::Path, &Drawer::of(tenant, kind).path(""))).await?;
+        }
+        cache::forget(records, tenant, Pool::Replies).await?;
+    }
+    Ok(())
 }

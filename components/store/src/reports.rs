@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use whorl_types::common::{Amount, Caller, Instant, Origin, Period, Scope, Tokens, Usage};
+use whorl_types::common::{Amount, Caller, Origin, Period, Scope, Tokens, Usage};
 
 use crate::backends::Backends;
 use crate::bindings::exports::whorl::store::reports::{Dimension, Event, Line, Selection, Spend};
@@ -31,7 +31,7 @@ pub async fn spent(
 ) -> Result<Spend> {
     let pseudonym = users::find(records, caller).await?;
     let payer = Payer::calling(caller, pseudonym.as_deref());
-    let unsettled = ledger.unsettled(payer, scope, period, Instant::MAX).await?;
+    let unsettled = ledger.unsettled(payer, scope, period).await?;
     let settled = ledger.journal.settled(&[payer.account(scope, period).unwrap_or_default()]).await?;
     Ok(Spend { settled: settled.first().map_or(Amount::NONE, |sums| sums.total), unsettled })
 }

@@ -15,6 +15,7 @@ const WAL_TRIES: usize = 200;
 /// The format's version is `user_version`.
 pub fn prepare_sqlite(sql: &dyn Sql) -> Result<()> {
     sql.run("PRAGMA foreign_keys = ON", &[])?;
+    sql.run("PRAGMA secure_delete = ON", &[])?;
     // With the write-ahead log, a commit then survives a killed process without waiting for the disk.
     sql.run("PRAGMA synchronous = NORMAL", &[])?;
     let pending = || after(SQLITE, sql.one("PRAGMA user_version", &[], Row::take)?);

@@ -15,11 +15,6 @@ impl dyn Sql + '_ {
         self.execute(statement, parameters).map(drop)
     }
 
-    /// Whether the statement returns a row.
-    pub fn any(&self, statement: &str, parameters: &[Value]) -> Result<bool> {
-        Ok(!self.execute(statement, parameters)?.is_empty())
-    }
-
     pub fn all<T>(
         &self,
         statement: &str,

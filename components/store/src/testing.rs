@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use rusqlite::types::Value as Native;
 use whorl_types::Error;
-use whorl_types::common::{CachePolicy, Caller, Cap, Period, Scope, Today, Unit};
+use whorl_types::common::{CachePolicy, Caller, Cap, Clearance, Period, Scope, Today, Unit};
 
 use crate::Result;
 use crate::ledger::counters::Increment;
@@ -33,6 +33,7 @@ pub fn caller(date: &str, user: &str, caps: &[Cap]) -> Caller {
         caps: caps.to_vec(),
         today: Today { date: date.into(), day_ends_at: 1000, month_ends_at: 2000 },
         cache: CachePolicy { exact: false, semantic: false },
+        clearance: Clearance::PLAIN,
         trace_id: "t".into(),
         traceparent: None,
     }

@@ -13,7 +13,7 @@ mod bindings {
 
 use std::io::Write;
 
-use bindings::exports::whorl::vault::{admin, config, credentials, log, signing, storage};
+use bindings::exports::whorl::vault::{admin, config, credentials, log, sealing, signing, storage};
 use whorl_types::Error;
 use whorl_types::settings::{Level, Settings};
 
@@ -39,6 +39,14 @@ impl signing::Guest for Vault {
         let missing = || Error::Misconfigured("browser tokens need the variable `data_key`".into());
         let key = variables::load().await.secrets.get("data_key").ok_or_else(missing)?;
         signature::token(key, &claims).ok_or_else(missing)
+    }
+}
+
+impl sealing::Guest for Vault {
+    async fn document_key(tenant: String) -> Result<String, Error> {
+        let missing = || Error::Misconfigured("sensitive documents need the variable `data_key`".into());
+        let key = variables::load().await.secrets.get("data_key").ok_or_else(missing)?;
+        signature::document_key(key, &tenant).ok_or_else(missing)
     }
 }
 

@@ -9,9 +9,13 @@ fn sign(key: &[u8], message: &str) -> Option<Vec<u8>> {
     Some(Hmac::<Sha256>::new_from_slice(key).ok()?.chain_update(message).finalize().into_bytes().to_vec())
 }
 
-/// The label keeps this use of the data key apart from every other.
+/// The labels keep each use of the data key apart from every other.
 pub fn token(data_key: &Secret, claims: &str) -> Option<Vec<u8>> {
     sign(data_key.expose().as_bytes(), &format!("whorl/v1/token/{claims}"))
+}
+
+pub fn document_key(data_key: &Secret, tenant: &str) -> Option<String> {
+    Some(BASE64_STANDARD.encode(sign(data_key.expose().as_bytes(), &format!("whorl/v1/documents/{tenant}"))?))
 }
 
 pub fn webhook(secret: &Secret, message: &str) -> Option<String> {

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use reqwest::Method;
+use reqwest::blocking::{RequestBuilder, Response};
 use serde_json::Value;
 use url::Url;
 
@@ -12,6 +13,7 @@ use crate::variables::Variables;
 pub const ADMIN_HELP: &str = "Without --key, the admin token comes from SPIN_VARIABLE_ADMIN_TOKEN or .env.";
 
 const TIMEOUT: Duration = Duration::from_secs(300);
+const MOST_TRIES: usize = 20;
 
 #[derive(clap::Args)]
 pub struct Connection {
@@ -32,6 +34,12 @@ pub struct Client {
     url: Url,
     key: String,
     tenant: Option<String>,
+}
+
+#[derive(serde::Deserialize)]
+struct Page {
+    data: Vec<Value>,
+    next_cursor: Option<String>,
 }
 
 pub struct Reply {
@@ -89,7 +97,7 @@ impl Client {
         if let Some(body) = body {
             request = request.json(body);
         }
-        let response = request.send().with_context(|| format!("cannot reach Whorl at {}", self.url))?;
+        let response = self.when_admitted(&request).with_context(|| format!("cannot reach Whorl at {}", self.url))?;
         let status = response.status().as_u16();
         if response.headers().get("content-type").is_some_and(|kind| kind.as_bytes().starts_with(b"text/csv")) {
             return Ok(Reply { status, body: String::from_utf8(response.bytes()?.into())?.into() });
@@ -97,6 +105,32 @@ impl Client {
         let body =
             response.json().ok().with_context(|| format!("{} answered {status}, and not as Whorl does", self.url))?;
         Ok(Reply { status, body })
+    }
+
+    /// Waits out a rate limit. A spent budget has no `Retry-After`.
+    fn when_admitted(&self, request: &RequestBuilder) -> Result<Response> {
+        let mut tries = 1..MOST_TRIES;
+        loop {
+            let response = request.try_clone().context("the request is not valid")?.send()?;
+            let seconds = response.headers().get("retry-after").and_then(|value| value.to_str().ok()?.parse().ok());
+            match seconds.filter(|seconds| response.status() == 429 && *seconds <= 60 && tries.next().is_some()) {
+                Some(seconds) => std::thread::sleep(Duration::from_secs(seconds)),
+                None => return Ok(response),
+            }
+        }
+    }
+
+    /// Every item of every page of a list.
+    pub fn each(&self, list: &Url, mut visit: impl FnMut(Value) -> Result<()>) -> Result<()> {
+        let mut after = String::new();
+        loop {
+            let mut url = list.clone();
+            url.query_pairs_mut().append_pair("limit", "1000").append_pair("after", &after);
+            let Page { data, next_cursor } = serde_json::from_value(self.send_to(Method::GET, url, None)?.success()?)?;
+            data.into_iter().try_for_each(&mut visit)?;
+            let Some(cursor) = next_cursor else { return Ok(()) };
+            after = cursor;
+        }
     }
 }
 

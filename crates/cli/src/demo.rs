@@ -56,7 +56,7 @@ pub fn run(Arguments { connection }: Arguments) -> Result<()> {
 
 fn documents() -> Result<Vec<Value>> {
     let read = |file: &include_dir::File| {
-        Ok(formats::markdown(&file.path().to_string_lossy(), text_file::decode(file.contents())?))
+        Ok(formats::markdown::read(&file.path().to_string_lossy(), text_file::decode(file.contents())?))
     };
     HELP_CENTRE.files().map(read).collect()
 }

@@ -4,6 +4,7 @@ mod check;
 mod client;
 mod demo;
 mod ingest;
+mod namespace;
 mod table;
 mod tenant;
 mod text_file;
@@ -25,8 +26,12 @@ enum Command {
     Check(check::Arguments),
     /// Give a running app a demo tenant with a small help centre, and print what to try
     Demo(demo::Arguments),
-    /// Store text, Markdown and JSON Lines files in a namespace
+    /// Store text, Markdown, HTML, PDF, DOCX, CSV and JSON Lines files in a namespace
     Ingest(ingest::Arguments),
+    /// Print a namespace's documents as JSON Lines, which `ingest` reads
+    Export(namespace::Arguments),
+    /// Give a namespace the vectors of the current embedding model. It resumes where it stopped
+    Reindex(namespace::Arguments),
     /// Manage tenants, their caps and their keys
     Tenant(tenant::Arguments),
     /// Report what tenants have used
@@ -39,6 +44,8 @@ fn main() -> ExitCode {
         Command::Check(arguments) => check::run(&arguments),
         Command::Demo(arguments) => demo::run(arguments),
         Command::Ingest(arguments) => ingest::run(&arguments),
+        Command::Export(arguments) => namespace::export(&arguments),
+        Command::Reindex(arguments) => namespace::reindex(&arguments),
         Command::Tenant(arguments) => tenant::run(arguments),
         Command::Usage(arguments) => usage::run(arguments),
     };

@@ -35,6 +35,9 @@ enum Action {
         name: Option<String>,
         #[arg(long)]
         project: Option<String>,
+        /// A scope of documents that it may read, or `*` for all. It may be repeated
+        #[arg(long = "scope")]
+        scopes: Vec<String>,
     },
     /// List a tenant's keys
     Keys { tenant: String },
@@ -116,13 +119,14 @@ pub fn run(Arguments { action, connection }: Arguments) -> Result<()> {
         Action::Delete { tenant } => send(Method::DELETE, &[&tenant], None)?.success()?,
         Action::Revoke { tenant, id } => send(Method::DELETE, &[&tenant, "keys", &id], None)?.success()?,
         Action::Release { tenant, id } => send(Method::DELETE, &[&tenant, "reservations", &id], None)?.success()?,
-        Action::Key { tenant, name, project } => {
-            send(Method::POST, &[&tenant, "keys"], Some(json!({"name": name, "project": project})))?.success()?
+        Action::Key { tenant, name, project, scopes } => {
+            send(Method::POST, &[&tenant, "keys"], Some(json!({"name": name, "project": project, "scopes": scopes})))?.success()?
         }
         Action::Set { tenant, changes } => {
-            let patch = changes.into_patch();
-            let patched = send(Method::PATCH, &[&tenant], Some(patch.clone()))?;
-            if patched.status == 404 { send(Method::PUT, &[&tenant], Some(patch))? } else { patched }.success()?
+            if send(Method::GET, &[&tenant], None)?.status == 404 {
+                send(Method::PUT, &[&tenant], Some(json!({})))?.success()?;
+            }
+            send(Method::PATCH, &[&tenant], Some(changes.into_patch()))?.success()?
         }
     };
     match &result {
@@ -135,13 +139,11 @@ pub fn run(Arguments { action, connection }: Arguments) -> Result<()> {
 
 const TENANTS: [&str; 3] = ["v1", "admin", "tenants"];
 
-/// Every page of a list.
 fn list(client: &Client, path: &[&str]) -> Result<Value> {
-    let (mut url, mut items) = (client.url(&[&TENANTS, path].concat())?, Vec::new());
-    loop {
-        let page = client.send_to(Method::GET, url.clone(), None)?.success()?;
-        items.extend(page.get("data").and_then(Value::as_array).into_iter().flatten().cloned());
-        let Some(cursor) = page.get("next_cursor").and_then(Value::as_str) else { return Ok(items.into()) };
-        url.query_pairs_mut().clear().append_pair("after", cursor);
-    }
+    let mut all = Vec::new();
+    client.each(&client.url(&[&TENANTS, path].concat())?, |item| {
+        all.push(item);
+        Ok(())
+    })?;
+    Ok(all.into())
 }

@@ -31,6 +31,7 @@ enum Api {
     Openai,
     OpenaiResponses,
     OpenaiCompat,
+    Tei,
 }
 
 fn compatible() -> ProviderKind {

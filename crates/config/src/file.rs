@@ -10,6 +10,7 @@ use whorl_types::settings::{Feature, Level};
 use crate::ConfigError;
 use crate::credentials::{self, ADVICE};
 use crate::endpoint::{Address, Endpoint};
+use crate::memory::Memory;
 use crate::price::Price;
 
 pub(crate) fn parse(text: &str) -> Result<File, ConfigError> {
@@ -107,13 +108,6 @@ pub(crate) struct Cache {
     pub ttl_seconds: Option<NonZeroU32>,
     pub max_bytes: Option<NonZeroU32>,
     pub similarity: Option<f32>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct Memory {
-    pub chunk_size: Option<u32>,
-    pub chunk_overlap: Option<u32>,
 }
 
 #[derive(Deserialize)]

@@ -4,6 +4,7 @@ mod catalogue;
 mod credentials;
 mod endpoint;
 mod file;
+mod memory;
 mod models;
 mod price;
 mod providers;

@@ -15,6 +15,7 @@ pub(crate) struct Price {
     cache_write: Option<PerToken>,
     cache_write_long: Option<PerToken>,
     /// USD per thousand searches, which leaves picodollars a search.
+    #[serde(alias = "rerank")]
     web_search: Option<Scaled<1000>>,
     long_context: Option<Step>,
     #[serde(default)]

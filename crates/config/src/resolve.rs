@@ -4,12 +4,9 @@ use std::num::NonZeroU32;
 
 use whorl_types::EXTRACTIVE;
 use whorl_types::common::Scope;
-use whorl_types::settings::{Breaker, Cache, Chunking, ProviderKind, Settings, Webhook};
+use whorl_types::settings::{Breaker, Cache, ProviderKind, Settings, Webhook};
 
 use crate::{ConfigError, Secret, Secrets, file, models, providers, storage};
-
-const CHUNKING: Chunking = Chunking { size: 1200, overlap: 200 };
-const CHUNK_SIZES: std::ops::RangeInclusive<u32> = 16..=100_000;
 
 pub(crate) fn settings(file: file::File, secrets: &Secrets) -> Result<Settings, ConfigError> {
     let providers = file.providers.iter().map(|(name, entry)| providers::resolve(name, entry, &file, secrets));
@@ -41,10 +38,10 @@ pub(crate) fn settings(file: file::File, secrets: &Secrets) -> Result<Settings, 
         trace_retention_days: or(file.trace_retention_days, 30),
         webhook: file.webhook.as_ref().map(|entry| webhook(entry, secrets)).transpose()?,
         is_one_node: storage::is_one_node(file.without_redis, secrets)?,
-        chunking: chunking(&file.memory)?,
+        memory: file.memory.resolve()?,
         log_level: file.log_level,
     };
-    check_references(&settings).map(|()| settings)
+    check_references(&settings, &file).map(|()| settings)
 }
 
 fn webhook(entry: &file::Webhook, secrets: &Secrets) -> Result<Webhook, ConfigError> {
@@ -58,7 +55,8 @@ fn webhook(entry: &file::Webhook, secrets: &Secrets) -> Result<Webhook, ConfigEr
 }
 
 fn default_model(file: &file::File) -> Result<&str, ConfigError> {
-    let mut writers = file.models.keys().filter(|name| Some(*name) != file.embedding_model.as_ref());
+    let helpers = [&file.embedding_model, &file.memory.rerank_model];
+    let mut writers = file.models.keys().filter(|name| !helpers.iter().any(|helper| helper.as_ref() == Some(*name)));
     match (&file.default_model, writers.next(), writers.next()) {
         (Some(name), _, _) | (None, Some(name), None) => Ok(name),
         (None, None, _) => Ok(EXTRACTIVE),
@@ -76,12 +74,19 @@ fn aliases(file: &file::File) -> Result<Vec<(String, String)>, ConfigError> {
     }
 }
 
-fn check_references(settings: &Settings) -> Result<(), ConfigError> {
+fn check_references(settings: &Settings, file: &file::File) -> Result<(), ConfigError> {
     let listed = |key, name| {
         settings.model(name).map_err(|_| ConfigError::at_key(key, format!("there is no [models.{name}] table")))
     };
     if settings.default_model != EXTRACTIVE {
         listed("default_model", &settings.default_model)?;
+    }
+    let named = [
+        ("memory.rerank_model", &file.memory.rerank_model),
+        ("memory.rerank_chat_model", &file.memory.rerank_chat_model),
+    ];
+    for (key, name) in named {
+        name.as_ref().map(|name| listed(key, name)).transpose()?;
     }
     if let Some(name) = &settings.embedding_model
         && listed("embedding_model", name)?.provider.kind == ProviderKind::Anthropic
@@ -92,17 +97,4 @@ fn check_references(settings: &Settings) -> Result<(), ConfigError> {
         return Err(ConfigError::at_key("cache.similarity", "it must be from 0 to 1"));
     }
     Ok(())
-}
-
-fn chunking(memory: &file::Memory) -> Result<Chunking, ConfigError> {
-    let size = memory.chunk_size.unwrap_or(CHUNKING.size);
-    let overlap = memory.chunk_overlap.unwrap_or(CHUNKING.overlap);
-    if !CHUNK_SIZES.contains(&size) {
-        let problem = format!("it must be from {} to {}", CHUNK_SIZES.start(), CHUNK_SIZES.end());
-        Err(ConfigError::at_key("memory.chunk_size", problem))
-    } else if overlap >= size {
-        Err(ConfigError::at_key("memory.chunk_overlap", format!("{overlap} must be less than chunk_size, {size}")))
-    } else {
-        Ok(Chunking { size, overlap })
-    }
 }

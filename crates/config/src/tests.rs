@@ -19,7 +19,7 @@ fn refusal(text: &str) -> String {
 fn an_empty_configuration_means_the_extractive_model() {
     let settings = load("", &Secrets::default()).unwrap();
     assert_eq!(settings.default_model, "extractive");
-    assert_eq!(settings.chunking, Chunking { size: 1200, overlap: 200 });
+    assert_eq!(settings.memory.chunking, Chunking { size: 1200, overlap: 200 });
     assert_eq!(settings.caps, []);
 }
 

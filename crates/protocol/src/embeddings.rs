@@ -37,7 +37,7 @@ pub(crate) fn measure(input: &Value) -> Result<(usize, u64)> {
 }
 
 /// A vector in either of the API's forms: numbers, or base64 of little-endian floats.
-pub fn vector(embedding: &Value) -> Option<Vec<f32>> {
+fn vector(embedding: &Value) -> Option<Vec<f32>> {
     let numbers: Vec<f32> = match embedding {
         Value::String(encoded) => {
             let bytes = STANDARD.decode(encoded).ok()?;
@@ -47,6 +47,20 @@ pub fn vector(embedding: &Value) -> Option<Vec<f32>> {
         other => other.as_array()?.iter().map(|number| Some(number.as_f64()? as f32)).collect::<Option<_>>()?,
     };
     Some(numbers).filter(|numbers| !numbers.is_empty())
+}
+
+/// The vectors of a reply in the order of their inputs, each scaled to length 1.
+pub fn directions(reply: &str) -> Option<Vec<Vec<f32>>> {
+    let mut reply: Value = serde_json::from_str(reply).ok()?;
+    let items = reply.list_mut("data");
+    items.sort_by_key(|item| item.count("index"));
+    let direction = |item: &Value| {
+        let vector = vector(item.at("embedding"))?;
+        let length = vector.iter().map(|x| x * x).sum::<f32>().sqrt();
+        // A vector of zeros is near nothing.
+        length.is_finite().then(|| vector.into_iter().map(|x| x / length.max(f32::MIN_POSITIVE)).collect())
+    };
+    items.iter().map(direction).collect()
 }
 
 /// Gives the client the form that it asked for, which compatible servers often ignore.

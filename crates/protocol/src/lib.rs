@@ -5,6 +5,7 @@
 
 mod chat;
 pub mod embeddings;
+pub mod errand;
 pub mod failure;
 mod json;
 mod messages;
@@ -12,6 +13,7 @@ pub mod neutral;
 pub mod prepare;
 pub mod relay;
 mod responses;
+pub mod scoring;
 pub mod sse;
 
 pub use chat::carried;

@@ -10,13 +10,25 @@ pub struct Seal {
     /// Finds the value, and tells nothing of the secret.
     pub address: String,
     cipher: ChaCha20Poly1305,
+    blinding: [u8; 32],
 }
 
 impl Seal {
     /// `v1` is the version of the stored format.
     pub fn new(purpose: &str, secret: &str) -> Self {
         let derive = |part| -> [u8; 32] { Sha256::digest(format!("whorl/v1/{purpose}/{part}/{secret}")).into() };
-        Self { address: hex::encode(derive("find")), cipher: ChaCha20Poly1305::new(&derive("open").into()) }
+        Self {
+            address: hex::encode(derive("find")),
+            cipher: ChaCha20Poly1305::new(&derive("open").into()),
+            blinding: derive("blind"),
+        }
+    }
+
+    /// Stands for a value in an index. It is cut short, so it cannot be extended as a whole hash could.
+    pub fn blind(&self, value: &[u8]) -> String {
+        hex::encode(
+            Sha256::new().chain_update(self.blinding).chain_update(value).finalize().get(..16).unwrap_or_default(),
+        )
     }
 
     /// `nonce` is [`NONCE_BYTES`] random bytes.

@@ -1,33 +1,59 @@
 //! From text to the terms that are indexed and compared.
 //!
 //! Stored indexes hold these terms, so a change here needs a migration that rebuilds them.
-//! Stems and stop words are English. Chinese and Japanese are split into single characters.
 
 use rust_stemmers::{Algorithm, Stemmer};
 use unicode_normalization::UnicodeNormalization;
 use unicode_segmentation::UnicodeSegmentation;
 
+use crate::Language;
+
 /// Anything longer is data, such as base64, and its beginning is enough to find it.
 const LONGEST_WORD: usize = 64;
 
-/// The stems of the words that carry meaning, in order.
+/// As English has them.
 pub fn terms(text: &str) -> Vec<String> {
-    words(text).iter().filter(|word| !is_stop_word(word)).map(|word| stem(word)).collect()
+    Language::english().terms(text)
 }
 
 /// Every word in lower case, without accents, invisible characters or ASCII punctuation.
+/// In a script without spaces, each character is one.
 pub fn words(text: &str) -> Vec<String> {
-    let folded = if text.is_ascii() {
-        text.to_ascii_lowercase()
-    } else {
-        text.nfkd().filter(|c| !is_ignorable(*c)).nfc().flat_map(char::to_lowercase).collect()
-    };
-    folded
-        .unicode_words()
-        .flat_map(|word| word.split(|c: char| c.is_ascii_punctuation() || c.is_whitespace() || c == '’'))
-        .filter(|word| !word.is_empty())
-        .map(|word| word.chars().take(LONGEST_WORD).collect())
-        .collect()
+    tokens(text, false)
+}
+
+/// The words, and perhaps each pair of neighbours in a script without spaces.
+pub(crate) fn tokens(text: &str, with_pairs: bool) -> Vec<String> {
+    let (folded, mut tokens) = (fold(text), Vec::new());
+    let mut before: Option<char> = None;
+    for part in folded.split_inclusive(is_unspaced) {
+        let last = part.chars().next_back().filter(|c| is_unspaced(*c));
+        let spaced = part.trim_end_matches(is_unspaced);
+        let split = spaced
+            .unicode_words()
+            .flat_map(|word| word.split(|c: char| c.is_ascii_punctuation() || c.is_whitespace() || c == '’'));
+        tokens.extend(split.filter(|word| !word.is_empty()).map(|word| word.chars().take(LONGEST_WORD).collect()));
+        tokens.extend(before.zip(last).filter(|_| with_pairs && spaced.is_empty()).map(|(a, b)| format!("{a}{b}")));
+        tokens.extend(last.map(String::from));
+        before = last;
+    }
+    tokens
+}
+
+fn fold(text: &str) -> String {
+    if text.is_ascii() {
+        return text.to_ascii_lowercase();
+    }
+    // The breve of `й` makes another letter, and no accent.
+    let mut base = ' ';
+    let is_kept =
+        |c: &char| matches!((std::mem::replace(&mut base, *c), c), ('и' | 'И', '\u{306}')) || !is_ignorable(*c);
+    text.nfkd().filter(is_kept).nfc().flat_map(char::to_lowercase).collect()
+}
+
+/// Han, kana, Hangul and Thai.
+fn is_unspaced(c: char) -> bool {
+    matches!(c, '\u{e01}'..='\u{e4e}' | '\u{3041}'..='\u{30fa}' | 'ー' | '々' | '\u{3400}'..='\u{9fff}' | '\u{ac00}'..='\u{d7a3}' | '\u{20000}'..='\u{323af}')
 }
 
 pub fn stem(word: &str) -> String {

@@ -30,6 +30,18 @@ impl Pace {
 }
 
 impl Limits {
+    pub fn of(caps: &[Cap], pace: Pace) -> Self {
+        let limit = |period, unit| Some(caps.iter().find(|cap| (cap.period, cap.unit) == (period, unit))?.limit);
+        Self {
+            daily_tokens: limit(Period::Day, Unit::Tokens),
+            monthly_tokens: limit(Period::Month, Unit::Tokens),
+            daily_usd: limit(Period::Day, Unit::Usd).map(Usd),
+            monthly_usd: limit(Period::Month, Unit::Usd).map(Usd),
+            requests_per_minute: pace.requests_per_minute.and_then(NonZeroU32::new),
+            concurrent_requests: pace.concurrent_requests.and_then(NonZeroU32::new),
+        }
+    }
+
     pub fn pace(&self) -> Pace {
         Pace {
             requests_per_minute: self.requests_per_minute.map(NonZeroU32::get),

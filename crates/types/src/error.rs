@@ -40,6 +40,8 @@ impl fmt::Display for Error {
         match self {
             Self::InvalidRequest(message)
             | Self::NotFound(message)
+            | Self::Forbidden(message)
+            | Self::Full(message)
             | Self::Misconfigured(message)
             | Self::Storage(message)
             | Self::Provider(ProviderFailure { message, .. }) => f.write_str(message),

@@ -2,7 +2,9 @@
 
 mod caps;
 mod error;
+mod kinds;
 mod money;
+mod report;
 mod usage;
 
 mod bindings {
@@ -21,6 +23,9 @@ pub use money::{InvalidAmount, Usd};
 
 /// The built-in model that quotes the evidence.
 pub const EXTRACTIVE: &str = "extractive";
+
+/// The usual constant of reciprocal rank fusion.
+pub const RRF_K: u32 = 60;
 
 impl settings::Settings {
     /// The model of this name or alias, if it is on the operator's list.

@@ -26,8 +26,17 @@ pub struct Key {
     pub project: Option<String>,
     /// Only of rate and concurrency.
     pub limits: Limits,
+    /// `*` stands for all.
+    pub scopes: Vec<String>,
     pub created_at: Instant,
     pub expires_at: Option<Instant>,
+}
+
+impl Key {
+    /// Nothing stands for every scope.
+    pub fn scopes(&self) -> Option<Vec<String>> {
+        Some(self.scopes.clone()).filter(|scopes| !scopes.iter().any(|scope| scope == "*"))
+    }
 }
 
 /// The id, and the whole key.

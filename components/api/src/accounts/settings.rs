@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use whorl_types::Limits;
-use whorl_types::common::{Cap, Pace, Scope};
+use whorl_types::common::{Cap, Clearance, Pace, Room, Scope};
 use whorl_types::settings::Settings;
 
 use super::calendar::Zone;
@@ -24,6 +24,10 @@ pub struct TenantSettings {
     pub cache: Caching,
     pub traces: Tracing,
     pub allowed_origins: Vec<Origin>,
+    /// Replaces the configuration's limits on storage as a whole.
+    storage: Option<Storage>,
+    /// The tenant that owns each.
+    pub shared_namespaces: BTreeMap<Name, Name>,
     pub disabled: bool,
 }
 
@@ -41,6 +45,13 @@ pub struct Tracing {
     pub retention_days: Option<u32>,
 }
 
+#[derive(Clone, Copy, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+struct Storage {
+    max_bytes: Option<u64>,
+    max_documents: Option<u64>,
+}
+
 impl TenantSettings {
     /// Refuses what the operator has sent if a setting could have no effect.
     pub fn check(&self, operator: &Settings) -> Result<()> {
@@ -53,6 +64,7 @@ impl TenantSettings {
                  and not a project or an end user",
             ));
         }
+        input::within("the number of `shared_namespaces`", self.shared_namespaces.len(), 0..=100)?;
         input::within("`traces.retention_days`", self.traces.retention_days.unwrap_or(1), 1..=3650)?;
         input::within("the number of `allowed_origins`", self.allowed_origins.len(), 0..=100).map(drop)
     }
@@ -67,6 +79,17 @@ impl TenantSettings {
 
     pub fn pace(&self, operator: &Settings) -> Pace {
         self.limits.as_ref().map_or(operator.pace, Limits::pace)
+    }
+
+    /// With every scope.
+    pub fn clearance(&self, operator: &Settings) -> Clearance {
+        Clearance {
+            scopes: None,
+            shared: self.shared_namespaces.iter().map(|(name, owner)| (name.0.clone(), owner.0.clone())).collect(),
+            room: self
+                .storage
+                .map_or(operator.memory.room, |own| Room { bytes: own.max_bytes, documents: own.max_documents }),
+        }
     }
 
     pub fn allows(&self, origin: &str) -> bool {

@@ -41,6 +41,7 @@ impl Tenant {
             user: None,
             today: calendar::today(now, time_zone.as_ref(), self.held_day)?,
             cache: CachePolicy { exact: cache.exact, semantic: cache.semantic },
+            clearance: self.settings.clearance(operator),
             trace_id: String::new(),
             traceparent: None,
         })

@@ -31,6 +31,7 @@ pub struct Token {
     pub key_id: String,
     pub user: String,
     pub namespaces: Vec<Name>,
+    pub scopes: Vec<String>,
     pub allow: Vec<Permit>,
     pub limits: Limits,
     pub expires_at: Instant,

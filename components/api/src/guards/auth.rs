@@ -59,9 +59,11 @@ pub async fn tenant(request: &Request, operator: &'static Settings) -> Result<Ac
         ..tenant.caller(project, operator, request.clock.started_at)?
     };
     if request.header("cache-control").is_some_and(|value| value.contains("no-cache") || value.contains("no-store")) {
-        caller.cache = CachePolicy { exact: false, semantic: false };
+        caller.cache = CachePolicy::OFF;
     }
+    caller.clearance.scopes = key.as_ref().and_then(Key::scopes);
     if let Some(token) = &token {
+        caller.clearance.scopes = Some(token.scopes.clone());
         caller.user = Some(token.user.clone());
         token.tighten(&mut caller.caps);
     }

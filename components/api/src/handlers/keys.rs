@@ -22,6 +22,7 @@ struct Body {
     name: Option<String>,
     project: Option<Name>,
     limits: Option<Limits>,
+    scopes: Option<Vec<String>>,
     expires_at: Option<Timestamp>,
 }
 
@@ -42,6 +43,7 @@ pub async fn create(tenant: String, request: &Request) -> Result<Reply> {
         name: body.name.map(|name| input::text("name", name, 256)).transpose()?,
         project: body.project.map(|project| project.0),
         limits,
+        scopes: input::labels("scopes", body.scopes)?,
         created_at: request.clock.started_at,
         expires_at: body.expires_at.map(Timestamp::as_millisecond),
     };
@@ -76,6 +78,7 @@ fn show(key: &Key) -> Value {
         "name": key.name,
         "project": key.project,
         "limits": key.limits,
+        "scopes": key.scopes,
         "created_at": view::time(key.created_at),
         "expires_at": key.expires_at.map(view::time),
     })

@@ -17,7 +17,7 @@ const SLICE: u32 = 500;
 pub async fn run() -> Result<Reply> {
     const LARGE_SLICE: u32 = 10 * SLICE;
     let (expired, delivered) = (records::sweep(LARGE_SLICE).await?, webhooks::deliver().await?);
-    Ok(Reply::ok(&json!({"expired": expired, "webhooks_delivered": delivered, "more": expired == LARGE_SLICE})))
+    Ok(Reply::ok(&json!({"expired": expired, "webhooks_delivered": delivered, "more": expired >= LARGE_SLICE})))
 }
 
 /// After an instance's first reply too, since a quiet app has a new instance for each request.

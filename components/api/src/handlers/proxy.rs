@@ -16,13 +16,13 @@ use crate::view;
 
 const PASSED_HEADERS: [&str; 3] = ["anthropic-version", "anthropic-beta", "openai-beta"];
 
-pub async fn call(access: Access, protocol: Protocol, route: &'static str, request: &mut Request) -> Result<Reply> {
+pub async fn call(access: Access, protocol: Protocol, request: &mut Request, mut trace: Trace) -> Result<Reply> {
     let headers =
         PASSED_HEADERS.iter().filter_map(|name| Some(((*name).to_owned(), request.header_list(name)?))).collect();
-    let mut trace = Trace::new(&access, route, request);
+
     let call = Call { protocol, body: std::mem::take(&mut request.body), headers, may_fall_back: true };
     let (stop, signal) = Stop::new();
-    let reply = match trace.unless_refused(models::open(access.caller, call, signal).await).await? {
+    let reply = match trace.unless_refused(models::open(access.caller, call, Some(signal)).await).await? {
         Started::Streamed(reply) => reply,
         Started::Whole(outcome) => {
             let (head, cost) = (outcome.head.clone(), outcome.usage.cost);

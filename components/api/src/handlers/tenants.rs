@@ -1,6 +1,7 @@
 //! `/v1/admin/tenants`.
 
 use serde_json::{Value, json};
+use whorl_types::Limits;
 use whorl_types::common::{Amount, Caller, Period, Scope};
 use whorl_types::settings::Settings;
 
@@ -11,7 +12,7 @@ use crate::accounts::tenant::{TENANTS, Tenant};
 use crate::bindings::whorl::store::reports;
 use crate::error::{ApiError, Result};
 use crate::page::Paging;
-use crate::records::{self, Condition, Entry};
+use crate::records::{self, Condition, Drawer, Entry, Kind};
 use crate::reply::Reply;
 use crate::request::Request;
 use crate::{input, view};
@@ -41,7 +42,19 @@ pub async fn put(operator: &Settings, id: String, request: &Request) -> Result<R
 /// A JSON merge patch: objects merge, and `null` removes.
 pub async fn patch(operator: &Settings, id: &str, request: &Request) -> Result<Reply> {
     let patch: Value = request.json()?;
-    change(operator, id, request, |shown| json_patch::merge(shown, &patch)).await
+    let room = operator.memory.room;
+    let inherited = [
+        ("limits", json!(Limits::of(&operator.caps, operator.pace))),
+        ("storage", json!({"max_bytes": room.bytes, "max_documents": room.documents})),
+    ];
+    let edit = |shown: &mut Value| {
+        // Changing one limit must not lift the others that the tenant has had from the configuration.
+        for (field, usual) in inherited.iter().filter(|(field, _)| patch.get(field).is_some()) {
+            shown.get_mut(field).into_iter().filter(|own| own.is_null()).for_each(|own| own.clone_from(usual));
+        }
+        json_patch::merge(shown, &patch);
+    };
+    change(operator, id, request, edit).await
 }
 
 async fn change(operator: &Settings, id: &str, request: &Request, edit: impl Fn(&mut Value)) -> Result<Reply> {
@@ -68,7 +81,16 @@ fn checked(settings: Value, operator: &Settings) -> Result<TenantSettings> {
 }
 
 async fn write(tenant: &Tenant, condition: Condition) -> Result<bool> {
+    if tenant.settings.shared_namespaces.values().any(|owner| owner.0 == tenant.id) {
+        return Err(ApiError::invalid("`shared_namespaces` gives the other tenant that owns each, and not this one"));
+    }
     origin::index(tenant).await?;
+    // So that deleting a shared document reaches what its readers have kept of it.
+    for owner in tenant.settings.shared_namespaces.values() {
+        let entry =
+            Entry { subject: Some(tenant.id.clone()), ..Entry::json(&format!("{} {}", owner.0, tenant.id), &()) };
+        records::put(Drawer::operators(Kind::Readers), entry, Condition::Always).await?;
+    }
     Ok(records::put(TENANTS, Entry::json(&tenant.id, tenant), condition).await?)
 }
 

@@ -17,6 +17,7 @@ use crate::view;
 struct Body {
     user: String,
     namespaces: Option<Vec<Name>>,
+    scopes: Option<Vec<String>>,
     allow: Option<Vec<Permit>>,
     limits: Option<Limits>,
     /// In seconds.
@@ -31,10 +32,14 @@ pub async fn mint(access: &Access, request: &Request) -> Result<Reply> {
         key_id: key.id.clone(),
         user: input::text("user", body.user, LONGEST_USER)?,
         namespaces: body.namespaces.unwrap_or_default(),
+        scopes: input::labels("scopes", body.scopes)?,
         allow: body.allow.unwrap_or(vec![Permit::Generate, Permit::Traces]),
         limits: body.limits.unwrap_or_default(),
         expires_at: (request.clock.started_at + i64::from(lifetime_s) * 1000).min(key.expires_at.unwrap_or(i64::MAX)),
     };
+    if let Some(scope) = key.scopes().and_then(|held| token.scopes.iter().find(|scope| !held.contains(scope))) {
+        return Err(ApiError::forbidden(format!("this key lacks the scope `{scope}`, and cannot give it to a token")));
+    }
     let reads_memory = token.allow.iter().any(|permit| matches!(permit, Permit::Generate | Permit::Query));
     input::within("the number of `namespaces`", token.namespaces.len(), usize::from(reads_memory)..=16)?;
     input::within("the length of `allow`", token.allow.len(), 1..=16)?;

@@ -1,4 +1,4 @@
-//! `/v1/traces`. A token sees only those of its own end user.
+//! `/v1/traces`. A token sees only what tokens of the same key and end user have done.
 
 use jiff::Timestamp;
 use serde::Deserialize;
@@ -35,8 +35,7 @@ struct Search {
 
 pub async fn get(access: &Access, id: &str) -> Result<Reply> {
     let drawer = |kind| Drawer::of(&access.caller.tenant, kind);
-    let is_own = |trace: &Value| access.token.as_ref().is_none_or(|token| text(trace, "user") == Some(&token.user));
-    let trace = drawer(Kind::Traces).read(id).await?.filter(is_own);
+    let trace = drawer(Kind::Traces).read(id).await?.filter(|trace| may_see(access, trace));
     let trace = trace.ok_or_else(|| ApiError::not_found("this tenant has no trace with this id"))?;
     let texts: Option<Value> = drawer(Kind::TraceTexts).read(id).await?;
     Ok(Reply::ok(&view::joined(trace, texts.map(|texts| json!({"text": texts})).unwrap_or_default())))
@@ -62,7 +61,7 @@ pub async fn list(access: &Access, request: &Request) -> Result<Reply> {
         let mut texts = records::get(Drawer::of(tenant, Kind::TraceTexts), ids).await?.into_iter();
         for (id, stored) in &batch {
             let trace = records::decode(stored)?;
-            if search.finds(&trace, &texts.next().flatten().unwrap_or_default()) {
+            if search.finds(&trace, &texts.next().flatten().unwrap_or_default()) && may_see(access, &trace) {
                 if found.len() == limit as usize {
                     return Ok(reply(found, range.before));
                 }
@@ -94,6 +93,13 @@ impl Search {
             && self.min_duration_ms <= trace.get("duration_ms").and_then(Value::as_u64)
             && self.q.as_ref().is_none_or(holds)
     }
+}
+
+fn may_see(access: &Access, trace: &Value) -> bool {
+    access.token.as_ref().is_none_or(|token| {
+        trace.get("by_token") == Some(&Value::Bool(true))
+            && [text(trace, "user"), text(trace, "key_id")] == [Some(&*token.user), Some(&*token.key_id)]
+    })
 }
 
 fn text<'a>(trace: &'a Value, field: &str) -> Option<&'a str> {

@@ -96,17 +96,11 @@ async fn meaning(course: &mut Course, plan: &Plan, request: Request) -> Result<O
     let (Some(embedder), Some(question)) = (&course.settings.embedding_model, question) else { return Ok(None) };
     let embedder = course.settings.model(embedder)?;
     let request = Request { protocol: Protocol::Embeddings, json: json!({"input": question}), headers: Vec::new() };
-    let reply: Value =
-        serde_json::from_str(&course.errand(Plan::new(request, embedder, &course.caller)?).await?).unwrap_or_default();
+    let reply = course.errand(Plan::new(request, embedder, &course.caller)?).await?;
     // The output limit may come from the configuration, and so be missing from the client's request.
     let identity = json!([rest, plan.model.upstream, plan.prepared.demand.output_bound]);
-    let vector = reply.pointer("/data/0/embedding").and_then(embeddings::vector).and_then(normalised);
+    let vector = embeddings::directions(&reply).and_then(|mut vectors| vectors.pop());
     Ok(vector.map(|vector| Meaning { scope: digest(plan, &identity, Some(embedder)), question, vector }))
-}
-
-fn normalised(vector: Vec<f32>) -> Option<Vec<f32>> {
-    let length = vector.iter().map(|x| x * x).sum::<f32>().sqrt();
-    length.is_normal().then(|| vector.into_iter().map(|x| x / length).collect())
 }
 
 /// `v1` is the version of the stored format.

@@ -38,7 +38,8 @@ impl wit::records::Guest for Store {
     async fn sweep(limit: u32) -> Result<u32> {
         let backends = Backends::get().await?;
         gates::sql::sweep(backends.nearby, now()).await?;
-        backends.records().sweep(limit, now()).await
+        let documents = erasure::expired(&backends, limit, now()).await?;
+        Ok(documents + backends.records().sweep(limit - documents, now()).await?)
     }
 }
 

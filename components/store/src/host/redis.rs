@@ -51,7 +51,11 @@ impl Redis {
             })
         };
         let result = within(PATIENCE, send).await.unwrap_or_else(|| Err(out_of_reach()));
-        result.inspect_err(|_| self.rests_until.store(whorl_guest::now() + REST_MS, Ordering::Relaxed))
+        // A connection that was closed is dialled again at once.
+        let rests_until =
+            if result.as_ref().is_err_and(|error| *error == out_of_reach()) { whorl_guest::now() + REST_MS } else { 0 };
+        self.rests_until.store(rests_until, Ordering::Relaxed);
+        result
     }
 
     fn kept(&self) -> std::sync::MutexGuard<'_, Option<Arc<Connection>>> {

@@ -12,13 +12,18 @@ pub mod journal;
 #[cfg(test)]
 mod tests;
 
+use std::time::Duration;
+
 use account::{Meter, Payer, Settled};
-use counters::{Ask, Change, Counters, Seed, Take};
+use counters::{Ask, Change, Counters, Take};
 use journal::{Journal, Unsettled};
 use whorl_types::Error;
 use whorl_types::common::{Amount, BudgetRefusal, Caller, Cap, Instant, Period, Reservation, Scope, Usage};
 
 use crate::Result;
+
+/// Before each further try to write a usage row, which is the bill.
+const WAITS_MS: [u64; 6] = [0, 200, 1000, 2000, 4000, 8000];
 
 pub struct Ledger<'a> {
     pub journal: &'a dyn Journal,
@@ -44,7 +49,7 @@ impl Ledger<'_> {
         }
         reservation.counters = checks.iter().fold(0, |bits, check| bits | check.meter.bit());
         if !checks.is_empty() {
-            self.take(caller, &reservation, &checks).await?;
+            self.take(caller, &reservation, checks).await?;
         }
         match self.journal.hold(&reservation).await {
             Ok(()) => Ok(reservation),
@@ -73,61 +78,73 @@ impl Ledger<'_> {
         if accounts.is_empty() { Ok(Vec::new()) } else { self.journal.settled(&accounts).await }
     }
 
-    async fn take(&self, caller: &Caller, reservation: &Reservation, checks: &[Check]) -> Result<()> {
-        let payer = Payer::of(&reservation.origin);
-        let ask = |check: &Check| Ask {
-            counter: payer.counter(check.meter),
-            amount: check.needed,
-            most: check.cap.limit.saturating_sub(check.uncounted),
-        };
-        let asks: Vec<_> = checks.iter().map(ask).collect();
-        let mut seeds = Vec::new();
-        let (at, counted) = loop {
-            match self.counters.take(reservation, &asks, &seeds).await? {
+    async fn take(&self, caller: &Caller, reservation: &Reservation, mut checks: Vec<Check>) -> Result<()> {
+        let (payer, mut open) = (Payer::of(&reservation.origin), None::<Vec<Reservation>>);
+        loop {
+            let asks: Vec<_> = checks.iter().map(|check| check.ask(payer, open.as_deref())).collect();
+            let refused = match self.counters.take(reservation, &asks).await? {
                 Take::Taken => return Ok(()),
-                Take::Refused { at, counted } => break (at, counted),
-                Take::Unseeded if seeds.is_empty() => seeds = self.seeds(caller, reservation).await?,
-                Take::Unseeded => return Err(crate::sql::unexpected()),
-            }
-        };
-        let check = checks.get(at).ok_or_else(crate::sql::unexpected)?;
-        let lost = self.unsettled(payer, check.cap.scope, check.cap.period, reservation.origin.at).await?;
-        let used = check.uncounted.saturating_add(counted).min(check.cap.limit);
-        Err(check.refusal(caller, used, check.fits_beside(lost.of(check.cap.unit))))
-    }
-
-    /// Reservations are read before sums, so a call that settles in between is counted twice and not missed.
-    async fn seeds(&self, caller: &Caller, reservation: &Reservation) -> Result<Vec<Seed>> {
-        let payer = Payer::of(&reservation.origin);
-        let open = self.journal.unsettled(&Unsettled::of(payer.tenant)).await?;
-        let seed = |Check { meter, settled, uncounted, .. }: Check| {
-            let is_held_here = |other: &&Reservation| {
-                other.counters & meter.bit() != 0 && Payer::of(&other.origin).counter(meter) == payer.counter(meter)
+                Take::Refused { at, counted } => checks.get(at).map(|check| (check, counted)),
+                Take::Unseeded => None,
             };
-            let held = open.iter().filter(is_held_here).map(|other| (other.id.clone(), other.bound.of(meter.unit)));
-            Seed { settled: settled.saturating_sub(uncounted), held: held.collect() }
-        };
-        Ok(self.read_checks(caller, reservation).await?.into_iter().map(seed).collect())
+            let (was_read, now_open) = match open.take() {
+                Some(open) => (true, open),
+                None => (false, self.journal.unsettled(&Unsettled::of(payer.tenant)).await?),
+            };
+            if let Some((check, counted)) = refused {
+                let held_until = |due_by| {
+                    let held = now_open.iter().filter(|it| it.deadline <= due_by && check.holds(payer, it));
+                    held.map(|it| it.bound.of(check.cap.unit)).fold(0, u64::saturating_add)
+                };
+                // Else the counter holds something that the journal does not know of, and is told so.
+                if was_read || !self.counters.follows_journal() || !check.fits_beside(held_until(Instant::MAX)) {
+                    let used = check.uncounted.saturating_add(counted).min(check.cap.limit);
+                    return Err(check.refusal(caller, used, check.fits_beside(held_until(reservation.origin.at))));
+                }
+            } else if was_read {
+                return Err(crate::sql::unexpected());
+            }
+            // Sums are read after reservations, so a call that settles in between is counted twice and not missed.
+            (open, checks) = (Some(now_open), self.read_checks(caller, reservation).await?);
+        }
     }
 
-    /// The sum of an account's reservations whose deadline is no later than `due_by`.
-    pub async fn unsettled(&self, payer: Payer<'_>, scope: Scope, period: Period, due_by: Instant) -> Result<Amount> {
-        let open = self.journal.unsettled(&Unsettled { due_by, ..Unsettled::of(payer.tenant) }).await?;
-        let account = payer.account(scope, period);
+    /// The sum of an account's reservations.
+    pub async fn unsettled(&self, payer: Payer<'_>, scope: Scope, period: Period) -> Result<Amount> {
+        let (open, account) =
+            (self.journal.unsettled(&Unsettled::of(payer.tenant)).await?, payer.account(scope, period));
         let its = open.iter().filter(|it| account.is_some() && Payer::of(&it.origin).account(scope, period) == account);
         Ok(its.fold(Amount::NONE, |sum, reservation| sum.plus(reservation.bound)))
     }
 
     pub async fn settle(&self, reservation: &Reservation, usage: Usage, outcome: &str) -> Result<()> {
-        let used = usage.amount();
-        let excess = changes(reservation, |meter, bound| (0, used.of(meter.unit).saturating_sub(bound)));
-        let raised =
-            if excess.iter().any(|change| change.used > 0) { self.counters.replace("", &excess).await } else { Ok(()) };
-        let was_held = self.journal.settle(reservation, usage, outcome).await?;
+        let (used, follows_journal) = (usage.amount(), self.counters.follows_journal());
+        let mut excess = changes(reservation, |meter, bound| (0, used.of(meter.unit).saturating_sub(bound)));
+        excess.retain(|change| change.used > 0 && !follows_journal);
+        let raised = self.replace(reservation, &excess).await;
+        let was_held = self.write_row(reservation, usage, outcome).await?;
         // If the operator has released it, the counters have given its bound back already.
-        let rest =
+        let mut rest =
             changes(reservation, |meter, bound| (if was_held { bound } else { 0 }, used.of(meter.unit).min(bound)));
+        if follows_journal {
+            let as_cap = |Meter { scope, period, unit }| Cap { scope, period, unit, limit: 0 };
+            let caps: Vec<_> = Meter::all_in(reservation.counters).map(as_cap).collect();
+            let sums = self.settled(Payer::of(&reservation.origin), &caps).await?;
+            for ((change, cap), sums) in rest.iter_mut().zip(caps).zip(sums) {
+                change.settled = sums.total.of(cap.unit).saturating_sub(sums.uncounted.of(cap.unit));
+            }
+        }
         raised.and(self.replace(reservation, &rest).await)
+    }
+
+    async fn write_row(&self, reservation: &Reservation, usage: Usage, outcome: &str) -> Result<bool> {
+        let mut waits = WAITS_MS.into_iter();
+        loop {
+            match (self.journal.settle(reservation, usage, outcome).await, waits.next()) {
+                (Err(_), Some(wait)) => whorl_guest::sleep(Duration::from_millis(wait)).await,
+                (written, _) => return written,
+            }
+        }
     }
 
     pub async fn release(&self, tenant: &str, id: &str) -> Result<bool> {
@@ -148,12 +165,29 @@ impl Ledger<'_> {
 fn changes(reservation: &Reservation, amounts: impl Fn(Meter, u64) -> (u64, u64)) -> Vec<Change> {
     let change = |meter: Meter| {
         let (held, used) = amounts(meter, reservation.bound.of(meter.unit));
-        Change { counter: Payer::of(&reservation.origin).counter(meter), held, used }
+        Change { counter: Payer::of(&reservation.origin).counter(meter), held, used, settled: 0 }
     };
     Meter::all_in(reservation.counters).map(change).collect()
 }
 
 impl Check {
+    fn holds(&self, payer: Payer, other: &Reservation) -> bool {
+        other.counters & self.meter.bit() != 0
+            && Payer::of(&other.origin).counter(self.meter) == payer.counter(self.meter)
+    }
+
+    fn ask(&self, payer: Payer, open: Option<&[Reservation]>) -> Ask {
+        let held =
+            |other: &Reservation| self.holds(payer, other).then(|| (other.id.clone(), other.bound.of(self.cap.unit)));
+        Ask {
+            counter: payer.counter(self.meter),
+            amount: self.needed,
+            most: self.cap.limit.saturating_sub(self.uncounted),
+            settled: self.settled.saturating_sub(self.uncounted),
+            held: open.map(|open| open.iter().filter_map(held).collect()),
+        }
+    }
+
     fn fits_beside(&self, reserved: u64) -> bool {
         self.settled.saturating_add(reserved).saturating_add(self.needed) <= self.cap.limit
     }

@@ -50,7 +50,7 @@ impl Ledger<'_> {
     /// What is settled and what is reserved under a cap.
     fn rows(&self, caller: &Caller, cap: Cap) -> (u64, u64) {
         let payer = Payer::calling(caller, caller.user.as_deref());
-        let unsettled = self.unsettled(payer, cap.scope, cap.period, Instant::MAX).now().unwrap();
+        let unsettled = self.unsettled(payer, cap.scope, cap.period).now().unwrap();
         (self.settled(payer, &[cap]).now().unwrap()[0].total.of(cap.unit), unsettled.of(cap.unit))
     }
 }

@@ -1,97 +1,143 @@
-//! Storing, reading and deleting the versions of documents.
+//! Storing and reading the versions of documents.
 
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
 use whorl_types::Error;
-use whorl_types::common::Instant;
-use whorl_types::documents::{Change, Document, Receipt, StoredDocument};
+use whorl_types::common::{Instant, Room};
 
-use super::{Namespace, index};
+use super::selection::Bound;
+use super::{Namespace, listed};
 use crate::Result;
-use crate::bindings::exports::whorl::store::library::{Entry, Fingerprint, Shelf};
-use crate::sql::{Row, Sql, json_array, params, unexpected};
+use crate::bindings::exports::whorl::store::library::{Entry, Excerpt, Selection, Space, Version};
+use crate::records::drawers::digest;
+use crate::sql::{Row, params, placeholders};
 
-pub fn fingerprints(sql: &dyn Sql, shelf: &Shelf, ids: Vec<String>) -> Result<Vec<Fingerprint>> {
-    Namespace::find(sql, shelf)?.map_or(Ok(Vec::new()), |namespace| latest(sql, &namespace, ids))
-}
+const VERSION: &str = "documents.id, name, version, stored_at, digest, is_sealed, bytes, head";
 
-fn latest(sql: &dyn Sql, namespace: &Namespace, ids: Vec<String>) -> Result<Vec<Fingerprint>> {
-    // SQLite takes `digest` from the row that holds the maximum.
-    sql.all(
-        "SELECT name, max(version), digest FROM documents
-         WHERE namespace = ? AND name IN (SELECT value FROM json_each(?)) GROUP BY name",
-        params![namespace.id, json_array(ids)],
-        |row| Ok(Fingerprint { id: row.take()?, version: row.take()?, digest: row.take()? }),
-    )
-}
-
-pub fn commit(sql: &dyn Sql, shelf: &Shelf, entries: &[Entry], now: Instant) -> Result<Vec<Receipt>> {
-    sql.transaction(|| {
-        sql.run(
-            "INSERT OR IGNORE INTO namespaces (tenant, name) VALUES (?, ?)",
-            params![shelf.tenant, shelf.namespace],
-        )?;
-        let namespace = Namespace::require(sql, shelf)?;
-        let known = latest(sql, &namespace, entries.iter().map(|entry| entry.document.id.clone()).collect())?;
-        let mut receipts = Vec::new();
-        let mut added = Vec::new();
-        for entry in entries {
-            let receipt = match known.iter().find(|known| known.id == entry.document.id) {
-                Some(known) if known.digest == entry.digest => {
-                    Receipt { version: known.version, change: Change::Unchanged }
-                }
-                Some(known) => Receipt { version: known.version.saturating_add(1), change: Change::Updated },
-                None => Receipt { version: 1, change: Change::Created },
-            };
-            if receipt.change == Change::Updated {
-                index::remove(sql, &namespace, &entry.document.id)?;
-            }
-            if receipt.change != Change::Unchanged {
-                added.push((insert(sql, &namespace, entry, receipt.version, now)?, entry.chunks.as_slice()));
-            }
-            receipts.push(receipt);
-        }
-        index::add(sql, &namespace, &added)?;
-        Ok(receipts)
+fn version(row: &mut Row) -> Result<Version> {
+    Ok(Version {
+        row: row.take()?,
+        id: row.take()?,
+        number: row.take()?,
+        stored_at: row.take()?,
+        digest: row.take()?,
+        is_sealed: row.take()?,
+        bytes: row.take()?,
+        head: row.take()?,
     })
 }
 
-fn insert(sql: &dyn Sql, namespace: &Namespace, entry: &Entry, version: u32, now: Instant) -> Result<i64> {
-    let Document { id, text, title, url, tags, metadata } = &entry.document;
-    let tags = json_array(tags.iter().map(String::as_str));
-    sql.one(
-        "INSERT INTO documents VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
-        params![namespace.id, id, version, entry.digest, now, title, url, tags, metadata, text],
-        Row::take,
-    )
-}
+impl Namespace<'_> {
+    /// Returns the number of each entry's version.
+    pub async fn commit(&self, entries: &[Entry], space: Option<&Space>, room: Room, now: Instant) -> Result<Vec<u32>> {
+        let (mut rows, mut values) = (Vec::new(), Vec::new());
+        for entry in entries {
+            let (chunks, term_count) = self.chunks(entry);
+            let is_restricted = entry.user.is_some() || entry.is_scoped || entry.expires_at.is_some();
+            let row = params![
+                self.id,
+                entry.id,
+                is_restricted,
+                entry.digest,
+                now,
+                entry.is_sealed,
+                entry.user.as_deref().map(digest),
+                entry.is_scoped,
+                entry.expires_at,
+                ((entry.head.len() + entry.text.len()) as u64),
+                (entry.chunks.len() as u64),
+                term_count,
+                entry.head,
+                entry.text,
+                json!(entry.facets).to_string(),
+                space.map_or("", |space| &space.stamp),
+                chunks,
+                room.bytes,
+                room.documents,
+            ];
+            rows.push(format!("({})", placeholders(values.len() + 1, row.len())));
+            values.extend_from_slice(row);
+        }
+        match self.database.run(&format!("INSERT INTO incoming VALUES {}", rows.join(", ")), &values).await {
+            Err(Error::Storage(message)) if message.contains("no room") => {
+                Err(Error::Full("other requests have just filled this tenant's storage".into()))
+            }
+            stored => stored.and(self.numbers(entries).await),
+        }
+    }
 
-pub fn get(sql: &dyn Sql, shelf: &Shelf, id: &str, version: Option<u32>) -> Result<StoredDocument> {
-    let found = sql.first(
-        "SELECT name, text, title, url, tags, metadata, version, stored_at FROM documents
-         WHERE namespace = ? AND name = ? AND version = coalesce(?, version) ORDER BY version DESC LIMIT 1",
-        params![Namespace::require(sql, shelf)?.id, id, version],
-        |row| {
-            let document = Document {
-                id: row.take()?,
+    /// As the view `incoming` takes them, and how many terms they hold.
+    fn chunks(&self, entry: &Entry) -> (String, u64) {
+        let mut term_count = 0;
+        let chunks = entry.chunks.iter().map(|chunk| {
+            let terms: Vec<_> =
+                chunk.terms.split_whitespace().take(u16::MAX.into()).map(|term| self.qualify(term)).collect();
+            term_count += terms.len() as u64;
+            json!([
+                chunk.start,
+                chunk.end,
+                terms.len(),
+                terms.join(" "),
+                self.encode(&chunk.vector),
+                hex::encode(&chunk.text)
+            ])
+        });
+        (Value::from_iter(chunks).to_string(), term_count)
+    }
+
+    /// By digest, since a racer may have stored a later version already.
+    async fn numbers(&self, entries: &[Entry]) -> Result<Vec<u32>> {
+        let mut bound = Bound::new(self);
+        let ids = bound.add_all(&entries.iter().map(|entry| entry.id.clone()).collect::<Vec<_>>());
+        let select = format!(
+            "SELECT name, digest, max(version) FROM documents WHERE namespace = ?1 AND name IN ({ids}) GROUP BY name, digest"
+        );
+        let found = self.database.all(&select, &bound.0, |row| Ok(((row.take()?, row.take()?), row.take()?))).await?;
+        let found: BTreeMap<(String, Vec<u8>), u32> = found.into_iter().collect();
+        Ok(entries
+            .iter()
+            .map(|entry| found.get(&(entry.id.clone(), entry.digest.clone())).copied().unwrap_or(1))
+            .collect())
+    }
+
+    pub async fn versions(&self, selection: &Selection, after: &str, limit: u32) -> Result<Vec<Version>> {
+        let mut bound = Bound::new(self);
+        let (selects, after) = (bound.selects(selection, false), bound.add(after.to_owned()));
+        let select = format!(
+            "SELECT {VERSION} FROM (SELECT * FROM documents WHERE {selects} AND name > {after} ORDER BY name LIMIT {limit})
+             AS documents JOIN contents ON document = documents.id ORDER BY name"
+        );
+        self.database.all(&select, &bound.0, version).await
+    }
+
+    pub async fn texts(&self, rows: &[u64]) -> Result<Vec<Option<Vec<u8>>>> {
+        let select = format!(
+            "SELECT id, text FROM documents JOIN contents ON document = id WHERE +namespace = ?1 AND id IN ({})",
+            listed(rows.iter().copied())
+        );
+        let found = self.database.all(&select, params![self.id], |row| Ok((row.take::<u64>()?, row.take()?))).await?;
+        let mut found = BTreeMap::from_iter(found);
+        Ok(rows.iter().map(|row| found.remove(row)).collect())
+    }
+
+    pub async fn excerpts(&self, selection: &Selection, chunks: &[u64]) -> Result<Vec<Excerpt>> {
+        let mut bound = Bound::new(self);
+        let select = format!(
+            "SELECT chunks.id, span_start, span_end, chunks.text, {VERSION} FROM chunks CROSS JOIN documents CROSS JOIN contents
+             WHERE chunks.id IN ({}) AND +chunks.document = documents.id AND contents.document = documents.id AND {}",
+            listed(chunks.iter().copied()),
+            bound.selects(selection, true)
+        );
+        let excerpt = |row: &mut Row| {
+            Ok(Excerpt {
+                chunk: row.take()?,
+                start: row.take()?,
+                end: row.take()?,
                 text: row.take()?,
-                title: row.take()?,
-                url: row.take()?,
-                tags: serde_json::from_str(&row.take::<String>()?).map_err(|_| unexpected())?,
-                metadata: row.take()?,
-            };
-            Ok(StoredDocument { document, version: row.take()?, stored_at: row.take()? })
-        },
-    )?;
-    found.ok_or_else(|| missing(shelf, id, version))
-}
-
-pub fn delete(sql: &dyn Sql, shelf: &Shelf, id: &str) -> Result<()> {
-    let namespace = Namespace::require(sql, shelf)?;
-    let deleted =
-        sql.any("DELETE FROM documents WHERE namespace = ? AND name = ? RETURNING 1", params![namespace.id, id])?;
-    if deleted { Ok(()) } else { Err(missing(shelf, id, None)) }
-}
-
-fn missing(shelf: &Shelf, id: &str, version: Option<u32>) -> Error {
-    let version = version.map(|version| format!(" at version {version}")).unwrap_or_default();
-    Error::NotFound(format!("namespace `{}` has no document `{id}`{version}", shelf.namespace))
+                version: version(row)?,
+            })
+        };
+        self.database.all(&select, &bound.0, excerpt).await
+    }
 }

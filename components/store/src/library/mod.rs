@@ -1,42 +1,77 @@
-//! A tenant's documents, and their keyword index.
+//! A tenant's documents and their indexes, in SQLite or Postgres.
 
 pub mod documents;
-pub mod index;
+pub mod keywords;
+pub mod purge;
+pub mod selection;
+pub mod vectors;
 
-use whorl_types::Error;
+use whorl_types::{Error, documents as wit};
 
 use crate::Result;
 use crate::bindings::exports::whorl::store::library::Shelf;
-use crate::sql::{Sql, params};
+use crate::database::Database;
+use crate::sql::{Row, params};
 
-pub fn erase_tenant(sql: &dyn Sql, tenant: &str) -> Result<()> {
-    sql.run("DELETE FROM namespaces WHERE tenant = ?", params![tenant])
-}
+const SELECT: &str =
+    "SELECT id, name, language, document_count, bytes, sealed_count, restricted_count, chunk_count, term_count
+                      FROM namespaces WHERE tenant = ?1";
 
 /// Every statement of this module starts from one of these, and so from a tenant.
-struct Namespace {
+pub struct Namespace<'a> {
+    database: Database<'a>,
     id: i64,
-    chunk_count: u64,
-    term_count: u64,
+    pub shown: wit::Namespace,
+    restricted_count: u64,
+    pub chunk_count: u64,
+    pub term_count: u64,
 }
 
-impl Namespace {
-    fn find(sql: &dyn Sql, shelf: &Shelf) -> Result<Option<Self>> {
-        sql.first(
-            "SELECT id, chunk_count, term_count FROM namespaces WHERE tenant = ? AND name = ?",
-            params![shelf.tenant, shelf.namespace],
-            |row| Ok(Self { id: row.take()?, chunk_count: row.take()?, term_count: row.take()? }),
-        )
-    }
-
-    fn require(sql: &dyn Sql, shelf: &Shelf) -> Result<Self> {
-        Self::find(sql, shelf)?.ok_or_else(|| {
-            Error::NotFound(format!("there is no namespace `{}`: storing a document makes it", shelf.namespace))
+impl<'a> Namespace<'a> {
+    fn read(database: Database<'a>, row: &mut Row) -> Result<Self> {
+        Ok(Self {
+            database,
+            id: row.take()?,
+            shown: wit::Namespace {
+                name: row.take()?,
+                language: row.take()?,
+                documents: row.take()?,
+                bytes: row.take()?,
+                has_sensitive: row.take()?,
+            },
+            restricted_count: row.take()?,
+            chunk_count: row.take()?,
+            term_count: row.take()?,
         })
     }
 
-    /// A term as the shared index holds it. The first `x` ends the number, so no two collide.
-    fn qualify(&self, term: &str) -> String {
-        format!("{}x{term}", self.id)
+    pub async fn all(database: Database<'a>, tenant: &str) -> Result<Vec<Self>> {
+        database.all(&format!("{SELECT} ORDER BY name"), params![tenant], |row| Self::read(database, row)).await
     }
+
+    pub async fn find(database: Database<'a>, Shelf { tenant, namespace }: &Shelf) -> Result<Self> {
+        let found = database
+            .first(&format!("{SELECT} AND name = ?2"), params![tenant, namespace], |row| Self::read(database, row))
+            .await?;
+        found
+            .ok_or_else(|| Error::NotFound(format!("there is no namespace `{namespace}`: storing a document makes it")))
+    }
+
+    pub async fn make(database: Database<'a>, shelf: &Shelf, language: &str) -> Result<()> {
+        let insert = "INSERT INTO namespaces (tenant, name, language) VALUES (?1, ?2, ?3) ON CONFLICT DO NOTHING";
+        database.run(insert, params![shelf.tenant, shelf.namespace, language]).await
+    }
+}
+
+/// Numbers for the text of a statement, where there may be too many for parameters.
+fn listed(numbers: impl IntoIterator<Item = u64>) -> String {
+    // No row has the id 0, and Postgres takes no empty list.
+    numbers.into_iter().fold("0".to_owned(), |list, number| list + "," + &number.to_string())
+}
+
+/// A row costs more than its bytes on Spin, so lists of numbers travel as one text.
+fn unpack(row: &mut Row) -> Result<Vec<u64>> {
+    let list: Option<String> = row.take()?;
+    let numbers = list.iter().flat_map(|list| list.split_terminator(','));
+    numbers.map(|number| number.parse().map_err(|_| crate::sql::unexpected())).collect()
 }

@@ -21,6 +21,7 @@ impl Drawer {
             Kind::Tenants => "tenants",
             Kind::Keys => "keys",
             Kind::Origins => "origins",
+            Kind::Readers => "readers",
             Kind::Traces => "traces",
             Kind::TraceTexts => "trace-texts",
             Kind::Claims => "claims",

@@ -6,7 +6,7 @@ use std::path::{Component, Path, PathBuf};
 use anyhow::Result;
 use walkdir::{DirEntry, WalkDir};
 
-use super::formats::Format;
+use super::formats;
 
 pub struct File {
     pub path: PathBuf,
@@ -16,6 +16,8 @@ pub struct File {
 
 #[derive(Default)]
 pub struct Found {
+    /// The ids of the paths that were named.
+    pub roots: Vec<String>,
     pub files: Vec<File>,
     /// Files of other formats inside folders. One that is named outright fails instead.
     pub skipped: Vec<String>,
@@ -24,8 +26,11 @@ pub struct Found {
 pub fn find(paths: &[PathBuf]) -> Result<Found> {
     let here = std::env::current_dir()?;
     let (mut found, mut seen) = (Found::default(), BTreeSet::new());
-    let is_shown = |entry: &DirEntry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".");
+    // Word keeps a file whose name starts with `~$` beside each one that is open.
+let is_hidden = |name: &[u8]| name.starts_with(b".") || name.starts_with(b"~$");
+let is_shown = |entry: &DirEntry| entry.depth() == 0 || !is_hidden(entry.file_name().as_encoded_bytes());
     for root in paths {
+        found.roots.push(id_of(root, &here));
         for entry in WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_shown) {
             let entry = match entry {
                 Ok(entry) => entry,
@@ -40,7 +45,7 @@ pub fn find(paths: &[PathBuf]) -> Result<Found> {
             if entry.file_type().is_dir() || !seen.insert(id.clone()) {
                 continue;
             }
-            if entry.depth() == 0 || Format::of(entry.path()).is_some() {
+            if entry.depth() == 0 || formats::reader(entry.path()).is_some() {
                 found.files.push(File { size: entry.metadata()?.len(), path: entry.into_path(), id });
             } else {
                 found.skipped.push(id);

@@ -2,63 +2,92 @@
 
 mod files;
 pub mod formats;
+mod prune;
 mod upload;
 
 use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::client::{Client, Connection};
-use upload::Upload;
+use crate::namespace::{self, Namespace};
+use upload::{Report, Upload};
 
 #[derive(clap::Args)]
 pub struct Arguments {
     /// Files and folders. A file's id is its path from the working directory
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// Where the documents go
-    #[arg(long, short, default_value = "docs")]
-    namespace: String,
-    /// The tenant to act for, when the key is the admin token
+    /// Delete the documents that came from these paths and are no longer in them
     #[arg(long)]
-    tenant: Option<String>,
+    prune: bool,
+    /// Say what would change, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// The ISO 639-1 code of a new namespace's language. By default it is guessed
+    #[arg(long)]
+    language: Option<String>,
+    /// Show the documents only to keys and tokens with this scope. It may be repeated
+    #[arg(long = "scope")]
+    scopes: Vec<String>,
+    /// Encrypt the documents
+    #[arg(long)]
+    sensitive: bool,
     #[command(flatten)]
-    connection: Connection,
+    target: namespace::Arguments,
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let client = Client::new(&arguments.connection)?.for_tenant(arguments.tenant.as_deref());
-    let found = files::find(&arguments.paths)?;
+    let (namespace, found) = (Namespace::new(&arguments.target)?, files::find(&arguments.paths)?);
     let progress = ProgressBar::new(found.files.iter().map(|file| file.size).sum());
     progress.set_style(ProgressStyle::with_template("{wide_bar} {percent}%, {eta} left")?);
 
-    let mut upload = Upload::new(&client, &arguments.namespace, &progress);
+    let mut upload = Upload::new(&namespace, json!({"language": arguments.language, "dry_run": arguments.dry_run}), &progress);
     for file in &found.files {
         let records = formats::read(file);
         let share = file.size / records.len().max(1) as u64;
-        records.into_iter().try_for_each(|record| upload.add(record, share))?;
+        for mut record in records {
+            record.document.iter_mut().for_each(|document| mark(document, &file.id, arguments));
+            upload.add(&file.id, record, share)?;
+        }
     }
     let mut report = upload.finish()?;
     progress.finish_and_clear();
-
-    report.skipped = found.skipped;
-    if arguments.connection.json {
-        println!("{}", json!(report));
-    } else {
-        report.skipped.iter().for_each(|path| eprintln!("skipped {path}: {}", formats::UNSUPPORTED));
-        report.failed.iter().for_each(|failure| eprintln!("failed {}: {}", failure.source, failure.error));
-        let (created, updated, unchanged) = (report.created, report.updated, report.unchanged);
-        println!(
-            "{}: {created} created, {updated} updated, {unchanged} unchanged, {} failed",
-            arguments.namespace,
-            report.failed.len()
-        );
+    let stored = report.created + report.updated + report.unchanged;
+    // A folder that is empty by mistake must not empty the namespace.
+    if arguments.prune && stored > 0 {
+        report.pruned = prune::run(&namespace, &found.roots, &report, arguments.dry_run)?;
     }
+    report.skipped = found.skipped;
+    print(&report, arguments);
     if let Some(first) = report.failed.first() {
         bail!("not everything was stored, starting with {}: {}", first.source, first.error);
     }
-    ensure!(report.created + report.updated + report.unchanged > 0, "no document was found");
+    ensure!(stored > 0, "no document was found");
     Ok(())
+}
+
+fn mark(document: &mut Value, file: &str, arguments: &Arguments) {
+    let Some(fields) = document.as_object_mut() else { return };
+    fields.insert("source_file".into(), file.into());
+    fields.extend(arguments.sensitive.then(|| ("sensitive".into(), true.into())));
+    fields.extend((!arguments.scopes.is_empty()).then(|| ("scopes".into(), json!(arguments.scopes))));
+}
+
+fn print(report: &Report, arguments: &Arguments) {
+    if arguments.target.connection.json {
+        return println!("{}", json!(report));
+    }
+    let Report { created, updated, unchanged, failed, skipped, pruned, .. } = report;
+    skipped.iter().for_each(|path| eprintln!("skipped {path}: {}", formats::UNSUPPORTED));
+    failed.iter().for_each(|failure| eprintln!("failed {}: {}", failure.source, failure.error));
+    pruned.iter().for_each(|id| eprintln!("{} {id}", if arguments.dry_run { "would prune" } else { "pruned" }));
+    println!(
+        "{}: {created} created, {updated} updated, {unchanged} unchanged, {} failed{}{}",
+        arguments.target.namespace,
+        failed.len(),
+        if arguments.prune { format!(", {} pruned", pruned.len()) } else { String::new() },
+        if arguments.dry_run { " (a dry run: nothing has changed)" } else { "" }
+    );
 }

@@ -4,12 +4,12 @@ use std::collections::HashMap;
 
 use anyhow::{Context, Result, ensure};
 use indicatif::ProgressBar;
-use reqwest::Method;
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::formats::Record;
-use crate::client::{Client, error_message};
+use crate::client::error_message;
+use crate::namespace::Namespace;
 
 /// Small enough that a batch never holds the database's write lock for long.
 const BATCH_DOCUMENTS: usize = 200;
@@ -25,56 +25,61 @@ pub struct Report {
     pub unchanged: usize,
     pub failed: Vec<Failure>,
     pub skipped: Vec<String>,
+    pub pruned: Vec<String>,
+    /// Where each id was first seen. A second use would replace the first in silence.
+    #[serde(skip)]
+    pub origins: HashMap<String, String>,
 }
 
 #[derive(Serialize)]
 pub struct Failure {
+    #[serde(skip)]
+    pub file: String,
     pub source: String,
     pub error: String,
 }
 
 #[derive(Default)]
 struct Batch {
-    sources: Vec<String>,
+    /// The file of each document, and its place in it.
+    sources: Vec<(String, String)>,
     documents: Vec<Value>,
     bytes: usize,
     progress: u64,
 }
 
 pub struct Upload<'a> {
-    client: &'a Client,
-    namespace: &'a str,
+    namespace: &'a Namespace<'a>,
+    /// The fields that each request has besides its documents.
+    options: Value,
     progress: &'a ProgressBar,
     batch: Batch,
-    /// Where each id was first seen. A second use would replace the first in silence.
-    origins: HashMap<String, String>,
     report: Report,
 }
 
 impl<'a> Upload<'a> {
-    pub fn new(client: &'a Client, namespace: &'a str, progress: &'a ProgressBar) -> Self {
+    pub fn new(namespace: &'a Namespace, options: Value, progress: &'a ProgressBar) -> Self {
         Self {
-            client,
-            namespace,
+namespace, options,
             progress,
             batch: Batch::default(),
-            origins: HashMap::new(),
+            
             report: Report::default(),
         }
     }
 
     /// A bad record goes into the report. Only a failure of the whole request is an error.
-    pub fn add(&mut self, Record { source, document }: Record, progress: u64) -> Result<()> {
+    pub fn add(&mut self, file: &str, Record { source, document }: Record, progress: u64) -> Result<()> {
         match document.and_then(|document| Ok((self.admit(&source, &document)?, document))) {
             Ok((bytes, document)) => {
                 if self.batch.documents.len() == BATCH_DOCUMENTS || self.batch.bytes + bytes > BATCH_BYTES {
                     self.send()?;
                 }
-                self.batch.sources.push(source);
+                self.batch.sources.push((file.to_owned(), source));
                 self.batch.documents.push(document);
                 self.batch.bytes += bytes;
             }
-            Err(error) => self.report.failed.push(Failure { source, error: format!("{error:#}") }),
+            Err(error) => self.report.failed.push(Failure { file: file.to_owned(), source, error: format!("{error:#}") }),
         }
         self.batch.progress += progress;
         Ok(())
@@ -88,7 +93,7 @@ impl<'a> Upload<'a> {
     /// The document's size on the wire.
     fn admit(&mut self, source: &str, document: &Value) -> Result<usize> {
         let id = document.get("id").and_then(Value::as_str).unwrap_or_default();
-        let origin = self.origins.entry(id.to_owned()).or_insert_with(|| source.to_owned());
+        let origin = self.report.origins.entry(id.to_owned()).or_insert_with(|| source.to_owned());
         ensure!(origin == source, "its id `{id}` is also the id of {origin}");
         let bytes = document.to_string().len();
         ensure!(bytes <= LARGEST_DOCUMENT, "it is too large for one document, whose text may have 4 MiB: split it");
@@ -100,20 +105,22 @@ impl<'a> Upload<'a> {
         if batch.documents.is_empty() {
             return Ok(());
         }
-        let route = ["v1", "memory", self.namespace, "documents"];
-        let reply = self.client.send(Method::POST, &route, Some(&json!({"documents": batch.documents})))?;
+        let mut body = self.options.clone();
+        if let Some(fields) = body.as_object_mut() { fields.insert("documents".into(), batch.documents.into()); }
+        let reply = self.namespace.post("documents", &body)?;
         // A batch in which every document is bad is refused, with the same list inside the error.
-        let holder = match reply.body.get("error").filter(|error| error.get("results").is_some()) {
+        // Any other refusal, such as a spent budget, would meet every later batch too.
+        let holder = match reply.body.get("error").filter(|error| error.get("results").is_some() && matches!(reply.status, 400 | 403)) {
             Some(error) => error.clone(),
             None => reply.success()?,
         };
         let results = holder.get("results").and_then(Value::as_array).context("the reply holds no results")?;
-        for (source, result) in batch.sources.into_iter().zip(results) {
+        for ((file, source), result) in batch.sources.into_iter().zip(results) {
             match result.get("status").and_then(Value::as_str) {
                 Some("created") => self.report.created += 1,
                 Some("updated") => self.report.updated += 1,
                 Some("unchanged") => self.report.unchanged += 1,
-                _ => self.report.failed.push(Failure { source, error: error_message(result).to_owned() }),
+                _ => self.report.failed.push(Failure { file, source, error: error_message(result).to_owned() }),
             }
         }
         self.progress.inc(batch.progress);

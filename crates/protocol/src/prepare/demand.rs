@@ -35,6 +35,8 @@ pub struct Demand {
     pub media_count: u64,
     pub prompt_bound: u64,
     pub output_bound: u64,
+    /// The most searches that a reranker may bill.
+    pub searches: u64,
     /// What in the request has no bound, if anything.
     pub unbounded: Option<String>,
     /// The service tiers that it asks for.
@@ -77,6 +79,7 @@ impl Demand {
             media_count: media.len() as u64,
             prompt_bound: bound,
             output_bound: output + predicted,
+            searches: 0,
             unbounded: server_work(body).or(unbounded),
             tiers: tiers.map(|tier| format!("{tier:.60}")).collect(),
         })

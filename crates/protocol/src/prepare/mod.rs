@@ -21,14 +21,19 @@ use whorl_types::settings::{Feature, Model, ProviderKind};
 
 use crate::json::{Fields, Json};
 use crate::neutral::{Request, Role};
-use crate::{Dialect, Refusal, Result, chat, embeddings, messages, refuse, responses};
+use crate::{Dialect, Refusal, Result, chat, embeddings, messages, refuse, responses, scoring};
 
 /// What is called on the provider.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Api {
     Talk(Dialect),
-    Embeddings { inputs: usize, base64: bool },
+    Embeddings {
+        inputs: usize,
+        base64: bool,
+    },
     CountTokens,
+    /// Scores texts, at this path.
+    Scoring(&'static str),
 }
 
 impl Api {
@@ -40,6 +45,7 @@ impl Api {
             Self::Talk(Dialect::Messages) => "/v1/messages",
             Self::Embeddings { .. } => "/embeddings",
             Self::CountTokens => "/v1/messages/count_tokens",
+            Self::Scoring(path) => path,
         }
     }
 }
@@ -68,6 +74,13 @@ pub struct Prepared {
     pub passes_through: bool,
 }
 
+impl Prepared {
+    /// For a call that is no conversation.
+    fn bare(api: Api, (body, demand): (Value, Demand)) -> Self {
+        Self { api, body, client: Client::default(), demand, warnings: Vec::new(), passes_through: true }
+    }
+}
+
 /// The fields that Whorl itself acts on before it knows the model.
 pub struct Envelope {
     pub model: Option<String>,
@@ -90,6 +103,7 @@ impl Envelope {
 pub fn prepare(protocol: Protocol, body: Value, model: &Model) -> Result<Prepared> {
     let dialect = match protocol {
         Protocol::Embeddings => return prepare_embeddings(body, model),
+        Protocol::Rerank => return Ok(Prepared::bare(Api::Scoring("/rerank"), scoring::rerank(&body, model))),
         Protocol::Chat => Some(Dialect::Chat),
         Protocol::Responses => Some(Dialect::Responses),
         Protocol::Messages | Protocol::CountTokens => Some(Dialect::Messages),
@@ -134,7 +148,7 @@ fn target(client: Option<Dialect>, body: &Value, model: &Model) -> Dialect {
         ProviderKind::Anthropic => Dialect::Messages,
         ProviderKind::OpenaiResponses => Dialect::Responses,
         ProviderKind::Openai if client == Some(Dialect::Responses) || needs_responses => Dialect::Responses,
-        ProviderKind::Openai | ProviderKind::OpenaiCompat => Dialect::Chat,
+        ProviderKind::Openai | ProviderKind::OpenaiCompat | ProviderKind::Tei => Dialect::Chat,
     }
 }
 
@@ -193,14 +207,8 @@ fn prepare_embeddings(mut body: Value, model: &Model) -> Result<Prepared> {
         body.set("encoding_format", "float");
     }
     body.set("model", model.upstream.as_str());
-    Ok(Prepared {
-        api: Api::Embeddings { inputs, base64 },
-        body,
-        client: Client::default(),
-        demand: Demand { prompt_bytes: bound, prompt_bound: bound, ..Demand::default() },
-        warnings: Vec::new(),
-        passes_through: true,
-    })
+    let demand = Demand { prompt_bytes: bound, prompt_bound: bound, ..Demand::default() };
+    Ok(Prepared::bare(Api::Embeddings { inputs, base64 }, (body, demand)))
 }
 
 /// The field that holds the conversation.

@@ -4,10 +4,10 @@ use serde::Deserialize;
 
 use crate::bindings::whorl::generate::answering::Question;
 use crate::error::{ApiError, Result};
-use crate::handlers::query::LONGEST_QUERY;
-use crate::input::{self, Name};
-
-const MOST_NAMESPACES: usize = 16;
+use crate::guards::auth::Access;
+use crate::handlers::memory::filter::Filter;
+use crate::handlers::memory::query::{Search, StrategyName};
+use crate::input::{self, Name, Strings};
 
 /// OpenAI takes no more.
 const MOST_STOPS: usize = 4;
@@ -27,29 +27,20 @@ pub struct Body {
     model: Option<String>,
     max_tokens: Option<u64>,
     temperature: Option<f64>,
-    stop: Option<Stop>,
-}
-
-#[derive(Deserialize)]
-#[serde(untagged, expecting = "expected a string or a list of strings")]
-enum Stop {
-    One(String),
-    Several(Vec<String>),
+    stop: Option<Strings>,
+    filter: Option<Filter>,
+    strategy: Option<StrategyName>,
+    rerank: Option<bool>,
 }
 
 impl Body {
-    pub fn question(self) -> Result<Question> {
+    pub fn question(self, access: &Access) -> Result<Question> {
         let namespaces = match (self.namespace, self.namespaces) {
             (Some(one), None) => vec![one],
             (None, Some(several)) => several,
             _ => return Err(ApiError::invalid("give either `namespace` or `namespaces`")),
         };
-        input::within("the number of `namespaces`", namespaces.len(), 1..=MOST_NAMESPACES)?;
-        let stop = match self.stop {
-            Some(Stop::One(one)) => vec![one],
-            Some(Stop::Several(several)) => several,
-            None => Vec::new(),
-        };
+        let stop: Vec<String> = self.stop.map(Into::into).unwrap_or_default();
         input::within("the number of `stop` sequences", stop.len(), 0..=MOST_STOPS)?;
         for sequence in &stop {
             input::within("the length of a `stop` sequence in bytes", sequence.len(), 1..=LONGEST_STOP)?;
@@ -57,10 +48,17 @@ impl Body {
         if self.max_tokens == Some(0) {
             return Err(ApiError::invalid("`max_tokens` must be at least 1"));
         }
+        let search = Search {
+            query: self.query,
+            namespaces: Some(namespaces),
+            limit: Some(input::within("`limit`", self.limit.unwrap_or(5), 1..=50)?),
+            filter: self.filter,
+            strategy: self.strategy,
+            rerank: self.rerank,
+            ..Search::default()
+        };
         Ok(Question {
-            query: input::text("query", self.query, LONGEST_QUERY)?,
-            namespaces: namespaces.into_iter().map(|name| name.0).collect(),
-            limit: input::within("`limit`", self.limit.unwrap_or(5), 1..=50)?,
+            search: search.into_query(access)?,
             model: self.model.map(|model| input::text("model", model, 256)).transpose()?,
             max_tokens: self.max_tokens.map(|most| u32::try_from(most).unwrap_or(u32::MAX)),
             temperature: self.temperature.map(|value| input::within("`temperature`", value, 0.0..=2.0)).transpose()?,

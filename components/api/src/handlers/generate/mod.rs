@@ -17,14 +17,16 @@ use crate::request::Request;
 use crate::trace::Trace;
 use crate::view;
 
-pub async fn answer(access: Access, request: &Request) -> Result<Reply> {
+pub async fn answer(access: Access, request: &Request, mut trace: Trace) -> Result<Reply> {
     let body: body::Body = request.json()?;
-    let (streamed, question) = (body.stream == Some(true), body.question()?);
-    access.check_namespaces(&question.namespaces)?;
-    let trace = Trace::new(&access, "/v1/generate", request);
+    let (streamed, question) = (body.stream == Some(true), body.question(&access)?);
+
     let (stop, signal) = Stop::new();
     let Answer { model, prompt_model, evidence, text, ending } =
         trace.unless_refused(answering::ask(access.caller, question, signal).await).await?;
+    if evidence.iter().any(|it| it.hit.passage.attributes.sensitive) {
+        trace.drop_texts();
+    }
     let evidence = evidence.iter().map(show::evidence).collect();
     let mut underway = Underway { trace, model, prompt_model, evidence };
     if streamed {

@@ -3,7 +3,7 @@
 use async_trait::async_trait;
 use whorl_types::common::Reservation;
 
-use super::{Ask, Change, Counters, Seed, Take};
+use super::{Ask, Change, Counters, Take};
 use crate::Result;
 use crate::redis::PREFIX;
 
@@ -17,7 +17,11 @@ pub trait Increment {
 
 #[async_trait(?Send)]
 impl<T: Increment> Counters for T {
-    async fn take(&self, _: &Reservation, asks: &[Ask], _: &[Seed]) -> Result<Take> {
+    fn follows_journal(&self) -> bool {
+        false
+    }
+
+    async fn take(&self, _: &Reservation, asks: &[Ask]) -> Result<Take> {
         for (at, ask) in asks.iter().enumerate() {
             let refusal = match take_one(self, ask) {
                 Ok(None) => continue,
@@ -38,7 +42,7 @@ impl<T: Increment> Counters for T {
 
 /// Adds first and undoes a refusal, so two racers can never both see room that only one has.
 /// Returns where the counter stands if it refuses.
-fn take_one(store: &impl Increment, Ask { counter, amount, most }: &Ask) -> Result<Option<u64>> {
+fn take_one(store: &impl Increment, Ask { counter, amount, most, .. }: &Ask) -> Result<Option<u64>> {
     let mut counted = 0;
     for _ in 0..TRIES {
         if add(store, counter, signed(*amount))? <= *most {

@@ -14,13 +14,10 @@ pub struct Ask {
     pub amount: u64,
     /// The counter may rise to this.
     pub most: u64,
-}
-
-/// What the journal says that a counter holds.
-pub struct Seed {
+    /// What the journal says that it has settled.
     pub settled: u64,
-    /// By the id of each reservation.
-    pub held: Vec<(String, u64)>,
+    /// What the journal says that it holds, by the id of each reservation, if that has been read.
+    pub held: Option<Vec<(String, u64)>>,
 }
 
 pub enum Take {
@@ -30,7 +27,7 @@ pub enum Take {
         at: usize,
         counted: u64,
     },
-    /// A counter has expired or was lost. Ask again with one seed for each.
+    /// A counter has expired or was lost. Ask again with what each holds.
     Unseeded,
 }
 
@@ -38,11 +35,16 @@ pub struct Change {
     pub counter: String,
     pub held: u64,
     pub used: u64,
+    /// With what was used. Only for counters that follow the journal.
+    pub settled: u64,
 }
 
 #[async_trait(?Send)]
 pub trait Counters {
-    async fn take(&self, reservation: &Reservation, asks: &[Ask], seeds: &[Seed]) -> Result<Take>;
+    /// Else they only add and subtract.
+    fn follows_journal(&self) -> bool;
+
+    async fn take(&self, reservation: &Reservation, asks: &[Ask]) -> Result<Take>;
 
     /// Replaces what the reservation with this id holds by what it has used.
     async fn replace(&self, id: &str, changes: &[Change]) -> Result<()>;

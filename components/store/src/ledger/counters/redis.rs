@@ -1,54 +1,46 @@
-//! Counters in Redis. Each is a hash of its total and of every reservation that it holds, so an undo
-//! can be sent without knowing whether the take arrived.
+//! Counters in Redis. Each holds the journal's own sum, which only rises, and every open reservation by its id.
 //!
-//! A counter expires when the last call that it admitted must have ended, and is then rebuilt from the
-//! journal. So whatever a failure has stranded in it comes back by itself.
+//! So any command may be sent twice, an undo needs no word of whether its take arrived, and a counter that
+//! has expired, was lost or comes from an old snapshot is made right from the journal.
 
 use async_trait::async_trait;
 use whorl_types::common::Reservation;
 
-use super::{Ask, Change, Counters, Seed, Take};
+use super::{Ask, Change, Counters, Take};
 use crate::Result;
 use crate::redis::Redis;
-use crate::sql::{json_array, params};
+use crate::sql::{Row, Value, params};
 
-/// For a call that ends at its deadline to be settled.
-const GRACE_MS: i64 = 60_000;
+/// For a call that ends at its deadline to be settled, and for a reservation to be written to the journal.
+const GRACE_MS: i64 = 90_000;
 
-const REPLACE: &str = "for at, counter in ipairs(KEYS) do
-  if redis.call('EXISTS', counter) == 1 then
-    local held = redis.call('HGET', counter, ARGV[1])
-    redis.call('HINCRBY', counter, 'total', ARGV[at + 1])
-    if held then redis.call('HINCRBY', counter, 'total', '-' .. held) end
-    redis.call('HDEL', counter, ARGV[1])
-  end
-end";
-
-fn key(counter: &str) -> String {
-    format!("counters/{counter}")
-}
-
-/// The fields of its hash, as text, which Lua does not round.
-fn fields(seed: &Seed) -> String {
-    let total = seed.held.iter().fold(seed.settled, |total, (_, amount)| total.saturating_add(*amount));
-    let pairs = [("total", total)].into_iter().chain(seed.held.iter().map(|(id, amount)| (id.as_str(), *amount)));
-    json_array(pairs.map(|(name, amount)| vec![name.to_owned(), amount.to_string()]))
+async fn run<'a>(redis: &Redis, counters: impl Iterator<Item = &'a String>, arguments: &[Value]) -> Result<Row> {
+    let keys: Vec<_> = counters.map(|counter| format!("counters/{counter}")).collect();
+    redis.insist(include_str!("counters.lua"), &keys, arguments).await
 }
 
 #[async_trait(?Send)]
 impl Counters for Redis {
-    async fn take(&self, reservation: &Reservation, asks: &[Ask], seeds: &[Seed]) -> Result<Take> {
+    fn follows_journal(&self) -> bool {
+        true
+    }
+
+    async fn take(&self, Reservation { id, origin, deadline, .. }: &Reservation, asks: &[Ask]) -> Result<Take> {
         self.check_rested()?;
-        let keys: Vec<_> = asks.iter().map(|ask| key(&ask.counter)).collect();
-        let mut arguments = params![reservation.id, (reservation.deadline - reservation.origin.at + GRACE_MS)].to_vec();
-        for (at, ask) in asks.iter().enumerate() {
+        let mut arguments =
+            params!["take", id, (deadline - origin.at + GRACE_MS), format!("{:012x}", origin.at - GRACE_MS)].to_vec();
+        for Ask { amount, most, settled, held, .. } in asks {
+            let as_text = |held: &Vec<(String, u64)>| {
+                serde_json::Value::from_iter(held.iter().map(|(id, amount)| (id, amount.to_string())))
+            };
             arguments.extend_from_slice(params![
-                ask.amount,
-                ask.most.saturating_sub(ask.amount),
-                seeds.get(at).map(fields)
+                amount,
+                most.saturating_sub(*amount),
+                settled,
+                held.as_ref().map(|held| as_text(held).to_string())
             ]);
         }
-        match self.insist(include_str!("take.lua"), &keys, &arguments).await {
+        match run(self, asks.iter().map(|ask| &ask.counter), &arguments).await {
             Ok(mut reply) => Ok(match reply.parse::<String>()?.as_str() {
                 "taken" => Take::Taken,
                 "unseeded" => Take::Unseeded,
@@ -56,17 +48,21 @@ impl Counters for Redis {
             }),
             // A Redis that is only slow will still run the script, and then this undo.
             Err(error) => {
-                let undo: Vec<_> =
-                    asks.iter().map(|ask| Change { counter: ask.counter.clone(), held: 0, used: 0 }).collect();
-                _ = self.replace(&reservation.id, &undo).await;
+                let undo = |ask: &Ask| Change { counter: ask.counter.clone(), held: 0, used: 0, settled: 0 };
+                _ = self.replace(id, &asks.iter().map(undo).collect::<Vec<_>>()).await;
                 Err(error)
             }
         }
     }
 
     async fn replace(&self, id: &str, changes: &[Change]) -> Result<()> {
-        let keys: Vec<_> = changes.iter().map(|change| key(&change.counter)).collect();
-        let used = changes.iter().flat_map(|change| params![change.used].to_vec());
-        self.insist(REPLACE, &keys, &params![id].iter().cloned().chain(used).collect::<Vec<_>>()).await.map(drop)
+        let settled = changes.iter().flat_map(|change| params![change.settled].to_vec());
+        let arguments: Vec<_> = params!["end", id].iter().cloned().chain(settled).collect();
+        let send = async || run(self, changes.iter().map(|change| &change.counter), &arguments).await.map(drop);
+        // The connection may have been closed while the call ran.
+        match send().await {
+            Err(_) if self.check_rested().is_ok() => send().await,
+            sent => sent,
+        }
     }
 }

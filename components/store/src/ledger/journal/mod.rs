@@ -5,7 +5,7 @@ mod redis;
 mod sql;
 
 use async_trait::async_trait;
-use whorl_types::common::{Instant, Reservation, Usage};
+use whorl_types::common::{Reservation, Usage};
 
 use super::account::Settled;
 use crate::Result;
@@ -15,13 +15,12 @@ use crate::bindings::exports::whorl::store::reports::{Dimension, Event, Line, Se
 pub struct Unsettled<'a> {
     /// Absent for all tenants.
     pub tenant: Option<&'a str>,
-    pub due_by: Instant,
     pub after: &'a str,
     pub limit: u32,
 }
 
 impl<'a> Unsettled<'a> {
-    pub const ALL: Self = Self { tenant: None, due_by: Instant::MAX, after: "", limit: u32::MAX };
+    pub const ALL: Self = Self { tenant: None, after: "", limit: u32::MAX };
 
     pub fn of(tenant: &'a str) -> Self {
         Self { tenant: Some(tenant), ..Self::ALL }
@@ -33,6 +32,7 @@ pub trait Journal {
     async fn hold(&self, reservation: &Reservation) -> Result<()>;
 
     /// Writes the row, adds it to its accounts and drops the reservation, all at once. False if that was gone.
+    /// Asked again, it only repeats its answer.
     async fn settle(&self, reservation: &Reservation, usage: Usage, outcome: &str) -> Result<bool>;
 
     /// Drops a reservation, and returns it.

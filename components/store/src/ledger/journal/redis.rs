@@ -80,7 +80,8 @@ impl Journal for Redis {
 
     async fn settle(&self, reservation: &Reservation, usage: Usage, outcome: &str) -> Result<bool> {
         let (origin, used) = (&reservation.origin, usage.amount());
-        let mut keys = [RESERVATIONS, USAGE, FIRST_IDS].map(String::from).to_vec();
+        let mut keys =
+            [RESERVATIONS, USAGE, FIRST_IDS, &format!("settled/{}", reservation.id)].map(String::from).to_vec();
         let mut arguments = place(&origin.tenant, &reservation.id);
         arguments.extend_from_slice(params![
             encode(columns::of_event(reservation, usage, outcome)),
@@ -109,7 +110,7 @@ impl Journal for Redis {
             None => ("-".into(), "+".into()),
         };
         let all = reservations(self.call("ZRANGEBYLEX", params![format!("{PREFIX}{RESERVATIONS}"), low, high]).await?)?;
-        Ok(all.into_iter().filter(|it| it.deadline <= which.due_by).take(which.limit as usize).collect())
+        Ok(all.into_iter().take(which.limit as usize).collect())
     }
 
     async fn settled(&self, accounts: &[String]) -> Result<Vec<Settled>> {

@@ -33,14 +33,22 @@ impl Journal for Database<'_> {
 
     async fn settle(&self, reservation: &Reservation, usage: Usage, outcome: &str) -> Result<bool> {
         let mut values = columns::of_event(reservation, usage, outcome);
-        let insert = format!(
-            "INSERT INTO usage ({EVENT}, reservation)
-             VALUES ({}, (SELECT id FROM reservations WHERE tenant = ?1 AND id = ?{})) RETURNING reservation",
-            placeholders(1, values.len()),
-            values.len() + 1
-        );
         values.extend_from_slice(params![reservation.id]);
-        Ok(self.first(&insert, &values, Row::take::<Option<String>>).await?.flatten().is_some())
+        let attempt = values.len();
+        let insert = format!(
+            "INSERT INTO usage ({EVENT}, attempt, reservation)
+             SELECT {}, (SELECT id FROM reservations WHERE tenant = ?1 AND id = ?{attempt})
+             WHERE NOT EXISTS (SELECT 1 FROM usage WHERE attempt = ?{attempt}) RETURNING reservation",
+            placeholders(1, attempt)
+        );
+        let held = match self.first(&insert, &values, Row::take::<Option<String>>).await? {
+            None => {
+                self.first("SELECT reservation FROM usage WHERE attempt = ?1", params![reservation.id], Row::take)
+                    .await?
+            }
+            written => written,
+        };
+        Ok(held.flatten().is_some())
     }
 
     async fn release(&self, tenant: &str, id: &str) -> Result<Option<Reservation>> {
@@ -50,10 +58,10 @@ impl Journal for Database<'_> {
 
     async fn unsettled(&self, which: &Unsettled) -> Result<Vec<Reservation>> {
         let select = format!(
-            "SELECT {RESERVATION} FROM reservations WHERE tenant {} ?1 AND id > ?2 AND deadline <= ?3 ORDER BY tenant, id LIMIT ?4",
+            "SELECT {RESERVATION} FROM reservations WHERE tenant {} ?1 AND id > ?2 ORDER BY tenant, id LIMIT ?3",
             if which.tenant.is_some() { "=" } else { "<>" }
         );
-        let parameters = params![which.tenant.unwrap_or_default(), which.after, which.due_by, which.limit];
+        let parameters = params![which.tenant.unwrap_or_default(), which.after, which.limit];
         self.all(&select, parameters, columns::reservation).await
     }
 

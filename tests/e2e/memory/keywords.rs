@@ -2,21 +2,13 @@
 
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
-use whorl_e2e::{App, Client, Launch};
+use whorl_e2e::{App, Launch, Stores, on_backends};
 
+use super::{found, search};
 use crate::support::{column, span_of, store};
 
-async fn search(client: &Client, query: Value) -> Value {
-    client.post("/v1/memory/notes/query", query).await.ok()["hits"].take()
-}
-
-async fn found(client: &Client, query: &str) -> Value {
-    column(&search(client, json!({"query": query})).await, "document_id")
-}
-
-#[tokio::test]
-async fn a_new_version_replaces_the_old_in_search_and_both_can_be_read() {
-    let app = App::start("").await;
+async fn a_new_version_replaces_the_old_in_search_and_both_can_be_read(stores: Stores) {
+    let app = stores.app("").await;
     let client = app.tenant("acme", json!({})).await;
     let mut results = Vec::new();
     for text in ["Permits cost ten euros.", "Permits cost ten euros.", "Permits are free."] {
@@ -35,9 +27,8 @@ async fn a_new_version_replaces_the_old_in_search_and_both_can_be_read() {
     assert_eq!(found(&client, "permit").await, json!([]));
 }
 
-#[tokio::test]
-async fn the_relevant_chunk_outranks_its_sibling_and_names_its_exact_span() {
-    let app = App::start("").await;
+async fn the_relevant_chunk_outranks_its_sibling_and_names_its_exact_span(stores: Stores) {
+    let app = stores.app("").await;
     let client = app.tenant("acme", json!({})).await;
     let filler = "The café 🙂 sells 日本 tea\0 all day. ".repeat(60);
     let text = format!("Bicycles stand outside. {filler}Stolen bicycles are insured by the owner. {filler}");
@@ -56,9 +47,8 @@ async fn the_relevant_chunk_outranks_its_sibling_and_names_its_exact_span() {
     );
 }
 
-#[tokio::test]
-async fn the_score_is_bm25_over_the_live_chunks() {
-    let app = App::start("").await;
+async fn the_score_is_bm25_over_the_live_chunks(stores: Stores) {
+    let app = stores.app("").await;
     let client = app.tenant("acme", json!({})).await;
     let documents =
         json!([{"id": "a", "text": "red red fox"}, {"id": "b", "text": "old words"}, {"id": "c", "text": "red"}]);
@@ -68,7 +58,7 @@ async fn the_score_is_bm25_over_the_live_chunks() {
     // Two chunks of 3 and 1 terms remain, and one holds the term twice.
     let expected = 2f64.ln() * 2.0 / (2.0 + 1.2 * (0.25 + 0.75 * 3.0 / 2.0));
     let hits = search(&client, json!({"query": "red"})).await;
-    assert!((hits[0]["score"].as_f64().unwrap() - expected).abs() < 1e-9, "{hits}");
+    assert!((hits[0]["breakdown"]["keyword"].as_f64().unwrap() - expected).abs() < 1e-9, "{hits}");
 }
 
 #[tokio::test]
@@ -82,9 +72,8 @@ async fn the_chunk_size_and_overlap_come_from_the_configuration() {
     );
 }
 
-#[tokio::test]
-async fn an_id_is_any_text() {
-    let app = App::start("").await;
+async fn an_id_is_any_text(stores: Stores) {
+    let app = stores.app("").await;
     let client = app.tenant("acme", json!({})).await;
     for id in ["https://shop.example/a b?c=100%#d", "café/日本.md", "line\nbreak \"quoted\""] {
         store(&client, "notes", json!([{"id": id, "text": "x", "tags": ["t"], "metadata": {"n": 1}}])).await;
@@ -109,9 +98,8 @@ async fn a_bad_document_is_named_and_the_others_are_stored() {
         .refused(400, "missing field `text`");
 }
 
-#[tokio::test]
-async fn concurrent_writers_each_get_a_version_of_their_own() {
-    let app = App::start("").await;
+async fn concurrent_writers_each_get_a_version_of_their_own(stores: Stores) {
+    let app = stores.app("").await;
     let client = app.tenant("acme", json!({})).await;
     let writers = (0..20).map(|n| store(&client, "notes", json!([{"id": "shared", "text": format!("draft {n}")}])));
     let mut versions: Vec<_> =
@@ -128,4 +116,29 @@ async fn what_was_stored_survives_a_kill_and_opens_on_the_built_in_host() {
     store(&client, "notes", json!([{"id": "a", "text": "durable"}])).await;
     let restarted = Launch::new("").runtime("builtin").start_in(app.kill()).await;
     assert_eq!(found(&client.at(&restarted.url), "durable").await, json!(["a"]));
+}
+
+async fn a_namespace_is_stemmed_in_its_language_and_chinese_is_matched_by_pairs(stores: Stores) {
+    let app = stores.app("").await;
+    let client = app.tenant("acme", json!({})).await;
+    let documents = json!([
+        {"id": "de", "text": "Die Häuser werden nach der Prüfung auf dem Land verkauft."},
+        {"id": "apart", "text": "退出，付款"},
+        {"id": "pair", "text": "退款需要三十天"},
+    ]);
+    store(&client, "notes", documents.clone()).await;
+    assert_eq!([found(&client, "das Haus").await, found(&client, "退款").await], [json!(["de"]), json!(["pair", "apart"])]);
+    let listed = client.get("/v1/memory").await.ok()["data"].take();
+    assert_eq!(["id", "language", "documents"].map(|field| &listed[0][field]), [&json!("notes"), &json!("de"), &json!(3)]);
+    client.post("/v1/memory/notes/documents", json!({"documents": documents, "language": "fr"})).await.refused(400, "`de`");
+}
+
+on_backends! {
+    [Embedded, Postgres]:
+    a_new_version_replaces_the_old_in_search_and_both_can_be_read,
+    the_relevant_chunk_outranks_its_sibling_and_names_its_exact_span,
+    the_score_is_bm25_over_the_live_chunks,
+    an_id_is_any_text,
+    concurrent_writers_each_get_a_version_of_their_own,
+    a_namespace_is_stemmed_in_its_language_and_chinese_is_matched_by_pairs,
 }

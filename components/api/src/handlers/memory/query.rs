@@ -1,0 +1,122 @@
+//! `POST /v1/memory/{namespace}/query`.
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+use whorl_types::RRF_K;
+use whorl_types::documents::{Breakdown, Hit, Query, Strategy, Weights};
+use whorl_types::settings::Fusion;
+
+use super::filter::Filter;
+use crate::bindings::whorl::memory::retrieval;
+use crate::error::{ApiError, Result};
+use crate::guards::auth::Access;
+use crate::input::{self, Name};
+use crate::reply::Reply;
+use crate::request::Request;
+use crate::trace::Trace;
+use crate::view;
+
+const LONGEST_QUERY: usize = 16 << 10;
+const MOST_NAMESPACES: usize = 16;
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Search {
+    pub query: String,
+    pub namespaces: Option<Vec<Name>>,
+    pub limit: Option<u32>,
+    pub filter: Option<Filter>,
+    pub strategy: Option<StrategyName>,
+    pub rerank: Option<bool>,
+    pub fusion: Option<FusionName>,
+    pub rrf_k: Option<u32>,
+    pub weights: Option<Shares>,
+    pub mmr_lambda: Option<f64>,
+    pub one_per_document: Option<bool>,
+    pub expand_parents: Option<bool>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum StrategyName {
+    Keyword,
+    Vector,
+    Hybrid,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum FusionName {
+    Scores,
+    Rrf,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct Shares {
+    relevance: f64,
+    importance: f64,
+    recency: f64,
+}
+
+impl Shares {
+    fn weights(Self { relevance, importance, recency }: Self) -> Result<Weights> {
+        for share in [relevance, importance, recency] {
+            input::within("each of `weights`", share, 0.0..=1000.0)?;
+        }
+        let weights = (relevance + importance + recency > 0.0).then_some(Weights { relevance, importance, recency });
+        weights.ok_or_else(|| ApiError::invalid("`weights` are all zero"))
+    }
+}
+
+impl Search {
+    pub fn into_query(self, access: &Access) -> Result<Query> {
+        let namespaces: Vec<_> = self.namespaces.unwrap_or_default().into_iter().map(|name| name.0).collect();
+        input::within("the number of `namespaces`", namespaces.len(), 1..=MOST_NAMESPACES)?;
+        access.check_namespaces(&namespaces)?;
+        Ok(Query {
+            text: input::text("query", self.query, LONGEST_QUERY)?,
+            namespaces,
+            limit: input::within("`limit`", self.limit.unwrap_or(10), 1..=200)?,
+            filter: self.filter.unwrap_or_default().conditions()?,
+            strategy: self.strategy.map(|name| match name {
+                StrategyName::Keyword => Strategy::Keyword,
+                StrategyName::Vector => Strategy::Vector,
+                StrategyName::Hybrid => Strategy::Hybrid,
+            }),
+            fusion: match (self.fusion, self.rrf_k) {
+                (None, None) => None,
+                (Some(FusionName::Scores), None) => Some(Fusion::Scores),
+                (Some(FusionName::Scores), Some(_)) => {
+                    return Err(ApiError::invalid("`rrf_k` needs the `fusion` `rrf`"));
+                }
+                (_, k) => Some(Fusion::Ranks(k.unwrap_or(RRF_K))),
+            },
+            weights: self.weights.map(Shares::weights).transpose()?,
+            diversity: 1.0 - input::within("`mmr_lambda`", self.mmr_lambda.unwrap_or(1.0), 0.0..=1.0)?,
+            rerank: self.rerank.unwrap_or(false),
+            one_per_document: self.one_per_document.unwrap_or(false),
+            expand_parents: self.expand_parents.unwrap_or(false),
+        })
+    }
+}
+
+pub async fn search(access: Access, namespace: String, request: &Request, trace: Trace) -> Result<Reply> {
+    let mut search: Search = request.json()?;
+    search.namespaces.get_or_insert_default().push(Name(namespace));
+    let (hits, report) = retrieval::search(access.caller.clone(), search.into_query(&access)?).await?;
+    Ok(Reply::ok(&view::joined(json!({"hits": hits.iter().map(show).collect::<Vec<_>>()}), trace.close(report).await)))
+}
+
+fn show(hit: &Hit) -> Value {
+    let Breakdown { keyword, vector, rerank, relevance, importance, recency } = hit.breakdown;
+    let parts = [("keyword", keyword), ("vector", vector), ("rerank", rerank)]
+        .into_iter()
+        .filter_map(|(name, score)| Some((name, score?)));
+    let breakdown: Value =
+        parts.chain([("relevance", relevance), ("importance", importance), ("recency", recency)]).collect();
+    let parent = hit.parent.as_ref().map(|text| json!({"parent": {"id": hit.passage.document_id, "text": text}}));
+    [json!({"breakdown": breakdown}), view::attributes(&hit.passage.attributes), parent.unwrap_or_default()]
+        .into_iter()
+        .fold(view::hit(hit), view::joined)
+}

@@ -1,0 +1,74 @@
+//! The candidates of one namespace, each with its raw scores.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use whorl_text::Language;
+use whorl_types::common::Report;
+use whorl_types::documents::{Breakdown, Hit, Namespace, Query, Strategy};
+
+use super::bm25;
+use crate::Result;
+use crate::bindings::whorl::store::library::{self, Probe, Space};
+use crate::shelf::Shelf;
+
+/// How many chunks each ranking offers.
+const POOL: u32 = 100;
+
+/// When a few documents fill the pool and `limit` of them are wanted, it grows up to this.
+const LARGEST_POOL: u32 = 1600;
+
+/// Each term of a query reads a whole list of postings.
+const MOST_TERMS: usize = 256;
+
+pub async fn candidates(
+    shelf: &Shelf,
+    namespace: &Namespace,
+    query: &Query,
+    vector: Option<&(Space, Vec<f32>)>,
+    report: &mut Report,
+) -> Result<Vec<Hit>> {
+    let (selection, mut with_keywords) = (shelf.visible(&query.filter), query.strategy != Some(Strategy::Vector));
+    let mut pool = POOL.max(query.limit);
+    loop {
+        let terms = if with_keywords { terms(shelf, namespace, &query.text).await? } else { Vec::new() };
+        let probe = Probe { terms, vector: vector.cloned(), pool, limit: query.limit };
+        let findings = library::search(shelf.place(), selection.clone(), probe).await?;
+        if findings.is_stale {
+            report.warn(format!(
+                "a re-index of namespace `{0}` is due: some of it has no vectors from the current embedding model, \
+                 and is found by keyword alone until `POST /v1/memory/{0}/reindex` has finished",
+                shelf.name()
+            ));
+            if !std::mem::replace(&mut with_keywords, true) {
+                continue;
+            }
+        }
+        let by_keyword = bm25::best(&findings, 1 + usize::from(namespace.has_sensitive), pool as usize);
+        let is_cut = by_keyword.len().max(findings.neighbours.len()) >= pool as usize;
+        let (by_keyword, by_vector) = (BTreeMap::from_iter(by_keyword), BTreeMap::from_iter(findings.neighbours));
+        let chunks = BTreeSet::from_iter(by_keyword.keys().chain(by_vector.keys()).copied());
+        let mut excerpts = library::excerpts(shelf.place(), selection.clone(), chunks.into_iter().collect()).await?;
+        let documents = BTreeSet::from_iter(excerpts.iter().map(|excerpt| excerpt.version.row)).len();
+        if query.one_per_document && documents < query.limit as usize && is_cut && pool < LARGEST_POOL {
+            pool *= 4;
+            continue;
+        }
+
+        excerpts.sort_by_key(|excerpt| excerpt.chunk);
+        let mut hits = Vec::new();
+        for excerpt in excerpts {
+            let (keyword, vector) = (by_keyword.get(&excerpt.chunk).copied(), by_vector.get(&excerpt.chunk).copied());
+            let breakdown = Breakdown { keyword, vector, rerank: None, relevance: 0.0, importance: 0.0, recency: 0.0 };
+            hits.push(Hit { passage: shelf.passage(excerpt).await?, score: 0.0, breakdown, parent: None });
+        }
+        return Ok(hits);
+    }
+}
+
+/// Where there are sensitive documents, each term is followed by the form that they are indexed under.
+async fn terms(shelf: &Shelf, namespace: &Namespace, text: &str) -> Result<Vec<String>> {
+    let (seal, mut seen) = (shelf.seal_if(namespace.has_sensitive).await?, BTreeSet::new());
+    let distinct = Language::new(&namespace.language).terms(text).into_iter().filter(|term| seen.insert(term.clone()));
+    let spellings = |term: String| [Some(term.clone()), seal.map(|seal| seal.blind(term.as_bytes()))];
+    Ok(distinct.take(MOST_TERMS).flat_map(spellings).flatten().collect())
+}

@@ -1,0 +1,81 @@
+//! Vector search in Postgres. A large namespace has an HNSW index of its own, so its recall does not
+//! depend on what other tenants store.
+
+use whorl_types::Error;
+
+use super::{Neighbour, Search};
+use crate::Result;
+use crate::bindings::exports::whorl::store::library::Space;
+use crate::database::Database;
+use crate::library::{Namespace, listed};
+use crate::sql::{Row, params};
+
+/// Up to this many vectors are compared one by one.
+const MOST_EXACT: u64 = 5000;
+
+/// pgvector indexes no more.
+const MOST_DIMENSIONS: u32 = 4000;
+
+pub fn array(vector: &[f32]) -> String {
+    // Postgres refuses a number that is too small for a `REAL`.
+    let numbers: Vec<_> = vector.iter().map(|x| if x.is_normal() { format!("{x:e}") } else { "0".into() }).collect();
+    format!("{{{}}}", numbers.join(","))
+}
+
+async fn install(database: Database<'_>) -> Result<()> {
+    let is_installed =
+        async || Ok(database.count("SELECT 1 FROM pg_extension WHERE extname = 'vector'", &[]).await? > 0);
+    if is_installed().await? || database.run("CREATE EXTENSION vector", &[]).await.is_ok() || is_installed().await? {
+        return Ok(());
+    }
+    Err(Error::Misconfigured(
+        "vector search needs pgvector 0.8 or later: run `CREATE EXTENSION vector` in Postgres".into(),
+    ))
+}
+
+pub async fn nearest(
+    namespace: &Namespace<'_>,
+    Search { space, vector, sieve, pool, .. }: &Search<'_>,
+) -> Result<Vec<Neighbour>> {
+    let listed_count = sieve.listed.len() as u64;
+    let candidates = if sieve.keeps_listed { listed_count } else { namespace.chunk_count.saturating_sub(listed_count) };
+    let is_exact = candidates <= MOST_EXACT || space.dimensions > MOST_DIMENSIONS;
+    let select = format!(
+        "SELECT * FROM nearest(?1, ?2, ?3::TEXT::REAL[], {pool}, {}, ?4::TEXT::BIGINT[], {is_exact})",
+        sieve.keeps_listed
+    );
+    let parameters =
+        params![namespace.id, space.stamp, array(vector), format!("{{{}}}", listed(sieve.listed.iter().copied()))];
+    let search = async || namespace.database.all(&select, parameters, |row| Ok((row.take()?, row.take()?))).await;
+    match search().await {
+        Err(_) => install(namespace.database).await.and(search().await),
+        found => found,
+    }
+}
+
+pub async fn index(namespace: &Namespace<'_>, Space { stamp, dimensions }: &Space) -> Result<()> {
+    let (database, id) = (namespace.database, namespace.id);
+    let name = format!("nearest_{id}_{stamp}");
+    if namespace.chunk_count <= MOST_EXACT
+        || *dimensions > MOST_DIMENSIONS
+        || database.count("SELECT 1 WHERE to_regclass(?1::TEXT) IS NOT NULL", params![name]).await? > 0
+    {
+        return Ok(());
+    }
+    install(database).await?;
+    let create = format!(
+        "CREATE INDEX CONCURRENTLY IF NOT EXISTS {name} ON chunks USING hnsw ((vector::halfvec({dimensions})) halfvec_ip_ops)
+         WHERE namespace = {id} AND stamp = '{stamp}'"
+    );
+    database.run(&create, &[]).await
+}
+
+pub async fn drop_unused(database: Database<'_>) -> Result<()> {
+    let unused = "SELECT name FROM (SELECT indexrelid::REGCLASS::TEXT AS name FROM pg_index WHERE indrelid = 'chunks'::REGCLASS) AS own,
+                                   regexp_match(name, '^nearest_([0-9]+)_([0-9a-f]+)$') AS parts
+                  WHERE parts IS NOT NULL AND NOT EXISTS (SELECT FROM chunks WHERE namespace = parts[1]::BIGINT AND stamp = parts[2])";
+    for name in database.all(unused, &[], Row::take::<String>).await? {
+        database.run(&format!("DROP INDEX CONCURRENTLY IF EXISTS {name}"), &[]).await?;
+    }
+    Ok(())
+}

@@ -1,0 +1,42 @@
+//! Adding up the calls that one request makes.
+
+use crate::Error;
+use crate::calls::{Call, Outcome, Protocol};
+use crate::common::{CachePolicy, Report, Usage};
+
+impl CachePolicy {
+    pub const OFF: Self = Self { exact: false, semantic: false };
+}
+
+impl Call {
+    /// A call of Whorl's own. Its result depends on the model, so no other may stand in.
+    pub fn own(protocol: Protocol, body: impl Into<Vec<u8>>) -> Self {
+        Self { protocol, body: body.into(), headers: Vec::new(), may_fall_back: false }
+    }
+}
+
+impl Default for Report {
+    fn default() -> Self {
+        Self { usage: Usage::NONE, spans: Vec::new(), warnings: Vec::new() }
+    }
+}
+
+impl Report {
+    pub fn warn(&mut self, warning: String) {
+        if !self.warnings.contains(&warning) {
+            self.warnings.push(warning);
+        }
+    }
+
+    pub fn add(&mut self, other: Self) {
+        self.usage = self.usage.plus(other.usage);
+        self.spans.extend(other.spans);
+        other.warnings.into_iter().for_each(|warning| self.warn(warning));
+    }
+
+    /// Notes what a call has cost, and gives its reply.
+    pub fn charge(&mut self, Outcome { rest, usage, spans, .. }: Outcome) -> Result<String, Error> {
+        self.add(Self { usage, spans, warnings: Vec::new() });
+        rest
+    }
+}
