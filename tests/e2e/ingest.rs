@@ -21,7 +21,13 @@ fn folder(files: &[(&str, &[u8])]) -> TempDir {
 }
 
 async fn ingest(client: &Client, dir: &TempDir, arguments: &str) -> (bool, String) {
-    run(whorl(dir.path()).arg("ingest").args(arguments.split(' ')).args(["--url", &client.url, "--key", client.key.as_ref().unwrap()])).await
+    run(whorl(dir.path()).arg("ingest").args(arguments.split(' ')).args([
+        "--url",
+        &client.url,
+        "--key",
+        client.key.as_ref().unwrap(),
+    ]))
+    .await
 }
 
 async fn document(client: &Client, id: &str) -> Value {
@@ -99,14 +105,30 @@ async fn html_pdf_and_docx_give_the_words_that_a_reader_sees() {
                 <ul><li>cars</li><li>vans</li></ul><script>hidden()</script><table><tr><td>a</td><td>b</table>";
     let sample = |name| fs::read(whorl_e2e::root().join("fixtures/files").join(name)).unwrap();
     let (pdf, docx) = (sample("parking.pdf"), sample("parking.docx"));
-    let dir = folder(&[("a.html", html.as_bytes()), ("b.pdf", &pdf), ("c.docx", &docx), ("cut.pdf", &pdf[..300]), ("cut.docx", &docx[..300]), ("~$c.docx", b"lock")]);
+    let dir = folder(&[
+        ("a.html", html.as_bytes()),
+        ("b.pdf", &pdf),
+        ("c.docx", &docx),
+        ("cut.pdf", &pdf[..300]),
+        ("cut.docx", &docx[..300]),
+        ("~$c.docx", b"lock"),
+    ]);
     let (ok, printed) = ingest(&client, &dir, ".").await;
     assert!(!ok && printed.contains("3 created, 0 updated, 0 unchanged, 2 failed"), "{printed}");
-    assert!(printed.contains("cut.pdf: it is not a PDF") && printed.contains("cut.docx: it is not a DOCX"), "{printed}");
+    assert!(
+        printed.contains("cut.pdf: it is not a PDF") && printed.contains("cut.docx: it is not a DOCX"),
+        "{printed}"
+    );
 
     let page = document(&client, "a.html").await;
-    assert_eq!([&page["title"], &page["text"]], ["Café", "Parking\n\nPermits are renewed in May\n\ncars\n\nvans\n\na b"]);
-    assert_eq!(document(&client, "c.docx").await["text"], "Parking\n\nPermits are renewed in May at the café\n\ncars vans");
+    assert_eq!(
+        [&page["title"], &page["text"]],
+        ["Café", "Parking\n\nPermits are renewed in May\n\ncars\n\nvans\n\na b"]
+    );
+    assert_eq!(
+        document(&client, "c.docx").await["text"],
+        "Parking\n\nPermits are renewed in May at the café\n\ncars vans"
+    );
     for word in ["parking", "permits", "renewed", "vans", "café"] {
         let hits = client.post("/v1/memory/docs/query", json!({"query": word})).await.ok()["hits"].take();
         assert_eq!(hits.as_array().unwrap().len(), 3, "{word}");
@@ -121,12 +143,18 @@ async fn each_row_of_a_table_has_only_its_own_text_however_it_was_saved() {
         "id,text,year,code\na,\"One, two\nthree\",2020,007\nb,Four,,\n",
         "\u{feff}Our notes;;;\r\n;;;\r\nID; Text ;year;code\r\na;\"One, two\r\nthree\";2020;007\r\n\r\nb;Four",
         "sep=\t\nid\ttext\tyear\tcode\t\na\t\"One, two\nthree\"\t2020\t007\t\nb\tFour\n",
-    ].into_iter().enumerate() {
+    ]
+    .into_iter()
+    .enumerate()
+    {
         let (ok, printed) = ingest(&client, &folder(&[("t.csv", table.as_bytes())]), ".").await;
         assert!(ok && printed.contains(if number == 0 { "2 created" } else { "2 unchanged" }), "{table:?}: {printed}");
     }
     let first = document(&client, "a").await;
-    assert_eq!((&first["text"], &first["metadata"]), (&json!("One, two\nthree"), &json!({"year": 2020, "code": "007"})));
+    assert_eq!(
+        (&first["text"], &first["metadata"]),
+        (&json!("One, two\nthree"), &json!({"year": 2020, "code": "007"}))
+    );
 
     for unclosed in ["id,text\n\nc,\"One, two\nthree\nd,Four", "id,text\n\nc,\"One\nd,\"Four\"\n"] {
         let (ok, printed) = ingest(&client, &folder(&[("bad.csv", unclosed.as_bytes())]), ".").await;
@@ -140,14 +168,19 @@ async fn each_row_of_a_table_has_only_its_own_text_however_it_was_saved() {
 async fn pruning_deletes_only_what_has_left_the_named_paths_and_a_dry_run_changes_nothing() {
     let app = App::start("").await;
     let client = app.tenant("acme", json!({})).await;
-    let dir = folder(&["help/kept.txt", "help/gone.txt", "help/broken.txt", "helpers/other.txt"].map(|name| (name, b"Words.".as_slice())));
+    let dir = folder(
+        &["help/kept.txt", "help/gone.txt", "help/broken.txt", "helpers/other.txt"]
+            .map(|name| (name, b"Words.".as_slice())),
+    );
     assert!(ingest(&client, &dir, ". --dry-run --prune").await.1.contains("4 created"));
     client.get("/v1/memory/docs/documents").await.refused(404, "no namespace");
     ingest(&client, &dir, ".").await;
     crate::support::store(&client, "docs", json!([{"id": "help/by-api", "text": "Words."}])).await;
     fs::remove_file(dir.path().join("help/gone.txt")).unwrap();
     fs::write(dir.path().join("help/broken.txt"), b"\xff").unwrap();
-    for (arguments, told, left) in [("help --prune --dry-run", "would prune help/gone.txt", 5), ("help --prune", "1 pruned", 4)] {
+    for (arguments, told, left) in
+        [("help --prune --dry-run", "would prune help/gone.txt", 5), ("help --prune", "1 pruned", 4)]
+    {
         let (_, printed) = ingest(&client, &dir, arguments).await;
         assert!(printed.contains(told), "{printed}");
         assert_eq!(client.get("/v1/memory").await.ok()["data"][0]["documents"], left);
@@ -163,7 +196,9 @@ async fn an_export_is_imported_whole() {
         crate::support::store(&from, "docs", json!([document])).await;
     }
     let dir = folder(&[]);
-    let export = async |client: &Client| run(whorl(dir.path()).args(["export", "--url", &app.url, "--key", client.key.as_ref().unwrap()])).await.1;
+    let export = async |client: &Client| {
+        run(whorl(dir.path()).args(["export", "--url", &app.url, "--key", client.key.as_ref().unwrap()])).await.1
+    };
     let exported = export(&from).await;
     fs::write(dir.path().join("all.jsonl"), &exported).unwrap();
     assert!(ingest(&to, &dir, "all.jsonl").await.1.contains("4 created") && export(&to).await == exported);

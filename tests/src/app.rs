@@ -156,6 +156,19 @@ impl App {
         self.dir.path().join(".spin")
     }
 
+    /// What the process holds in memory, its guests included. Only Linux tells.
+    pub fn resident_mib(&self) -> Option<f64> {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.process.0.id())).ok()?;
+        let kib: f64 = status
+            .lines()
+            .find_map(|line| line.strip_prefix("RssAnon:"))?
+            .trim_end_matches("kB")
+            .trim()
+            .parse()
+            .ok()?;
+        Some(kib / 1024.0)
+    }
+
     pub fn database(&self) -> rusqlite::Connection {
         rusqlite::Connection::open(self.state_dir().join("sqlite_db.db")).unwrap()
     }

@@ -4,6 +4,7 @@ pub mod actor;
 pub mod app;
 pub mod client;
 pub mod gather;
+pub mod models;
 pub mod provider;
 pub mod scripts;
 pub mod servers;

@@ -64,7 +64,8 @@ pub fn overloaded() -> String {
 
 /// Each input has cost one token.
 pub fn embeddings<T: Into<Value>>(vectors: impl IntoIterator<Item = T>) -> crate::Script {
-    let data: Vec<_> = (0..).zip(vectors).map(|(index, vector)| json!({"index": index, "embedding": vector.into()})).collect();
+    let data: Vec<_> =
+        (0..).zip(vectors).map(|(index, vector)| json!({"index": index, "embedding": vector.into()})).collect();
     crate::Script::json(200, json!({"usage": {"prompt_tokens": data.len()}, "data": data}))
 }
 

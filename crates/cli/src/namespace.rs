@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use crate::client::{Client, Connection, Reply};
 
 #[derive(clap::Args)]
+#[group(skip)]
 pub struct Arguments {
     /// The namespace
     #[arg(long, short, default_value = "docs")]
@@ -28,7 +29,10 @@ pub struct Namespace<'a> {
 
 impl<'a> Namespace<'a> {
     pub fn new(arguments: &'a Arguments) -> Result<Self> {
-        Ok(Self { client: Client::new(&arguments.connection)?.for_tenant(arguments.tenant.as_deref()), name: &arguments.namespace })
+        Ok(Self {
+            client: Client::new(&arguments.connection)?.for_tenant(arguments.tenant.as_deref()),
+            name: &arguments.namespace,
+        })
     }
 
     pub fn post(&self, action: &str, body: &Value) -> Result<Reply> {
@@ -46,7 +50,9 @@ pub fn export(arguments: &Arguments) -> Result<()> {
     let mut out = std::io::BufWriter::new(std::io::stdout().lock());
     Namespace::new(arguments)?.each_document(true, |mut document| {
         if let Some(fields) = document.as_object_mut() {
-            fields.retain(|name, value| !value.is_null() && !matches!(name.as_str(), "version" | "stored_at" | "source_file"));
+            fields.retain(|name, value| {
+                !value.is_null() && !matches!(name.as_str(), "version" | "stored_at" | "source_file")
+            });
         }
         Ok(writeln!(out, "{document}")?)
     })?;

@@ -120,7 +120,8 @@ pub fn run(Arguments { action, connection }: Arguments) -> Result<()> {
         Action::Revoke { tenant, id } => send(Method::DELETE, &[&tenant, "keys", &id], None)?.success()?,
         Action::Release { tenant, id } => send(Method::DELETE, &[&tenant, "reservations", &id], None)?.success()?,
         Action::Key { tenant, name, project, scopes } => {
-            send(Method::POST, &[&tenant, "keys"], Some(json!({"name": name, "project": project, "scopes": scopes})))?.success()?
+            send(Method::POST, &[&tenant, "keys"], Some(json!({"name": name, "project": project, "scopes": scopes})))?
+                .success()?
         }
         Action::Set { tenant, changes } => {
             if send(Method::GET, &[&tenant], None)?.status == 404 {

@@ -37,11 +37,3 @@ pub fn binary() -> Result<PathBuf> {
     run(cargo(&["build", "--locked", "--release", "--package", "whorl"]).env("WHORL_COMPOSED_APP", app_path()))?;
     Ok(program("release", "whorl"))
 }
-
-pub fn bench() -> Result<()> {
-    let whorl = binary()?;
-    let proxy = "whorl-bare-proxy";
-    whorl_compose::build(&target_dir(), &[proxy.to_owned()])?;
-    let mut bench = cargo(&["run", "--locked", "--release", "--package", "whorl-e2e", "--bin", "bench", "--"]);
-    run(bench.arg(app_path()).arg(whorl_compose::artifact(&target_dir(), proxy)).env("WHORL_TEST_BINARY", whorl))
-}

@@ -22,15 +22,19 @@ pub fn test_programs(all: bool) -> Result<()> {
     let node = unless_current("npm", "tests/sdk/package-lock.json", "tests/sdk/node_modules", || {
         run(Command::new("npm").args(["ci", "--no-audit", "--no-fund"]).current_dir("tests/sdk"))
     });
-    let servers = unless_current("micromamba", "tests/servers.txt", "target/servers", || {
-        let create = ["create", "--quiet", "--yes", "--prefix", "./target/servers", "--file", "tests/servers.txt"];
-        run(Command::new("micromamba").args(create).args(["--override-channels", "--channel", "conda-forge"]))
-    });
+    let servers = from_conda_forge("tests/servers.txt", "target/servers");
     for error in [python, node, servers].into_iter().filter_map(Result::err) {
         ensure!(!all, error);
         eprintln!("{error}");
     }
     Ok(())
+}
+
+pub fn from_conda_forge(packages: &str, folder: &str) -> Result<()> {
+    unless_current("micromamba", packages, folder, || {
+        let create = ["create", "--quiet", "--yes", "--prefix", &format!("./{folder}"), "--file", packages];
+        run(Command::new("micromamba").args(create).args(["--override-channels", "--channel", "conda-forge"]))
+    })
 }
 
 /// A copy of `pins` in `folder` marks a finished installation.

@@ -1,5 +1,6 @@
 //! Builds, runs, tests and measures Whorl. It does not link Wasmtime, so that it starts quickly.
 
+mod bench;
 mod build;
 mod install;
 mod process;
@@ -30,8 +31,13 @@ enum Task {
     Build,
     /// Leave target/whorl.wasm for `spin up`, and write .env if there is none
     Wasm,
-    /// Print the app's size, and its throughput beside a bare proxy's
-    Bench,
+    /// Measure a release build, and print a table
+    Bench {
+        #[arg(value_enum, default_value_t)]
+        benchmark: bench::Benchmark,
+        /// Only these parts of it
+        parts: Vec<String>,
+    },
 }
 
 fn main() -> Result<()> {
@@ -41,6 +47,6 @@ fn main() -> Result<()> {
         Task::Test { all, filter } => test::run(all, filter.as_deref()),
         Task::Build => build::binary().map(drop),
         Task::Wasm => build::wasm().and_then(|()| build::env_file()),
-        Task::Bench => build::bench(),
+        Task::Bench { benchmark, parts } => bench::bench(benchmark, &parts),
     }
 }

@@ -9,7 +9,8 @@ use crate::support::{ask, column, store, stored_bytes, token};
 async fn a_reader_reaches_only_its_scopes_and_its_end_users_memories(stores: Stores) {
     let app = stores.app("").await;
     let plain = app.tenant("acme", json!({})).await;
-    let hr = app.client(app.admin.post("/v1/admin/tenants/acme/keys", json!({"scopes": ["hr"]})).await.ok()["key"].as_str());
+    let hr =
+        app.client(app.admin.post("/v1/admin/tenants/acme/keys", json!({"scopes": ["hr"]})).await.ok()["key"].as_str());
     store(&plain, "notes", json!([{"id": "open", "text": "old note", "scopes": ["hr"]}])).await;
     let documents = json!([
         {"id": "open", "text": "note"},
@@ -27,14 +28,20 @@ async fn a_reader_reaches_only_its_scopes_and_its_end_users_memories(stores: Sto
     ] {
         assert_eq!(ids(&client, json!({"query": "note", "expand_parents": true})).await, expected);
     }
-    assert_eq!(ids(&token(&hr, claims(json!([]))).await, json!({"query": "note", "filter": {"user": "bob"}})).await, json!([]));
+    assert_eq!(
+        ids(&token(&hr, claims(json!([]))).await, json!({"query": "note", "filter": {"user": "bob"}})).await,
+        json!([])
+    );
     plain.post("/v1/tokens", claims(json!(["hr"]))).await.refused(403, "lacks the scope");
 
     for path in ["pay", "open?version=1"] {
         plain.get(&format!("/v1/memory/notes/documents/{path}")).await.refused(404, "no document");
     }
     plain.delete("/v1/memory/notes/documents/pay").await.refused(404, "no document");
-    plain.post("/v1/memory/notes/documents", json!({"documents": [{"id": "pay", "text": "mine"}]})).await.refused(403, "another scope");
+    plain
+        .post("/v1/memory/notes/documents", json!({"documents": [{"id": "pay", "text": "mine"}]}))
+        .await
+        .refused(403, "another scope");
     plain.delete("/v1/memory/notes").await.refused(403, "scopes that this key lacks");
     assert_eq!(found(&hr, "note").await, json!(["pay"]));
 }
@@ -49,7 +56,7 @@ async fn a_shared_namespace_is_read_only_and_shows_only_what_is_open_to_all(stor
 
     let as_admin = app.admin.with_header("x-whorl-tenant", "acme").with_header("x-whorl-user", "ann");
     let hits = search(&as_admin, json!({"query": "refunds", "namespaces": ["help"]})).await;
-    assert_eq!(column(&hits, "document_id"), json!(["law", "note"]));
+    assert_eq!(column(&hits, "document_id"), json!(["note", "law"]));
     reader.delete("/v1/memory/help/documents/law").await.refused(403, "read-only");
     assert_eq!(column(&reader.get("/v1/memory").await.ok()["data"], "shared"), json!([true, false]));
 
@@ -67,10 +74,17 @@ async fn a_sensitive_document_is_found_and_quoted_and_no_store_holds_its_words(s
     let secret = json!({"id": "a", "title": "Quetzal", "text": "Quetzal has asthma.", "tags": ["quetzal"], "metadata": {"who": "Quetzal"}, "sensitive": true});
     store(&client, "notes", json!([secret, {"id": "b", "text": "Nothing of note."}])).await;
     assert_eq!(store(&client, "notes", json!([secret])).await[0]["status"], "unchanged");
-    assert_eq!(search(&client, json!({"query": "asthma", "filter": {"tags": "quetzal"}})).await[0]["text"], secret["text"]);
-    assert_eq!(ask(&client, json!({"namespace": "notes", "query": "Who has asthma?"})).await.ok()["status"], "supported");
+    assert_eq!(
+        search(&client, json!({"query": "asthma", "filter": {"tags": "quetzal"}})).await[0]["text"],
+        secret["text"]
+    );
+    assert_eq!(
+        ask(&client, json!({"namespace": "notes", "query": "Who has asthma?"})).await.ok()["status"],
+        "supported"
+    );
 
-    let tables = "SELECT encode(head || text, 'escape') FROM contents UNION ALL SELECT encode(text, 'escape') FROM chunks
+    let tables =
+        "SELECT encode(head || text, 'escape') FROM contents UNION ALL SELECT encode(text, 'escape') FROM chunks
                   UNION ALL SELECT terms::TEXT FROM chunk_terms";
     let in_postgres = stores.postgres.as_ref().map(|postgres| postgres.query(tables)).unwrap_or_default();
     let all = (stored_bytes(&app) + &stores.dump() + &in_postgres).to_lowercase();

@@ -32,11 +32,24 @@ async fn each_kind_of_condition_selects_what_it_says(stores: Stores) {
         (json!({"importance": {"gte": 0.5}}), json!(["b", "c"])),
         (json!({"created_at": {"gte": "2026-01-01T00:00:00Z", "lte": "2026-02-01T01:00:00+01:00"}}), json!(["a", "b"])),
     ] {
-        assert_eq!(ids(&client, json!({"query": "note", "filter": filter, "weights": {"relevance": 1}})).await, expected, "{filter}");
-        let encoded = percent_encoding::percent_encode(filter.to_string().as_bytes(), percent_encoding::NON_ALPHANUMERIC).to_string();
-        assert_eq!(column(&client.get(&format!("/v1/memory/notes/documents?filter={encoded}")).await.ok()["data"], "id"), expected);
+        assert_eq!(
+            ids(&client, json!({"query": "note", "filter": filter, "weights": {"relevance": 1}})).await,
+            expected,
+            "{filter}"
+        );
+        let encoded =
+            percent_encoding::percent_encode(filter.to_string().as_bytes(), percent_encoding::NON_ALPHANUMERIC)
+                .to_string();
+        assert_eq!(
+            column(&client.get(&format!("/v1/memory/notes/documents?filter={encoded}")).await.ok()["data"], "id"),
+            expected
+        );
     }
-    for (filter, cause) in [(json!({"type": "note"}), "filter.type"), (json!({"importance": {}}), "needs `gte`"), (json!({"tag": "x"}), "`tag`")] {
+    for (filter, cause) in [
+        (json!({"type": "note"}), "filter.type"),
+        (json!({"importance": {}}), "needs `gte`"),
+        (json!({"tag": "x"}), "`tag`"),
+    ] {
         client.post("/v1/memory/notes/query", json!({"query": "note", "filter": filter})).await.refused(400, cause);
     }
 }

@@ -1,7 +1,7 @@
 //! Documents, versions and keyword search.
 
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
-use serde_json::{Value, json};
+use serde_json::json;
 use whorl_e2e::{App, Launch, Stores, on_backends};
 
 use super::{found, search};
@@ -127,10 +127,19 @@ async fn a_namespace_is_stemmed_in_its_language_and_chinese_is_matched_by_pairs(
         {"id": "pair", "text": "退款需要三十天"},
     ]);
     store(&client, "notes", documents.clone()).await;
-    assert_eq!([found(&client, "das Haus").await, found(&client, "退款").await], [json!(["de"]), json!(["pair", "apart"])]);
+    assert_eq!(
+        [found(&client, "das Haus").await, found(&client, "退款").await],
+        [json!(["de"]), json!(["pair", "apart"])]
+    );
     let listed = client.get("/v1/memory").await.ok()["data"].take();
-    assert_eq!(["id", "language", "documents"].map(|field| &listed[0][field]), [&json!("notes"), &json!("de"), &json!(3)]);
-    client.post("/v1/memory/notes/documents", json!({"documents": documents, "language": "fr"})).await.refused(400, "`de`");
+    assert_eq!(
+        ["id", "language", "documents"].map(|field| &listed[0][field]),
+        [&json!("notes"), &json!("de"), &json!(3)]
+    );
+    client
+        .post("/v1/memory/notes/documents", json!({"documents": documents, "language": "fr"}))
+        .await
+        .refused(400, "`de`");
 }
 
 on_backends! {

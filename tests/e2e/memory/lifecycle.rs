@@ -15,7 +15,12 @@ async fn deleting_a_users_memories_keeps_the_others_and_empties_the_cache(stores
     let provider = Provider::always(right_answer(scripts::openai)).await;
     let app = stores.app(&provider.config("openai_compat")).await;
     let client = app.tenant("acme", json!({"cache": {"exact": true}})).await;
-    store(&client, "notes", ["ann", "bob", "cy"].map(|user| json!({"id": user, "text": format!("Refunds of {user}"), "user": user})).into()).await;
+    store(
+        &client,
+        "notes",
+        ["ann", "bob", "cy"].map(|user| json!({"id": user, "text": format!("Refunds of {user}"), "user": user})).into(),
+    )
+    .await;
     let cache = async || ask(&client, json!({"namespace": "notes", "user": "bob"})).await.ok()["cache"].take();
     assert_eq!([cache().await, cache().await], [json!(null), json!("exact")]);
 
@@ -45,7 +50,12 @@ async fn writers_at_once_cannot_pass_a_storage_limit(stores: Stores) {
     let app = stores.app("memory.max_documents = 3").await;
     let client = app.tenant("acme", json!({})).await;
     let put = async |client: &Client, n: u32, text: &str| {
-        client.post(&format!("/v1/memory/space{}/documents", n % 2), json!({"documents": [{"id": n.to_string(), "text": text}]})).await
+        client
+            .post(
+                &format!("/v1/memory/space{}/documents", n % 2),
+                json!({"documents": [{"id": n.to_string(), "text": text}]}),
+            )
+            .await
     };
     let replies = join_all((0..12).map(|n| put(&client, n, "note"))).await;
     assert_eq!([200, 413].map(|status| replies.iter().filter(|reply| reply.status == status).count()), [3, 9]);
@@ -60,11 +70,13 @@ async fn writers_at_once_cannot_pass_a_storage_limit(stores: Stores) {
 
 #[tokio::test]
 async fn compaction_summarises_old_small_memories_of_one_user_and_nothing_else() {
-    let provider = Provider::in_turn(["I cannot.", r#"{"summary": "Ann likes tea and rain."}"#].map(scripts::saying)).await;
+    let provider =
+        Provider::in_turn(["I cannot.", r#"{"summary": "Ann likes tea and rain."}"#].map(scripts::saying)).await;
     let app = App::start(&provider.config("openai_compat")).await;
     let client = app.tenant("acme", json!({})).await;
     let old = |id: &str, more| {
-        let memory = json!({"id": id, "text": id, "type": "episodic", "user": "ann", "created_at": "2020-01-01T00:00:00Z"});
+        let memory =
+            json!({"id": id, "text": id, "type": "episodic", "user": "ann", "created_at": "2020-01-01T00:00:00Z"});
         whorl_e2e::actor::merged(&memory, more)
     };
     let memories = json!([
@@ -81,7 +93,10 @@ async fn compaction_summarises_old_small_memories_of_one_user_and_nothing_else()
     assert_eq!((&done["compacted"], &done["next_cursor"]), (&json!(2), &json!(null)));
     assert_eq!(listed(&client).await, json!(["bobs", "long", "new", "page", done["summaries"][0]]));
     let summary = super::search(&client, json!({"query": "tea"})).await[0].take();
-    assert_eq!(["text", "user", "importance"].map(|field| &summary[field]), [&json!("Ann likes tea and rain."), &json!("ann"), &json!(0.9)]);
+    assert_eq!(
+        ["text", "user", "importance"].map(|field| &summary[field]),
+        [&json!("Ann likes tea and rain."), &json!("ann"), &json!(0.9)]
+    );
 }
 
 on_backends! {

@@ -29,7 +29,8 @@ async fn ids(client: &Client, query: Value) -> Value {
 /// and `wide` has a third dimension.
 fn embed(request: &Received) -> Script {
     let vector = |text: &Value| {
-        let degrees = text.as_str().unwrap().split_whitespace().find_map(|word| word.parse::<f64>().ok()).unwrap_or(0.0);
+        let degrees =
+            text.as_str().unwrap().split_whitespace().find_map(|word| word.parse::<f64>().ok()).unwrap_or(0.0);
         let (y, x) = (degrees + if request.body["model"] == "turned" { 180.0 } else { 0.0 }).to_radians().sin_cos();
         if request.body["model"] == "wide" { vec![x, y, 0.0] } else { vec![x, y] }
     };

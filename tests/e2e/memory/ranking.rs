@@ -11,15 +11,21 @@ use crate::support::{column, store};
 async fn memories_fade_at_the_rate_of_their_type_and_importance_lifts_them() {
     let app = App::start("").await;
     let client = app.tenant("acme", json!({})).await;
-    let aged = |(kind, days): (&str, i64)| {
-        json!({"id": kind, "text": "note", "type": kind, "created_at": Timestamp::now() - SignedDuration::from_hours(24 * days)})
-    };
-    store(&client, "notes", [("conversation", 6), ("workflow", 28), ("episodic", 90), ("document", 900)].map(aged).into()).await;
+    let aged = |(kind, days): (&str, i64)| json!({"id": kind, "text": "note", "type": kind, "created_at": Timestamp::now() - SignedDuration::from_hours(24 * days)});
+    store(
+        &client,
+        "notes",
+        [("conversation", 6), ("workflow", 28), ("episodic", 90), ("document", 900)].map(aged).into(),
+    )
+    .await;
     let hits = search(&client, json!({"query": "note"})).await;
     assert_eq!(column(&hits, "type"), json!(["document", "episodic", "workflow", "conversation"]));
     for (hit, lifetimes) in hits.as_array().unwrap().iter().zip([0.0, 1.0, 2.0, 3.0_f64]) {
         let (recency, score) = (hit["breakdown"]["recency"].as_f64().unwrap(), hit["score"].as_f64().unwrap());
-        assert!((recency - (-lifetimes).exp()).abs() < 1e-3 && (score - (0.7 + 0.15 * 0.5 + 0.15 * recency)).abs() < 1e-9, "{hit}");
+        assert!(
+            (recency - (-lifetimes).exp()).abs() < 1e-3 && (score - (0.7 + 0.15 * 0.5 + 0.15 * recency)).abs() < 1e-9,
+            "{hit}"
+        );
     }
     store(&client, "notes", json!([{"id": "vital", "text": "note", "importance": 1}])).await;
     assert_eq!(found(&client, "note").await[0], "vital");
@@ -34,7 +40,10 @@ async fn mmr_passes_over_a_repeat_and_a_parent_is_attached_and_is_no_hit() {
     assert_eq!(ids(&client, json!({"query": "tea", "limit": 2})).await, json!(["a", "twin"]));
     assert_eq!(ids(&client, json!({"query": "tea", "limit": 2, "mmr_lambda": 0.5})).await, json!(["a", "long"]));
     let hits = search(&client, json!({"query": "coffee", "expand_parents": true})).await;
-    assert_eq!((column(&hits, "text"), &hits[0]["parent"]["text"]), (json!(["Coffee does not grow at all."]), &json!(long)));
+    assert_eq!(
+        (column(&hits, "text"), &hits[0]["parent"]["text"]),
+        (json!(["Coffee does not grow at all."]), &json!(long))
+    );
 }
 
 /// By keyword, the 25 notes are found in the order of their ids. One more is out of the key's scope.
@@ -43,7 +52,12 @@ async fn reranking(provider: &Provider, kind: &str, setting: &str) -> (App, Clie
     let app = App::start(&format!("memory.{setting} = \"small\"\n{config}")).await;
     let client = app.tenant("acme", json!({})).await;
     let notes = (0..25).map(|n| json!({"id": n.to_string(), "text": format!("note {n}")}));
-    store(&client, "notes", [json!({"id": "x", "text": "note hidden", "scopes": ["hr"]})].into_iter().chain(notes).collect()).await;
+    store(
+        &client,
+        "notes",
+        [json!({"id": "x", "text": "note hidden", "scopes": ["hr"]})].into_iter().chain(notes).collect(),
+    )
+    .await;
     (app, client)
 }
 
@@ -54,9 +68,15 @@ async fn top(client: &Client) -> (Value, Value) {
 
 #[tokio::test]
 async fn each_rerank_endpoint_reorders_the_top_twenty_that_the_key_may_see() {
-    let results = |field: &'static str, scale: f64| Value::from_iter((0..20).rev().map(|n| json!({"index": n, field: f64::from(n) * scale})));
+    let results = |field: &'static str, scale: f64| {
+        Value::from_iter((0..20).rev().map(|n| json!({"index": n, field: f64::from(n) * scale})))
+    };
     for (kind, texts, reply) in [
-        ("cohere", "documents", json!({"results": results("relevance_score", 0.05), "meta": {"billed_units": {"search_units": 1}}})),
+        (
+            "cohere",
+            "documents",
+            json!({"results": results("relevance_score", 0.05), "meta": {"billed_units": {"search_units": 1}}}),
+        ),
         ("llama_cpp", "documents", json!({"results": results("relevance_score", 0.5), "usage": {"total_tokens": 70}})),
         ("tei", "texts", results("score", 0.05)),
     ] {
@@ -64,9 +84,16 @@ async fn each_rerank_endpoint_reorders_the_top_twenty_that_the_key_may_see() {
         let (_app, client) = reranking(&provider, kind, "rerank_model").await;
         assert_eq!((&found(&client, "note").await[0], provider.calls()), (&json!("0"), 0));
         let ((order, reply), sent) = (top(&client).await, provider.received().remove(0));
-        assert_eq!((order, sent.path.as_str(), &sent.body[texts][0]), (json!(["19", "18"]), "/v1/rerank", &json!("note 0")), "{kind}");
+        assert_eq!(
+            (order, sent.path.as_str(), &sent.body[texts][0]),
+            (json!(["19", "18"]), "/v1/rerank", &json!("note 0")),
+            "{kind}"
+        );
         let usd: f64 = reply["usage"]["usd"].as_str().unwrap().parse().unwrap();
-        assert!(usd > 0.0 && (usd > 0.002) == (kind == "cohere") && reply["hits"][0]["score"].as_f64() < Some(1.0), "{reply}");
+        assert!(
+            usd > 0.0 && (usd > 0.002) == (kind == "cohere") && reply["hits"][0]["score"].as_f64() < Some(1.0),
+            "{reply}"
+        );
     }
 }
 
@@ -74,12 +101,21 @@ async fn each_rerank_endpoint_reorders_the_top_twenty_that_the_key_may_see() {
 async fn a_chat_rerankers_json_may_be_wrapped_and_any_other_reply_leaves_the_fused_order() {
     let scores = json!({"scores": (0..20).map(|n| if n == 7 { 9.0 } else { -1.0 }).collect::<Vec<_>>()});
     let replies = [format!("Sure!\n```json\n{scores}\n```"), r#"{"scores": [1]}"#.into(), "Note 7.".into()];
-    let provider = Provider::in_turn([replies.map(|text| scripts::saying(&text)).as_slice(), &[Script::json(400, json!({}))]].concat()).await;
+    let provider = Provider::in_turn(
+        [replies.map(|text| scripts::saying(&text)).as_slice(), &[Script::json(400, json!({}))]].concat(),
+    )
+    .await;
     let (_app, client) = reranking(&provider, "openai_compat", "rerank_chat_model").await;
     let (order, reply) = top(&client).await;
-    assert_eq!((order, column(&column(&reply["hits"], "breakdown"), "relevance")), (json!(["7", "0"]), json!([1.0, 0.0])));
+    assert_eq!(
+        (order, column(&column(&reply["hits"], "breakdown"), "relevance")),
+        (json!(["7", "0"]), json!([1.0, 0.0]))
+    );
     for _ in 0..3 {
         let (order, reply) = top(&client).await;
-        assert!(order == json!(["0", "1"]) && reply["warnings"][0].as_str().unwrap().contains("reranking failed"), "{reply}");
+        assert!(
+            order == json!(["0", "1"]) && reply["warnings"][0].as_str().unwrap().contains("reranking failed"),
+            "{reply}"
+        );
     }
 }

@@ -1,17 +1,11 @@
 //! How often the semantic cache hits, rightly and wrongly, with a real embedding model.
-//!
-//! Usage: `semantic-cache ENDPOINT MODEL PAIRS.jsonl [DISTINCT.jsonl FIELD]`, where `ENDPOINT` is an
-//! OpenAI-compatible server on loopback. Every text in `DISTINCT.jsonl` must need a reply of its own.
 
 use std::collections::BTreeSet;
 
-use serde_json::{Value, json};
+use serde_json::json;
 use whorl_e2e::actor::{self, Block};
-use whorl_e2e::{App, Client, Provider};
-
-fn lines(path: &str) -> Vec<Value> {
-    std::fs::read_to_string(path).unwrap().lines().map(|line| serde_json::from_str(line).unwrap()).collect()
-}
+use whorl_e2e::models::{self, json_lines};
+use whorl_e2e::{App, Client, Provider, outside_data, root};
 
 /// The earlier question whose reply was served, if any. The provider answers a question with itself.
 async fn ask(client: &Client, system: &str, question: &str) -> Option<String> {
@@ -22,22 +16,16 @@ async fn ask(client: &Client, system: &str, question: &str) -> Option<String> {
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() {
-    let arguments: Vec<String> = std::env::args().skip(1).collect();
-    let [endpoint, model, pairs, distinct @ ..] = arguments.as_slice() else {
-        panic!("see the top of this program's source")
-    };
     let echo = |_, request: &whorl_e2e::provider::Received| {
         actor::reply(request, &[Block::Text(request.body["messages"][1]["content"].as_str().unwrap().to_owned())])
     };
     let provider = Provider::start(echo).await;
-    let embedder = format!(
-        "[providers.e]\nkind = \"openai_compat\"\nendpoint = \"{endpoint}\"\n[models.e]\nprovider = \"e\"\nupstream = \"{model}\""
-    );
-    let app = App::start(&format!("embedding_model = \"e\"\n{}{embedder}", provider.config("openai_compat"))).await;
+    let (_server, real) = models::serve().await;
+    let app = App::start(&format!("embedding_model = \"real\"\n{}{real}", provider.config("openai_compat"))).await;
     let client = app.tenant("measured", json!({"cache": {"semantic": true}})).await;
 
     let mut hits = [Vec::new(), Vec::new()];
-    for (number, pair) in lines(pairs).iter().enumerate() {
+    for (number, pair) in json_lines(root().join("fixtures/question-pairs.jsonl")).iter().enumerate() {
         let [first, second] = ["first", "second"].map(|field| pair[field].as_str().unwrap());
         ask(&client, &number.to_string(), first).await;
         let hit = ask(&client, &number.to_string(), second).await.is_some();
@@ -49,8 +37,8 @@ async fn main() {
     for (name, hits) in ["pairs with different answers", "pairs with the same answer"].iter().zip(hits) {
         println!("{name}: {} hits of {}", hits.iter().filter(|hit| **hit).count(), hits.len());
     }
-    if let [path, field] = distinct {
-        let texts = BTreeSet::from_iter(lines(path).iter().map(|line| line[field].as_str().unwrap().to_owned()));
+    if let Some(path) = outside_data("verification/scifact.jsonl") {
+        let texts = BTreeSet::from_iter(json_lines(path).iter().map(|line| line["claim"].as_str().unwrap().to_owned()));
         let mut wrong = 0;
         for text in &texts {
             wrong +=

@@ -27,8 +27,8 @@ pub fn find(paths: &[PathBuf]) -> Result<Found> {
     let here = std::env::current_dir()?;
     let (mut found, mut seen) = (Found::default(), BTreeSet::new());
     // Word keeps a file whose name starts with `~$` beside each one that is open.
-let is_hidden = |name: &[u8]| name.starts_with(b".") || name.starts_with(b"~$");
-let is_shown = |entry: &DirEntry| entry.depth() == 0 || !is_hidden(entry.file_name().as_encoded_bytes());
+    let is_hidden = |name: &[u8]| name.starts_with(b".") || name.starts_with(b"~$");
+    let is_shown = |entry: &DirEntry| entry.depth() == 0 || !is_hidden(entry.file_name().as_encoded_bytes());
     for root in paths {
         found.roots.push(id_of(root, &here));
         for entry in WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_shown) {

@@ -43,7 +43,8 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let progress = ProgressBar::new(found.files.iter().map(|file| file.size).sum());
     progress.set_style(ProgressStyle::with_template("{wide_bar} {percent}%, {eta} left")?);
 
-    let mut upload = Upload::new(&namespace, json!({"language": arguments.language, "dry_run": arguments.dry_run}), &progress);
+    let mut upload =
+        Upload::new(&namespace, json!({"language": arguments.language, "dry_run": arguments.dry_run}), &progress);
     for file in &found.files {
         let records = formats::read(file);
         let share = file.size / records.len().max(1) as u64;

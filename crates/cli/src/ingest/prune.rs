@@ -11,7 +11,8 @@ use crate::namespace::Namespace;
 /// Returns the ids. Nothing is pruned of a file or folder that could not be read whole.
 pub fn run(namespace: &Namespace, roots: &[String], report: &Report, is_dry: bool) -> Result<Vec<String>> {
     // The working directory's id is empty, and a file outside it has an absolute one.
-    let is_under = |file: &Path, root: &String| file.starts_with(root) && file.is_absolute() == Path::new(root).is_absolute();
+    let is_under =
+        |file: &Path, root: &String| file.starts_with(root) && file.is_absolute() == Path::new(root).is_absolute();
     let mut gone = Vec::new();
     let listed = namespace.each_document(false, |document| {
         let text = |field| document.get(field).and_then(Value::as_str);

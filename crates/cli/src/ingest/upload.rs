@@ -59,13 +59,7 @@ pub struct Upload<'a> {
 
 impl<'a> Upload<'a> {
     pub fn new(namespace: &'a Namespace, options: Value, progress: &'a ProgressBar) -> Self {
-        Self {
-namespace, options,
-            progress,
-            batch: Batch::default(),
-            
-            report: Report::default(),
-        }
+        Self { namespace, options, progress, batch: Batch::default(), report: Report::default() }
     }
 
     /// A bad record goes into the report. Only a failure of the whole request is an error.
@@ -79,7 +73,9 @@ namespace, options,
                 self.batch.documents.push(document);
                 self.batch.bytes += bytes;
             }
-            Err(error) => self.report.failed.push(Failure { file: file.to_owned(), source, error: format!("{error:#}") }),
+            Err(error) => {
+                self.report.failed.push(Failure { file: file.to_owned(), source, error: format!("{error:#}") })
+            }
         }
         self.batch.progress += progress;
         Ok(())
@@ -106,11 +102,17 @@ namespace, options,
             return Ok(());
         }
         let mut body = self.options.clone();
-        if let Some(fields) = body.as_object_mut() { fields.insert("documents".into(), batch.documents.into()); }
+        if let Some(fields) = body.as_object_mut() {
+            fields.insert("documents".into(), batch.documents.into());
+        }
         let reply = self.namespace.post("documents", &body)?;
         // A batch in which every document is bad is refused, with the same list inside the error.
         // Any other refusal, such as a spent budget, would meet every later batch too.
-        let holder = match reply.body.get("error").filter(|error| error.get("results").is_some() && matches!(reply.status, 400 | 403)) {
+        let holder = match reply
+            .body
+            .get("error")
+            .filter(|error| error.get("results").is_some() && matches!(reply.status, 400 | 403))
+        {
             Some(error) => error.clone(),
             None => reply.success()?,
         };

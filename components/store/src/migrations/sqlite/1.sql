@@ -276,7 +276,9 @@ BEGIN
   SELECT chunks.id * 65536 + term_count, value ->> 3 FROM json_each(new.chunks) CROSS JOIN chunks
   WHERE document = (SELECT id FROM documents WHERE namespace = new.namespace AND name = new.name ORDER BY version DESC LIMIT 1)
     AND span_start = value ->> 0;
-  SELECT raise(ABORT, 'no room') FROM namespaces WHERE tenant = (SELECT tenant FROM namespaces WHERE id = new.namespace)
-    HAVING sum(bytes) > new.most_bytes OR sum(document_count) > new.most_documents
-       AND (SELECT max(version) FROM documents WHERE namespace = new.namespace AND name = new.name) = 1;
+  SELECT raise(ABORT, 'no room')
+  FROM (SELECT sum(bytes) AS used, sum(document_count) AS held FROM namespaces
+        WHERE tenant = (SELECT tenant FROM namespaces WHERE id = new.namespace))
+  WHERE used > new.most_bytes OR held > new.most_documents
+    AND (SELECT max(version) FROM documents WHERE namespace = new.namespace AND name = new.name) = 1;
 END;

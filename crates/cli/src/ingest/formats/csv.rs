@@ -26,7 +26,11 @@ pub fn read(file_id: &str, text: &str) -> Result<Vec<Record>> {
     let mut rows = rows.split_off(header_at(&rows)).into_iter();
     let header = rows.next().context("it is empty")?;
     let names: Vec<_> = header.cells.iter().map(|name| column_name(name)).collect();
-    if let Some((_, twice)) = names.iter().enumerate().find(|(at, name)| !name.is_empty() && names.iter().take(*at).any(|other| other == *name)) {
+    if let Some((_, twice)) = names
+        .iter()
+        .enumerate()
+        .find(|(at, name)| !name.is_empty() && names.iter().take(*at).any(|other| other == *name))
+    {
         bail!("line {}: two columns are named `{twice}`", header.line);
     }
     ensure!(rows.len() > 0, "it has column names, and no row");
@@ -48,12 +52,17 @@ fn header_at(rows: &[Row]) -> usize {
 /// A document's own fields are found in any case. Other names stay as they are.
 fn column_name(cell: &str) -> String {
     let lower = cell.trim().to_lowercase();
-    if json_lines::FIELDS.contains(&lower.as_str()) || lower == "id" || lower == "type" { lower } else { cell.trim().to_owned() }
+    if json_lines::FIELDS.contains(&lower.as_str()) || lower == "id" || lower == "type" {
+        lower
+    } else {
+        cell.trim().to_owned()
+    }
 }
 
 /// Leaves out empty rows.
 fn rows(text: &str, separator: u8) -> impl Iterator<Item = Result<Row>> {
-    let mut reader = csv::ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(text.as_bytes());
+    let mut reader =
+        csv::ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(text.as_bytes());
     let (mut start, mut line) = (0, 1);
     let next = move || {
         let mut record = csv::StringRecord::new();
@@ -62,7 +71,8 @@ fn rows(text: &str, separator: u8) -> impl Iterator<Item = Result<Row>> {
         let first_line = line + raw.bytes().take_while(|byte| *byte == b'\n').count();
         (start, line) = (start + raw.len(), line + raw.matches('\n').count());
         // The library ends a quoted cell at any later quote, or at the end of the file, and so would merge rows.
-        if record.iter().any(|cell| cell.contains('\n') && !raw.contains(&format!("\"{}\"", cell.replace('"', "\"\"")))) {
+        if record.iter().any(|cell| cell.contains('\n') && !raw.contains(&format!("\"{}\"", cell.replace('"', "\"\""))))
+        {
             return Some(Err(anyhow::anyhow!("line {first_line}: a quote is opened and never closed")));
         }
         let mut cells: Vec<_> = record.iter().map(|cell| cell.trim().to_owned()).collect();
@@ -87,7 +97,10 @@ fn document(usual_id: String, names: &[String], cells: Vec<String>) -> Result<Va
         fields.insert("id".into(), usual_id.into());
     }
     if !has("text") {
-        fields.insert("text".into(), filled.iter().map(|(name, cell)| format!("{name}: {cell}")).collect::<Vec<_>>().join("\n").into());
+        fields.insert(
+            "text".into(),
+            filled.iter().map(|(name, cell)| format!("{name}: {cell}")).collect::<Vec<_>>().join("\n").into(),
+        );
     }
     fields.extend(filled.into_iter().map(|(name, cell)| (name.clone(), value(name, cell))));
     json_lines::document(fields)
@@ -99,7 +112,9 @@ fn value(name: &str, cell: String) -> Value {
         "id" | "_id" | "text" | "title" | "url" | "user" => cell.into(),
         "tags" | "scopes" => cell.split([',', ';']).map(str::trim).filter(|item| !item.is_empty()).collect(),
         _ => {
-            let is_plain = |value: &Value| value.is_boolean() || value.as_f64().is_some_and(|x| x.abs() < 1e15) && !cell.contains(['e', 'E']);
+            let is_plain = |value: &Value| {
+                value.is_boolean() || value.as_f64().is_some_and(|x| x.abs() < 1e15) && !cell.contains(['e', 'E'])
+            };
             cell.to_ascii_lowercase().parse().ok().filter(is_plain).unwrap_or_else(|| cell.into())
         }
     }

@@ -17,7 +17,8 @@ const LARGEST_PART: u64 = 256 << 20;
 const UNSEEN: [&str; 4] = ["del", "moveFrom", "Fallback", "pPr"];
 
 pub fn read(id: &str, bytes: &[u8]) -> Result<Value> {
-    let mut archive = ZipArchive::new(Cursor::new(bytes)).ok().context("it is not a DOCX file, or it has a password")?;
+    let mut archive =
+        ZipArchive::new(Cursor::new(bytes)).ok().context("it is not a DOCX file, or it has a password")?;
     let mut part = |name: &str| -> Result<Option<String>> {
         let Ok(file) = archive.by_name(name) else { return Ok(None) };
         let mut xml = Vec::new();
@@ -42,8 +43,8 @@ pub fn read(id: &str, bytes: &[u8]) -> Result<Value> {
         }
     }
     let properties = part("docProps/core.xml")?.unwrap_or_default();
-    let title = roxmltree::Document::parse(&properties).ok().and_then(|tree| {
-        tree.descendants().find(|node| node.tag_name().name() == "title")?.text().map(str::to_owned)
-    });
+    let title = roxmltree::Document::parse(&properties)
+        .ok()
+        .and_then(|tree| tree.descendants().find(|node| node.tag_name().name() == "title")?.text().map(str::to_owned));
     Ok(json!({"id": id, "title": title, "text": blocks.text()}))
 }

@@ -19,7 +19,8 @@ const SPACED: &[&str] = &["br", "td", "th", "img"];
 
 pub fn read(id: &str, html: &str) -> Value {
     let page = Html::parse_document(html);
-    let first = |name| page.root_element().descendent_elements().find(|element| element.value().name() == name).map(text);
+    let first =
+        |name| page.root_element().descendent_elements().find(|element| element.value().name() == name).map(text);
     let title = ["title", "h1"].into_iter().filter_map(first).find(|title| !title.is_empty());
     json!({"id": id, "title": title, "text": text(page.root_element())})
 }

@@ -6,8 +6,19 @@ use whorl_types::documents::Kind;
 
 use super::Record;
 
-pub const FIELDS: [&str; 11] =
-    ["text", "title", "url", "tags", "metadata", "importance", "user", "scopes", "sensitive", "created_at", "expires_at"];
+pub const FIELDS: [&str; 11] = [
+    "text",
+    "title",
+    "url",
+    "tags",
+    "metadata",
+    "importance",
+    "user",
+    "scopes",
+    "sensitive",
+    "created_at",
+    "expires_at",
+];
 
 pub fn read(file_id: &str, text: &str) -> Vec<Record> {
     let lines = (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty());
@@ -18,7 +29,10 @@ pub fn read(file_id: &str, text: &str) -> Vec<Record> {
 
 fn json_line(line: &str) -> Result<Value> {
     let fields = serde_json::from_str(line);
-    document(fields.map_err(|error| anyhow!("it is not one JSON object on one line (see column {})", error.column().max(1)))?)
+    document(
+        fields
+            .map_err(|error| anyhow!("it is not one JSON object on one line (see column {})", error.column().max(1)))?,
+    )
 }
 
 /// `_id` is BEIR's name for `id`. Fields that a document does not have go into its metadata.

@@ -27,5 +27,4 @@ mod tests {
         assert_eq!(read("a.md", text.into())["title"], "The real title");
         assert_eq!(read("a.md", "no heading".into())["title"], Value::Null);
     }
-
 }

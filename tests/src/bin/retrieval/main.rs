@@ -1,0 +1,16 @@
+//! The quality and speed of memory, through the HTTP API. Arguments choose among `quality` and `scale`.
+
+mod quality;
+mod scale;
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() {
+    let parts: Vec<String> = std::env::args().skip(1).collect();
+    let is_wanted = |part: &str| parts.is_empty() || parts.iter().any(|wanted| wanted == part);
+    if is_wanted("quality") {
+        quality::run().await;
+    }
+    if is_wanted("scale") {
+        scale::run().await;
+    }
+}
