@@ -511,7 +511,20 @@ paths:
               oneOf: [{ required: [namespace] }, { required: [namespaces] }]
               additionalProperties: false
               properties:
-                query: { type: string, minLength: 1 }
+                query: { $ref: "#/components/schemas/Strings", description: Up to 8 parts }
+                history:
+                  type: array
+                  maxItems: 200
+                  items: { type: object, required: [role, content], properties: { role: { enum: [user, assistant] }, content: { type: string } } }
+                instructions: { type: string }
+                window:
+                  type: object
+                  additionalProperties: false
+                  properties: { from: { type: string, format: date-time }, to: { type: string, format: date-time }, last_days: { type: number } }
+                budget: { type: integer, minimum: 1, description: Tokens of evidence }
+                checker: { enum: [lexical, nli, judge] }
+                cascade: { type: boolean }
+                policy: { enum: [annotate, strip, refuse] }
                 namespace: { $ref: "#/components/schemas/Name" }
                 namespaces: { type: array, minItems: 1, maxItems: 16, items: { $ref: "#/components/schemas/Name" } }
                 limit: { type: integer, minimum: 1, maximum: 50, default: 5, description: How many passages to look for }
@@ -537,6 +550,38 @@ paths:
               schema:
                 type: string
                 description: "`evidence`, any number of `chunk`, then `verification` and `done`, or `error`. See answers.md."
+        default: { $ref: "#/components/responses/Error" }
+  /v1/verify:
+    post:
+      summary: Check claims, or all that an answer makes, against any evidence
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [evidence]
+              oneOf: [{ required: [claims] }, { required: [answer] }]
+              additionalProperties: false
+              properties:
+                claims: { type: array, minItems: 1, maxItems: 200, items: { type: string } }
+                answer: { type: string }
+                evidence: { $ref: "#/components/schemas/Strings", description: The first has the marker S1 }
+                checker: { enum: [lexical, nli, judge] }
+                cascade: { type: boolean }
+      responses:
+        "200":
+          description: The verdicts
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [status, claims, usage, warnings]
+                properties:
+                  status: { enum: [supported, partly_supported, unsupported, contradicted] }
+                  claims: { type: array, items: { $ref: "#/components/schemas/Claim" } }
+                  usage: { $ref: "#/components/schemas/Usage" }
+                  warnings: { type: array, items: { type: string } }
         default: { $ref: "#/components/responses/Error" }
   /v1/traces:
     get:
@@ -667,6 +712,7 @@ components:
             properties:
               model: { type: string, description: A listed model or an alias. By default the configuration's. }
               stream: { type: boolean }
+              namespace: { $ref: "#/components/schemas/Name", description: "Answers from these documents, as answers.md says" }
     TenantSettings:
       content:
         application/json:
@@ -910,8 +956,14 @@ components:
         score: { type: number }
     Claim:
       type: object
-      required: [text, start, end, verdict, score, evidence]
+      required: [text, start, end, verdict, score, evidence, spans, checker, checker_failed]
       properties:
+        spans:
+          type: array
+          description: What decided the verdict, with offsets in its document
+          items: { type: object, properties: { marker: { type: string }, start: { type: integer }, end: { type: integer }, text: { type: string } } }
+        checker: { enum: [lexical, nli, judge] }
+        checker_failed: { type: boolean }
         text: { type: string }
         start: { type: integer }
         end: { type: integer }
@@ -923,6 +975,8 @@ components:
       required: [answer, status, evidence, claims, model, usage, warnings, finish_reason, trace_id]
       properties:
         answer: { type: string }
+        cited_answer: { type: string, description: With the markers that the verdicts give }
+        withheld: { type: integer, description: Claims that the policy has kept back }
         status: { enum: [supported, partly_supported, unsupported, contradicted, not_found] }
         evidence:
           type: array
@@ -964,6 +1018,7 @@ components:
         warnings: { type: array, items: { type: string } }
         status: { type: string }
         evidence: { type: array, items: { type: object } }
+        considered: { type: array, items: { type: object }, description: "Each hit, with its `outcome`" }
         claims: { type: array, items: { type: object } }
         error: { $ref: "#/components/schemas/Error" }
         spans:

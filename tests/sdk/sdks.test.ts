@@ -130,3 +130,15 @@ test("embeddings, models and counting", async () => {
   }
   assert.equal((await claude().messages.countTokens({ model: "messages", messages: say("Hi") })).input_tokens, 12);
 });
+
+for (const stream of [false, true]) {
+  test(`a call that names a namespace has citations in its own protocol, stream: ${stream}`, async () => {
+    const { chat, respond, message } = clients("extractive", stream);
+    const [messages, grounded] = [say("How long do refunds take?"), { namespace: "help" }];
+    const said = (await chat({ messages, ...grounded })).choices[0]?.message;
+    assert.equal(said?.annotations?.[0]?.url_citation.url, "https://shop.example/refunds");
+    assert.match(JSON.stringify((await respond({ input: messages, ...grounded })).output), /url_citation/);
+    const [block] = (await message({ messages, ...grounded })).content;
+    assert.equal(block?.type === "text" && block.citations?.[0]?.cited_text, "Refunds take 30 days.");
+  });
+}

@@ -151,3 +151,22 @@ def test_embeddings_models_and_counting():
     for client in (open_ai(), claude()):
         assert [model.id for model in client.models.list()] == ["chat", "embed", "messages", "responses"]
     assert claude().messages.count_tokens(model="messages", messages=HI).input_tokens == 12
+
+
+@both_forms
+def test_a_call_that_names_a_namespace_has_citations_in_its_own_protocol(stream):
+    sentence, url = "Refunds take 30 days.", "https://shop.example/refunds"
+    asked = [{"role": "user", "content": "How long do refunds take?"}]
+    grounded = {"model": "extractive", "extra_body": {"namespace": "help"}}
+
+    said = chat(stream, messages=asked, **grounded).choices[0].message
+    cited = said.annotations[0].url_citation
+    assert (said.content[cited.start_index : cited.end_index], cited.url) == (sentence, url)
+
+    part = respond(stream, input=asked, **grounded).output[0].content[0]
+    cited = part.annotations[0]
+    assert (part.text[cited.start_index : cited.end_index], cited.url) == (sentence, url)
+
+    block = message(stream, messages=asked, **grounded).content[0]
+    cited = block.citations[0]
+    assert (block.text, cited.cited_text, cited.start_char_index, cited.end_char_index) == (sentence, sentence, 17, 38)

@@ -3,6 +3,7 @@
 use std::sync::OnceLock;
 
 use serde_json::json;
+use whorl_types::calls::Protocol;
 use whorl_types::settings::Settings;
 
 use crate::accounts::origin;
@@ -82,9 +83,17 @@ async fn serve_once(
     visit: &mut Visit,
     mut access: Access,
 ) -> Result<Reply> {
-    if matches!(route, TenantRoute::Generate | TenantRoute::Proxy(_)) {
-        access.name_user("user", request.user_in_body())?;
-    }
+    let glance =
+        matches!(route, TenantRoute::Generate | TenantRoute::Proxy(_)).then(|| request.glance()).unwrap_or_default();
+    access.name_user("user", glance.user())?;
+    let route = match route {
+        TenantRoute::Proxy(protocol @ (Protocol::Chat | Protocol::Responses | Protocol::Messages))
+            if glance.asks_for_documents() || request.header(generate::grounded::HEADER).is_some() =>
+        {
+            TenantRoute::Grounded(protocol)
+        }
+        route => route,
+    };
     match visit.holding(idempotency::take_turn(&access.caller, request)).await? {
         Some(Turn::Replayed(reply)) => return Ok(reply),
         Some(Turn::Claimed(claim)) => visit.claim = Some(claim),
@@ -137,6 +146,8 @@ async fn as_tenant(
         TenantRoute::Compact => upkeep::compact(access.caller, namespace()?, request, trace).await,
         TenantRoute::Query => query::search(access, namespace()?, request, trace).await,
         TenantRoute::Generate => generate::answer(access, request, trace).await,
+        TenantRoute::Grounded(protocol) => generate::grounded::answer(access, protocol, request, trace).await,
+        TenantRoute::Verify => generate::verify::verify(request, trace).await,
         TenantRoute::ListTraces => traces::list(&access, request).await,
         TenantRoute::GetTrace => traces::get(&access, &id()?).await,
         TenantRoute::ListModels => Ok(models::list(access.operator)),

@@ -94,20 +94,9 @@ impl Request {
         self.path.starts_with("/v1/messages") || lists_models
     }
 
-    /// The end user, in any vendor's field for one. What is wrong with the body is for its handler to say.
-    pub fn user_in_body(&self) -> Option<String> {
-        #[derive(Default, Deserialize)]
-        #[serde(default)]
-        struct Fields {
-            safety_identifier: Value,
-            user: Value,
-            metadata: Value,
-        }
-        let Fields { safety_identifier, user, metadata } =
-            serde_json::from_slice(input::without_bom(&self.body)).ok()?;
-        let named = [Some(&safety_identifier), Some(&user), metadata.get("user_id")];
-        let text = |name: &Value| name.as_str().map_or_else(|| name.to_string(), str::to_owned);
-        named.into_iter().flatten().filter(|name| !name.is_null()).map(text).find(|name| !name.trim().is_empty())
+    /// What is wrong with the body is for its handler to say.
+    pub fn glance(&self) -> Glance {
+        serde_json::from_slice(input::without_bom(&self.body)).unwrap_or_default()
     }
 
     pub async fn read_body(&mut self, limit: usize) -> Result<()> {
@@ -128,6 +117,31 @@ impl Request {
         {
             drained += bytes.len();
         }
+    }
+}
+
+/// The fields of a model call that decide where it goes and who pays.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Glance {
+    safety_identifier: Value,
+    user: Value,
+    metadata: Value,
+    namespace: Value,
+    namespaces: Value,
+    whorl: Value,
+}
+
+impl Glance {
+    /// In any vendor's field for one.
+    pub fn user(&self) -> Option<String> {
+        let named = [Some(&self.safety_identifier), Some(&self.user), self.metadata.get("user_id")];
+        let text = |name: &Value| name.as_str().map_or_else(|| name.to_string(), str::to_owned);
+        named.into_iter().flatten().filter(|name| !name.is_null()).map(text).find(|name| !name.trim().is_empty())
+    }
+
+    pub fn asks_for_documents(&self) -> bool {
+        [&self.namespace, &self.namespaces, &self.whorl].iter().any(|field| !field.is_null())
     }
 }
 

@@ -52,11 +52,14 @@ pub enum TenantRoute {
     DeleteDocument,
     Query,
     Generate,
+    Verify,
     ListTraces,
     GetTrace,
     ListModels,
     GetModel,
     Proxy(Protocol),
+    /// A call to one of the same paths that names a namespace.
+    Grounded(Protocol),
 }
 
 pub const USUAL_BODY_LIMIT: usize = 1 << 20;
@@ -122,6 +125,7 @@ const ROUTES: &[(&str, Methods)] = {
         ("/v1/memory/{namespace}/documents/{id}", &[("GET", Tenant(GetDocument)), ("DELETE", Tenant(DeleteDocument))]),
         ("/v1/memory/{namespace}/query", &[("POST", Tenant(Query))]),
         ("/v1/generate", &[("POST", Tenant(Generate))]),
+        ("/v1/verify", &[("POST", Tenant(Verify))]),
         ("/v1/traces", &[("GET", Tenant(ListTraces))]),
         ("/v1/traces/{id}", &[("GET", Tenant(GetTrace))]),
         ("/v1/models", &[("GET", Tenant(ListModels))]),

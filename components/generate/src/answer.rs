@@ -1,85 +1,120 @@
 //! The pipeline behind `POST /v1/generate`.
 
-use std::sync::OnceLock;
-
+use futures::future::join_all;
 use sha2::{Digest, Sha256};
 use whorl_guest::streams::Sink;
 use whorl_guest::{Stopwatch, fields};
 use whorl_protocol::neutral::{Finish, Part, Request, Role};
 use whorl_types::answers::Evidence;
 use whorl_types::calls::{Call, Protocol};
-use whorl_types::common::{CachePolicy, Caller, Report, Span, Usage};
+use whorl_types::common::{CachePolicy, Caller, Report};
+use whorl_types::documents::{Hit, Query};
 use whorl_types::settings::{Feature, Model, Settings};
 use whorl_types::{EXTRACTIVE, Error};
 use wit_bindgen::StreamReader;
 
-use crate::bindings::exports::whorl::generate::answering::{Answer, Completion, Ending, Question};
+use crate::bindings::exports::whorl::generate::answering::{Answer, Completion, Ending, Fate, Piece, Question};
 use crate::bindings::whorl::gateway::models;
 use crate::bindings::whorl::memory::retrieval;
-use crate::bindings::whorl::vault::config;
 use crate::bindings::{wit_future, wit_stream};
+use crate::check::source::Source;
+use crate::check::{Method, Verifier};
+use crate::release::Release;
 use crate::writer::Writer;
-use crate::{extractive, plan, prompt, verify};
+use crate::{Result, extractive, plan, prompt};
 
 const TEMPERATURE: f64 = 0.2;
 const EXTRACTIVE_NOTICE: &str = "the built-in model `extractive` quotes the evidence: it writes nothing of its own, \
-    spends no tokens and has no use for `temperature`";
+    spends no tokens and has no use for `temperature` or `instructions`";
 
-pub async fn ask(caller: Caller, question: Question, stop: StreamReader<u8>) -> Result<Answer, Error> {
-    static SETTINGS: OnceLock<Settings> = OnceLock::new();
-    let settings = whorl_guest::once(&SETTINGS, config::load()).await?;
+pub async fn ask(
+    settings: &'static Settings,
+    caller: Caller,
+    mut question: Question,
+    stop: StreamReader<u8>,
+) -> Result<Answer> {
     let name = question.model.clone().unwrap_or_else(|| settings.default_model.clone());
     let model = if name == EXTRACTIVE { None } else { Some(settings.model(&name)?) };
+    let (method, mut report) = (Method::new(settings, question.checking)?, Report::default());
+    let budget = fit(model, &mut question, settings.answers.evidence_tokens)?;
+    let considered = gather(&caller, &question, settings.answers.min_similarity, budget, &mut report).await?;
+    let evidence =
+        plan::evidence(considered.iter().filter(|(_, fate)| *fate == Fate::Used).map(|(hit, _)| hit.clone()).collect());
 
-    let mut report = Report::default();
-    let evidence = gather(&caller, &question, &mut report).await?;
-    // A cache would keep in the clear what a sensitive document says.
-    let is_sensitive = evidence.iter().any(|it| it.hit.passage.attributes.sensitive);
-    let caller = Caller { cache: if is_sensitive { CachePolicy::OFF } else { caller.cache }, ..caller };
+    let verifier = Verifier::new(method, &caller, Source::of_evidence(&evidence));
+    let release = Release::new(question.policy.unwrap_or(settings.answers.policy), question.by_sentence);
     let writer = match model {
-        _ if evidence.is_empty() => {
-            Writer::Ready { parts: vec![prompt::NOT_FOUND.into()], finish: Finish::Stop, warnings: Vec::new() }
-        }
+        _ if evidence.is_empty() => Writer::ready(vec![prompt::NOT_FOUND.into()], Finish::Stop),
         None => {
+            report.warn(EXTRACTIVE_NOTICE.into());
             let (parts, finish) =
-                extractive::quote(&question.search.text, &evidence, question.max_tokens, &question.stop);
-            Writer::Ready { parts, finish, warnings: vec![EXTRACTIVE_NOTICE.into()] }
+                extractive::quote(&plan::searches(&question), &evidence, question.max_tokens, &question.stop);
+            Writer::ready(parts, finish)
         }
-        Some(model) => Writer::Model(
-            models::open(caller, assemble(model, question, &evidence, &mut report.spans), Some(stop)).await?,
-        ),
+        Some(model) => {
+            // A cache would keep in the clear what a sensitive document says.
+            let is_sensitive = evidence.iter().any(|it| it.hit.passage.attributes.sensitive);
+            let caller = Caller { cache: if is_sensitive { CachePolicy::OFF } else { caller.cache }, ..caller };
+            Writer::model(models::open(caller, assemble(model, question, &evidence, &mut report), Some(stop)).await?)
+        }
     };
 
-    let (sink, text) = wit_stream::new();
-    let (ended, ending) = wit_future::new(|| Ending {
-        result: Err(Error::Abandoned),
-        warnings: Vec::new(),
-        cache_hit: None,
-        usage: Usage::NONE,
-        spans: Vec::new(),
-    });
-    let checked_against = evidence.clone();
+    let (sink, pieces) = wit_stream::new();
+    let (ended, ending) =
+        wit_future::new(|| Ending { result: Err(Error::Abandoned), cache_hit: None, report: Report::default() });
     wit_bindgen::spawn(async move {
-        _ = ended.write(conclude(writer, sink.into(), &checked_against, report).await).await;
+        _ = ended.write(deliver(writer, verifier, release, sink.into(), report).await).await;
     });
-    Ok(Answer { model: name, prompt_model: prompt::VERSION.into(), evidence, text, ending })
+    Ok(Answer { model: name, prompt_model: prompt::VERSION.into(), evidence, considered, pieces, ending })
 }
 
-async fn gather(caller: &Caller, question: &Question, report: &mut Report) -> Result<Vec<Evidence>, Error> {
-    let clock = Stopwatch::start();
-    let (hits, searched) = retrieval::search(caller.clone(), question.search.clone()).await?;
-    report.add(searched);
-    let considered = hits.len();
-    let evidence = plan::evidence(hits);
-    report.spans.push(clock.span("plan", fields![hits = considered, evidence = evidence.len()]));
-    Ok(evidence)
+/// The tokens that the evidence may take. Where the model's context is known, old turns give way to it.
+fn fit(model: Option<&Model>, question: &mut Question, usual: u32) -> Result<u32> {
+    let wanted = question.evidence_tokens.unwrap_or(usual);
+    let Some((model, context)) = model.and_then(|model| Some((model, model.context_tokens?))) else {
+        return Ok(wanted);
+    };
+    let output = question.max_tokens.get_or_insert(context / 4).to_owned().min(model.max_output_tokens);
+    question.max_tokens = Some(output);
+    let frame = plan::tokens(prompt::SYSTEM)
+        + question.parts.iter().chain(&question.instructions).map(|text| plan::tokens(text)).sum::<u32>();
+    let room = context.checked_sub(output + frame).ok_or_else(|| {
+        Error::InvalidRequest(format!(
+            "the question and `max_tokens` leave no room for evidence in the {context} tokens of model `{}`",
+            model.name
+        ))
+    })?;
+    let remembered = |question: &Question| question.history.iter().map(|turn| plan::tokens(&turn.text)).sum::<u32>();
+    while remembered(question) > room - wanted.min(room / 2) {
+        question.history.remove(0);
+    }
+    Ok(wanted.min(room - remembered(question)))
 }
 
-fn assemble(model: &Model, question: Question, evidence: &[Evidence], spans: &mut Vec<Span>) -> Call {
+async fn gather(
+    caller: &Caller,
+    question: &Question,
+    min_similarity: f64,
+    budget: u32,
+    report: &mut Report,
+) -> Result<Vec<(Hit, Fate)>> {
+    let (clock, mut searches) = (Stopwatch::start(), Vec::new());
+    let search = |text| retrieval::search(caller.clone(), Query { text, ..question.search.clone() });
+    for found in join_all(plan::searches(question).into_iter().map(search)).await {
+        let (hits, searched) = found?;
+        searches.push(hits);
+        report.add(searched);
+    }
+    let considered = plan::consider(searches, min_similarity, budget);
+    if considered.first().is_some_and(|(_, fate)| *fate == Fate::OverBudget) {
+        report.warn(format!("the best passage does not fit the budget of {budget} tokens for evidence"));
+    }
+    report.spans.push(clock.span("plan", fields![hits = considered.len(), budget_tokens = budget]));
+    Ok(considered)
+}
+
+fn assemble(model: &Model, question: Question, evidence: &[Evidence], report: &mut Report) -> Call {
     let clock = Stopwatch::start();
-    // The question is a part of its own, so that a semantic cache compares nothing else by meaning.
-    let (blocks, asked) = (prompt::evidence(evidence), prompt::question(&question.search.text));
-    let digest = Sha256::new().chain_update(prompt::SYSTEM).chain_update(&blocks).chain_update(&asked).finalize();
     let mut request = Request {
         max_tokens: question.max_tokens.map(u64::from),
         temperature: question.temperature.or(model.has(Feature::Sampling).then_some(TEMPERATURE)),
@@ -87,28 +122,53 @@ fn assemble(model: &Model, question: Question, evidence: &[Evidence], spans: &mu
         stream: true,
         ..Request::default()
     };
-    request.add(Role::System, vec![Part::Text(prompt::SYSTEM.into())]);
-    request.add(Role::User, vec![Part::Text(blocks), Part::Text(asked)]);
-    spans.push(clock.span("assemble", fields![prompt_sha256 = hex::encode(digest)]));
-    // An answer is verified for one model, so no other may stand in.
-    Call {
-        protocol: Protocol::Neutral,
-        body: request.into_body(&model.name),
-        headers: Vec::new(),
-        may_fall_back: false,
+    request
+        .add(Role::System, [prompt::SYSTEM.into()].into_iter().chain(question.instructions).map(Part::Text).collect());
+    // The markers of an earlier answer stand for other evidence.
+    for turn in question.history.iter().skip_while(|turn| !turn.is_user).filter(|turn| !turn.text.trim().is_empty()) {
+        request.add(
+            if turn.is_user { Role::User } else { Role::Assistant },
+            vec![Part::Text(prompt::defuse(&crate::markers::remove(&turn.text)))],
+        );
     }
+    // The question is a part of its own, so that a semantic cache compares nothing else by meaning.
+    request.add(
+        Role::User,
+        vec![Part::Text(prompt::evidence(evidence)), Part::Text(prompt::question(&question.parts.join("\n")))],
+    );
+    let digest = Sha256::digest(serde_json::json!(request.messages).to_string());
+    report.spans.push(clock.span("assemble", fields![prompt_sha256 = hex::encode(digest)]));
+    Call::own(Protocol::Neutral, request.into_body(&model.name))
 }
 
-async fn conclude(writer: Writer, sink: Sink<String>, evidence: &[Evidence], report: Report) -> Ending {
-    let Report { usage, mut spans, mut warnings } = report;
-    let (written, outcome) = writer.write(sink).await;
-    spans.extend(outcome.spans);
-    warnings.extend(outcome.head.warnings);
-    let result = outcome.rest.map(|_| {
-        let clock = Stopwatch::start();
-        let verification = verify::check(&written.text, evidence);
-        spans.push(clock.span("verify", fields![checker = "overlap", claims = verification.claims.len()]));
-        Completion { verification, finish_reason: written.finish.name().into() }
-    });
-    Ending { result, warnings, cache_hit: outcome.head.cache_hit, usage: usage.plus(outcome.usage), spans }
+async fn deliver(
+    mut writer: Writer,
+    mut verifier: Verifier,
+    mut release: Release,
+    mut sink: Sink<Piece>,
+    mut report: Report,
+) -> Ending {
+    let mut check = async |release: &mut Release, has_ended| {
+        let due = release.due(has_ended);
+        let claims = verifier.check(&due.iter().filter_map(|it| it.assertion.as_ref()).collect::<Vec<_>>()).await;
+        release.pass(due, claims)
+    };
+    while let Some(parts) = writer.next().await
+        && sink.send(release.add(parts)).await
+        && sink.send(check(&mut release, false).await).await
+    {}
+    let outcome = writer.outcome().await;
+    let cache_hit = outcome.head.cache_hit;
+    report.warnings.extend(outcome.head.warnings.iter().cloned());
+    let result = match report.charge(outcome) {
+        Ok(_) => {
+            let checked = check(&mut release, true).await;
+            let (rest, verification, cited) = release.finish();
+            sink.send([checked, rest].concat()).await;
+            Ok(Completion { verification, cited, finish_reason: writer.finish.name().into() })
+        }
+        Err(error) => Err(error),
+    };
+    report.add(verifier.report);
+    Ending { result, cache_hit, report }
 }

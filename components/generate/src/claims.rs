@@ -1,88 +1,182 @@
-//! Splits an answer into statements, and reads the markers that the model put on each.
+//! Splits an answer into statements, and tells which of them claim something.
 
 use std::ops::Range;
 
-use whorl_text::{Piece, pieces, sentences};
+use whorl_text::{sentences, words};
 
-/// A heading of up to this many words, its `#` included, only names a topic.
-const LONGEST_TITLE: usize = 4;
+use crate::markers;
+use crate::prompt::NOT_FOUND;
 
-pub struct Statement<'a> {
-    /// The sentence in the answer, without the markers after it.
-    pub piece: Piece<'a>,
-    /// The same with the markers inside it blanked out.
-    pub plain: String,
-    pub cited: Vec<u32>,
+const FENCE: &str = "```";
+
+/// A heading of up to this many words only names a topic. An item that short needs the line that leads to it.
+const FEW_WORDS: usize = 3;
+
+/// A sentence of nothing but these says nothing of the world.
+const PLEASANTRIES: &str = "a about additional afternoon an and answer any anything are ask asking assist assistance below \
+    can certainly clarify course d day details do documents don else evening feel follows for further glad good great \
+    happy have hello help helpful helps here hesitate hey hi hope how i if information is it know let like ll luck m me \
+    more morning need nice no of ok okay other please question questions s so sorry steps summary sure t thank thanks \
+    that the there this to welcome what with would yes you your 你 您 好 谢 希 望 这 对 有 帮 助 是 的 不 客 气";
+
+const OPENERS: &str =
+    "according based documents evidence given hello hi information no on provided sure the to yes 是 的";
+
+pub struct Statement {
+    /// Its share of the answer: with the list mark before it, and the markers and white space after it.
+    pub whole: Range<usize>,
+    pub sentence: Range<usize>,
+    /// Absent for a greeting, a question, a title, and the head of a table.
+    pub assertion: Option<Assertion>,
 }
 
-pub fn statements(answer: &str) -> Vec<Statement<'_>> {
-    let markers = markers(answer);
-    let (mut blanked, mut done) = (String::with_capacity(answer.len()), 0);
-    for (range, _) in &markers {
-        blanked.extend([answer.get(done..range.start).unwrap_or_default(), &" ".repeat(range.len())]);
-        done = range.end;
-    }
-    blanked.push_str(answer.get(done..).unwrap_or_default());
+#[derive(Debug, PartialEq)]
+pub struct Assertion {
+    /// Without markers.
+    pub text: String,
+    pub cited: Vec<u32>,
+    /// A block of code, which only the same code supports.
+    pub is_code: bool,
+}
 
-    let found = sentences(&blanked);
-    // A marker belongs to the sentence that it is in or follows.
-    let reaches = found.iter().skip(1).map(|next| next.bytes.start).chain([answer.len()]);
-    let mut markers = markers.into_iter().peekable();
-    let mut statements = Vec::new();
-    for ((piece, plain), reach) in pieces(answer, found.iter().map(|it| it.bytes.clone())).zip(&found).zip(reaches) {
-        let own = std::iter::from_fn(|| markers.next_if(|(range, _)| range.start < reach));
-        let cited = own.flat_map(|(_, numbers)| numbers).collect();
-        let plain = without_opener(plain.text);
-        let is_title = plain.starts_with('#') && plain.split_whitespace().count() <= LONGEST_TITLE;
-        if plain.contains(char::is_alphanumeric) && !is_title {
-            statements.push(Statement { piece, plain: plain.to_owned(), cited });
+impl Assertion {
+    pub fn of(text: &str) -> Self {
+        let cited = markers::find(text).into_iter().flat_map(|(_, numbers)| numbers).collect();
+        Self { text: markers::remove(text).trim().to_owned(), cited, is_code: false }
+    }
+}
+
+pub fn statements(answer: &str) -> Vec<Statement> {
+    let (found, at) = (units(answer), |range: &Range<usize>| answer.get(range.clone()).unwrap_or_default());
+    let starts: Vec<_> = found.iter().skip(1).map(|next| own_start(answer, next.start)).chain([answer.len()]).collect();
+    let (mut statements, mut lead_in) = (Vec::new(), String::new());
+    for (sentence, (start, end)) in
+        found.iter().cloned().zip([0].iter().chain(&starts).copied().zip(starts.iter().copied()))
+    {
+        let (text, following) =
+            (at(&sentence), answer.get(end..).and_then(|rest| rest.lines().next()).unwrap_or_default());
+        let mut assertion = Assertion {
+            text: without_opener(&markers::remove(text)).trim().to_owned(),
+            ..Assertion::of(at(&(start..end)))
+        };
+        let is_claim = if text.starts_with(FENCE) {
+            let code = text.lines().skip(1).filter(|line| !line.trim_start().starts_with(FENCE));
+            assertion = Assertion { text: code.collect::<Vec<_>>().join("\n"), cited: Vec::new(), is_code: true };
+            !assertion.text.trim().is_empty()
+        } else {
+            claims_something(&assertion.text) && !(text.starts_with('|') && is_table_rule(following))
+        };
+        if at(&(start..sentence.start)).trim().is_empty() {
+            lead_in = if is_claim && text.ends_with(':') { assertion.text.clone() } else { String::new() };
+        } else if words(&assertion.text).len() <= FEW_WORDS && !lead_in.is_empty() {
+            assertion.text = format!("{} {}", lead_in.trim_end_matches(':'), assertion.text);
         }
+        statements.push(Statement { whole: start..end, sentence, assertion: is_claim.then_some(assertion) });
     }
     statements
 }
 
-/// An opening "Yes" or "No" answers the question, and says nothing that the evidence could hold.
-fn without_opener(sentence: &str) -> &str {
-    let (first, rest) = sentence.split_at(sentence.find([',', '.', '!']).unwrap_or(sentence.len()));
-    let first = first.trim().to_lowercase();
-    if matches!(first.as_str(), "yes" | "no" | "according to") { rest } else { sentence }
+/// Sentences, whole rows of tables, and whole blocks of code.
+fn units(answer: &str) -> Vec<Range<usize>> {
+    let (mut units, mut prose_from, mut code_from, mut at) = (Vec::new(), 0, None, 0);
+    let prose = |range: Range<usize>| {
+        let blanked = markers::blank(answer.get(range.clone()).unwrap_or_default());
+        sentences(&blanked)
+            .iter()
+            .map(|it| range.start + it.bytes.start..range.start + it.bytes.end)
+            .collect::<Vec<_>>()
+    };
+    for line in answer.split_inclusive('\n') {
+        let text = at + line.len() - line.trim_start().len()..at + line.trim_end().len();
+        let (is_fence, is_row) = (line.trim_start().starts_with(FENCE), line.trim_start().starts_with('|'));
+        if code_from.is_none() && (is_fence || is_row) {
+            units.extend(prose(prose_from..at));
+            units.extend(is_row.then(|| text.clone()));
+            code_from = is_fence.then_some(text.start);
+        } else if let Some(from) = code_from.take_if(|_| is_fence) {
+            units.push(from..text.end);
+        }
+        at += line.len();
+        prose_from = if is_fence || is_row { at } else { prose_from };
+    }
+    units.extend(
+        code_from.map_or_else(|| prose(prose_from..at), |from| Vec::from_iter(Some(from..answer.trim_end().len()))),
+    );
+    units
 }
 
-/// Each `[S1]`, `[S1, S2]` or copied header, and a model's own `(S1)`, `[1]` or `S1`, with the numbers in it.
-fn markers(answer: &str) -> Vec<(Range<usize>, Vec<u32>)> {
-    let number = |text: &str| text.trim().trim_start_matches('S').parse().ok();
-    let read = |start: usize, rest: &str| {
-        if rest.starts_with('S') {
-            let word = answer
-                .get(..start)?
-                .ends_with("ccording to ")
-                .then(|| rest.split(|c: char| !c.is_alphanumeric()).next())??;
-            return Some((start..start + word.len(), vec![number(word)?]));
-        }
-        let rest = rest.strip_prefix('[').or_else(|| rest.strip_prefix('(').filter(|rest| rest.starts_with('S')))?;
-        let inside = rest
-            .get(..rest.find(['[', ']', '(', ')', '\n'])?)
-            .filter(|it| matches!(rest.as_bytes().get(it.len()), Some(b']' | b')')))?;
-        let list = inside.split_once(": source=").map_or(inside, |(marker, _)| marker);
-        Some((start..start + inside.len() + 2, list.split([',', ';']).map(number).collect::<Option<_>>()?))
+/// The start of its line, if no more than a list mark stands between.
+fn own_start(answer: &str, sentence: usize) -> usize {
+    let before = answer.get(..sentence).unwrap_or_default();
+    let mark = before.len() - before.trim_end_matches(|c: char| c.is_ascii_digit() || " \t-*+•.)".contains(c)).len();
+    if before.get(..sentence - mark).is_some_and(|rest| rest.ends_with('\n')) && mark <= 12 {
+        sentence - mark
+    } else {
+        sentence
+    }
+}
+
+fn is_table_rule(line: &str) -> bool {
+    line.contains("--") && line.chars().all(|c| "|-: \t".contains(c))
+}
+
+fn claims_something(text: &str) -> bool {
+    let words = words(text);
+    let is_question = text.trim_end_matches(['*', '_', '"', ')', ' ']).ends_with(['?', '？']);
+    let is_title = text.starts_with('#') && words.len() <= FEW_WORDS && !text.contains(|c: char| c.is_ascii_digit());
+    let is_pleasantry = words.iter().all(|word| PLEASANTRIES.split(' ').any(|known| known == word))
+        || text.to_lowercase().starts_with("feel free to ask");
+    !(is_question || is_title || is_pleasantry || says_not_found(text))
+}
+
+pub fn says_not_found(text: &str) -> bool {
+    words(&markers::remove(text)) == words(NOT_FOUND)
+}
+
+/// An opening "Yes" or "According to S1" says nothing that the evidence could hold.
+fn without_opener(sentence: &str) -> &str {
+    let is_opener = |first: &str| {
+        let known = |word: &String| OPENERS.split(' ').any(|opener| opener == word);
+        words(&markers::blank(first)).iter().all(known)
     };
-    answer.match_indices(['[', '(', 'S']).filter_map(|(start, _)| read(start, answer.get(start..)?)).collect()
+    sentence.split_once([',', '，']).filter(|(first, _)| is_opener(first)).map_or(sentence, |(_, rest)| rest)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    fn claimed(answer: &str) -> Vec<String> {
+        let found = statements(answer);
+        assert_eq!(found.iter().map(|it| &answer[it.whole.clone()]).collect::<String>(), answer);
+        found.into_iter().filter_map(|it| Some(it.assertion?.text)).collect()
+    }
+
     #[test]
     fn a_marker_belongs_to_the_sentence_before_it_on_either_side_of_the_full_stop() {
         let found = statements("Café opens. [S1] It shuts [S2, S3]. See [Settings].");
-        let summary: Vec<_> = found.into_iter().map(|it| (it.piece.text, it.piece.code_points, it.cited)).collect();
+        let cited: Vec<_> = found.into_iter().map(|it| (it.sentence, it.assertion.unwrap().cited)).collect();
+        assert_eq!(cited, [(0..12, vec![1]), (18..36, vec![2, 3]), (37..52, vec![])]);
+    }
+
+    #[test]
+    fn greetings_questions_and_titles_claim_nothing_and_hide_nothing() {
+        let answer = "Hello there! Yes.\n## Refunds\nNo, tea is free. Anything else? I hope this helps!\n# We pay in gold bars\n您好！退款需要三十天。";
+        assert_eq!(claimed(answer), ["tea is free.", "# We pay in gold bars", "退款需要三十天。"]);
+    }
+
+    #[test]
+    fn items_rows_and_code_are_claims() {
+        let answer = "We take:\n1. cards\n2. Cash is fine too.\n\n| Size | Price |\n|---|---|\n| Small. Cold | €4 |\n```sh\nbuy. Now [1]\n\npay\n```\nDone at 9.";
         assert_eq!(
-            summary,
+            claimed(answer),
             [
-                ("Café opens.", 0..11, vec![1]),
-                ("It shuts [S2, S3].", 17..35, vec![2, 3]),
-                ("See [Settings].", 36..51, vec![])
+                "We take:",
+                "We take cards",
+                "Cash is fine too.",
+                "| Small. Cold | €4 |",
+                "buy. Now [1]\n\npay",
+                "Done at 9."
             ]
         );
     }

@@ -23,13 +23,20 @@ struct Candidate<'a> {
 }
 
 /// The answer word by word, and why it ended. A word counts as one token.
-pub fn quote(query: &str, evidence: &[Evidence], max_tokens: Option<u32>, stop: &[String]) -> (Vec<String>, Finish) {
+pub fn quote(
+    queries: &[String],
+    evidence: &[Evidence],
+    max_tokens: Option<u32>,
+    stop: &[String],
+) -> (Vec<String>, Finish) {
     let cite = |chosen: &Candidate| {
         let unwrapped = chosen.text.split_whitespace().collect::<Vec<_>>().join(" ");
         format!("{} [S{}]", defuse(&unwrapped), chosen.source.marker)
     };
     let candidates = candidates(evidence);
-    let quotes: Vec<String> = best(query, &candidates).into_iter().map(cite).collect();
+    let mut seen = BTreeSet::new();
+    let chosen = queries.iter().flat_map(|query| best(query, &candidates));
+    let quotes: Vec<String> = chosen.filter(|it| seen.insert(it.text)).map(cite).collect();
     let mut answer = if quotes.is_empty() { NOT_FOUND.to_owned() } else { quotes.join("\n") };
     if let Some(at) = stop.iter().filter_map(|sequence| answer.find(sequence)).min() {
         answer.truncate(at);
@@ -69,6 +76,7 @@ fn best<'a>(query: &str, candidates: &'a [Candidate<'a>]) -> Vec<&'a Candidate<'
             terms(&passage.text).into_iter().chain(terms(passage.attributes.title.as_deref().unwrap_or_default())),
         );
         weights.iter().filter(|(term, _)| around.contains(term)).count() as f64 > weights.len() as f64 * LEAST_COVERAGE
+            || top.source.hit.breakdown.vector.is_some()
     };
     if !scored.first().is_some_and(is_near) {
         return Vec::new();
@@ -86,7 +94,7 @@ mod tests {
     fn answer(max_tokens: Option<u32>, stop: &[String]) -> (String, Finish) {
         let passages =
             evidence(&["Parcels ship daily.", "# Refunds\nHow long do refunds take? Refunds take\n30 days. Ask us."]);
-        let (parts, finish) = quote("how long does a refund take", &passages, max_tokens, stop);
+        let (parts, finish) = quote(&["how long does a refund take".into()], &passages, max_tokens, stop);
         (parts.concat(), finish)
     }
 
@@ -98,7 +106,7 @@ mod tests {
     #[test]
     fn a_passage_that_shares_one_common_word_is_not_quoted() {
         let (parts, _) = quote(
-            "How long does it take to fly to Mars?",
+            &["How long does it take to fly to Mars?".into()],
             &evidence(&["We keep invoices as long as we must."]),
             None,
             &[],

@@ -1,11 +1,13 @@
 //! Cited answers: plan the evidence, assemble the prompt, call the model, check each claim.
 
 mod answer;
+mod check;
 mod claims;
-mod content;
 mod extractive;
+mod markers;
 mod plan;
 mod prompt;
+mod release;
 #[cfg(test)]
 mod testing;
 mod verify;
@@ -21,18 +23,42 @@ mod bindings {
     });
 }
 
+use std::sync::OnceLock;
+
 use bindings::exports::whorl::generate::answering::{self, Answer, Question};
+use bindings::exports::whorl::generate::verifying::{self, Checking, Subject};
+use bindings::whorl::vault::config;
 use whorl_types::Error;
-use whorl_types::common::Caller;
+use whorl_types::answers::Verification;
+use whorl_types::common::{Caller, Report};
+use whorl_types::settings::Settings;
 use wit_bindgen::StreamReader;
+
+type Result<T, E = Error> = std::result::Result<T, E>;
 
 pub struct Generate;
 
 #[cfg(target_arch = "wasm32")]
 bindings::export!(Generate with_types_in bindings);
 
+async fn settings() -> Result<&'static Settings> {
+    static SETTINGS: OnceLock<Settings> = OnceLock::new();
+    whorl_guest::once(&SETTINGS, config::load()).await
+}
+
 impl answering::Guest for Generate {
-    async fn ask(caller: Caller, question: Question, stop: StreamReader<u8>) -> Result<Answer, Error> {
-        answer::ask(caller, question, stop).await
+    async fn ask(caller: Caller, question: Question, stop: StreamReader<u8>) -> Result<Answer> {
+        answer::ask(settings().await?, caller, question, stop).await
+    }
+}
+
+impl verifying::Guest for Generate {
+    async fn verify(
+        caller: Caller,
+        subject: Subject,
+        evidence: Vec<String>,
+        checking: Checking,
+    ) -> Result<(Verification, Report)> {
+        verify::verify(settings().await?, caller, subject, evidence, checking).await
     }
 }

@@ -1,15 +1,102 @@
 //! Chooses the evidence among the hits, and puts it in an order that depends on nothing else.
 
+use whorl_text::sentences;
 use whorl_types::answers::Evidence;
-use whorl_types::documents::{Hit, Passage};
+use whorl_types::documents::{Breakdown, Hit, Passage};
+
+use crate::bindings::exports::whorl::generate::answering::{Fate, Question};
 
 /// A hit this far below the best shares only a common word with the query.
 const WEAKEST_SHARE: f64 = 0.3;
 
-/// The hits worth showing, with overlapping ones joined, numbered by source and start.
+/// Of a query's terms, rare ones counting more. With less, a passage is about something else.
+const LEAST_COVERAGE: f64 = 0.27;
+const LEAST_RERANK: f64 = 0.01;
+
+const MOST_SEARCHES: usize = 8;
+
+/// For the header of a block.
+const HEADER_TOKENS: u32 = 24;
+
+/// 2.5 bytes a token, which few models need.
+pub fn tokens(text: &str) -> u32 {
+    (text.len() as u32).saturating_mul(2).div_ceil(5)
+}
+
+/// One for each part, and for each question within one. A follow-up is also searched with the question before it.
+pub fn searches(Question { parts, history, .. }: &Question) -> Vec<String> {
+    let split = |part: &String| {
+        let questions: Vec<_> = sentences(part).iter().map(|it| it.text.to_owned()).collect();
+        let are_several =
+            (2..=MOST_SEARCHES).contains(&questions.len()) && questions.iter().all(|it| it.ends_with(['?', '？']));
+        if are_several && parts.len() == 1 { questions } else { vec![part.clone()] }
+    };
+    let earlier = history
+        .iter()
+        .rfind(|turn| turn.is_user)
+        .map(|turn| format!("{:.1000}\n{:.4000}", turn.text, parts.join("\n")));
+    parts.iter().flat_map(split).chain(earlier).collect()
+}
+
+/// Takes from each search in turn, best first, until `budget` tokens are spent.
+pub fn consider(searches: Vec<Vec<Hit>>, min_similarity: f64, mut budget: u32) -> Vec<(Hit, Fate)> {
+    let is_strong = |Breakdown { coverage, vector, rerank, .. }: Breakdown| {
+        rerank.map_or(coverage >= LEAST_COVERAGE || vector >= Some(min_similarity), |score| score >= LEAST_RERANK)
+    };
+    let mut ranked = Vec::new();
+    for hits in searches {
+        let (best, has_strong) = (
+            hits.iter().map(|hit| hit.breakdown.relevance).fold(0.0, f64::max),
+            hits.iter().any(|hit| is_strong(hit.breakdown)),
+        );
+        ranked.extend(hits.into_iter().enumerate().map(|(rank, hit)| match hit.breakdown.relevance {
+            _ if !has_strong => (rank, hit, Fate::Weak),
+            relevance if relevance < best * WEAKEST_SHARE => (rank, hit, Fate::FarBelowBest),
+            _ => (rank, hit, Fate::Used),
+        }));
+    }
+    ranked.sort_by_key(|(rank, _, fate)| (*fate != Fate::Used, *rank));
+    let mut considered = Vec::<(Hit, Fate)>::new();
+    for (_, mut hit, mut fate) in ranked {
+        if considered
+            .iter()
+            .any(|(seen, _)| (source(&seen.passage), seen.passage.start) == (source(&hit.passage), hit.passage.start))
+        {
+            continue;
+        }
+        let header = HEADER_TOKENS
+            + tokens(&hit.passage.document_id)
+            + tokens(hit.passage.attributes.title.as_deref().unwrap_or_default());
+        if fate == Fate::Used {
+            if considered.is_empty() {
+                shorten(&mut hit.passage, budget.saturating_sub(header));
+            }
+            match budget.checked_sub(header + tokens(&hit.passage.text)) {
+                Some(left) => budget = left,
+                None => fate = Fate::OverBudget,
+            }
+        }
+        considered.push((hit, fate));
+    }
+    considered
+}
+
+/// To the whole sentences that fit, if any does.
+fn shorten(passage: &mut Passage, budget: u32) {
+    let fits = |end: usize| tokens(passage.text.get(..end).unwrap_or_default()) <= budget;
+    let last = sentences(&passage.text)
+        .into_iter()
+        .take_while(|it| fits(it.bytes.end))
+        .last()
+        .map(|it| (it.bytes.end, it.code_points.end));
+    if let Some((bytes, code_points)) = last.filter(|_| !fits(passage.text.len())) {
+        passage.text.truncate(bytes);
+        passage.end = passage.start + code_points;
+    }
+}
+
+/// With overlapping hits joined, numbered by source and start.
 pub fn evidence(mut hits: Vec<Hit>) -> Vec<Evidence> {
-    let best = hits.iter().map(|hit| hit.breakdown.relevance).fold(0.0, f64::max);
-    hits.retain(|hit| hit.breakdown.relevance >= best * WEAKEST_SHARE);
     hits.sort_by(|a, b| (source(&a.passage), a.passage.start).cmp(&(source(&b.passage), b.passage.start)));
     hits.dedup_by(|next, kept| {
         let overlaps = source(&next.passage) == source(&kept.passage) && next.passage.start <= kept.passage.end;
@@ -52,7 +139,22 @@ mod tests {
     }
 
     #[test]
-    fn a_hit_far_below_the_best_is_dropped() {
-        assert_eq!(summary(vec![hit("a", 0, "x", 1.0), hit("b", 0, "y", 10.0)]), ["S1 b 0-1 y"]);
+    fn each_search_gets_its_turn_and_what_is_dropped_says_why() {
+        let long = "word ".repeat(40);
+        let unrelated =
+            Hit { breakdown: Breakdown { coverage: 0.1, ..hit("", 0, "", 1.0).breakdown }, ..hit("weak", 0, "x", 1.0) };
+        let searches = vec![
+            vec![hit("a", 0, &long, 1.0), hit("b", 0, &long, 0.9), hit("far", 0, "x", 0.1)],
+            vec![hit("c", 0, &long, 1.0)],
+            vec![unrelated],
+        ];
+        let fates: Vec<_> = consider(searches, 0.3, 250)
+            .into_iter()
+            .map(|(hit, fate)| format!("{} {fate:?}", hit.passage.document_id))
+            .collect();
+        assert_eq!(
+            fates,
+            ["a Fate::Used", "c Fate::Used", "b Fate::OverBudget", "weak Fate::Weak", "far Fate::FarBelowBest"]
+        );
     }
 }

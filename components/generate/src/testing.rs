@@ -13,8 +13,15 @@ pub fn hit(id: &str, start: u32, text: &str, score: f64) -> Hit {
         end: start + text.chars().count() as u32,
         text: text.into(),
     };
-    let breakdown =
-        Breakdown { keyword: Some(score), vector: None, rerank: None, relevance: score, importance: 0.5, recency: 1.0 };
+    let breakdown = Breakdown {
+        keyword: Some(score),
+        coverage: 1.0,
+        vector: None,
+        rerank: None,
+        relevance: score,
+        importance: 0.5,
+        recency: 1.0,
+    };
     Hit { passage, score, breakdown, parent: None }
 }
 

@@ -1,6 +1,6 @@
-//! Passes an answer on as it is written, and keeps it for checking.
+//! A draft as it is written, by a model or at once.
 
-use whorl_guest::streams::{Sink, Source};
+use whorl_guest::streams::Source;
 use whorl_protocol::neutral::{Finish, Piece};
 use whorl_protocol::sse;
 use whorl_types::calls::{Head, Outcome};
@@ -9,71 +9,74 @@ use wit_bindgen::FutureReader;
 
 use crate::bindings::whorl::gateway::models::Started;
 
-pub enum Writer {
-    /// The whole answer is known without a provider.
-    Ready {
-        parts: Vec<String>,
-        finish: Finish,
-        warnings: Vec<String>,
-    },
-    Model(Started),
-}
-
 #[derive(Default)]
-pub struct Written {
-    pub text: String,
-    pub finish: Finish,
+pub struct Writer {
+    ready: Vec<String>,
+    /// The model's call while it runs, and then how it has ended.
+    call: Option<(Source<u8>, FutureReader<Outcome>)>,
+    outcome: Option<Outcome>,
     events: sse::Reader,
+    pub finish: Finish,
 }
 
 impl Writer {
-    pub async fn write(self, mut sink: Sink<String>) -> (Written, Outcome) {
-        let mut written = Written::default();
-        let outcome = match self {
-            Self::Ready { parts, finish, warnings } => {
-                (written.text, written.finish) = (parts.concat(), finish);
-                sink.send(parts).await;
-                let head = Head { model: String::new(), cache_hit: None, warnings };
-                Outcome { head, rest: Ok(String::new()), events: 0, usage: Usage::NONE, spans: Vec::new() }
-            }
-            Self::Model(Started::Whole(outcome)) => outcome,
-            Self::Model(Started::Streamed(reply)) => {
-                drop(reply.head);
-                written.relay(reply.body.into(), reply.outcome, &mut sink).await
-            }
-        };
-        if let Ok(rest) = &outcome.rest {
-            sink.send(written.read(rest.as_bytes())).await;
+    /// For an answer that is known without a provider.
+    pub fn ready(parts: Vec<String>, finish: Finish) -> Self {
+        Self { ready: parts, finish, ..Self::default() }
+    }
+
+    pub fn model(started: Started) -> Self {
+        let mut writer = Self::default();
+        match started {
+            Started::Whole(outcome) => writer.end(outcome),
+            Started::Streamed(reply) => writer.call = Some((reply.body.into(), reply.outcome)),
         }
-        (written, outcome)
-    }
-}
-
-impl Written {
-    async fn relay(
-        &mut self,
-        mut body: Source<u8>,
-        outcome: FutureReader<Outcome>,
-        sink: &mut Sink<String>,
-    ) -> Outcome {
-        while let Some(bytes) = body.next().await
-            && sink.send(self.read(&bytes)).await
-        {}
-        drop(body);
-        outcome.await
+        writer
     }
 
-    /// The text that these bytes complete.
-    fn read(&mut self, mut bytes: &[u8]) -> Vec<String> {
-        let mut parts = Vec::new();
+    /// The next parts of the draft, or nothing at its end.
+    pub async fn next(&mut self) -> Option<Vec<String>> {
+        while self.ready.is_empty() {
+            match self.call.as_mut()?.0.next().await {
+                Some(bytes) => self.read(&bytes),
+                None => self.hang_up().await,
+            }
+        }
+        Some(std::mem::take(&mut self.ready))
+    }
+
+    /// Ends the call if it still runs.
+    pub async fn outcome(&mut self) -> Outcome {
+        self.hang_up().await;
+        let head = Head { model: String::new(), cache_hit: None, warnings: Vec::new() };
+        self.outcome.take().unwrap_or(Outcome {
+            head,
+            rest: Ok(String::new()),
+            events: 0,
+            usage: Usage::NONE,
+            spans: Vec::new(),
+        })
+    }
+
+    async fn hang_up(&mut self) {
+        if let Some((body, outcome)) = self.call.take() {
+            drop(body);
+            self.end(outcome.await);
+        }
+    }
+
+    fn end(&mut self, outcome: Outcome) {
+        self.read(outcome.rest.as_deref().unwrap_or_default().as_bytes());
+        self.outcome = Some(outcome);
+    }
+
+    fn read(&mut self, mut bytes: &[u8]) {
         while let Ok(Some(frame)) = self.events.next(&mut bytes) {
             match serde_json::from_str(&frame.data) {
-                Ok(Piece::Text(text)) => parts.push(text),
+                Ok(Piece::Text(text)) => self.ready.push(text),
                 Ok(Piece::Finish(finish)) => self.finish = finish,
                 Err(_) => {}
             }
         }
-        self.text.extend(parts.iter().map(String::as_str));
-        parts
     }
 }

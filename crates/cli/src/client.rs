@@ -88,8 +88,8 @@ impl Client {
         self.send_to(method, self.url(segments)?, body)
     }
 
-    /// A reply that is CSV comes back as a JSON string.
-    pub fn send_to(&self, method: Method, url: Url, body: Option<&Value>) -> Result<Reply> {
+    /// Returns as soon as the head of the reply has come.
+    pub fn open(&self, method: Method, url: Url, body: Option<&Value>) -> Result<Response> {
         let mut request = self.http.request(method, url).bearer_auth(&self.key);
         if let Some(tenant) = &self.tenant {
             request = request.header("x-whorl-tenant", tenant);
@@ -97,7 +97,15 @@ impl Client {
         if let Some(body) = body {
             request = request.json(body);
         }
-        let response = self.when_admitted(&request).with_context(|| format!("cannot reach Whorl at {}", self.url))?;
+        self.when_admitted(&request).with_context(|| format!("cannot reach Whorl at {}", self.url))
+    }
+
+    pub fn send_to(&self, method: Method, url: Url, body: Option<&Value>) -> Result<Reply> {
+        self.read(self.open(method, url, body)?)
+    }
+
+    /// A reply that is CSV comes back as a JSON string.
+    pub fn read(&self, response: Response) -> Result<Reply> {
         let status = response.status().as_u16();
         if response.headers().get("content-type").is_some_and(|kind| kind.as_bytes().starts_with(b"text/csv")) {
             return Ok(Reply { status, body: String::from_utf8(response.bytes()?.into())?.into() });

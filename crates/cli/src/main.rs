@@ -1,5 +1,6 @@
 //! The `whorl` command: runs the app, and is a client of a running one.
 
+mod ask;
 mod check;
 mod client;
 mod demo;
@@ -26,6 +27,8 @@ enum Command {
     Check(check::Arguments),
     /// Give a running app a demo tenant with a small help centre, and print what to try
     Demo(demo::Arguments),
+    /// Answer a question from a namespace, and mark each claim
+    Ask(ask::Arguments),
     /// Store text, Markdown, HTML, PDF, DOCX, CSV and JSON Lines files in a namespace
     Ingest(ingest::Arguments),
     /// Print a namespace's documents as JSON Lines, which `ingest` reads
@@ -43,6 +46,7 @@ fn main() -> ExitCode {
         Command::Up(arguments) => up::run(arguments),
         Command::Check(arguments) => check::run(&arguments),
         Command::Demo(arguments) => demo::run(arguments),
+        Command::Ask(arguments) => ask::run(&arguments),
         Command::Ingest(arguments) => ingest::run(&arguments),
         Command::Export(arguments) => namespace::export(&arguments),
         Command::Reindex(arguments) => namespace::reindex(&arguments),

@@ -23,7 +23,7 @@ pub struct Arguments {
 }
 
 pub struct Namespace<'a> {
-    client: Client,
+    pub client: Client,
     name: &'a str,
 }
 

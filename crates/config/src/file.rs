@@ -8,6 +8,7 @@ use whorl_types::Limits;
 use whorl_types::settings::{Feature, Level};
 
 use crate::ConfigError;
+use crate::answers::Answers;
 use crate::credentials::{self, ADVICE};
 use crate::endpoint::{Address, Endpoint};
 use crate::memory::Memory;
@@ -43,6 +44,8 @@ pub(crate) struct File {
     pub limits: Limits,
     #[serde(default)]
     pub memory: Memory,
+    #[serde(default)]
+    pub answers: Answers,
     #[serde(default)]
     pub aliases: BTreeMap<String, String>,
     #[serde(default)]

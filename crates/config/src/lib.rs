@@ -1,5 +1,6 @@
 //! Whorl's configuration and secrets, checked the same way by the app and by `whorl check`.
 
+mod answers;
 mod catalogue;
 mod credentials;
 mod endpoint;

@@ -39,6 +39,7 @@ pub(crate) fn settings(file: file::File, secrets: &Secrets) -> Result<Settings, 
         webhook: file.webhook.as_ref().map(|entry| webhook(entry, secrets)).transpose()?,
         is_one_node: storage::is_one_node(file.without_redis, secrets)?,
         memory: file.memory.resolve()?,
+        answers: file.answers.resolve()?,
         log_level: file.log_level,
     };
     check_references(&settings, &file).map(|()| settings)
@@ -55,7 +56,7 @@ fn webhook(entry: &file::Webhook, secrets: &Secrets) -> Result<Webhook, ConfigEr
 }
 
 fn default_model(file: &file::File) -> Result<&str, ConfigError> {
-    let helpers = [&file.embedding_model, &file.memory.rerank_model];
+    let helpers = [&file.embedding_model, &file.memory.rerank_model, &file.answers.nli_model];
     let mut writers = file.models.keys().filter(|name| !helpers.iter().any(|helper| helper.as_ref() == Some(*name)));
     match (&file.default_model, writers.next(), writers.next()) {
         (Some(name), _, _) | (None, Some(name), None) => Ok(name),
@@ -82,6 +83,8 @@ fn check_references(settings: &Settings, file: &file::File) -> Result<(), Config
         listed("default_model", &settings.default_model)?;
     }
     let named = [
+        ("answers.nli_model", &file.answers.nli_model),
+        ("answers.judge_model", &file.answers.judge_model),
         ("memory.rerank_model", &file.memory.rerank_model),
         ("memory.rerank_chat_model", &file.memory.rerank_chat_model),
     ];

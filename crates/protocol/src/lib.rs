@@ -7,6 +7,7 @@ mod chat;
 pub mod embeddings;
 pub mod errand;
 pub mod failure;
+pub mod grounded;
 mod json;
 mod messages;
 pub mod neutral;

@@ -49,6 +49,26 @@ pub fn rerank_scores(reply: &str, count: usize) -> Option<Vec<f64>> {
     Some(scores.into_iter().map(|score| if are_logits { 1.0 / (1.0 + (-score).exp()) } else { score }).collect())
 }
 
+/// From `{inputs}`, each a pair of texts, to TEI's request for a classifier.
+pub(crate) fn predict(body: &Value) -> (Value, Demand) {
+    let (inputs, bytes) = (body.list("inputs"), body.at("inputs").to_string().len() as u64);
+    let demand =
+        Demand { prompt_bytes: bytes, prompt_bound: bytes + FRAMING_TOKENS * inputs.len() as u64, ..Demand::default() };
+    (json!({"inputs": inputs, "truncate": true}), demand)
+}
+
+/// For each of `count` inputs, its labels in lower case with their shares from 0 to 1.
+pub fn predictions(reply: &str, count: usize) -> Option<Vec<Vec<(String, f64)>>> {
+    let reply: Value = serde_json::from_str(reply).ok()?;
+    // The labels of a single input may come without a list around them.
+    let inputs = if reply.get(0)?.is_array() { reply.as_array()?.as_slice() } else { std::slice::from_ref(&reply) };
+    let label = |it: &Value| {
+        Some((it.text("label")?.to_lowercase(), it.at("score").as_f64().filter(|share| (0.0..=1.0).contains(share))?))
+    };
+    (inputs.len() == count)
+        .then(|| inputs.iter().map(|labels| labels.as_array()?.iter().map(label).collect()).collect())?
+}
+
 pub(crate) struct Reader;
 
 impl Read for Reader {

@@ -8,4 +8,4 @@ mod terms;
 pub use language::Language;
 pub use offsets::{Piece, pieces};
 pub use sentences::sentences;
-pub use terms::{is_negation, is_stop_word, stem, terms, words};
+pub use terms::{is_negation, is_stop_word, is_unspaced, stem, terms, words};

@@ -7,7 +7,14 @@ use unicode_segmentation::UnicodeSegmentation;
 use crate::offsets::{Piece, pieces};
 
 /// Words whose full stop is usually followed by a capital in the same sentence.
-const ABBREVIATIONS: &[&str] = &["Dr.", "Mr.", "Mrs.", "Ms.", "Prof.", "St.", "vs.", "e.g.", "i.e."];
+const ABBREVIATIONS: &[&str] =
+    &["Dr.", "Mr.", "Mrs.", "Ms.", "Prof.", "St.", "vs.", "e.g.", "i.e.", "U.S.", "U.K.", "Mt.", "cf.", "z.B."];
+
+/// Those that go on with a number.
+const BEFORE_NUMBERS: &[&str] = &[
+    "No.", "no.", "Nr.", "Fig.", "Art.", "Sec.", "Vol.", "p.", "pp.", "approx.", "ca.", "Jan.", "Feb.", "Aug.", "Sep.",
+    "Sept.", "Oct.", "Nov.", "Dec.",
+];
 
 const LONGEST_SCAN: usize = 64;
 
@@ -20,7 +27,8 @@ pub fn sentences(text: &str) -> Vec<Piece<'_>> {
         for (at, part) in unwrapped.split_sentence_bound_indices() {
             let start = unfinished.take().unwrap_or(at);
             let last_word = part.split_whitespace().next_back().unwrap_or_default();
-            if ABBREVIATIONS.contains(&last_word.trim_start_matches('(')) && at + part.len() < unwrapped.len() {
+            let following = unwrapped.get(at + part.len()..).unwrap_or_default();
+            if goes_on(part, following) {
                 unfinished = Some(start);
             } else if !last_word.is_empty() {
                 let range = block.start + start..block.start + at + part.len();
@@ -31,6 +39,20 @@ pub fn sentences(text: &str) -> Vec<Piece<'_>> {
     }
     ranges.retain(|range| !range.is_empty());
     pieces(text, ranges).collect()
+}
+
+/// Whether the full stop at the end of `part` only shortens a word or a name.
+fn goes_on(part: &str, following: &str) -> bool {
+    let is_initial = |word: &str| matches!(word.as_bytes(), [b'A'..=b'Z', b'.']);
+    let mut words = part.split_whitespace().rev().map(|word| word.trim_start_matches('('));
+    let (last, before) = (words.next().unwrap_or_default(), words.next());
+    // "Plan B." may end a sentence, so an initial needs another, or a title, beside it.
+    let is_in_name = before.is_none_or(|word| is_initial(word) || ABBREVIATIONS.contains(&word))
+        || following.get(..2).is_some_and(is_initial);
+    !following.is_empty()
+        && (ABBREVIATIONS.contains(&last)
+            || BEFORE_NUMBERS.contains(&last) && following.starts_with(|c: char| c.is_ascii_digit())
+            || is_initial(last) && is_in_name)
 }
 
 /// A text of the same length in bytes, made fit for Unicode's rules. They end a sentence at every
@@ -96,6 +118,12 @@ mod tests {
     #[test]
     fn titles_and_decimals_do_not_end_a_sentence() {
         assert_eq!(split("Dr. Who paid 3.50 euros. He left."), ["Dr. Who paid 3.50 euros.", "He left."]);
+    }
+
+    #[test]
+    fn initials_and_shortened_words_before_a_number_do_not_end_a_sentence() {
+        let text = "J. K. Lee sent form No. 7 to the U.S. Navy. It was plan B. No. It failed.";
+        assert_eq!(split(text), ["J. K. Lee sent form No. 7 to the U.S. Navy.", "It was plan B.", "No.", "It failed."]);
     }
 
     #[test]

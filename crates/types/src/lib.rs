@@ -1,9 +1,10 @@
 //! The WIT types that Whorl's components share, generated once from `wit/types.wit`.
 
 mod caps;
+mod defaults;
 mod error;
-mod kinds;
 mod money;
+mod names;
 mod report;
 mod usage;
 

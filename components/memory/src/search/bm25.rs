@@ -7,25 +7,37 @@ use crate::bindings::whorl::store::library::{Findings, Occurrences};
 const K1: f64 = 1.2;
 const B: f64 = 0.75;
 
+#[derive(Clone, Copy, Default)]
+pub struct Match {
+    pub score: f64,
+    /// The share of the query's terms that the chunk holds, rare ones counting more.
+    pub coverage: f64,
+}
+
 /// The best `limit` chunks that hold any term. Equal scores keep the order of storing.
 ///
 /// `spellings` is how many of the probe's terms in a row stand for one word.
-pub fn best(findings: &Findings, spellings: usize, limit: usize) -> Vec<(u64, f64)> {
+pub fn best(findings: &Findings, spellings: usize, limit: usize) -> Vec<(u64, Match)> {
     let chunk_count = findings.chunk_count.max(1) as f64;
     let average_length = findings.term_count.max(1) as f64 / chunk_count;
-    let mut scores = HashMap::<u64, f64>::new();
-    for word in findings.terms.chunks(spellings) {
-        let holding = word.iter().map(|spelling| spelling.chunk_count).sum::<u64>() as f64;
-        // A commit between reading the statistics and the postings can leave `holding` the larger.
-        let rarity = (((chunk_count - holding).max(0.0) + 0.5) / (holding + 0.5)).ln_1p();
-        for posting in word.iter().flat_map(|Occurrences { selected, .. }| selected) {
+    // A commit between reading the statistics and the postings can leave `holding` the larger.
+    let rarity = |word: &[Occurrences]| {
+        let holding = word.iter().map(|spelling| spelling.chunk_count).sum::<u64>().max(1) as f64;
+        (((chunk_count - holding).max(0.0) + 0.5) / (holding + 0.5)).ln_1p()
+    };
+    let (mut matches, whole) =
+        (HashMap::<u64, Match>::new(), findings.terms.chunks(spellings).map(rarity).sum::<f64>());
+    for (word, rarity) in findings.terms.chunks(spellings).map(|word| (word, rarity(word))) {
+        for posting in word.iter().flat_map(|spelling| &spelling.selected) {
             let count = f64::from(posting.count);
             let damping = K1 * (1.0 - B + B * f64::from(posting.length) / average_length);
-            *scores.entry(posting.chunk).or_default() += rarity * count / (count + damping);
+            let found = matches.entry(posting.chunk).or_default();
+            found.score += rarity * count / (count + damping);
+            found.coverage += rarity / whole;
         }
     }
-    let mut ranked = Vec::from_iter(scores);
-    ranked.sort_unstable_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
+    let mut ranked = Vec::from_iter(matches);
+    ranked.sort_unstable_by(|a, b| b.1.score.total_cmp(&a.1.score).then(a.0.cmp(&b.0)));
     ranked.truncate(limit);
     ranked
 }
@@ -40,6 +52,6 @@ mod tests {
         let terms = vec![Occurrences { chunk_count: 1, selected: vec![Posting { chunk: 1, count: 2, length: 20 }] }];
         let findings = Findings { chunk_count: 4, term_count: 40, terms, neighbours: Vec::new(), is_stale: false };
         // ln(1 + 3.5 / 1.5) × 2 / (2 + 1.2 × (0.25 + 0.75 × 20 / 10))
-        assert!((best(&findings, 1, 1)[0].1 - 1.203_972_8 * 2.0 / 4.1).abs() < 1e-6);
+        assert!((best(&findings, 1, 1)[0].1.score - 1.203_972_8 * 2.0 / 4.1).abs() < 1e-6);
     }
 }

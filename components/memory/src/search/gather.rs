@@ -58,7 +58,9 @@ pub async fn candidates(
         let mut hits = Vec::new();
         for excerpt in excerpts {
             let (keyword, vector) = (by_keyword.get(&excerpt.chunk).copied(), by_vector.get(&excerpt.chunk).copied());
-            let breakdown = Breakdown { keyword, vector, rerank: None, relevance: 0.0, importance: 0.0, recency: 0.0 };
+            let (keyword, coverage) = (keyword.map(|it| it.score), keyword.map_or(0.0, |it| it.coverage));
+            let breakdown =
+                Breakdown { keyword, coverage, vector, rerank: None, relevance: 0.0, importance: 0.0, recency: 0.0 };
             hits.push(Hit { passage: shelf.passage(excerpt).await?, score: 0.0, breakdown, parent: None });
         }
         return Ok(hits);

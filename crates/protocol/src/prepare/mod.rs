@@ -104,6 +104,7 @@ pub fn prepare(protocol: Protocol, body: Value, model: &Model) -> Result<Prepare
     let dialect = match protocol {
         Protocol::Embeddings => return prepare_embeddings(body, model),
         Protocol::Rerank => return Ok(Prepared::bare(Api::Scoring("/rerank"), scoring::rerank(&body, model))),
+        Protocol::Predict => return Ok(Prepared::bare(Api::Scoring("/predict"), scoring::predict(&body))),
         Protocol::Chat => Some(Dialect::Chat),
         Protocol::Responses => Some(Dialect::Responses),
         Protocol::Messages | Protocol::CountTokens => Some(Dialect::Messages),

@@ -1,13 +1,20 @@
 //! The request of `POST /v1/generate`.
 
+use jiff::Timestamp;
 use serde::Deserialize;
+use whorl_types::common::Instant;
+use whorl_types::documents::{Condition, Strategy, Test};
+use whorl_types::settings::{Checker, Policy};
 
-use crate::bindings::whorl::generate::answering::Question;
+use crate::bindings::whorl::generate::answering::{Checking, Question, Turn};
 use crate::error::{ApiError, Result};
 use crate::guards::auth::Access;
 use crate::handlers::memory::filter::Filter;
-use crate::handlers::memory::query::{Search, StrategyName};
+use crate::handlers::memory::query::Search;
 use crate::input::{self, Name, Strings};
+
+const MOST_PARTS: usize = 8;
+const MOST_TURNS: usize = 200;
 
 /// OpenAI takes no more.
 const MOST_STOPS: usize = 4;
@@ -20,26 +27,69 @@ pub struct Body {
     /// Read before the body gets here.
     #[serde(rename = "user")]
     _user: Option<String>,
-    query: String,
+    query: Strings,
+    history: Option<Vec<Message>>,
+    instructions: Option<String>,
     namespace: Option<Name>,
     namespaces: Option<Vec<Name>>,
     limit: Option<u32>,
+    filter: Option<Filter>,
+    window: Option<Window>,
+    strategy: Option<Strategy>,
+    rerank: Option<bool>,
+    budget: Option<u32>,
     model: Option<String>,
     max_tokens: Option<u64>,
     temperature: Option<f64>,
     stop: Option<Strings>,
-    filter: Option<Filter>,
-    strategy: Option<StrategyName>,
-    rerank: Option<bool>,
+    checker: Option<Checker>,
+    cascade: Option<bool>,
+    policy: Option<Policy>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Message {
+    role: Speaker,
+    content: String,
+}
+
+#[derive(PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Speaker {
+    User,
+    Assistant,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Window {
+    from: Option<Timestamp>,
+    to: Option<Timestamp>,
+    last_days: Option<f64>,
+}
+
+impl Window {
+    fn condition(self, now: Instant) -> Condition {
+        let at = |time: Timestamp| time.as_millisecond() as f64;
+        let starts = self.from.map(at).into_iter().chain(self.last_days.map(|days| now as f64 - days * 86_400_000.0));
+        Condition {
+            field: "created_at".into(),
+            test: Test::Within((starts.fold(f64::MIN, f64::max), self.to.map_or(f64::MAX, at))),
+        }
+    }
 }
 
 impl Body {
-    pub fn question(self, access: &Access) -> Result<Question> {
+    pub fn question(self, access: &Access, now: Instant) -> Result<Question> {
         let namespaces = match (self.namespace, self.namespaces) {
             (Some(one), None) => vec![one],
             (None, Some(several)) => several,
             _ => return Err(ApiError::invalid("give either `namespace` or `namespaces`")),
         };
+        let (parts, history) = (Vec::from(self.query), self.history.unwrap_or_default());
+        input::within("the number of parts of `query`", parts.len(), 1..=MOST_PARTS)?;
+        input::within("the number of turns in `history`", history.len(), 0..=MOST_TURNS)?;
         let stop: Vec<String> = self.stop.map(Into::into).unwrap_or_default();
         input::within("the number of `stop` sequences", stop.len(), 0..=MOST_STOPS)?;
         for sequence in &stop {
@@ -49,7 +99,7 @@ impl Body {
             return Err(ApiError::invalid("`max_tokens` must be at least 1"));
         }
         let search = Search {
-            query: self.query,
+            query: parts.concat(),
             namespaces: Some(namespaces),
             limit: Some(input::within("`limit`", self.limit.unwrap_or(5), 1..=50)?),
             filter: self.filter,
@@ -57,12 +107,24 @@ impl Body {
             rerank: self.rerank,
             ..Search::default()
         };
+        let mut search = search.into_query(access)?;
+        search.filter.extend(self.window.map(|window| window.condition(now)));
         Ok(Question {
-            search: search.into_query(access)?,
+            parts: parts.into_iter().map(|part| input::text("query", part, usize::MAX)).collect::<Result<_>>()?,
+            search,
+            history: history
+                .into_iter()
+                .map(|it| Turn { is_user: it.role == Speaker::User, text: it.content })
+                .collect(),
+            instructions: self.instructions.map(|text| input::text("instructions", text, 64 << 10)).transpose()?,
+            evidence_tokens: self.budget.map(|tokens| input::within("`budget`", tokens, 1..=1_000_000)).transpose()?,
             model: self.model.map(|model| input::text("model", model, 256)).transpose()?,
             max_tokens: self.max_tokens.map(|most| u32::try_from(most).unwrap_or(u32::MAX)),
             temperature: self.temperature.map(|value| input::within("`temperature`", value, 0.0..=2.0)).transpose()?,
             stop,
+            checking: Checking { checker: self.checker, cascade: self.cascade },
+            policy: self.policy,
+            by_sentence: false,
         })
     }
 }

@@ -1,94 +1,49 @@
-//! `POST /v1/generate`, as one JSON reply or as events.
+//! `POST /v1/generate`, as one JSON reply or as events, and the other ways to a checked answer.
 
 mod body;
+pub mod grounded;
 mod show;
+mod underway;
+pub mod verify;
 
 use serde_json::{Value, json};
-use whorl_guest::streams::Source;
+use underway::{Concluded, Underway};
 use whorl_protocol::sse::Frame;
-use whorl_types::calls::CacheHit;
-use wit_bindgen::FutureReader;
 
-use crate::bindings::whorl::generate::answering::{self, Answer, Ending};
-use crate::error::{ApiError, Result};
+use crate::error::Result;
 use crate::guards::auth::Access;
-use crate::reply::{EventSink, LastEvents, Reply, Stop};
+use crate::reply::{EventSink, LastEvents, Reply};
 use crate::request::Request;
 use crate::trace::Trace;
 use crate::view;
 
-pub async fn answer(access: Access, request: &Request, mut trace: Trace) -> Result<Reply> {
+pub async fn answer(access: Access, request: &Request, trace: Trace) -> Result<Reply> {
     let body: body::Body = request.json()?;
-    let (streamed, question) = (body.stream == Some(true), body.question(&access)?);
-
-    let (stop, signal) = Stop::new();
-    let Answer { model, prompt_model, evidence, text, ending } =
-        trace.unless_refused(answering::ask(access.caller, question, signal).await).await?;
-    if evidence.iter().any(|it| it.hit.passage.attributes.sensitive) {
-        trace.drop_texts();
-    }
-    let evidence = evidence.iter().map(show::evidence).collect();
-    let mut underway = Underway { trace, model, prompt_model, evidence };
+    let (streamed, question) = (body.stream == Some(true), body.question(&access, request.clock.started_at)?);
+    let (mut underway, stop) = Underway::start(question, trace).await?;
     if streamed {
-        return Ok(Reply::events(stop, async move |sink| underway.stream(text.into(), ending, sink).await));
+        return Ok(Reply::events(stop, async move |sink| stream(underway, sink).await));
     }
-    let answer = text.collect().await.concat();
-    underway.trace.add_reply(answer.as_bytes());
-    let (verification, summary) = underway.conclude(ending.await).await?;
-    let whole = view::joined(json!({"answer": answer, "evidence": underway.evidence}), verification);
-    Ok(Reply::ok(&view::joined(whole, summary)))
+    let mut answer = String::new();
+    while let Some(pieces) = underway.next().await {
+        answer.extend(pieces.into_iter().map(|piece| piece.text));
+    }
+    let whole = json!({"answer": answer, "evidence": underway.shown_evidence()});
+    let Concluded { verification, summary, .. } = underway.conclude().await?;
+    Ok(Reply::ok(&view::joined(view::joined(whole, verification), summary)))
 }
 
-/// What is known of an answer before its text.
-struct Underway {
-    trace: Trace,
-    model: String,
-    prompt_model: String,
-    evidence: Vec<Value>,
-}
-
-impl Underway {
-    async fn stream(
-        mut self,
-        mut text: Source<String>,
-        ending: FutureReader<Ending>,
-        sink: &mut EventSink,
-    ) -> LastEvents {
-        sink.send(event("evidence", &json!({"evidence": self.evidence}))).await;
-        while let Some(parts) = sink.pinging(text.next()).await {
-            self.trace.add_reply(parts.concat().as_bytes());
-            sink.send(parts.iter().map(|part| event("chunk", &json!({"text": part}))).collect::<String>()).await;
-        }
-        let ending = sink.pinging(ending.into_future()).await;
-        match self.conclude(ending).await {
-            Ok((verification, summary)) => Ok(event("verification", &verification) + &event("done", &summary)),
-            Err(error) => {
-                Err(event("error", &json!({"error": error.object(), "trace_id": self.trace.caller.trace_id})))
-            }
-        }
+async fn stream(mut underway: Underway, sink: &mut EventSink) -> LastEvents {
+    sink.send(event("evidence", &json!({"evidence": underway.shown_evidence()}))).await;
+    while let Some(pieces) = sink.pinging(underway.next()).await {
+        sink.send(pieces.iter().map(|piece| event("chunk", &json!({"text": piece.text}))).collect::<String>()).await;
     }
-
-    /// Stores the trace, so that its id resolves by the time the client sees it.
-    /// Returns the verification and the summary.
-    async fn conclude(&self, ending: Ending) -> Result<(Value, Value)> {
-        let known = json!({"model": self.model, "usage": view::usage(&ending.usage), "cache": ending.cache_hit.map(CacheHit::name), "warnings": ending.warnings});
-        let references: Vec<_> =
-            self.evidence.iter().map(|it| view::without(it.clone(), &["text", "title", "url"])).collect();
-        let traced = view::joined(known.clone(), json!({"prompt_model": self.prompt_model, "evidence": references}));
-        let completion = match ending.result {
-            Ok(completion) => completion,
-            Err(error) => {
-                let error = ApiError::from(error);
-                self.trace.save(traced, &ending.spans, Some(&error)).await;
-                return Err(error);
-            }
-        };
-        let status = show::status(completion.verification.status);
-        let claims: Vec<_> = completion.verification.claims.iter().map(show::claim).collect();
-        let verdicts: Vec<_> = claims.iter().map(|claim| view::without(claim.clone(), &["text"])).collect();
-        self.trace.save(view::joined(traced, json!({"status": status, "claims": verdicts})), &ending.spans, None).await;
-        let summary = json!({"finish_reason": completion.finish_reason, "trace_id": self.trace.caller.trace_id});
-        Ok((json!({"status": status, "claims": claims}), view::joined(known, summary)))
+    let trace_id = underway.trace.caller.trace_id.clone();
+    match sink.pinging(underway.conclude()).await {
+        Ok(Concluded { verification, summary, .. }) => {
+            Ok(event("verification", &verification) + &event("done", &summary))
+        }
+        Err(error) => Err(event("error", &json!({"error": error.object(), "trace_id": trace_id}))),
     }
 }
 

@@ -1,40 +1,54 @@
 //! The JSON of evidence and verdicts.
 
 use serde_json::{Value, json};
-use whorl_types::answers::{Claim, Evidence, Status, Verdict};
+use whorl_types::answers::{Claim, Evidence, Quotation, Verification};
+use whorl_types::documents::Hit;
 
+use crate::bindings::whorl::generate::answering::Fate;
 use crate::view;
 
-pub fn evidence(evidence: &Evidence) -> Value {
-    view::joined(json!({"marker": marker(&evidence.marker)}), view::hit(&evidence.hit))
-}
-
-pub fn claim(claim: &Claim) -> Value {
-    let verdict = match claim.verdict {
-        Verdict::Supported => "supported",
-        Verdict::Contradicted => "contradicted",
-        Verdict::Unsupported => "unsupported",
-    };
-    json!({
-        "text": claim.text,
-        "start": claim.start,
-        "end": claim.end,
-        "verdict": verdict,
-        "score": claim.score,
-        "evidence": claim.evidence.iter().map(marker).collect::<Vec<_>>(),
-    })
-}
-
-pub fn status(status: Status) -> &'static str {
-    match status {
-        Status::Supported => "supported",
-        Status::PartlySupported => "partly_supported",
-        Status::Unsupported => "unsupported",
-        Status::Contradicted => "contradicted",
-        Status::NotFound => "not_found",
-    }
-}
-
-fn marker(number: &u32) -> String {
+fn marker(number: u32) -> String {
     format!("S{number}")
+}
+
+pub fn evidence(evidence: &Evidence) -> Value {
+    view::joined(json!({"marker": marker(evidence.marker)}), view::hit(&evidence.hit))
+}
+
+/// For a trace, which holds no text.
+pub fn reference(shown: Value) -> Value {
+    view::without(shown, &["text", "title", "url"])
+}
+
+pub fn considered((hit, fate): &(Hit, Fate)) -> Value {
+    let outcome = match fate {
+        Fate::Used => "used",
+        Fate::Weak => "weak",
+        Fate::FarBelowBest => "far_below_best",
+        Fate::OverBudget => "over_budget",
+    };
+    view::joined(reference(view::hit(hit)), json!({"outcome": outcome}))
+}
+
+/// `keep` is [`reference`], or keeps all.
+pub fn verification(Verification { status, claims, withheld }: &Verification, keep: fn(Value) -> Value) -> Value {
+    let span =
+        |it: &Quotation| keep(json!({"marker": marker(it.marker), "start": it.start, "end": it.end, "text": it.text}));
+    let claim = |claim: &Claim| {
+        let mut markers: Vec<_> = claim.quotations.iter().map(|it| it.marker).collect();
+        markers.sort_unstable();
+        markers.dedup();
+        keep(json!({
+            "text": claim.text,
+            "start": claim.start,
+            "end": claim.end,
+            "verdict": claim.verdict,
+            "score": claim.score,
+            "evidence": Value::from_iter(markers.into_iter().map(marker)),
+            "spans": Value::from_iter(claim.quotations.iter().map(span)),
+            "checker": claim.checker,
+            "checker_failed": claim.failure.is_some(),
+        }))
+    };
+    json!({"status": status, "claims": Value::from_iter(claims.iter().map(claim)), "withheld": withheld})
 }

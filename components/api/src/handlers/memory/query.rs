@@ -26,7 +26,7 @@ pub struct Search {
     pub namespaces: Option<Vec<Name>>,
     pub limit: Option<u32>,
     pub filter: Option<Filter>,
-    pub strategy: Option<StrategyName>,
+    pub strategy: Option<Strategy>,
     pub rerank: Option<bool>,
     pub fusion: Option<FusionName>,
     pub rrf_k: Option<u32>,
@@ -34,14 +34,6 @@ pub struct Search {
     pub mmr_lambda: Option<f64>,
     pub one_per_document: Option<bool>,
     pub expand_parents: Option<bool>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum StrategyName {
-    Keyword,
-    Vector,
-    Hybrid,
 }
 
 #[derive(Deserialize)]
@@ -79,11 +71,7 @@ impl Search {
             namespaces,
             limit: input::within("`limit`", self.limit.unwrap_or(10), 1..=200)?,
             filter: self.filter.unwrap_or_default().conditions()?,
-            strategy: self.strategy.map(|name| match name {
-                StrategyName::Keyword => Strategy::Keyword,
-                StrategyName::Vector => Strategy::Vector,
-                StrategyName::Hybrid => Strategy::Hybrid,
-            }),
+            strategy: self.strategy,
             fusion: match (self.fusion, self.rrf_k) {
                 (None, None) => None,
                 (Some(FusionName::Scores), None) => Some(Fusion::Scores),
@@ -109,7 +97,7 @@ pub async fn search(access: Access, namespace: String, request: &Request, trace:
 }
 
 fn show(hit: &Hit) -> Value {
-    let Breakdown { keyword, vector, rerank, relevance, importance, recency } = hit.breakdown;
+    let Breakdown { keyword, vector, rerank, relevance, importance, recency, .. } = hit.breakdown;
     let parts = [("keyword", keyword), ("vector", vector), ("rerank", rerank)]
         .into_iter()
         .filter_map(|(name, score)| Some((name, score?)));

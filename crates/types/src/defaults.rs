@@ -1,31 +1,7 @@
-//! The kinds of document, and what is assumed of one that says nothing.
-
-use serde::{Deserialize, Serialize};
+//! What is assumed of a document, or a caller, that says nothing.
 
 use crate::common::{Clearance, Room};
 use crate::documents::{Attributes, Kind};
-
-/// These names are stored.
-#[derive(Deserialize, Serialize)]
-#[serde(remote = "Kind", rename_all = "snake_case")]
-enum Remote {
-    Document,
-    Conversation,
-    Workflow,
-    Episodic,
-}
-
-impl Serialize for Kind {
-    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        Remote::serialize(self, serializer)
-    }
-}
-
-impl<'de> Deserialize<'de> for Kind {
-    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Remote::deserialize(deserializer)
-    }
-}
 
 impl Default for Attributes {
     fn default() -> Self {

@@ -1,0 +1,87 @@
+//! An answer from its evidence to its trace, in whatever form its client gets it.
+
+use std::convert::identity;
+
+use serde_json::{Value, json};
+use whorl_guest::streams::Source;
+use whorl_types::answers::Evidence;
+use whorl_types::calls::CacheHit;
+use whorl_types::common::Usage;
+use wit_bindgen::FutureReader;
+
+use super::show;
+use crate::bindings::whorl::generate::answering::{self, Answer, Completion, Ending, Piece, Question};
+use crate::error::{ApiError, Result};
+use crate::reply::Stop;
+use crate::trace::Trace;
+use crate::view;
+
+pub struct Underway {
+    pub trace: Trace,
+    pub model: String,
+    pub evidence: Vec<Evidence>,
+    /// For the trace.
+    plan: Value,
+    pieces: Source<Piece>,
+    ending: FutureReader<Ending>,
+}
+
+pub struct Concluded {
+    pub verification: Value,
+    pub summary: Value,
+    pub finish_reason: String,
+    pub usage: Usage,
+}
+
+impl Underway {
+    pub async fn start(question: Question, mut trace: Trace) -> Result<(Self, Stop)> {
+        let (stop, signal) = Stop::new();
+        let Answer { model, prompt_model, evidence, considered, pieces, ending } =
+            trace.unless_refused(answering::ask(trace.caller.clone(), question, signal).await).await?;
+        if evidence.iter().any(|it| it.hit.passage.attributes.sensitive) {
+            trace.drop_texts();
+        }
+        let plan = json!({
+            "prompt_model": prompt_model,
+            "evidence": Value::from_iter(evidence.iter().map(show::evidence).map(show::reference)),
+            "considered": Value::from_iter(considered.iter().map(show::considered)),
+        });
+        Ok((Self { trace, model, evidence, plan, pieces: pieces.into(), ending }, stop))
+    }
+
+    pub fn shown_evidence(&self) -> Value {
+        self.evidence.iter().map(show::evidence).collect()
+    }
+
+    pub async fn next(&mut self) -> Option<Vec<Piece>> {
+        let pieces = self.pieces.next().await?;
+        pieces.iter().for_each(|piece| self.trace.add_reply(piece.text.as_bytes()));
+        Some(pieces)
+    }
+
+    /// Stores the trace, so that its id resolves by the time the client sees it.
+    pub async fn conclude(self) -> Result<Concluded> {
+        let Ending { result, cache_hit, report } = self.ending.await;
+        let known = json!({"model": self.model, "usage": view::usage(&report.usage), "cache": cache_hit.map(CacheHit::name), "warnings": report.warnings});
+        let result = result.map_err(ApiError::from);
+        let verdicts =
+            result.as_ref().map(|it| show::verification(&it.verification, show::reference)).unwrap_or_default();
+        self.trace
+            .save(
+                [self.plan, verdicts].into_iter().fold(known.clone(), view::joined),
+                &report.spans,
+                result.as_ref().err(),
+            )
+            .await;
+        let Completion { verification, cited, finish_reason } = result?;
+        Ok(Concluded {
+            verification: view::joined(show::verification(&verification, identity), json!({"cited_answer": cited})),
+            summary: view::joined(
+                known,
+                json!({"finish_reason": finish_reason, "trace_id": self.trace.caller.trace_id}),
+            ),
+            finish_reason,
+            usage: report.usage,
+        })
+    }
+}

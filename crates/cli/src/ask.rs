@@ -1,0 +1,108 @@
+//! `whorl ask`.
+
+use std::io::{BufRead, BufReader, Write};
+
+use anyhow::{Result, bail};
+use reqwest::Method;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::client::error_message;
+use crate::namespace::{self, Namespace};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The question
+    #[arg(required = true)]
+    words: Vec<String>,
+    /// By default the configuration's
+    #[arg(long)]
+    model: Option<String>,
+    /// What checks the claims
+    #[arg(long, value_parser = ["lexical", "nli", "judge"])]
+    checker: Option<String>,
+    /// What happens to claims that are not supported
+    #[arg(long, value_parser = ["annotate", "strip", "refuse"])]
+    policy: Option<String>,
+    #[command(flatten)]
+    target: namespace::Arguments,
+}
+
+/// The fields of all events.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Event {
+    evidence: Vec<Source>,
+    text: String,
+    status: Option<String>,
+    claims: Vec<Claim>,
+    withheld: u32,
+    warnings: Vec<String>,
+    trace_id: Option<String>,
+    error: Option<Value>,
+}
+
+#[derive(Deserialize)]
+struct Source {
+    marker: String,
+    document_id: String,
+    title: Option<String>,
+    url: Option<String>,
+    start: u32,
+    end: u32,
+}
+
+#[derive(Deserialize)]
+struct Claim {
+    text: String,
+    verdict: String,
+    evidence: Vec<String>,
+}
+
+pub fn run(Arguments { words, model, checker, policy, target }: &Arguments) -> Result<()> {
+    let (client, stream) = (Namespace::new(target)?.client, !target.connection.json);
+    let body = json!({"query": words.join(" "), "namespace": target.namespace, "model": model, "checker": checker, "policy": policy, "stream": stream});
+    let response = client.open(Method::POST, client.url(&["v1", "generate"])?, Some(&body))?;
+    let (mut out, mut sources) = (std::io::stdout().lock(), Vec::new());
+    if !stream || !response.status().is_success() {
+        return Ok(writeln!(out, "{}", client.read(response)?.success()?)?);
+    }
+    for line in BufReader::new(response).lines() {
+        let Some(mut event) = line?.strip_prefix("data: ").map(serde_json::from_str::<Event>).transpose()? else {
+            continue;
+        };
+        sources.append(&mut event.evidence);
+        write!(out, "{}", printable(&event.text))?;
+        if event.status.is_some() {
+            write!(out, "{}", printable(&verdicts(&event, &sources)))?;
+        }
+        out.flush()?;
+        event.warnings.iter().for_each(|warning| eprintln!("note: {}", printable(warning)));
+        match (event.error, event.trace_id) {
+            (Some(error), _) => bail!("the answer broke off: {}", error_message(&json!({"error": error}))),
+            (None, Some(_)) => return Ok(()),
+            (None, None) => {}
+        }
+    }
+    bail!("the answer was cut off")
+}
+
+fn verdicts(event: &Event, sources: &[Source]) -> String {
+    let one_line = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let mut lines = vec![format!("\n\nStatus: {}", event.status.as_deref().unwrap_or_default().replace('_', " "))];
+    for Claim { text, verdict, evidence } in &event.claims {
+        lines.push(format!("  {verdict:<13}{:<7}{}", evidence.join(","), one_line(text)));
+    }
+    lines.extend((event.withheld > 0).then(|| format!("  {} withheld", event.withheld)));
+    lines.extend((!sources.is_empty()).then(|| "\nSources:".into()));
+    for Source { marker, document_id, title, url, start, end } in sources {
+        let names: Vec<_> = [title, url].into_iter().flatten().map(|name| format!("  {}", one_line(name))).collect();
+        lines.push(format!("  {marker:<4}{} {start}-{end}{}", one_line(document_id), names.concat()));
+    }
+    lines.join("\n") + "\n"
+}
+
+/// A document must not steer the terminal.
+fn printable(text: &str) -> String {
+    text.chars().filter(|c| !c.is_control() || matches!(c, '\n' | '\t')).collect()
+}

@@ -1,0 +1,38 @@
+//! How enums are spelled in JSON and TOML. Some of these names are stored.
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use crate::answers::{Status, Verdict};
+use crate::documents::{Kind, Strategy};
+use crate::settings::{Checker, Policy};
+
+macro_rules! in_snake_case {
+    ($($name:ident { $($case:ident),+ })+) => {$(const _: () = {
+        type Shared = $name;
+
+        #[derive(Deserialize, Serialize)]
+        #[serde(remote = "Shared", rename_all = "snake_case")]
+        enum Spelled { $($case),+ }
+
+        impl Serialize for $name {
+            fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                Spelled::serialize(self, serializer)
+            }
+        }
+
+        impl<'de> Deserialize<'de> for $name {
+            fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                Spelled::deserialize(deserializer)
+            }
+        }
+    };)+};
+}
+
+in_snake_case! {
+    Kind { Document, Conversation, Workflow, Episodic }
+    Strategy { Keyword, Vector, Hybrid }
+    Checker { Lexical, Nli, Judge }
+    Policy { Annotate, Strip, Refuse }
+    Verdict { Supported, Contradicted, Unsupported }
+    Status { Supported, PartlySupported, Unsupported, Contradicted, NotFound }
+}
