@@ -16,7 +16,7 @@ RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 ENTAILER = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
 
 # A second run, and a second backend, cost no model time.
-CACHE = sqlite3.connect(sys.argv[1], isolation_level=None)
+CACHE = sqlite3.connect(sys.argv[1], isolation_level=None, timeout=60)
 CACHE.executescript("PRAGMA synchronous = OFF; CREATE TABLE IF NOT EXISTS seen (key BLOB PRIMARY KEY, value TEXT)")
 
 

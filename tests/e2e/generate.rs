@@ -49,7 +49,7 @@ async fn a_stream_gives_evidence_chunks_verification_and_a_trace_that_resolves_a
     let stored = client.get(&format!("/v1/traces/{trace_id}")).await;
     let trace = stored.ok();
     assert_eq!((&trace["prompt_model"], &trace["status"]), (&json!("v1"), &json!("supported")));
-    assert_eq!(column(&trace["spans"], "name"), json!(["plan", "assemble", "provider", "verify"]));
+    assert_eq!(column(&trace["spans"], "name"), json!(["search", "plan", "assemble", "provider", "verify"]));
     assert!(!stored.text.contains("30 days") && !stored.text.contains("How long"), "a trace holds no text");
 }
 

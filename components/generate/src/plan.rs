@@ -10,7 +10,7 @@ use crate::bindings::exports::whorl::generate::answering::{Fate, Question};
 const WEAKEST_SHARE: f64 = 0.3;
 
 /// Of a query's terms, rare ones counting more. With less, a passage is about something else.
-const LEAST_COVERAGE: f64 = 0.27;
+const LEAST_COVERAGE: f64 = 0.25;
 const LEAST_RERANK: f64 = 0.01;
 
 const MOST_SEARCHES: usize = 8;

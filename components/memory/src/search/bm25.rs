@@ -11,6 +11,7 @@ const B: f64 = 0.75;
 pub struct Match {
     pub score: f64,
     /// The share of the query's terms that the chunk holds, rare ones counting more.
+    /// Every term counts for something, since the topic of a small namespace is in all of its chunks.
     pub coverage: f64,
 }
 
@@ -26,14 +27,14 @@ pub fn best(findings: &Findings, spellings: usize, limit: usize) -> Vec<(u64, Ma
         (((chunk_count - holding).max(0.0) + 0.5) / (holding + 0.5)).ln_1p()
     };
     let (mut matches, whole) =
-        (HashMap::<u64, Match>::new(), findings.terms.chunks(spellings).map(rarity).sum::<f64>());
+        (HashMap::<u64, Match>::new(), findings.terms.chunks(spellings).map(|word| 1.0 + rarity(word)).sum::<f64>());
     for (word, rarity) in findings.terms.chunks(spellings).map(|word| (word, rarity(word))) {
         for posting in word.iter().flat_map(|spelling| &spelling.selected) {
             let count = f64::from(posting.count);
             let damping = K1 * (1.0 - B + B * f64::from(posting.length) / average_length);
             let found = matches.entry(posting.chunk).or_default();
             found.score += rarity * count / (count + damping);
-            found.coverage += rarity / whole;
+            found.coverage += (1.0 + rarity) / whole;
         }
     }
     let mut ranked = Vec::from_iter(matches);
