@@ -32,7 +32,7 @@ impl Answers {
             policy: self.policy.unwrap_or(Policy::Annotate),
             nli_model: self.nli_model.clone(),
             judge_model: self.judge_model.clone(),
-            lexical_threshold: share("lexical_threshold", self.lexical_threshold.unwrap_or(0.52))?,
+            lexical_threshold: share("lexical_threshold", self.lexical_threshold.unwrap_or(0.5))?,
             evidence_tokens: self.evidence_tokens.map_or(4000, NonZeroU32::get),
             min_similarity: share("min_similarity", self.min_similarity.unwrap_or(0.3))?,
         };

@@ -10,9 +10,13 @@ const CONJUNCTIONS: &[&str] =
     &["but", "while", "whereas", "although", "though", "unless", "except", "because", "if", "但"];
 
 /// Words that a paraphrase adds or drops freely.
-const LIGHT: &str = "about according additionally also any based being between both during each either furthermore he her \
-    his however just may might moreover must need other own per she so some than therefore them those through thus \
-    typically up upon us usually very via within 的 了 是 在 和";
+#[rustfmt::skip]
+const LIGHT: &[&str] = &[
+    "about", "according", "additionally", "also", "any", "based", "being", "between", "both", "during", "each",
+    "either", "furthermore", "he", "her", "his", "however", "just", "may", "might", "moreover", "must", "need",
+    "other", "own", "per", "she", "so", "some", "than", "therefore", "them", "those", "through", "thus", "typically",
+    "up", "upon", "us", "usually", "very", "via", "within", "的", "了", "是", "在", "和",
+];
 
 /// Besides those that search knows.
 const NEGATIONS: &[&str] = &[
@@ -87,5 +91,5 @@ pub fn clauses(sentence: &str) -> Vec<Clause> {
 }
 
 fn is_meaningful(word: &str) -> bool {
-    !is_stop_word(word) && word != "t" && !LIGHT.split(' ').any(|light| light == word)
+    !is_stop_word(word) && word != "t" && !LIGHT.contains(&word)
 }

@@ -81,11 +81,13 @@ pub fn has_gap(claim: &[Clause], grounds: &Grounds) -> bool {
     let mut names = claim.iter().flat_map(|clause| &clause.names).peekable();
     let in_clause = |own: &Clause| {
         let Some((_, other, _)) = grounds.counterpart(own) else { return true };
-        let renames =
-            own.names.iter().any(is_new) && other.names.iter().any(|name| !claim.iter().any(|clause| clause.has(name)));
+        let is_new_name = |term: &String| own.names.contains(term) && is_new(term);
+        let renames = own.names.iter().any(is_new)
+            && other.names.iter().any(|name| !own.has(name))
+            && (own.terms.len() <= SHORT || swaps_a_term(own, other, is_new_name));
         let is_close = own.terms.len() <= SHORT
             || other.terms.len() <= own.terms.len() + 1 && own.terms.iter().filter(|term| is_new(term)).count() <= 2;
-        says_the_reverse(own, other)
+        own.is_negative && says_the_reverse(own, other)
             || renames
             || is_close && swaps_a_term(own, other, is_new)
             || own.terms.len() > 1 && own.terms.iter().all(is_new)

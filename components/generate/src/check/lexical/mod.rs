@@ -27,6 +27,9 @@ use crate::claims::Assertion;
 /// A claim of up to this many terms has none to spare.
 const SHORT: usize = 3;
 
+/// Below this score, evidence is about something else, and contradicts nothing.
+const RELATED: f64 = 0.5;
+
 /// From this score a verdict needs no second opinion.
 const SURE: f64 = 0.95;
 
@@ -82,7 +85,7 @@ pub fn check(assertion: &Assertion, source: &Source, threshold: f64) -> (Ruling,
     let score = (share(own.iter().copied().take(1).collect()) + share(own) + in_passages) / 3.0;
 
     let grounds = Grounds { sentences: &sentences, passages: &passages };
-    let contradiction = conflict::contradiction(&claim, &grounds).filter(|_| score >= threshold.min(0.5));
+    let contradiction = conflict::contradiction(&claim, &grounds).filter(|_| score >= RELATED);
     let has_gap = conflict::has_gap(&claim, &grounds) || wanted.len() <= SHORT && in_passages < 1.0;
     let ruling = match contradiction {
         Some(sentence) => {

@@ -37,12 +37,28 @@ const UNITS: &[(&str, f64, &str)] = &[
     ("yuan", 1.0, "¥ 元 yuan"),
 ];
 
-const MONTHS: &str = "january february march april may june july august september october november december";
-const WEEKDAYS: &str = "monday tuesday wednesday thursday friday saturday sunday";
-const SMALL: &str = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen \
-    sixteen seventeen eighteen nineteen";
-const TENS: &str = "twenty thirty forty fifty sixty seventy eighty ninety";
-const HAN_DIGITS: &str = "零 一 二 三 四 五 六 七 八 九";
+#[rustfmt::skip]
+const MONTHS: &[&str] = &[
+    "january", "february", "march", "april", "may", "june", "july", "august", "september", "october", "november",
+    "december",
+];
+#[rustfmt::skip]
+const WEEKDAYS: &[&str] = &[
+    "monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday",
+];
+#[rustfmt::skip]
+const SMALL: &[&str] = &[
+    "zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve",
+    "thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen", "nineteen",
+];
+#[rustfmt::skip]
+const TENS: &[&str] = &[
+    "twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety",
+];
+#[rustfmt::skip]
+const HAN_DIGITS: &[&str] = &[
+    "零", "一", "二", "三", "四", "五", "六", "七", "八", "九",
+];
 
 /// What may stand between a number and its unit.
 const FILLERS: &[&str] = &["business", "working", "calendar", "full", "degrees", "个", "小"];
@@ -78,15 +94,18 @@ impl Quantity {
     }
 }
 
-fn place(list: &str, word: &str) -> Option<f64> {
-    list.split(' ').position(|known| known == word).map(|at| at as f64)
+fn place(list: &[&str], word: &str) -> Option<f64> {
+    list.iter().position(|known| *known == word).map(|at| at as f64)
 }
 
 fn unit(token: &Token) -> Option<(&'static str, f64)> {
     let sign = if let Token::Sign(sign) = token { sign.to_string() } else { String::new() };
     let name = if sign.is_empty() { token.word() } else { &sign };
     let singular = name.strip_suffix('s').filter(|rest| rest.len() > 1).unwrap_or(name);
-    UNITS.iter().find(|(.., names)| place(names, singular).is_some()).map(|(kind, worth, _)| (*kind, *worth))
+    UNITS
+        .iter()
+        .find(|(.., names)| names.split(' ').any(|name| name == singular))
+        .map(|(kind, worth, _)| (*kind, *worth))
 }
 
 fn scale(word: &str) -> Option<f64> {

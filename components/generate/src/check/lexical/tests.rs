@@ -4,7 +4,7 @@ use super::*;
 
 fn rule(evidence: &[&str], claim: &str) -> (Verdict, Vec<String>) {
     let source = Source::of_texts(evidence.iter().map(|text| (*text).to_owned()).collect());
-    let (ruling, _) = check(&Assertion::of(claim), &source, 0.52);
+    let (ruling, _) = check(&Assertion::of(claim), &source, 0.5);
     (ruling.verdict, ruling.spans.iter().map(|span| source.text(span).to_owned()).collect())
 }
 
