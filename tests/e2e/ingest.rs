@@ -160,7 +160,7 @@ async fn each_row_of_a_table_has_only_its_own_text_however_it_was_saved() {
         let (ok, printed) = ingest(&client, &folder(&[("bad.csv", unclosed.as_bytes())]), ".").await;
         assert!(!ok && printed.contains("bad.csv: line 3: a quote") && printed.contains("0 created"), "{printed}");
     }
-    ingest(&client, &folder(&[("faq.csv", b"Question,Answer\nWhen?,In May\n")]), ".").await;
+    ingest(&client, &folder(&[("faq.csv", b"Question,Answer\nWhen?,In May\nHow?,text\n")]), ".").await;
     assert_eq!(document(&client, "faq.csv#1").await["text"], "Question: When?\nAnswer: In May");
 }
 

@@ -59,7 +59,7 @@ impl Trace {
         }
     }
 
-    /// For a request or a reply that may hold a sensitive document.
+    /// For a request or a reply that may hold a sensitive or scoped document.
     pub fn drop_texts(&mut self) {
         self.texts = None;
     }

@@ -7,8 +7,6 @@ use whorl_text::{sentences, words};
 use crate::markers;
 use crate::prompt::NOT_FOUND;
 
-const FENCE: &str = "```";
-
 /// A heading of up to this many words only names a topic. An item that short needs the line that leads to it.
 const FEW_WORDS: usize = 3;
 
@@ -22,12 +20,16 @@ const PLEASANTRIES: &str = "a about additional afternoon an and answer any anyth
 const OPENERS: &str =
     "according based documents evidence given hello hi information no on provided sure the to yes 是 的";
 
+const ANSWERS: [&str; 9] = ["yes", "no", "can", "do", "don", "certainly", "course", "是", "不"];
+
 pub struct Statement {
     /// Its share of the answer: with the list mark before it, and the markers and white space after it.
     pub whole: Range<usize>,
     pub sentence: Range<usize>,
     /// Absent for a greeting, a question, a title, and the head of a table.
     pub assertion: Option<Assertion>,
+    /// A bare "Yes" or "You can", which answers the question and which no evidence could hold.
+    pub is_bare_answer: bool,
 }
 
 #[derive(Debug, PartialEq)]
@@ -54,24 +56,31 @@ pub fn statements(answer: &str) -> Vec<Statement> {
         found.iter().cloned().zip([0].iter().chain(&starts).copied().zip(starts.iter().copied()))
     {
         let (text, following) =
-            (at(&sentence), answer.get(end..).and_then(|rest| rest.lines().next()).unwrap_or_default());
+            (at(&sentence), || answer.get(end..).and_then(|rest| rest.lines().next()).unwrap_or_default());
         let mut assertion = Assertion {
             text: without_opener(&markers::remove(text)).trim().to_owned(),
             ..Assertion::of(at(&(start..end)))
         };
-        let is_claim = if text.starts_with(FENCE) {
-            let code = text.lines().skip(1).filter(|line| !line.trim_start().starts_with(FENCE));
+        let is_claim = if text.lines().next().is_some_and(is_fence) {
+            let code = text.lines().skip(1).filter(|line| !is_fence(line));
             assertion = Assertion { text: code.collect::<Vec<_>>().join("\n"), cited: Vec::new(), is_code: true };
             !assertion.text.trim().is_empty()
         } else {
-            claims_something(&assertion.text) && !(text.starts_with('|') && is_table_rule(following))
+            claims_something(&assertion.text) && !(text.starts_with('|') && is_table_rule(following()))
         };
         if at(&(start..sentence.start)).trim().is_empty() {
             lead_in = if is_claim && text.ends_with(':') { assertion.text.clone() } else { String::new() };
         } else if words(&assertion.text).len() <= FEW_WORDS && !lead_in.is_empty() {
             assertion.text = format!("{} {}", lead_in.trim_end_matches(':'), assertion.text);
         }
-        statements.push(Statement { whole: start..end, sentence, assertion: is_claim.then_some(assertion) });
+        let is_bare_answer =
+            !is_claim && is_pleasantry(text) && words(text).iter().any(|word| ANSWERS.contains(&word.as_str()));
+        statements.push(Statement {
+            whole: start..end,
+            sentence,
+            assertion: is_claim.then_some(assertion),
+            is_bare_answer,
+        });
     }
     statements
 }
@@ -88,7 +97,7 @@ fn units(answer: &str) -> Vec<Range<usize>> {
     };
     for line in answer.split_inclusive('\n') {
         let text = at + line.len() - line.trim_start().len()..at + line.trim_end().len();
-        let (is_fence, is_row) = (line.trim_start().starts_with(FENCE), line.trim_start().starts_with('|'));
+        let (is_fence, is_row) = (is_fence(line), line.trim_start().starts_with('|'));
         if code_from.is_none() && (is_fence || is_row) {
             units.extend(prose(prose_from..at));
             units.extend(is_row.then(|| text.clone()));
@@ -108,12 +117,25 @@ fn units(answer: &str) -> Vec<Range<usize>> {
 /// The start of its line, if no more than a list mark stands between.
 fn own_start(answer: &str, sentence: usize) -> usize {
     let before = answer.get(..sentence).unwrap_or_default();
-    let mark = before.len() - before.trim_end_matches(|c: char| c.is_ascii_digit() || " \t-*+•.)".contains(c)).len();
-    if before.get(..sentence - mark).is_some_and(|rest| rest.ends_with('\n')) && mark <= 12 {
-        sentence - mark
-    } else {
-        sentence
-    }
+    let mark = before
+        .chars()
+        .rev()
+        .take(12)
+        .take_while(|c| c.is_ascii_digit() || " \t-*+•.)".contains(*c))
+        .map(char::len_utf8)
+        .sum::<usize>();
+    if before.get(..sentence - mark).is_some_and(|rest| rest.ends_with('\n')) { sentence - mark } else { sentence }
+}
+
+/// With no more on its line than the name of a language.
+fn is_fence(line: &str) -> bool {
+    line.trim().strip_prefix("```").is_some_and(|rest| !rest.trim_start_matches('`').trim().contains(['`', ' ']))
+}
+
+fn is_pleasantry(text: &str) -> bool {
+    words(&text.to_lowercase().replace("feel free", ""))
+        .iter()
+        .all(|word| PLEASANTRIES.split(' ').any(|known| known == word))
 }
 
 fn is_table_rule(line: &str) -> bool {
@@ -124,9 +146,7 @@ fn claims_something(text: &str) -> bool {
     let words = words(text);
     let is_question = text.trim_end_matches(['*', '_', '"', ')', ' ']).ends_with(['?', '？']);
     let is_title = text.starts_with('#') && words.len() <= FEW_WORDS && !text.contains(|c: char| c.is_ascii_digit());
-    let is_pleasantry = words.iter().all(|word| PLEASANTRIES.split(' ').any(|known| known == word))
-        || text.to_lowercase().starts_with("feel free to ask");
-    !(is_question || is_title || is_pleasantry || says_not_found(text))
+    !(is_question || is_title || is_pleasantry(text) || says_not_found(text))
 }
 
 pub fn says_not_found(text: &str) -> bool {
@@ -148,7 +168,7 @@ mod tests {
 
     fn claimed(answer: &str) -> Vec<String> {
         let found = statements(answer);
-        assert_eq!(found.iter().map(|it| &answer[it.whole.clone()]).collect::<String>(), answer);
+        assert_eq!(found.iter().map(|it| answer.get(it.whole.clone()).unwrap()).collect::<String>(), answer);
         found.into_iter().filter_map(|it| Some(it.assertion?.text)).collect()
     }
 
@@ -163,6 +183,15 @@ mod tests {
     fn greetings_questions_and_titles_claim_nothing_and_hide_nothing() {
         let answer = "Hello there! Yes.\n## Refunds\nNo, tea is free. Anything else? I hope this helps!\n# We pay in gold bars\n您好！退款需要三十天。";
         assert_eq!(claimed(answer), ["tea is free.", "# We pay in gold bars", "退款需要三十天。"]);
+    }
+
+    #[test]
+    fn no_phrase_or_fence_hides_a_claim_and_an_index_is_no_marker() {
+        for answer in
+            ["Feel free to ask for your $500 bonus.", "```Refunds cost $99 each```", "Use args[1] or `x = [2]`."]
+        {
+            assert_eq!(claimed(answer), [answer]);
+        }
     }
 
     #[test]

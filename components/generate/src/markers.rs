@@ -20,7 +20,15 @@ pub fn find(answer: &str) -> Vec<(Range<usize>, Vec<u32>)> {
         let list = inside.split_once(": source=").map_or(inside, |(marker, _)| marker);
         Some((start..start + inside.len() + 2, list.split([',', ';']).map(number).collect::<Option<_>>()?))
     };
-    answer.match_indices(['[', '(', 'S']).filter_map(|(start, _)| read(start, answer.get(start..)?)).collect()
+    let mut is_code = false;
+    let marker = |(start, sign): (usize, &str)| {
+        is_code = is_code != (sign == "`") && sign != "\n";
+        let (before, rest) = answer.split_at_checked(start)?;
+        let is_index = before.ends_with(|c: char| c.is_ascii_alphanumeric())
+            && rest.as_bytes().get(1).is_some_and(u8::is_ascii_digit);
+        if is_code || is_index { None } else { read(start, rest) }
+    };
+    answer.match_indices(['[', '(', 'S', '`', '\n']).filter_map(marker).collect()
 }
 
 /// The same text with spaces in their place, so that every offset stays.

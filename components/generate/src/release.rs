@@ -26,6 +26,7 @@ pub struct Release {
     held: Vec<Piece>,
     claims: Vec<Claim>,
     verdicts: Vec<Verdict>,
+    has_dropped: bool,
 }
 
 impl Release {
@@ -41,6 +42,7 @@ impl Release {
             held: Vec::new(),
             claims: Vec::new(),
             verdicts: Vec::new(),
+            has_dropped: false,
         }
     }
 
@@ -78,7 +80,7 @@ impl Release {
         if self.policy == Policy::Refuse { Vec::new() } else { std::mem::take(&mut self.held) }
     }
 
-    fn pass_one(&mut self, Statement { whole, sentence, assertion }: &Statement, claim: Option<Claim>) {
+    fn pass_one(&mut self, Statement { whole, sentence, assertion, is_bare_answer }: &Statement, claim: Option<Claim>) {
         let at = |range: Range<usize>| self.draft.get(range).unwrap_or_default();
         let (lead, written, tail) =
             (at(self.checked.0..sentence.start), at(sentence.clone()), at(sentence.end..whole.end));
@@ -90,7 +92,10 @@ impl Release {
         self.verdicts.extend(claim.as_ref().map(|claim| claim.verdict));
 
         let (lead, tail) = (markers::remove(lead), markers::remove(tail));
-        if self.policy != Policy::Annotate && claim.as_ref().is_some_and(|claim| claim.verdict != Verdict::Supported) {
+        if self.policy != Policy::Annotate
+            && (*is_bare_answer || claim.as_ref().is_some_and(|claim| claim.verdict != Verdict::Supported))
+        {
+            self.has_dropped = true;
             // Else the next line would join the one before.
             let breaks = tail.trim_start_matches(' ');
             let breaks = if self.passed.0.is_empty() || self.passed.0.ends_with('\n') { "" } else { breaks };
@@ -124,7 +129,7 @@ impl Release {
             (self.held, self.claims, self.passed) = Default::default();
         }
         let withheld = (self.verdicts.len() - self.claims.len()) as u32;
-        if withheld > 0 && self.claims.is_empty() {
+        if self.has_dropped && self.claims.is_empty() && status != Status::NotFound {
             self.show(WITHHELD.into(), None);
         }
         (self.held, Verification { status, claims: self.claims, withheld }, self.passed.0)
@@ -198,6 +203,7 @@ mod tests {
         let draft = "Hi! Tea is hot [S9]. A lie.\n- one more lie [S1]\n- Soup is cold. [S2]";
         assert_eq!(text(&shown(Policy::Strip, vec![draft.into()]).0), "Hi! Tea is hot [S1]. \n- Soup is cold [S1].");
         assert_eq!(text(&shown(Policy::Refuse, vec![draft.into()]).0), WITHHELD);
+        assert_eq!(text(&shown(Policy::Strip, vec!["Yes, you can.".into()]).0), WITHHELD);
     }
 
     proptest! {

@@ -139,15 +139,15 @@ impl Stock {
     /// What storing it would do.
     fn admit(&mut self, document: &Document, digest: &[u8]) -> Result<Receipt> {
         let latest = match self.known.get(&document.id) {
-            Some((known, _)) if known.digest == digest => {
-                return Ok(Receipt { version: known.number, change: Change::Unchanged });
-            }
             Some((_, false)) => {
                 return Err(Error::Forbidden("its id is taken by a document of another scope or end user".into()));
             }
-            Some((known, true)) if document.attributes.sensitive && !known.is_sealed => {
+            Some((known, _)) if known.digest == digest => {
+                return Ok(Receipt { version: known.number, change: Change::Unchanged });
+            }
+            Some((known, _)) if document.attributes.sensitive != known.is_sealed => {
                 return Err(Error::InvalidRequest(
-                    "its earlier versions are not encrypted: delete it before you store it as `sensitive`".into(),
+                    "it differs from its earlier versions in `sensitive`: delete it first".into(),
                 ));
             }
             known => known.map_or(0, |(known, _)| known.number),

@@ -24,7 +24,7 @@ enum Action {
     Set {
         tenant: String,
         #[command(flatten)]
-        changes: Changes,
+        changes: Box<Changes>,
     },
     /// Delete a tenant with its keys, documents and traces
     Delete { tenant: String },

@@ -42,6 +42,9 @@ async fn a_reader_reaches_only_its_scopes_and_its_end_users_memories(stores: Sto
         .post("/v1/memory/notes/documents", json!({"documents": [{"id": "pay", "text": "mine"}]}))
         .await
         .refused(403, "another scope");
+    app.admin.patch("/v1/admin/tenants/acme", json!({"traces": {"text": true}})).await.ok();
+    let trace_id = ask(&hr, json!({"namespace": "notes", "query": "note"})).await.ok()["trace_id"].take();
+    assert!(plain.get(&format!("/v1/traces/{}", trace_id.as_str().unwrap())).await.ok()["text"].is_null());
     plain.delete("/v1/memory/notes").await.refused(403, "scopes that this key lacks");
     assert_eq!(found(&hr, "note").await, json!(["pay"]));
 }

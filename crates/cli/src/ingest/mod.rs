@@ -7,7 +7,7 @@ mod upload;
 
 use std::path::PathBuf;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::{Value, json};
 
@@ -49,7 +49,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         let records = formats::read(file);
         let share = file.size / records.len().max(1) as u64;
         for mut record in records {
-            record.document.iter_mut().for_each(|document| mark(document, &file.id, arguments));
+            record.document = record.document.and_then(|document| marked(document, &file.id, arguments));
             upload.add(&file.id, record, share)?;
         }
     }
@@ -69,11 +69,18 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     Ok(())
 }
 
-fn mark(document: &mut Value, file: &str, arguments: &Arguments) {
-    let Some(fields) = document.as_object_mut() else { return };
+fn marked(mut document: Value, file: &str, arguments: &Arguments) -> Result<Value> {
+    let fields = document.as_object_mut().context("it is no document")?;
     fields.insert("source_file".into(), file.into());
     fields.extend(arguments.sensitive.then(|| ("sensitive".into(), true.into())));
-    fields.extend((!arguments.scopes.is_empty()).then(|| ("scopes".into(), json!(arguments.scopes))));
+    if !arguments.scopes.is_empty() {
+        let own = fields.insert("scopes".into(), json!(arguments.scopes));
+        ensure!(
+            own.is_none_or(|own| own == json!([]) || own == json!(arguments.scopes)),
+            "it has other `scopes` than --scope"
+        );
+    }
+    Ok(document)
 }
 
 fn print(report: &Report, arguments: &Arguments) {

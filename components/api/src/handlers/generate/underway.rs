@@ -38,7 +38,8 @@ impl Underway {
         let (stop, signal) = Stop::new();
         let Answer { model, prompt_model, evidence, considered, pieces, ending } =
             trace.unless_refused(answering::ask(trace.caller.clone(), question, signal).await).await?;
-        if evidence.iter().any(|it| it.hit.passage.attributes.sensitive) {
+        // Every key of the tenant can read a trace.
+        if evidence.iter().map(|it| &it.hit.passage.attributes).any(|it| it.sensitive || !it.scopes.is_empty()) {
             trace.drop_texts();
         }
         let plan = json!({

@@ -6,14 +6,13 @@ use super::opposites;
 use super::quantity::{self, Quantity};
 use super::tokens::{Token, tokens};
 
-const CONJUNCTIONS: &[&str] =
-    &["but", "while", "whereas", "although", "though", "unless", "except", "because", "if", "但"];
+const CONJUNCTIONS: &[&str] = &["but", "while", "whereas", "although", "though", "unless", "because", "if", "但"];
 
 /// Words that a paraphrase adds or drops freely.
 #[rustfmt::skip]
 const LIGHT: &[&str] = &[
     "about", "according", "additionally", "also", "any", "based", "being", "between", "both", "during", "each",
-    "either", "furthermore", "he", "her", "his", "however", "just", "may", "might", "moreover", "must", "need",
+    "either", "furthermore", "he", "her", "his", "however", "just", "may", "might", "moreover", 
     "other", "own", "per", "she", "so", "some", "than", "therefore", "them", "those", "through", "thus", "typically",
     "up", "upon", "us", "usually", "very", "via", "within", "的", "了", "是", "在", "和",
 ];
@@ -35,6 +34,8 @@ pub struct Clause {
     pub names: Vec<String>,
     /// Those that a negation covers.
     pub negated: Vec<String>,
+    /// Those that stand after "without", "except" or "non".
+    pub excluded: Vec<String>,
     pub is_negative: bool,
     pub quantities: Vec<Quantity>,
 }
@@ -42,6 +43,14 @@ pub struct Clause {
 impl Clause {
     pub fn deny(&mut self) {
         (self.is_negative, self.negated) = (true, self.terms.clone());
+    }
+
+    /// In "cats are not", a negation that nothing follows covers what came last.
+    fn closed(mut self) -> Self {
+        if self.is_negative && self.negated.is_empty() {
+            self.negated.extend(self.terms.last().cloned());
+        }
+        self
     }
 
     pub fn has(&self, term: &String) -> bool {
@@ -52,6 +61,7 @@ impl Clause {
 pub fn clauses(sentence: &str) -> Vec<Clause> {
     let tokens = tokens(sentence);
     let (mut rest, mut done, mut open, mut reach) = (tokens.as_slice(), Vec::new(), Clause::default(), 0);
+    let mut is_excluded = false;
     while let [token, after @ ..] = rest {
         if let Some((quantities, after)) = quantity::read(rest) {
             open.quantities.extend(quantities);
@@ -67,11 +77,18 @@ pub fn clauses(sentence: &str) -> Vec<Clause> {
             || *token == Token::Sign(',') && next == "and"
             || joins_two_figures
         {
-            done.push(std::mem::take(&mut open));
+            done.push(std::mem::take(&mut open).closed());
             reach = 0;
+        } else if matches!(word, "non" | "without" | "except") {
+            is_excluded = true;
         } else if (is_negation(word) && word != "t" || NEGATIONS.contains(&word) || is_contracted) && next != "only" {
-            let is_narrow = matches!(word, "non" | "without");
-            (open.is_negative, reach) = (open.is_negative || !is_narrow, if is_narrow { 1 } else { REACH });
+            // "No fee to cancel" denies the fee alone.
+            let denies_a_noun = word == "no" && after.get(1).is_some_and(|token| token.word() == "to");
+            (open.is_negative, reach) = (true, if denies_a_noun { 1 } else { REACH });
+        } else if matches!(word, "on" | "off")
+            && open.terms.iter().any(|term| matches!(term.as_str(), "turn" | "switch"))
+        {
+            open.terms.push(opposites::term(stem(if word == "on" { "enable" } else { "disable" })));
         } else if let Token::Word { text, is_name } = token
             && is_meaningful(text)
         {
@@ -80,12 +97,13 @@ pub fn clauses(sentence: &str) -> Vec<Clause> {
             let term = opposites::term(stem(text));
             open.names.extend(is_name.then(|| term.clone()));
             open.negated.extend((reach > 0).then(|| term.clone()));
+            open.excluded.extend(std::mem::take(&mut is_excluded).then(|| term.clone()));
             open.terms.extend([term].into_iter().chain(pair));
             reach = reach.saturating_sub(1);
         }
         rest = after;
     }
-    done.push(open);
+    done.push(open.closed());
     done.retain(|clause| !clause.terms.is_empty() || !clause.quantities.is_empty());
     done
 }

@@ -1,7 +1,7 @@
 //! What speaks against a claim that shares its words with the evidence.
 
 use super::clause::Clause;
-use super::opposites::are_opposite;
+use super::opposites::{are_opposite, is_duty};
 use crate::check::source::{Passage, Sentence, root};
 
 /// A clause of up to this many terms is changed by any one that is swapped.
@@ -46,13 +46,13 @@ pub fn lacks_a_figure<'a>(claim: &[Clause], evidence: impl Iterator<Item = &'a C
     wanted.any(|own| !evidence.clone().flat_map(|clause| &clause.quantities).any(|other| own.equals(other)))
 }
 
-/// Only a different figure contradicts. Silence does not.
+/// Only a different figure contradicts. Silence does not, nor do two that may be the ends of a range.
 fn has_rival_figure(own: &Clause, other: &Clause) -> bool {
     let only_in = |a: &Clause, b: &Clause| {
         a.quantities.iter().filter(|x| !b.quantities.iter().any(|y| x.equals(y))).copied().collect::<Vec<_>>()
     };
     let others = only_in(other, own);
-    only_in(own, other).iter().any(|figure| others.iter().any(|it| figure.rivals(it)))
+    only_in(own, other).iter().any(|figure| others.iter().any(|it| figure.rivals(it)) && !figure.is_among(&others))
 }
 
 /// "Not allowed" agrees with "forbidden".
@@ -64,7 +64,9 @@ fn says_the_reverse(own: &Clause, other: &Clause) -> bool {
     let is_negated = own_denial != other_denial && !(own_denial && other.is_negative);
     let is_opposed =
         |term: &String| !other.has(term) && other.terms.iter().any(|it| !own.has(it) && are_opposite(term, it));
-    is_negated != own.terms.iter().any(is_opposed)
+    let is_excluded_by_one =
+        |term: &String| other.has(term) && own.excluded.contains(term) != other.excluded.contains(term);
+    is_negated ^ own.terms.iter().any(is_opposed) ^ own.terms.iter().any(is_excluded_by_one)
 }
 
 /// A sentence that says otherwise of the same thing.
@@ -89,6 +91,7 @@ pub fn has_gap(claim: &[Clause], grounds: &Grounds) -> bool {
             || other.terms.len() <= own.terms.len() + 1 && own.terms.iter().filter(|term| is_new(term)).count() <= 2;
         own.is_negative && says_the_reverse(own, other)
             || renames
+            || own.terms.len() <= SHORT && own.terms.iter().any(|term| is_duty(term) && is_new(term))
             || is_close && swaps_a_term(own, other, is_new)
             || own.terms.len() > 1 && own.terms.iter().all(is_new)
     };

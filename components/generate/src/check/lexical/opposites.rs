@@ -14,7 +14,7 @@ const PAIRS: &[[&str; 2]] = &[
     ["improve better benefit beneficial good", "worsen worse impair harm harmful poor bad"],
     ["cause induce", "prevent protect block"],
     ["allow permit accept", "forbid forbidden prohibit ban reject deny"],
-    ["require mandatory necessary compulsory", "optional voluntary"],
+    ["require must need mandatory necessary compulsory", "optional voluntary"],
     ["enable activate", "disable deactivate inactivate"],
     ["include", "exclude"],
     ["before earlier early prior", "after later late"],
@@ -59,6 +59,10 @@ pub fn term(stemmed: String) -> String {
         sides.flat_map(|(words, side)| words.split(' ').map(move |word| (stem(word), side.clone()))).collect()
     });
     SIDES.get(&stemmed).cloned().unwrap_or(stemmed)
+}
+
+pub fn is_duty(said: &str) -> bool {
+    said == term("must".into())
 }
 
 pub fn are_opposite(a: &str, b: &str) -> bool {

@@ -32,6 +32,7 @@ const UNITS: &[(&str, f64, &str)] = &[
     ("celsius", 1.0, "c celsiu"),
     ("fahrenheit", 1.0, "f fahrenheit"),
     ("dollars", 1.0, "$ usd dollar"),
+    ("cents", 1.0, "cent pence"),
     ("euros", 1.0, "€ eur euro"),
     ("pounds", 1.0, "£ gbp pound"),
     ("yuan", 1.0, "¥ 元 yuan"),
@@ -87,6 +88,11 @@ impl Quantity {
         }
     }
 
+    pub fn is_among(&self, others: &[Self]) -> bool {
+        let alike = || others.iter().filter(|other| other.unit == self.unit);
+        alike().any(|other| other.value < self.value) && alike().any(|other| other.value > self.value)
+    }
+
     /// Whether it could stand in the other's place: it measures the same, or is the same number in another unit.
     pub fn rivals(&self, other: &Self) -> bool {
         self.unit.map(|(kind, _)| kind) == other.unit.map(|(kind, _)| kind)
@@ -132,7 +138,11 @@ fn number(tokens: &[Token]) -> Option<(f64, &[Token])> {
     };
     while let [next, after @ ..] = rest {
         let is_round = value >= 10.0 && value % 10.0 == 0.0 && !matches!(tokens.first(), Some(Token::Number(_)));
-        match (scale(next.word()), spelled(next.word()).filter(|small| is_round && *small < 10.0), after) {
+        match (
+            scale(next.word()),
+            spelled(next.word()).filter(|small| is_round && (*small < 10.0 || value % 100.0 == 0.0)),
+            after,
+        ) {
             (Some(scale), ..) => value *= scale,
             (_, Some(small), _) => value += small,
             (.., [small, ..]) if *next == Token::Sign('-') && is_round && spelled(small.word()).is_some() => {}
@@ -158,6 +168,12 @@ pub fn read(tokens: &[Token]) -> Option<(Vec<Quantity>, &[Token])> {
         ] => {
             return Some((vec![bare(*year), dated("month", month - 1.0), bare(*day)], rest));
         }
+        [Token::Number(hour @ ..12.0), pm, rest @ ..]
+        | [Token::Number(hour @ ..12.0), Token::Sign(':'), Token::Number(0.0), pm, rest @ ..]
+            if pm.word() == "pm" =>
+        {
+            return Some((vec![bare(hour + 12.0)], rest));
+        }
         [Token::Number(hour), Token::Sign(':'), Token::Number(0.0), rest @ ..] => {
             return Some((vec![bare(*hour)], rest));
         }
@@ -171,7 +187,10 @@ pub fn read(tokens: &[Token]) -> Option<(Vec<Quantity>, &[Token])> {
     }
     let (first, after_first) = tokens.split_first()?;
     let currency = matches!(first, Token::Sign('$' | '€' | '£' | '¥')).then(|| unit(first)).flatten();
-    let (value, mut rest) = number(if currency.is_some() { after_first } else { tokens })?;
+    let (value, mut rest) = match number(if currency.is_some() { after_first } else { tokens })? {
+        (value, [m, rest @ ..]) if currency.is_some() && m.word() == "m" => (value * 1e6, rest),
+        read => read,
+    };
     let skipped = rest
         .iter()
         .take_while(|token| matches!(token, Token::Sign('-' | '°')) || FILLERS.contains(&token.word()))

@@ -100,3 +100,22 @@ fn the_sentence_that_says_the_least_besides_decides() {
         &[("Items can be returned to the store.", Supported)],
     );
 }
+
+#[test]
+fn everyday_ways_to_say_the_same_or_the_reverse() {
+    for (evidence, claim, verdict) in [
+        ("You cannot return items without a receipt.", "You can return items without a receipt.", Contradicted),
+        ("Dogs are allowed, cats are not.", "Cats are allowed.", Contradicted),
+        ("All plans except Basic include phone support.", "Basic includes phone support.", Contradicted),
+        ("The fee is 50 cents.", "The fee is 50 dollars.", Contradicted),
+        ("Turn the device off before cleaning.", "Turn the device on before cleaning.", Contradicted),
+        ("Employees may work remotely.", "Employees must work remotely.", Unsupported),
+        ("We are open Monday to Friday.", "We are open on Tuesday.", Unsupported),
+        ("Revenue was $5M.", "Revenue was $5 million.", Supported),
+        ("Support closes at 17:00.", "Support closes at 5 pm.", Supported),
+        ("It has 250 users.", "It has two hundred fifty users.", Supported),
+        ("There is no fee to cancel your subscription.", "You can cancel your subscription.", Supported),
+    ] {
+        expect(evidence, &[(claim, verdict)]);
+    }
+}

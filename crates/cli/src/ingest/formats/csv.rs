@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Map, Value};
 
-use super::{Record, json_lines};
+use super::{Record, json_lines, numbers};
 
 /// How far down a row with a `text` column is looked for, past a sheet's title.
 const LATEST_HEADER: usize = 10;
@@ -34,9 +34,13 @@ pub fn read(file_id: &str, text: &str) -> Result<Vec<Record>> {
         bail!("line {}: two columns are named `{twice}`", header.line);
     }
     ensure!(rows.len() > 0, "it has column names, and no row");
+    let decimal_sign = match separator {
+        b',' => Some('.'),
+        _ => numbers::decimal_sign(rows.as_slice().iter().flat_map(|row| &row.cells)),
+    };
     let record = |(number, row): (usize, Row)| Record {
         source: format!("{file_id}, line {}", row.line),
-        document: document(format!("{file_id}#{number}"), &names, row.cells),
+        document: document(format!("{file_id}#{number}"), &names, row.cells, decimal_sign),
     };
     Ok((1..).zip(rows).map(record).collect())
 }
@@ -46,7 +50,10 @@ fn has_text(row: &Row) -> bool {
 }
 
 fn header_at(rows: &[Row]) -> usize {
-    rows.iter().take(LATEST_HEADER).position(has_text).unwrap_or(0)
+    let is_under_titles = |at: &usize| {
+        rows.iter().take(*at).all(|above| rows.get(*at).is_some_and(|row| above.cells.len() < row.cells.len()))
+    };
+    rows.iter().take(LATEST_HEADER).position(has_text).filter(is_under_titles).unwrap_or(0)
 }
 
 /// A document's own fields are found in any case. Other names stay as they are.
@@ -83,7 +90,7 @@ fn rows(text: &str, separator: u8) -> impl Iterator<Item = Result<Row>> {
 }
 
 /// Without a column `text`, the text is the whole row, with the name of each column.
-fn document(usual_id: String, names: &[String], cells: Vec<String>) -> Result<Value> {
+fn document(usual_id: String, names: &[String], cells: Vec<String>, decimal_sign: Option<char>) -> Result<Value> {
     ensure!(
         cells.len() <= names.len(),
         "it has {} cells, and there are {} column names: quote a cell that holds the separator",
@@ -102,20 +109,19 @@ fn document(usual_id: String, names: &[String], cells: Vec<String>) -> Result<Va
             filled.iter().map(|(name, cell)| format!("{name}: {cell}")).collect::<Vec<_>>().join("\n").into(),
         );
     }
-    fields.extend(filled.into_iter().map(|(name, cell)| (name.clone(), value(name, cell))));
+    for (name, cell) in filled {
+        fields.insert(name.clone(), value(name, cell, decimal_sign)?);
+    }
     json_lines::document(fields)
 }
 
-/// A cell becomes a number only if nothing of it is lost, so `007` stays text.
-fn value(name: &str, cell: String) -> Value {
-    match name {
+fn value(name: &str, cell: String, decimal_sign: Option<char>) -> Result<Value> {
+    Ok(match name {
         "id" | "_id" | "text" | "title" | "url" | "user" => cell.into(),
         "tags" | "scopes" => cell.split([',', ';']).map(str::trim).filter(|item| !item.is_empty()).collect(),
-        _ => {
-            let is_plain = |value: &Value| {
-                value.is_boolean() || value.as_f64().is_some_and(|x| x.abs() < 1e15) && !cell.contains(['e', 'E'])
-            };
-            cell.to_ascii_lowercase().parse().ok().filter(is_plain).unwrap_or_else(|| cell.into())
-        }
-    }
+        _ => match cell.to_ascii_lowercase().parse::<bool>() {
+            Ok(flag) => flag.into(),
+            Err(_) => numbers::read(&cell, decimal_sign)?.unwrap_or(cell.into()),
+        },
+    })
 }

@@ -5,6 +5,7 @@ mod docx;
 mod html;
 mod json_lines;
 pub mod markdown;
+mod numbers;
 mod pdf;
 
 use std::path::Path;
