@@ -31,7 +31,7 @@ pub async fn candidates(
     let mut pool = POOL.max(query.limit);
     loop {
         let terms = if with_keywords { terms(shelf, namespace, &query.text).await? } else { Vec::new() };
-        let probe = Probe { terms, vector: vector.cloned(), pool, limit: query.limit };
+        let probe = Probe { terms: terms.clone(), vector: vector.cloned(), pool, limit: query.limit };
         let findings = library::search(shelf.place(), selection.clone(), probe).await?;
         if findings.is_stale {
             report.warn(format!(
@@ -43,7 +43,7 @@ pub async fn candidates(
                 continue;
             }
         }
-        let by_keyword = bm25::best(&findings, 1 + usize::from(namespace.has_sensitive), pool as usize);
+        let by_keyword = bm25::best(&findings, &terms, 1 + usize::from(namespace.has_sensitive), pool as usize);
         let is_cut = by_keyword.len().max(findings.neighbours.len()) >= pool as usize;
         let (by_keyword, by_vector) = (BTreeMap::from_iter(by_keyword), BTreeMap::from_iter(findings.neighbours));
         let chunks = BTreeSet::from_iter(by_keyword.keys().chain(by_vector.keys()).copied());
