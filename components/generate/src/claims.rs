@@ -17,8 +17,8 @@ const PLEASANTRIES: &str = "a about additional afternoon an and answer any anyth
     more morning need nice no of ok okay other please question questions s so sorry steps summary sure t thank thanks \
     that the there this to welcome what with would yes you your 你 您 好 谢 希 望 这 对 有 帮 助 是 的 不 客 气";
 
-const OPENERS: &str =
-    "according based documents evidence given hello hi information no on provided sure the to yes 是 的";
+const OPENERS: &str = "according based document documents evidence given hello hi information no on provided says \
+    source states sure text the to yes 是 的";
 
 const ANSWERS: [&str; 9] = ["yes", "no", "can", "do", "don", "certainly", "course", "是", "不"];
 
@@ -104,6 +104,9 @@ fn units(answer: &str) -> Vec<Range<usize>> {
             code_from = is_fence.then_some(text.start);
         } else if let Some(from) = code_from.take_if(|_| is_fence) {
             units.push(from..text.end);
+        } else if code_from.is_none() && line.starts_with("[S") {
+            // Some models open each line with its marker, and end none with a full stop.
+            units.extend(prose(std::mem::replace(&mut prose_from, at)..at));
         }
         at += line.len();
         prose_from = if is_fence || is_row { at } else { prose_from };
@@ -153,13 +156,14 @@ pub fn says_not_found(text: &str) -> bool {
     words(&markers::remove(text)) == words(NOT_FOUND)
 }
 
-/// An opening "Yes" or "According to S1" says nothing that the evidence could hold.
+/// An opening "Yes", "According to S1" or "The text says that" says nothing that the evidence could hold.
 fn without_opener(sentence: &str) -> &str {
     let is_opener = |first: &str| {
         let known = |word: &String| OPENERS.split(' ').any(|opener| opener == word);
         words(&markers::blank(first)).iter().all(known)
     };
-    sentence.split_once([',', '，']).filter(|(first, _)| is_opener(first)).map_or(sentence, |(_, rest)| rest)
+    let cuts = [sentence.split_once([',', '，']), sentence.split_once(" that ")];
+    cuts.into_iter().flatten().find(|(first, _)| is_opener(first)).map_or(sentence, |(_, rest)| rest)
 }
 
 #[cfg(test)]
@@ -192,6 +196,14 @@ mod tests {
         {
             assert_eq!(claimed(answer), [answer]);
         }
+    }
+
+    #[test]
+    fn a_line_may_open_with_its_marker_or_by_naming_the_source() {
+        assert_eq!(
+            claimed("[S1] Tea is hot\n[S2] The document states that soup is cold"),
+            ["Tea is hot", "soup is cold"]
+        );
     }
 
     #[test]

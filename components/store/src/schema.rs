@@ -16,6 +16,8 @@ const WAL_TRIES: usize = 200;
 pub fn prepare_sqlite(sql: &dyn Sql) -> Result<()> {
     sql.run("PRAGMA foreign_keys = ON", &[])?;
     sql.run("PRAGMA secure_delete = ON", &[])?;
+    // A vector search reads megabytes, which would otherwise take a system call for each page.
+    sql.run("PRAGMA mmap_size = 2147418112", &[])?;
     // With the write-ahead log, a commit then survives a killed process without waiting for the disk.
     sql.run("PRAGMA synchronous = NORMAL", &[])?;
     let pending = || after(SQLITE, sql.one("PRAGMA user_version", &[], Row::take)?);

@@ -87,10 +87,16 @@ pub fn has_gap(claim: &[Clause], grounds: &Grounds) -> bool {
         let renames = own.names.iter().any(is_new)
             && other.names.iter().any(|name| !own.has(name))
             && (own.terms.len() <= SHORT || swaps_a_term(own, other, is_new_name));
+        // "Delivery takes 10 days" must not take its subject from a clause that gives delivery another time.
+        let lends_its_subject = |(_, third): (_, &Clause)| {
+            own.terms.first().is_some_and(|subject| third.has(subject) && !other.has(subject))
+                && has_rival_figure(own, third)
+        };
         let is_close = own.terms.len() <= SHORT
             || other.terms.len() <= own.terms.len() + 1 && own.terms.iter().filter(|term| is_new(term)).count() <= 2;
         own.is_negative && says_the_reverse(own, other)
             || renames
+            || grounds.clauses().any(lends_its_subject)
             || own.terms.len() <= SHORT && own.terms.iter().any(|term| is_duty(term) && is_new(term))
             || is_close && swaps_a_term(own, other, is_new)
             || own.terms.len() > 1 && own.terms.iter().all(is_new)

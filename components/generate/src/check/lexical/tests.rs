@@ -111,6 +111,11 @@ fn everyday_ways_to_say_the_same_or_the_reverse() {
         ("Turn the device off before cleaning.", "Turn the device on before cleaning.", Contradicted),
         ("Employees may work remotely.", "Employees must work remotely.", Unsupported),
         ("We are open Monday to Friday.", "We are open on Tuesday.", Unsupported),
+        (
+            "A refund takes 10 days to reach you. Delivery is in 4 days.",
+            "Delivery takes 10 days to reach you.",
+            Unsupported,
+        ),
         ("Revenue was $5M.", "Revenue was $5 million.", Supported),
         ("Support closes at 17:00.", "Support closes at 5 pm.", Supported),
         ("It has 250 users.", "It has two hundred fifty users.", Supported),
