@@ -11,7 +11,12 @@ use crate::support::{column, store};
 async fn memories_fade_at_the_rate_of_their_type_and_importance_lifts_them() {
     let app = App::start("").await;
     let client = app.tenant("acme", json!({})).await;
-    let aged = |(kind, days): (&str, i64)| json!({"id": kind, "text": "note", "type": kind, "created_at": Timestamp::now() - SignedDuration::from_hours(24 * days)});
+    let now: Timestamp =
+        app.admin.get("/v1/admin/tenants/acme").await.ok()["created_at"].as_str().unwrap().parse().unwrap();
+    let aged = |(kind, days): (&str, i64)| {
+        let created_at = now - SignedDuration::from_hours(24 * days);
+        json!({"id": kind, "text": "note", "type": kind, "created_at": created_at})
+    };
     store(
         &client,
         "notes",
