@@ -84,7 +84,11 @@ async fn under_a_cap_in_usd_a_model_without_a_price_is_refused_and_a_free_one_al
 async fn each_level_has_its_cap_and_a_call_that_one_refuses_costs_nothing_at_the_others(stores: Stores) {
     let provider = spendthrift(false).await;
     let app = stores.app(&at_a_cent(&provider)).await;
-    let settings = json!({"limits": {"daily_usd": 0.10}, "project_limits": {"web": {"daily_usd": 0.06}}, "user_limits": {"monthly_usd": 0.04}});
+    let settings = json!({
+        "limits": {"daily_usd": 0.10},
+        "project_limits": {"web": {"daily_usd": 0.06}},
+        "user_limits": {"monthly_usd": 0.04},
+    });
     let (server, web) = (app.tenant("acme", settings).await, project_key(&app, "acme", "web").await);
     let ann = web.with_header("x-whorl-user", "ann");
     let scope = |reply: Reply| reply.refused(429, "")["scope"].take();

@@ -10,7 +10,10 @@ const WRONG_KEY: &str = "whk_0123456789abcdef_wrong-client-key";
 
 #[tokio::test]
 async fn keys_that_a_provider_echoes_or_a_client_gets_wrong_appear_nowhere() {
-    let echo = json!({"type": "error", "error": {"type": "invalid_request_error", "message": format!("bad key {PROVIDER_KEY}")}});
+    let echo = json!({
+        "type": "error",
+        "error": {"type": "invalid_request_error", "message": format!("bad key {PROVIDER_KEY}")},
+    });
     let echoes = [
         Script::json(401, echo.clone()),
         Script::json(400, echo.clone()),

@@ -192,7 +192,15 @@ async fn an_export_is_imported_whole() {
     let app = App::start("").await;
     let (from, to) = (app.tenant("from", json!({})).await, app.tenant("to", json!({})).await);
     let large = (0..3).map(|n| json!({"id": n.to_string(), "text": format!("{}end", " ".repeat(3 << 20))}));
-    for document in large.chain([json!({"id": "a", "text": "é\n", "type": "episodic", "user": "ann", "tags": ["t"], "sensitive": true, "metadata": {"n": 1}})]) {
+    for document in large.chain([json!({
+        "id": "a",
+        "text": "é\n",
+        "type": "episodic",
+        "user": "ann",
+        "tags": ["t"],
+        "sensitive": true,
+        "metadata": {"n": 1},
+    })]) {
         crate::support::store(&from, "docs", json!([document])).await;
     }
     let dir = folder(&[]);

@@ -22,7 +22,13 @@ async fn anthropic_gets_a_messages_request() {
         (&sent.headers["x-api-key"], &sent.headers["anthropic-version"]),
         (&PROVIDER_KEY.parse::<http::HeaderValue>().unwrap(), &"2023-06-01".parse::<http::HeaderValue>().unwrap())
     );
-    let expected = json!({"model": "upstream-small", "max_tokens": 4096, "temperature": 0.2, "stop_sequences": ["END"], "stream": true});
+    let expected = json!({
+        "model": "upstream-small",
+        "max_tokens": 4096,
+        "temperature": 0.2,
+        "stop_sequences": ["END"],
+        "stream": true,
+    });
     for (field, value) in expected.as_object().unwrap() {
         assert_eq!(&sent.body[field], value, "{field}");
     }

@@ -17,7 +17,20 @@ async fn put_replaces_the_settings_and_patch_merges_them(stores: Stores) {
     let replaced = app.admin.put(ACME, json!({})).await.ok();
     assert_eq!(
         replaced,
-        json!({"id": "acme", "created_at": created["created_at"], "limits": null, "project_limits": {}, "user_limits": null, "time_zone": null, "cache": {"exact": false, "semantic": false}, "traces": {"text": false, "retention_days": null}, "allowed_origins": [], "storage": null, "shared_namespaces": {}, "disabled": false})
+        json!({
+            "id": "acme",
+            "created_at": created["created_at"],
+            "limits": null,
+            "project_limits": {},
+            "user_limits": null,
+            "time_zone": null,
+            "cache": {"exact": false, "semantic": false},
+            "traces": {"text": false, "retention_days": null},
+            "allowed_origins": [],
+            "storage": null,
+            "shared_namespaces": {},
+            "disabled": false,
+        })
     );
     app.admin.patch(ACME, json!({"limits": {"daily": 1}})).await.refused(400, "unknown field `daily`");
     app.admin.patch("/v1/admin/tenants/nobody", json!({})).await.refused(404, "no tenant `nobody`");

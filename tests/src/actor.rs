@@ -77,11 +77,22 @@ pub fn act(request: &Received) -> Script {
 pub fn embeddings(request: &Received, embed: impl Fn(&str) -> Vec<f32>) -> Script {
     let input = &request.body["input"];
     let inputs = input.as_array().map_or(std::slice::from_ref(input), Vec::as_slice);
-    let item = |(index, text): (usize, &Value)| json!({"object": "embedding", "index": index, "embedding": embed(text.as_str().unwrap())});
+    let item = |(index, text): (usize, &Value)| {
+        json!({
+            "object": "embedding",
+            "index": index,
+            "embedding": embed(text.as_str().unwrap()),
+        })
+    };
     let usage = json!({"prompt_tokens": 3 * inputs.len(), "total_tokens": 3 * inputs.len()});
     Script::json(
         200,
-        json!({"object": "list", "model": "embed", "data": inputs.iter().enumerate().map(item).collect::<Vec<_>>(), "usage": usage}),
+        json!({
+            "object": "list",
+            "model": "embed",
+            "data": inputs.iter().enumerate().map(item).collect::<Vec<_>>(),
+            "usage": usage,
+        }),
     )
 }
 
@@ -178,13 +189,23 @@ fn chat(blocks: &[Block]) -> (Value, Vec<String>) {
     }
     let reason = if has_calls(blocks) { "tool_calls" } else { "stop" };
     let usage = json!({"prompt_tokens": 40, "completion_tokens": 7, "total_tokens": 47});
-    let head = json!({"id": "chatcmpl-1", "object": "chat.completion.chunk", "created": 1, "model": "upstream-small", "choices": [], "usage": usage});
+    let head = json!({
+        "id": "chatcmpl-1",
+        "object": "chat.completion.chunk",
+        "created": 1,
+        "model": "upstream-small",
+        "choices": [],
+        "usage": usage,
+    });
     let mut frames: Vec<_> = deltas.into_iter().map(|delta| openai_chunk(delta, None)).collect();
     frames.extend([openai_chunk(json!({}), Some(reason)), data(head.clone()), "data: [DONE]\n\n".into()]);
     (
         merged(
             &head,
-            json!({"object": "chat.completion", "choices": [{"index": 0, "message": message, "finish_reason": reason}]}),
+            json!({
+                "object": "chat.completion",
+                "choices": [{"index": 0, "message": message, "finish_reason": reason}],
+            }),
         ),
         frames,
     )
@@ -203,7 +224,12 @@ fn responses(blocks: &[Block]) -> (Value, Vec<String>) {
         };
         let (item, empty, inner, stream, text) = match block {
             Block::Text(text) => (
-                json!({"type": "message", "role": "assistant", "status": "completed", "content": [{"type": "output_text", "text": text, "annotations": []}]}),
+                json!({
+                    "type": "message",
+                    "role": "assistant",
+                    "status": "completed",
+                    "content": [{"type": "output_text", "text": text, "annotations": []}],
+                }),
                 json!({"content": []}),
                 Some(event(
                     "content_part.added",
@@ -213,7 +239,11 @@ fn responses(blocks: &[Block]) -> (Value, Vec<String>) {
                 text.clone(),
             ),
             Block::Thinking(text) | Block::Redacted(text) => (
-                json!({"type": "reasoning", "summary": [{"type": "summary_text", "text": text}], "encrypted_content": SIGNATURE}),
+                json!({
+                    "type": "reasoning",
+                    "summary": [{"type": "summary_text", "text": text}],
+                    "encrypted_content": SIGNATURE,
+                }),
                 json!({"summary": [], "encrypted_content": null}),
                 Some(event(
                     "reasoning_summary_part.added",
@@ -223,7 +253,13 @@ fn responses(blocks: &[Block]) -> (Value, Vec<String>) {
                 (*text).to_owned(),
             ),
             Block::Call { id, name, arguments } => (
-                json!({"type": "function_call", "call_id": id, "name": name, "arguments": arguments.to_string(), "status": "completed"}),
+                json!({
+                    "type": "function_call",
+                    "call_id": id,
+                    "name": name,
+                    "arguments": arguments.to_string(),
+                    "status": "completed",
+                }),
                 json!({"arguments": ""}),
                 None,
                 "function_call_arguments.delta",

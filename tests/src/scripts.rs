@@ -20,9 +20,13 @@ pub fn typed(frame: Value) -> String {
 
 pub fn openai_chunk(delta: Value, finish_reason: Option<&str>) -> String {
     let choice = json!({"index": 0, "delta": delta, "finish_reason": finish_reason});
-    data(
-        json!({"id": "chatcmpl-1", "object": "chat.completion.chunk", "created": 1, "model": "upstream-small", "choices": [choice]}),
-    )
+    data(json!({
+        "id": "chatcmpl-1",
+        "object": "chat.completion.chunk",
+        "created": 1,
+        "model": "upstream-small",
+        "choices": [choice],
+    }))
 }
 
 pub fn openai(parts: &[&str], (input, output): (u64, u64)) -> Vec<String> {
@@ -30,20 +34,36 @@ pub fn openai(parts: &[&str], (input, output): (u64, u64)) -> Vec<String> {
     let mut frames = vec![openai_chunk(json!({"role": "assistant", "content": ""}), None)];
     frames.extend(parts.iter().map(|part| openai_chunk(json!({"content": part}), None)));
     frames.push(openai_chunk(json!({}), Some("stop")));
-    frames.push(data(json!({"id": "chatcmpl-1", "object": "chat.completion.chunk", "created": 1, "model": "upstream-small", "choices": [], "usage": usage})));
+    frames.push(data(json!({
+        "id": "chatcmpl-1",
+        "object": "chat.completion.chunk",
+        "created": 1,
+        "model": "upstream-small",
+        "choices": [],
+        "usage": usage,
+    })));
     frames.push("data: [DONE]\n\n".into());
     frames
 }
 
 pub fn anthropic_start(usage: Value) -> String {
-    let message = json!({"id": "msg_1", "type": "message", "role": "assistant", "model": "upstream-small", "content": [], "usage": usage});
+    let message = json!({
+        "id": "msg_1",
+        "type": "message",
+        "role": "assistant",
+        "model": "upstream-small",
+        "content": [],
+        "usage": usage,
+    });
     typed(json!({"type": "message_start", "message": message}))
 }
 
 pub fn anthropic_end(stop_reason: &str, output: u64) -> String {
-    typed(
-        json!({"type": "message_delta", "delta": {"stop_reason": stop_reason, "stop_sequence": null}, "usage": {"output_tokens": output}}),
-    ) + &typed(json!({"type": "message_stop"}))
+    typed(json!({
+        "type": "message_delta",
+        "delta": {"stop_reason": stop_reason, "stop_sequence": null},
+        "usage": {"output_tokens": output},
+    })) + &typed(json!({"type": "message_stop"}))
 }
 
 pub fn anthropic(parts: &[&str], (input, output): (u64, u64)) -> Vec<String> {

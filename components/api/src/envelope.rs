@@ -22,7 +22,13 @@ pub fn event(protocol: Protocol, error: &ApiError, sent: u32) -> String {
         Protocol::Messages => Frame::typed(&anthropic(error)),
         // The API's own event is flat, and OpenAI's SDKs raise only on a nested error. This is both.
         Protocol::Responses => {
-            let flat = json!({"type": "error", "code": error.code, "message": error.message, "param": null, "sequence_number": sent});
+            let flat = json!({
+                "type": "error",
+                "code": error.code,
+                "message": error.message,
+                "param": null,
+                "sequence_number": sent,
+            });
             Frame::typed(&view::joined(flat, nested))
         }
         _ => Frame::data(nested.to_string()),

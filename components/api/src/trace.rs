@@ -132,5 +132,10 @@ impl Trace {
 fn span(span: &Span) -> Value {
     let attributes: Map<_, _> =
         span.attributes.iter().map(|(name, value)| (name.clone(), value.as_str().into())).collect();
-    json!({"name": span.name, "started_at": view::time(span.started_at), "duration_ms": span.duration_ms, "attributes": attributes})
+    json!({
+        "name": span.name,
+        "started_at": view::time(span.started_at),
+        "duration_ms": span.duration_ms,
+        "attributes": attributes,
+    })
 }

@@ -94,7 +94,12 @@ async fn groups(
 async fn summarise(caller: &Caller, model: &Model, group: &Group, report: &mut Report) -> Result<Document> {
     let memories = || group.iter().map(|(_, document)| document);
     let texts: Vec<_> = memories().map(|document| &document.text).collect();
-    let schema = json!({"type": "object", "properties": {"summary": {"type": "string"}}, "required": ["summary"], "additionalProperties": false});
+    let schema = json!({
+        "type": "object",
+        "properties": {"summary": {"type": "string"}},
+        "required": ["summary"],
+        "additionalProperties": false,
+    });
     let call = errand::ask(model, INSTRUCTIONS, &json!({"memories": texts}), Some(schema), 2048);
     // Under a schema, a refusal or a reply that was cut short cannot pass for a summary.
     let summary = errand::field(&report.charge(crate::call_model(caller, call).await?)?, "summary");

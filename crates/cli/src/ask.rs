@@ -61,7 +61,14 @@ struct Claim {
 
 pub fn run(Arguments { words, model, checker, policy, target }: &Arguments) -> Result<()> {
     let (client, stream) = (Namespace::new(target)?.client, !target.connection.json);
-    let body = json!({"query": words.join(" "), "namespace": target.namespace, "model": model, "checker": checker, "policy": policy, "stream": stream});
+    let body = json!({
+        "query": words.join(" "),
+        "namespace": target.namespace,
+        "model": model,
+        "checker": checker,
+        "policy": policy,
+        "stream": stream,
+    });
     let response = client.open(Method::POST, client.url(&["v1", "generate"])?, Some(&body))?;
     let (mut out, mut sources) = (std::io::stdout().lock(), Vec::new());
     if !stream || !response.status().is_success() {

@@ -53,7 +53,11 @@ fn fold(text: &str) -> String {
 
 /// Han, kana, Hangul and Thai.
 pub fn is_unspaced(c: char) -> bool {
-    matches!(c, '\u{e01}'..='\u{e4e}' | '\u{3041}'..='\u{30fa}' | 'ー' | '々' | '\u{3400}'..='\u{9fff}' | '\u{ac00}'..='\u{d7a3}' | '\u{20000}'..='\u{323af}')
+    matches!(
+        c,
+        '\u{e01}'..='\u{e4e}' | '\u{3041}'..='\u{30fa}' | 'ー' | '々'
+            | '\u{3400}'..='\u{9fff}' | '\u{ac00}'..='\u{d7a3}' | '\u{20000}'..='\u{323af}'
+    )
 }
 
 pub fn stem(word: &str) -> String {

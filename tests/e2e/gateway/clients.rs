@@ -15,7 +15,11 @@ use crate::cli::run;
 async fn run_suite(program: std::path::PathBuf, arguments: &[&str]) {
     let provider = acting().await;
     let (app, client) = app_for(&provider, json!({})).await;
-    let refunds = json!({"id": "refunds", "url": "https://shop.example/refunds", "text": "The café 🙂 pays. Refunds take 30 days."});
+    let refunds = json!({
+        "id": "refunds",
+        "url": "https://shop.example/refunds",
+        "text": "The café 🙂 pays. Refunds take 30 days.",
+    });
     crate::support::store(&client, "help", json!([refunds])).await;
     let spent = app.tenant("spent", json!({"limits": {"daily_tokens": 0}})).await;
     let target = json!({"url": app.url, "key": client.key, "spent_key": spent.key});

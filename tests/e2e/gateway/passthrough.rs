@@ -40,7 +40,10 @@ async fn marks_unknown_fields_and_beta_headers_arrive_and_the_prefix_stays_the_s
 
 #[tokio::test]
 async fn a_reply_passes_through_unchanged() {
-    let body = json!({"novel": [1], "choices": [{"index": 0, "message": {"content": "x"}, "logprobs": {"content": []}, "finish_reason": "stop"}]});
+    let body = json!({
+        "novel": [1],
+        "choices": [{"index": 0, "message": {"content": "x"}, "logprobs": {"content": []}, "finish_reason": "stop"}],
+    });
     let provider = Provider::always(Script::json(200, body.clone())).await;
     let (_app, client) = app_for(&provider, json!({})).await;
     assert_eq!(say(&client, "chat", "Hi", json!({"seed": 7, "logprobs": true})).await.text, body.to_string());

@@ -135,7 +135,12 @@ async fn a_stream_cut_at_every_byte_reads_the_same_in_every_direction_with_lf_an
 #[tokio::test]
 async fn cached_tokens_are_priced_at_their_own_rates() {
     let anthropic = json!({"input_tokens": 100, "cache_creation_input_tokens": 10_000, "output_tokens": 1});
-    let openai = json!({"prompt_tokens": 10_000, "completion_tokens": 100, "total_tokens": 10_100, "prompt_tokens_details": {"cached_tokens": 8000}});
+    let openai = json!({
+        "prompt_tokens": 10_000,
+        "completion_tokens": 100,
+        "total_tokens": 10_100,
+        "prompt_tokens_details": {"cached_tokens": 8000},
+    });
     let openai =
         json!({"choices": [{"index": 0, "message": {"content": "x"}, "finish_reason": "stop"}], "usage": openai});
     for (kind, script, price, usd, tokens) in [

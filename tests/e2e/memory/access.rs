@@ -74,7 +74,14 @@ async fn a_sensitive_document_is_found_and_quoted_and_no_store_holds_its_words(s
     let config = provider.config("openai_compat");
     let app = stores.app(&config).await;
     let client = app.tenant("acme", json!({"cache": {"exact": true}, "traces": {"text": true}})).await;
-    let secret = json!({"id": "a", "title": "Quetzal", "text": "Quetzal has asthma.", "tags": ["quetzal"], "metadata": {"who": "Quetzal"}, "sensitive": true});
+    let secret = json!({
+        "id": "a",
+        "title": "Quetzal",
+        "text": "Quetzal has asthma.",
+        "tags": ["quetzal"],
+        "metadata": {"who": "Quetzal"},
+        "sensitive": true,
+    });
     store(&client, "notes", json!([secret, {"id": "b", "text": "Nothing of note."}])).await;
     assert_eq!(store(&client, "notes", json!([secret])).await[0]["status"], "unchanged");
     assert_eq!(

@@ -10,9 +10,13 @@ pub fn list(settings: &Settings) -> Reply {
     let names =
         || settings.models.iter().map(|model| &model.name).chain(settings.aliases.iter().map(|(alias, _)| alias));
     let data: Vec<_> = names().filter_map(|name| Some(show(name, settings.model(name).ok()?))).collect();
-    Reply::ok(
-        &json!({"object": "list", "data": data, "has_more": false, "first_id": names().next(), "last_id": names().next_back()}),
-    )
+    Reply::ok(&json!({
+        "object": "list",
+        "data": data,
+        "has_more": false,
+        "first_id": names().next(),
+        "last_id": names().next_back(),
+    }))
 }
 
 pub fn get(settings: &Settings, name: &str) -> Result<Reply> {

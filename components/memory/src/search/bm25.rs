@@ -10,7 +10,8 @@ const B: f64 = 0.75;
 /// Stems that shape an English question, and that its answer need not hold.
 #[rustfmt::skip]
 const FRAMING: &[&str] = &[
-    "about", "ani", "get", "happen", "know", "long", "mani", "mean", "much", "need", "often", "pleas", "take", "tell", "want",
+    "about", "ani", "get", "happen", "know", "long", "mani", "mean", "much", "need", "often", "pleas", "take",
+    "tell", "want",
 ];
 
 #[derive(Clone, Copy, Default)]

@@ -61,7 +61,12 @@ async fn scores(
         }
         Reranker::Chat(model) => {
             let list = json!({"type": "array", "items": {"type": "number"}});
-            let schema = json!({"type": "object", "properties": {"scores": list}, "required": ["scores"], "additionalProperties": false});
+            let schema = json!({
+                "type": "object",
+                "properties": {"scores": list},
+                "required": ["scores"],
+                "additionalProperties": false,
+            });
             let data = json!({"query": query, "passages": passages, "count": passages.len()});
             let reply = call(errand::ask(settings.model(model)?, INSTRUCTIONS, &data, Some(schema), 2048)).await?;
             let scores = errand::field(&reply, "scores").and_then(|list| serde_json::from_value::<Vec<f64>>(list).ok());

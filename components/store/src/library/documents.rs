@@ -124,7 +124,8 @@ impl Namespace<'_> {
     pub async fn excerpts(&self, selection: &Selection, chunks: &[u64]) -> Result<Vec<Excerpt>> {
         let mut bound = Bound::new(self);
         let select = format!(
-            "SELECT chunks.id, span_start, span_end, chunks.text, {VERSION} FROM chunks CROSS JOIN documents CROSS JOIN contents
+            "SELECT chunks.id, span_start, span_end, chunks.text, {VERSION}
+             FROM chunks CROSS JOIN documents CROSS JOIN contents
              WHERE chunks.id IN ({}) AND +chunks.document = documents.id AND contents.document = documents.id AND {}",
             listed(chunks.iter().copied()),
             bound.selects(selection, true)

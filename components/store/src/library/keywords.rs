@@ -10,9 +10,10 @@ use crate::sql::{json_array, params};
 // For each term, one number for each occurrence: the chunk's id times 65536, plus its term count.
 const SQLITE: &str = "SELECT (SELECT group_concat(doc) FROM occurrences WHERE term = wanted.value)
                       FROM json_each(?1) AS wanted ORDER BY wanted.key";
-const POSTGRES: &str = "SELECT (SELECT string_agg(repeat(chunk * 65536 + term_count || ',', cardinality(array_positions(terms, term))), '')
-                                FROM chunk_terms WHERE terms @> ARRAY[term])
-                        FROM json_array_elements_text(?1::TEXT::JSON) WITH ORDINALITY AS wanted (term, place) ORDER BY place";
+const POSTGRES: &str = "
+    SELECT (SELECT string_agg(repeat(chunk * 65536 + term_count || ',', cardinality(array_positions(terms, term))), '')
+            FROM chunk_terms WHERE terms @> ARRAY[term])
+    FROM json_array_elements_text(?1::TEXT::JSON) WITH ORDINALITY AS wanted (term, place) ORDER BY place";
 
 impl Namespace<'_> {
     /// The first `x` ends the number, so no two collide.

@@ -29,7 +29,8 @@ impl Bound {
     fn has_facet(&mut self, Clause { any_of, lowest, highest }: &Clause) -> String {
         let (keys, lowest, highest) = (self.add_all(any_of), self.add(*lowest), self.add(*highest));
         format!(
-            "documents.id IN (SELECT document FROM facets WHERE namespace = ?1 AND key IN ({keys}) AND number BETWEEN {lowest} AND {highest})"
+            "documents.id IN (SELECT document FROM facets
+             WHERE namespace = ?1 AND key IN ({keys}) AND number BETWEEN {lowest} AND {highest})"
         )
     }
 

@@ -78,7 +78,8 @@ impl Records for Database<'_> {
     async fn sweep(&self, limit: u32, now: Instant) -> Result<u32> {
         // Postgres checks the outer condition again on a row that was renewed meanwhile.
         let delete = "DELETE FROM records
-                      WHERE path IN (SELECT path FROM records WHERE expires_at <= ?1 LIMIT ?2) AND +expires_at <= ?1 RETURNING 1";
+                      WHERE path IN (SELECT path FROM records WHERE expires_at <= ?1 LIMIT ?2)
+                        AND +expires_at <= ?1 RETURNING 1";
         Ok(self.count(delete, params![now, limit]).await? as u32)
     }
 

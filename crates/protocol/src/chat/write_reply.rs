@@ -63,7 +63,11 @@ impl Write for Writer {
             }
         }
         let has_text = !text.is_empty() || calls.is_empty() && refusal.is_empty();
-        let mut message = json!({"role": "assistant", "content": has_text.then_some(text), "refusal": (!refusal.is_empty()).then_some(refusal)});
+        let mut message = json!({
+            "role": "assistant",
+            "content": has_text.then_some(text),
+            "refusal": (!refusal.is_empty()).then_some(refusal),
+        });
         if !reasoning.is_empty() {
             message.set("reasoning_content", reasoning);
         }
@@ -78,7 +82,13 @@ impl Write for Writer {
 }
 
 fn envelope(reply: &Reply, object: &str, choices: Value) -> Value {
-    json!({"id": reply.progress.id, "object": object, "created": reply.created, "model": reply.progress.model, "choices": choices})
+    json!({
+        "id": reply.progress.id,
+        "object": object,
+        "created": reply.created,
+        "model": reply.progress.model,
+        "choices": choices,
+    })
 }
 
 fn chunk(reply: &Reply, delta: Value, finish_reason: Option<&str>) -> Frame {

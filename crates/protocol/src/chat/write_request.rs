@@ -147,10 +147,16 @@ fn write_media(Media { kind, source }: Media) -> Result<Value> {
             json!({"type": "image_url", "image_url": compact(json!({"url": source.into_url(), "detail": detail}))})
         }
         (MediaKind::Audio, Source::Base64 { media_type, data }) => {
-            json!({"type": "input_audio", "input_audio": {"data": data, "format": media_type.trim_start_matches("audio/")}})
+            json!({
+                "type": "input_audio",
+                "input_audio": {"data": data, "format": media_type.trim_start_matches("audio/")},
+            })
         }
         (MediaKind::Pdf { name }, source @ Source::Base64 { .. }) => {
-            json!({"type": "file", "file": {"filename": name.as_deref().unwrap_or("document.pdf"), "file_data": source.into_url()}})
+            json!({
+                "type": "file",
+                "file": {"filename": name.as_deref().unwrap_or("document.pdf"), "file_data": source.into_url()},
+            })
         }
         (_, Source::Url(_)) => refuse!("this model's provider takes a PDF only as base64, not by URL"),
     })

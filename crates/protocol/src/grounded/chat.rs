@@ -6,7 +6,13 @@ use super::{End, Sentence, Writer};
 use crate::json::Json;
 
 fn envelope(writer: &Writer, object: &str, choices: Value) -> Value {
-    json!({"id": format!("chatcmpl-{}", writer.id), "object": object, "created": writer.created, "model": writer.model, "choices": choices})
+    json!({
+        "id": format!("chatcmpl-{}", writer.id),
+        "object": object,
+        "created": writer.created,
+        "model": writer.model,
+        "choices": choices,
+    })
 }
 
 fn chunk(writer: &Writer, delta: Value, finish_reason: Option<&str>) -> Value {

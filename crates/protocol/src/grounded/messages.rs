@@ -58,7 +58,13 @@ pub fn end(end: &End) -> Vec<Value> {
 }
 
 pub fn whole(writer: &Writer, end: &End) -> Value {
-    let block = |Sentence { text, citations, .. }: &Sentence| json!({"type": "text", "text": text, "citations": (!citations.is_empty()).then(|| Value::from_iter(citations.iter().map(citation)))});
+    let block = |Sentence { text, citations, .. }: &Sentence| {
+        json!({
+            "type": "text",
+            "text": text,
+            "citations": (!citations.is_empty()).then(|| Value::from_iter(citations.iter().map(citation))),
+        })
+    };
     let mut reply = message(writer);
     reply.set("content", Value::from_iter(writer.sentences.iter().map(block)));
     reply.set("stop_reason", stop_reason(end));

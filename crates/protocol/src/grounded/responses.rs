@@ -13,7 +13,13 @@ fn response(writer: &Writer) -> Value {
 }
 
 fn item(writer: &Writer, status: &str, content: Value) -> Value {
-    json!({"id": format!("msg_{}", writer.id), "type": "message", "role": "assistant", "status": status, "content": content})
+    json!({
+        "id": format!("msg_{}", writer.id),
+        "type": "message",
+        "role": "assistant",
+        "status": status,
+        "content": content,
+    })
 }
 
 fn annotations(sentences: &[Sentence]) -> impl Iterator<Item = Value> {
@@ -24,7 +30,11 @@ fn annotations(sentences: &[Sentence]) -> impl Iterator<Item = Value> {
 }
 
 fn part(writer: &Writer) -> Value {
-    json!({"type": "output_text", "text": writer.text(), "annotations": Value::from_iter(annotations(&writer.sentences))})
+    json!({
+        "type": "output_text",
+        "text": writer.text(),
+        "annotations": Value::from_iter(annotations(&writer.sentences)),
+    })
 }
 
 /// An event about the one part of the one item.
@@ -39,7 +49,11 @@ fn event(writer: &Writer, kind: &str, mut fields: Value) -> Value {
 pub fn start(writer: &Writer) -> Vec<Value> {
     vec![
         json!({"type": "response.created", "response": response(writer)}),
-        json!({"type": "response.output_item.added", "output_index": 0, "item": item(writer, "in_progress", json!([]))}),
+        json!({
+            "type": "response.output_item.added",
+            "output_index": 0,
+            "item": item(writer, "in_progress", json!([])),
+        }),
         event(writer, "content_part.added", json!({"part": part(writer)})),
     ]
 }

@@ -106,9 +106,12 @@ fn tool(tool: Tool) -> Value {
         .schema
         .filter(|schema| *schema != json!({}))
         .unwrap_or_else(|| json!({"type": "object", "properties": {}}));
-    compact(
-        json!({"name": tool.name, "description": tool.description, "input_schema": schema, "strict": tool.strict.then_some(true)}),
-    )
+    compact(json!({
+        "name": tool.name,
+        "description": tool.description,
+        "input_schema": schema,
+        "strict": tool.strict.then_some(true),
+    }))
 }
 
 fn tool_choice(request: &Request) -> Option<Value> {

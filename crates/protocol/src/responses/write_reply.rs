@@ -189,7 +189,12 @@ fn item(request: &Value, reply: &Reply, at: usize, part: &Part, is_done: bool) -
         Part::Reasoning { seal, .. } => match Seal::data_for(seal.as_ref(), Dialect::Responses).filter(|_| is_done) {
             Some(own) => own.clone(),
             None => {
-                json!({"id": id, "type": "reasoning", "summary": inner, "encrypted_content": is_done.then(|| Seal::token(seal.as_ref()))})
+                json!({
+                    "id": id,
+                    "type": "reasoning",
+                    "summary": inner,
+                    "encrypted_content": is_done.then(|| Seal::token(seal.as_ref())),
+                })
             }
         },
         _ => json!({"id": id, "type": "message", "status": status, "role": "assistant", "content": inner}),

@@ -23,9 +23,13 @@ pub fn write(request: Request, left_out: &mut Vec<String>) -> Result<Value> {
     });
     let format = request.format.map(|format| match format {
         Format::Json => json!({"type": "json_object"}),
-        Format::Schema { name, description, schema, strict } => {
-            compact(json!({"type": "json_schema", "name": name, "description": description, "schema": schema, "strict": strict}))
-        }
+        Format::Schema { name, description, schema, strict } => compact(json!({
+            "type": "json_schema",
+            "name": name,
+            "description": description,
+            "schema": schema,
+            "strict": strict,
+        })),
     });
     Ok(compact(json!({
         "input": input,
@@ -87,11 +91,19 @@ fn content(parts: Vec<Part>) -> Result<Value> {
 fn write_media(Media { kind, source }: Media) -> Result<Value> {
     Ok(match (kind, source) {
         (MediaKind::Image { detail }, source) => {
-            json!({"type": "input_image", "image_url": source.into_url(), "detail": detail.as_deref().unwrap_or("auto")})
+            json!({
+                "type": "input_image",
+                "image_url": source.into_url(),
+                "detail": detail.as_deref().unwrap_or("auto"),
+            })
         }
         (MediaKind::Pdf { .. }, Source::Url(url)) => json!({"type": "input_file", "file_url": url}),
         (MediaKind::Pdf { name }, source) => {
-            json!({"type": "input_file", "filename": name.as_deref().unwrap_or("document.pdf"), "file_data": source.into_url()})
+            json!({
+                "type": "input_file",
+                "filename": name.as_deref().unwrap_or("document.pdf"),
+                "file_data": source.into_url(),
+            })
         }
         (MediaKind::Audio, _) => refuse!("this model's provider takes no audio through its Responses API"),
     })

@@ -63,7 +63,12 @@ impl Underway {
     /// Stores the trace, so that its id resolves by the time the client sees it.
     pub async fn conclude(self) -> Result<Concluded> {
         let Ending { result, cache_hit, report } = self.ending.await;
-        let known = json!({"model": self.model, "usage": view::usage(&report.usage), "cache": cache_hit.map(CacheHit::name), "warnings": report.warnings});
+        let known = json!({
+            "model": self.model,
+            "usage": view::usage(&report.usage),
+            "cache": cache_hit.map(CacheHit::name),
+            "warnings": report.warnings,
+        });
         let result = result.map_err(ApiError::from);
         let verdicts =
             result.as_ref().map(|it| show::verification(&it.verification, show::reference)).unwrap_or_default();

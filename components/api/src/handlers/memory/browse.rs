@@ -39,7 +39,15 @@ struct Deletion {
 
 pub async fn namespaces(caller: Caller, request: &Request) -> Result<Reply> {
     let paging = Paging::of(request)?;
-    let show = |(Namespace { name, language, documents, bytes, .. }, is_shared)| json!({"id": name, "language": language, "documents": documents, "bytes": bytes, "shared": is_shared});
+    let show = |(Namespace { name, language, documents, bytes, .. }, is_shared)| {
+        json!({
+            "id": name,
+            "language": language,
+            "documents": documents,
+            "bytes": bytes,
+            "shared": is_shared,
+        })
+    };
     let all = collections::namespaces(caller).await?.into_iter();
     Ok(paging.reply(all.filter(|(namespace, _)| namespace.name > paging.after).map(show).collect()))
 }

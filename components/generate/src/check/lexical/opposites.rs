@@ -8,8 +8,10 @@ use whorl_text::stem;
 /// The words on one side stand for each other too.
 const PAIRS: &[[&str; 2]] = &[
     [
-        "increase raise rise higher high more greater larger elevate enhance boost gain upregulate promote stimulate accelerate",
-        "decrease reduce reduction fall lower low less fewer smaller decline diminish loss downregulate inhibit suppress attenuate slow",
+        "increase raise rise higher high more greater larger elevate enhance boost gain \
+         upregulate promote stimulate accelerate",
+        "decrease reduce reduction fall lower low less fewer smaller decline diminish loss \
+         downregulate inhibit suppress attenuate slow",
     ],
     ["improve better benefit beneficial good", "worsen worse impair harm harmful poor bad"],
     ["cause induce", "prevent protect block"],

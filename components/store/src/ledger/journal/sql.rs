@@ -85,7 +85,8 @@ impl Journal for Database<'_> {
         // The `||` keeps the index on `day` out of it, through which each page would sort the whole selection.
         let select = format!(
             "SELECT id, {EVENT} FROM usage
-             WHERE tenant = coalesce(?1, tenant) AND day || '' BETWEEN ?2 AND ?3 AND id > ?4 AND id < ?5 ORDER BY id LIMIT ?6"
+             WHERE tenant = coalesce(?1, tenant) AND day || '' BETWEEN ?2 AND ?3 AND id > ?4 AND id < ?5
+             ORDER BY id LIMIT ?6"
         );
         let Selection { tenant, first_day, last_day } = selection;
         let parameters = params![tenant, first_day, last_day, after, horizon.unwrap_or(i64::MAX), limit];

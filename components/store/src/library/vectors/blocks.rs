@@ -25,7 +25,8 @@ pub enum Which {
 /// Chunks, and their vectors end to end.
 fn read(sql: &dyn Sql, rows: &str, namespace: i64, space: &Space) -> Result<(Vec<u64>, Vec<u8>)> {
     let select = format!(
-        "SELECT group_concat(id), CAST(coalesce(group_concat(vector, ''), '') AS BLOB) FROM (SELECT id, vector FROM chunks WHERE {rows})"
+        "SELECT group_concat(id), CAST(coalesce(group_concat(vector, ''), '') AS BLOB)
+         FROM (SELECT id, vector FROM chunks WHERE {rows})"
     );
     sql.one(&select, params![namespace, space.stamp], |row| Ok((unpack(row)?, row.take()?)))
 }
@@ -99,7 +100,8 @@ pub fn nearest(sql: &dyn Sql, namespace: i64, search: &Search) -> Result<Vec<Nei
 /// Each chunk that passes the sieve, after a bound on its cosine.
 fn estimate(sql: &dyn Sql, namespace: i64, Search { space, vector, sieve, .. }: &Search) -> Result<Vec<(f32, u64)>> {
     let query = Rotation::new(space.dimensions).apply(vector.iter().copied());
-    let select = "SELECT first_id, stamp = ?2, codes FROM blocks WHERE namespace = ?1 AND first_id > ?3 ORDER BY first_id LIMIT ?4";
+    let select = "SELECT first_id, stamp = ?2, codes FROM blocks
+                  WHERE namespace = ?1 AND first_id > ?3 ORDER BY first_id LIMIT ?4";
     let (mut candidates, mut after) = (Vec::new(), -1);
     loop {
         let read = |row: &mut Row| Ok((row.take::<i64>()?, row.take::<bool>()?, row.take::<Vec<u8>>()?));

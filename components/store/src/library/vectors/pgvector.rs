@@ -71,9 +71,12 @@ pub async fn index(namespace: &Namespace<'_>, Space { stamp, dimensions }: &Spac
 }
 
 pub async fn drop_unused(database: Database<'_>) -> Result<()> {
-    let unused = "SELECT name FROM (SELECT indexrelid::REGCLASS::TEXT AS name FROM pg_index WHERE indrelid = 'chunks'::REGCLASS) AS own,
-                                   regexp_match(name, '^nearest_([0-9]+)_([0-9a-f]+)$') AS parts
-                  WHERE parts IS NOT NULL AND NOT EXISTS (SELECT FROM chunks WHERE namespace = parts[1]::BIGINT AND stamp = parts[2])";
+    let unused = "
+        SELECT name
+        FROM (SELECT indexrelid::REGCLASS::TEXT AS name FROM pg_index WHERE indrelid = 'chunks'::REGCLASS) AS own,
+             regexp_match(name, '^nearest_([0-9]+)_([0-9a-f]+)$') AS parts
+        WHERE parts IS NOT NULL
+          AND NOT EXISTS (SELECT FROM chunks WHERE namespace = parts[1]::BIGINT AND stamp = parts[2])";
     for name in database.all(unused, &[], Row::take::<String>).await? {
         database.run(&format!("DROP INDEX CONCURRENTLY IF EXISTS {name}"), &[]).await?;
     }

@@ -21,7 +21,8 @@ pub fn read(cell: &str, decimal_sign: Option<char>) -> Result<Option<Value>> {
         (Some(sign), _) => Ok(parse(cell, sign)),
         (None, [by_point, by_comma]) if by_point == by_comma => Ok(by_point),
         _ => bail!(
-            "`{cell}` could have a decimal sign or a thousands separator: save the file without thousands separators, with commas between columns"
+            "`{cell}` could have a decimal sign or a thousands separator: \
+             save the file without thousands separators, with commas between columns"
         ),
     }
 }
