@@ -9,11 +9,13 @@ use crate::sql::{Row, Sql, Value, unexpected};
 const SQLITE: &[&str] = &[include_str!("migrations/sqlite/1.sql")];
 const POSTGRES: &[&str] = &[include_str!("migrations/postgres/1.sql")];
 
-/// SQLite does not wait for the lock that a change of journal mode needs.
+/// SQLite does not wait for the lock that a change of journal mode needs, so each new try first waits as a writer.
 const WAL_TRIES: usize = 200;
 
 /// The format's version is `user_version`.
 pub fn prepare_sqlite(sql: &dyn Sql) -> Result<()> {
+    // Waiting writers are not served in turn, so in a burst one can lose for longer than the host's 5 s.
+    sql.run("PRAGMA busy_timeout = 20000", &[])?;
     sql.run("PRAGMA foreign_keys = ON", &[])?;
     sql.run("PRAGMA secure_delete = ON", &[])?;
     // A vector search reads megabytes, which would otherwise take a system call for each page.
@@ -25,7 +27,8 @@ pub fn prepare_sqlite(sql: &dyn Sql) -> Result<()> {
         return Ok(());
     }
     let use_wal = || sql.run("PRAGMA journal_mode = WAL", &[]);
-    (1..WAL_TRIES).fold(use_wal(), |result, _| result.or_else(|_| use_wal()))?;
+    (1..WAL_TRIES)
+        .fold(use_wal(), |result, _| result.or_else(|_| sql.transaction(|| Ok(())).and_then(|()| use_wal())))?;
     sql.transaction(|| {
         // Asked again under the lock: another instance may have migrated meanwhile.
         for migration in pending()? {
