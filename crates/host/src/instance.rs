@@ -20,7 +20,7 @@ use wasmtime_wasi_http::{WasiHttpCtx, WasiHttpCtxView, WasiHttpView};
 
 use crate::keyvalue::Bucket;
 use crate::outbound::Outbound;
-use crate::{App, bindings};
+use crate::{App, bindings, sqlite};
 
 const MOST_REQUESTS: usize = 128;
 const MOST_AT_ONCE: usize = 16;
@@ -32,6 +32,7 @@ pub struct Shared {
     pub database: PathBuf,
     /// Whose turn it is to write to `database`.
     pub writer: Arc<Mutex<()>>,
+    _log_keeper: Option<std::sync::Mutex<rusqlite::Connection>>,
     pub bucket: Bucket,
     pub postgres: OnceCell<deadpool_postgres::Pool>,
 }
@@ -79,9 +80,11 @@ impl Factory {
         wasmtime_wasi::p3::add_to_linker(&mut linker)?;
         wasmtime_wasi_http::p3::add_to_linker(&mut linker)?;
         bindings::Platform::add_to_linker::<_, HasSelf<Host>>(&mut linker, |host| host)?;
+        let database = app.state_dir.join("sqlite_db.db");
         let shared = Shared {
             variables: app.variables,
-            database: app.state_dir.join("sqlite_db.db"),
+            _log_keeper: sqlite::keep_log(&database).map(Into::into),
+            database,
             writer: Arc::default(),
             bucket: Bucket::open(&app.state_dir)?,
             postgres: OnceCell::new(),

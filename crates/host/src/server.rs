@@ -20,10 +20,10 @@ use crate::instance::Factory;
 const BACKLOG: u32 = 4096;
 
 /// Runs until the process is ended. Like Spin, it prints `Serving {url}` once it is ready.
-pub async fn serve(app: App, address: SocketAddr) -> Result<()> {
+pub async fn serve(mut app: App, address: SocketAddr) -> Result<()> {
     let listener = listen(address).with_context(|| format!("cannot listen on {address}"))?;
-    let component =
-        Component::new(&engine()?, &app.wasm).map_err(anyhow::Error::from).context("cannot compile the app")?;
+    let compiled = Component::new(&engine()?, std::mem::take(&mut app.wasm));
+    let component = compiled.map_err(anyhow::Error::from).context("cannot compile the app")?;
     let handler = ProxyHandler::new(Factory::new(app, &component)?);
     println!("Serving http://{}", listener.local_addr()?);
     loop {
@@ -54,6 +54,8 @@ fn listen(address: SocketAddr) -> std::io::Result<TcpListener> {
 fn engine() -> Result<Engine> {
     let mut config = Config::new();
     config.wasm_component_model_async(true);
+    // Only a debugger reads these tables, which would be a good part of the resident memory.
+    config.generate_address_map(false).native_unwind_info(cfg!(windows));
     // Without a cache directory the app is only compiled again on each start.
     config.cache(Cache::new(CacheConfig::new()).ok());
     Ok(Engine::new(&config)?)

@@ -1,5 +1,6 @@
 //! `spin:sqlite`.
 
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -16,13 +17,23 @@ use crate::instance::Host;
 const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
 
 const KEPT_STATEMENTS: usize = 64;
-/// Most writes end sooner than another thread could take over this one's tasks.
-const QUICK_TRIES: usize = 200;
+/// Most writes end sooner than a thread could sleep and wake.
+const QUICK_TRIES: usize = 100;
+/// Together they outlast a checkpoint.
+const NAPS: usize = 500;
+const NAP: Duration = Duration::from_micros(100);
 
 pub struct Connection {
     sqlite: rusqlite::Connection,
     /// Held from a write until its transaction ends. SQLite's own way to wait is to sleep a millisecond or more.
     turn: Option<OwnedMutexGuard<()>>,
+}
+
+/// When its last connection closes SQLite deletes the log, and the next write waits twice for the disk to make one.
+/// What is wrong with the file is for the app to report.
+pub fn keep_log(database: &Path) -> Option<rusqlite::Connection> {
+    let keeper = rusqlite::Connection::open(database).ok()?;
+    keeper.execute_batch("PRAGMA journal_mode = WAL; PRAGMA user_version").ok().map(|()| keeper)
 }
 
 impl sqlite::Host for Host {}
@@ -81,9 +92,16 @@ impl Connection {
     }
 }
 
+/// Handing this thread's tasks to another comes last: the new thread would only start more instances, which wait too.
 fn take_turn(writer: &Arc<Mutex<()>>) -> OwnedMutexGuard<()> {
-    let mut tries = (0..QUICK_TRIES).map(|_| Arc::clone(writer).try_lock_owned().map_err(|_| std::thread::yield_now()));
-    tries.find_map(Result::ok).unwrap_or_else(|| block_in_place(|| Arc::clone(writer).blocking_lock_owned()))
+    for tries in 0..QUICK_TRIES + NAPS {
+        match Arc::clone(writer).try_lock_owned() {
+            Ok(turn) => return turn,
+            Err(_) if tries < QUICK_TRIES => std::thread::yield_now(),
+            Err(_) => std::thread::sleep(NAP),
+        }
+    }
+    block_in_place(|| Arc::clone(writer).blocking_lock_owned())
 }
 
 fn to_native(value: Value) -> Native {

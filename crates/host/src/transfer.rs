@@ -28,7 +28,7 @@ pub fn back_up(state_dir: &Path, copy: &Path) -> Result<()> {
     Ok(())
 }
 
-/// All or nothing, into a database that Whorl has readied and that has no tenant yet. Says how many rows each table got.
+/// All or nothing, into a database that Whorl has readied and that has no tenant yet. Counts each table's rows.
 pub async fn copy_to_postgres(state_dir: &Path, url: &str) -> Result<Vec<(&'static str, u64)>> {
     let (mut source, mut client) = (open(&state_dir.join(FILES[0]))?, crate::postgres::pool(url)?.get().await?);
     let (source, target) = (source.transaction()?, client.transaction().await?);
