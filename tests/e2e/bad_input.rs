@@ -59,6 +59,22 @@ async fn a_body_past_the_limit_is_refused_whether_or_not_it_declares_its_length(
 }
 
 #[tokio::test]
+async fn a_body_that_would_swell_when_parsed_is_refused_and_a_table_of_figures_is_not() {
+    let app = App::start("").await;
+    let (client, figures) = (app.tenant("acme", json!({})).await, ",".repeat(1_000_000) + "1");
+    let call = json!({"id": "c", "type": "function", "function": {"name": "f", "arguments": figures}});
+    let chat = json!({"messages": [{"role": "assistant", "tool_calls": [call]}]});
+    client.post("/v1/chat/completions", chat).await.refused(413, "1000000 commas");
+    let store = async |document| client.post("/v1/memory/help/documents", json!({"documents": [document]})).await;
+    store(json!({"id": "a", "text": "a", "metadata": {"a": vec![0; 1_000_000]}})).await.refused(413, "commas");
+    store(json!({"id": "a", "text": figures})).await.ok();
+
+    let aliases = format!("a: &a {}\nb: [{}]", "a".repeat(100_000), "*a,".repeat(100_000));
+    let yaml = client.with_header("content-type", "application/yaml");
+    yaml.send(Method::PUT, "/v1/workflows/large", aliases).await.refused(400, "over 16 MiB");
+}
+
+#[tokio::test]
 async fn search_operators_are_only_text() {
     let app = App::start("").await;
     let client = tenant_with_help(&app, "acme", json!({})).await;

@@ -21,12 +21,12 @@ use crate::handlers::{
     billing, evals, files, generate, guard, keys, maintenance, models, prompted, proxy, registry, runs, tenants,
     tokens, traces, usage,
 };
-use crate::metrics;
 use crate::reply::Reply;
 use crate::request::{Glance, Request};
 use crate::routes::{self, AdminRoute, Found, Params, Route, TenantRoute};
 use crate::trace::Trace;
 use crate::visit::Visit;
+use crate::{bulk, metrics};
 
 pub async fn respond(request: &mut Request, visit: &mut Visit) -> Result<Reply> {
     static SETTINGS: OnceLock<Settings> = OnceLock::new();
@@ -64,6 +64,7 @@ pub async fn respond(request: &mut Request, visit: &mut Visit) -> Result<Reply> 
         Route::Tenant(route) => {
             let access = admit(route, request, visit, operator?).await?;
             visit.holding(request.read_body(route.body_limit())).await?;
+            bulk::check(&request.body, route.strings())?;
             serve_once(route, request, &params, visit, access).await
         }
     }

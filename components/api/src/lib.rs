@@ -1,6 +1,7 @@
 //! HTTP: routes, limits on input, SSE. Turns a key into the one `caller` that is passed down.
 
 mod accounts;
+mod bulk;
 mod dispatch;
 mod envelope;
 mod error;

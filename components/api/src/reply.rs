@@ -11,6 +11,8 @@ use whorl_protocol::sse;
 use wit_bindgen::{StreamReader, StreamWriter};
 
 const PING_INTERVAL: Duration = Duration::from_secs(1);
+/// A client that leaves one write unread for this many intervals has left. It would else keep its slot for ever.
+const PATIENCE: u32 = 60;
 
 pub type Headers = Vec<(String, String)>;
 
@@ -150,12 +152,22 @@ impl EventSink {
     }
 
     async fn write(&mut self, bytes: Vec<u8>) {
-        if let Some(writer) = &mut self.writer
-            && !writer.write_all(bytes).await
-        {
+        if !self.is_taken(bytes).await {
             self.writer = None;
             self.stop.take_if(|_| self.recording.is_none());
         }
+    }
+
+    async fn is_taken(&mut self, bytes: Vec<u8>) -> bool {
+        let Some(writer) = &mut self.writer else { return false };
+        let mut write = pin!(writer.write_all(bytes));
+        for _ in 0..PATIENCE {
+            if let Either::Left((is_taken, _)) = select(write.as_mut(), self.tick.as_mut()).await {
+                return is_taken;
+            }
+            self.tick = tick();
+        }
+        false
     }
 
     /// Waits for `work`, pinging meanwhile: a host notices a disconnect only when it writes.

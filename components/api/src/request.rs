@@ -75,7 +75,7 @@ impl Request {
     /// The body as JSON, though it may have come as YAML.
     pub fn document(&self) -> Result<Map<String, Value>> {
         if self.header("content-type").is_some_and(|kind| kind.contains("yaml")) {
-            return input::value(whorl_definitions::yaml_to_json(&self.body)?);
+            return input::value(whorl_definitions::yaml::to_json(&self.body)?);
         }
         self.json()
     }

@@ -7,6 +7,7 @@ use whorl_types::calls::Protocol;
 
 use crate::accounts::token::Permit;
 use crate::bindings::whorl::agents::registry::Kind;
+use crate::bulk::Strings;
 use crate::error::{ApiError, Result};
 use crate::input::Name;
 
@@ -111,6 +112,10 @@ impl TenantRoute {
             self,
             Self::Generate | Self::Guard | Self::Proxy(_) | Self::RunAgent | Self::RunWorkflow | Self::ResumeRun
         )
+    }
+
+    pub fn strings(self) -> Strings {
+        if matches!(self, Self::StoreDocuments | Self::Guard) { Strings::AreText } else { Strings::MayHoldJson }
     }
 
     pub fn body_limit(self) -> usize {

@@ -31,7 +31,8 @@ pub fn is_traceparent(value: &str) -> bool {
         |part: &str, length| part.len() == length && part.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'));
     let is_id = |part: &str, length| is_hex(part, length) && part.bytes().any(|byte| byte != b'0');
     let parts: Vec<_> = value.split('-').collect();
-    matches!(parts.as_slice(), ["00", trace, parent, flags] if is_id(trace, 32) && is_id(parent, 16) && is_hex(flags, 2))
+    let ["00", trace, parent, flags] = parts.as_slice() else { return false };
+    is_id(trace, 32) && is_id(parent, 16) && is_hex(flags, 2)
 }
 
 pub struct Trace {
@@ -98,7 +99,7 @@ impl Trace {
             "user": user,
             "by_token": self.by_token,
             "traceparent": traceparent,
-        "prompt": prompt.as_deref().map(view::prompt),
+            "prompt": prompt.as_deref().map(view::prompt),
             "started_at": view::time(self.clock.started_at),
             "duration_ms": self.clock.elapsed_ms(),
             "spans": spans.iter().map(span).collect::<Vec<_>>(),

@@ -40,13 +40,8 @@ impl File {
         Ok(files)
     }
 
-    /// Straight into its type, so that `4.90` or `007` stays as it was typed where text is wanted.
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T> {
-        let named = |error| anyhow!("{}: {error}", self.path.display());
-        // Only YAML's own values refuse every key that is given twice.
-        let whole: serde_norway::Value = serde_norway::from_str(&self.text).map_err(named)?;
-        ensure!(whole.is_mapping(), "{}: it is empty, or holds no `key: value` lines", self.path.display());
-        serde_norway::from_str(&self.text).map_err(named)
+        whorl_definitions::yaml::read(self.text.as_bytes()).map_err(|error| anyhow!("{}: {error}", self.path.display()))
     }
 
     /// Its own `name`, or else its file's.

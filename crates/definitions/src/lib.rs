@@ -8,6 +8,7 @@ pub mod reference;
 pub mod splice;
 pub mod variables;
 pub mod workflow;
+pub mod yaml;
 
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -50,14 +51,6 @@ pub fn from_value<T: DeserializeOwned>(value: Value) -> Result<T> {
         let problem = Invalid(format!("{:.300}", error.inner().to_string()));
         if error.path().iter().len() == 0 { problem } else { problem.within(&format!("`{}`", error.path())) }
     })
-}
-
-/// Through YAML's own values, which refuse a key that is given twice and follow merge keys.
-pub fn yaml_to_json(text: &[u8]) -> Result<Value> {
-    let invalid = |error: &dyn std::fmt::Display| Invalid(format!("it is not valid YAML: {error}"));
-    let mut yaml: serde_norway::Value = serde_norway::from_slice(text).map_err(|error| invalid(&error))?;
-    yaml.apply_merge().map_err(|error| invalid(&error))?;
-    serde_json::to_value(yaml).map_err(|error| invalid(&error))
 }
 
 /// Safe in a path, a header and a storage key.

@@ -164,6 +164,6 @@ fn show_origin(id: String, origin: Origin) -> Value {
         "trace_id": origin.trace_id,
         "model": origin.model,
         "provider": origin.provider,
-    "prompt": origin.prompt.as_deref().map(view::prompt),
+        "prompt": origin.prompt.as_deref().map(view::prompt),
     })
 }

@@ -57,8 +57,12 @@ async fn judge(stage: Stage, texts: Vec<String>, mut trace: Trace) -> Result<(Ve
 fn show(Verdict { text, findings, .. }: Verdict) -> Value {
     let is_changed = findings.iter().any(|finding| finding.action != "flag");
     let action = text.as_ref().map_or("block", |_| if is_changed { "redact" } else { "allow" });
-    let finding = |Finding { guardrail, kind, action, start, end }| json!({"type": kind, "start": start, "end": end, "guardrail": guardrail, "action": action});
-    json!({"action": action, "text": text.unwrap_or_default(), "findings": Value::from_iter(findings.into_iter().map(finding))})
+    let finding = |found: Finding| {
+        let Finding { guardrail, kind, action, start, end } = found;
+        json!({"type": kind, "start": start, "end": end, "guardrail": guardrail, "action": action})
+    };
+    let findings = Value::from_iter(findings.into_iter().map(finding));
+    json!({"action": action, "text": text.unwrap_or_default(), "findings": findings})
 }
 
 #[derive(Deserialize)]
@@ -92,10 +96,11 @@ fn rate(Verdict { findings, scores, .. }: &Verdict) -> Value {
     let score = |name: &str| scores.iter().find(|(scored, _)| scored == name).map(|(_, score)| *score);
     let names = CATEGORIES.into_iter().chain(findings.iter().map(|finding| finding.kind.as_str()));
     let each = |value: &dyn Fn(&str) -> Value| names.clone().map(|name| (name, value(name))).collect::<Value>();
+    let applied_to = |name: &str| Vec::from_iter((is_found(name) || score(name).is_some()).then_some("text"));
     json!({
         "flagged": !findings.is_empty(),
         "categories": each(&|name| is_found(name).into()),
         "category_scores": each(&|name| score(name).unwrap_or(is_found(name).into()).into()),
-        "category_applied_input_types": each(&|name| json!(Vec::from_iter((is_found(name) || score(name).is_some()).then_some("text")))),
+        "category_applied_input_types": each(&|name| applied_to(name).into()),
     })
 }
