@@ -54,6 +54,17 @@ async fn an_index_too_large_to_scan_exactly_stays_right_through_updates_and_dele
     let indexes =
         || stores.postgres.as_ref().map(|it| it.query("SELECT count(*) FROM pg_indexes WHERE indexdef LIKE '%hnsw%'"));
     assert!(indexes().is_none_or(|count| count == "1"));
+    if let Some(postgres) = &stores.postgres {
+        // As a crash during its build leaves it, and with as little patience as it has for a million vectors.
+        let own = "indexrelid::REGCLASS::TEXT LIKE 'nearest%'";
+        postgres.query(&format!("UPDATE pg_index SET indisvalid = FALSE WHERE {own}"));
+        postgres.query("ALTER DATABASE postgres SET hnsw.max_scan_tuples = 1");
+        postgres.query("SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE client_port > 0");
+        store(&client, "notes", json!([note(8, 200.02)])).await;
+        assert_eq!(postgres.query(&format!("SELECT indisvalid FROM pg_index WHERE {own}")), "t");
+    }
+    let far = json!({"filter": {"metadata": {"n": {"gte": 900}}}});
+    assert_eq!(ids(&client, by_vector("20", far)).await, json!(["900", "901", "902"]));
 
     assert_eq!(client.post("/v1/memory/notes/delete", gap).await.ok()["deleted"], 1900);
     assert_eq!(ids(&client, by_vector("100", json!({}))).await, json!(["2900", "2901", "2902"]));

@@ -16,6 +16,10 @@ const MOST_EXACT: u64 = 5000;
 /// pgvector indexes no more.
 const MOST_DIMENSIONS: u32 = 4000;
 
+const IS_BUILT_OR_BUILDING: &str = "
+    SELECT 1 FROM pg_index WHERE indexrelid = to_regclass(?1::TEXT)
+    AND (indisvalid OR indexrelid IN (SELECT index_relid FROM pg_stat_progress_create_index))";
+
 pub fn array(vector: &[f32]) -> String {
     // Postgres refuses a number that is too small for a `REAL`.
     let numbers: Vec<_> = vector.iter().map(|x| if x.is_normal() { format!("{x:e}") } else { "0".into() }).collect();
@@ -40,15 +44,19 @@ pub async fn nearest(
     let listed_count = sieve.listed.len() as u64;
     let candidates = if sieve.keeps_listed { listed_count } else { namespace.chunk_count.saturating_sub(listed_count) };
     let is_exact = candidates <= MOST_EXACT || space.dimensions > MOST_DIMENSIONS;
-    let select = format!(
-        "SELECT * FROM nearest(?1, ?2, ?3::TEXT::REAL[], {pool}, {}, ?4::TEXT::BIGINT[], {is_exact})",
-        sieve.keeps_listed
-    );
     let parameters =
         params![namespace.id, space.stamp, array(vector), format!("{{{}}}", listed(sieve.listed.iter().copied()))];
-    let search = async || namespace.database.all(&select, parameters, |row| Ok((row.take()?, row.take()?))).await;
-    match search().await {
-        Err(_) => install(namespace.database).await.and(search().await),
+    let search = async |is_exact: bool| {
+        let select = format!(
+            "SELECT * FROM nearest(?1, ?2, ?3::TEXT::REAL[], {pool}, {}, ?4::TEXT::BIGINT[], {is_exact})",
+            sieve.keeps_listed
+        );
+        namespace.database.all(&select, parameters, |row| Ok((row.take()?, row.take()?))).await
+    };
+    match search(is_exact).await {
+        Err(_) => install(namespace.database).await.and(search(true).await),
+        // The index gives up without a word after `hnsw.max_scan_tuples`, which a filter may all have refused.
+        Ok(found) if !is_exact && found.len() < *pool => search(true).await,
         found => found,
     }
 }
@@ -58,13 +66,16 @@ pub async fn index(namespace: &Namespace<'_>, Space { stamp, dimensions }: &Spac
     let name = format!("nearest_{id}_{stamp}");
     if namespace.chunk_count <= MOST_EXACT
         || *dimensions > MOST_DIMENSIONS
-        || database.count("SELECT 1 WHERE to_regclass(?1::TEXT) IS NOT NULL", params![name]).await? > 0
+        || database.count(IS_BUILT_OR_BUILDING, params![name]).await? > 0
     {
         return Ok(());
     }
     install(database).await?;
+    // A build that was cut off leaves an index that has the name and is never used.
+    database.run(&format!("DROP INDEX CONCURRENTLY IF EXISTS {name}"), &[]).await?;
     let create = format!(
-        "CREATE INDEX CONCURRENTLY IF NOT EXISTS {name} ON chunks USING hnsw ((vector::halfvec({dimensions})) halfvec_ip_ops)
+        "CREATE INDEX CONCURRENTLY IF NOT EXISTS {name}
+         ON chunks USING hnsw ((vector::halfvec({dimensions})) halfvec_ip_ops)
          WHERE namespace = {id} AND stamp = '{stamp}'"
     );
     database.run(&create, &[]).await
