@@ -7,7 +7,7 @@ use futures::future::join_all;
 use futures::stream::FuturesUnordered;
 use serde_json::{Value, json};
 use whorl_e2e::provider::Step;
-use whorl_e2e::{App, Client, Provider, Reply, Script, Stores, actor, eventually, on_backends, scripts};
+use whorl_e2e::{App, Client, Launch, Provider, Reply, Script, Stores, actor, eventually, on_backends, scripts};
 
 use crate::support::{column, usage_rows};
 
@@ -207,12 +207,33 @@ async fn after_500_calls_that_succeed_fail_time_out_and_are_cancelled_the_counte
     spend(&client, 100, json!({"seed": 0})).await.ok();
 }
 
+#[tokio::test]
+async fn a_cap_holds_across_a_move_between_the_key_value_store_and_sqlite() {
+    let provider = spendthrift(false).await;
+    let launch = |store: &str| Launch::new(&format!("budgets_in = \"{store}\"\n{}", at_a_cent(&provider)));
+    let mut app = launch("key_value").start().await;
+    let client = app.tenant("acme", json!({"limits": {"daily_usd": 0.10}})).await;
+    for (store, left) in [("sqlite", 10), ("key_value", 7), ("sqlite", 4)] {
+        app = launch(store).start_in(app.kill()).await;
+        spend(&client.at(&app.url), left + 1, json!({})).await.refused(429, "spent or reserved");
+        spend(&client.at(&app.url), 3, json!({})).await.ok();
+    }
+    let mut check = whorl_e2e::app::whorl(&app.state_dir());
+    check.arg("check").envs(launch("sqlite").variable("redis_url", "redis://127.0.0.1:1").variables);
+    let (ok, printed) = crate::cli::run(&mut check).await;
+    assert!(!ok && printed.contains("`budgets_in`: it is for the embedded stores"), "{printed}");
+}
+
 on_backends! {
-    [Embedded, Redis, Postgres, Both]:
+    [Embedded, Sqlite, Redis, Postgres, Both]:
     calls_at_once_are_admitted_exactly_as_far_as_a_cap_in_usd_allows,
     under_a_cap_in_usd_a_model_without_a_price_is_refused_and_a_free_one_always_works,
     each_level_has_its_cap_and_a_call_that_one_refuses_costs_nothing_at_the_others,
     a_month_opens_with_no_job_and_a_call_that_spans_its_end_is_charged_to_one_period,
     a_reservation_whose_process_died_shows_as_unsettled_until_the_operator_releases_it,
+}
+
+on_backends! {
+    [Embedded, Redis, Postgres, Both]:
     after_500_calls_that_succeed_fail_time_out_and_are_cancelled_the_counter_equals_the_rows,
 }

@@ -134,7 +134,7 @@ mod tests {
     #[test]
     fn an_alert_falls_due_again_with_its_id_until_it_is_confirmed() {
         let records = Database::Sqlite(&database());
-        let ledger = Ledger { journal: &records, counters: &MemoryCounters::default() };
+        let ledger = Ledger { journal: &records, counters: &MemoryCounters::default(), sums_in: None };
         let cap = cap(Scope::Tenant, Period::Day, 100);
         let raise = || raise(&ledger, &records, &caller("2027-01-31", "ann", &[cap]), Some(cap), 0).now().unwrap();
         let due = |now| take_due(&records, 10, now).now().unwrap();

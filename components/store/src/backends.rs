@@ -14,11 +14,13 @@ use crate::ledger::counters::Counters;
 use crate::ledger::journal::Journal;
 use crate::records::Records;
 use crate::redis::Redis;
+use crate::sql::Sql;
 
 struct Servers {
     redis: Option<Redis>,
     postgres: Option<Postgres>,
     is_one_node: bool,
+    has_budgets_in_sqlite: bool,
 }
 
 pub struct Backends {
@@ -28,6 +30,7 @@ pub struct Backends {
     /// Holds what is brief and often written when Redis does not.
     pub nearby: Database<'static>,
     counters: &'static dyn Counters,
+    sums_in: Option<&'static dyn Sql>,
 }
 
 impl Backends {
@@ -38,9 +41,11 @@ impl Backends {
                 redis: found.redis_url.map(Redis::at),
                 postgres: found.postgres_url.map(Postgres::at),
                 is_one_node: found.is_one_node,
+                has_budgets_in_sqlite: found.has_budgets_in_sqlite,
             })
         };
-        let Servers { redis, postgres, is_one_node } = whorl_guest::once(&SERVERS, locate).await?;
+        let Servers { redis, postgres, is_one_node, has_budgets_in_sqlite } =
+            whorl_guest::once(&SERVERS, locate).await?;
         let lacking =
             || Error::Misconfigured("the portable build needs the variables `redis_url` and `postgres_url`".into());
         let embedded = EMBEDDED.map(|embedded| Database::Sqlite(embedded.database));
@@ -51,7 +56,8 @@ impl Backends {
             .or(EMBEDDED.map(|it| it.counters))
             .ok_or_else(lacking)?;
         let nearby = embedded.filter(|_| *is_one_node || redis.is_some()).unwrap_or(database);
-        Ok(Self { redis: redis.as_ref(), database, nearby, counters })
+        let sums_in = EMBEDDED.filter(|_| *has_budgets_in_sqlite).map(|it| it.database);
+        Ok(Self { redis: redis.as_ref(), database, nearby, counters, sums_in })
     }
 
     /// Redis, if it stands in for a database.
@@ -73,7 +79,7 @@ impl Backends {
     }
 
     pub fn ledger(&self) -> Ledger<'_> {
-        Ledger { journal: self.journal(), counters: self.counters }
+        Ledger { journal: self.journal(), counters: self.counters, sums_in: self.sums_in }
     }
 
     pub async fn check(&self) -> Result<()> {

@@ -38,6 +38,13 @@ impl Database<'_> {
         Ok(self.all(statement, parameters, |_| Ok(())).await?.len())
     }
 
+    /// SQLite's log holds earlier copies of pages until it is overwritten, which takes long in a quiet app.
+    pub fn empty_log(&self) {
+        if let Self::Sqlite(sql) = self {
+            _ = sql.run("PRAGMA wal_checkpoint(TRUNCATE)", &[]);
+        }
+    }
+
     pub async fn run(&self, statement: &str, parameters: &[Value]) -> Result<()> {
         self.count(statement, parameters).await.map(drop)
     }

@@ -33,7 +33,9 @@ pub async fn user(backends: &Backends, tenant: &str, user: &str) -> Result<()> {
     let records = backends.records();
     records.erase(&Span::under(Order::Alias, &about(tenant, user))).await?;
     cache::forget(records, tenant, Pool::Replies).await?;
-    cache::forget(records, tenant, Pool::Reasoning).await
+    cache::forget(records, tenant, Pool::Reasoning).await?;
+    backends.database.empty_log();
+    Ok(())
 }
 
 /// Deletes up to `limit` documents, and says how many.
@@ -56,5 +58,6 @@ pub async fn quotations(backends: &Backends, owner: &str) -> Result<()> {
         }
         cache::forget(records, tenant, Pool::Replies).await?;
     }
+    backends.database.empty_log();
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! Counts that all instances add to. A series is a tally, named by its name and labels with tabs between.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use whorl_types::common::{Origin, Usage};
 
@@ -17,19 +17,47 @@ const FOLDED: [&str; 2] = ["tenant", "project"];
 /// The label of a call that has no project. It takes no place in the table.
 const NONE: &str = "none";
 
-/// This instance's copy of the table of names, which only grows.
-#[derive(Default)]
-pub struct KnownNames(Mutex<BTreeSet<String>>);
+/// One instance's side of the counts.
+pub struct Recorder {
+    /// A copy of the table of names, which only grows.
+    names: Mutex<BTreeSet<String>>,
+    deferred: Mutex<Vec<Sample>>,
+}
 
-impl KnownNames {
+fn locked<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
+    shared.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Recorder {
+    pub const fn new() -> Self {
+        Self { names: Mutex::new(BTreeSet::new()), deferred: Mutex::new(Vec::new()) }
+    }
+
+    /// Leaves these for the next `add`. Every request ends with one, and so writes once.
+    pub fn defer(&self, samples: Vec<Sample>) {
+        locked(&self.deferred).extend(samples);
+    }
+
+    pub async fn add(&self, records: &dyn Records, mut samples: Vec<Sample>) -> Result<()> {
+        samples.append(&mut locked(&self.deferred));
+        let mut amounts = BTreeMap::<String, u64>::new();
+        for Sample { mut name, labels, value } in samples.into_iter().filter(|sample| sample.value > 0) {
+            for (label, text) in labels {
+                let is_kept = !FOLDED.contains(&label.as_str()) || text == NONE || self.admit(records, &text).await?;
+                name.extend(["\t", &label, "\t", if is_kept { &text } else { "other" }]);
+            }
+            *amounts.entry(name).or_default() += value;
+        }
+        if amounts.is_empty() { Ok(()) } else { records.tally(SHEET, &Vec::from_iter(amounts)).await.map(drop) }
+    }
+
     /// Whether the table has this name, once it is added if there is room.
     async fn admit(&self, records: &dyn Records, name: &str) -> Result<bool> {
         let settled = |names: &BTreeSet<String>| {
             (names.contains(name) || names.len() >= MOST_NAMES).then(|| names.contains(name))
         };
-        let copy = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
         loop {
-            if let Some(is_kept) = settled(&copy()) {
+            if let Some(is_kept) = settled(&locked(&self.names)) {
                 return Ok(is_kept);
             }
             let stored = records.one(NAMES, 0).await?;
@@ -43,21 +71,9 @@ impl KnownNames {
                     continue;
                 }
             }
-            *copy() = names;
+            *locked(&self.names) = names;
         }
     }
-}
-
-pub async fn add(records: &dyn Records, known: &KnownNames, samples: Vec<Sample>) -> Result<()> {
-    let mut amounts = BTreeMap::<String, u64>::new();
-    for Sample { mut name, labels, value } in samples.into_iter().filter(|sample| sample.value > 0) {
-        for (label, text) in labels {
-            let is_kept = !FOLDED.contains(&label.as_str()) || text == NONE || known.admit(records, &text).await?;
-            name += &format!("\t{label}\t{}", if is_kept { &text } else { "other" });
-        }
-        *amounts.entry(name).or_default() += value;
-    }
-    if amounts.is_empty() { Ok(()) } else { records.tally(SHEET, &Vec::from_iter(amounts)).await.map(drop) }
 }
 
 pub async fn read(records: &dyn Records) -> Result<Vec<Sample>> {

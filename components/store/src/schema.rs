@@ -20,8 +20,9 @@ pub fn prepare_sqlite(sql: &dyn Sql) -> Result<()> {
     sql.run("PRAGMA busy_timeout = 20000", &[])?;
     sql.run("PRAGMA foreign_keys = ON", &[])?;
     sql.run("PRAGMA secure_delete = ON", &[])?;
-    // A vector search reads megabytes, which would otherwise take a system call for each page.
-    sql.run("PRAGMA mmap_size = 2147418112", &[])?;
+    sql.run("PRAGMA temp_store = MEMORY", &[])?;
+    // Each checkpoint waits twice for the disk, and a call writes a dozen pages.
+    sql.run("PRAGMA wal_autocheckpoint = 4000", &[])?;
     // With the write-ahead log, a commit then survives a killed process without waiting for the disk.
     sql.run("PRAGMA synchronous = NORMAL", &[])?;
     let oldest_reader = || sql.one(OLDEST_READER, &[], Row::take).ok();

@@ -77,6 +77,7 @@ impl storage::Guest for Vault {
             redis_url: url("redis_url"),
             postgres_url: url("postgres_url"),
             is_one_node: settings.is_one_node,
+            has_budgets_in_sqlite: settings.has_budgets_in_sqlite,
         })
     }
 }

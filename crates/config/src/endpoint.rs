@@ -23,7 +23,8 @@ impl Address {
             Some(true) if !has_secret => return Ok(&self.url),
             Some(true) => "`allow_http` is for an endpoint without a `secret`, which would travel in the clear",
             _ => {
-                "it must start with https://, or with http:// for loopback; inside a cluster, one without a key may set `allow_http`"
+                "it must start with https://, or with http:// for loopback; \
+                 inside a cluster, one without a key may set `allow_http`"
             }
         };
         Err(ConfigError::at_key(key, problem))

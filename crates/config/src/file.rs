@@ -64,6 +64,14 @@ pub(crate) struct File {
     pub trace_retention_days: Option<NonZeroU32>,
     pub webhook: Option<Webhook>,
     pub without_redis: Option<Fleet>,
+    pub budgets_in: Option<BudgetStore>,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum BudgetStore {
+    KeyValue,
+    Sqlite,
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]

@@ -2,7 +2,7 @@
 
 use url::Url;
 
-use crate::file::Fleet;
+use crate::file::{BudgetStore, Fleet};
 use crate::{ConfigError, Secrets};
 
 /// What is wrong with a secret, if it should be a store's address.
@@ -31,4 +31,14 @@ pub(crate) fn is_one_node(stated: Option<Fleet>, secrets: &Secrets) -> Result<bo
         ));
     }
     Ok(stated == Some(Fleet::OneNode))
+}
+
+pub(crate) fn has_budgets_in_sqlite(stated: Option<BudgetStore>, secrets: &Secrets) -> Result<bool, ConfigError> {
+    let server = ["redis_url", "postgres_url"].into_iter().find(|name| secrets.get(name).is_some());
+    match server.filter(|_| stated.is_some()) {
+        Some(server) => {
+            Err(ConfigError::at_key("budgets_in", format!("it is for the embedded stores, and `{server}` is set")))
+        }
+        None => Ok(stated == Some(BudgetStore::Sqlite)),
+    }
 }

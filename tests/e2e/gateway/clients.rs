@@ -44,10 +44,8 @@ async fn the_typescript_sdks_work_in_every_direction() {
 #[tokio::test]
 async fn a_coding_client_completes_a_tool_using_turn_with_no_network() {
     let (Some(_), Some(_)) = (installed(CODEX), whorl_e2e::network_namespaces()) else { return };
-    let mut inner = std::process::Command::new("unshare");
-    inner
-        .args(["--net", "--map-root-user", "sh", "-c", "ip link set lo up && exec \"$@\"", "sh"])
-        .arg(std::env::current_exe().unwrap());
+    let mut inner = whorl_e2e::in_namespaces();
+    inner.arg(std::env::current_exe().unwrap());
     let (ok, printed) = run(inner.args(["--ignored", "--exact", "gateway::clients::codex_reads_a_file"])).await;
     assert!(ok && printed.contains("1 passed"), "{printed}");
 }

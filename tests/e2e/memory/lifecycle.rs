@@ -31,6 +31,9 @@ async fn deleting_a_users_memories_keeps_the_others_and_empties_the_cache(stores
     }
     client.delete("/v1/users/cy").await.ok();
     assert_eq!(listed(&client).await, json!(["bob"]));
+    let stored = crate::support::stored_bytes(&app);
+    let kept = ["ann", "bob", "cy"].map(|user| stored.contains(&format!("Refunds of {user}")));
+    assert_eq!(kept, [false, stores.postgres.is_none(), false]);
     client.delete("/v1/memory/notes").await.ok();
     assert_eq!(client.get("/v1/memory").await.ok()["data"], json!([]));
 }

@@ -34,10 +34,8 @@ impl wit::ledger::Guest for Store {
     }
 
     async fn settle(reservation: Reservation, usage: Usage, outcome: String) -> Result<()> {
-        let settled = Backends::get().await?.ledger().settle(&reservation, usage, &outcome).await;
-        // The rows are the bill. A count that is lost here is no reason to fail.
-        _ = <Self as wit::metrics::Guest>::add(metrics::of_call(&reservation.origin, &usage)).await;
-        settled
+        super::METRICS.defer(metrics::of_call(&reservation.origin, &usage));
+        Backends::get().await?.ledger().settle(&reservation, usage, &outcome).await
     }
 }
 

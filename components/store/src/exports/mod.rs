@@ -13,7 +13,7 @@ use crate::bindings::exports::whorl::store as wit;
 use crate::bindings::exports::whorl::store::circuits::{Circuit, Sign};
 use crate::bindings::exports::whorl::store::gates::{Gate, Passage, Ticket};
 use crate::bindings::exports::whorl::store::metrics::Sample;
-use crate::metrics::KnownNames;
+use crate::metrics::Recorder;
 use crate::{Result, Store, circuits, gates, metrics};
 
 /// Sorts by time.
@@ -38,10 +38,11 @@ impl wit::gates::Guest for Store {
     }
 }
 
+static METRICS: Recorder = Recorder::new();
+
 impl wit::metrics::Guest for Store {
     async fn add(samples: Vec<Sample>) -> Result<()> {
-        static KNOWN: std::sync::LazyLock<KnownNames> = std::sync::LazyLock::new(KnownNames::default);
-        metrics::add(Backends::get().await?.brief_records(), &KNOWN, samples).await
+        METRICS.add(Backends::get().await?.brief_records(), samples).await
     }
 
     async fn read() -> Result<Vec<Sample>> {

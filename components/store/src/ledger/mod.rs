@@ -9,6 +9,7 @@
 pub mod account;
 pub mod counters;
 pub mod journal;
+mod sums;
 #[cfg(test)]
 mod tests;
 
@@ -21,6 +22,7 @@ use whorl_types::Error;
 use whorl_types::common::{Amount, BudgetRefusal, Caller, Cap, Instant, Period, Reservation, Scope, Usage};
 
 use crate::Result;
+use crate::sql::Sql;
 
 /// Before each further try to write a usage row, which is the bill.
 const WAITS_MS: [u64; 6] = [0, 200, 1000, 2000, 4000, 8000];
@@ -28,6 +30,8 @@ const WAITS_MS: [u64; 6] = [0, 200, 1000, 2000, 4000, 8000];
 pub struct Ledger<'a> {
     pub journal: &'a dyn Journal,
     pub counters: &'a dyn Counters,
+    /// The journal's own database, if its sums admit calls in place of the counters.
+    pub sums_in: Option<&'a dyn Sql>,
 }
 
 /// A cap, and where the journal says that it stands.
@@ -42,6 +46,9 @@ struct Check {
 impl Ledger<'_> {
     /// Sets the reservation's `counters`, and holds it.
     pub async fn reserve(&self, caller: &Caller, mut reservation: Reservation) -> Result<Reservation> {
+        if let Some(sql) = self.sums_in {
+            return self.hold_by_sums(sql, caller, &reservation).await.map(|()| reservation);
+        }
         let checks = self.read_checks(caller, &reservation).await?;
         // What the rows rule out never touches a counter, where it could crowd out a call that fits.
         if let Some(check) = checks.iter().find(|check| !check.fits_beside(0)) {
@@ -58,8 +65,7 @@ impl Ledger<'_> {
     }
 
     async fn read_checks(&self, caller: &Caller, reservation: &Reservation) -> Result<Vec<Check>> {
-        // A free model works even where a cap in USD is spent.
-        let caps: Vec<_> = caller.active_caps().filter(|cap| reservation.bound.of(cap.unit) > 0).copied().collect();
+        let caps = caps_on(caller, reservation);
         let sums = self.settled(Payer::of(&reservation.origin), &caps).await?;
         let check = |(cap, sums): (Cap, Settled)| Check {
             cap,
@@ -159,6 +165,11 @@ impl Ledger<'_> {
     async fn replace(&self, reservation: &Reservation, changes: &[Change]) -> Result<()> {
         if changes.is_empty() { Ok(()) } else { self.counters.replace(&reservation.id, changes).await }
     }
+}
+
+/// A free model works even where a cap in USD is spent.
+fn caps_on(caller: &Caller, reservation: &Reservation) -> Vec<Cap> {
+    caller.active_caps().filter(|cap| reservation.bound.of(cap.unit) > 0).copied().collect()
 }
 
 /// `amounts` gets each meter with its bound, and gives what is held and what is used.

@@ -77,7 +77,8 @@ fn the_stored_bits_never_move() {
 
 #[test]
 fn a_refusal_is_retryable_only_while_calls_in_flight_cause_it() {
-    let ledger = Ledger { journal: &Database::Sqlite(&database()), counters: &MemoryCounters::default() };
+    let ledger =
+        Ledger { journal: &Database::Sqlite(&database()), counters: &MemoryCounters::default(), sums_in: None };
     let first = ledger.claim(&daily(100), 80).unwrap();
     assert!(refusal(ledger.claim(&daily(100), 70)).retryable);
     assert!(!refusal(ledger.claim_at(&daily(100), 70, DEADLINE)).retryable);
@@ -88,7 +89,8 @@ fn a_refusal_is_retryable_only_while_calls_in_flight_cause_it() {
 
 #[test]
 fn a_cap_that_is_set_later_counts_what_came_before() {
-    let ledger = Ledger { journal: &Database::Sqlite(&database()), counters: &MemoryCounters::default() };
+    let ledger =
+        Ledger { journal: &Database::Sqlite(&database()), counters: &MemoryCounters::default(), sums_in: None };
     let free = caller("2027-01-31", "ann", &[]);
     ledger.end(&ledger.claim(&free, 500).unwrap(), 60).unwrap();
     for scope in [Scope::Tenant, Scope::Project, Scope::User] {
@@ -100,7 +102,8 @@ fn a_cap_that_is_set_later_counts_what_came_before() {
 
 #[test]
 fn a_spent_month_opens_again_and_a_call_that_spans_midnight_is_charged_to_one_period() {
-    let ledger = Ledger { journal: &Database::Sqlite(&database()), counters: &MemoryCounters::default() };
+    let ledger =
+        Ledger { journal: &Database::Sqlite(&database()), counters: &MemoryCounters::default(), sums_in: None };
     let [january, february] =
         ["2027-01-31", "2027-02-01"].map(|date| caller(date, "ann", &[cap(Scope::Tenant, Period::Month, 100)]));
     let late = ledger.claim(&january, 100).unwrap();
@@ -156,6 +159,11 @@ fn moves(may_crash: bool) -> impl Strategy<Value = Vec<(Move, u8, bool)>> {
     prop::collection::vec((one, 0..12u8, any::<bool>().prop_map(move |crashes| crashes && may_crash)), 1..40)
 }
 
+fn at_each_level() -> [Cap; 3] {
+    let in_usd = Cap { unit: Unit::Usd, ..cap(Scope::Project, Period::Day, 700) };
+    [cap(Scope::Tenant, Period::Month, 400), in_usd, cap(Scope::User, Period::Day, 200)]
+}
+
 proptest! {
     #![proptest_config(whorl_testing::seeded(128))]
 
@@ -163,16 +171,17 @@ proptest! {
     fn under_races_and_crashes_no_cap_is_passed_and_no_counter_falls_below_the_rows(
         (may_crash, moves) in any::<bool>().prop_flat_map(|may_crash| (Just(may_crash), moves(may_crash))),
     ) {
-        let caps = [cap(Scope::Tenant, Period::Month, 400), Cap { unit: Unit::Usd, ..cap(Scope::Project, Period::Day, 700) }, cap(Scope::User, Period::Day, 200)];
+        let caps = at_each_level();
         let callers = ["ann", "bob"].map(|user| caller("2027-01-31", user, &caps));
         let (sql, counters) = (database(), MemoryCounters::default());
-        let calm = Ledger { journal: &Database::Sqlite(&sql), counters: &counters };
+        let calm = Ledger { journal: &Database::Sqlite(&sql), counters: &counters, sums_in: None };
         let racer = || drop(calm.claim(&callers[1], 25).map(|held| calm.end(&held, 10).unwrap()));
         let mut in_flight: Vec<Reservation> = Vec::new();
 
         for (next, countdown, crashes) in moves {
-            let disturbed = Disturbed { inner: &counters, countdown: Cell::new(countdown), racer: (!crashes).then_some(&racer) };
-            let ledger = Ledger { journal: &Database::Sqlite(&sql), counters: &disturbed };
+            let (countdown, racer) = (Cell::new(countdown), (!crashes).then_some(&racer as &dyn Fn()));
+            let disturbed = Disturbed { inner: &counters, countdown, racer };
+            let ledger = Ledger { journal: &Database::Sqlite(&sql), counters: &disturbed, sums_in: None };
             match (next, in_flight.is_empty()) {
                 (Move::Reserve { user, tokens }, _) => in_flight.extend(ledger.claim(&callers[user], tokens)),
                 (_, true) => {}
@@ -188,10 +197,37 @@ proptest! {
             for (caller, cap) in callers.iter().flat_map(|caller| caps.map(|cap| (caller, cap))) {
                 let (settled, reserved) = calm.rows(caller, cap);
                 let rows = settled + reserved;
-                let name = Payer::calling(caller, caller.user.as_deref()).counter(Meter { scope: cap.scope, period: cap.period, unit: cap.unit });
+                let meter = Meter { scope: cap.scope, period: cap.period, unit: cap.unit };
+                let name = Payer::calling(caller, caller.user.as_deref()).counter(meter);
                 let counter = counters.add(&format!("whorl/v1/{name}"), 0).unwrap();
                 prop_assert!(rows <= cap.limit && counter >= rows as i64, "{rows} {counter} {cap:?}");
                 prop_assert!(may_crash || counter == rows as i64, "{rows} {counter} {cap:?}");
+            }
+        }
+    }
+
+    #[test]
+    fn sums_admit_exactly_what_fits_and_counters_can_take_over_between_calls(
+        rounds in prop::collection::vec((any::<bool>(), prop::collection::vec((0..2usize, 1..220u64), 1..6)), 1..10),
+    ) {
+        let callers = ["ann", "bob"].map(|user| caller("2027-01-31", user, &at_each_level()));
+        let (sql, counters) = (database(), MemoryCounters::default());
+        let journal = &Database::Sqlite(&sql);
+        let mut used = [0, 0];
+        for (is_by_sums, calls) in rounds {
+            let ledger = Ledger { journal, counters: &counters, sums_in: is_by_sums.then_some(&sql as &dyn Sql) };
+            let mut in_flight = Vec::new();
+            for (user, tokens) in calls {
+                // The project's 700 picodollars are 350 tokens.
+                let fits = used[user] + tokens <= 200 && used[0] + used[1] + tokens <= 350;
+                let held = ledger.claim(&callers[user], tokens);
+                prop_assert_eq!(held.is_ok(), fits);
+                used[user] += if fits { tokens } else { 0 };
+                in_flight.extend(held.map(|held| (user, held)));
+            }
+            for (user, held) in in_flight {
+                ledger.end(&held, held.bound.tokens / 3).unwrap();
+                used[user] -= held.bound.tokens - held.bound.tokens / 3;
             }
         }
     }
@@ -199,7 +235,8 @@ proptest! {
 
 #[test]
 fn a_call_that_was_released_and_then_ends_is_counted_once() {
-    let ledger = Ledger { journal: &Database::Sqlite(&database()), counters: &MemoryCounters::default() };
+    let ledger =
+        Ledger { journal: &Database::Sqlite(&database()), counters: &MemoryCounters::default(), sums_in: None };
     let held = ledger.claim(&daily(100), 80).unwrap();
     assert_eq!(
         [

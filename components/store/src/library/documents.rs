@@ -91,7 +91,8 @@ impl Namespace<'_> {
         let mut bound = Bound::new(self);
         let ids = bound.add_all(&entries.iter().map(|entry| entry.id.clone()).collect::<Vec<_>>());
         let select = format!(
-            "SELECT name, digest, max(version) FROM documents WHERE namespace = ?1 AND name IN ({ids}) GROUP BY name, digest"
+            "SELECT name, digest, max(version) FROM documents WHERE namespace = ?1 AND name IN ({ids})
+             GROUP BY name, digest"
         );
         let found = self.database.all(&select, &bound.0, |row| Ok(((row.take()?, row.take()?), row.take()?))).await?;
         let found: BTreeMap<(String, Vec<u8>), u32> = found.into_iter().collect();
@@ -105,8 +106,9 @@ impl Namespace<'_> {
         let mut bound = Bound::new(self);
         let (selects, after) = (bound.selects(selection, false), bound.add(after.to_owned()));
         let select = format!(
-            "SELECT {VERSION} FROM (SELECT * FROM documents WHERE {selects} AND name > {after} ORDER BY name LIMIT {limit})
-             AS documents JOIN contents ON document = documents.id ORDER BY name"
+            "SELECT {VERSION}
+             FROM (SELECT * FROM documents WHERE {selects} AND name > {after} ORDER BY name LIMIT {limit}) AS documents
+             JOIN contents ON document = documents.id ORDER BY name"
         );
         self.database.all(&select, &bound.0, version).await
     }

@@ -70,7 +70,8 @@ impl Records for Database<'_> {
     async fn erase_some(&self, span: &Span, limit: u32) -> Result<u32> {
         let by = column(span);
         let delete = format!(
-            "DELETE FROM records WHERE path IN (SELECT path FROM records WHERE {by} > ?1 AND {by} < ?2 LIMIT ?3) RETURNING 1"
+            "DELETE FROM records WHERE path IN (SELECT path FROM records WHERE {by} > ?1 AND {by} < ?2 LIMIT ?3)
+             RETURNING 1"
         );
         Ok(self.count(&delete, params![span.after, span.before, limit]).await? as u32)
     }
@@ -86,8 +87,8 @@ impl Records for Database<'_> {
     async fn tally(&self, sheet: &str, amounts: &[(String, u64)]) -> Result<Vec<u64>> {
         let rows: Vec<_> = (0..amounts.len()).map(|at| format!("(?1, {})", placeholders(2 + 2 * at, 2))).collect();
         let insert = format!(
-            "INSERT INTO tallies VALUES {} ON CONFLICT (sheet, name) DO UPDATE SET value = tallies.value + excluded.value
-             RETURNING value",
+            "INSERT INTO tallies VALUES {}
+             ON CONFLICT (sheet, name) DO UPDATE SET value = tallies.value + excluded.value RETURNING value",
             rows.join(", ")
         );
         let amounts = amounts.iter().flat_map(|(name, amount)| params![name, amount].to_vec());

@@ -1,6 +1,6 @@
 //! The lasting record: reservations, usage rows, and the sums of each account.
 
-mod columns;
+pub(super) mod columns;
 mod redis;
 mod sql;
 

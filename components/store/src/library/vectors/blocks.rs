@@ -78,6 +78,9 @@ fn pack_one(sql: &dyn Sql, namespace: i64, space: &Space, first: i64, which: Whi
 }
 
 pub fn nearest(sql: &dyn Sql, namespace: i64, search: &Search) -> Result<Vec<Neighbour>> {
+    // A search reads megabytes, which would otherwise take a system call for each page. Nothing else maps the file,
+    // because SQLite maps it anew whenever another connection has written.
+    sql.run("PRAGMA mmap_size = 2147418112", &[])?;
     let mut candidates = if search.sieve.keeps_listed && search.sieve.listed.len() <= BATCH {
         search.sieve.listed.iter().map(|chunk| (f32::MAX, *chunk)).collect()
     } else {
