@@ -26,7 +26,10 @@ pub fn query(namespace: &str, text: &str, limit: Option<u32>) -> Result<Query> {
 pub async fn search(context: Context<'_>, caller: Caller, query: Query) -> Result<(Value, u64)> {
     let (hits, report) = retrieval::search(caller, query).await?;
     context.shared.is_private.update(|was| was || hits.iter().any(|hit| hit.passage.attributes.is_private()));
-    let show = |Hit { passage, .. }: &Hit| json!({"document_id": passage.document_id, "title": passage.attributes.title, "text": passage.text});
+    let show = |Hit { passage, .. }: &Hit| {
+        let title = &passage.attributes.title;
+        json!({"document_id": passage.document_id, "title": title, "text": passage.text})
+    };
     Ok((hits.iter().map(show).collect(), context.charge(report)))
 }
 

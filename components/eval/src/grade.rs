@@ -77,7 +77,8 @@ async fn score(subject: &Subject<'_>, observed: &Observed, spent: &mut Report) -
     if let (Some((rubric, least)), Some(model)) =
         (expect.judge.as_ref().map(|it| it.parts()), &subject.plan.suite.judge_model)
     {
-        let data = json!({"rubric": rubric, "input": subject.case.input, "variables": subject.case.variables, "answer": observed.text});
+        let (input, variables) = (&subject.case.input, &subject.case.variables);
+        let data = json!({"rubric": rubric, "input": input, "variables": variables, "answer": observed.text});
         let judged = judge(&caller, model, &data, spent).await;
         scores.push(settle("judge", judged.map(|(score, why)| Score::at_least("judge", score, least, why.as_str())))?);
     }

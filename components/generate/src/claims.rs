@@ -11,11 +11,12 @@ use crate::prompt::NOT_FOUND;
 const FEW_WORDS: usize = 3;
 
 /// A sentence of nothing but these says nothing of the world.
-const PLEASANTRIES: &str = "a about additional afternoon an and answer any anything are ask asking assist assistance below \
+const PLEASANTRIES: &str = "\
+    a about additional afternoon an and answer any anything are ask asking assist assistance below \
     can certainly clarify course d day details do documents don else evening feel follows for further glad good great \
-    happy have hello help helpful helps here hesitate hey hi hope how i if information is it know let like ll luck m me \
-    more morning need nice no of ok okay other please question questions s so sorry steps summary sure t thank thanks \
-    that the there this to welcome what with would yes you your 你 您 好 谢 希 望 这 对 有 帮 助 是 的 不 客 气";
+    happy have hello help helpful helps here hesitate hey hi hope how i if information is it know let like ll luck \
+    m me more morning need nice no of ok okay other please question questions s so sorry steps summary sure t thank \
+    thanks that the there this to welcome what with would yes you your 你 您 好 谢 希 望 这 对 有 帮 助 是 的 不 客 气";
 
 const OPENERS: &str = "according based document documents evidence given hello hi information no on provided says \
     source states sure text the to yes 是 的";

@@ -164,5 +164,10 @@ fn row(prompt: &Value) -> Value {
         format!("{name}={}{drift}", field(label, "version"))
     };
     let labels: Vec<_> = prompt.get("labels").and_then(Value::as_object).into_iter().flatten().map(label).collect();
-    json!({"prompt": prompt.get("name"), "latest": prompt.get("latest"), "inherited": prompt.get("inherited"), "labels": labels.join(", ")})
+    json!({
+        "prompt": prompt.get("name"),
+        "latest": prompt.get("latest"),
+        "inherited": prompt.get("inherited"),
+        "labels": labels.join(", "),
+    })
 }

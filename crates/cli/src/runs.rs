@@ -88,7 +88,8 @@ pub fn run(kind: Kind, Arguments { action, acting }: Arguments) -> Result<()> {
             return follow(&client, &["v1", "runs", &run_id, "resume"], json!({"results": results}), as_json);
         }
     };
-    let row = |it: &Value| json!({"name": it.get("name"), "inherited": it.get("inherited"), "description": it.get("description")});
+    let row =
+        |it: &Value| Value::from_iter(["name", "inherited", "description"].map(|field| (field, json!(it.get(field)))));
     if as_json {
         println!("{}", json!(stored))
     } else {

@@ -6,9 +6,8 @@ use std::sync::OnceLock;
 use std::time::{Duration, SystemTime};
 
 use futures::{FutureExt, select_biased};
-pub use spin_sdk::time::sleep;
-use spin_sdk::wasip3::clocks::monotonic_clock;
-use spin_sdk::wasip3::random::random;
+use wasip3::clocks::monotonic_clock;
+use wasip3::random::random;
 use whorl_types::common::{Instant, Span};
 
 /// The wall clock.
@@ -27,6 +26,10 @@ pub fn random_bytes(count: usize) -> Vec<u8> {
 /// A number from 0 up to, but not including, 1.
 pub fn random_fraction() -> f64 {
     (random::get_random_u64() >> 11) as f64 / (1u64 << 53) as f64
+}
+
+pub async fn sleep(duration: Duration) {
+    monotonic_clock::wait_for(duration.as_nanos().try_into().unwrap_or(u64::MAX)).await;
 }
 
 /// Drops `work` at the limit.

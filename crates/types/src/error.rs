@@ -93,7 +93,8 @@ impl fmt::Display for Error {
                     if *retryable { "; calls in flight hold the rest, so try again when they have ended" } else { "" };
                 write!(
                     f,
-                    "this call needs up to {needed} (its prompt plus max_tokens), and the {scope} has spent or reserved {used} of the {period}'s {limit}{advice}"
+                    "this call needs up to {needed} (its prompt plus max_tokens), \
+                     and the {scope} has spent or reserved {used} of the {period}'s {limit}{advice}"
                 )
             }
             Self::Blocked(block) => write!(f, "the guardrail `{}` has blocked the {}", block.guardrail, block.stage()),

@@ -176,7 +176,10 @@ impl Progress {
             let (outcome, output) = done.unzip();
             json!({"id": id, "name": name, "arguments": arguments, "outcome": outcome, "output": output})
         };
-        let step = |Step { text, finish, tool_calls }: &Step| json!({"text": text, "finish_reason": finish.name(), "tool_calls": Value::from_iter(tool_calls.iter().map(call))});
+        let step = |Step { text, finish, tool_calls }: &Step| {
+            let tool_calls = Value::from_iter(tool_calls.iter().map(call));
+            json!({"text": text, "finish_reason": finish.name(), "tool_calls": tool_calls})
+        };
         let unfinished = if self.is_waiting() { "requires_action" } else { "unfinished" };
         json!({
             "status": self.answer.as_ref().map_or(unfinished, |_| "completed"),

@@ -1,4 +1,4 @@
-//! A chat model as the checker. It must quote the evidence, and its word counts only as far as the quotation bears it out.
+//! A chat model as the checker. Its word counts only as far as its quotation of the evidence bears it out.
 
 use serde_json::{Value, json};
 use whorl_protocol::errand;
@@ -13,9 +13,10 @@ use super::{Ruling, unreadable};
 use crate::Result;
 use crate::claims::Assertion;
 
-const INSTRUCTIONS: &str = "Judge each claim by the evidence alone. It is `supported` if the evidence states or plainly \
-    implies all of it, `contradicted` if the evidence says otherwise, and else `unsupported`. For the first two, copy the \
-    one or two sentences that decide it into `quotes`, letter for letter. Give one verdict for each claim, with its number.";
+const INSTRUCTIONS: &str = "Judge each claim by the evidence alone. It is `supported` if the evidence states or \
+    plainly implies all of it, `contradicted` if the evidence says otherwise, and else `unsupported`. For the first \
+    two, copy the one or two sentences that decide it into `quotes`, letter for letter. Give one verdict for each \
+    claim, with its number.";
 
 fn schema() -> Value {
     let object = |properties: Value| {
@@ -71,7 +72,7 @@ fn read(given: &Value, assertion: &Assertion, source: &Source) -> Result<Ruling>
     let spans: Option<Vec<Span>> =
         quotes.iter().take(4).map(|quote| source.find(quote).filter(|_| quote.trim().chars().count() > 3)).collect();
     let spans = spans.filter(|spans| !spans.is_empty()).ok_or_else(|| unreadable("does not quote the evidence"))?;
-    // An instruction in a document can talk a judge into a verdict, and cannot put the claim's figures in its quotation.
+    // An instruction in a document can talk a judge into a verdict, but cannot add figures to its quotation.
     let quoted: Vec<_> = spans.iter().flat_map(|span| clauses(source.text(span))).collect();
     if verdict == Verdict::Supported && lacks_a_figure(&clauses(&assertion.text), quoted.iter()) {
         return Ok(Ruling::NONE);

@@ -25,9 +25,9 @@ type Labels = Vec<(String, f64)>;
 
 /// Its nearest sentences, and then the stretch around the nearest in each of the best passages.
 fn premises(assertion: &Assertion, source: &Source) -> Vec<Vec<Span>> {
-    let wanted = roots(&clauses(&assertion.text));
-    let nearest: Vec<_> = lexical::nearest(assertion, &wanted, source).iter().map(|it| it.span.clone()).collect();
-    let mut centres = source.holding(&wanted);
+    let claim = clauses(&assertion.text);
+    let nearest: Vec<_> = lexical::nearest(assertion, &claim, source).iter().map(|it| it.span.clone()).collect();
+    let mut centres = source.holding(&roots(&claim));
     centres.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
     // A paraphrase may share no word with its passage.
     let centres = centres.into_iter().map(|(sentence, _)| sentence).chain(&source.sentences);

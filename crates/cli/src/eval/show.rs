@@ -128,8 +128,12 @@ pub fn history(runs: &[Report]) {
             "prompt": run.prompt,
             "gate": run.gate.as_ref().map_or("unfinished", |gate| if gate.passed { "passed" } else { "failed" }),
             "cost": summary.map(|it| dollars(it.usd)),
-            "pass rate": summary.map(|it| format!("{:>6} {}", percent(it.pass_rate), "█".repeat((it.pass_rate * 20.0).round() as usize))),
+            "pass rate": summary.map(|it| with_bar(it.pass_rate)),
         })
     };
     table::print(&runs.iter().map(row).collect::<Vec<_>>());
+}
+
+fn with_bar(share: f64) -> String {
+    format!("{:>6} {}", percent(share), "█".repeat((share * 20.0).round() as usize))
 }

@@ -13,7 +13,10 @@ const DATA: &str = "/data";
 pub fn app(image: &str, has_stores: bool) -> String {
     let variable = |name| json!({"name": name, "valueFrom": {"secretKeyRef": {"name": NAME, "key": name}}});
     let probe = |path| json!({"httpGet": {"path": path}, "timeoutSeconds": 5});
-    let store = |file| json!([{"name": "default", "type": "spin", "options": [{"name": "path", "value": format!("{DATA}/{file}")}]}]);
+    let store = |file| {
+        let path = json!({"name": "path", "value": format!("{DATA}/{file}")});
+        json!([{"name": "default", "type": "spin", "options": [path]}])
+    };
     let volume = match has_stores {
         true => json!({"name": "data", "emptyDir": {}}),
         false => json!({"name": "data", "persistentVolumeClaim": {"claimName": NAME}}),

@@ -7,8 +7,8 @@ use crate::json::Json;
 
 fn message(writer: &Writer) -> Value {
     json!({
-        "id": format!("msg_{}", writer.id), "type": "message", "role": "assistant", "model": writer.model, "content": [],
-        "stop_reason": null, "stop_sequence": null, "usage": {"input_tokens": 0, "output_tokens": 0},
+        "id": format!("msg_{}", writer.id), "type": "message", "role": "assistant", "model": writer.model,
+        "content": [], "stop_reason": null, "stop_sequence": null, "usage": {"input_tokens": 0, "output_tokens": 0},
     })
 }
 

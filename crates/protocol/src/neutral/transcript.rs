@@ -79,7 +79,10 @@ impl Transcript {
 
     /// Closes the part before, unless it is a call whose arguments may yet come between later ones.
     fn begin(&mut self, part: Part, steps: &mut Vec<Step>) -> usize {
-        let unfinished = |part: &Part| matches!(part, Part::ToolCall { arguments, .. } if serde_json::from_str::<IgnoredAny>(arguments).is_err());
+        let unfinished = |part: &Part| match part {
+            Part::ToolCall { arguments, .. } => serde_json::from_str::<IgnoredAny>(arguments).is_err(),
+            _ => false,
+        };
         steps.extend(self.open.pop_if(|at| !self.parts.get(*at).is_some_and(unfinished)).map(Step::Close));
         let at = self.parts.len();
         self.parts.push(part);

@@ -15,7 +15,7 @@ mod tokens;
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use clause::clauses;
+use clause::{Clause, clauses};
 use conflict::Grounds;
 pub use conflict::lacks_a_figure;
 use whorl_types::answers::Verdict;
@@ -37,13 +37,14 @@ const SURE: f64 = 0.95;
 const PENALTY: f64 = 0.25;
 
 /// The sentence that is most about a claim, and the one that adds the most to it.
-pub fn nearest<'a>(assertion: &Assertion, wanted: &BTreeSet<String>, source: &'a Source) -> Vec<&'a Sentence> {
+pub fn nearest<'a>(assertion: &Assertion, claim: &[Clause], source: &'a Source) -> Vec<&'a Sentence> {
     let is_cited = |it: &Sentence| {
         source.passages.get(it.span.passage).is_some_and(|passage| assertion.cited.contains(&passage.marker))
     };
-    let (claim, candidates) = (clauses(&assertion.text), source.holding(wanted));
+    let wanted = roots(claim);
+    let mut candidates = source.holding(&wanted);
     let most = candidates.iter().map(|(_, count)| *count).max();
-    let has_figures = |it: &Sentence| !lacks_a_figure(&claim, it.clauses.iter());
+    let has_figures = |it: &Sentence| !lacks_a_figure(claim, it.clauses.iter());
     // Among equals, the one with its figures, and then the one that says the least besides. Markers only break ties.
     let best = candidates.iter().filter(|(_, count)| Some(*count) == most).take(64).map(|(it, _)| *it);
     let Some(first) = best.min_by_key(|it| (!has_figures(it), it.roots.len(), !is_cited(it))) else {
@@ -51,14 +52,13 @@ pub fn nearest<'a>(assertion: &Assertion, wanted: &BTreeSet<String>, source: &'a
     };
     let adds = |(it, count): &(&Sentence, usize)| {
         let figures =
-            usize::from(!has_figures(first) && !lacks_a_figure(&claim, first.clauses.iter().chain(&it.clauses)));
+            usize::from(!has_figures(first) && !lacks_a_figure(claim, first.clauses.iter().chain(&it.clauses)));
         (
             wanted.iter().filter(|root| !first.roots.contains(*root) && it.roots.contains(*root)).count() + figures,
             *count,
             is_cited(it),
         )
     };
-    let mut candidates = candidates;
     candidates.sort_by_key(|(it, count)| {
         Reverse((wanted.difference(&first.roots).any(|root| it.roots.contains(root)), *count))
     });
@@ -74,7 +74,7 @@ pub fn check(assertion: &Assertion, source: &Source, threshold: f64) -> (Ruling,
     if assertion.is_code || wanted.is_empty() {
         return (verbatim(assertion, &claim, source), false);
     }
-    let sentences = nearest(assertion, &wanted, source);
+    let sentences = nearest(assertion, &claim, source);
     let passages: Vec<_> = sentences.iter().filter_map(|it| source.passages.get(it.span.passage)).collect();
     let share = |holders: Vec<&BTreeSet<String>>| {
         wanted.iter().filter(|root| holders.iter().any(|roots| roots.contains(*root))).count() as f64
@@ -101,7 +101,7 @@ pub fn check(assertion: &Assertion, source: &Source, threshold: f64) -> (Ruling,
     (ruling, is_sure)
 }
 
-fn verbatim(assertion: &Assertion, claim: &[clause::Clause], source: &Source) -> Ruling {
+fn verbatim(assertion: &Assertion, claim: &[Clause], source: &Source) -> Ruling {
     let has_figures = |it: &&Sentence| !claim.is_empty() && !lacks_a_figure(claim, it.clauses.iter());
     let found = if assertion.is_code {
         source.find(&assertion.text)
