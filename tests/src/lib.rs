@@ -8,7 +8,8 @@ pub mod instant;
 pub mod models;
 pub mod provider;
 pub mod scripts;
-pub mod servers;
+pub mod server;
+pub mod stores;
 
 use std::io::Write;
 use std::os::unix::process::CommandExt;
@@ -19,7 +20,7 @@ use std::time::Duration;
 pub use app::{ADMIN_TOKEN, App, Launch, PROVIDER_KEY};
 pub use client::{Client, Reply};
 pub use provider::{Provider, Script};
-pub use servers::{Backend, Stores};
+pub use stores::{Backend, Stores};
 
 /// Polls until `check` gives a value. The bound only keeps a broken build from hanging.
 pub async fn eventually<T>(what: &str, mut check: impl AsyncFnMut() -> Option<T>) -> T {
@@ -46,18 +47,24 @@ pub fn on_path(program: &str) -> Option<()> {
 }
 
 pub fn network_namespaces() -> Option<()> {
-    let probe = Command::new("unshare").args(["--net", "--map-root-user", "ip", "link", "set", "lo", "up"]).output();
+    let probe = in_namespaces().arg("true").output();
     required(probe.is_ok_and(|probe| probe.status.success()).then_some(()), "`unshare --net` with `ip`")
 }
 
-/// Starts this program again where loopback is the only network and mounts are private. Returns only in there.
+/// Runs its arguments where loopback is the only network, and mounts are private.
+pub fn in_namespaces() -> Command {
+    let script = "ip link set lo up && ulimit -n \"$(ulimit -Hn)\" && exec \"$@\"";
+    let mut unshare = Command::new("unshare");
+    unshare.args(["--net", "--mount", "--map-root-user", "sh", "-c", script, "sh"]);
+    unshare
+}
+
+/// Starts this program again in such namespaces. Returns only in there.
 pub fn enter_namespaces() {
     const MARK: &str = "WHORL_TEST_IN_NAMESPACES";
     if std::env::var_os(MARK).is_none() {
-        let script = "ip link set lo up && ulimit -n \"$(ulimit -Hn)\" && exec \"$@\"";
-        let mut unshare = Command::new("unshare");
-        unshare.args(["--net", "--mount", "--map-root-user", "sh", "-c", script, "sh"]).args(std::env::args_os());
-        panic!("this needs Linux's `unshare` and `ip`: {}", unshare.env(MARK, "").exec());
+        let failure = in_namespaces().args(std::env::args_os()).env(MARK, "").exec();
+        panic!("this needs Linux's `unshare` and `ip`: {failure}");
     }
 }
 

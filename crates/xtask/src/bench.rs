@@ -13,7 +13,7 @@ pub enum Benchmark {
     /// The app's size, and its speed beside bare proxies and other gateways
     #[default]
     Throughput,
-    /// Slow streams, crashes, a full disk, and a soak
+    /// Slow streams, bad providers and clients, huge input, crashes, outages, and a soak
     Load,
     /// Search quality, and vector search beside NumPy
     Retrieval,
@@ -35,7 +35,9 @@ pub fn bench(benchmark: Benchmark, arguments: &[String]) -> Result<()> {
         bench.arg(app_path()).arg(artifact(&build::target_dir(), proxy));
     } else if let Benchmark::Guardrails = benchmark {
         install::from_conda_forge("tests/bench/presidio.yml", "target/bench-presidio")?;
-    } else if !matches!(benchmark, Benchmark::Load) {
+    } else if let Benchmark::Load = benchmark {
+        install::from_conda_forge("tests/servers.txt", "target/servers")?;
+    } else {
         install::from_conda_forge("tests/servers.txt", "target/servers")?;
         install::from_conda_forge("tests/bench/python.txt", "target/bench-python")?;
     }

@@ -3,6 +3,7 @@
 mod bench;
 mod build;
 mod dist;
+mod fuzz;
 mod install;
 mod process;
 mod test;
@@ -34,6 +35,11 @@ enum Task {
     Wasm,
     /// Leave the archives and the Wasm of a release in target/dist
     Dist,
+    /// Fuzz the parsers and translators. Needs cargo-fuzz and a C++ compiler
+    Fuzz {
+        #[arg(default_value_t = 600)]
+        seconds: u32,
+    },
     /// Measure a release build, and print a table
     Bench {
         #[arg(value_enum, default_value_t)]
@@ -51,6 +57,7 @@ fn main() -> Result<()> {
         Task::Build => build::binary().map(drop),
         Task::Wasm => build::wasm().and_then(|()| build::env_file()),
         Task::Dist => dist::dist(),
+        Task::Fuzz { seconds } => fuzz::run(seconds),
         Task::Bench { benchmark, parts } => bench::bench(benchmark, &parts),
     }
 }

@@ -59,6 +59,14 @@ impl Subject {
         futures::future::join_all(load).await.concat().len() as f64 / start.elapsed().as_secs_f64()
     }
 
+    async fn median_rate(&self, body: &Bytes) -> f64 {
+        let mut rates = Vec::new();
+        for _ in 0..3 {
+            rates.push(self.per_second(body, RUN / 2).await);
+        }
+        percentile(rates, 50)
+    }
+
     async fn latency(&self, can_stream: bool) -> Latency {
         let ends: Vec<_> = self.connection(&self.body(1, false), RUN).await.iter().map(|times| times.1).collect();
         let mut firsts = vec![f64::NAN];
@@ -78,7 +86,7 @@ impl Subject {
         let (mut cells, mut mib) = (vec![name.to_owned()], 0.0_f64);
         for (kilobytes, stream) in [(1, false), (1, true), (100, false), (100, true)] {
             let body = self.body(kilobytes, stream);
-            let rate = if stream && !can_stream { f64::NAN } else { self.per_second(&body, RUN).await };
+            let rate = if stream && !can_stream { f64::NAN } else { self.median_rate(&body).await };
             cells.push(format!("{rate:.0}"));
             mib = process.iter().map(|(group, _)| group.proportional_mib()).fold(mib, f64::max);
         }

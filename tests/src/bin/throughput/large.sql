@@ -11,7 +11,7 @@ FROM (SELECT * FROM records LIMIT 100), numbers WHERE n <= 10000;
 INSERT INTO usage
 SELECT NULL, 't' || (n % 10000 + 1), project, key_id, pseudonym, trace_id, model, provider, prompt, at, day, counters,
        input_tokens, cache_read_tokens, cache_write_tokens, output_tokens, cost, estimated, outcome,
-       substr(attempt, 1, 4) || lower(hex(randomblob(12))), NULL
+       printf('%012x', at - 1000000 + n) || lower(hex(randomblob(8))), NULL
 FROM (SELECT * FROM usage LIMIT 1), numbers;
 
 COMMIT;

@@ -15,6 +15,10 @@ use tempfile::TempDir;
 use whorl_e2e::instant::{CHAT, TOKENS_A_CALL, Upstream, chat};
 use whorl_e2e::{App, Client, Launch};
 
+/// Each with its line of configuration, and whether the store is filled first.
+const VARIANTS: [(&str, &str, bool); 3] =
+    [("default", "", false), ("large store", "", true), ("budgets in SQLite", "budgets_in = \"sqlite\"", false)];
+
 #[tokio::main(flavor = "current_thread")]
 async fn main() {
     whorl_e2e::enter_namespaces();
@@ -28,24 +32,26 @@ async fn main() {
     let direct = subject(Client::new(&upstream.url, None)).print_row("no gateway", None, Latency::default()).await;
     let mut notes = Vec::new();
     for runtime in whorl_e2e::runtimes() {
-        let launch = |wasm: &String| Launch::new(&upstream.config()).runtime(runtime).wasm(Path::new(wasm));
+        let launch = |stated: &str| Launch::new(&format!("{stated}\n{}", upstream.config())).runtime(runtime);
         let name = format!("bare Wasm proxy, {runtime}");
         if is_picked(&name) {
-            let (bare, start) = restart(&launch(proxy), launch(proxy).start().await).await;
+            let launch = || launch("").wasm(Path::new(proxy));
+            let (bare, start) = restart(&launch(), launch().start().await).await;
             let client = bare.client(None).with_header("x-upstream", upstream.url.trim_start_matches("http://"));
             subject(client).print_row(&name, Some((&bare.process, start)), direct).await;
         }
-        for (name, is_large) in [(format!("Whorl, {runtime}"), false), (format!("the same, large, {runtime}"), true)] {
-            if !is_picked(&name) || is_large && runtime != "builtin" {
+        for (variant, stated, is_large) in VARIANTS {
+            let name = format!("Whorl, {runtime}, {variant}");
+            if !is_picked(&name) {
                 continue;
             }
-            let (whorl, calls_before) = (launch(app).start().await, upstream.calls());
+            let (whorl, calls_before) = (launch(stated).start().await, upstream.calls());
             let client = whorl.tenant("bench", json!({})).await;
             client.post(CHAT, chat(1, false)).await.ok();
             if is_large {
                 whorl.database().execute_batch(include_str!("large.sql")).unwrap();
             }
-            let (whorl, start) = restart(&launch(app), whorl).await;
+            let (whorl, start) = restart(&launch(stated), whorl).await;
             let subject = subject(client.at(&whorl.url));
             subject.print_row(&name, Some((&whorl.process, start)), direct).await;
             notes.push(format!("{name}: a new instance adds {:.1} ms", subject.new_instance().await));
