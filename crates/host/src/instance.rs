@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::task::{Context, Poll};
 use std::time::{Duration, Instant};
 
-use tokio::sync::{Mutex, OnceCell};
+use tokio::sync::{Mutex, OnceCell, OwnedSemaphorePermit};
 use tokio::time::Sleep;
 use wasmtime::component::{Component, GuestTaskId, HasSelf, Linker, ResourceTable};
 use wasmtime::{Store, StoreContextMut};
@@ -135,7 +135,8 @@ pub struct Reuse;
 
 impl WorkerState for Reuse {
     type StoreData = Host;
-    type RequestData = ();
+    /// Given back when an instance takes the request.
+    type RequestData = Option<OwnedSemaphorePermit>;
 
     fn should_accept_request(&self, at_once: usize, served: usize) -> ShouldAccept {
         match (served, at_once) {
@@ -149,7 +150,7 @@ impl WorkerState for Reuse {
     fn on_request_start(
         &self,
         _: StoreContextMut<'_, Host>,
-        (): (),
+        _: Self::RequestData,
         _: GuestTaskId,
     ) -> Pin<Box<dyn Future<Output = ()> + Send + Sync>> {
         Box::pin(std::future::pending())

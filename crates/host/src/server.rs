@@ -2,14 +2,18 @@
 
 use std::convert::Infallible;
 use std::net::SocketAddr;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 use http_body_util::BodyExt;
 use hyper::body::Incoming;
 use hyper::server::conn::http1;
+use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use tokio::net::{TcpListener, TcpSocket};
+use tokio::runtime::Handle;
+use tokio::sync::Semaphore;
 use wasmtime::component::Component;
 use wasmtime::{Cache, CacheConfig, Config, Engine};
 use wasmtime_wasi_http::handler::{ProxyHandler, Response};
@@ -25,6 +29,8 @@ pub async fn serve(mut app: App, address: SocketAddr) -> Result<()> {
     let compiled = Component::new(&engine()?, std::mem::take(&mut app.wasm));
     let component = compiled.map_err(anyhow::Error::from).context("cannot compile the app")?;
     let handler = ProxyHandler::new(Factory::new(app, &component)?);
+    // The handler makes an instance for each request that finds none free. Of a burst, that would be every request.
+    let turns = Arc::new(Semaphore::new(Handle::current().metrics().num_workers()));
     println!("Serving http://{}", listener.local_addr()?);
     loop {
         let (stream, client) = match listener.accept().await {
@@ -37,8 +43,8 @@ pub async fn serve(mut app: App, address: SocketAddr) -> Result<()> {
             }
         };
         _ = stream.set_nodelay(true);
-        let handler = handler.clone();
-        let service = hyper::service::service_fn(move |request| respond(handler.clone(), request, client));
+        let (handler, turns) = (handler.clone(), Arc::clone(&turns));
+        let service = service_fn(move |request| respond(handler.clone(), Arc::clone(&turns), request, client));
         tokio::spawn(http1::Builder::new().timer(TokioTimer::new()).serve_connection(TokioIo::new(stream), service));
     }
 }
@@ -63,6 +69,7 @@ fn engine() -> Result<Engine> {
 
 async fn respond(
     handler: ProxyHandler<Factory>,
+    turns: Arc<Semaphore>,
     mut request: http::Request<Incoming>,
     client: SocketAddr,
 ) -> Result<Response, Infallible> {
@@ -70,7 +77,7 @@ async fn respond(
         request.headers_mut().insert("spin-client-addr", address);
     }
     let request = request.map(|body| body.map_err(wasmtime_wasi_http::Error::Hyper).boxed_unsync());
-    Ok(handler.handle((), request).await.unwrap_or_else(|error| {
+    Ok(handler.handle(turns.acquire_owned().await.ok(), request).await.unwrap_or_else(|error| {
         eprintln!("a request failed: {error:?}");
         let mut response = Response::default();
         *response.status_mut() = http::StatusCode::INTERNAL_SERVER_ERROR;
