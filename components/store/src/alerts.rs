@@ -4,9 +4,8 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use whorl_types::Usd;
 use whorl_types::common::{Caller, Cap, Instant, Scope, Unit};
-use whorl_types::rfc3339;
+use whorl_types::{DAY_MS, Usd, rfc3339};
 
 use crate::bindings::exports::whorl::store::alerts::Alert;
 use crate::ledger::Ledger;
@@ -22,7 +21,7 @@ const DUE: &str = "/due/";
 const WAITS_S: [i64; 6] = [15, 60, 300, 1800, 7200, 21_600];
 
 /// How long after its period an alert is still tried.
-const LAST_CHANCE_MS: i64 = 3 * 24 * 60 * 60 * 1000;
+const LAST_CHANCE_MS: i64 = 3 * DAY_MS;
 
 #[derive(Deserialize, Serialize)]
 struct Stored {

@@ -2,6 +2,7 @@
 
 use crate::Result;
 use crate::host::postgres::Postgres;
+use crate::schema::{SORT_IN_MEMORY, WAIT_FOR_LOCKS};
 use crate::sql::{Row, Sql, Value};
 
 #[derive(Clone, Copy)]
@@ -39,10 +40,26 @@ impl Database<'_> {
     }
 
     /// SQLite's log holds earlier copies of pages until it is overwritten, which takes long in a quiet app.
+    /// Emptying it holds up all writers, so it does not wait out a long reader such as a backup.
     pub fn empty_log(&self) {
         if let Self::Sqlite(sql) = self {
-            _ = sql.run("PRAGMA wal_checkpoint(TRUNCATE)", &[]);
+            for pragma in ["PRAGMA busy_timeout = 100", "PRAGMA wal_checkpoint(TRUNCATE)", WAIT_FOR_LOCKS] {
+                _ = sql.run(pragma, &[]);
+            }
         }
+    }
+
+    /// As `all`, for a statement that sorts more rows than memory should hold.
+    pub async fn all_sorted_on_disk<T>(
+        &self,
+        statement: &str,
+        parameters: &[Value],
+        read: impl Fn(&mut Row) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        let Self::Sqlite(sql) = self else { return self.all(statement, parameters, read).await };
+        sql.run("PRAGMA temp_store = FILE", &[])?;
+        let rows = self.all(statement, parameters, read).await;
+        sql.run(SORT_IN_MEMORY, &[]).and(rows)
     }
 
     pub async fn run(&self, statement: &str, parameters: &[Value]) -> Result<()> {

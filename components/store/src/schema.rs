@@ -13,14 +13,16 @@ const POSTGRES: &[&str] = &[include_str!("migrations/postgres/1.sql")];
 const OLDEST_READER: &str = "SELECT value FROM tallies WHERE sheet = 'format' AND name = 'oldest_reader'";
 /// SQLite does not wait for the lock that a change of journal mode needs, so each new try first waits as a writer.
 const WAL_TRIES: usize = 200;
+/// Waiting writers are not served in turn, so in a burst one can lose for longer than the host's 5 s.
+pub const WAIT_FOR_LOCKS: &str = "PRAGMA busy_timeout = 20000";
+pub const SORT_IN_MEMORY: &str = "PRAGMA temp_store = MEMORY";
 
 /// The format's version is `user_version`.
 pub fn prepare_sqlite(sql: &dyn Sql) -> Result<()> {
-    // Waiting writers are not served in turn, so in a burst one can lose for longer than the host's 5 s.
-    sql.run("PRAGMA busy_timeout = 20000", &[])?;
+    sql.run(WAIT_FOR_LOCKS, &[])?;
     sql.run("PRAGMA foreign_keys = ON", &[])?;
     sql.run("PRAGMA secure_delete = ON", &[])?;
-    sql.run("PRAGMA temp_store = MEMORY", &[])?;
+    sql.run(SORT_IN_MEMORY, &[])?;
     // Each checkpoint waits twice for the disk, and a call writes a dozen pages.
     sql.run("PRAGMA wal_autocheckpoint = 4000", &[])?;
     // With the write-ahead log, a commit then survives a killed process without waiting for the disk.

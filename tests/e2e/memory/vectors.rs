@@ -60,8 +60,11 @@ async fn an_index_too_large_to_scan_exactly_stays_right_through_updates_and_dele
         postgres.query(&format!("UPDATE pg_index SET indisvalid = FALSE WHERE {own}"));
         postgres.query("ALTER DATABASE postgres SET hnsw.max_scan_tuples = 1");
         postgres.query("SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE client_port > 0");
-        store(&client, "notes", json!([note(8, 200.02)])).await;
-        assert_eq!(postgres.query(&format!("SELECT indisvalid FROM pg_index WHERE {own}")), "t");
+        for (degrees, is_valid) in [(200.03, "f"), (200.02, "t")] {
+            store(&client, "notes", json!([note(8, degrees)])).await;
+            assert_eq!(postgres.query(&format!("SELECT indisvalid FROM pg_index WHERE {own}")), is_valid);
+            postgres.query("DO $$ BEGIN FOR i IN 1..10000 LOOP PERFORM pg_current_xact_id(); COMMIT; END LOOP; END $$");
+        }
     }
     let far = json!({"filter": {"metadata": {"n": {"gte": 900}}}});
     assert_eq!(ids(&client, by_vector("20", far)).await, json!(["900", "901", "902"]));

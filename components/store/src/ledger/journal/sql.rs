@@ -124,6 +124,7 @@ impl Journal for Database<'_> {
                 unsettled: Amount::NONE,
             })
         };
-        self.all(&select, params![selection.tenant, selection.first_day, selection.last_day, limit], line).await
+        let parameters = params![selection.tenant, selection.first_day, selection.last_day, limit];
+        self.all_sorted_on_disk(&select, parameters, line).await
     }
 }

@@ -16,9 +16,10 @@ const MOST_EXACT: u64 = 5000;
 /// pgvector indexes no more.
 const MOST_DIMENSIONS: u32 = 4000;
 
-const IS_BUILT_OR_BUILDING: &str = "
+/// A build that has failed may fail again, so it is tried once in 10,000 transactions and not with every write.
+const IS_BUILT_OR_TRIED: &str = "
     SELECT 1 FROM pg_index WHERE indexrelid = to_regclass(?1::TEXT)
-    AND (indisvalid OR indexrelid IN (SELECT index_relid FROM pg_stat_progress_create_index))";
+    AND (indisvalid OR age(xmin) < 10000 OR indexrelid IN (SELECT index_relid FROM pg_stat_progress_create_index))";
 
 pub fn array(vector: &[f32]) -> String {
     // Postgres refuses a number that is too small for a `REAL`.
@@ -66,7 +67,7 @@ pub async fn index(namespace: &Namespace<'_>, Space { stamp, dimensions }: &Spac
     let name = format!("nearest_{id}_{stamp}");
     if namespace.chunk_count <= MOST_EXACT
         || *dimensions > MOST_DIMENSIONS
-        || database.count(IS_BUILT_OR_BUILDING, params![name]).await? > 0
+        || database.count(IS_BUILT_OR_TRIED, params![name]).await? > 0
     {
         return Ok(());
     }
