@@ -4,6 +4,7 @@ use crate::error::{ApiError, Result};
 
 /// A comma or an opening bracket stands for a value, which can take 250 bytes.
 const MOST_MARKS: usize = 1_000_000;
+const ESCAPED_MARKS: [&[u8]; 3] = [b"u002c", b"u005b", b"u007b"];
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Strings {
@@ -24,7 +25,11 @@ fn marks(json: &[u8], strings: Strings) -> usize {
     let (mut bytes, mut count, mut is_in_text) = (json.iter(), 0, false);
     while let Some(byte) = bytes.next() {
         match byte {
-            b'\\' => _ = bytes.next(),
+            b'\\' => {
+                let is_mark = |code: &[u8]| ESCAPED_MARKS.iter().any(|mark| code.eq_ignore_ascii_case(mark));
+                count += usize::from(!is_in_text && bytes.as_slice().get(..5).is_some_and(is_mark));
+                bytes.next();
+            }
             b'"' if strings == Strings::AreText => is_in_text = !is_in_text,
             b',' | b'[' | b'{' if !is_in_text => count += 1,
             _ => {}
@@ -39,7 +44,7 @@ mod tests {
 
     #[test]
     fn marks_in_a_string_count_only_where_it_may_be_parsed() {
-        let json = br#"{"a": ["1,\",2\\", 3]}"#;
-        assert_eq!([marks(json, Strings::AreText), marks(json, Strings::MayHoldJson)], [3, 5]);
+        let json = br#"{"a": ["1,\",2\u002C\u00e9\\", 3]}"#;
+        assert_eq!([marks(json, Strings::AreText), marks(json, Strings::MayHoldJson)], [3, 6]);
     }
 }

@@ -13,6 +13,7 @@ use crate::bindings::whorl::moderation::screening;
 use crate::bindings::whorl::store::health;
 use crate::bindings::whorl::vault::config;
 use crate::error::{ApiError, Result};
+use crate::glance::Glance;
 use crate::guards::auth::{self, Access};
 use crate::guards::idempotency::{self, Turn};
 use crate::guards::{admission, cors, guardrails};
@@ -22,7 +23,7 @@ use crate::handlers::{
     tokens, traces, usage,
 };
 use crate::reply::Reply;
-use crate::request::{Glance, Request};
+use crate::request::Request;
 use crate::routes::{self, AdminRoute, Found, Params, Route, TenantRoute};
 use crate::trace::Trace;
 use crate::visit::Visit;
@@ -98,7 +99,7 @@ async fn serve_once(
     visit: &mut Visit,
     mut access: Access,
 ) -> Result<Reply> {
-    let glance = if route.has_common_fields() { request.glance()? } else { Glance::default() };
+    let glance = if route.has_common_fields() { Glance::at(&request.body)? } else { Glance::default() };
     access.name_user("user", glance.user())?;
     let route = match route {
         TenantRoute::Proxy(protocol @ (Protocol::Chat | Protocol::Responses | Protocol::Messages))

@@ -5,6 +5,8 @@ mod bulk;
 mod dispatch;
 mod envelope;
 mod error;
+mod events;
+mod glance;
 mod guards;
 mod handlers;
 mod input;

@@ -2,7 +2,6 @@
 
 use std::net::{IpAddr, SocketAddr};
 
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 use spin_sdk::wasip3::http::types::{self as wasi, ErrorCode, Method};
@@ -16,6 +15,8 @@ use crate::{input, trace};
 
 /// How much of a refused body is still read and thrown away.
 const DRAIN_LIMIT: usize = 64 << 20;
+/// Its parser holds a hundred bytes for each byte of the densest text, before any value can be counted.
+const YAML_LIMIT: usize = 2 << 20;
 
 pub struct Request {
     pub method: String,
@@ -75,7 +76,10 @@ impl Request {
     /// The body as JSON, though it may have come as YAML.
     pub fn document(&self) -> Result<Map<String, Value>> {
         if self.header("content-type").is_some_and(|kind| kind.contains("yaml")) {
-            return input::value(whorl_definitions::yaml::to_json(&self.body)?);
+            if self.body.len() > YAML_LIMIT {
+                return Err(ApiError::new(413, "BODY_TOO_LARGE", "a body in YAML may have 2 MiB: send it as JSON"));
+            }
+            return input::value(whorl_definitions::yaml::to_json(input::without_bom(&self.body))?);
         }
         self.json()
     }
@@ -100,15 +104,6 @@ impl Request {
     pub fn speaks_anthropic(&self) -> bool {
         let lists_models = self.path.starts_with("/v1/models") && self.header("anthropic-version").is_some();
         self.path.starts_with("/v1/messages") || lists_models
-    }
-
-    /// Fails on a field that is given twice, which could mean one thing here and another to a provider.
-    /// All else that is wrong with the body is for its handler to say.
-    pub fn glance(&self) -> Result<Glance> {
-        match serde_json::from_slice(input::without_bom(&self.body)) {
-            Err(error) if error.to_string().starts_with("duplicate") => Err(ApiError::invalid(error.to_string())),
-            glance => Ok(glance.unwrap_or_default()),
-        }
     }
 
     pub fn edit_body(&mut self, edit: impl FnOnce(&mut Map<String, Value>) -> Result<()>) -> Result<()> {
@@ -136,39 +131,6 @@ impl Request {
         {
             drained += bytes.len();
         }
-    }
-}
-
-/// The fields of a model call that decide where it goes and who pays.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub struct Glance {
-    safety_identifier: Value,
-    user: Value,
-    metadata: Value,
-    namespace: Value,
-    namespaces: Value,
-    whorl: Value,
-    /// Present if the body has the field, even as `null`.
-    #[serde(deserialize_with = "present")]
-    pub guardrails: Option<Value>,
-    pub prompt: Option<Value>,
-}
-
-fn present<'de, D: serde::Deserializer<'de>>(field: D) -> Result<Option<Value>, D::Error> {
-    Value::deserialize(field).map(Some)
-}
-
-impl Glance {
-    /// In any vendor's field for one.
-    pub fn user(&self) -> Option<String> {
-        let named = [Some(&self.safety_identifier), Some(&self.user), self.metadata.get("user_id")];
-        let text = |name: &Value| name.as_str().map_or_else(|| name.to_string(), str::to_owned);
-        named.into_iter().flatten().filter(|name| !name.is_null()).map(text).find(|name| !name.trim().is_empty())
-    }
-
-    pub fn asks_for_documents(&self) -> bool {
-        [&self.namespace, &self.namespaces, &self.whorl].iter().any(|field| !field.is_null())
     }
 }
 

@@ -15,6 +15,7 @@ use crate::{Invalid, Result};
 const MOST_BYTES: usize = 16 << 20;
 /// What a value counts for, beside its text.
 const BYTES_A_VALUE: usize = 64;
+const LONGEST_MERGE: usize = 16;
 
 /// Straight into its type where it can be, so that `4.90` or `007` stays as it was typed where text is wanted.
 pub fn read<T: DeserializeOwned>(text: &[u8]) -> Result<T, Error> {
@@ -27,12 +28,28 @@ pub fn read<T: DeserializeOwned>(text: &[u8]) -> Result<T, Error> {
     match filled.pop() {
         _ if !filled.is_empty() => Err(de::Error::custom("it holds several documents, with `---` between them")),
         Some((whole @ Yaml::Mapping(_), document)) => {
-            let mut merged = whole.clone();
-            merged.apply_merge()?;
-            if merged == whole { T::deserialize(document) } else { T::deserialize(merged) }
+            let merged = merge(&whole)?;
+            if merged == whole {
+                return T::deserialize(document);
+            }
+            let hint = "in a file with `<<`, a number that is meant as text needs quotes";
+            T::deserialize(merged).map_err(|error| de::Error::custom(format!("{error} ({hint})")))
         }
         _ => Err(de::Error::custom("it is empty, or holds no `key: value` lines")),
     }
+}
+
+/// What is merged in may have a merge key of its own.
+fn merge(document: &Yaml) -> Result<Yaml, Error> {
+    let mut merged = document.clone();
+    for _ in 0..=LONGEST_MERGE {
+        let before = merged.clone();
+        merged.apply_merge()?;
+        if merged == before {
+            return Ok(merged);
+        }
+    }
+    Err(de::Error::custom(format!("it has a chain of over {LONGEST_MERGE} merge keys")))
 }
 
 pub fn to_json(text: &[u8]) -> Result<Value> {
@@ -46,7 +63,8 @@ struct Scales<'a>(&'a mut usize);
 impl Scales<'_> {
     fn add<E: de::Error>(&mut self, bytes: usize) -> Result<(), E> {
         *self.0 += bytes;
-        if *self.0 > MOST_BYTES { Err(E::custom("with its aliases written out, it is over 16 MiB")) } else { Ok(()) }
+        let fits = (*self.0 <= MOST_BYTES).then_some(());
+        fits.ok_or_else(|| E::custom("with any aliases written out, it takes over 16 MiB"))
     }
 }
 
@@ -106,7 +124,8 @@ mod tests {
 
     #[test]
     fn aliases_and_merge_keys_are_followed() {
-        let merged = to_json(b"a: &a {x: 1, y: [true, ~, 0.5]}\nb: {<<: *a, x: -2}").unwrap();
+        let merged = to_json(b"a: &a {x: 1, y: [true, ~, 0.5]}\nb: &b {<<: *a, x: -2}\nc: {<<: *b}").unwrap();
+        assert_eq!(merged["c"], merged["b"]);
         assert_eq!(merged["b"], json!({"x": -2, "y": [true, null, 0.5]}));
     }
 

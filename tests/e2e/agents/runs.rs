@@ -206,7 +206,8 @@ async fn a_definition_is_stored_inherited_overridden_and_checked() {
     let (model, tool) = (playing(vec![text("Hi.")]).await, sunny().await);
     let (app, client) = app_with(&model, &tool).await;
     let yaml = app.admin.with_header("content-type", "application/yaml");
-    yaml.send(http::Method::PUT, "/v1/agents/greeter", "instructions: Greet.\ntemperature: 0.5\n").await.ok();
+    let as_notepad_saves_it = "\u{feff}instructions: Greet.\r\ntemperature: 0.5\r\n";
+    yaml.send(http::Method::PUT, "/v1/agents/greeter", as_notepad_saves_it).await.ok();
     assert_eq!(column(&client.get("/v1/agents").await.ok()["data"], "inherited"), json!([true]));
     client.post(RUN, json!({"agent": "greeter", "input": "Hello", "max_tokens": 9})).await.ok();
     let sent = last_sent(&model);

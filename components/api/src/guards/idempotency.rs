@@ -19,7 +19,7 @@ use whorl_records::LEASE_MS;
 use whorl_records::{self as records, Condition, Drawer, Entry, Kind};
 
 const HEADER: &str = "idempotency-key";
-const KEPT_MS: i64 = 24 * 60 * 60 * 1000;
+const KEPT_MS: i64 = whorl_types::DAY_MS;
 const POLL: Duration = Duration::from_millis(200);
 const LONGEST_WAIT: Duration = Duration::from_secs(120);
 

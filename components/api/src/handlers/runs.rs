@@ -8,7 +8,8 @@ use whorl_types::common::Caller;
 
 use crate::bindings::whorl::agents::running::{self, Ending, Order, Run};
 use crate::error::{ApiError, Result};
-use crate::reply::{Reply, Stop};
+use crate::events::Stop;
+use crate::reply::Reply;
 use crate::request::Request;
 use crate::trace::Trace;
 use crate::{input, view};

@@ -99,9 +99,8 @@ impl Body {
         for sequence in &stop {
             input::within("the length of a `stop` sequence in bytes", sequence.len(), 1..=LONGEST_STOP)?;
         }
-        if self.max_tokens == Some(0) {
-            return Err(ApiError::invalid("`max_tokens` must be at least 1"));
-        }
+        let max_tokens = self.max_tokens.map(|most| u32::try_from(most).unwrap_or(u32::MAX));
+        whorl_definitions::check_sampling(self.temperature, max_tokens)?;
         let search = Search {
             query: parts.concat(),
             namespaces: Some(namespaces),
@@ -123,8 +122,8 @@ impl Body {
             instructions: self.instructions.map(|text| input::text("instructions", text, 64 << 10)).transpose()?,
             evidence_tokens: self.budget.map(|tokens| input::within("`budget`", tokens, 1..=1_000_000)).transpose()?,
             model: self.model.map(|model| input::text("model", model, 256)).transpose()?,
-            max_tokens: self.max_tokens.map(|most| u32::try_from(most).unwrap_or(u32::MAX)),
-            temperature: self.temperature.map(|value| input::within("`temperature`", value, 0.0..=2.0)).transpose()?,
+            max_tokens,
+            temperature: self.temperature,
             stop,
             checking: Checking { checker: self.checker, cascade: self.cascade },
             policy: self.policy,

@@ -11,8 +11,9 @@ use underway::{Concluded, Underway};
 use whorl_protocol::sse::Frame;
 
 use crate::error::Result;
+use crate::events::{EventSink, LastEvents};
 use crate::guards::auth::Access;
-use crate::reply::{EventSink, LastEvents, Reply};
+use crate::reply::Reply;
 use crate::request::Request;
 use crate::trace::Trace;
 use crate::view;

@@ -12,7 +12,7 @@ use wit_bindgen::FutureReader;
 use super::show;
 use crate::bindings::whorl::generate::answering::{self, Answer, Completion, Ending, Piece, Question};
 use crate::error::{ApiError, Result};
-use crate::reply::Stop;
+use crate::events::Stop;
 use crate::trace::Trace;
 use crate::view;
 
