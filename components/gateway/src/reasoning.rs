@@ -10,7 +10,7 @@ use whorl_types::common::Caller;
 
 use crate::bindings::whorl::store::cache::{self, Item, Pool};
 
-const LIFETIME_MS: i64 = 24 * 60 * 60 * 1000;
+const LIFETIME_MS: i64 = whorl_types::DAY_MS;
 const MOST_BYTES_A_TENANT: u64 = 64 << 20;
 
 /// A turn that cannot be kept still reaches the client in `reasoning_details`.

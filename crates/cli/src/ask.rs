@@ -1,13 +1,13 @@
 //! `whorl ask`.
 
-use std::io::{BufRead, BufReader, Write};
+use std::io::{BufReader, Write};
 
 use anyhow::{Result, bail};
 use reqwest::Method;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::client::error_message;
+use crate::client::{error_message, events};
 use crate::namespace::{self, Namespace};
 use crate::table::printable;
 
@@ -75,10 +75,8 @@ pub fn run(Arguments { words, model, checker, policy, target }: &Arguments) -> R
     if !stream || !response.status().is_success() {
         return Ok(writeln!(out, "{}", client.read(response)?.success()?)?);
     }
-    for line in BufReader::new(response).lines() {
-        let Some(mut event) = line?.strip_prefix("data: ").map(serde_json::from_str::<Event>).transpose()? else {
-            continue;
-        };
+    for frame in events(BufReader::new(response)) {
+        let mut event: Event = serde_json::from_str(&frame.data)?;
         sources.append(&mut event.evidence);
         write!(out, "{}", printable(&event.text))?;
         if event.status.is_some() {

@@ -1,5 +1,6 @@
 //! A client of a running app.
 
+use std::io::BufRead;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
@@ -7,6 +8,7 @@ use reqwest::Method;
 use reqwest::blocking::{RequestBuilder, Response};
 use serde_json::Value;
 use url::Url;
+use whorl_protocol::sse;
 
 use crate::variables::Variables;
 
@@ -186,4 +188,20 @@ impl Reply {
 
 pub fn error_message(holder: &Value) -> &str {
     holder.pointer("/error/message").and_then(Value::as_str).unwrap_or("it gave no reason")
+}
+
+/// They end where the stream ends or breaks, so the caller must miss its last event.
+pub fn events(mut stream: impl BufRead) -> impl Iterator<Item = sse::Frame> {
+    let mut reader = sse::Reader::default();
+    std::iter::from_fn(move || {
+        loop {
+            let mut bytes = stream.fill_buf().ok().filter(|bytes| !bytes.is_empty())?;
+            let (length, frame) = (bytes.len(), reader.next(&mut bytes).ok()?);
+            let taken = length - bytes.len();
+            stream.consume(taken);
+            if frame.is_some() {
+                return frame;
+            }
+        }
+    })
 }

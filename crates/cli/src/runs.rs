@@ -1,6 +1,6 @@
 //! `whorl agent` and `whorl workflow`.
 
-use std::io::{BufRead, BufReader, Write};
+use std::io::{BufReader, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
@@ -10,7 +10,7 @@ use whorl_definitions::agent::Agent;
 use whorl_definitions::variables::as_text;
 use whorl_definitions::workflow::Workflow;
 
-use crate::client::{Acting, Client, error_message};
+use crate::client::{Acting, Client, error_message, events};
 use crate::table::{self, field, printable};
 use crate::yaml::{self, File};
 
@@ -132,13 +132,11 @@ fn follow(client: &Client, route: &[&str], mut body: Value, as_json: bool) -> Re
         return Ok(writeln!(out, "{}", client.read(response)?.success()?)?);
     }
     let id = response.headers().get("x-whorl-run-id").and_then(|id| id.to_str().ok()).unwrap_or_default().to_owned();
-    let mut name = String::new();
-    for line in BufReader::new(response).lines().map_while(Result::ok) {
-        line.strip_prefix("event: ").into_iter().for_each(|next| next.clone_into(&mut name));
-        let Some(event) = line.strip_prefix("data: ").map(serde_json::from_str::<Value>).transpose()? else { continue };
+    for frame in events(BufReader::new(response)) {
+        let event: Value = serde_json::from_str(&frame.data)?;
         let text = printable(event.get("text").and_then(Value::as_str).unwrap_or_default());
         let part = |name| field(&event, name);
-        match name.as_str() {
+        match frame.name.as_deref().unwrap_or_default() {
             "text" if part("workflow_step").is_empty() => write!(out, "{text}").and_then(|()| out.flush())?,
             "reasoning" => eprint!("{text}"),
             "tool_call" => eprintln!("\n-> {} {}", part("name"), part("arguments")),

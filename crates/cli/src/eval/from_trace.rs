@@ -6,8 +6,9 @@ use serde_json::{Value, json};
 use whorl_definitions::variables::as_text;
 use whorl_evals::expect::{Expect, Judge};
 use whorl_evals::suite::{Case, Speaker, Turn};
+use whorl_protocol::sse::Frame;
 
-use crate::client::Client;
+use crate::client::{Client, events};
 use crate::table::printable;
 
 /// Where each protocol has the text of an answer: in a whole reply, and in one event.
@@ -66,14 +67,14 @@ fn answer(reply: &str) -> String {
         let known = ANSWERS.iter().filter_map(|at| json.pointer(at)).chain(json.get("delta").filter(|_| is_delta));
         known.chain(listed).map(content).collect::<String>()
     };
-    let event = |block: &str| {
-        let json: Value = serde_json::from_str(block.split_once("data: ")?.1).ok()?;
-        Some(if block.starts_with("event: text\n") { content(&json) } else { piece(json) })
+    let event = |frame: Frame| {
+        let json: Value = serde_json::from_str(&frame.data).ok()?;
+        Some(if frame.name.as_deref() == Some("text") { content(&json) } else { piece(json) })
     };
     match serde_json::from_str::<Value>(reply) {
         Ok(whole) if whole.get("id").is_some() => piece(whole),
         _ if reply.starts_with("data: ") || reply.starts_with("event: ") => {
-            reply.split("\n\n").filter_map(event).collect()
+            events(reply.as_bytes()).filter_map(event).collect()
         }
         _ => reply.to_owned(),
     }
