@@ -2,4 +2,6 @@
 
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|input: &[u8]| _ = whorl_fuzz::check(input));
+libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    whorl_fuzz::check(input);
+});

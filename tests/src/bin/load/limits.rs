@@ -44,6 +44,7 @@ fn cases() -> Vec<(&'static str, String, &'static str)> {
         ("/v1/guard", guard("a@b.example ".repeat(800_000), json!({"kind": "pii"})), "200,000"),
         ("/v1/agents/run", run.to_string(), "large"),
         (WORKFLOW, format!("a: &a {}\nb: {}", "a".repeat(500_000), list("*a", 150_000)), "aliases"),
+        (WORKFLOW, format!("a:\n{}", "- - - -\n".repeat(130_000)), "16 MiB"),
         (WORKFLOW, "[".repeat(1_000_000), "recursion limit"),
     ]
 }

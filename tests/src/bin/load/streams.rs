@@ -12,6 +12,10 @@ use whorl_e2e::{App, Client, Launch, Provider, Script, eventually, scripts};
 
 use crate::books::{TENANT, settled_and_open};
 
+const STREAMS: usize = 2000;
+/// In a burst Spin makes an instance for each request.
+const MAPS_OF_AN_INSTANCE: usize = 50;
+
 /// The breaker stays closed, so that every call meets the provider.
 async fn serve(provider: &Provider, runtime: &str, timeout_seconds: u32, at_once: usize) -> (App, Client) {
     let config = format!(
@@ -25,7 +29,18 @@ async fn serve(provider: &Provider, runtime: &str, timeout_seconds: u32, at_once
 }
 
 pub async fn held_open(runtime: &str) -> String {
-    const STREAMS: usize = 2000;
+    let steadily = hold_all(runtime, Duration::from_millis(10)).await;
+    let most_maps: usize = std::fs::read_to_string("/proc/sys/vm/max_map_count").unwrap().trim().parse().unwrap();
+    let burst = if runtime == "spin" && most_maps < STREAMS * MAPS_OF_AN_INSTANCE {
+        format!("not tried, since `vm.max_map_count` is {most_maps}")
+    } else {
+        format!("{:.0} MiB", hold_all(runtime, Duration::ZERO).await)
+    };
+    format!("{STREAMS} open at once, all whole and charged. At 100 a second: {steadily:.0} MiB. In one burst: {burst}")
+}
+
+/// Gives the MiB that the app holds while all streams are open.
+async fn hold_all(runtime: &str, gap: Duration) -> f64 {
     let script = Script::stream(scripts::openai(&["Thirty ", "days."], USAGE));
     let provider = Provider::always(script.clone().after(script.find("days"), Step::Hold)).await;
     let (app, client) = serve(&provider, runtime, 120, STREAMS).await;
@@ -36,13 +51,14 @@ pub async fn held_open(runtime: &str) -> String {
         provider.release();
         mib
     };
-    let streams = join_all((0..STREAMS).map(async |_| {
+    let streams = join_all((0..STREAMS as u32).map(async |earlier| {
+        sleep(gap * earlier).await;
         let reply = client.post(CHAT, chat(1, true)).await;
         assert!(reply.text.contains("days.") && reply.text.ends_with("[DONE]\n\n"), "{}", reply.text);
     }));
     let (mib, _) = tokio::join!(hold, streams);
     assert_eq!(client.tokens_today().await, STREAMS as u64 * TOKENS_A_CALL);
-    format!("{STREAMS} streams open at once in {mib:.0} MiB, all whole and charged")
+    mib
 }
 
 pub async fn from_bad_providers(runtime: &str) -> String {
@@ -82,10 +98,13 @@ pub async fn never_read(runtime: &str) -> String {
     client.get("/v1/usage").await.refused(429, "concurrent_requests");
     sleep(Duration::from_secs(30)).await;
     eventually("a slot is free", async || (client.get("/v1/usage").await.status == 200).then_some(())).await;
+    let dropped_after = began.elapsed().as_secs();
+    sleep(Duration::from_secs(20)).await;
+    for late in unread {
+        assert!(late.bytes().await.is_err(), "a stream that was cut short ended as if it were whole");
+    }
     format!(
-        "{} clients that never read 29 MB each took {mib:.0} MiB, were charged after {settled_after} s, \
-         and lost their slots after {} s",
-        unread.len(),
-        began.elapsed().as_secs()
+        "{CLIENTS} clients that never read 29 MB each took {mib:.0} MiB, were charged after {settled_after} s, \
+         and lost their slots after {dropped_after} s"
     )
 }

@@ -34,9 +34,10 @@ impl Peer {
     }
 
     pub async fn start(self, upstream: &str, dir: &Path) -> (Group, Subject) {
-        let mut command = self.command(upstream, dir);
-        let group = Group::spawn(command.stdout(Stdio::null()).stderr(Stdio::null()));
+        let (mut command, log) = (self.command(upstream, dir), dir.join("log"));
+        let mut group = Group::spawn(command.stdout(Stdio::null()).stderr(fs::File::create(&log).unwrap()));
         let address = eventually("the peer listens", async || {
+            assert!(group.0.try_wait().unwrap().is_none(), "{}", fs::read_to_string(&log).unwrap());
             let address = match self {
                 Self::TensorZero => fs::read_to_string(dir.join("address")).ok()?,
                 _ => format!("127.0.0.1:{PORT}"),
@@ -68,6 +69,8 @@ impl Peer {
                     r#"user root; daemon off; master_process off; pid pid; events {{}}
                        http {{
                          access_log off; client_body_buffer_size 1m; proxy_http_version 1.1;
+                         client_body_temp_path .; proxy_temp_path .;
+                         fastcgi_temp_path .; scgi_temp_path .; uwsgi_temp_path .;
                          upstream instant {{ server {address}; keepalive 64; }}
                          server {{
                            listen 127.0.0.1:{PORT};
