@@ -1066,6 +1066,8 @@ components:
               next_cursor: { type: [string, "null"] }
     Run:
       description: The run, or its events as docs/agents.md lists them
+      headers:
+        x-whorl-run-id: { description: Finds the run if its stream is cut off, schema: { type: string } }
       content:
         application/json:
           schema: { $ref: "#/components/schemas/Run" }
