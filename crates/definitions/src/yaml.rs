@@ -16,9 +16,14 @@ const MOST_BYTES: usize = 16 << 20;
 /// What a value counts for, beside its text.
 const BYTES_A_VALUE: usize = 64;
 const LONGEST_MERGE: usize = 16;
+/// The parser reads a whole document before it refuses deep nesting, and looks at every open bracket for each token.
+const MOST_OPEN_BRACKETS: usize = 1000;
 
 /// Straight into its type where it can be, so that `4.90` or `007` stays as it was typed where text is wanted.
 pub fn read<T: DeserializeOwned>(text: &[u8]) -> Result<T, Error> {
+    if most_open_brackets(text) > MOST_OPEN_BRACKETS {
+        return Err(de::Error::custom(format!("it has over {MOST_OPEN_BRACKETS} brackets open at once")));
+    }
     let (documents, mut weight, mut filled) = (|| serde_norway::Deserializer::from_slice(text), 0, Vec::new());
     documents().try_for_each(|document| Scales(&mut weight).deserialize(document))?;
     for (whole, document) in documents().zip(documents()) {
@@ -37,6 +42,14 @@ pub fn read<T: DeserializeOwned>(text: &[u8]) -> Result<T, Error> {
         }
         _ => Err(de::Error::custom("it is empty, or holds no `key: value` lines")),
     }
+}
+
+fn most_open_brackets(text: &[u8]) -> usize {
+    let open = text.iter().scan(0_usize, |open, byte| {
+        *open = open.saturating_add_signed(isize::from(b"[{".contains(byte)) - isize::from(b"]}".contains(byte)));
+        Some(*open)
+    });
+    open.max().unwrap_or(0)
 }
 
 /// What is merged in may have a merge key of its own.
@@ -142,6 +155,7 @@ mod tests {
     fn what_would_take_gigabytes_or_the_whole_stack_is_refused() {
         let repeated = format!("a: &a {}\nb: [{}]", "x".repeat(100_000), "*a, ".repeat(50_000));
         assert!(to_json(repeated.as_bytes()).unwrap_err().0.contains("over 16 MiB"));
-        assert!(to_json(&[b'['; 500_000]).unwrap_err().0.contains("recursion limit"));
+        assert!(to_json(&[b'['; 1000]).unwrap_err().0.contains("recursion limit"));
+        assert!(to_json(&[b'['; 1001]).unwrap_err().0.contains("1000 brackets"));
     }
 }

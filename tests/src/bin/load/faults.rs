@@ -14,9 +14,17 @@ use whorl_e2e::{Backend, Launch, Stores, eventually};
 use crate::books::{Acknowledged, TENANT, spend_all};
 
 pub async fn crashes(runtime: &str) -> String {
+    let mut reports = String::new();
+    for store in ["key_value", "sqlite"] {
+        reports += &format!("\n  {store}: {}", survive_kills(runtime, store).await);
+    }
+    format!("100 kills, and the cap held{reports}")
+}
+
+async fn survive_kills(runtime: &str, budgets_in: &str) -> String {
     const CAP: u64 = 2_000_000;
     let (upstream, acknowledged) = (Upstream::start().await, Acknowledged::default());
-    let launch = Launch::new(&upstream.config()).runtime(runtime);
+    let launch = Launch::new(&format!("budgets_in = \"{budgets_in}\"\n{}", upstream.config())).runtime(runtime);
     let mut app = launch.start_in(TempDir::new().unwrap()).await;
     let client = app.tenant(TENANT, json!({"limits": {"daily_tokens": CAP}})).await;
     for round in 0..100 {
@@ -30,7 +38,7 @@ pub async fn crashes(runtime: &str) -> String {
     }
     let client = client.at(&app.url);
     spend_all(&client, &upstream, CAP).await;
-    format!("100 kills, and the cap held: {}", acknowledged.check(&app, &client, &upstream).await)
+    acknowledged.check(&app, &client, &upstream).await
 }
 
 pub async fn full_disk(runtime: &str) -> String {

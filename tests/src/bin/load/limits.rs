@@ -6,7 +6,7 @@ use http::Method;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use serde_json::json;
 use whorl_e2e::Launch;
-use whorl_e2e::instant::{CHAT, SENTENCE, Upstream, chat};
+use whorl_e2e::instant::{CHAT, SENTENCE, Upstream};
 
 use crate::books::TENANT;
 
@@ -31,7 +31,6 @@ fn cases() -> Vec<(&'static str, String, &'static str)> {
         (CHAT, " ".repeat(60 << 20), "32 MiB"),
         (CHAT, format!("{{\"messages\": {}", "[".repeat(900_000)), "recursion limit"),
         (CHAT, format!("{{\"messages\": {}}}", list("[0]", 8_000_000)), "commas"),
-        (CHAT, format!("{{\"messages\": {}}}", list("{\"\":{\"\":0}}", 333_000)), "role"),
         ("/v1/embeddings", format!("{{\"model\": \"small\", \"input\": {}}}", list("\"a\"", 900_000)), "2048"),
         (DOCUMENTS, format!("{{\"documents\": {}}}", list("{}", 400_000)), "1000"),
         (DOCUMENTS, format!("{{\"documents\": {}}}", list("[0]", 2_500_000)), "commas"),
@@ -45,7 +44,8 @@ fn cases() -> Vec<(&'static str, String, &'static str)> {
         ("/v1/agents/run", run.to_string(), "large"),
         (WORKFLOW, format!("a: &a {}\nb: {}", "a".repeat(500_000), list("*a", 150_000)), "aliases"),
         (WORKFLOW, format!("a:\n{}", "- - - -\n".repeat(130_000)), "16 MiB"),
-        (WORKFLOW, "[".repeat(1_000_000), "recursion limit"),
+        (WORKFLOW, "[".repeat(1_000_000), "brackets"),
+        (WORKFLOW, "[\"]\",".repeat(200_000), "recursion limit"),
     ]
 }
 
@@ -75,6 +75,7 @@ pub async fn refusals(runtime: &str) -> String {
         tokio::time::sleep(Duration::from_millis(1200)).await;
     }
     assert_eq!(upstream.calls(), 0);
-    client.post(CHAT, chat(1, false)).await.ok();
+    let densest_allowed = json!({"messages": vec![json!({"": {"": 0}}); 333_000]});
+    client.post(CHAT, densest_allowed).await.ok();
     format!("{} inputs refused under a cap of 1 GiB, in {times:?} ms", times.len())
 }
