@@ -21,7 +21,8 @@ static MODELS: LazyLock<Vec<Model>> = LazyLock::new(|| {
              models.{kind} = {{ provider = '{kind}', max_output_tokens = {MOST_OUTPUT} }}\n"
         )
     });
-    let mut models = whorl_config::load(&config.concat(), &Default::default()).unwrap().models;
+    let config = format!("default_model = 'anthropic'\n{}", config.concat());
+    let mut models = whorl_config::load(&config, &Default::default()).unwrap().models;
     models.retain(|model| model.max_output_tokens == MOST_OUTPUT as u32);
     models
 });
