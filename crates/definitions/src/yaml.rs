@@ -25,7 +25,8 @@ pub fn read<T: DeserializeOwned>(text: &[u8]) -> Result<T, Error> {
         return Err(de::Error::custom(format!("it has over {MOST_OPEN_BRACKETS} brackets open at once")));
     }
     let (documents, mut weight, mut filled) = (|| serde_norway::Deserializer::from_slice(text), 0, Vec::new());
-    documents().try_for_each(|document| Scales(&mut weight).deserialize(document))?;
+    let weighed = documents().try_for_each(|document| Scales(&mut weight).deserialize(document));
+    weighed.map_err(|error| with_pasted_cause(error, text))?;
     for (whole, document) in documents().zip(documents()) {
         // Only YAML's own values refuse every key that is given twice, and follow merge keys.
         filled.extend(Some((Yaml::deserialize(whole)?, document)).filter(|(whole, _)| !whole.is_null()));
@@ -41,6 +42,21 @@ pub fn read<T: DeserializeOwned>(text: &[u8]) -> Result<T, Error> {
             T::deserialize(merged).map_err(|error| de::Error::custom(format!("{error} ({hint})")))
         }
         _ => Err(de::Error::custom("it is empty, or holds no `key: value` lines")),
+    }
+}
+
+/// What pasting leaves in a file, and the parser's own words do not name.
+fn with_pasted_cause(error: Error, text: &[u8]) -> Error {
+    let cause = |(number, line): (usize, &str)| match line {
+        _ if line.starts_with("```") => Some(format!("line {number} is a Markdown fence")),
+        _ if line.starts_with('\u{a0}') || line.contains(":\u{a0}") => {
+            Some(format!("line {number} has a no-break space where a plain one is needed"))
+        }
+        _ => None,
+    };
+    match (1..).zip(String::from_utf8_lossy(text).lines()).find_map(cause) {
+        Some(cause) => de::Error::custom(format!("{error} ({cause})")),
+        None => error,
     }
 }
 
@@ -149,6 +165,12 @@ mod tests {
         }
         assert!(to_json(b"a: 1\n---\nb: 2").unwrap_err().0.contains("several documents"));
         assert!(to_json(b"# Notes").unwrap_err().0.contains("is empty"));
+    }
+
+    #[test]
+    fn what_pasting_has_left_is_named() {
+        assert!(to_json(b"```yaml\na: 1\n```").unwrap_err().0.contains("line 1 is a Markdown fence"));
+        assert!(to_json("a:\u{a0}1\nb: 2".as_bytes()).unwrap_err().0.contains("line 1 has a no-break space"));
     }
 
     #[test]
