@@ -51,6 +51,8 @@ async fn main() {
             if is_large {
                 whorl.database().execute_batch(include_str!("large.sql")).unwrap();
             }
+            // Else the disk is still taking what came before, and every checkpoint waits behind that.
+            assert!(std::process::Command::new("sync").status().unwrap().success());
             let (whorl, start) = restart(&launch(stated), whorl).await;
             let subject = subject(client.at(&whorl.url));
             subject.print_row(&name, Some((&whorl.process, start)), direct).await;
