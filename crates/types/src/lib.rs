@@ -1,4 +1,4 @@
-//! The WIT types that Whorl's components share, generated once from `wit/types.wit`.
+//! The WIT types that Whorl's components share, generated once from `wit/types`.
 
 mod caps;
 mod defaults;
@@ -10,7 +10,7 @@ mod usage;
 
 mod bindings {
     wit_bindgen::generate!({
-        path: "../../wit/types.wit",
+        path: "../../wit/types",
         world: "shared",
         generate_unused_types: true,
         additional_derives: [PartialEq],
@@ -89,16 +89,16 @@ macro_rules! bindings {
                 "../../wit/host/keyvalue.wit",
                 "../../wit/host/redis.wit",
                 "../../wit/host/postgres.wit",
-                "../../wit/types.wit",
+                "../../wit/types",
                 "../../wit/vault.wit",
                 "../../wit/store.wit",
                 "../../wit/gateway.wit",
                 "../../wit/moderation.wit",
-"../../wit/memory.wit",
+                "../../wit/memory.wit",
                 "../../wit/generate.wit",
                 "../../wit/agents.wit",
-"../../wit/eval.wit",
-"../../wit/api.wit",
+                "../../wit/eval.wit",
+                "../../wit/api.wit",
             ],
             world: $world,
             with: { $($interface: whorl_types::$module),* },
