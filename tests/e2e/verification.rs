@@ -134,6 +134,17 @@ async fn an_entailment_model_decides_and_a_cascade_sends_it_only_what_is_doubtfu
 }
 
 #[tokio::test]
+async fn entailment_supports_nothing_while_another_label_is_higher() {
+    let labels = json!([{"label": "entailment", "score": 0.6}, {"label": "contradiction", "score": 0.95}]);
+    let provider = Provider::start(move |_, request| {
+        Script::json(200, json!(vec![&labels; request.body["inputs"].as_array().unwrap().len()]))
+    })
+    .await;
+    let (_app, client) = checking_with(&provider, "tei", "nli").await;
+    assert_eq!(verify(&client, &["Parcels never arrive."], json!({})).await["status"], "contradicted");
+}
+
+#[tokio::test]
 async fn a_judge_must_quote_the_evidence_and_its_failure_never_supports() {
     let says = |quote: &str| json!({"verdicts": [{"claim": 1, "verdict": "supported", "quotes": [quote]}]}).to_string();
     let replies = [
@@ -143,6 +154,7 @@ async fn a_judge_must_quote_the_evidence_and_its_failure_never_supports() {
         "{}".into(),
         r#"{"verdicts": []}"#.into(),
         "Supported!".into(),
+        format!("<think>{}</think>No.", says("Refunds take 30 days")),
     ];
     let provider = Provider::in_turn(
         [replies.map(|text| scripts::saying(&text)).as_slice(), &[Script::json(400, json!({}))]].concat(),
@@ -157,7 +169,9 @@ async fn a_judge_must_quote_the_evidence_and_its_failure_never_supports() {
     );
     assert_eq!(judge().await["status"], "unsupported", "the quotation lacks the claim's figure");
 
-    for cause in ["does not quote", "no verdicts", "one verdict for each", "no verdicts", "400", "needs up to"] {
+    for cause in
+        ["does not quote", "no verdicts", "one verdict for each", "no verdicts", "no verdicts", "400", "needs up to"]
+    {
         if cause == "needs up to" {
             app.admin.patch("/v1/admin/tenants/acme", json!({"limits": {"daily_tokens": 1}})).await.ok();
         }

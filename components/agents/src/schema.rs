@@ -16,9 +16,20 @@ pub struct Schema(Schemas, SchemaIndex);
 impl Schema {
     /// It loads nothing from elsewhere.
     pub fn new(what: &str, schema: &Value) -> Result<Self> {
+        Self::compile(what, schema, Compiler::new())
+    }
+
+    /// For grading, where a `format` that only described would pass any text.
+    pub fn asserting_formats(what: &str, schema: &Value) -> Result<Self> {
+        let mut compiler = Compiler::new();
+        compiler.enable_format_assertions();
+        Self::compile(what, schema, compiler)
+    }
+
+    fn compile(what: &str, schema: &Value, mut compiler: Compiler) -> Result<Self> {
         let unusable = |why: &str| Error::InvalidRequest(format!("{what} is no usable JSON Schema: {why:.300}"));
         weigh(schema, schema, &mut Vec::new(), &mut 0).ok_or_else(|| unusable("its references make it too large"))?;
-        let (mut schemas, mut compiler) = (Schemas::new(), Compiler::new());
+        let mut schemas = Schemas::new();
         let refusal = |error| unusable(&format!("{error:#}"));
         compiler.add_resource(LOCATION, schema.clone()).map_err(refusal)?;
         let index = compiler.compile(LOCATION, &mut schemas).map_err(refusal)?;

@@ -117,7 +117,10 @@ async fn judge(caller: &Caller, model: &str, data: &Value, spent: &mut Report) -
     });
     let call = errand::ask(crate::settings().await?.model(model)?, INSTRUCTIONS, data, Some(schema), 2048);
     let reply = spent.charge(models::complete(caller.clone(), call).await)?;
-    let score = errand::field(&reply, "score").and_then(|score| score.as_f64());
-    let score = score.ok_or_else(|| Error::provider(Fault::InvalidOutput, "the judge's reply holds no score"))?;
+    let unusable = |why: String| Error::provider(Fault::InvalidOutput, why);
+    let given = errand::field(&reply, "score").filter(Value::is_number);
+    let given = given.ok_or_else(|| unusable("the judge's reply holds no score, or several that differ".into()))?;
+    let score =
+        errand::share(&given).ok_or_else(|| unusable(format!("the judge's score {given} is not from 0 to 1")))?;
     Ok((score, errand::field(&reply, "reason").unwrap_or_default()))
 }

@@ -86,7 +86,10 @@ impl Errand<'_> {
         let read = |reply: &str| {
             let named = errand::field(reply, "categories").unwrap_or_default();
             let named: Vec<_> = named.as_array().into_iter().flatten().filter_map(Value::as_str).collect();
-            Some(Rating::new(errand::field(reply, "flagged")?.as_bool()?, &named, Vec::new()))
+            // A verdict that contradicts itself is taken at its stricter word.
+            let is_flagged =
+                errand::field(reply, "flagged")?.as_bool()? || named.iter().any(|name| CATEGORIES.contains(name));
+            Some(Rating::new(is_flagged, &named, Vec::new()))
         };
         self.call(errand::ask(model, INSTRUCTIONS, &json!({"text": text}), Some(schema), 1024), read).await
     }
@@ -96,9 +99,6 @@ impl Errand<'_> {
         let starts = (0..characters.len().saturating_sub(WINDOW - STRIDE).max(1)).step_by(STRIDE);
         let windows: Vec<[String; 1]> = starts.map(|at| [characters.iter().skip(at).take(WINDOW).collect()]).collect();
         for batch in windows.chunks(WINDOWS_A_CALL) {
-            let risk = |labels: &Vec<(String, f64)>| {
-                Some(1.0 - labels.iter().find(|(label, _)| HARMLESS_LABELS.contains(&label.as_str()))?.1)
-            };
             let read = |reply: &str| {
                 scoring::predictions(reply, batch.len())?
                     .iter()
@@ -133,4 +133,12 @@ impl Errand<'_> {
         };
         self.call(Call::own(Protocol::Analyze, body.to_string()), read).await
     }
+}
+
+/// Nothing without a harmless label. Where a model scores each label alone, a harmful one can be high beside it.
+fn risk(labels: &[(String, f64)]) -> Option<f64> {
+    let is_harmless = |label: &str| HARMLESS_LABELS.contains(&label);
+    let (_, harmless) = labels.iter().find(|(label, _)| is_harmless(label))?;
+    let harmful = labels.iter().filter(|(label, _)| !is_harmless(label)).map(|(_, share)| *share);
+    Some(harmful.fold(1.0 - harmless, f64::max))
 }

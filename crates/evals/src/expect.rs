@@ -9,6 +9,7 @@ use whorl_types::Usd;
 
 use crate::report::{Score, Verdict};
 use crate::retrieval::Metrics;
+use crate::schema;
 use crate::suite::Kind;
 
 macro_rules! scorers {
@@ -142,9 +143,10 @@ impl Expect {
         let texts = lists().flatten().chain(&self.contains).chain(&self.regex).map(String::as_str);
         let has_blank = texts.chain(graded.iter().flatten().map(|(text, _)| *text)).any(|text| text.trim().is_empty());
         require!(!has_blank && lists().all(|list| !list.is_empty()), "a scorer is given nothing to look for");
-        // Unknown keywords are ignored, so the wrapper from `response_format` would pass any JSON.
+        // The wrapper from `response_format` is a common mistake, and deserves its own words.
         let is_bare = |it: &Value| it.is_object() && it.get("schema").or(it.get("json_schema")).is_none();
         require!(self.json_schema.iter().all(is_bare), "`json_schema` is the schema itself, with nothing around it");
+        self.json_schema.iter().try_for_each(|it| schema::check(it).map_err(|why| why.within("`json_schema`")))?;
         let shares = [self.min_supported, self.min_recall, self.min_precision, self.min_mrr, self.min_ndcg];
         let mut shares = shares.into_iter().flatten().chain(graded.iter().flatten().map(|(_, least)| *least));
         require!(shares.all(|share| (0.0..=1.0).contains(&share)), "a least score must be from 0 to 1");
@@ -218,8 +220,11 @@ impl Score {
         Self { scorer: scorer.into(), verdict, score: None, reason: problem }
     }
 
-    /// The score is clamped to the range from 0 to 1.
+    /// A cosine below 0 counts as 0, and one that rounding has put above 1 as 1.
     pub fn at_least(scorer: &str, score: f64, least: f64, remark: Option<&str>) -> Self {
+        if !score.is_finite() {
+            return Self::ungraded(scorer, "the score is not a number".into());
+        }
         let (score, remark) = (score.clamp(0.0, 1.0), remark.map(|it| format!(": {it:.300}")).unwrap_or_default());
         let problem = (score < least).then(|| format!("{score:.2} is under {least}{remark}"));
         Self { score: Some(score), ..Self::unless(scorer, problem) }

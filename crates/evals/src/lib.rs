@@ -4,5 +4,6 @@ pub mod expect;
 pub mod gate;
 pub mod report;
 pub mod retrieval;
+mod schema;
 mod statistics;
 pub mod suite;

@@ -9,6 +9,7 @@ use whorl_types::documents::Strategy;
 use whorl_types::settings::{Checker, Policy};
 
 use crate::expect::Expect;
+use crate::schema;
 
 pub const MOST_CASES: usize = 5000;
 const MOST_AT_ONCE: usize = 16;
@@ -204,6 +205,13 @@ impl Target {
         }
         require!(self.instructions.is_none() || self.prompt.is_none(), "give either `instructions` or `prompt`");
         require!(self.k.is_none_or(|k| (1..=200).contains(&k)), "`k` must be from 1 to 200");
+        if let Some(wanted) = self.response_format.as_ref().and_then(|it| it.pointer("/json_schema/schema")) {
+            schema::check(wanted).map_err(|why| why.within("`response_format`"))?;
+        }
+        for tool in self.tools.iter().flatten() {
+            let parameters = tool.get("function").unwrap_or(tool).get("parameters");
+            parameters.into_iter().try_for_each(schema::check).map_err(|why| why.within("`tools`"))?;
+        }
         whorl_definitions::check_sampling(self.temperature, self.max_tokens)?;
         self.namespace.iter().try_for_each(|name| check_name("`namespace`", name))
     }

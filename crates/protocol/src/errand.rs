@@ -1,5 +1,7 @@
 //! Whorl's own questions to a chat model.
 
+mod verdict;
+
 use serde_json::Value;
 use whorl_types::calls::{Call, Protocol};
 use whorl_types::settings::{Feature, Model};
@@ -33,28 +35,13 @@ pub fn json_in(answer: &str) -> Option<Value> {
     serde_json::from_str(answer.trim().trim_start_matches("```json").trim_matches('`')).ok()
 }
 
-/// A field of the first JSON object that has it, whatever fence or prose stands around that.
+/// A field of the JSON object that the model has given as its answer, whatever fence or prose stands around that.
+/// Its reasoning is no answer. Nothing if the reply leaves any doubt about the value.
 pub fn field(reply: &str, name: &str) -> Option<Value> {
-    const MOST_TRIES: usize = 32;
-    let text = text(reply);
-    text.match_indices('{').take(MOST_TRIES).find_map(|(at, _)| {
-        let mut object: Value = serde_json::Deserializer::from_str(text.get(at..)?).into_iter().next()?.ok()?;
-        object.get_mut(name).map(Value::take)
-    })
+    verdict::read(&text(reply), name)
 }
 
-#[cfg(test)]
-mod tests {
-    use serde_json::json;
-
-    use super::*;
-
-    #[test]
-    fn json_is_found_inside_a_fence_or_prose() {
-        let read = |text: &str| field(&json!([Part::Text(text.into())]).to_string(), "n");
-        for text in [r#"{"n": 1}"#, "```json\n{\"n\": 1}\n```", r#"Of {a, b}, I say {"n": 1}. Thanks!"#] {
-            assert_eq!(read(text), Some(json!(1)), "{text}");
-        }
-        assert_eq!([read("{}"), read("one"), read(r#"{"n": "#)], [None, None, None]);
-    }
+/// A score that was asked for from 0 to 1. Any other number is on a scale of the model's own, and says nothing.
+pub fn share(score: &Value) -> Option<f64> {
+    score.as_f64().filter(|score| (0.0..=1.0).contains(score))
 }

@@ -48,7 +48,7 @@ async fn a_judge_that_gives_no_score_passes_nothing_and_is_reported_apart() {
         asked if asked.contains("empty") => scripts::saying("{}"),
         asked if asked.contains("zero") => scripts::saying(r#"{"score":0}"#),
         asked if asked.contains("prose") => scripts::saying("It deserves full marks."),
-        asked if asked.contains("fenced") => scripts::saying("```json\n{\"score\": 7}\n```"),
+        asked if asked.contains("fenced") => scripts::saying("```json\n{\"score\": 1}\n```"),
         asked if asked.contains("near") => scripts::saying(r#"{"score": 0.69}"#),
         _ => Script::json(500, json!({"error": {"message": "down"}})),
     })
@@ -71,6 +71,50 @@ async fn a_judge_that_gives_no_score_passes_nothing_and_is_reported_apart() {
     assert_eq!(provider.calls(), 28);
     let junit = fs::read_to_string(desk.dir.path().join("r.xml")).unwrap();
     assert_eq!([junit.matches("<error ").count(), junit.matches("<failure ").count()], [3, 3]);
+}
+
+#[tokio::test]
+async fn a_score_on_another_scale_or_in_a_draft_passes_nothing() {
+    const REPLIES: [(&str, &str); 6] = [
+        (r#"{"reason": "2 out of 10", "score": 2}"#, "ungraded"),
+        (r#"{"score": -1}"#, "ungraded"),
+        (r#"<think>{"score": 1}? No.</think>{"score": 0}"#, "failed"),
+        (r#"<think>{"score": 1}? Let me"#, "ungraded"),
+        (r#"It says {"score": 1}. I say {"score": 0}"#, "ungraded"),
+        (r#"<think>{"score": 0}? No.</think>{"score": 1}"#, "passed"),
+    ];
+    let provider = Provider::start(|_, request| {
+        let asked: Value = serde_json::from_str(last_turn(request)).unwrap_or_default();
+        scripts::saying(asked["rubric"].as_str().map_or("Hello", |at| REPLIES[at.parse::<usize>().unwrap()].0))
+    })
+    .await;
+    let desk = Desk::new(&provider, json!({})).await;
+    let cases = (0..REPLIES.len()).map(|at| case(&at.to_string(), "Hi", json!({"judge": at.to_string()})));
+    desk.suite(cases.collect(), json!({"judge_model": "chat"}));
+    let report = desk.report("", 1).await;
+    assert_eq!(verdicts(&report), json!(REPLIES.map(|(_, verdict)| verdict)));
+    assert!(report["cases"][0].to_string().contains("score 2 is not from 0 to 1"));
+}
+
+#[tokio::test]
+async fn a_misspelt_schema_keyword_is_an_error_and_a_format_is_checked() {
+    let provider = parrot().await;
+    let desk = Desk::new(&provider, json!({})).await;
+    let misspelt = json!({"properties": {"a": {"type": "object", "requird": ["b"]}}});
+    desk.suite(json!([case("a", "{}", json!({"json_schema": misspelt}))]), json!({}));
+    desk.expect("eval run s.yaml", 2, "did you mean `required`?").await;
+    let format = json!({"type": "json_schema", "json_schema": {"name": "a", "schema": misspelt}});
+    let suite = json!({
+        "name": "s",
+        "target": {"kind": "chat", "response_format": format},
+        "cases": [case("a", "{}", json!({"contains": "{"}))],
+    });
+    desk.client.post("/v1/evals", json!({"suite": suite})).await.refused(400, "`requird`");
+    assert_eq!(provider.calls(), 0);
+
+    let expect = json!({"json_schema": {"type": "string", "format": "date"}});
+    desk.suite(json!([case("a", "\"2026-03-14\"", expect.clone()), case("b", "\"soon\"", expect)]), json!({}));
+    assert_eq!(verdicts(&desk.report("", 1).await), json!(["passed", "failed"]));
 }
 
 #[tokio::test]

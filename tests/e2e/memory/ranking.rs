@@ -104,8 +104,14 @@ async fn each_rerank_endpoint_reorders_the_top_twenty_that_the_key_may_see() {
 
 #[tokio::test]
 async fn a_chat_rerankers_json_may_be_wrapped_and_any_other_reply_leaves_the_fused_order() {
-    let scores = json!({"scores": (0..20).map(|n| if n == 7 { 9.0 } else { -1.0 }).collect::<Vec<_>>()});
-    let replies = [format!("Sure!\n```json\n{scores}\n```"), r#"{"scores": [1]}"#.into(), "Note 7.".into()];
+    let scores = json!({"scores": (0..20).map(|n| if n == 7 { 1.0 } else { 0.0 }).collect::<Vec<_>>()});
+    let replies = [
+        format!("Sure!\n```json\n{scores}\n```"),
+        r#"{"scores": [1]}"#.into(),
+        "Note 7.".into(),
+        scores.to_string().replace("1.0", "9"),
+        format!("<think>{scores}"),
+    ];
     let provider = Provider::in_turn(
         [replies.map(|text| scripts::saying(&text)).as_slice(), &[Script::json(400, json!({}))]].concat(),
     )
@@ -116,7 +122,7 @@ async fn a_chat_rerankers_json_may_be_wrapped_and_any_other_reply_leaves_the_fus
         (order, column(&column(&reply["hits"], "breakdown"), "relevance")),
         (json!(["7", "0"]), json!([1.0, 0.0]))
     );
-    for _ in 0..3 {
+    for _ in 0..5 {
         let (order, reply) = top(&client).await;
         assert!(
             order == json!(["0", "1"]) && reply["warnings"][0].as_str().unwrap().contains("reranking failed"),

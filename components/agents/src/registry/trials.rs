@@ -87,6 +87,6 @@ impl trials::Guest for Agents {
     }
 
     async fn misfit(schema: String, value: String) -> Result<Option<String>> {
-        Ok(Schema::new("`json_schema`", &from_json(&schema)?)?.misfit(&from_json(&value)?))
+        Ok(Schema::asserting_formats("`json_schema`", &from_json(&schema)?)?.misfit(&from_json(&value)?))
     }
 }

@@ -97,7 +97,10 @@ fn decide(results: Vec<(Vec<Span>, Labels)>) -> Result<Ruling> {
     let supporting = results
         .iter()
         .zip(&entailments)
-        .find(|(_, entailment)| **entailment >= ENTAILED)
+        // Where a model scores each label alone, another may be higher still.
+        .find(|((_, labels), entailment)| {
+            **entailment >= ENTAILED && labels.iter().all(|(_, share)| share <= entailment)
+        })
         .map(|(result, _)| (Verdict::Supported, result));
     let contradicting = results.first().filter(|(_, labels)| share(labels, "contradict") >= Some(CONTRADICTED));
     Ok(match supporting.or(contradicting.map(|result| (Verdict::Contradicted, result))) {

@@ -72,14 +72,13 @@ async fn scores(
             });
             let data = json!({"query": query, "passages": passages, "count": passages.len()});
             let reply = call(errand::ask(settings.model(model)?, INSTRUCTIONS, &data, Some(schema), 2048)).await?;
-            let scores = errand::field(&reply, "scores").and_then(|list| serde_json::from_value::<Vec<f64>>(list).ok());
-            scores.map(|scores| scores.into_iter().map(|score| score.clamp(0.0, 1.0)).collect())
+            errand::field(&reply, "scores").and_then(|list| list.as_array()?.iter().map(errand::share).collect())
         }
     };
     let wrong = || {
         Error::provider(
             Fault::InvalidOutput,
-            format!("the model did not give one score for each of {} passages", passages.len()),
+            format!("the model did not give one score for each of {} passages, from 0 to 1", passages.len()),
         )
     };
     scores.filter(|scores| scores.len() == passages.len()).ok_or_else(wrong)
