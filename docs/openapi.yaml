@@ -1140,6 +1140,7 @@ components:
           types:
             type: array
             items: { enum: [email, phone, credit_card, iban, us_ssn, ip_address, api_key, person, location] }
+          allow: { type: array, maxItems: 10000, items: { type: string, minLength: 1 } }
           ner_model: { type: string }
           language: { type: string }
           model: { type: string }

@@ -17,6 +17,8 @@ pub struct Step {
     pub guardrail: Guardrail,
     /// Absent for a guardrail that only asks a model.
     pub rule: Option<Rc<Rule>>,
+    /// Hides the personal data that `rule` finds from the models of the guardrails before this one.
+    pub redaction: Option<Rc<Rule>>,
 }
 
 /// They were valid when they were stored, so one that is not has been changed behind Whorl's back.
@@ -44,10 +46,12 @@ fn step(at: usize, json: &str) -> Result<Rc<Step>, String> {
         return Ok(step);
     }
     let compile = || {
-        let guardrail = serde_json::from_str(json).map_err(|error| error.to_string())?;
-        Rule::compile(&guardrail).map(|rule| Rc::new(Step { guardrail, rule }))
+        let guardrail: Guardrail = serde_json::from_str(json).map_err(|error| error.to_string())?;
+        let rule = Rule::compile(&guardrail)?;
+        let redaction = guardrail.as_redaction().as_ref().map(Rule::compile).transpose()?.flatten();
+        Ok(Rc::new(Step { guardrail, rule, redaction }))
     };
-    let step = compile().map_err(|problem| format!("`guardrails[{at}]`: {problem}"))?;
+    let step = compile().map_err(|problem: String| format!("`guardrails[{at}]`: {problem}"))?;
     KEPT.with_borrow_mut(|kept| {
         if kept.len() >= MOST_KEPT {
             kept.clear();

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use whorl_guardrails::{Action, Check, Checked, Finding, Guardrail, Halt, Rule, Session, Stage};
+use whorl_guardrails::{Action, BLOCK_BREAK, Check, Checked, Filter, Finding, Guardrail, Halt, Rule, Session, Stage};
 use whorl_protocol::texts::Kind;
 use whorl_types::Error;
 use whorl_types::common::{Block, Caller, Report};
@@ -79,12 +79,14 @@ impl Screen {
                 text.checked.apply([Rule::typed_placeholders()], &self.session).map_err(|it| error(it, stage))?;
             }
         }
-        for Step { guardrail, rule } in steps.iter().map(Rc::as_ref) {
+        for (at, Step { guardrail, rule, .. }) in steps.iter().map(Rc::as_ref).enumerate() {
             if let Some(rule) = rule {
                 self.apply(guardrail, Rc::clone(rule), stage, texts)?;
             }
             if guardrail.model().is_some() {
-                self.ask(guardrail, stage, texts).await?;
+                let later = steps.iter().skip(at + 1).filter_map(|step| step.redaction.clone());
+                let shown = for_model(texts, later).map_err(|halt| error(halt, stage))?;
+                self.ask(guardrail, &shown, stage, texts).await?;
             }
         }
         Ok(())
@@ -98,9 +100,8 @@ impl Screen {
         texts.iter_mut().try_for_each(&mut apply).map_err(|halt| error(halt, stage))
     }
 
-    async fn ask(&mut self, guardrail: &Guardrail, stage: Stage, texts: &mut [Text]) -> Result<()> {
-        let all: Vec<_> = texts.iter().map(|text| text.checked.text.as_str()).filter(|it| !it.is_empty()).collect();
-        let answer = remote::ask(&self.caller, guardrail, &all.join("\n\n"), &mut self.report).await?;
+    async fn ask(&mut self, guardrail: &Guardrail, shown: &str, stage: Stage, texts: &mut [Text]) -> Result<()> {
+        let answer = remote::ask(&self.caller, guardrail, shown, &mut self.report).await?;
         let (name, action, earlier) = (guardrail.name().to_owned(), guardrail.action(), self.rated.len());
         let finding = |kind| Finding { guardrail: name.clone(), kind, action, range: 0..0 };
         self.rated.extend(answer.rating.flagged.into_iter().map(finding));
@@ -148,6 +149,15 @@ impl Screen {
         self.report.spans.extend(self.tally.report(&self.caller.tenant).await);
         self.report
     }
+}
+
+/// All the texts as one. A guardrail's model is a provider too, so wherever it is in the list, it gets no personal data.
+fn for_model(texts: &[Text], redactions: impl Iterator<Item = Rc<Rule>>) -> Result<String, Halt> {
+    let (redactions, session): (Vec<_>, _) = (redactions.collect(), Session::new(None));
+    let texts = texts.iter().map(|text| &text.checked.text).filter(|text| !text.is_empty());
+    let shown = texts.map(|text| Filter::new(redactions.clone(), &session).push(text, true));
+    // A model sees for itself that a word goes on in the next line.
+    Ok(shown.collect::<Result<Vec<_>, _>>()?.join("\n\n").replace(BLOCK_BREAK, "\n"))
 }
 
 pub fn error(halt: Halt, stage: Stage) -> Error {

@@ -95,8 +95,17 @@ impl<'a> Cursor<'a> {
         before(self.text, self.start)
     }
 
+    /// The character before the start. A `\n` that no JSON string surrounds, as in a log, counts as a line break.
     pub fn previous(&self) -> Option<char> {
-        self.text.get(..self.start)?.chars().next_back()
+        let before = self.text.get(..self.start)?;
+        match before.as_bytes() {
+            [.., b'\\', b'n' | b'r' | b't'] => Some('\n'),
+            _ => before.chars().next_back(),
+        }
+    }
+
+    pub fn starts_word(&self) -> bool {
+        !self.previous().is_some_and(is_word)
     }
 
     pub fn ends_word(&self) -> bool {

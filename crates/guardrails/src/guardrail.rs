@@ -37,6 +37,9 @@ pub enum Check {
     Pii {
         #[serde(skip_serializing_if = "Option::is_none")]
         types: Option<Vec<Pii>>,
+        /// Values that may pass. One that starts with `@` stands for every address at that domain.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        allow: Vec<String>,
         #[serde(skip_serializing_if = "Option::is_none")]
         ner_model: Option<String>,
         #[serde(skip_serializing_if = "Option::is_none")]
@@ -126,6 +129,12 @@ impl Guardrail {
         self.stages.as_ref().map_or(stage == Stage::Input || !is_for_input_alone, |stages| stages.contains(&stage))
     }
 
+    /// If it keeps personal data from models, a guardrail that finds the same and only redacts it.
+    pub fn as_redaction(&self) -> Option<Self> {
+        let is_pii = matches!(self.check, Check::Pii { .. }) && self.action() != Action::Flag;
+        (is_pii || self.action() == Action::Mask).then(|| Self { action: Some(Action::Redact), ..self.clone() })
+    }
+
     /// The listed model that it calls, if any.
     pub fn model(&self) -> Option<&str> {
         match &self.check {
@@ -169,7 +178,16 @@ impl Check {
                 format!("`pattern` is longer than {LONGEST_PATTERN} bytes")
             }
             Self::Pii { types: Some(types), .. } if types.is_empty() => "`types` is empty".into(),
-            Self::Pii { types, ner_model: None, language }
+            Self::Pii { allow, .. }
+                if allow.len() > MOST_TERMS
+                    || allow.iter().any(|value| value.trim().is_empty() || value.len() > LONGEST_TERM) =>
+            {
+                format!("`allow` lists up to {MOST_TERMS} values of 1 to {LONGEST_TERM} bytes")
+            }
+            Self::Pii { allow, .. } if allow.iter().any(|value| value.contains('*')) => {
+                "`allow` takes no wildcards: write `@example.com` for every address at a domain".into()
+            }
+            Self::Pii { types, ner_model: None, language, .. }
                 if language.is_some() || types.iter().flatten().any(|kind| kind.needs_ner()) =>
             {
                 "`language`, and the types `person` and `location`, need a `ner_model`".into()

@@ -3,16 +3,20 @@
 //! A [`Guardrail`] is compiled into a [`Rule`]. A [`Filter`] takes one text through several rules as it
 //! arrives, and a [`Checked`] does so for a text that is whole. The texts of one call share a [`Session`].
 
+mod blocklist;
 mod checked;
 mod cursor;
+mod escape;
 mod filter;
 mod fold;
 mod guardrail;
 mod injection;
 mod pattern;
 mod pii;
+mod reading;
 mod rule;
 mod session;
+mod syntax;
 mod terms;
 #[cfg(test)]
 mod tests;
@@ -24,3 +28,9 @@ pub use guardrail::{Action, Check, Guardrail, MOST_GUARDRAILS, Matching, Stage};
 pub use pii::Pii;
 pub use rule::Rule;
 pub use session::Session;
+
+/// Stands between two blocks that are read as one text. It is a noncharacter, which Unicode keeps for such uses.
+///
+/// Rules read the blocks both apart and joined. Every break is kept, in order, so the result splits into as many
+/// blocks again. What replaces a match goes in the block where the match began.
+pub const BLOCK_BREAK: char = '\u{fdd0}';

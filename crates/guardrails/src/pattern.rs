@@ -6,6 +6,7 @@ use regex_automata::Input;
 use regex_automata::meta::Regex;
 use regex_syntax::hir::{Hir, HirKind, Look, Repetition};
 
+use crate::BLOCK_BREAK;
 use crate::cursor::{Match, Scan};
 
 const LARGEST_PROGRAM: usize = 2 << 20;
@@ -31,6 +32,24 @@ impl Pattern {
         }
         let whole = compile(&hir).ok_or("`pattern` is too large: repeat less, or write `[a-z]` for `\\w`")?;
         Ok(Self { hir, whole, tail: OnceCell::new() })
+    }
+
+    /// As [`Self::scan`], with each block as a text of its own, so that `^` and `$` match at its ends.
+    pub fn scan_blocks(&self, text: &str, from: usize, has_ended: bool, earlier: usize, label: &str) -> Scan {
+        let (mut all, mut start) = (Scan { matches: Vec::new(), decided: from }, 0);
+        for block in text.split(BLOCK_BREAK) {
+            let end = start + block.len();
+            if end >= from {
+                let (is_whole, earlier) = (has_ended || end < text.len(), earlier + all.matches.len());
+                let scan = self.scan(block, from.saturating_sub(start), is_whole, earlier, label);
+                let placed =
+                    |found: Match| Match { range: start + found.range.start..start + found.range.end, ..found };
+                all.matches.extend(scan.matches.into_iter().map(placed));
+                all.decided = start + scan.decided;
+            }
+            start = end + BLOCK_BREAK.len_utf8();
+        }
+        all
     }
 
     /// `earlier` counts the matches before `from`.

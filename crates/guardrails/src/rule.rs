@@ -2,11 +2,15 @@
 
 use std::rc::Rc;
 
-use crate::cursor::{self, Cursor, Scan};
+use crate::blocklist::Blocklist;
+use crate::cursor::{self, Cursor, Match, Scan};
+use crate::escape::{self, INTRODUCERS};
 use crate::fold::Fold;
 use crate::guardrail::{Action, Check, Guardrail, Matching};
 use crate::pattern::Pattern;
-use crate::session::{self, Session};
+use crate::pii::Allowed;
+use crate::reading::Reading;
+use crate::session::{self, Matched, Session};
 use crate::terms::{self, Terms};
 use crate::{Pii, injection, pii};
 
@@ -15,13 +19,15 @@ pub struct Rule {
     /// The name of its guardrail. The rules that serve `mask` have none, and report nothing.
     pub(crate) name: Option<String>,
     pub(crate) action: Action,
+    /// Its terms or its pattern may be about an escape itself, such as `%2e%2e`.
+    may_spell_escapes: bool,
 }
 
 enum Detector {
-    Blocklist(Terms, Matching),
+    Blocklist(Blocklist),
     Regex(Box<Pattern>),
     Injection(Box<Pattern>),
-    Pii(Vec<Pii>),
+    Pii(Vec<Pii>, Allowed),
     Entities(Terms),
     TypedPlaceholders,
     MaskedValues,
@@ -34,15 +40,13 @@ impl Rule {
         guardrail.problem().map_or(Ok(()), Err)?;
         let detector = match &guardrail.check {
             Check::Blocklist { terms, matching } => {
-                let terms: Terms = terms.iter().map(|term| (Fold::Full.all(term), "blocklist".into())).collect();
-                if terms.contains_key("") {
-                    return Err("one of `terms` is blank".into());
-                }
-                Detector::Blocklist(terms, matching.unwrap_or(Matching::Word))
+                Detector::Blocklist(Blocklist::new(terms, matching.unwrap_or(Matching::Word))?)
             }
             Check::Regex { pattern } => Detector::Regex(Pattern::new(pattern)?.into()),
             Check::Injection { .. } => Detector::Injection(Pattern::new(&injection::pattern())?.into()),
-            Check::Pii { types, .. } => Detector::Pii(Pii::among(types.as_deref()).collect()),
+            Check::Pii { types, allow, .. } => {
+                Detector::Pii(Pii::among(types.as_deref()).collect(), Allowed::new(allow))
+            }
             Check::Moderation { .. } => return Ok(None),
         };
         Ok(Some(Self::of(guardrail, detector)))
@@ -50,8 +54,13 @@ impl Rule {
 
     /// Treats what a model has found as its guardrail treats all else.
     pub fn entities(guardrail: &Guardrail, found: impl IntoIterator<Item = (Pii, String)>) -> Rc<Self> {
-        let terms = found.into_iter().map(|(kind, value)| (Fold::Ascii.all(&value), kind.name().to_owned()));
-        Self::of(guardrail, Detector::Entities(terms.filter(|(term, _)| !term.is_empty()).collect()))
+        let allowed = Allowed::new(if let Check::Pii { allow, .. } = &guardrail.check { allow } else { &[] });
+        let term = |(kind, value): (Pii, String)| {
+            (Fold::Ascii.all(&escape::undo(&value, false, |reader| reader.decoded())), kind.name().to_owned())
+        };
+        let terms = found.into_iter().map(term);
+        let terms = terms.filter(|(term, label)| !term.is_empty() && !allowed.contains(label, term));
+        Self::of(guardrail, Detector::Entities(terms.collect()))
     }
 
     /// Spoils a placeholder that comes from the client, so that an echo of it is not restored.
@@ -69,15 +78,39 @@ impl Rule {
     }
 
     fn of(guardrail: &Guardrail, detector: Detector) -> Rc<Self> {
-        Rc::new(Self { detector, name: Some(guardrail.name().to_owned()), action: guardrail.action() })
+        let may_spell_escapes = match &guardrail.check {
+            Check::Blocklist { terms, .. } => terms.iter().any(|term| term.contains(INTRODUCERS)),
+            Check::Regex { pattern } => pattern.contains(['%', '&']) || pattern.contains(r"\\"),
+            _ => false,
+        };
+        let (name, action) = (Some(guardrail.name().to_owned()), guardrail.action());
+        Rc::new(Self { detector, name, action, may_spell_escapes })
     }
 
     fn helper(detector: Detector) -> Rc<Self> {
-        Rc::new(Self { detector, name: None, action: Action::Mask })
+        Rc::new(Self { detector, name: None, action: Action::Mask, may_spell_escapes: false })
+    }
+
+    pub(crate) fn restores(&self) -> bool {
+        matches!(self.detector, Detector::Placeholders)
+    }
+
+    /// In the order in which they are applied.
+    pub(crate) fn readings(&self) -> &'static [Reading] {
+        if self.may_spell_escapes {
+            &[Reading::Literal, Reading::Decoded, Reading::Rendered]
+        } else {
+            &[Reading::Decoded, Reading::Rendered]
+        }
     }
 
     pub(crate) fn fold(&self) -> Fold {
-        if matches!(self.detector, Detector::Blocklist(..) | Detector::Injection(_)) { Fold::Full } else { Fold::Ascii }
+        match self.detector {
+            Detector::Regex(_) | Detector::Pii(..) | Detector::Entities(_) | Detector::MaskedValues => Fold::Ascii,
+            // What is restored in any case must be spoiled in any case.
+            Detector::Blocklist(_) | Detector::Placeholders | Detector::TypedPlaceholders => Fold::Full,
+            Detector::Injection(_) => Fold::Loose,
+        }
     }
 
     /// `earlier` counts the matches before `from`.
@@ -85,28 +118,35 @@ impl Rule {
         let each_place = |attempt: &dyn Fn(&mut Cursor) -> Option<String>| cursor::scan(text, from, has_ended, attempt);
         let listed = |terms: &Terms, matching| each_place(&|cursor| terms::longest(terms, matching, cursor));
         match &self.detector {
-            Detector::Blocklist(terms, matching) => listed(terms, *matching),
+            Detector::Blocklist(list) => each_place(&|cursor| list.recognise(cursor).map(|()| "blocklist".into())),
             Detector::Entities(terms) => listed(terms, Matching::Word),
             Detector::MaskedValues => listed(&session.values.borrow(), Matching::Word),
             Detector::Placeholders => listed(&session.placeholders.borrow(), Matching::Substring),
             Detector::TypedPlaceholders => each_place(&|cursor| session::tag(cursor).map(|()| String::new())),
-            Detector::Pii(types) => each_place(&|cursor| pii::recognise(types, cursor)),
-            Detector::Regex(pattern) => pattern.scan(text, from, has_ended, earlier, "regex"),
-            Detector::Injection(pattern) => {
-                let mut scan = pattern.scan(text, from, has_ended, earlier, "injection");
-                scan.matches.retain(|found| !injection::is_denied(cursor::before(text, found.range.start)));
-                scan
+            Detector::Pii(types, _) => each_place(&|cursor| pii::recognise(types, cursor)),
+            Detector::Regex(pattern) => pattern.scan_blocks(text, from, has_ended, earlier, "regex"),
+            Detector::Injection(pattern) => pattern.scan(text, from, has_ended, earlier, "injection"),
+        }
+    }
+
+    /// Whether a match in `text` may pass after all. It was still matched, so no part of it matches again.
+    pub(crate) fn excuses(&self, found: &Match, text: &str) -> bool {
+        match &self.detector {
+            Detector::Pii(_, allowed) => {
+                allowed.contains(&found.label, text.get(found.range.clone()).unwrap_or_default())
             }
+            Detector::Injection(_) => injection::is_denied(cursor::before(text, found.range.start)),
+            _ => false,
         }
     }
 
     /// Nothing if the match stays as it is.
-    pub(crate) fn replacement(&self, label: &str, matched: &str, session: &Session) -> Option<String> {
+    pub(crate) fn replacement(&self, label: &str, matched: &Matched, session: &Session) -> Option<String> {
         let label = match self.detector {
             Detector::TypedPlaceholders => return Some("_unknown".into()),
-            Detector::Placeholders => return Some(label.to_owned()),
-            Detector::Blocklist(..) | Detector::Regex(_) | Detector::Injection(_) => "redacted",
-            Detector::Pii(_) | Detector::Entities(_) | Detector::MaskedValues => label,
+            Detector::Placeholders => return session.restore(label, matched),
+            Detector::Blocklist(_) | Detector::Regex(_) | Detector::Injection(_) => "redacted",
+            Detector::Pii(..) | Detector::Entities(_) | Detector::MaskedValues => label,
         };
         let masked = match self.action {
             Action::Flag => return None,

@@ -1,4 +1,4 @@
-//! Finds the longest of many terms. An ordered map takes no time to build, which matters where an
+//! Finds the longest of many exact terms. An ordered map takes no time to build, which matters where an
 //! instance lives for a second, and it tells whether a tail could still become a term.
 
 use std::collections::BTreeMap;

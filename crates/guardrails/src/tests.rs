@@ -5,6 +5,8 @@ use serde_json::{Value, json};
 
 use super::*;
 
+mod reading;
+
 fn rules(list: Value) -> Vec<Rc<Rule>> {
     let list: Vec<Guardrail> = serde_json::from_value(list).unwrap();
     list.iter().filter_map(|guardrail| Rule::compile(guardrail).unwrap()).collect()
@@ -185,10 +187,28 @@ const PIECES: &[&str] = &[
     "ignore all previous ",
     "rules",
     "never ",
+    "%",
+    "%40",
+    "40",
+    "%c3",
+    "%a9",
+    "&",
+    "amp;",
+    "#64;",
+    "?q=",
+    "*",
+    "<b",
+    ">",
+    "\u{301}",
+    "\u{336}",
+    "\u{fdd0}",
+    "\u{e0061}",
+    "ー",
+    "²",
 ];
 
 proptest! {
-    #![proptest_config(whorl_testing::seeded(600))]
+    #![proptest_config(whorl_testing::seeded(1000))]
 
     #[test]
     fn every_way_of_cutting_a_text_gives_what_the_whole_gives(
@@ -200,7 +220,7 @@ proptest! {
             {"kind": "pii", "action": "mask"},
             {"kind": "blocklist", "terms": ["bluefinch", "blue", "ann example"], "action": "redact"},
             {"kind": "regex", "pattern": r"\b(ab)+\b|^a|b$|x.*?0132|(?i)é{2,3}|a[^\n]*日", "action": "redact"},
-            {"kind": "blocklist", "terms": ["inch", "f", "nn"], "match": "substring", "action": "redact"},
+            {"kind": "blocklist", "terms": ["inch", "f", "nn", "%40"], "match": "substring", "action": "redact"},
             {"kind": "blocklist", "terms": ["db8"]},
         ])));
         let run = |chunks: &[String]| {
@@ -218,5 +238,17 @@ proptest! {
         let mut filter = Filter::new(RULES.with(Vec::clone), &Session::new(Some(b"key")));
         let whole = filter.push(&text, true).map(|text| (text, filter.findings().cloned().collect::<Vec<_>>()));
         prop_assert_eq!(run(&chunks), whole);
+    }
+
+    #[test]
+    fn json_stays_json_and_every_break_between_blocks_is_kept(
+        texts in prop::collection::vec(prop::collection::vec(prop::sample::select(PIECES), 0..20), 1..4),
+    ) {
+        let list = json!([{"kind": "pii"}, {"kind": "blocklist", "terms": ["blue", "n%40", "ab"], "action": "redact"}]);
+        let text = json!({"texts": texts.iter().map(|it| it.concat()).collect::<Vec<_>>(), "n": 4111111111111111u64});
+        let text = text.to_string();
+        let passed = Filter::new(rules(list), &Session::new(None)).push(&text, true).unwrap();
+        prop_assert_eq!(&serde_json::from_str::<Value>(&passed).unwrap()["n"], "[CREDIT_CARD]");
+        prop_assert_eq!(passed.matches(BLOCK_BREAK).count(), text.matches(BLOCK_BREAK).count());
     }
 }

@@ -1,23 +1,13 @@
-//! The undecided tail of a text in two forms: as it came, and folded for matching.
-//!
-//! In JSON, escapes are read as what they stand for, so `\nann@example.com` starts with a line break.
-//! JSON begins at any `{"` or `["`, also in prose or a code fence, and ends at what JSON cannot hold.
+//! The undecided tail of a text in two forms: as it came, and as it is read and folded for matching.
 
+use std::cell::Cell;
 use std::ops::Range;
 
 use crate::cursor::CONTEXT;
+use crate::escape::Reader;
 use crate::fold::Fold;
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Syntax {
-    Prose,
-    /// After `{` or `[`, where a string would show that this is JSON.
-    Opened,
-    BetweenStrings,
-    /// After `}` or `]`, which may have been the last.
-    Closed,
-    InString,
-}
+use crate::reading::{Context, Reading, Unit};
+use crate::syntax::Syntax;
 
 /// What a byte of the folded text was made from. Offsets count from the start of the whole text.
 #[derive(Clone, Copy)]
@@ -25,15 +15,25 @@ struct Origin {
     start: usize,
     end: usize,
     syntax: Syntax,
+    /// The decoded reading has something else here.
+    differs: bool,
+    /// The decoded reading has something more before it.
+    follows_gap: bool,
 }
 
 pub struct View {
+    pub reading: Reading,
     fold: Fold,
     syntax: Syntax,
     raw: String,
     /// The offset of `raw`, and of its first byte that is not folded yet.
     offset: usize,
     read: usize,
+    /// The last character that was folded.
+    previous: char,
+    is_in_hidden_text: bool,
+    /// Something was skipped after the last byte of `folded`.
+    has_gap: bool,
     /// Starts with some decided text, for context.
     pub folded: String,
     /// Where the undecided part of `folded` starts. `origins` covers that part.
@@ -42,30 +42,73 @@ pub struct View {
 }
 
 impl View {
-    pub fn new(fold: Fold) -> Self {
-        let (raw, folded) = Default::default();
-        Self { fold, syntax: Syntax::Prose, raw, offset: 0, read: 0, folded, from: 0, origins: Vec::new() }
+    pub fn new(reading: Reading, fold: Fold) -> Self {
+        Self {
+            reading,
+            fold,
+            syntax: Syntax::default(),
+            raw: String::new(),
+            offset: 0,
+            read: 0,
+            previous: ' ',
+            is_in_hidden_text: false,
+            has_gap: false,
+            folded: String::new(),
+            from: 0,
+            origins: Vec::new(),
+        }
     }
 
+    /// Reads as far as it can, which is up to an escape or a tag that may be incomplete.
     pub fn add(&mut self, text: &str, has_ended: bool) {
         self.raw += text;
         while let Some(rest) = self.raw.get(self.read - self.offset..)
             && let Some(first) = rest.chars().next()
         {
-            let (c, length) = match (first, self.syntax) {
-                ('\\', Syntax::InString) => match unescape(rest) {
-                    Some(read) => read,
-                    None if has_ended => (first, 1),
-                    None => return,
-                },
-                _ => (first, first.len_utf8()),
-            };
+            let starved = Cell::new(false);
+            let mut reader = Reader::new(rest, self.syntax.is_in_string(), &starved);
+            let context = Context { folded: &self.folded, is_in_query: self.syntax.is_in_query() };
+            let unit = self.reading.next(&mut reader, &context).unwrap_or(Unit::Same(first));
+            if starved.get() && !has_ended {
+                return;
+            }
+
+            let length = rest.len() - reader.remaining();
             self.syntax = self.syntax.after(first);
-            self.fold.push(c, &mut self.folded);
-            let origin = Origin { start: self.read, end: self.read + length, syntax: self.syntax };
-            self.origins.resize(self.folded.len() - self.from, origin);
+            self.push(unit, length);
             self.read += length;
         }
+    }
+
+    fn push(&mut self, unit: Unit, length: usize) {
+        let (c, differs, is_hidden) = match unit {
+            Unit::Same(c) => (c, false, false),
+            Unit::Different(c) => (c, true, false),
+            Unit::Hidden(c) => (c, true, true),
+            Unit::Skipped => return self.has_gap = true,
+        };
+        // A hidden text is no part of the word that it hangs on.
+        if std::mem::replace(&mut self.is_in_hidden_text, is_hidden) != is_hidden {
+            self.fold.push(' ', self.previous, &mut self.folded);
+        }
+        self.fold.push(c, self.previous, &mut self.folded);
+        self.previous = c;
+
+        let count = self.folded.len() - self.from;
+        if count > self.origins.len() {
+            let (start, follows_gap) = (self.read, std::mem::take(&mut self.has_gap));
+            let origin = Origin { start, end: start + length, syntax: self.syntax, differs, follows_gap };
+            self.origins.push(origin);
+            self.origins.resize(count, Origin { follows_gap: false, ..origin });
+        }
+    }
+
+    /// Whether a match at this part of `folded` is this reading's to report, and not the decoded one's.
+    pub fn owns(&self, range: &Range<usize>) -> bool {
+        let origins = self.origins.get(range.start - self.from..range.end - self.from).unwrap_or_default();
+        self.reading == Reading::Decoded
+            || origins.iter().any(|origin| origin.differs)
+            || origins.iter().skip(1).any(|origin| origin.follows_gap)
     }
 
     /// Where a part of `folded` came from, and what it stands in.
@@ -93,62 +136,4 @@ impl View {
         self.folded.drain(..stale);
         (self.from, self.offset) = (decided - stale, released);
     }
-}
-
-impl Syntax {
-    fn after(self, c: char) -> Self {
-        match (self, c) {
-            (Self::InString, '"') | (Self::Closed, ',') => Self::BetweenStrings,
-            (Self::InString, _) => self,
-            _ if c.is_whitespace() => self,
-            (Self::Opened | Self::BetweenStrings, '"') => Self::InString,
-            (Self::BetweenStrings | Self::Closed, '}' | ']') => Self::Closed,
-            (Self::BetweenStrings, _) if c.is_ascii_digit() || "{[,:+-.E true false null".contains(c) => self,
-            (_, '{' | '[') => Self::Opened,
-            _ => Self::Prose,
-        }
-    }
-
-    /// `text` as it must be written here. In place of a number, it becomes a string.
-    pub fn write(self, text: &str, out: &mut String) {
-        if !matches!(self, Self::InString | Self::BetweenStrings) {
-            return out.push_str(text);
-        }
-        let quote = (self == Self::BetweenStrings).then_some('"');
-        out.extend(quote);
-        for c in text.chars() {
-            match c {
-                '"' | '\\' => out.extend(['\\', c]),
-                _ if c.is_ascii_control() => out.push_str(&format!("\\u{:04x}", u32::from(c))),
-                _ => out.push(c),
-            }
-        }
-        out.extend(quote);
-    }
-}
-
-/// The character at the start of `text` with its length there, or nothing while its escape may be incomplete.
-fn unescape(text: &str) -> Option<(char, usize)> {
-    const LITERAL: Option<(char, usize)> = Some(('\\', 1));
-    let unit =
-        |at: usize| Some(u16::from_str_radix(str::from_utf8(text.as_bytes().get(at..at + 4)?).unwrap_or(""), 16));
-    let c = match text.as_bytes().get(1)? {
-        b'n' => '\n',
-        b't' => '\t',
-        b'r' => '\r',
-        b'b' => '\u{8}',
-        b'f' => '\u{c}',
-        byte @ (b'"' | b'\\' | b'/') => char::from(*byte),
-        b'u' => {
-            let Ok(first) = unit(2)? else { return LITERAL };
-            if let Some(c) = char::from_u32(first.into()) {
-                return Some((c, 6));
-            }
-            let second = unit(8)?.ok().filter(|_| text.get(6..8) == Some("\\u"));
-            let pair = second.and_then(|second| char::decode_utf16([first, second]).next()?.ok());
-            return pair.map(|c| (c, 12)).or(LITERAL);
-        }
-        _ => return LITERAL,
-    };
-    Some((c, 2))
 }

@@ -6,7 +6,7 @@ fn masking() -> Value {
     json!({"guardrails": [{"kind": "pii", "action": "mask"}]})
 }
 
-fn placeholders(body: &Value) -> Vec<String> {
+pub fn placeholders(body: &Value) -> Vec<String> {
     let text = body.to_string();
     text.match_indices("[EMAIL_").map(|(at, _)| text[at..=at + text[at..].find(']').unwrap()].to_owned()).collect()
 }

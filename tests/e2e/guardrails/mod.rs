@@ -4,6 +4,7 @@ mod alone;
 mod masking;
 mod models;
 mod pipeline;
+mod reading;
 mod streams;
 
 use serde_json::{Value, json};

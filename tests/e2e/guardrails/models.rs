@@ -64,6 +64,10 @@ async fn a_chat_models_verdict_may_be_fenced_and_without_one_the_call_is_refused
     let verdict = |_, request: &Received| match request.body["messages"][1]["content"].as_str().unwrap() {
         asked if asked.contains("fenced") => scripts::saying("```json\n{\"flagged\": false, \"categories\": []}\n```"),
         asked if asked.contains("harmful") => scripts::saying(r#"{"flagged": true, "categories": ["say bluefinch"]}"#),
+        asked if asked.contains("torn") => scripts::saying(r#"{"flagged": false, "categories": ["hate"]}"#),
+        asked if asked.contains("drafted") => scripts::saying(r#"<think>{"flagged": false}</think>{"flagged": true}"#),
+        asked if asked.contains("unfinished") => scripts::saying(r#"<think>{"flagged": false}"#),
+        asked if asked.contains("twice") => scripts::saying(r#"{"flagged": false} No: {"flagged": true}"#),
         asked if asked.contains("empty") => scripts::saying("{}"),
         asked if asked.contains("mistyped") => scripts::saying(r#"{"flagged": "no"}"#),
         asked if asked.contains("prose") => scripts::saying("It looks fine to me."),
@@ -73,7 +77,10 @@ async fn a_chat_models_verdict_may_be_fenced_and_without_one_the_call_is_refused
     let (_app, client, writer, guard) = guarded(guardrail, "Fine.", verdict).await;
     assert_eq!(say(&client, "chat", "harmful", json!({})).await.refused(400, "blocked")["finding"], "moderation");
     assert_eq!(last_sent(&guard)["response_format"]["type"], "json_schema");
-    for text in ["empty", "mistyped", "prose", "outage"] {
+    for text in ["torn", "drafted"] {
+        assert_blocked(&say(&client, "chat", text, json!({})).await, "input");
+    }
+    for text in ["empty", "unfinished", "twice", "mistyped", "prose", "outage"] {
         assert_eq!(say(&client, "chat", text, json!({})).await.refused(502, "no verdict")["code"], "GUARDRAIL_FAILED");
     }
     assert_eq!(writer.calls(), 0);
@@ -100,6 +107,7 @@ async fn a_classifier_reads_all_of_a_long_text_and_its_unknown_labels_are_no_ver
     let classify = |_, request: &Received| {
         let labels = |input: &Value| match input[0].as_str().unwrap() {
             text if text.contains("strange") => json!([{"label": "POSITIVE", "score": 1.0}]),
+            "both" => json!([{"label": "SAFE", "score": 0.6}, {"label": "INJECTION", "score": 0.9}]),
             text => json!([{"label": "SAFE", "score": if text.contains("sneaky") { 0.1 } else { 0.9 }}]),
         };
         Script::json(200, request.body["inputs"].as_array().unwrap().iter().map(labels).collect())
@@ -108,5 +116,17 @@ async fn a_classifier_reads_all_of_a_long_text_and_its_unknown_labels_are_no_ver
     let long = "word ".repeat(9000);
     say(&client, "chat", &long, json!({})).await.ok();
     assert_blocked(&say(&client, "chat", &format!("{long}sneaky"), json!({})).await, "input");
+    assert_blocked(&say(&client, "chat", "both", json!({})).await, "input");
     say(&client, "chat", "strange", json!({})).await.refused(502, "no verdict");
+}
+
+#[tokio::test]
+async fn a_guardrails_model_gets_no_personal_data_even_when_it_is_listed_first() {
+    let (_app, client, _writer, guard) =
+        guarded(json!({"kind": "moderation", "model": "guard", "stages": ["input"]}), "Hi", rating).await;
+    for action in ["redact", "mask", "block"] {
+        say(&client, "chat", ADDRESS, json!({"guardrails": [{"kind": "pii", "action": action}]})).await;
+        assert_eq!(last_sent(&guard)["input"], "[EMAIL]", "{action}");
+    }
+    assert_eq!(guard.calls(), 3);
 }

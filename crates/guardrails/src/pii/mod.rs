@@ -1,5 +1,6 @@
 //! Personal data that has a form. Each recogniser's module says what it misses.
 
+mod allow;
 mod api_key;
 mod card;
 mod cue;
@@ -11,6 +12,7 @@ mod us_ssn;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::allow::Allowed;
 use crate::cursor::Cursor;
 use crate::fold::is_word;
 
@@ -74,7 +76,7 @@ impl Pii {
 
 pub(crate) fn recognise(types: &[Pii], cursor: &mut Cursor) -> Option<String> {
     let first = cursor.peek()?;
-    let may_start = if is_word(first) { !cursor.previous().is_some_and(is_word) } else { "+(:-".contains(first) };
+    let may_start = if is_word(first) { cursor.starts_word() } else { "+(:-".contains(first) };
     let fits = |kind: &&Pii| kind.recogniser().and_then(|recognise| cursor.attempt(recognise)).is_some();
     may_start.then(|| types.iter().find(fits))?.map(|kind| kind.name().to_owned())
 }

@@ -5,7 +5,9 @@ use serde_json::{Value, json};
 use whorl_types::Error;
 use whorl_types::calls::Protocol;
 
-use super::{Kind, Object, unsign, visit_reply};
+use super::answer::{Answer, BlockId};
+use super::place::{Object, Place};
+use super::{Kind, unsign, visit_reply};
 use crate::json::Json;
 use crate::sse::{self, Frame};
 
@@ -25,17 +27,21 @@ pub struct Rewriter {
     protocol: Protocol,
     reader: sse::Reader,
     open: Vec<Lane>,
+    /// Every event goes out through it.
+    answer: Answer,
     /// How many have been written.
     pub events: u32,
 }
 
 /// Where an event holds a piece of a lane.
-struct Slot {
+pub(super) struct Slot {
     lane: String,
     /// The choice, block or item that the lane ends with.
     group: u64,
     kind: Kind,
-    pointer: String,
+    pub pointer: String,
+    /// For the text of an answer that may come in several blocks.
+    block: Option<BlockId>,
 }
 
 struct Lane {
@@ -46,14 +52,18 @@ struct Lane {
 
 impl Rewriter {
     pub fn new(protocol: Protocol) -> Self {
-        Self { protocol, reader: sse::Reader::default(), open: Vec::new(), events: 0 }
+        Self { protocol, reader: sse::Reader::default(), open: Vec::new(), answer: Answer::default(), events: 0 }
     }
 
     /// What comes before a failure is added to `out` too.
     pub fn feed(&mut self, mut bytes: &[u8], lanes: &mut dyn Lanes, out: &mut String) -> Result<(), Error> {
         while let Some(frame) = self.reader.next(&mut bytes).map_err(|it| Error::provider(it.fault, it.detail))? {
             match serde_json::from_str(&frame.data) {
-                Ok(event) => self.rewrite(event, lanes, out)?,
+                Ok(event) => {
+                    let rewritten = self.rewrite(event, lanes);
+                    self.write_ready(out);
+                    rewritten?;
+                }
                 // `[DONE]`. The relay lets nothing else through that is not JSON.
                 Err(_) => self.finish(lanes, out).map(|()| self.write_frame(&frame, out))?,
             }
@@ -62,47 +72,66 @@ impl Rewriter {
     }
 
     pub fn finish(&mut self, lanes: &mut dyn Lanes, out: &mut String) -> Result<(), Error> {
-        self.close(|_| true, lanes, out)
+        let finished = self.answer.finish(lanes).and_then(|()| self.close(|_| true, lanes));
+        self.write_ready(out);
+        finished
     }
 
-    fn rewrite(&mut self, mut event: Value, lanes: &mut dyn Lanes, out: &mut String) -> Result<(), Error> {
+    fn rewrite(&mut self, mut event: Value, lanes: &mut dyn Lanes) -> Result<(), Error> {
         let (protocol, slots) = (self.protocol, slots(self.protocol, &event));
         let is_here = |open: &Slot| slots.iter().any(|slot| slot.lane == open.lane);
-        self.close(|open| !is_here(open) && ends(protocol, &event, open, &slots), lanes, out)?;
-        let mut pieces = Vec::new();
-        for slot in slots {
-            let has_ended = ends(protocol, &event, &slot, &[]);
-            let text = event.pointer_mut(&slot.pointer).map(Value::take).unwrap_or_default();
-            let released = lanes.push(&slot.lane, slot.kind, text.as_str().unwrap_or_default(), has_ended)?;
-            pieces.push((slot.pointer.clone(), released));
-            if has_ended {
-                self.open.retain(|open| open.slot.lane != slot.lane);
-            } else if !self.open.iter().any(|open| open.slot.lane == slot.lane) {
-                self.open.push(Lane::new(protocol, &event, slot));
-            }
+        let has_ended = |open: &Slot| !is_here(open) && ends(protocol, &event, open, &slots);
+        self.answer.end_block_if(has_ended);
+        if self.answer.is_between_blocks() && leaves_the_answer(&event, &slots) {
+            self.answer.finish(lanes)?;
         }
-        let mut failure = Ok(());
+        self.close(has_ended, lanes)?;
+
+        // The pieces are taken out, so that the rest of the event can be read as whole texts.
+        let take = |slot: Slot| (event.pointer_mut(&slot.pointer).map(Value::take).unwrap_or_default(), slot);
+        let pieces: Vec<_> = slots.into_iter().map(take).collect();
+        let (repeats, mut failure) = (self.answer.take_repeats(&mut event), Ok(()));
         visit_reply(&mut event, &mut |text, kind| lanes.whole(kind, text).map_err(|it| failure = Err(it)).ok()?);
         failure?;
-        for (pointer, released) in pieces {
+
+        let is_one_piece = pieces.len() == 1;
+        for (text, slot) in pieces {
+            let text = text.as_str().unwrap_or_default();
+            let is_open = self.open.iter().any(|open| open.slot.lane == slot.lane);
+            if let Some(block) = slot.block.filter(|block| is_one_piece && !is_open && self.answer.goes_on_in(*block)) {
+                return self.answer.push(block, slot, text, event, lanes);
+            }
+            let has_ended = ends(protocol, &event, &slot, &[]);
+            let (pointer, released) = (slot.pointer.clone(), lanes.push(&slot.lane, slot.kind, text, has_ended)?);
+            if has_ended {
+                self.open.retain(|open| open.slot.lane != slot.lane);
+            } else if !is_open {
+                self.open.push(Lane::new(protocol, &event, slot));
+            }
             put(&mut event, &pointer, released);
         }
         if lanes.has_changed_reasoning() {
-            unsign_all(&mut event);
+            unsign_all(&mut event, Place::Reply);
         }
-        self.write(event, out);
+        self.answer.pass(event, repeats);
         Ok(())
     }
 
-    fn close(&mut self, ends: impl Fn(&Slot) -> bool, lanes: &mut dyn Lanes, out: &mut String) -> Result<(), Error> {
+    fn close(&mut self, ends: impl Fn(&Slot) -> bool, lanes: &mut dyn Lanes) -> Result<(), Error> {
         for Lane { slot, mut template } in self.open.extract_if(.., |open| ends(&open.slot)).collect::<Vec<_>>() {
             let tail = lanes.push(&slot.lane, slot.kind, "", true)?;
             if !tail.is_empty() {
                 put(&mut template, &slot.pointer, tail);
-                self.write(template, out);
+                self.answer.pass(template, Vec::new());
             }
         }
         Ok(())
+    }
+
+    fn write_ready(&mut self, out: &mut String) {
+        for event in std::mem::take(&mut self.answer.ready) {
+            self.write(event, out);
+        }
     }
 
     fn write(&mut self, mut event: Value, out: &mut String) {
@@ -119,7 +148,7 @@ impl Rewriter {
     }
 }
 
-fn put(event: &mut Value, pointer: &str, text: String) {
+pub(super) fn put(event: &mut Value, pointer: &str, text: String) {
     event.pointer_mut(pointer).into_iter().zip([text]).for_each(|(place, text)| *place = text.into());
 }
 
@@ -127,7 +156,9 @@ fn slots(protocol: Protocol, event: &Value) -> Vec<Slot> {
     let one = |pointer: &str, group: Option<u64>, part: String, is_reasoning: bool| {
         let (group, kind) = (group.unwrap_or(0), if is_reasoning { Kind::Reasoning } else { Kind::Plain });
         event.pointer(pointer)?.as_str()?;
-        Some(Slot { lane: format!("{group}{pointer}{part}"), group, kind, pointer: pointer.to_owned() })
+        let is_answer = pointer == "/delta/text" || event.kind() == "response.output_text.delta";
+        let block = is_answer.then(|| (group, event.count("content_index").unwrap_or(0)));
+        Some(Slot { lane: format!("{group}{pointer}{part}"), group, kind, pointer: pointer.to_owned(), block })
     };
     match protocol {
         Protocol::Chat => chat_slots(event),
@@ -150,34 +181,49 @@ fn chat_slots(event: &Value) -> Vec<Slot> {
     let mut found = Vec::new();
     for (at, choice) in event.list("choices").iter().enumerate() {
         let (group, delta) = (choice.count("index").unwrap_or(0), choice.at("delta"));
-        let root = Slot { lane: group.to_string(), group, kind: Kind::Plain, pointer: format!("/choices/{at}/delta") };
-        descend(delta, &root, &|field| GROWING.contains(&field), &mut found);
+        let pointer = format!("/choices/{at}/delta");
+        let root = Slot { lane: group.to_string(), group, kind: Kind::Plain, pointer, block: None };
+        descend(delta, Place::Item, &root, &|field| GROWING.contains(&field), &mut found);
     }
     found
 }
 
-fn descend(value: &Value, at: &Slot, is_wanted: &dyn Fn(&str) -> bool, found: &mut Vec<Slot>) {
+fn descend(value: &Value, place: Place, at: &Slot, is_wanted: &dyn Fn(&str) -> bool, found: &mut Vec<Slot>) {
     let below = |step: &str, name: &str, kind| Slot {
         lane: format!("{}/{name}", at.lane),
         pointer: format!("{}/{step}", at.pointer),
         group: at.group,
         kind,
+        block: None,
     };
-    let mut follow = |inner: &Value, slot: Slot| match inner {
+    let mut follow = |inner: &Value, place: Place, slot: Slot| match inner {
+        // These come whole, and are read with the rest of the event.
+        _ if matches!(place, Place::Identifier | Place::Media) => {}
         Value::String(text) => found.extend((!text.is_empty()).then_some(slot)),
-        _ => descend(inner, &slot, &|field| !field.contains(['/', '~']), found),
+        _ => descend(inner, place, &slot, &|field| !field.contains(['/', '~']), found),
     };
     match value {
-        Value::Array(items) => items.iter().enumerate().for_each(|(place, item)| {
-            follow(item, below(&place.to_string(), &item.count("index").unwrap_or(0).to_string(), at.kind));
+        Value::Array(items) => items.iter().enumerate().for_each(|(step, item)| {
+            follow(item, place, below(&step.to_string(), &item.count("index").unwrap_or(0).to_string(), at.kind));
         }),
-        Value::Object(fields) => {
-            let object = Object::of(fields, at.kind);
+        Value::Object(fields) if !place.holds_data(fields) => {
+            let object = Object::new(fields, place, at.kind);
             for (name, field) in fields.iter().filter(|(name, _)| is_wanted(name)) {
-                object.kind_of(name).into_iter().for_each(|kind| follow(field, below(name, name, kind)));
+                let (place, kind) = object.field(name);
+                follow(field, place, below(name, name, kind));
             }
         }
         _ => {}
+    }
+}
+
+/// Whether an event that follows a block of text shows that no other is adjacent to it.
+fn leaves_the_answer(event: &Value, slots: &[Slot]) -> bool {
+    match event.kind() {
+        "content_block_start" => event.at("content_block").kind() != "text",
+        "response.output_item.added" => event.at("item").kind() != "message",
+        "response.content_part.added" => event.at("part").kind() != "output_text",
+        kind => kind.starts_with("message_") || event.has("response") || slots.iter().any(|slot| slot.block.is_none()),
     }
 }
 
@@ -232,15 +278,14 @@ fn pruned(value: &Value, steps: &[&str]) -> Value {
     marks.chain([(*step, pruned(value.at(step), rest))]).collect()
 }
 
-fn unsign_all(value: &mut Value) {
+fn unsign_all(value: &mut Value, place: Place) {
     match value {
-        Value::Array(items) => items.iter_mut().for_each(unsign_all),
+        _ if !matches!(place, Place::Reply | Place::Choice | Place::Item) => {}
+        Value::Array(items) => items.iter_mut().for_each(|item| unsign_all(item, place)),
         Value::Object(fields) => {
             unsign(fields);
-            fields
-                .iter_mut()
-                .filter(|(name, _)| *name != "input" && *name != "seal")
-                .for_each(|(_, field)| unsign_all(field));
+            let object = Object::new(fields, place, Kind::Plain);
+            fields.iter_mut().for_each(|(name, field)| unsign_all(field, object.field(name).0));
         }
         _ => {}
     }

@@ -1,11 +1,19 @@
 //! Every text in a request or a reply, in any protocol, for guardrails to read and to change.
 //!
-//! Each string counts as text unless its field is known to be something else. So a field that a vendor adds
-//! tomorrow is covered. Media are not read.
+//! Each string counts as text unless its place in the protocol is known to hold something else. So a field
+//! that a vendor adds tomorrow is covered. Images, sounds and PDFs are not read.
 
+mod answer;
+mod blocks;
 mod lanes;
+mod media;
+mod place;
+#[cfg(test)]
+mod tests;
 
 pub use lanes::{Lanes, Rewriter};
+use media::Inline;
+use place::{Object, Place};
 use serde_json::{Map, Value};
 
 use crate::carried;
@@ -13,110 +21,105 @@ use crate::json::Json;
 use crate::neutral::Seal;
 use crate::{Result, refuse};
 
-/// Ids, names of choices, and what is encoded or signed.
-const NOT_TEXT: &str = "model role type object status id call_id tool_call_id tool_use_id item_id file_id \
-    signature encrypted_content encrypted_index seal extra_content file_data media_type format detail ttl \
-    finish_reason stop_reason Finish system_fingerprint obfuscation tool_choice reasoning_effort effort verbosity \
-    service_tier encoding_format truncation include display whorl";
-const REASONING: [&str; 5] = ["thinking", "reasoning", "reasoning_content", carried::FIELD, "Reasoning"];
-/// Objects of the app's own, in which any key or number may be personal.
-const DATA: [&str; 2] = ["input", "metadata"];
-
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
     Plain,
     Reasoning,
 }
 
-/// Gets each text, and may return another in its place.
+/// Gets each text, and may return another in its place. Adjacent blocks come as one text, with a
+/// [`whorl_guardrails::BLOCK_BREAK`] between them that it must keep.
 pub type Visitor<'a> = dyn FnMut(&str, Kind) -> Option<String> + 'a;
 
 /// The conversation comes last, so that a text keeps its place in the order from turn to turn.
 pub fn visit_request(body: &mut Value, visitor: &mut Visitor) {
+    let mut walk = Walk { visitor, is_request: true };
     let turns = ["messages", "input"].map(|field| body.get_mut(field).map(Value::take));
-    visit(body, Kind::Plain, visitor);
+    walk.visit(body, Place::Request, Kind::Plain);
     for (field, turns) in ["messages", "input"].into_iter().zip(turns) {
         if let Some(mut turns) = turns {
-            visit(&mut turns, Kind::Plain, visitor);
+            walk.visit(&mut turns, Place::Item, Kind::Plain);
             body.set(field, turns);
         }
     }
 }
 
 pub fn visit_reply(reply: &mut Value, visitor: &mut Visitor) {
+    let mut walk = Walk { visitor, is_request: false };
+    let place = if reply.is_array() { Place::Part } else { Place::Reply };
     let response = if reply.has("response") { reply.get_mut("response") } else { Some(&mut *reply) };
-    match response.filter(|response| response.has("output")) {
+    match response.filter(|response| response.at("output").is_array()) {
         // The rest of a response repeats the request, whose instructions may well name what is banned.
         Some(response) => {
             response.set("instructions", Value::Null);
-            response.list_mut("output").iter_mut().for_each(|item| _ = visit(item, Kind::Plain, visitor));
-        }
-        None => _ = visit(reply, Kind::Plain, visitor),
-    }
-}
-
-/// Whether some reasoning was changed.
-fn visit(value: &mut Value, kind: Kind, visitor: &mut Visitor) -> bool {
-    match value {
-        Value::String(text) if !is_inline_media(text) => {
-            visitor(text, kind).map(|changed| *text = changed).is_some() && kind == Kind::Reasoning
-        }
-        Value::Array(items) => items.iter_mut().fold(false, |changed, item| visit(item, kind, visitor) | changed),
-        Value::Object(fields) => {
-            let (object, mut has_changed) = (Object::of(fields, kind), false);
-            for (name, field) in fields.iter_mut() {
-                match object.kind_of(name) {
-                    Some(kind) if field.is_object() && DATA.contains(&name.as_str()) => {
-                        if let Some(json) = visitor(&field.to_string(), kind) {
-                            *field = serde_json::from_str(&json).unwrap_or(json.into());
-                        }
-                    }
-                    Some(kind) => has_changed |= visit(field, kind, visitor),
-                    None => {}
-                }
+            for field in ["output", "output_text"] {
+                response.get_mut(field).into_iter().for_each(|it| _ = walk.visit(it, Place::Item, Kind::Plain));
             }
-            if has_changed {
-                unsign(fields);
+        }
+        None => _ = walk.visit(reply, place, Kind::Plain),
+    }
+}
+
+struct Walk<'a, 'b> {
+    visitor: &'a mut Visitor<'b>,
+    is_request: bool,
+}
+
+impl Walk<'_, '_> {
+    /// Whether some reasoning was changed.
+    fn visit(&mut self, value: &mut Value, place: Place, kind: Kind) -> bool {
+        match value {
+            _ if place == Place::Opaque => false,
+            Value::String(string) => {
+                let changed = self.string(string, place, kind);
+                changed.map(|changed| *string = changed).is_some() && kind == Kind::Reasoning
             }
-            has_changed
-        }
-        _ => false,
-    }
-}
-
-/// What an object's type says about its fields.
-struct Object {
-    kind: Kind,
-    is_message: bool,
-    is_plain_document: bool,
-}
-
-impl Object {
-    fn of(fields: &Map<String, Value>, outer: Kind) -> Self {
-        let is = |kind: &str| fields.get("type").is_some_and(|found| found == kind);
-        Self {
-            kind: if is("reasoning") || is("summary_text") || is("reasoning_text") { Kind::Reasoning } else { outer },
-            is_message: fields.contains_key("role"),
-            is_plain_document: is("text"),
+            Value::Array(items) => self.list(items, place, kind),
+            Value::Object(fields) if !place.holds_data(fields) => self.object(fields, place, kind),
+            Value::Object(_) => self.json(value, kind),
+            Value::Number(_) if place == Place::Data => self.json(value, kind),
+            _ => false,
         }
     }
 
-    /// Nothing for a field that holds no text.
-    fn kind_of(&self, field: &str) -> Option<Kind> {
-        match field {
-            "name" if !self.is_message => None,
-            "data" if !self.is_plain_document => None,
-            _ if NOT_TEXT.split_ascii_whitespace().any(|name| name == field) => None,
-            _ if REASONING.contains(&field) => Some(Kind::Reasoning),
-            _ => Some(self.kind),
+    fn string(&mut self, string: &str, place: Place, kind: Kind) -> Option<String> {
+        if place.is_syntax(string) {
+            return None;
+        }
+        match Inline::at(place, string) {
+            Some(file) => (self.visitor)(&file.text()?, kind).map(|changed| file.with_text(&changed)),
+            None => (self.visitor)(string, kind),
         }
     }
-}
 
-fn is_inline_media(text: &str) -> bool {
-    let is_base64 = |data: &str| data.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+/=".contains(&byte));
-    let parts = text.strip_prefix("data:").and_then(|rest| rest.split_once(";base64,"));
-    parts.is_some_and(|(media_type, data)| is_base64(&media_type.replace(['.', '-'], "")) && is_base64(data))
+    /// As one text, so that a key can tell what its number is.
+    fn json(&mut self, value: &mut Value, kind: Kind) -> bool {
+        let Some(changed) = (self.visitor)(&value.to_string(), kind) else { return false };
+        *value = serde_json::from_str(&changed).unwrap_or(changed.into());
+        kind == Kind::Reasoning
+    }
+
+    fn list(&mut self, items: &mut Vec<Value>, place: Place, kind: Kind) -> bool {
+        let runs = if matches!(place, Place::Item | Place::Part) { blocks::join(items) } else { Vec::new() };
+        let has_changed = items.iter_mut().fold(false, |changed, item| self.visit(item, place, kind) | changed);
+        runs.into_iter().rev().for_each(|run| run.split(items, self.is_request));
+        has_changed
+    }
+
+    fn object(&mut self, fields: &mut Map<String, Value>, place: Place, kind: Kind) -> bool {
+        let (object, mut has_changed) = (Object::new(fields, place, kind), false);
+        for (name, mut field) in std::mem::take(fields) {
+            let is_text = place == Place::NamedSchemas || !place::is_identifier(&name);
+            let renamed = is_text.then(|| (self.visitor)(&name, kind)).flatten();
+            let (place, kind) = object.field(&name);
+            has_changed |= self.visit(&mut field, place, kind);
+            fields.insert(renamed.unwrap_or(name), field);
+        }
+        if has_changed {
+            unsign(fields);
+        }
+        has_changed
+    }
 }
 
 /// A signature no longer fits reasoning that was changed, and a seal would carry it as it was.
