@@ -32,7 +32,9 @@ impl config::Guest for Vault {
 
 impl admin::Guest for Vault {
     async fn is_admin_token(token: String) -> bool {
-        variables::load().await.secrets.get("admin_token").is_some_and(|admin| admin.matches(&token))
+        // A token that is too short is among the secrets, so that it is scrubbed, and makes the settings unusable.
+        let variables = variables::load().await;
+        variables.settings.is_ok() && variables.secrets.get("admin_token").is_some_and(|admin| admin.matches(&token))
     }
 }
 

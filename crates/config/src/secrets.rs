@@ -9,6 +9,7 @@ use crate::secret::{REDACTED, Secret};
 pub const SECRET_VARIABLES: [&str; 7] =
     ["admin_token", "data_key", "anthropic_api_key", "openai_api_key", "redis_url", "postgres_url", "secrets"];
 
+const SHORTEST_ADMIN_TOKEN: usize = 16;
 const SHORTEST_DATA_KEY: usize = 32;
 
 /// Every secret that is set. None is empty.
@@ -48,6 +49,8 @@ impl Secrets {
         }
         let problem = if value.contains(char::is_control) {
             Some("holds a line break or another control character".to_owned())
+        } else if name == "admin_token" && value.chars().count() < SHORTEST_ADMIN_TOKEN {
+            Some(format!("must have at least {SHORTEST_ADMIN_TOKEN} characters"))
         } else if name == "data_key" && value.chars().count() < SHORTEST_DATA_KEY {
             Some(format!("must have at least {SHORTEST_DATA_KEY} characters"))
         } else {

@@ -1,5 +1,7 @@
 //! The `.env` file that holds a local Whorl's secrets.
 
+mod parse;
+
 use std::collections::HashMap;
 use std::fs::{self, OpenOptions};
 use std::io::{ErrorKind, Write};
@@ -10,32 +12,34 @@ use anyhow::{Context, Result, anyhow};
 /// Spin reads it from the working directory.
 pub const NAME: &str = ".env";
 
+const PREFIX: &str = "SPIN_VARIABLE_";
+
 /// The name in the environment of a Spin variable.
 pub fn variable(name: &str) -> String {
-    format!("SPIN_VARIABLE_{}", name.to_uppercase())
+    format!("{PREFIX}{}", name.to_uppercase())
 }
 
-/// The file's entries, or none if there is no file. Refuses one that other users can read.
+/// The file's Spin variables, or none if there is no file. Refuses one that other users can read.
 pub fn read(path: &Path) -> Result<HashMap<String, String>> {
+    if path.exists() {
+        require_private(path)?;
+    }
+    variables(path)
+}
+
+/// Refuses a file that Spin would read otherwise than it is written.
+pub fn check(path: &Path) -> Result<()> {
+    variables(path).map(drop)
+}
+
+fn variables(path: &Path) -> Result<HashMap<String, String>> {
     let bytes = match fs::read(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(HashMap::new()),
         read => read.with_context(|| format!("cannot read {}", path.display()))?,
     };
-    require_private(path)?;
-    let text =
-        String::from_utf8(bytes).ok().with_context(|| format!("{} is not UTF-8: save it as UTF-8", path.display()))?;
-    let text = text.trim_start_matches('\u{feff}');
-    let entries: Result<_, _> = dotenvy::from_read_iter(text.as_bytes()).collect();
-    // The parser's own message quotes the line, secret and all.
-    entries.map_err(|error| {
-        let culprit = if let dotenvy::Error::LineParse(part, _) = &error { part.lines().next() } else { None };
-        let line = culprit.and_then(|culprit| text.lines().position(|line| line.contains(culprit.trim())));
-        let place = line.map(|line| format!(", line {}", line + 1)).unwrap_or_default();
-        anyhow!(
-            "{}{place}: expected NAME=value, with single quotes around a value that holds spaces or JSON",
-            path.display()
-        )
-    })
+    let text = String::from_utf8(bytes).ok().filter(|text| !text.contains('\0'));
+    let text = text.with_context(|| format!("{} is not UTF-8: save it as UTF-8", path.display()))?;
+    parse::variables(text.trim_start_matches('\u{feff}')).map_err(|error| anyhow!("{}, {error}", path.display()))
 }
 
 /// Adds a random admin token and data key, making the file if there is none.
@@ -49,9 +53,13 @@ pub fn add_generated_secrets(path: &Path) -> Result<()> {
     write(OpenOptions::new().append(true), path, &lines)
 }
 
-/// Replaces a file that holds secrets. A new one is its owner's alone.
+/// Replaces a file that holds secrets with one that is its owner's alone.
 pub fn write_private(path: &Path, text: &str) -> Result<()> {
-    write(OpenOptions::new().write(true).truncate(true), path, text)
+    // Written over, it would keep its mode.
+    if path.exists() {
+        fs::remove_file(path).with_context(|| format!("cannot replace {}", path.display()))?;
+    }
+    write(OpenOptions::new().write(true).create_new(true), path, text)
 }
 
 fn write(options: &mut OpenOptions, path: &Path, text: &str) -> Result<()> {

@@ -29,7 +29,8 @@ pub fn env_file() -> Result<()> {
         whorl_env_file::add_generated_secrets(path)?;
         eprintln!("Wrote {} with a new admin token", path.display());
     }
-    Ok(())
+    // `spin up` comes next, and checks nothing.
+    whorl_env_file::check(path)
 }
 
 pub fn binary() -> Result<PathBuf> {
