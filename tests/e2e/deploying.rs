@@ -1,6 +1,7 @@
 //! `whorl init`, the portable build, and the Spin apps among the examples.
 
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use serde_json::{Value, json};
@@ -92,6 +93,21 @@ async fn plain_http_in_a_cluster_is_for_keyless_endpoints_that_opt_in() {
         let index = compiler.compile("urn:crd", &mut schemas).unwrap();
         schemas.validate(&app, index).unwrap();
     }
+}
+
+#[tokio::test]
+async fn on_spinkube_two_pods_never_share_the_volume_and_the_secrets_stay_private() {
+    let dir = TempDir::new().unwrap();
+    fs::write(dir.path().join(".gitignore"), "target\n.env").unwrap();
+    fs::write(dir.path().join("secret.yaml"), "").unwrap();
+    let (ok, printed) = init(dir.path(), "--host spinkube", "").await;
+    assert!(ok && printed.contains(r#"{"strategy":{"type":"Recreate","rollingUpdate":null}}"#), "{printed}");
+
+    let read = |name| fs::read_to_string(dir.path().join(name)).unwrap();
+    let claim: Value = serde_norway::from_str(read("spinapp.yaml").split("---\n").nth(1).unwrap()).unwrap();
+    assert_eq!(claim["spec"]["accessModes"], json!(["ReadWriteOncePod"]));
+    assert_eq!(read(".gitignore"), "target\n.env\n.spin\nsecret.yaml\nsecrets.sh\n");
+    assert_eq!(fs::metadata(dir.path().join("secret.yaml")).unwrap().permissions().mode() & 0o777, 0o600);
 }
 
 /// Kubernetes refuses a field that a schema does not list.

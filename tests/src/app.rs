@@ -88,12 +88,16 @@ impl Group {
     /// The resident memory of all its processes, with shared pages counted once. Only Linux tells.
     pub fn proportional_mib(&self) -> f64 {
         let kib = |entry: fs::DirEntry| {
-            let stat = fs::read_to_string(entry.path().join("stat")).ok()?;
-            stat.rsplit(") ").next()?.split(' ').nth(2).filter(|group| group.parse() == Ok(self.0.id()))?;
+            let mut lineage = std::iter::successors(entry.file_name().to_str()?.parse().ok(), |pid| parent(*pid));
+            lineage.find(|pid| *pid == self.0.id())?;
             kibibytes(&entry.path().join("smaps_rollup"), "Pss:")
         };
         fs::read_dir("/proc").unwrap().flatten().filter_map(kib).sum::<f64>() / 1024.0
     }
+}
+
+fn parent(pid: u32) -> Option<u32> {
+    fs::read_to_string(format!("/proc/{pid}/stat")).ok()?.rsplit(") ").next()?.split(' ').nth(1)?.parse().ok()
 }
 
 fn kibibytes(file: &Path, field: &str) -> Option<f64> {

@@ -91,9 +91,10 @@ impl Request {
         bearer.or_else(|| self.header("x-api-key")).filter(|key| !key.is_empty())
     }
 
-    /// The host puts its own header after any that the client has sent.
+    /// The host puts its own header after any that the client has sent. The proxy of `whorl up` puts one before Spin's.
     pub fn address(&self) -> Option<IpAddr> {
-        let peer: SocketAddr = self.header_list("spin-client-addr")?.rsplit(',').next()?.parse().ok()?;
+        let proxies = usize::from(std::env::var_os("WHORL_BEHIND_PROXY").is_some());
+        let peer: SocketAddr = self.header_list("spin-client-addr")?.rsplit(',').nth(proxies)?.parse().ok()?;
         Some(peer.ip())
     }
 

@@ -14,6 +14,7 @@ mod prompt;
 mod runs;
 mod sheet;
 mod state;
+mod state_dir;
 mod table;
 mod tenant;
 mod text_file;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
-use crate::up::make_private_dir;
+use crate::state_dir;
 use crate::variables::Variables;
 
 #[derive(clap::Args)]
@@ -31,13 +31,15 @@ enum Action {
 pub fn run(Arguments { action, state_dir }: Arguments) -> Result<()> {
     match action {
         Action::Backup { folder } => {
-            make_private_dir(&folder).with_context(|| format!("cannot make {}", folder.display()))?;
+            state_dir::create(&folder)?;
             whorl_host::back_up(&state_dir, &folder)?;
             println!("Wrote {}. Keep `data_key` with it.", folder.display());
         }
         Action::ToPostgres => {
             let variables = Variables::from_environment()?;
             let url = variables.get("postgres_url").context("set SPIN_VARIABLE_POSTGRES_URL")?.trim();
+            // What a running app spent or revoked after the copy would be lost.
+            let _lock = state_dir::lock(&state_dir)?;
             for (table, rows) in
                 tokio::runtime::Runtime::new()?.block_on(whorl_host::copy_to_postgres(&state_dir, url))?
             {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::task::{Context, Poll};
 use std::time::{Duration, Instant};
 
-use tokio::sync::{Mutex, OnceCell, OwnedSemaphorePermit};
+use tokio::sync::{Mutex, OnceCell, OwnedSemaphorePermit, watch};
 use tokio::time::Sleep;
 use wasmtime::component::{Component, GuestTaskId, HasSelf, Linker, ResourceTable};
 use wasmtime::{Store, StoreContextMut};
@@ -51,6 +51,7 @@ pub struct Host {
     wasi: WasiCtx,
     http: WasiHttpCtx,
     outbound: Outbound,
+    _alive: watch::Receiver<()>,
 }
 
 impl WasiView for Host {
@@ -70,10 +71,12 @@ pub struct Factory {
     engine: wasmtime::Engine,
     shared: Arc<Shared>,
     outbound: Outbound,
+    instances: watch::Sender<()>,
 }
 
 impl Factory {
-    pub fn new(app: App, component: &Component) -> anyhow::Result<Self> {
+    /// Each instance subscribes to `instances` for as long as it lives.
+    pub fn new(app: App, component: &Component, instances: watch::Sender<()>) -> anyhow::Result<Self> {
         let mut linker = Linker::new(component.engine());
         // Rust's standard library imports WASI 0.2, and spin-sdk imports 0.3.
         wasmtime_wasi::p2::add_to_linker_async(&mut linker)?;
@@ -94,6 +97,7 @@ impl Factory {
             engine: component.engine().clone(),
             shared: Arc::new(shared),
             outbound: Outbound::new(app.allowed_origins)?,
+            instances,
         })
     }
 }
@@ -110,6 +114,7 @@ impl HandlerState for Factory {
             wasi: WasiCtx::builder().inherit_stdout().inherit_stderr().allow_tcp(false).allow_udp(false).build(),
             http: WasiHttpCtx::new(),
             outbound: self.outbound.clone(),
+            _alive: self.instances.subscribe(),
         };
         let mut store = Store::new(&self.engine, host);
         let proxy = self.service.instantiate_async(&mut store).await?;

@@ -2,13 +2,17 @@
 //!
 //! It offers what Spin offers Whorl and no more: variables, outbound HTTP behind an allow-list,
 //! SQLite and counters in Spin's own files, and the operator's Redis and Postgres. It holds no product logic.
+//! Where Spin runs the app, the same listener stands in front of it.
 
 mod instance;
 mod keyvalue;
+mod listener;
 mod outbound;
 mod postgres;
+mod proxy;
 mod redis;
 mod server;
+mod signals;
 mod sqlite;
 mod transfer;
 mod variables;
@@ -38,6 +42,8 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 
 pub use keyvalue::prepare_key_value_file;
+pub use listener::Listener;
+pub use proxy::proxy;
 pub use server::serve;
 pub use transfer::{back_up, copy_to_postgres};
 

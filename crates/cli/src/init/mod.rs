@@ -14,6 +14,7 @@ use crate::text_file;
 use crate::variables::{ConfigOption, Variables};
 
 const CONFIG: &str = "whorl.toml";
+const PRIVATE_FILES: [&str; 4] = [".env", ".spin", "secret.yaml", "secrets.sh"];
 const GENERATED: &str = "# Written by `whorl init`. Change whorl.toml or .env, and run it again.\n";
 
 #[derive(clap::Args)]
@@ -61,6 +62,7 @@ pub fn run(Arguments { folder, host, config, image }: Arguments) -> Result<()> {
     if config.is_none() && !folder.join(CONFIG).exists() {
         write(CONFIG, include_bytes!("starter.toml"))?;
     }
+    ignore_secrets(&folder)?;
     add_secrets(&folder)?;
     let source = config.unwrap_or_else(|| folder.join(CONFIG));
     let variables = Variables::in_folder(&folder)?.with_config(&ConfigOption { config: Some(source.clone()) })?;
@@ -69,9 +71,6 @@ pub fn run(Arguments { folder, host, config, image }: Arguments) -> Result<()> {
     write(CONFIG, text.as_bytes())?;
     write(WASM, &build.wasm()?)?;
     write("spin.toml", (head + &build.manifest(&settings, &variables, &text)?).as_bytes())?;
-    if !folder.join(".gitignore").exists() {
-        write(".gitignore", b".env\n.spin\nsecret.yaml\nsecrets.sh\n")?;
-    }
     let has_stores = ["redis_url", "postgres_url"].iter().all(|name| variables.get(name).is_some());
     if host == Host::Spinkube {
         write("spinapp.yaml", spinkube::app(&image, has_stores).as_bytes())?;
@@ -83,7 +82,7 @@ pub fn run(Arguments { folder, host, config, image }: Arguments) -> Result<()> {
     println!("Wrote {}. Its admin token is in .env. From that folder:\n", folder.display());
     match host {
         Host::Spin => println!("  spin up\n  whorl demo"),
-        Host::Spinkube => println!("  spin registry push {image}\n  kubectl apply -f secret.yaml -f spinapp.yaml"),
+        Host::Spinkube => spinkube::commands(&image, has_stores).iter().for_each(|command| println!("  {command}")),
         Host::Akamai => println!("  . ./secrets.sh\n  spin aka deploy{}", variable_flags(&variables)),
     }
     if host == Host::Akamai && !has_stores {
@@ -92,6 +91,19 @@ pub fn run(Arguments { folder, host, config, image }: Arguments) -> Result<()> {
         eprintln!("\nFirst add to .env what is missing, and run this again: {error:#}");
     }
     Ok(())
+}
+
+/// Adds to `.gitignore` what it lacks.
+fn ignore_secrets(folder: &Path) -> Result<()> {
+    let path = folder.join(".gitignore");
+    let present = if path.exists() { text_file::read(&path) } else { Ok(String::new()) };
+    let present = present.with_context(|| format!("cannot read {}", path.display()))?;
+    let missing: Vec<_> = PRIVATE_FILES.into_iter().filter(|name| !present.lines().any(|line| line == *name)).collect();
+    if missing.is_empty() {
+        return Ok(());
+    }
+    let lines: Vec<_> = present.lines().chain(missing).collect();
+    fs::write(&path, lines.join("\n") + "\n").with_context(|| format!("cannot write {}", path.display()))
 }
 
 fn add_secrets(folder: &Path) -> Result<()> {

@@ -31,10 +31,25 @@ pub fn app(image: &str, has_stores: bool) -> String {
         "volumes": [volume],
         "volumeMounts": [{"name": "data", "mountPath": DATA}],
     });
-    let claim = json!({"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "10Gi"}}});
+    // `ReadWriteOnce` would let a second pod on the same node open the stores.
+    let claim = json!({"accessModes": ["ReadWriteOncePod"], "resources": {"requests": {"storage": "10Gi"}}});
     let claim = (!has_stores).then(|| object("v1", "PersistentVolumeClaim", "spec", claim));
     let objects = claim.into_iter().chain([object("core.spinkube.dev/v1alpha1", "SpinApp", "spec", spec)]);
     objects.map(|it| format!("---\n{}", serde_norway::to_string(&it).unwrap_or_default())).collect()
+}
+
+/// What deploys the app.
+pub fn commands(image: &str, has_stores: bool) -> Vec<String> {
+    let mut commands =
+        vec![format!("spin registry push {image}"), "kubectl apply -f secret.yaml -f spinapp.yaml".into()];
+    if !has_stores {
+        // A rolling update would wait for a second pod, which cannot have the volume. A SpinApp has no field for the
+        // strategy, and its operator leaves that of the Deployment alone.
+        let patch = json!({"spec": {"strategy": {"type": "Recreate", "rollingUpdate": null}}});
+        commands.push(format!("kubectl wait --for=create deployment/{NAME}"));
+        commands.push(format!("kubectl patch deployment/{NAME} --type merge -p '{patch}'"));
+    }
+    commands
 }
 
 pub fn secret(variables: &Variables) -> Result<String> {

@@ -5,11 +5,13 @@ mod spin;
 use std::fs;
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
-use whorl_host::App;
+use whorl_host::{App, Listener};
 
 use crate::app::{self, Build};
+use crate::state_dir;
 use crate::variables::{ConfigOption, Variables};
 
 #[derive(clap::Args)]
@@ -28,6 +30,9 @@ pub struct Arguments {
     /// What runs the app [default: spin when 4.1 or later is on PATH]
     #[arg(long)]
     runtime: Option<Runtime>,
+    /// How long requests in flight may go on after SIGTERM or Ctrl-C
+    #[arg(long, value_name = "N", default_value_t = 25)]
+    drain_seconds: u32,
     /// Run this component in place of Whorl's own
     #[arg(long, value_name = "FILE", hide = true)]
     wasm: Option<PathBuf>,
@@ -56,7 +61,8 @@ pub fn run(arguments: Arguments) -> Result<()> {
         allowed_origins: app::origins(&settings)?,
         state_dir: arguments.state_dir,
     };
-    make_private_dir(&app.state_dir).with_context(|| format!("cannot make {}", app.state_dir.display()))?;
+    state_dir::create(&app.state_dir)?;
+    let lock = state_dir::lock(&app.state_dir)?;
     // Each stream holds two sockets, and the usual limit of 1,024 ends Spin at about 500.
     rlimit::increase_nofile_limit(u64::MAX).context("cannot raise the limit on open files")?;
 
@@ -66,10 +72,20 @@ pub fn run(arguments: Arguments) -> Result<()> {
         variables.config_source(),
         settings.default_model
     );
-    if on_spin {
-        return spin::run(&app, &Build::Usual.manifest(&settings, &variables, "")?, arguments.listen);
-    }
-    tokio::runtime::Runtime::new()?.block_on(whorl_host::serve(app, arguments.listen))
+    let executor = tokio::runtime::Runtime::new()?;
+    let served = executor.block_on(async {
+        let listener = Listener::bind(arguments.listen, Duration::from_secs(arguments.drain_seconds.into()))?;
+        if on_spin {
+            spin::run(&app, &Build::Usual.manifest(&settings, &variables, "")?, listener, lock.try_clone()?).await
+        } else {
+            whorl_host::serve(app, listener).await
+        }
+    });
+    // The time for draining is over, so a guest that is still busy is not waited for.
+    executor.shutdown_background();
+    // The lock lasts until the process ends, and that guest with it.
+    std::mem::forget(lock);
+    served
 }
 
 /// A first run, given neither an admin token nor a data key, gets both in `.env`.
@@ -80,12 +96,4 @@ fn with_own_secrets(variables: Variables) -> Result<Variables> {
     whorl_env_file::add_generated_secrets(Path::new(whorl_env_file::NAME))?;
     println!("Wrote a new admin token to {}", whorl_env_file::NAME);
     Variables::from_environment()
-}
-
-/// The databases hold tenants' documents.
-pub fn make_private_dir(path: &Path) -> std::io::Result<()> {
-    let mut builder = fs::DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(path)
 }

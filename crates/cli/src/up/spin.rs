@@ -1,17 +1,23 @@
-//! Hands the app to Spin.
+//! Runs the app on Spin, as a child process behind this one's listener.
 
-use std::fs;
-use std::net::SocketAddr;
-use std::process::Command;
+use std::fs::{self, File};
+use std::io::Write;
+use std::process::Stdio;
 
-use anyhow::{Context, Result};
-use whorl_host::App;
+use anyhow::{Context, Result, bail};
+use tokio::io::{AsyncBufReadExt, BufReader};
+use tokio::process::{Child, ChildStdout, Command};
+use tokio::sync::oneshot;
+use whorl_host::{App, Listener};
 
 use crate::app::WASM;
 
+/// Tells the app that Spin's client is the proxy, which has named the real one.
+const BEHIND_PROXY: &str = "WHORL_BEHIND_PROXY=1";
+
 /// WASI 0.3 in its final form came with Spin 4.1.
 pub fn is_recent() -> bool {
-    let output = Command::new("spin").arg("--version").output();
+    let output = std::process::Command::new("spin").arg("--version").output();
     output.is_ok_and(|output| version(&String::from_utf8_lossy(&output.stdout)) >= Some((4, 1)))
 }
 
@@ -20,7 +26,8 @@ fn version(banner: &str) -> Option<(u32, u32)> {
     Some((parts.next()?.parse().ok()?, parts.next()?.parse().ok()?))
 }
 
-pub fn run(app: &App, manifest: &str, listen: SocketAddr) -> Result<()> {
+/// Returns once Spin has ended. `lock` is that of the state directory.
+pub async fn run(app: &App, manifest: &str, listener: Listener, lock: File) -> Result<()> {
     let state_dir = std::path::absolute(&app.state_dir)?;
     let app_dir = state_dir.join("app");
     fs::create_dir_all(&app_dir)?;
@@ -28,23 +35,65 @@ pub fn run(app: &App, manifest: &str, listen: SocketAddr) -> Result<()> {
     fs::write(app_dir.join("spin.toml"), manifest)?;
     whorl_host::prepare_key_value_file(&state_dir)?;
 
-    let mut spin = Command::new("spin");
+    let mut command = Command::new("spin");
     // Away from `.env`, which has been read already. Secrets go by environment, where `ps` does not show them.
-    spin.current_dir(&app_dir).envs(app.variables.iter().map(|(name, value)| (whorl_env_file::variable(name), value)));
-    spin.args(["up", "--listen", &listen.to_string()]).arg("--state-dir").arg(&state_dir);
+    command.current_dir(&app_dir);
+    command.envs(app.variables.iter().map(|(name, value)| (whorl_env_file::variable(name), value)));
+    command.args(["up", "--listen", "127.0.0.1:0", "--env", BEHIND_PROXY]).arg("--state-dir").arg(&state_dir);
     // Spin's pool runs out at a few hundred instances, which a burst of streams reaches.
-    become_process(spin.arg("--disable-pooling")).context("cannot run spin")
+    command.arg("--disable-pooling");
+    // As their input, each of Spin's processes holds the lock until it ends.
+    command.stdin(lock).stdout(Stdio::piped());
+
+    let watchdog = watch_over(&mut command).context("cannot run sh")?;
+    let mut spin = command.spawn().context("cannot run spin")?;
+    let (announce, url) = oneshot::channel();
+    tokio::spawn(relay_output(spin.stdout.take().context("Spin has no output")?, announce));
+    let Ok(url) = url.await else { bail!("Spin did not start: {}", spin.wait().await?) };
+    let address = url.strip_prefix("http://").context("Spin serves TLS: unset SPIN_TLS_CERT, and put TLS in front")?;
+
+    tokio::select! {
+        drained = whorl_host::proxy(listener, address) => drained?,
+        status = spin.wait() => bail!("Spin has stopped: {}", status?),
+    }
+    match watchdog {
+        Some(watchdog) => drop(watchdog),
+        None => spin.start_kill()?,
+    }
+    spin.wait().await?;
+    Ok(())
 }
 
-/// Spin takes over this process, so that signals reach it.
+/// Gives Spin a process group of its own, so that Ctrl-C reaches only this process, which drains first.
+///
+/// The group's leader ends the group when its input closes: when it is dropped, or when this process is killed.
 #[cfg(unix)]
-fn become_process(command: &mut Command) -> std::io::Result<()> {
-    Err(std::os::unix::process::CommandExt::exec(command))
+fn watch_over(spin: &mut Command) -> Result<Option<Child>> {
+    let leader =
+        Command::new("sh").args(["-c", "read -r line; kill 0"]).stdin(Stdio::piped()).process_group(0).spawn()?;
+    spin.process_group(leader.id().context("it has ended")?.try_into()?);
+    Ok(Some(leader))
 }
 
 #[cfg(not(unix))]
-fn become_process(command: &mut Command) -> std::io::Result<()> {
-    std::process::exit(command.status()?.code().unwrap_or(1))
+fn watch_over(_: &mut Command) -> Result<Option<Child>> {
+    Ok(None)
+}
+
+/// Sends Spin's URL once it serves, and prints the lines that do not show it: clients are not to use it.
+async fn relay_output(output: ChildStdout, announce: oneshot::Sender<String>) {
+    let (mut lines, mut announce) = (BufReader::new(output).split(b'\n'), Some(announce));
+    while let Ok(Some(line)) = lines.next_segment().await {
+        let line = String::from_utf8_lossy(&line);
+        if let Some(url) = line.strip_prefix("Serving ")
+            && let Some(announce) = announce.take()
+        {
+            _ = announce.send(url.trim().to_owned());
+        } else if !line.starts_with("Available Routes") && !line.starts_with("  whorl: http://") {
+            // `println!` would panic on a closed pipe.
+            _ = writeln!(std::io::stdout(), "{line}");
+        }
+    }
 }
 
 #[cfg(test)]
