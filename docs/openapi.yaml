@@ -111,6 +111,7 @@ paths:
                 project: { $ref: "#/components/schemas/Name" }
                 limits: { $ref: "#/components/schemas/Limits", description: Only of rate and concurrency }
                 scopes: { $ref: "#/components/schemas/Labels", description: "Of documents; `*` is all" }
+                allow: { type: [array, "null"], minItems: 1, items: { enum: [generate, traces, query, models, usage, tokens] }, description: The only routes that it may call }
                 expires_at: { type: string, format: date-time }
       responses:
         "200":
@@ -245,6 +246,22 @@ paths:
                 scopes: { $ref: "#/components/schemas/Labels", description: Among those of the key }
                 allow: { type: array, minItems: 1, items: { enum: [generate, traces, query, models, usage] }, default: [generate, traces] }
                 limits: { $ref: "#/components/schemas/Limits" }
+                filter: { $ref: "#/components/schemas/Filter", description: What every document that it finds must meet }
+                may_set:
+                  description: The settings below that the browser may give. Any other has the value that is given here
+                  type: array
+                  maxItems: 16
+                  items: { enum: [instructions, prompt, model, max_tokens, policy, checker, cascade, budget, rerank, guardrails] }
+                instructions: { type: string, minLength: 1 }
+                prompt: { anyOf: [{ type: string }, { $ref: "#/components/schemas/PromptReference" }] }
+                model: { type: string, minLength: 1 }
+                max_tokens: { type: integer, minimum: 1 }
+                policy: { enum: [annotate, strip, refuse] }
+                checker: { enum: [lexical, nli, judge] }
+                cascade: { type: boolean }
+                budget: { type: integer, minimum: 1, maximum: 1000000 }
+                rerank: { type: boolean }
+                guardrails: { $ref: "#/components/schemas/Guardrails" }
                 expires_in: { type: integer, minimum: 1, maximum: 86400, default: 900, description: Seconds }
       responses:
         "200":
@@ -1212,8 +1229,9 @@ components:
             created_at: { type: string, format: date-time }
     Key:
       type: object
-      required: [id, name, project, limits, scopes, created_at, expires_at]
+      required: [id, name, project, limits, scopes, allow, created_at, expires_at]
       properties:
+        allow: { type: [array, "null"], items: { type: string } }
         scopes: { $ref: "#/components/schemas/Labels" }
         limits: { $ref: "#/components/schemas/Limits" }
         id: { type: string }

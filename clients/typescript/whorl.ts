@@ -43,6 +43,18 @@ export type Run = Summary & {
   answer?: string | null;
   tool_calls?: { id: string; name: string; arguments: unknown }[];
 };
+/** What a browser token is given. The browser may set none of its settings but those in `may_set`. */
+export type Claims = {
+  user: string;
+  namespaces: string[];
+  instructions?: string;
+  model?: string;
+  policy?: string;
+  max_tokens?: number;
+  filter?: object;
+  may_set?: string[];
+  [field: string]: unknown;
+};
 export type Spend = { tokens: number; usd: string; resets_at: string };
 
 export class WhorlError extends Error {
@@ -123,7 +135,7 @@ export class Whorl {
     return this.call(["runs", runId, "resume"], { results });
   }
 
-  async mintToken(claims: { user: string; namespaces: string[]; [field: string]: unknown }): Promise<string> {
+  async mintToken(claims: Claims): Promise<string> {
     return (await this.call<{ token: string }>(["tokens"], claims)).token;
   }
 

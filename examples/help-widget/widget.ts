@@ -1,4 +1,4 @@
-// Runs in the page. With the policy `strip`, a sentence that the documents do not support is never shown.
+// Runs in the page. Its token has the policy `strip`, so a sentence that the documents do not support never comes.
 
 import { Whorl } from "../../clients/typescript/whorl.js";
 
@@ -12,7 +12,7 @@ form.onsubmit = async (submit) => {
   try {
     const { url, token } = await (await fetch("/help-token", { method: "POST" })).json();
     const query = String(new FormData(form).get("question"));
-    for await (const step of new Whorl(url, token).stream({ namespace: "help", query, policy: "strip" })) {
+    for await (const step of new Whorl(url, token).stream({ namespace: "help", query })) {
       if (step.event === "chunk") output.append(step.text.replace(/ ?\[S\d+\]/g, ""));
     }
   } catch {

@@ -1,7 +1,7 @@
 // An edge function. It holds the tenant's key, and gives each visitor a token that can only ask about the help centre.
 // The tenant's `allowed_origins` must list this site.
 
-import { Whorl } from "../../clients/typescript/whorl.js";
+import { type Claims, Whorl } from "../../clients/typescript/whorl.js";
 
 export type Environment = { WHORL_URL: string; WHORL_KEY: string };
 
@@ -11,7 +11,13 @@ export default {
       return new Response("Not found", { status: 404 });
     }
     // Use the id of your signed-in user here. With one name, all visitors share one cap.
-    const claims = { user: "visitors", namespaces: ["help"], allow: ["generate"], limits: { daily_tokens: 200_000 } };
+    const claims: Claims = {
+      user: "visitors",
+      namespaces: ["help"],
+      allow: ["generate"],
+      policy: "strip",
+      limits: { daily_tokens: 200_000 },
+    };
     return Response.json({ url: WHORL_URL, token: await new Whorl(WHORL_URL, WHORL_KEY).mintToken(claims) });
   },
 };

@@ -16,7 +16,7 @@ use crate::error::{ApiError, Result};
 use crate::glance::Glance;
 use crate::guards::auth::{self, Access};
 use crate::guards::idempotency::{self, Turn};
-use crate::guards::{admission, cors, guardrails};
+use crate::guards::{admission, cors, guardrails, presets};
 use crate::handlers::memory::{browse, query, store, upkeep};
 use crate::handlers::{
     billing, evals, files, generate, guard, keys, maintenance, models, prompted, proxy, registry, runs, tenants,
@@ -99,6 +99,7 @@ async fn serve_once(
     visit: &mut Visit,
     mut access: Access,
 ) -> Result<Reply> {
+    presets::apply(route, &access, request)?;
     let glance = if route.has_common_fields() { Glance::at(&request.body)? } else { Glance::default() };
     access.name_user("user", glance.user())?;
     let route = match route {

@@ -94,7 +94,7 @@ pub enum RegistryRoute {
 pub const USUAL_BODY_LIMIT: usize = 1 << 20;
 
 impl TenantRoute {
-    /// What a browser token must be allowed. No token can call a route that has none.
+    /// What a token, or a key with an `allow`, must be allowed. Neither can call a route that has none.
     pub fn permit(self) -> Option<Permit> {
         match self {
             Self::Generate => Some(Permit::Generate),
@@ -102,6 +102,7 @@ impl TenantRoute {
             Self::Query => Some(Permit::Query),
             Self::ListModels | Self::GetModel | Self::Proxy(_) => Some(Permit::Models),
             Self::Usage => Some(Permit::Usage),
+            Self::MintToken => Some(Permit::Tokens),
             _ => None,
         }
     }

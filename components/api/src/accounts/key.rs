@@ -6,6 +6,7 @@ use subtle::ConstantTimeEq;
 use whorl_types::Limits;
 use whorl_types::common::Instant;
 
+use super::token::Permit;
 use whorl_records::{Drawer, Kind};
 
 pub const KEYS: Drawer = Drawer::operators(Kind::Keys);
@@ -28,11 +29,19 @@ pub struct Key {
     pub limits: Limits,
     /// `*` stands for all.
     pub scopes: Vec<String>,
+    /// The only routes that it may call. Without a list, all of its tenant's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub allow: Option<Vec<Permit>>,
     pub created_at: Instant,
     pub expires_at: Option<Instant>,
 }
 
 impl Key {
+    /// `permit` is what the route needs. One that has none is for keys without an `allow`.
+    pub fn allows(&self, permit: Option<Permit>) -> bool {
+        self.allow.as_ref().is_none_or(|allow| permit.is_some_and(|permit| allow.contains(&permit)))
+    }
+
     /// Nothing stands for every scope.
     pub fn scopes(&self) -> Option<Vec<String>> {
         Some(self.scopes.clone()).filter(|scopes| !scopes.iter().any(|scope| scope == "*"))

@@ -6,6 +6,7 @@
 pub mod calendar;
 pub mod key;
 pub mod origin;
+pub mod presets;
 pub mod settings;
 pub mod tenant;
 pub mod token;

@@ -95,6 +95,9 @@ impl Access {
                 return Err(ApiError::forbidden("this origin is not among the tenant's `allowed_origins`"));
             }
         }
+        if self.key.as_ref().is_some_and(|key| !key.allows(permit)) {
+            return Err(ApiError::forbidden("this key is not allowed to call this route"));
+        }
         self.name_user(USER_HEADER, request.header(USER_HEADER).map(str::to_owned))
     }
 

@@ -5,3 +5,4 @@ pub mod auth;
 pub mod cors;
 pub mod guardrails;
 pub mod idempotency;
+pub mod presets;

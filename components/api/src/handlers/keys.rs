@@ -8,6 +8,7 @@ use whorl_types::common::Scope;
 
 use crate::accounts::key::{self, KEYS, Key};
 use crate::accounts::tenant::Tenant;
+use crate::accounts::token::Permit;
 use crate::error::{ApiError, Result};
 use crate::input::{self, Name};
 use crate::page::Paging;
@@ -23,6 +24,7 @@ struct Body {
     project: Option<Name>,
     limits: Option<Limits>,
     scopes: Option<Vec<String>>,
+    allow: Option<Vec<Permit>>,
     expires_at: Option<Timestamp>,
 }
 
@@ -35,6 +37,9 @@ pub async fn create(tenant: String, request: &Request) -> Result<Reply> {
              to cap its spending, give it a `project` that is in the tenant's `project_limits`",
         ));
     }
+    if let Some(allow) = &body.allow {
+        input::within("the length of `allow`", allow.len(), 1..=16)?;
+    }
     let (id, secret) = key::mint(&whorl_guest::random_bytes(key::RANDOM_BYTES));
     let key = Key {
         id,
@@ -44,6 +49,7 @@ pub async fn create(tenant: String, request: &Request) -> Result<Reply> {
         project: body.project.map(|project| project.0),
         limits,
         scopes: input::labels("scopes", body.scopes)?,
+        allow: body.allow,
         created_at: request.clock.started_at,
         expires_at: body.expires_at.map(Timestamp::as_millisecond),
     };
@@ -79,6 +85,7 @@ fn show(key: &Key) -> Value {
         "project": key.project,
         "limits": key.limits,
         "scopes": key.scopes,
+        "allow": key.allow,
         "created_at": view::time(key.created_at),
         "expires_at": key.expires_at.map(view::time),
     })

@@ -1,9 +1,11 @@
 //! `POST /v1/tokens`.
 
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Map, Value, json};
 use whorl_types::Limits;
 
+use crate::accounts::key::Key;
+use crate::accounts::presets::{self, Presets, Setting};
 use crate::accounts::token::{Permit, Token};
 use crate::error::{ApiError, Result};
 use crate::guards::auth::{Access, LONGEST_USER};
@@ -12,6 +14,9 @@ use crate::reply::Reply;
 use crate::request::Request;
 use crate::view;
 
+const USUAL_PERMITS: [Permit; 2] = [Permit::Generate, Permit::Traces];
+
+/// Without its presets.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Body {
@@ -20,28 +25,57 @@ struct Body {
     scopes: Option<Vec<String>>,
     allow: Option<Vec<Permit>>,
     limits: Option<Limits>,
+    may_set: Option<Vec<Setting>>,
+    filter: Option<Value>,
     /// In seconds.
     expires_in: Option<u32>,
 }
 
 pub async fn mint(access: &Access, request: &Request) -> Result<Reply> {
     let key = access.key.as_ref().ok_or_else(|| ApiError::forbidden("a token is minted with a tenant's key"))?;
-    let body: Body = request.json()?;
+    let mut fields: Map<String, Value> = request.json()?;
+    let given = Setting::ALL.into_iter().filter_map(|setting| Some((setting, fields.shift_remove(setting.name())?)));
+    let presets: Presets = given.filter(|(_, value)| !value.is_null()).collect();
+    let body: Body = input::value(fields.into())?;
+    presets::check(&presets, body.filter.as_ref()).await?;
+
     let lifetime_s = input::within("`expires_in`", body.expires_in.unwrap_or(900), 1..=86_400)?;
     let token = Token {
         key_id: key.id.clone(),
         user: input::text("user", body.user, LONGEST_USER)?,
         namespaces: body.namespaces.unwrap_or_default(),
         scopes: input::labels("scopes", body.scopes)?,
-        allow: body.allow.unwrap_or(vec![Permit::Generate, Permit::Traces]),
+        allow: permits(body.allow, key)?,
         limits: body.limits.unwrap_or_default(),
         expires_at: (request.clock.started_at + i64::from(lifetime_s) * 1000).min(key.expires_at.unwrap_or(i64::MAX)),
+        presets,
+        may_set: body.may_set.unwrap_or_default(),
+        filter: body.filter,
     };
+    token.conditions()?;
     if let Some(scope) = key.scopes().and_then(|held| token.scopes.iter().find(|scope| !held.contains(scope))) {
         return Err(ApiError::forbidden(format!("this key lacks the scope `{scope}`, and cannot give it to a token")));
     }
     let reads_memory = token.allow.iter().any(|permit| matches!(permit, Permit::Generate | Permit::Query));
     input::within("the number of `namespaces`", token.namespaces.len(), usize::from(reads_memory)..=16)?;
     input::within("the length of `allow`", token.allow.len(), 1..=16)?;
+    input::within("the length of `may_set`", token.may_set.len(), 0..=16)?;
     Ok(Reply::ok(&json!({"token": token.sign().await?, "expires_at": view::time(token.expires_at)})))
+}
+
+/// A token is allowed nothing that its key is not.
+fn permits(asked: Option<Vec<Permit>>, key: &Key) -> Result<Vec<Permit>> {
+    let Some(asked) = asked else {
+        return Ok(USUAL_PERMITS.into_iter().filter(|permit| key.allows(Some(*permit))).collect());
+    };
+    if asked.contains(&Permit::Tokens) {
+        return Err(ApiError::invalid("`allow`: only a key can mint `tokens`"));
+    }
+    match asked.iter().find(|permit| !key.allows(Some(**permit))) {
+        Some(permit) => Err(ApiError::forbidden(format!(
+            "this key is not allowed {}, and cannot give it to a token",
+            json!(permit)
+        ))),
+        None => Ok(asked),
+    }
 }

@@ -23,6 +23,9 @@ pub async fn answer(access: Access, protocol: Protocol, request: &Request, trace
     if access.token.as_ref().is_some_and(|token| !token.allow.contains(&Permit::Generate)) {
         return Err(ApiError::forbidden("this token is not allowed to answer from documents"));
     }
+    if access.key.as_ref().is_some_and(|key| !key.allows(Some(Permit::Generate))) {
+        return Err(ApiError::forbidden("this key is not allowed to answer from documents"));
+    }
     let asked = grounded::read(protocol, &request.json()?).map_err(Error::from)?;
     let named =
         request.header(HEADER).map(|names| json!({"namespaces": Value::from_iter(names.split(',').map(str::trim))}));
