@@ -5,10 +5,12 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::Command;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use tempfile::TempDir;
 use whorl_e2e::app::{isolated, runtime, whorl};
 use whorl_e2e::{ADMIN_TOKEN, App};
+
+use crate::support::command;
 
 const NEEDS_A_KEY: &str = "[providers.claude]\nkind = \"anthropic\"\n[models.m]\nprovider = \"claude\"\n";
 
@@ -86,11 +88,14 @@ async fn every_example_passes_the_check() {
 }
 
 #[tokio::test]
-async fn a_secrets_file_that_others_can_read_or_that_is_malformed_is_refused_without_its_content() {
+async fn a_secrets_file_that_others_can_read_or_that_is_malformed_or_weak_is_refused_without_its_content() {
     let dir = TempDir::new().unwrap();
     for (text, mode, cause) in [
         ("SPIN_VARIABLE_ADMIN_TOKEN=hunter2\n", 0o640, "wider than 0600"),
         ("# keys\nSPIN_VARIABLE_ADMIN_TOKEN hunter2\n", 0o600, ".env, line 2"),
+        ("SPIN_VARIABLE_ADMIN_TOKEN=hunter2\n", 0o600, "`admin_token` must have at least 16 characters"),
+        ("SPIN_VARIABLE_ADMIN_TOKEN=hunter2-is-long-enough$Qm9v\n", 0o600, "would not be read as it is written"),
+        ("SPIN_VARIABLE_OPENAI_API_KEY=#hunter2\n", 0o600, "line 1: SPIN_VARIABLE_OPENAI_API_KEY would not be read"),
     ] {
         write_env(dir.path(), text, mode);
         for arguments in [&["check"][..], &["up", "--listen", "127.0.0.1:0"]] {
@@ -101,22 +106,62 @@ async fn a_secrets_file_that_others_can_read_or_that_is_malformed_is_refused_wit
 }
 
 #[tokio::test]
-async fn on_plain_spin_the_health_check_names_a_missing_secret() {
+async fn on_plain_spin_the_health_check_names_a_missing_or_weak_secret() {
     if runtime() != "spin" {
         return whorl_e2e::skip("Spin");
     }
-    for (config, healthy) in [("", true), (NEEDS_A_KEY, false)] {
+    for (variable, problem) in [
+        ("config=".into(), None),
+        (format!("config={NEEDS_A_KEY}"), Some("needs the secret `anthropic_api_key`")),
+        ("admin_token=Xk3".into(), Some("at least 16 characters")),
+    ] {
         let dir = TempDir::new().unwrap();
         let mut spin = isolated("spin", dir.path());
-        spin.args(["up", "--listen", "127.0.0.1:0", "--variable", &format!("config={config}")]);
+        spin.args(["up", "--listen", "127.0.0.1:0", "--variable", &variable]);
         spin.arg("--from").arg(whorl_compose::root().join("spin.toml")).arg("--state-dir").arg(dir.path());
         let app = App::spawn(spin, dir).await;
         app.client(None).get("/livez").await.ok();
         let health = app.client(None).get("/healthz").await;
-        if healthy {
-            health.ok();
-        } else {
-            health.refused(503, "needs the secret `anthropic_api_key`");
+        match problem {
+            None => drop(health.ok()),
+            Some(problem) => {
+                health.refused(503, problem);
+                app.client(Some("Xk3")).get("/v1/prompts").await.refused(503, problem);
+            }
         }
     }
+}
+
+#[tokio::test]
+async fn tenant_set_changes_only_the_limits_that_it_names_and_leaves_no_tenant_when_refused() {
+    let (app, dir) = (App::start("[limits]\ndaily_tokens = 500\nmonthly_tokens = 9000").await, TempDir::new().unwrap());
+    let whorl = async |line| command(&app.admin, dir.path(), line).await;
+    assert_eq!(whorl("tenant set acme --time-zone Nowhere/Land").await.0, 1);
+    app.admin.get("/v1/admin/tenants/acme").await.refused(404, "no tenant");
+
+    for (line, limits) in [
+        ("tenant set acme --time-zone UTC", json!([500, 9000])),
+        ("tenant set acme --requests-per-minute 600", json!([500, 9000])),
+        ("tenant set acme --daily-tokens none", json!([null, 9000])),
+    ] {
+        assert_eq!(whorl(line).await.0, 0);
+        let usage = app.admin.with_header("x-whorl-tenant", "acme").get("/v1/usage").await.ok();
+        assert_eq!(json!([usage["day"]["token_limit"], usage["month"]["token_limit"]]), limits, "{line}");
+    }
+    let key: Value = serde_json::from_str(&whorl("tenant key acme --allow generate,tokens --json").await.1).unwrap();
+    assert_eq!(key["allow"], json!(["generate", "tokens"]));
+}
+
+#[tokio::test]
+async fn a_label_and_then_its_prompt_are_deleted() {
+    let (app, dir) = (App::start("").await, TempDir::new().unwrap());
+    let client = app.tenant("acme", json!({})).await;
+    client.post("/v1/prompts/reply/versions", json!({"template": "Be warm."})).await.ok();
+    client.put("/v1/prompts/reply/labels/production", json!({"version": 1})).await.ok();
+
+    assert_eq!(command(&client, dir.path(), "prompt unlabel reply production").await.0, 0);
+    assert_eq!(client.get("/v1/prompts/reply").await.ok()["labels"], json!({}));
+    assert_eq!(command(&client, dir.path(), "prompt delete reply").await.0, 0);
+    let (status, printed) = command(&client, dir.path(), "prompt delete reply").await;
+    assert!(status == 1 && printed.contains("404"), "{printed}");
 }

@@ -108,9 +108,18 @@ test("a new tenant starts empty, and gets a cap, a key and a document", () =>
     await see(page, "a name is 1 to 64");
     await page.getByLabel("Name").fill("fresh");
     await press(page, "Add");
-    await page.getByLabel("Tokens a day").fill("77");
+    const save = async (label: string, text: string) => {
+      await page.getByLabel(label).fill(text);
+      const field = await page.getByLabel(label).elementHandle();
+      const [request] = await Promise.all([page.waitForRequest((it) => it.method() === "PATCH"), press(page, "Save")]);
+      await field?.waitForElementState("hidden");
+      return request.postDataJSON();
+    };
+    assert.deepEqual(await save("Tokens a day", "77"), { limits: { daily_tokens: 77 } });
+    assert.deepEqual(await save("USD a month", "none"), { limits: { monthly_usd: null } });
+    await page.getByLabel("Tokens a day").fill("");
     await press(page, "Save");
-    await see(page, "What is empty is not limited");
+    await see(page, "daily_tokens takes a number");
     await press(page, "Make a key");
     const own = new Whorl(url, (await page.locator("pre").textContent()) as string);
     assert.deepEqual((await own.call<{ day: { token_limit: number } }>(["usage"])).day.token_limit, 77);
@@ -129,7 +138,10 @@ test("a new tenant starts empty, and gets a cap, a key and a document", () =>
     };
     await upload(Buffer.from("The café shuts", "latin1"));
     await see(page, "not text or Markdown in UTF-8");
+    const sent = page.waitForRequest((it) => it.method() === "POST");
     await upload(Buffer.from("\ufeffThe café\r\nshuts", "utf16le"));
+    // With no other field, a document keeps the restrictions that it has.
+    assert.deepEqual(Object.keys((await sent).postDataJSON().documents[0]), ["id", "text"]);
     await see(page, "Search docs");
     assert.equal((await own.search("docs", "café"))[0].text, "The café\nshuts");
   }));

@@ -4,6 +4,7 @@ import { badge, card, confirmed, faint, fill, form, h, input, link, reload, tabl
 /** @typedef {import("./api.js").Json} Json */
 
 const CAPS = { daily_tokens: "Tokens a day", monthly_usd: "USD a month", requests_per_minute: "Requests a minute" };
+const NO_LIMIT = "none";
 
 /** @param {string} [id] */
 export default async function tenants(id) {
@@ -16,11 +17,9 @@ export default async function tenants(id) {
     return tenant === session.tenant ? badge("chosen") : h("button", { type: "button", onclick }, "Choose");
   };
   const limits = (/** @type {Json} */ it) =>
-    it.limits
-      ? Object.entries(it.limits)
-          .map((limit) => limit.join(" "))
-          .join(", ") || "none"
-      : "the configuration's";
+    Object.entries(it.limits ?? {})
+      .map(([name, limit]) => `${name} ${limit ?? NO_LIMIT}`)
+      .join(", ") || "the configuration's";
   const rows = (await all(["admin", "tenants"])).map((it) => [
     link(it.id, "tenants", it.id),
     badge(it.disabled ? "disabled" : "active"),
@@ -54,10 +53,11 @@ async function tenant(id) {
       key.id,
       key.name,
       key.project,
+      key.allow?.join(", ") ?? "all routes",
       when(key.created_at),
       revoke(key),
     ]);
-    fill(keys, table(["Id", "Name", "Project", "Made", "Action"], rows, "It has no keys yet."));
+    fill(keys, table(["Id", "Name", "Project", "Allowed", "Made", "Action"], rows, "It has no keys yet."));
   };
   await showKeys();
   const made = h("div", { ariaLive: "polite" });
@@ -67,25 +67,21 @@ async function tenant(id) {
     fill(made, faint("Copy it now. It is not shown again."), h("pre", {}, key));
     await showKeys();
   };
-  const stored = (/** @type {string} */ name) => String(settings.limits?.[name] ?? "");
+  const stored = (/** @type {string} */ name) =>
+    settings.limits?.[name] === null ? NO_LIMIT : String(settings.limits?.[name] ?? "");
   /** Only what was changed, so that an inherited limit stays. @param {Record<string, string>} fields */
   const save = async (fields) => {
-    const changed = Object.entries(fields).filter(([name, text]) => text !== stored(name));
-    const limits = changed.map(([name, text]) => [
-      name,
-      text === "" ? null : name.endsWith("usd") ? text : Number(text),
-    ]);
+    const changed = Object.entries(fields).filter(([name, text]) => text.trim() !== stored(name));
+    const limits = changed.map(([name, text]) => [name, parseLimit(name, text.trim())]);
     if (limits.length > 0) await patch({ limits: Object.fromEntries(limits) }).then(reload);
   };
-  const caps = Object.entries(CAPS).map(([name, label]) =>
-    input(label, name, { type: "number", min: "0", step: "any", value: stored(name) }),
-  );
+  const caps = Object.entries(CAPS).map(([name, label]) => input(label, name, { value: stored(name) }));
   const action = settings.disabled ? "Enable" : "Disable";
   return [
     card(
       `Limits of ${id}`,
       form("Save", save, ...caps),
-      faint(settings.limits ? "What is empty is not limited." : "It has the configuration's limits."),
+      faint(`An empty field has the configuration's limit. Type ${NO_LIMIT} for no limit.`),
     ),
     card(
       "Keys",
@@ -96,4 +92,12 @@ async function tenant(id) {
     ),
     confirmed(`${action} this tenant`, `${action} ${id}?`, () => patch({ disabled: !settings.disabled })),
   ];
+}
+
+/** Only the word lifts a limit: a slip of the keyboard must not. @type {(name: string, text: string) => unknown} */
+function parseLimit(name, text) {
+  if (text.toLowerCase() === NO_LIMIT) return null;
+  if (name.endsWith("usd") && /^\d+(\.\d+)?$/.test(text)) return text;
+  if (/^\d{1,15}$/.test(text)) return Number(text);
+  throw new Error(`${name} takes a number without separators, or ${NO_LIMIT} for no limit.`);
 }

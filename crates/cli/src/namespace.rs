@@ -39,6 +39,13 @@ impl<'a> Namespace<'a> {
         self.client.send(Method::POST, &["v1", "memory", self.name, action], Some(body))
     }
 
+    pub fn exists(&self) -> Result<bool> {
+        let mut url = self.client.url(&["v1", "memory", self.name, "documents"])?;
+        url.query_pairs_mut().append_pair("limit", "1");
+        let reply = self.client.send_to(Method::GET, url, None)?;
+        if reply.status == 404 { Ok(false) } else { reply.success().map(|_| true) }
+    }
+
     pub fn each_document(&self, with_text: bool, visit: impl FnMut(Value) -> Result<()>) -> Result<()> {
         let mut url = self.client.url(&["v1", "memory", self.name, "documents"])?;
         url.query_pairs_mut().append_pair("text", &with_text.to_string());
@@ -50,8 +57,12 @@ pub fn export(arguments: &Arguments) -> Result<()> {
     let mut out = std::io::BufWriter::new(std::io::stdout().lock());
     Namespace::new(arguments)?.each_document(true, |mut document| {
         if let Some(fields) = document.as_object_mut() {
-            fields.retain(|name, value| {
-                !value.is_null() && !matches!(name.as_str(), "version" | "stored_at" | "source_file")
+            fields.retain(|name, value| match name.as_str() {
+                "version" | "stored_at" | "source_file" => false,
+                // Read back, an empty restriction would lift one that has been set since.
+                "scopes" => *value != json!([]),
+                "sensitive" => *value == true,
+                _ => !value.is_null(),
             });
         }
         Ok(writeln!(out, "{document}")?)

@@ -61,6 +61,10 @@ enum Action {
     },
     /// Return a label to the version that it had before
     Rollback { name: String, label: String },
+    /// Delete a label. Its versions stay
+    Unlabel { name: String, label: String },
+    /// Delete a prompt, with all its versions and labels
+    Delete { name: String },
 }
 
 pub fn run(Arguments { action, acting }: Arguments) -> Result<ExitCode> {
@@ -91,6 +95,10 @@ pub fn run(Arguments { action, acting }: Arguments) -> Result<ExitCode> {
                 &client.call(Method::POST, &["v1", "prompts", &name, "labels", &label, "rollback"], None)?,
             )]
         }
+        Action::Unlabel { name, label } => {
+            vec![client.call(Method::DELETE, &["v1", "prompts", &name, "labels", &label], None)?]
+        }
+        Action::Delete { name } => vec![client.call(Method::DELETE, &["v1", "prompts", &name], None)?],
     };
     if acting.connection.json {
         println!("{}", json!(rows))

@@ -38,6 +38,9 @@ enum Action {
         /// A scope of documents that it may read, or `*` for all. It may be repeated
         #[arg(long = "scope")]
         scopes: Vec<String>,
+        /// The only routes that it may call: generate, traces, query, models, usage or tokens [default: all]
+        #[arg(long, value_name = "ROUTES", value_delimiter = ',')]
+        allow: Option<Vec<String>>,
     },
     /// List a tenant's keys
     Keys { tenant: String },
@@ -51,7 +54,7 @@ enum Action {
 
 #[derive(clap::Args)]
 struct Changes {
-    /// Each limit takes a number, or `none` to remove it
+    /// Each limit takes a number, or `none` for no limit. One that is not named stays as it is
     #[arg(long, value_name = "N", value_parser = count)]
     daily_tokens: Option<Value>,
     #[arg(long, value_name = "N", value_parser = count)]
@@ -119,15 +122,14 @@ pub fn run(Arguments { action, connection }: Arguments) -> Result<()> {
         Action::Delete { tenant } => send(Method::DELETE, &[&tenant], None)?.success()?,
         Action::Revoke { tenant, id } => send(Method::DELETE, &[&tenant, "keys", &id], None)?.success()?,
         Action::Release { tenant, id } => send(Method::DELETE, &[&tenant, "reservations", &id], None)?.success()?,
-        Action::Key { tenant, name, project, scopes } => {
-            send(Method::POST, &[&tenant, "keys"], Some(json!({"name": name, "project": project, "scopes": scopes})))?
-                .success()?
+        Action::Key { tenant, name, project, scopes, allow } => {
+            let key = json!({"name": name, "project": project, "scopes": scopes, "allow": allow});
+            send(Method::POST, &[&tenant, "keys"], Some(key))?.success()?
         }
         Action::Set { tenant, changes } => {
-            if send(Method::GET, &[&tenant], None)?.status == 404 {
-                send(Method::PUT, &[&tenant], Some(json!({})))?.success()?;
-            }
-            send(Method::PATCH, &[&tenant], Some(changes.into_patch()))?.success()?
+            // In one write, so that a change that is refused leaves no tenant behind.
+            let is_new = send(Method::GET, &[&tenant], None)?.status == 404;
+            send(if is_new { Method::PUT } else { Method::PATCH }, &[&tenant], Some(changes.into_patch()))?.success()?
         }
     };
     match &result {

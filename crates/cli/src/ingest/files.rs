@@ -23,6 +23,19 @@ pub struct Found {
     pub skipped: Vec<String>,
 }
 
+impl Found {
+    /// Whether a file's id lies under a path that was named.
+    pub fn covers(&self, file: &str) -> bool {
+        self.roots.iter().any(|root| is_under(file, root))
+    }
+}
+
+/// The working directory's id is empty, and a file outside it has an absolute one.
+pub fn is_under(file: &str, root: &str) -> bool {
+    let (file, root) = (Path::new(file), Path::new(root));
+    file.starts_with(root) && file.is_absolute() == root.is_absolute()
+}
+
 pub fn find(paths: &[PathBuf]) -> Result<Found> {
     let here = std::env::current_dir()?;
     let (mut found, mut seen) = (Found::default(), BTreeSet::new());
@@ -64,5 +77,9 @@ fn id_of(path: &Path, here: &Path) -> String {
             other => whole.push(other),
         }
     }
-    whole.strip_prefix(here).unwrap_or(&whole).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+    with_slashes(whole.strip_prefix(here).unwrap_or(&whole))
+}
+
+pub fn with_slashes(path: &Path) -> String {
+    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
 }

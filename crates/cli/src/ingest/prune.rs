@@ -1,36 +1,58 @@
-//! Deletes what earlier runs stored from the same paths, and this one has not found.
+//! Deletes what earlier runs stored from the same paths of the same source, and this one has not found.
 
-use std::path::Path;
+use std::collections::BTreeMap;
 
-use anyhow::Result;
-use serde_json::{Value, json};
+use anyhow::{Result, bail};
+use serde_json::json;
 
-use super::upload::Report;
+use super::files::{Found, is_under};
+use super::source::{Owner, Stored};
+use super::upload::{Failure, Report};
 use crate::namespace::Namespace;
 
-/// Returns the ids. Nothing is pruned of a file or folder that could not be read whole.
-pub fn run(namespace: &Namespace, roots: &[String], report: &Report, is_dry: bool) -> Result<Vec<String>> {
-    // The working directory's id is empty, and a file outside it has an absolute one.
-    let is_under =
-        |file: &Path, root: &String| file.starts_with(root) && file.is_absolute() == Path::new(root).is_absolute();
-    let mut gone = Vec::new();
-    let listed = namespace.each_document(false, |document| {
-        let text = |field| document.get(field).and_then(Value::as_str);
-        if let Some((id, file)) = text("id").zip(text("source_file").map(Path::new))
-            && !report.origins.contains_key(id)
-            && roots.iter().any(|root| is_under(file, root))
-            && !report.failed.iter().any(|failure| is_under(file, &failure.file))
-        {
-            gone.push(id.to_owned());
-        }
-        Ok(())
-    });
-    // A dry run has not made its namespace.
-    if !(is_dry && report.updated + report.unchanged == 0) {
-        listed?;
+/// A folder that has stored nothing here has nothing to prune. It is the wrong one, or it has moved.
+pub fn refuse_in_a_new_folder(stored: &BTreeMap<String, Stored>, found: &Found) -> Result<()> {
+    let is_foreign = |document: &&Stored| matches!(document.owner, Owner::OtherSource(_));
+    if stored.values().all(|document| is_foreign(&document))
+        && let Some(Stored { owner, .. }) = stored.values().find(|document| found.covers(&document.file))
+    {
+        bail!(
+            "--prune is refused, and nothing has changed: this namespace's documents came from {owner}; \
+             to store this folder beside it, name it with --source"
+        );
     }
-    for ids in gone.chunks(200).filter(|_| !is_dry) {
+    Ok(())
+}
+
+/// Nothing is pruned of a file or folder that could not be read whole.
+pub fn run(
+    namespace: &Namespace,
+    stored: &BTreeMap<String, Stored>,
+    found: &Found,
+    report: &mut Report,
+    is_dry: bool,
+) -> Result<()> {
+    let is_gone = |(id, Stored { file, .. }): &(&String, &Stored)| {
+        !report.origins.contains_key(*id)
+            && found.covers(file)
+            && !report.failed.iter().any(|failure| is_under(file, &failure.file))
+    };
+    let gone: Vec<_> = stored.iter().filter(is_gone).collect();
+    let ids_of = |owner| gone.iter().filter(move |(_, it)| it.owner == owner).map(|(id, _)| (*id).clone());
+
+    report.pruned = ids_of(Owner::ThisRun).collect();
+    report.failed.extend(ids_of(Owner::Unrecorded).map(|id| Failure {
+        file: String::new(),
+        source: id,
+        error: format!("it is not pruned, because it came from {}", Owner::Unrecorded),
+    }));
+    let foreign = gone.iter().filter(|(_, it)| matches!(it.owner, Owner::OtherSource(_))).count();
+    if foreign > 0 {
+        eprintln!("note: documents of other sources are not pruned: {foreign} kept");
+    }
+
+    for ids in report.pruned.chunks(200).filter(|_| !is_dry) {
         namespace.post("delete", &json!({"ids": ids}))?.success()?;
     }
-    Ok(gone)
+    Ok(())
 }

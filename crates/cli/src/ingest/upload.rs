@@ -1,6 +1,6 @@
 //! Sends documents in batches, and keeps the result of each.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use anyhow::{Context, Result, ensure};
 use indicatif::ProgressBar;
@@ -29,6 +29,8 @@ pub struct Report {
     /// Where each id was first seen. A second use would replace the first in silence.
     #[serde(skip)]
     pub origins: HashMap<String, String>,
+    #[serde(skip)]
+    pub unchanged_ids: HashSet<String>,
 }
 
 #[derive(Serialize)]
@@ -73,12 +75,23 @@ impl<'a> Upload<'a> {
                 self.batch.documents.push(document);
                 self.batch.bytes += bytes;
             }
-            Err(error) => {
-                self.report.failed.push(Failure { file: file.to_owned(), source, error: format!("{error:#}") })
-            }
+            Err(error) => self.fail(file, source, &error),
         }
         self.batch.progress += progress;
         Ok(())
+    }
+
+    /// For a record that is known to be stored as it is.
+    pub fn add_unchanged(&mut self, file: &str, Record { source, document }: Record, progress: u64) {
+        match document.and_then(|document| self.admit(&source, &document)) {
+            Ok(_) => self.report.unchanged += 1,
+            Err(error) => self.fail(file, source, &error),
+        }
+        self.batch.progress += progress;
+    }
+
+    fn fail(&mut self, file: &str, source: String, error: &anyhow::Error) {
+        self.report.failed.push(Failure { file: file.to_owned(), source, error: format!("{error:#}") });
     }
 
     pub fn finish(mut self) -> Result<Report> {
@@ -121,7 +134,10 @@ impl<'a> Upload<'a> {
             match result.get("status").and_then(Value::as_str) {
                 Some("created") => self.report.created += 1,
                 Some("updated") => self.report.updated += 1,
-                Some("unchanged") => self.report.unchanged += 1,
+                Some("unchanged") => {
+                    self.report.unchanged += 1;
+                    self.report.unchanged_ids.extend(result.get("id").and_then(Value::as_str).map(str::to_owned));
+                }
                 _ => self.report.failed.push(Failure { file, source, error: error_message(result).to_owned() }),
             }
         }
