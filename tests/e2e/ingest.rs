@@ -10,7 +10,7 @@ use whorl_e2e::{App, Client};
 use crate::cli::run;
 use crate::support::column;
 
-fn folder(files: &[(&str, &[u8])]) -> TempDir {
+pub fn folder(files: &[(&str, &[u8])]) -> TempDir {
     let dir = TempDir::new().unwrap();
     for (name, bytes) in files {
         let path = dir.path().join(name);
@@ -20,7 +20,7 @@ fn folder(files: &[(&str, &[u8])]) -> TempDir {
     dir
 }
 
-async fn ingest(client: &Client, dir: &TempDir, arguments: &str) -> (bool, String) {
+pub async fn ingest(client: &Client, dir: &TempDir, arguments: &str) -> (bool, String) {
     run(whorl(dir.path()).arg("ingest").args(arguments.split(' ')).args([
         "--url",
         &client.url,
@@ -30,7 +30,7 @@ async fn ingest(client: &Client, dir: &TempDir, arguments: &str) -> (bool, Strin
     .await
 }
 
-async fn document(client: &Client, id: &str) -> Value {
+pub async fn document(client: &Client, id: &str) -> Value {
     client.get(&format!("/v1/memory/docs/documents/{}", id.replace('/', "%2F").replace('#', "%23"))).await.ok()
 }
 
