@@ -1,21 +1,36 @@
 //! One request to a provider, relayed as it arrives.
 
+use std::pin::pin;
 use std::time::Duration;
 
+use futures::future::{Fuse, FusedFuture, LocalBoxFuture};
+use futures::{FutureExt, select_biased};
 use spin_sdk::wasip3::http::types::ErrorCode;
+use whorl_guest::Stopwatch;
 use whorl_guest::streams::{Source, TooLong};
-use whorl_protocol::failure::Failure;
+use whorl_protocol::failure::{Blame, Failure};
+use whorl_protocol::prepare::Api;
 use whorl_protocol::relay::Relay;
 use whorl_types::common::Fault;
 
 use crate::bindings::whorl::vault::credentials;
 use crate::delivery::Delivery;
+use crate::meter::{self, Observed};
 use crate::plan::Plan;
 use crate::transport::{self, Method};
 use crate::watchdog::Watchdog;
 
 const LARGEST_ERROR_BODY: usize = 64 << 10;
 const LARGEST_REPLY: u64 = 64 << 20;
+
+/// 4,096 dimensions, as indented numbers.
+const LARGEST_VECTOR: u64 = 128 << 10;
+
+/// How long a provider that has gone quiet is given to send its count, once the client has left.
+const WAIT_FOR_COUNT: Duration = Duration::from_secs(5);
+
+/// Resolves when the client has left.
+pub type Stopped = Fuse<LocalBoxFuture<'static, ()>>;
 
 /// Far beyond what the output limit allows, so only a provider that ignores the limit gets there.
 const MOST_BYTES_A_TOKEN: u64 = 32;
@@ -42,37 +57,83 @@ pub struct Attempt {
     pub underway: bool,
     pub status: Option<u16>,
     pub retry_after: Option<Duration>,
+    /// Who has caused its failure, if it has failed.
+    pub blame: Blame,
     /// The provider's bytes, for the cache, unless they are more than `capacity`.
     pub recording: Option<Vec<u8>>,
     capacity: u64,
+    was_dropped: bool,
+    clock: Stopwatch,
+    first_output: Option<Duration>,
+    departure: Option<Departure>,
+}
+
+/// How far an attempt had come when its client left.
+#[derive(Clone, Copy)]
+struct Departure {
+    at: Duration,
+    output_pieces: u64,
 }
 
 impl Attempt {
     pub fn new(relay: Relay, capacity: u64) -> Self {
-        Self { relay, underway: false, status: None, retry_after: None, recording: Some(Vec::new()), capacity }
+        Self {
+            relay,
+            underway: false,
+            status: None,
+            retry_after: None,
+            blame: Blame::Unclear,
+            recording: Some(Vec::new()),
+            capacity,
+            was_dropped: false,
+            clock: Stopwatch::start(),
+            first_output: None,
+            departure: None,
+        }
     }
 
-    pub async fn run(&mut self, plan: &Plan, watchdog: &Watchdog, delivery: &mut Delivery) -> Result<(), Halt> {
+    pub fn observed(&self) -> Observed<'_> {
+        Observed {
+            progress: &self.relay.progress,
+            underway: self.underway,
+            was_dropped: self.was_dropped,
+            silence: self.first_output.unwrap_or_else(|| self.clock.elapsed()),
+        }
+    }
+
+    pub fn has_lost_client(&self) -> bool {
+        self.departure.is_some()
+    }
+
+    pub async fn run(
+        &mut self,
+        plan: &Plan,
+        watchdog: &Watchdog,
+        delivery: &mut Delivery,
+        stopped: &mut Stopped,
+    ) -> Result<(), Halt> {
         let provider = &plan.model.provider;
         let key = if provider.secret.is_some() { credentials::provider_key(provider.name.clone()).await } else { None };
+        if stopped.is_terminated() {
+            return Err(Halt::Abandoned);
+        }
         self.underway = true;
-        let sent = transport::send(
-            Method::Post,
-            &plan.url(),
-            plan.headers_with(key),
-            plan.prepared.body.to_string().into_bytes(),
-        )
-        .await;
+        let (url, body) = (plan.url(), plan.prepared.body.to_string().into_bytes());
+        let sent =
+            self.wait_for(transport::send(Method::Post, &url, plan.headers_with(key), body), plan, stopped).await?;
         self.underway = sent.as_ref().map_or_else(came_after_sending, |reply| (200..300).contains(&reply.status));
+        self.was_dropped = sent.is_err();
         let mut reply = sent.map_err(unreachable_provider)?;
         (self.status, self.retry_after) = (Some(reply.status), (!self.underway).then(|| reply.retry_after()).flatten());
         if !self.underway {
             let body = reply.body.all(LARGEST_ERROR_BODY).await.unwrap_or_else(|TooLong(start)| start);
             return Err(Failure::from_reply(reply.status, &body).into());
         }
-        let relayed = self.relay(plan, watchdog, &mut reply.body, delivery).await;
+
+        let relayed = self.relay(plan, watchdog, &mut reply.body, delivery, stopped).await;
         // A provider that reports its own failure before any output has billed only what it counted.
-        self.underway = !matches!(&relayed, Err(Halt::Provider(failure)) if failure.fault != Fault::Malformed);
+        let is_reported = |failure: &Failure| !matches!(failure.fault, Fault::Malformed | Fault::InvalidOutput);
+        self.underway = !matches!(&relayed, Err(Halt::Provider(failure)) if is_reported(failure));
         relayed
     }
 
@@ -82,11 +143,16 @@ impl Attempt {
         watchdog: &Watchdog,
         body: &mut Source<u8>,
         delivery: &mut Delivery,
+        stopped: &mut Stopped,
     ) -> Result<(), Halt> {
         let (head, mut received) = (plan.head(), 0);
         let most_output = plan.prepared.demand.output_bound * MOST_BYTES_A_TOKEN + SPARE_BYTES;
+        let most_bytes = match plan.prepared.api {
+            Api::Embeddings { inputs, .. } => LARGEST_REPLY.max(inputs as u64 * LARGEST_VECTOR),
+            _ => LARGEST_REPLY,
+        };
         while !self.relay.progress.closed
-            && let Some(bytes) = body.next().await
+            && let Some(bytes) = self.wait_for(body.next(), plan, stopped).await?
         {
             watchdog.feed();
             received += bytes.len() as u64;
@@ -94,18 +160,60 @@ impl Attempt {
             self.recording.iter_mut().for_each(|recording| recording.extend_from_slice(&bytes));
             let mut events = String::new();
             let fed = self.relay.feed(&bytes, &mut events);
-            if !delivery.send(&head, events, self.relay.released).await {
-                return Err(Halt::Abandoned);
+            if self.first_output.is_none() && self.relay.progress.output_pieces > 0 {
+                self.first_output = Some(self.clock.elapsed());
+            }
+            if !self.has_lost_client() {
+                let is_listening = select_biased! {
+                    is_listening = delivery.send(&head, events, self.relay.released).fuse() => is_listening,
+                    () = &mut *stopped => false,
+                };
+                if !is_listening {
+                    self.note_departure();
+                }
             }
             fed?;
+
             // A provider's own tools may rightly write past the limit.
-            let is_past_limit =
-                self.relay.progress.output_bytes > most_output && plan.prepared.demand.unbounded.is_none();
-            if is_past_limit || received > LARGEST_REPLY {
-                return Err(Failure::new(Fault::Malformed, "its reply ran far past the output limit").into());
+            if self.relay.progress.output_bytes > most_output && plan.prepared.demand.unbounded.is_none() {
+                return Err(Failure::too_large("its reply ran far past the output limit").into());
+            }
+            if received > most_bytes {
+                let problem = format!("its reply is larger than {} MiB: ask for less at once", most_bytes >> 20);
+                return Err(Failure::too_large(problem).into());
             }
         }
         Ok(self.relay.end()?)
+    }
+
+    /// Waits for the provider. Once the client has left, it waits only for the sake of the provider's count.
+    async fn wait_for<T>(
+        &mut self,
+        next: impl Future<Output = T>,
+        plan: &Plan,
+        stopped: &mut Stopped,
+    ) -> Result<T, Halt> {
+        let mut next = pin!(next.fuse());
+        let departure = match self.departure {
+            Some(departure) => departure,
+            None => select_biased! {
+                () = &mut *stopped => self.note_departure(),
+                arrived = next => return Ok(arrived),
+            },
+        };
+
+        let progress = &self.relay.progress;
+        if progress.finish.is_some() || meter::has_unseen_work(plan, self.observed()) {
+            return Ok(next.await);
+        }
+        // An estimate will do, so a model that goes on writing for nobody is stopped. One that is quiet may be done.
+        let is_writing = progress.output_pieces > departure.output_pieces;
+        let time_left = (departure.at + WAIT_FOR_COUNT).checked_sub(self.clock.elapsed()).filter(|_| !is_writing);
+        whorl_guest::within(time_left.ok_or(Halt::Abandoned)?, next).await.ok_or(Halt::Abandoned)
+    }
+
+    fn note_departure(&mut self) -> Departure {
+        *self.departure.insert(Departure { at: self.clock.elapsed(), output_pieces: self.relay.progress.output_pieces })
     }
 }
 
@@ -118,13 +226,16 @@ fn came_after_sending(error: &ErrorCode) -> bool {
 }
 
 fn unreachable_provider(error: ErrorCode) -> Halt {
-    let detail = match error {
+    let (detail, blame) = match error {
         ErrorCode::HttpRequestDenied | ErrorCode::DestinationIpProhibited => return Halt::Denied,
-        ErrorCode::ConnectionRefused => "it refused the connection",
-        ErrorCode::ConnectionTimeout => "connecting to it timed out",
-        ErrorCode::DnsError(_) | ErrorCode::DnsTimeout => "its name could not be resolved",
-        ErrorCode::TlsProtocolError | ErrorCode::TlsCertificateError | ErrorCode::TlsAlertReceived(_) => "TLS failed",
-        _ => "the connection to it failed",
+        ErrorCode::ConnectionRefused => ("it refused the connection", Blame::Provider),
+        ErrorCode::ConnectionTimeout => ("connecting to it timed out", Blame::Provider),
+        ErrorCode::DnsError(_) | ErrorCode::DnsTimeout => ("its name could not be resolved", Blame::Provider),
+        ErrorCode::TlsProtocolError | ErrorCode::TlsCertificateError | ErrorCode::TlsAlertReceived(_) => {
+            ("TLS failed", Blame::Provider)
+        }
+        // A server may hang up on a request that is too large for it.
+        _ => ("the connection to it failed", Blame::Unclear),
     };
-    Failure::new(Fault::Unavailable, detail).into()
+    Failure::new(Fault::Unavailable, detail).blaming(blame).into()
 }

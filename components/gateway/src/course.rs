@@ -4,18 +4,16 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use futures::future::{Fuse, LocalBoxFuture};
 use futures::{FutureExt, select_biased};
 use whorl_guest::{Stopwatch, fields, streams};
 use whorl_protocol::carried::Turn;
-use whorl_protocol::failure::Failure;
 use whorl_types::Error;
 use whorl_types::calls::Head;
 use whorl_types::common::{Caller, Fault, Span, Usage};
-use whorl_types::settings::{Model, Settings};
+use whorl_types::settings::{Model, ProviderKind, Settings};
 use wit_bindgen::StreamReader;
 
-use crate::attempt::{Attempt, Halt};
+use crate::attempt::{Attempt, Halt, Stopped};
 use crate::budget::Reservation;
 use crate::circuit::{self, Circuit};
 use crate::delivery::{self, Delivery};
@@ -29,7 +27,7 @@ pub struct Course {
     pub usage: Usage,
     pub spans: Vec<Span>,
     fallbacks: VecDeque<(&'static Model, Request)>,
-    stopped: Fuse<LocalBoxFuture<'static, ()>>,
+    stopped: Stopped,
 }
 
 /// The part of a course that runs on one model, with its first attempt reserved.
@@ -60,7 +58,7 @@ impl Course {
     pub async fn begin(&mut self, mut plan: Plan) -> Result<Leg, Error> {
         loop {
             let provider = &plan.model.provider;
-            let circuit = circuit::ask(provider, self.settings.breaker).await;
+            let circuit = circuit::ask(provider, &self.caller, self.settings.breaker).await;
             if let Circuit::Resting(until) | Circuit::Open(until) = circuit {
                 let wait_ms = u64::try_from(until - whorl_guest::now()).unwrap_or(0);
                 match (self.next_fallback(), circuit) {
@@ -88,7 +86,7 @@ impl Course {
     async fn has_way_out(&self) -> bool {
         for (model, request) in &self.fallbacks {
             if Plan::new(request.clone(), model, &self.caller).is_ok()
-                && circuit::is_free(&model.provider, self.settings.breaker).await
+                && circuit::is_free(&model.provider, &self.caller, self.settings.breaker).await
             {
                 return true;
             }
@@ -122,16 +120,19 @@ impl Course {
 
     async fn run_leg(
         &mut self,
-        Leg { plan, circuit, mut reservation }: Leg,
+        Leg { mut plan, circuit, mut reservation }: Leg,
         delivery: &mut Delivery,
         capacity: u64,
     ) -> Served {
         let (provider, breaker) = (&plan.model.provider, self.settings.breaker);
         let watchdog = Watchdog::start(Duration::from_millis(provider.timeout_ms));
         let mut number = 1;
+        let mut blame;
         let served = loop {
             let mut attempt = Attempt::new(plan.relay(&self.caller), capacity);
-            let error = match self.attempt(&plan, &mut attempt, reservation, &watchdog, delivery).await {
+            let ended = self.attempt(&plan, &mut attempt, reservation, &watchdog, delivery).await;
+            blame = attempt.blame;
+            let error = match ended {
                 Ok(rest) => {
                     break Served {
                         head: plan.head(),
@@ -142,7 +143,7 @@ impl Course {
                 }
                 Err(error) => error,
             };
-            circuit::note_rest(provider, breaker, &error).await;
+            circuit::note_rest(provider, &self.caller, breaker, &error, blame).await;
             // Waiting out a rate limit is for a call that has nowhere else to go.
             let is_limited = matches!(&error, Error::Provider(failure) if failure.fault == Fault::RateLimited)
                 || attempt.retry_after.is_some_and(|wait| !wait.is_zero());
@@ -151,6 +152,7 @@ impl Course {
                 retry::delay(number, attempt.retry_after, watchdog.time_for_retries(), whorl_guest::random_fraction());
             let renewed = match delay.filter(|_| may_retry) {
                 Some(delay) => self.renew(&plan, delay).await,
+                None if may_refuse_base64(&plan, &error) && plan.prepared.ask_for_floats() => self.reserve(&plan).await,
                 None => Err(error),
             };
             match renewed {
@@ -158,7 +160,7 @@ impl Course {
                 Err(error) => break Served { head: plan.head(), rest: Err(error), recording: None, turn: None },
             }
         };
-        circuit::note_result(provider, breaker, circuit, served.rest.as_ref().err()).await;
+        circuit::note_result(provider, &self.caller, breaker, circuit, served.rest.as_ref().err(), blame).await;
         served
     }
 
@@ -172,12 +174,14 @@ impl Course {
     ) -> Result<String, Error> {
         let clock = Stopwatch::start();
         let ran = select_biased! {
-            ran = attempt.run(plan, watchdog, delivery).fuse() => ran,
-            () = &mut self.stopped => Err(Halt::Abandoned),
-            how = watchdog.expired().fuse() => Err(Failure::new(Fault::Timeout, how).into()),
+            ran = attempt.run(plan, watchdog, delivery, &mut self.stopped).fuse() => ran,
+            timeout = watchdog.expired().fuse() => Err(timeout.into()),
         };
-        let ran = if delivery.is_blocked { Err(Halt::Abandoned) } else { ran };
-        let (metered, usage) = meter::measure(plan, &attempt.relay.progress, attempt.underway);
+        let ran = if delivery.is_blocked || attempt.has_lost_client() { Err(Halt::Abandoned) } else { ran };
+        if let Err(Halt::Provider(failure)) = &ran {
+            attempt.blame = circuit::blame(plan, failure);
+        }
+        let (metered, usage) = meter::measure(plan, attempt.observed());
         self.usage = self.usage.plus(usage);
         let rest = ran.and_then(|()| Ok(attempt.relay.rest(&metered, delivery::note(&plan.head(), &self.usage))?));
 
@@ -215,4 +219,9 @@ impl Course {
             () = whorl_guest::sleep(duration).fuse() => Ok(()),
         }
     }
+}
+
+fn may_refuse_base64(plan: &Plan, error: &Error) -> bool {
+    plan.model.provider.kind == ProviderKind::OpenaiCompat
+        && matches!(error, Error::Provider(failure) if failure.fault == Fault::Rejected)
 }

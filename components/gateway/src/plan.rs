@@ -34,24 +34,13 @@ pub struct Plan {
 
 impl Plan {
     pub fn new(request: Request, model: &'static Model, caller: &Caller) -> Result<Self, Error> {
-        let prepared = prepare::prepare(request.protocol, request.json, model)?;
+        let mut prepared = prepare::prepare(request.protocol, request.json, model)?;
         let refuse = |problem: String| Err(Error::InvalidRequest(problem));
         if let Some(tier) = model.price.as_ref().and_then(|price| price::unpriced_tier(price, &prepared.demand.tiers)) {
-            return refuse(format!("the operator has set no price for `{tier}` on model `{}`", model.name));
+            return refuse(format!("the operator has set no price for `{}` on model `{}`", tier.name, model.name));
         }
-        let mut caps = caller.active_caps().filter(|_| prepared.api != Api::CountTokens).peekable();
-        let is_capped = caps.peek().is_some();
-        if model.price.is_none() && caps.any(|cap| cap.unit == Unit::Usd) {
-            return refuse(format!("model `{}` has no price, so it cannot be used under a cap in USD", model.name));
-        }
-        if let Some(what) = &prepared.demand.unbounded
-            && is_capped
-            && model.allowance_tokens.is_none()
-        {
-            return refuse(format!(
-                "{what} can use any number of tokens, so a tenant with a cap needs `allowance_tokens` on model `{}`",
-                model.name
-            ));
+        if prepared.api != Api::CountTokens {
+            hold_to_caps(&mut prepared, model, caller).map_err(Error::InvalidRequest)?;
         }
 
         let is_anthropic = model.provider.kind == ProviderKind::Anthropic;
@@ -90,10 +79,14 @@ impl Plan {
     }
 
     pub fn bound(&self) -> Amount {
-        let demand = &self.prepared.demand;
-        let allowance = self.model.allowance_tokens.filter(|_| demand.unbounded.is_some()).map_or(0, u64::from);
+        let (demand, allowance) = (&self.prepared.demand, self.allowance());
         let cost = self.model.price.as_ref().map_or(0, |price| price::bound(price, demand, allowance));
         Amount { tokens: demand.prompt_bound + demand.output_bound + allowance, cost }
+    }
+
+    /// The tokens that are reserved for the parts of the request that have no bound.
+    pub fn allowance(&self) -> u64 {
+        self.model.allowance_tokens.filter(|_| self.prepared.demand.unbounded.is_some()).map_or(0, u64::from)
     }
 
     /// `left` is what remains of a run's own cap.
@@ -120,4 +113,40 @@ impl Plan {
     pub fn head(&self) -> Head {
         Head { model: self.model.name.clone(), cache_hit: None, warnings: self.prepared.warnings.clone() }
     }
+}
+
+/// Refuses what one of the caller's caps could not hold: work that has no price, or no bound.
+fn hold_to_caps(prepared: &mut Prepared, model: &Model, caller: &Caller) -> Result<(), String> {
+    let name = &model.name;
+    let has_usd_cap = caller.active_caps().any(|cap| cap.unit == Unit::Usd);
+    let limits_usd = has_usd_cap || caller.ceiling.is_some();
+    match (&model.price, model.price.as_ref().and_then(|price| price::missing_price(price, &prepared.demand))) {
+        (None, _) if has_usd_cap => {
+            return Err(format!("model `{name}` has no price, so it cannot be used under a cap in USD"));
+        }
+        (_, Some(key)) if limits_usd => {
+            return Err(format!(
+                "model `{name}` has no price for `{key}`, so this request cannot be made under a cap in USD"
+            ));
+        }
+        (_, Some(key)) => {
+            prepared.warnings.push(format!("the cost may be too low: model `{name}` has no price for `{key}`"))
+        }
+        (_, None) => {}
+    }
+
+    let is_capped = limits_usd || caller.active_caps().next().is_some();
+    if let Some(what) = prepared.demand.unbounded.as_ref().filter(|_| is_capped && model.allowance_tokens.is_none()) {
+        return Err(format!(
+            "{what} can use any number of tokens, so a tenant with a cap needs `allowance_tokens` on model `{name}`"
+        ));
+    }
+
+    // The account's default may be dearer, and with no price for such a tier it could not be reserved.
+    let has_tiers = matches!(model.provider.kind, ProviderKind::Openai | ProviderKind::OpenaiResponses);
+    let prices_them = model.price.as_ref().is_some_and(|price| price::dearest_tier(price, "service_tier").is_some());
+    if limits_usd && has_tiers && !prices_them {
+        prepared.ask_for_default_tier();
+    }
+    Ok(())
 }

@@ -24,7 +24,7 @@ pub fn ending(halt: Option<&Halt>) -> &'static str {
 
 pub async fn error(caller: &Caller, plan: &Plan, attempt: &Attempt, halt: Halt) -> Error {
     let provider = &plan.model.provider.name;
-    let Failure { fault, detail, code } = match halt {
+    let Failure { fault, detail, code, .. } = match halt {
         Halt::Provider(failure) => failure,
         Halt::Abandoned => return Error::Abandoned,
         Halt::Denied => {

@@ -4,6 +4,8 @@ use std::cell::Cell;
 use std::time::Duration;
 
 use whorl_guest::Stopwatch;
+use whorl_protocol::failure::{Blame, Failure};
+use whorl_types::common::Fault;
 
 /// A stream that never falls silent is still ended after this many timeouts.
 pub const LONGEST_CALL: u32 = 10;
@@ -30,14 +32,15 @@ impl Watchdog {
     }
 
     /// Resolves when the call has timed out, and says how.
-    pub async fn expired(&self) -> String {
+    pub async fn expired(&self) -> Failure {
         while let Some(left) = self.deadline.get().checked_sub(self.clock.elapsed()) {
             whorl_guest::sleep(left).await;
         }
         if self.deadline.get() < self.timeout * LONGEST_CALL {
-            format!("it sent nothing for {} s", self.timeout.as_secs())
+            Failure::new(Fault::Timeout, format!("it sent nothing for {} s", self.timeout.as_secs()))
         } else {
-            format!("its reply had not ended after {} s", self.deadline.get().as_secs())
+            let problem = format!("its reply had not ended after {} s", self.deadline.get().as_secs());
+            Failure::new(Fault::Timeout, problem).blaming(Blame::Request)
         }
     }
 }

@@ -1,5 +1,7 @@
 //! A circuit breaker for each provider. It lives here because an instance lasts only a moment.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use whorl_types::common::Instant;
 use whorl_types::settings::Breaker;
@@ -11,12 +13,47 @@ use crate::records::{Condition, Record, Records};
 /// How often a report is made again because another came between its read and its write.
 const TRIES: usize = 4;
 
+/// Fewer tenants that fail in a row may all have sent something that the provider chokes on.
+const FEWEST_TENANTS: u32 = 3;
+
 /// Only a provider that has failed, or asked for a rest, has one.
-#[derive(Clone, Copy, Default, Deserialize, Serialize)]
+#[derive(Clone, Default, Deserialize, Serialize)]
 struct State {
+    #[serde(flatten)]
+    shared: Health,
+    /// What a tenant's own requests may have caused, and so holds for it alone.
+    #[serde(default)]
+    tenants: BTreeMap<String, Health>,
+}
+
+#[derive(Clone, Copy, Default, Deserialize, Serialize)]
+struct Health {
     failures: u32,
     open_until: Instant,
     rest_until: Instant,
+}
+
+impl State {
+    fn of(&mut self, tenant: Option<&str>) -> &mut Health {
+        match tenant {
+            Some(tenant) => self.tenants.entry(tenant.to_owned()).or_default(),
+            None => &mut self.shared,
+        }
+    }
+
+    fn count_failure(&mut self, tenant: Option<&str>, breaker: Breaker, now: Instant) {
+        let open_until = now.saturating_add_unsigned(breaker.cooldown_ms);
+        let health = self.of(tenant);
+        *health = Health { failures: health.failures.saturating_add(1), open_until, ..*health };
+
+        // With so many tenants failing, and no success between, it is the provider after all.
+        let failing = self.tenants.values().filter(|health| health.failures > 0).count();
+        let is_outage = failing >= breaker.failures.max(FEWEST_TENANTS) as usize;
+        if is_outage || self.shared.failures >= breaker.failures {
+            self.shared = Health { failures: self.shared.failures.max(breaker.failures), open_until, ..self.shared };
+            self.tenants.clear();
+        }
+    }
 }
 
 struct Stored {
@@ -33,7 +70,8 @@ impl Stored {
         Ok(Self { path, bytes, state })
     }
 
-    async fn replace(self, records: &dyn Records, state: State, now: Instant) -> Result<bool> {
+    async fn replace(self, records: &dyn Records, mut state: State, now: Instant) -> Result<bool> {
+        state.tenants.retain(|_, health| health.failures > 0 || health.rest_until > now);
         let record = Record {
             path: self.path,
             alias: None,
@@ -44,37 +82,59 @@ impl Stored {
     }
 }
 
-pub async fn ask(records: &dyn Records, provider: &str, breaker: Breaker, now: Instant) -> Result<Circuit> {
+pub async fn ask(
+    records: &dyn Records,
+    provider: &str,
+    tenant: &str,
+    breaker: Breaker,
+    now: Instant,
+) -> Result<Circuit> {
     let stored = Stored::read(records, provider, now).await?;
-    let state = stored.state;
     if stored.bytes.is_none() {
         return Ok(Circuit::Healthy);
-    } else if state.rest_until > now {
-        return Ok(Circuit::Resting(state.rest_until));
-    } else if state.failures < breaker.failures {
+    }
+    let mut state = stored.state.clone();
+    let rest_until = state.shared.rest_until.max(state.of(Some(tenant)).rest_until);
+    if rest_until > now {
+        return Ok(Circuit::Resting(rest_until));
+    }
+
+    let health = state.of(Some(tenant).filter(|_| stored.state.shared.failures < breaker.failures));
+    if health.failures < breaker.failures {
         return Ok(Circuit::Doubtful);
-    } else if state.open_until > now {
-        return Ok(Circuit::Open(state.open_until));
+    } else if health.open_until > now {
+        return Ok(Circuit::Open(health.open_until));
     }
     // Whoever starts the next cooldown is the probe, so a probe that dies blocks nobody for longer.
     let open_until = now.saturating_add_unsigned(breaker.cooldown_ms);
-    let is_probe = stored.replace(records, State { open_until, ..state }, now).await?;
+    health.open_until = open_until;
+    let is_probe = stored.replace(records, state, now).await?;
     Ok(if is_probe { Circuit::Doubtful } else { Circuit::Open(open_until) })
 }
 
-pub async fn report(records: &dyn Records, provider: &str, sign: Sign, breaker: Breaker, now: Instant) -> Result<()> {
+pub async fn report(
+    records: &dyn Records,
+    provider: &str,
+    tenant: Option<&str>,
+    sign: Sign,
+    breaker: Breaker,
+    now: Instant,
+) -> Result<()> {
     for _ in 0..TRIES {
         let stored = Stored::read(records, provider, now).await?;
-        let state = match sign {
-            Sign::Success if stored.state.rest_until > now => break,
-            Sign::Success => return records.remove(&stored.path).await.map(drop),
-            Sign::Failure => State {
-                failures: stored.state.failures.saturating_add(1),
-                open_until: now.saturating_add_unsigned(breaker.cooldown_ms),
-                ..stored.state
-            },
-            Sign::RestUntil(rest_until) => State { rest_until, ..stored.state },
-        };
+        let mut state = stored.state.clone();
+        match sign {
+            Sign::Success if state.shared.rest_until > now => break,
+            Sign::Success if state.tenants.values().all(|health| health.rest_until <= now) => {
+                return records.remove(&stored.path).await.map(drop);
+            }
+            Sign::Success => {
+                state.shared = Health::default();
+                state.tenants.values_mut().for_each(|health| health.failures = 0);
+            }
+            Sign::Failure => state.count_failure(tenant, breaker, now),
+            Sign::RestUntil(rest_until) => state.of(tenant).rest_until = rest_until,
+        }
         if stored.replace(records, state, now).await? {
             break;
         }
@@ -94,8 +154,8 @@ mod tests {
     fn a_circuit_opens_lets_one_probe_through_and_closes_on_its_success() {
         let sql = Database::Sqlite(&database());
         let (ask, report) = (
-            |now| ask(&sql, "p", BREAKER, now).now().unwrap(),
-            |sign, now| report(&sql, "p", sign, BREAKER, now).now().unwrap(),
+            |now| ask(&sql, "p", "acme", BREAKER, now).now().unwrap(),
+            |sign, now| report(&sql, "p", None, sign, BREAKER, now).now().unwrap(),
         );
         report(Sign::Failure, 0);
         assert_eq!(ask(1), Circuit::Doubtful);
@@ -106,12 +166,26 @@ mod tests {
     }
 
     #[test]
+    fn what_a_tenant_may_have_caused_holds_for_it_alone_until_several_tenants_fail() {
+        let sql = Database::Sqlite(&database());
+        let (ask, report) = (
+            |tenant| ask(&sql, "p", tenant, BREAKER, 1).now().unwrap(),
+            |tenant, sign| report(&sql, "p", Some(tenant), sign, BREAKER, 0).now().unwrap(),
+        );
+        ["a", "a", "a", "b"].into_iter().for_each(|tenant| report(tenant, Sign::Failure));
+        report("b", Sign::RestUntil(500));
+        assert_eq!(["a", "b", "c"].map(ask), [Circuit::Open(1000), Circuit::Resting(500), Circuit::Doubtful]);
+        report("c", Sign::Failure);
+        assert_eq!(ask("d"), Circuit::Open(1000));
+    }
+
+    #[test]
     fn a_rest_lasts_as_long_as_the_provider_asked() {
         let sql = Database::Sqlite(&database());
-        report(&sql, "p", Sign::RestUntil(5000), BREAKER, 0).now().unwrap();
-        report(&sql, "p", Sign::Success, BREAKER, 1).now().unwrap();
+        report(&sql, "p", None, Sign::RestUntil(5000), BREAKER, 0).now().unwrap();
+        report(&sql, "p", None, Sign::Success, BREAKER, 1).now().unwrap();
         assert_eq!(
-            [4999, 5000].map(|now| ask(&sql, "p", BREAKER, now).now().unwrap()),
+            [4999, 5000].map(|now| ask(&sql, "p", "acme", BREAKER, now).now().unwrap()),
             [Circuit::Resting(5000), Circuit::Doubtful]
         );
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use serde::Deserialize;
-use whorl_types::settings::{Feature, ProviderKind};
+use whorl_types::settings::{Feature, ProviderKind, Reasoning};
 
 use crate::file::Lack;
 use crate::price::Price;
@@ -22,6 +22,33 @@ pub(crate) struct Vendor {
     pub image_tokens: Option<u32>,
     #[serde(default)]
     pub aliases: BTreeMap<String, String>,
+    /// It is, or may be, a server inside the operator's network.
+    #[serde(default)]
+    pub self_hosted: bool,
+    #[serde(default = "by_model", with = "ReasoningName")]
+    pub reasoning: Reasoning,
+    /// Names of groups in `fields.toml`.
+    #[serde(default)]
+    fields: Vec<String>,
+}
+
+impl Vendor {
+    /// What its API takes beyond that of OpenAI or Anthropic.
+    pub fn own_fields(&self) -> impl Iterator<Item = &String> {
+        self.fields.iter().filter_map(|group| FIELDS.get(group)).flatten()
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(remote = "Reasoning", rename_all = "snake_case")]
+enum ReasoningName {
+    Shown,
+    Hidden,
+    ByModel,
+}
+
+fn by_model() -> Reasoning {
+    Reasoning::ByModel
 }
 
 #[derive(Deserialize)]
@@ -51,6 +78,9 @@ pub(crate) struct Known {
 // A file that does not parse would leave its table empty, which this module's test notices.
 pub(crate) static VENDORS: LazyLock<BTreeMap<String, Vendor>> =
     LazyLock::new(|| toml::from_str(include_str!("../data/vendors.toml")).unwrap_or_default());
+
+static FIELDS: LazyLock<BTreeMap<String, Vec<String>>> =
+    LazyLock::new(|| toml::from_str(include_str!("../data/fields.toml")).unwrap_or_default());
 
 static MODELS: LazyLock<BTreeMap<String, BTreeMap<String, Known>>> =
     LazyLock::new(|| toml::from_str(include_str!("../data/models.toml")).unwrap_or_default());
@@ -88,6 +118,12 @@ mod tests {
         let aliases: Vec<_> = VENDORS.values().flat_map(|vendor| vendor.aliases.values()).collect();
         assert_eq!(aliases.len(), 9);
         assert!(aliases.iter().all(|name| model(name).is_some()));
+    }
+
+    #[test]
+    fn every_group_of_fields_that_a_vendor_names_exists() {
+        let groups: Vec<_> = VENDORS.values().flat_map(|vendor| &vendor.fields).collect();
+        assert!(!groups.is_empty() && groups.iter().all(|group| FIELDS.contains_key(*group)));
     }
 
     #[test]

@@ -98,6 +98,9 @@ pub(crate) struct Provider {
     pub timeout_seconds: Option<NonZeroU32>,
     pub api_version: Option<String>,
     pub prompt_caching: Option<bool>,
+    pub allow_urls: Option<bool>,
+    #[serde(default)]
+    pub allow_fields: Vec<FieldName>,
 }
 
 #[derive(Deserialize)]
@@ -113,6 +116,8 @@ pub(crate) struct Model {
     pub lacks: Option<Vec<Lack>>,
     #[serde(default)]
     pub fallbacks: Vec<String>,
+    #[serde(default)]
+    pub allow_fields: Vec<FieldName>,
 }
 
 #[derive(Default, Deserialize)]
@@ -180,6 +185,25 @@ impl TryFrom<String> for SecretName {
             Ok(Self(name))
         } else {
             Err(format!("`secret` takes a name such as `openai_api_key`, and this looks like a credential: {ADVICE}"))
+        }
+    }
+}
+
+/// An entry of `allow_fields`.
+#[derive(Deserialize)]
+#[serde(try_from = "String")]
+pub(crate) struct FieldName(pub String);
+
+impl TryFrom<String> for FieldName {
+    type Error = &'static str;
+
+    fn try_from(name: String) -> Result<Self, Self::Error> {
+        let is_word =
+            |word: &str| !word.is_empty() && word.bytes().all(|b| b.is_ascii_alphanumeric() || b"_-/".contains(&b));
+        if name.strip_prefix("type:").unwrap_or(&name).split('.').all(is_word) {
+            Ok(Self(name))
+        } else {
+            Err("`allow_fields` takes names as a refusal gives them, such as `reasoning.mode` or `type:file_search`")
         }
     }
 }

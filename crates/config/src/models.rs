@@ -23,7 +23,7 @@ pub(crate) fn resolve(
         let problem = "a model's name is ASCII without spaces, and `extractive` belongs to the built-in model";
         return Err(ConfigError::at_key(&format!("models.{name}"), problem));
     }
-    let Resolved { provider, kind, vendor } =
+    let Resolved { provider, kind, vendor, allow_fields } =
         providers.iter().find(|it| it.provider.name == entry.provider).ok_or_else(|| {
             ConfigError::at_key(
                 &format!("models.{name}.provider"),
@@ -63,6 +63,7 @@ pub(crate) fn resolve(
         image_tokens: image_tokens.or(vendor.image_tokens).unwrap_or(IMAGE_TOKENS),
         allowance_tokens: entry.allowance_tokens.map(NonZeroU32::get),
         lacks,
+        allow_fields: allow_fields.iter().chain(entry.allow_fields.iter().map(|name| &name.0)).cloned().collect(),
         fallbacks: entry.fallbacks.clone(),
     })
 }

@@ -13,6 +13,7 @@ pub(crate) struct Resolved {
     pub provider: Provider,
     pub kind: &'static str,
     pub vendor: &'static Vendor,
+    pub allow_fields: Vec<String>,
 }
 
 pub(crate) fn resolve(
@@ -55,6 +56,8 @@ pub(crate) fn resolve(
         return Err(at("prompt_caching", "it is for `anthropic` alone"));
     }
     let timeout = entry.timeout_seconds.or(file.timeout_seconds).map_or(TIMEOUT_SECONDS, NonZeroU32::get);
+    // No vendor serves without a key, so a server that needs none is the operator's own, whichever API it speaks.
+    let is_self_hosted = vendor.self_hosted || secret.is_none();
     let provider = Provider {
         name: name.to_owned(),
         // Azure's classic paths have no Responses.
@@ -65,6 +68,9 @@ pub(crate) fn resolve(
         api_version: entry.api_version.clone(),
         timeout_ms: u64::from(timeout) * 1000,
         prompt_caching: entry.prompt_caching.unwrap_or(true),
+        allow_urls: entry.allow_urls.unwrap_or(!is_self_hosted),
+        reasoning: vendor.reasoning,
     };
-    Ok(Resolved { provider, kind, vendor })
+    let allow_fields = vendor.own_fields().chain(entry.allow_fields.iter().map(|name| &name.0)).cloned().collect();
+    Ok(Resolved { provider, kind, vendor, allow_fields })
 }

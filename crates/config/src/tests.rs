@@ -146,3 +146,15 @@ fn a_provider_without_its_secret_is_named() {
 fn a_provider_cannot_be_given_the_admin_token() {
     assert!(refusal("[providers.p]\nkind = \"openai\"\nsecret = \"admin_token\"").contains("Whorl's own secret"));
 }
+
+#[test]
+fn an_entry_of_allow_fields_that_could_match_nothing_is_an_error() {
+    let load = |entry: &str| {
+        let text = format!("[providers.vllm]\nallow_fields = [\"{entry}\"]\n[models.m]\nprovider = \"vllm\"");
+        load(&text, &Secrets::default()).map(drop)
+    };
+    assert_eq!(["priority", "mcp.tunnel_id", "type:video_url"].map(load), [Ok(()), Ok(()), Ok(())]);
+    for entry in ["", "*", "tools[0].model", "type:", "a..b"] {
+        assert!(load(entry).unwrap_err().0.contains("line 2: `allow_fields` takes names"), "{entry}");
+    }
+}

@@ -2,13 +2,14 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use serde::Deserialize;
 use serde_json::Value;
+use serde_json::value::RawValue;
 use whorl_types::common::{Fault, Tokens};
 
 use crate::failure::Failure;
 use crate::json::Json;
-use crate::neutral::{Event, Finish, Metered, Progress};
-use crate::relay::Read;
+use crate::neutral::{Finish, Metered, Progress};
 use crate::{Result, refuse};
 
 const MOST_INPUTS: usize = 2048;
@@ -63,43 +64,58 @@ pub fn directions(reply: &str) -> Option<Vec<Vec<f32>>> {
     items.iter().map(direction).collect()
 }
 
-/// Gives the client the form that it asked for, which compatible servers often ignore.
-pub(crate) struct Reader {
-    pub inputs: usize,
-    pub base64: bool,
-    pub converted: bool,
+/// A reply with its vectors left as text. As a tree of JSON values, a full batch would take hundreds of megabytes.
+#[derive(Deserialize)]
+struct Reply<'a> {
+    #[serde(borrow)]
+    data: Option<Vec<Item<'a>>>,
+    #[serde(default)]
+    usage: Value,
+    #[serde(default)]
+    error: Value,
 }
 
-impl Read for Reader {
-    fn whole(&mut self, reply: &mut Value, progress: &mut Progress, _: &mut Vec<Event>) -> Result<(), Failure> {
-        if reply.has("error") {
-            return Err(Failure::from_event(reply));
-        }
-        let input = reply.at("usage").count("prompt_tokens").or(reply.at("usage").count("total_tokens"));
-        progress.metered =
-            input.map(|input| Metered { tokens: Tokens { input, ..Tokens::NONE }, ..Metered::default() });
-        progress.metered_is_final = true;
-        let malformed = || Failure::new(Fault::Malformed, "it did not return one vector for each input");
-        if reply.list("data").len() != self.inputs {
-            return Err(malformed());
-        }
-        for item in reply.list_mut("data") {
-            let numbers = vector(item.at("embedding")).ok_or_else(malformed)?;
-            match (self.base64, item.at("embedding").is_string()) {
-                (true, false) => item.set(
-                    "embedding",
-                    STANDARD.encode(numbers.into_iter().flat_map(f32::to_le_bytes).collect::<Vec<_>>()),
-                ),
-                (false, true) => item.set("embedding", numbers),
-                _ => continue,
-            }
-            self.converted = true;
-        }
-        progress.finish = Some(Finish::Stop);
-        Ok(())
-    }
+#[derive(Deserialize)]
+struct Item<'a> {
+    #[serde(borrow)]
+    embedding: &'a RawValue,
+}
 
-    fn take_repaired(&mut self) -> bool {
-        self.converted
+/// Checks a reply, and gives its vectors the form that the client asked for, which compatible servers often ignore.
+pub(crate) fn read_reply(
+    bytes: &mut Vec<u8>,
+    inputs: usize,
+    base64: bool,
+    progress: &mut Progress,
+) -> Result<(), Failure> {
+    let reply: Reply = serde_json::from_slice(bytes).map_err(Failure::unreadable)?;
+    if !reply.error.is_null() {
+        return Err(Failure::from_event(&reply.error));
     }
+    let input = reply.usage.count("prompt_tokens").or(reply.usage.count("total_tokens"));
+    progress.metered = input.map(|input| Metered { tokens: Tokens { input, ..Tokens::NONE }, ..Metered::default() });
+    progress.metered_is_final = true;
+
+    let malformed = || Failure::new(Fault::Malformed, "it did not return one vector for each input");
+    let items = reply.data.filter(|items| items.len() == inputs).ok_or_else(malformed)?;
+    let (mut converted, mut copied) = (Vec::new(), 0);
+    for text in items.iter().map(|item| item.embedding.get()) {
+        let embedding: Value = serde_json::from_str(text).map_err(Failure::unreadable)?;
+        let numbers = vector(&embedding).ok_or_else(malformed)?;
+        let wanted: Value = match (base64, embedding.is_string()) {
+            (true, false) => STANDARD.encode(numbers.into_iter().flat_map(f32::to_le_bytes).collect::<Vec<_>>()).into(),
+            (false, true) => numbers.into(),
+            _ => continue,
+        };
+        let start = text.as_ptr().addr() - bytes.as_ptr().addr();
+        converted.extend_from_slice(bytes.get(copied..start).ok_or_else(malformed)?);
+        converted.extend_from_slice(wanted.to_string().as_bytes());
+        copied = start + text.len();
+    }
+    if copied > 0 {
+        converted.extend_from_slice(bytes.get(copied..).ok_or_else(malformed)?);
+        *bytes = converted;
+    }
+    progress.finish = Some(Finish::Stop);
+    Ok(())
 }

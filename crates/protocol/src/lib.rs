@@ -3,6 +3,7 @@
 //! Each dialect has the same four modules: it reads and writes requests, and reads and writes
 //! replies. A call between two dialects goes through [`neutral`]. A call within one keeps its JSON.
 
+pub mod allow_list;
 mod chat;
 pub mod embeddings;
 pub mod errand;

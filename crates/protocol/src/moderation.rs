@@ -7,7 +7,7 @@ use whorl_types::settings::Model;
 
 use crate::json::Json;
 use crate::prepare::Demand;
-use crate::{Result, refuse};
+use crate::{Result, allow_list, refuse};
 
 /// OpenAI's. Its SDKs expect each of them in every result.
 pub const CATEGORIES: [&str; 13] = [
@@ -52,7 +52,9 @@ pub(crate) fn request(body: &Value, model: &Model) -> Result<(Value, Demand)> {
     if !input.is_string() && body.list("input").is_empty() || body.at("stream") == true {
         refuse!("`input` must be a text or a list, and the reply cannot be streamed");
     }
-    Ok((json!({"model": model.upstream, "input": input}), demand(input)))
+    let mut request = json!({"model": model.upstream, "input": input});
+    allow_list::check_moderation(&mut request, model)?;
+    Ok((request, demand(input)))
 }
 
 /// Nothing unless the reply has one plain verdict.

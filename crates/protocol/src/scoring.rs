@@ -78,7 +78,7 @@ impl Read for Reader {
         }
         let tokens = Tokens { input: reply.at("usage").count("total_tokens").unwrap_or(0), ..Tokens::NONE };
         let searches = reply.at("meta").at("billed_units").at("search_units").as_f64().unwrap_or(0.0);
-        progress.metered = Some(Metered { tokens, web_searches: searches.ceil() as u64, ..Metered::default() });
+        progress.metered = Some(Metered { tokens, web_searches: Some(searches.ceil() as u64), ..Metered::default() });
         (progress.metered_is_final, progress.finish) = (true, Some(Finish::Stop));
         Ok(())
     }

@@ -5,7 +5,6 @@ use std::num::NonZeroUsize;
 
 use serde_json::Value;
 use sse_core::{SseDecoder, SseEvent};
-use whorl_types::common::Fault;
 
 use crate::failure::Failure;
 use crate::json::Json;
@@ -64,7 +63,7 @@ impl Reader {
                     return Ok(Some(Frame { name, data: event.data }));
                 }
                 Ok(_) => {}
-                Err(_) => return Err(Failure::new(Fault::Malformed, "an event is larger than 16 MiB")),
+                Err(_) => return Err(Failure::too_large("an event is larger than 16 MiB")),
             }
         }
         Ok(None)

@@ -63,7 +63,7 @@ async fn any_field_that_can_change_the_reply_misses_and_so_does_another_tenant()
         json!({"max_tokens": 99}),
         json!({"model": "messages"}),
         json!({"seed": 1}),
-        json!({"novel": 1}),
+        json!({"min_p": 0.1}),
     ] {
         assert_eq!(hit(&client, "Hi", more.clone()).await, None, "{more}");
     }

@@ -96,7 +96,8 @@ async fn a_client_that_leaves_during_the_reasoning_pays_for_it() {
         script.clone().after(script.find("Hello") + 1, Step::Hold)
     })
     .await;
-    let (app, client) = app_for(&provider, json!({})).await;
+    let app = App::start(&format!("timeout_seconds = 5\n{}", actor::config(&provider))).await;
+    let client = app.tenant("acme", json!({})).await;
     let leave = |model| {
         client.leave_at(
             "/v1/messages",
@@ -107,7 +108,7 @@ async fn a_client_that_leaves_during_the_reasoning_pays_for_it() {
     futures::future::join_all(PROTOCOLS.map(leave)).await;
     let rows =
         eventually("all are settled", async || Some(usage_rows(&app).await).filter(|rows| rows.len() == 3)).await;
-    assert!(rows.iter().all(|row| row.outcome == "abandoned" && row.estimated && row.output >= 100), "{rows:?}");
+    assert!(rows.iter().all(|row| row.outcome == "abandoned" && row.estimated && row.output == 500), "{rows:?}");
 }
 
 #[tokio::test]

@@ -1,12 +1,16 @@
 //! The vendors' routes, from every client protocol to every provider protocol.
 
+mod allow_list;
+mod blame;
 mod caches;
+mod charges;
 mod clients;
 mod embeddings;
 mod failures;
 mod passthrough;
 mod recordings;
 mod resilience;
+mod sdk_types;
 mod translation;
 
 use serde_json::{Value, json};

@@ -7,9 +7,12 @@ use super::*;
 use crate::support::column;
 
 #[tokio::test]
-async fn marks_unknown_fields_and_beta_headers_arrive_and_the_prefix_stays_the_same_bytes() {
+async fn marks_allowed_fields_and_beta_headers_arrive_and_the_prefix_stays_the_same_bytes() {
     let provider = acting().await;
-    let (_app, client) = app_for(&provider, json!({})).await;
+    let config =
+        actor::config(&provider).replace("[models.messages]\n", "[models.messages]\nallow_fields = [\"zeta\"]\n");
+    let app = App::start(&config).await;
+    let client = app.tenant("acme", json!({})).await;
     let client =
         client.with_header("anthropic-beta", "unheard-of-2027-01-01").with_header("anthropic-version", "2026-10-21");
     let prefix = r#"{"model":"messages","zeta":{"b":1,"a":[0.1]},"tools":[{"name":"t","input_schema":{"type":"object"}}],"system":[{"type":"text","text":"é","cache_control":{"type":"ephemeral","ttl":"1h"}}],"max_tokens":9,"messages":["#;
@@ -70,7 +73,7 @@ async fn several_choices_and_media_are_reserved_and_what_has_no_bound_needs_an_a
         (app.tenant("capped", json!({"limits": {"daily_tokens": 20_000}})).await, app.tenant("free", json!({})).await);
     say(&capped, "chat", "Hi", json!({"n": 4, "max_tokens": 4000})).await.ok();
     say(&capped, "chat", "Hi", json!({"n": 5, "max_tokens": 4000})).await.refused(429, "needs up to");
-    let image = json!([{"role": "user", "content": [{"type": "image_url", "image_url": {"url": "https://pictures.example/a.png"}}]}]);
+    let image = json!([{"role": "user", "content": [{"type": "image_url", "image_url": {"url": "data:image/png;base64,AAAA"}}]}]);
     say(&capped, "chat", "", json!({"messages": image, "model": "messages"})).await.ok();
     say(&capped, "chat", "", json!({"messages": image})).await.refused(429, "needs up to");
 

@@ -9,7 +9,7 @@ async fn an_address_is_redacted_wherever_a_request_can_hold_one() {
     let provider = answering("Fine.").await;
     let (_app, client) = app_for(&provider, json!({"guardrails": [{"kind": "pii"}]})).await;
     let escaped = r#"{"to": "x\nann\u0040example.com"}"#;
-    let chat = json!({"user": ADDRESS, "metadata": {"id": ADDRESS}, "a_new_field": [ADDRESS], "messages": [
+    let chat = json!({"user": ADDRESS, "metadata": {"id": ADDRESS}, "bad_words": [ADDRESS], "messages": [
         {"role": "system", "content": ADDRESS},
         {"role": "user", "content": [{"type": "text", "text": ADDRESS}]},
         {"role": "assistant", "reasoning_content": ADDRESS, "tool_calls": [

@@ -51,11 +51,17 @@ impl wit::metrics::Guest for Store {
 }
 
 impl wit::circuits::Guest for Store {
-    async fn ask(provider: String, breaker: Breaker, now: Instant) -> Result<Circuit> {
-        circuits::ask(Backends::get().await?.brief_records(), &provider, breaker, now).await
+    async fn ask(provider: String, tenant: String, breaker: Breaker, now: Instant) -> Result<Circuit> {
+        circuits::ask(Backends::get().await?.brief_records(), &provider, &tenant, breaker, now).await
     }
 
-    async fn report(provider: String, sign: Sign, breaker: Breaker, now: Instant) -> Result<()> {
-        circuits::report(Backends::get().await?.brief_records(), &provider, sign, breaker, now).await
+    async fn report(
+        provider: String,
+        tenant: Option<String>,
+        sign: Sign,
+        breaker: Breaker,
+        now: Instant,
+    ) -> Result<()> {
+        circuits::report(Backends::get().await?.brief_records(), &provider, tenant.as_deref(), sign, breaker, now).await
     }
 }

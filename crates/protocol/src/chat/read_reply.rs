@@ -10,6 +10,7 @@ use crate::Dialect;
 use crate::failure::Failure;
 use crate::json::{Json, compact, non_empty};
 use crate::neutral::{Event, Finish, Metered, Progress, Seal};
+use crate::prepare::Tier;
 use crate::relay::Read;
 
 #[derive(Default)]
@@ -23,6 +24,7 @@ pub struct Reader {
     details: Vec<Value>,
     message_extra: Value,
     call_extras: Vec<Value>,
+    tiers: Vec<Tier>,
 }
 
 impl Reader {
@@ -46,8 +48,15 @@ impl Reader {
         let usage =
             [reply.at("usage"), reply.at("x_groq").at("usage")].into_iter().find(|usage| usage.has("prompt_tokens"));
         if let Some(usage) = usage {
-            progress.metered = Some(metered(usage, reply.text("service_tier")));
+            progress.metered = Some(metered(usage, reply));
             progress.metered_is_final = progress.finish.is_some() || failure.is_some();
+        }
+        // A stream may name its tier in other chunks than the one with the usage.
+        if reply.has("service_tier") {
+            self.tiers = Tier::all_in(reply, &["service_tier"]);
+        }
+        if let Some(metered) = &mut progress.metered {
+            metered.tiers.clone_from(&self.tiers);
         }
         failure.map_or(Ok(()), Err)
     }
@@ -177,7 +186,7 @@ impl Read for Reader {
     }
 }
 
-fn metered(usage: &Value, tier: Option<&str>) -> Metered {
+fn metered(usage: &Value, reply: &Value) -> Metered {
     let prompt = usage.count("prompt_tokens").unwrap_or(0);
     // Gemini and xAI count reasoning in the total alone.
     let output = usage
@@ -185,28 +194,43 @@ fn metered(usage: &Value, tier: Option<&str>) -> Metered {
         .unwrap_or(0)
         .max(usage.count("total_tokens").unwrap_or(0).saturating_sub(prompt));
     let mut metered =
-        from_details(prompt, usage.at("prompt_tokens_details"), output, usage.at("completion_tokens_details"), tier);
+        from_details(prompt, usage.at("prompt_tokens_details"), output, usage.at("completion_tokens_details"), reply);
     if let Some(hits) = usage.count("prompt_cache_hit_tokens").filter(|_| metered.tokens.cache_read == 0) {
         metered.tokens.cache_read = hits.min(metered.tokens.input);
         metered.tokens.input -= metered.tokens.cache_read;
     }
+    // As OpenRouter, Perplexity and xAI report them.
+    metered.web_searches = metered
+        .web_searches
+        .or(usage.at("server_tool_use").count("web_search_requests"))
+        .or(usage.count("num_search_queries"))
+        .or(usage.count("num_sources_used"));
     metered
 }
 
-/// Both of OpenAI's APIs give totals, and details that the totals include.
+/// Both of OpenAI's APIs give totals, and details that the totals include. What their tools use is beside those.
 pub fn from_details(
     prompt: u64,
     prompt_details: &Value,
     output: u64,
     output_details: &Value,
-    tier: Option<&str>,
+    reply: &Value,
 ) -> Metered {
-    let cache_read = prompt_details.count("cached_tokens").unwrap_or(0);
-    let cache_write = prompt_details.count("cache_write_tokens").unwrap_or(0);
+    let count = |holder: &Value, name| holder.count(name).unwrap_or(0);
+    let (cache_read, cache_write) =
+        (count(prompt_details, "cached_tokens"), count(prompt_details, "cache_write_tokens"));
+    let (tools, images) = (reply.at("tool_usage"), reply.at("tool_usage").at("image_gen"));
+    let (image_input, image_output) = (count(images, "input_tokens"), count(images, "output_tokens"));
+    let input = prompt.saturating_sub(cache_read + cache_write);
     Metered {
-        tokens: Tokens { input: prompt.saturating_sub(cache_read + cache_write), cache_read, cache_write, output },
-        reasoning: output_details.count("reasoning_tokens").unwrap_or(0),
-        tiers: tier.map(str::to_owned).into_iter().collect(),
+        tokens: Tokens { input: input + image_input, cache_read, cache_write, output: output + image_output },
+        reasoning: count(output_details, "reasoning_tokens"),
+        audio_input: count(prompt_details, "audio_tokens"),
+        audio_output: count(output_details, "audio_tokens"),
+        image_input,
+        image_output: image_output + count(output_details, "image_tokens"),
+        web_searches: tools.at("web_search").count("num_requests"),
+        tiers: Tier::all_in(reply, &["service_tier"]),
         ..Metered::default()
     }
 }

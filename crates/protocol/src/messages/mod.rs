@@ -2,5 +2,6 @@
 
 pub(crate) mod read_reply;
 pub(crate) mod read_request;
+mod usage;
 pub(crate) mod write_reply;
 pub(crate) mod write_request;

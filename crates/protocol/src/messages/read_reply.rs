@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
+use super::usage::Usage;
 use crate::Dialect;
 use crate::failure::Failure;
 use crate::json::Json;
@@ -14,6 +15,7 @@ use crate::relay::Read;
 pub struct Reader {
     open: BTreeMap<u64, Block>,
     calls: usize,
+    usage: Usage,
 }
 
 enum Block {
@@ -67,6 +69,13 @@ impl Reader {
         }
     }
 
+    fn meter(&mut self, usage: &Value, progress: &mut Progress) {
+        if usage.is_object() {
+            self.usage.update(usage);
+            progress.metered = Some(self.usage.metered());
+        }
+    }
+
     fn stop(&mut self, index: u64, events: &mut Vec<Event>) {
         events.extend(match self.open.remove(&index) {
             Some(Block::Thinking(data)) => Some(Event::Seal(Seal { origin: Dialect::Messages, data })),
@@ -88,6 +97,7 @@ impl Read for Reader {
             self.start(0, block, progress, events);
             self.stop(0, events);
         }
+        self.meter(reply.at("usage"), progress);
         conclude(reply, reply.at("usage"), progress)
     }
 
@@ -97,12 +107,15 @@ impl Read for Reader {
             "message_start" => {
                 let message = frame.at("message");
                 progress.identify(message.text("id"), message.text("model"));
-                meter(message.at("usage"), progress);
+                self.meter(message.at("usage"), progress);
             }
             "content_block_start" => self.start(index, frame.at("content_block"), progress, events),
             "content_block_delta" => self.delta(index, frame.at("delta"), progress, events),
             "content_block_stop" => self.stop(index, events),
-            "message_delta" => return conclude(frame.at("delta"), frame.at("usage"), progress),
+            "message_delta" => {
+                self.meter(frame.at("usage"), progress);
+                return conclude(frame.at("delta"), frame.at("usage"), progress);
+            }
             "message_stop" => progress.closed = true,
             _ if frame.has("error") => return Err(Failure::from_event(frame)),
             _ => {}
@@ -112,7 +125,6 @@ impl Read for Reader {
 }
 
 fn conclude(holder: &Value, usage: &Value, progress: &mut Progress) -> Result<(), Failure> {
-    meter(usage, progress);
     let Some(reason) = holder.text("stop_reason") else { return Ok(()) };
     progress.metered_is_final = usage.has("output_tokens");
     progress.stop_sequence = holder.text("stop_sequence").map(str::to_owned);
@@ -128,30 +140,6 @@ fn conclude(holder: &Value, usage: &Value, progress: &mut Progress) -> Result<()
         _ => Finish::Stop,
     });
     Ok(())
-}
-
-/// Usage is cumulative: a field that is present replaces its earlier value.
-fn meter(usage: &Value, progress: &mut Progress) {
-    if !usage.is_object() {
-        return;
-    }
-    let metered = progress.metered.get_or_insert_default();
-    for (known, given) in [
-        (&mut metered.tokens.input, usage.count("input_tokens")),
-        (&mut metered.tokens.cache_read, usage.count("cache_read_input_tokens")),
-        (&mut metered.tokens.cache_write, usage.count("cache_creation_input_tokens")),
-        (&mut metered.tokens.output, usage.count("output_tokens")),
-        (&mut metered.long_cache_write, usage.at("cache_creation").count("ephemeral_1h_input_tokens")),
-        (&mut metered.reasoning, usage.at("output_tokens_details").count("thinking_tokens")),
-        (&mut metered.web_searches, usage.at("server_tool_use").count("web_search_requests")),
-    ] {
-        *known = given.unwrap_or(*known);
-    }
-    for tier in ["speed", "inference_geo"].into_iter().filter_map(|field| usage.text(field)) {
-        if !metered.tiers.iter().any(|known| known == tier) {
-            metered.tiers.push(tier.to_owned());
-        }
-    }
 }
 
 /// The reply of `count_tokens`, which is free.

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use whorl_types::common::Tokens;
 
 use super::Seal;
+use crate::prepare::Tier;
 
 /// One step of a reply. A whole reply reads as the same events as a streamed one.
 #[derive(Clone, Debug, PartialEq)]
@@ -54,9 +55,20 @@ pub struct Metered {
     pub reasoning: u64,
     /// The part of `tokens.cache_write` that is kept longer, at a higher price.
     pub long_cache_write: u64,
-    pub web_searches: u64,
-    /// Names such as `fast` and `us`, each of which may have a factor in the price.
-    pub tiers: Vec<String>,
+    /// The part of `tokens.input` that is audio.
+    pub audio_input: u64,
+    /// The part of `tokens.output` that is audio.
+    pub audio_output: u64,
+    /// The part of `tokens.input` that an image model has read.
+    pub image_input: u64,
+    /// The part of `tokens.output` that is images.
+    pub image_output: u64,
+    /// Absent if the provider does not say.
+    pub web_searches: Option<u64>,
+    /// The tiers that served.
+    pub tiers: Vec<Tier>,
+    /// The passes of the model that `tokens` sums, where the provider lists them.
+    pub iterations: Vec<Metered>,
 }
 
 /// What a reply has said so far besides its content.
@@ -75,6 +87,8 @@ pub struct Progress {
     pub is_void: bool,
     /// It holds something that events cannot express, such as a citation or a second choice.
     pub has_extras: bool,
+    /// The model has reasoned, and may have shown only a summary of it.
+    pub has_reasoned: bool,
     /// Bytes and pieces of output, with those that events cannot express.
     pub output_bytes: u64,
     pub output_pieces: u64,

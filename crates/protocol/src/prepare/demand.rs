@@ -1,11 +1,11 @@
 //! The most tokens that a request can use, known without a tokeniser.
 
 use serde_json::Value;
-use whorl_types::settings::Model;
+use whorl_types::settings::{Feature, Model, Reasoning};
 
-use super::media::{self, Medium};
+use crate::Dialect;
+use crate::allow_list::{Hosted, Inventory, Medium, Work};
 use crate::json::Json;
-use crate::{Dialect, Result};
 
 /// What a local server's chat template adds. The JSON around each message covers its role markers.
 const TEMPLATE_TOKENS: u64 = 64;
@@ -16,17 +16,31 @@ const SCAFFOLD_TOKENS: u64 = 1024;
 /// The definition of a tool that the provider knows and the client runs, such as `bash`.
 const BUILT_IN_TOOL_TOKENS: u64 = 4096;
 
+/// The definitions of a set of such tools, such as a browser's thirty.
+const TOOLSET_TOKENS: u64 = 16_384;
+
 const LOW_DETAIL_TOKENS: u64 = 3000;
 
 /// At 6 kbit/s a second of audio is 1,000 characters of base64, and at most 32 tokens.
 const AUDIO_CHARACTERS_A_TOKEN: u64 = 30;
 
-/// Tools that the client runs. Any other may make the provider run the model again.
-const CLIENT_TOOLS: &[&str] =
-    &["function", "custom", "namespace", "bash", "text_editor", "computer", "memory", "local_shell", "apply_patch"];
+/// What is reserved for a tool that searches and has no limit of its own.
+const SEARCHES_A_TOOL: u64 = 10;
 
-/// Fields that make the provider search, fetch or summarise.
-const SERVER_WORK: &[&str] = &["web_search_options", "search_parameters", "plugins", "mcp_servers"];
+/// A service tier, a speed or a region, which may have a factor in the price.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Tier {
+    /// The field that chooses it, in a request and in a reply.
+    pub field: &'static str,
+    pub name: String,
+}
+
+impl Tier {
+    /// Those that `holder` names in these fields.
+    pub(crate) fn all_in(holder: &Value, fields: &[&'static str]) -> Vec<Self> {
+        fields.iter().filter_map(|&field| Some(Self { field, name: format!("{:.60}", holder.text(field)?) })).collect()
+    }
+}
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Demand {
@@ -35,64 +49,134 @@ pub struct Demand {
     pub media_count: u64,
     pub prompt_bound: u64,
     pub output_bound: u64,
-    /// The most searches that a reranker may bill.
+    /// The part of `prompt_bound` that may be audio.
+    pub audio_bound: u64,
+    pub writes_audio: bool,
+    pub writes_images: bool,
+    /// The searches to reserve for, or the most that a reranker may bill.
     pub searches: u64,
+    /// What the provider is asked to do besides running the model once.
+    pub hosted: Vec<Hosted>,
     /// What in the request has no bound, if anything.
     pub unbounded: Option<String>,
-    /// The service tiers that it asks for.
-    pub tiers: Vec<String>,
+    /// The model may reason without showing all of it.
+    pub hides_reasoning: bool,
+    /// The tiers that it asks for.
+    pub tiers: Vec<Tier>,
+    /// The field whose tier it leaves to the default of the operator's account.
+    pub open_tier: Option<&'static str>,
 }
 
 impl Demand {
-    pub(super) fn of(dialect: Dialect, body: &Value, model: &Model, output: u64) -> Result<Self> {
-        let media = media::find(dialect, body, model)?;
-        let prompt_bytes = size(body).saturating_sub(media.iter().map(|found| found.encoded_bytes).sum());
-        let tools = body.list("tools");
-        let has_format =
-            body.has("response_format") || body.at("text").has("format") || body.at("output_config").has("format");
-        let mut bound =
-            prompt_bytes + TEMPLATE_TOKENS + if has_format || !tools.is_empty() { SCAFFOLD_TOKENS } else { 0 };
-        bound += BUILT_IN_TOOL_TOKENS
-            * tools.iter().filter(|tool| !matches!(tool.kind(), "" | "function" | "custom" | "namespace")).count()
-                as u64;
-
-        let mut unbounded = None;
-        for found in &media {
-            match &found.medium {
-                Medium::Image { low_detail: true } if dialect != Dialect::Messages => bound += LOW_DETAIL_TOKENS,
-                Medium::Image { .. } => bound += u64::from(model.image_tokens),
-                Medium::Audio => bound += found.encoded_bytes.div_ceil(AUDIO_CHARACTERS_A_TOKEN),
-                Medium::Document => unbounded = Some("a PDF".to_owned()),
-                Medium::Other(kind) => unbounded = Some(format!("a part of type `{kind}`")),
-            }
+    pub(super) fn of(dialect: Dialect, body: &Value, mut inventory: Inventory, model: &Model, output: u64) -> Self {
+        // OpenAI's search models search whether or not they are asked to.
+        if dialect == Dialect::Chat && ["-search-preview", "-search-api"].iter().any(|it| model.upstream.contains(it)) {
+            inventory.add_work("web_search_options", Work::Search);
         }
+        let encoded_bytes = inventory.attachments.iter().filter_map(|attachment| attachment.encoded_bytes).sum();
+        let prompt_bytes = size(body).saturating_sub(encoded_bytes);
+        let media = Media::of(dialect, &inventory, model);
+        let mut bound = prompt_bytes + hidden_prompt(body, &inventory) + media.image_tokens + media.audio_tokens;
+
+        let mut unbounded = media.unbounded;
         if let Some(context) = model.context_tokens.map(u64::from) {
             // Whatever a medium holds, one pass of the model reads no more than its context.
             let fills_context = unbounded.take_if(|_| model.allowance_tokens.is_none()).is_some();
             bound = if fills_context { context } else { bound.min(context) };
         }
-        // Predicted tokens are billed as output when the model rejects them.
-        let predicted = body.get("prediction").map_or(0, size);
-        let tiers = ["service_tier", "speed", "inference_geo"].iter().filter_map(|field| body.text(field));
-        Ok(Self {
+
+        let writes = |modality| body.list("modalities").iter().any(|asked| asked == modality);
+        let tier_field = if dialect == Dialect::Messages { "inference_geo" } else { "service_tier" };
+        Self {
             prompt_bytes,
-            media_count: media.len() as u64,
+            media_count: (inventory.attachments.len() + inventory.unknown_parts.len()) as u64,
             prompt_bound: bound,
-            output_bound: output + predicted,
-            searches: 0,
-            unbounded: server_work(body).or(unbounded),
-            tiers: tiers.map(|tier| format!("{tier:.60}")).collect(),
-        })
+            // Predicted tokens are billed as output when the model rejects them.
+            output_bound: output + body.get("prediction").map_or(0, size),
+            audio_bound: if media.has_audio_by_url { bound } else { media.audio_tokens.min(bound) },
+            writes_audio: writes("audio") || body.has("audio"),
+            writes_images: writes("image"),
+            searches: searches(dialect, body, &inventory),
+            unbounded: inventory.hosted.first().map(|hosted| format!("`{:.60}`", hosted.name)).or(unbounded),
+            hosted: inventory.hosted,
+            hides_reasoning: hides_reasoning(body, model),
+            tiers: Tier::all_in(body, &["service_tier", "speed", "inference_geo"]),
+            open_tier: matches!(body.text(tier_field), None | Some("auto")).then_some(tier_field),
+        }
+    }
+
+    pub fn asks_for(&self, work: Work) -> bool {
+        self.hosted.iter().any(|hosted| hosted.work == work)
     }
 }
 
-fn server_work(body: &Value) -> Option<String> {
-    let runs_on_client = |kind: &str| kind.is_empty() || CLIENT_TOOLS.iter().any(|known| kind.starts_with(known));
-    let tool = body.list("tools").iter().map(Json::kind).find(|kind| !runs_on_client(kind));
-    let edits = body.at("context_management").list("edits").iter().chain(body.list("context_management"));
-    let compaction = edits.map(Json::kind).find(|kind| kind.starts_with("compact"));
-    let field = SERVER_WORK.iter().copied().find(|field| body.has(field));
-    tool.or(compaction).or(field).map(|what| format!("`{what:.60}`"))
+/// The most that a request's media can add to its prompt.
+#[derive(Default)]
+struct Media {
+    image_tokens: u64,
+    audio_tokens: u64,
+    has_audio_by_url: bool,
+    unbounded: Option<String>,
+}
+
+impl Media {
+    fn of(dialect: Dialect, inventory: &Inventory, model: &Model) -> Self {
+        let unbounded = inventory.unknown_parts.first().map(|kind| format!("a part of type `{kind:.60}`"));
+        let mut media = Self { unbounded, ..Self::default() };
+        for attachment in &inventory.attachments {
+            match (attachment.medium, attachment.encoded_bytes) {
+                (Medium::Image, _) if attachment.is_low_detail && dialect != Dialect::Messages => {
+                    media.image_tokens += LOW_DETAIL_TOKENS;
+                }
+                (Medium::Image, _) => media.image_tokens += u64::from(model.image_tokens),
+                (Medium::Audio, Some(bytes)) => media.audio_tokens += bytes.div_ceil(AUDIO_CHARACTERS_A_TOKEN),
+                (Medium::Audio, None) => {
+                    media.has_audio_by_url = true;
+                    media.unbounded = Some("audio by URL".into());
+                }
+                // Compression means that its size bounds nothing.
+                (Medium::Pdf, _) => media.unbounded = Some("a PDF".into()),
+            }
+        }
+        media
+    }
+}
+
+/// What the provider adds to the prompt.
+fn hidden_prompt(body: &Value, inventory: &Inventory) -> u64 {
+    let has_format = body.has("response_format")
+        || body.has("output_format")
+        || body.at("text").has("format")
+        || body.at("output_config").has("format");
+    let scaffold = if has_format || !inventory.tools.is_empty() { SCAFFOLD_TOKENS } else { 0 };
+    let definition = |kind: &String| match kind.as_str() {
+        "" | "function" | "custom" | "namespace" => 0,
+        kind if kind.contains("_toolset_") => TOOLSET_TOKENS,
+        _ => BUILT_IN_TOOL_TOKENS,
+    };
+    TEMPLATE_TOKENS + scaffold + inventory.tools.iter().map(definition).sum::<u64>()
+}
+
+fn searches(dialect: Dialect, body: &Value, inventory: &Inventory) -> u64 {
+    let is_asked = inventory.hosted.iter().any(|hosted| hosted.work == Work::Search);
+    match (dialect, body.count("max_tool_calls")) {
+        _ if !is_asked => 0,
+        (Dialect::Chat, _) => 1,
+        (Dialect::Responses, Some(most)) => most,
+        _ => inventory.search_limits.iter().map(|limit| limit.unwrap_or(SEARCHES_A_TOOL)).sum(),
+    }
+}
+
+fn hides_reasoning(body: &Value, model: &Model) -> bool {
+    let effort = body.text("reasoning_effort").or(body.at("reasoning").text("effort"));
+    let is_off = effort == Some("none") || body.at("thinking").kind() == "disabled";
+    let is_asked = effort.is_some() || body.has("reasoning") || body.has("thinking");
+    match model.provider.reasoning {
+        Reasoning::Shown => false,
+        Reasoning::Hidden => !is_off,
+        // A model that takes no temperature is one that reasons unasked.
+        Reasoning::ByModel => !is_off && (is_asked || !model.has(Feature::Sampling)),
+    }
 }
 
 /// About the length of the JSON, without the escapes that a model never sees.

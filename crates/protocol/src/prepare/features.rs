@@ -3,6 +3,7 @@
 use serde_json::Value;
 use whorl_types::settings::{Feature, Model};
 
+use crate::allow_list::{Attachment, Medium};
 use crate::json::Json;
 use crate::{Dialect, Result, refuse};
 
@@ -31,7 +32,23 @@ pub fn check(dialect: Dialect, body: &Value, model: &Model) -> Result<()> {
     Ok(())
 }
 
-pub fn require(feature: Feature, model: &Model) -> Result<()> {
+pub fn check_media(attachments: &[Attachment], model: &Model) -> Result<()> {
+    for attachment in attachments {
+        if let Some(role) = &attachment.foreign_role {
+            refuse!("a `{role}` message cannot carry media to this model's provider: put it in a user's message");
+        }
+        let needs: &[Feature] = match attachment.medium {
+            Medium::Image if attachment.encoded_bytes.is_none() => &[Feature::Image, Feature::ImageUrl],
+            Medium::Image => &[Feature::Image],
+            Medium::Audio => &[Feature::Audio],
+            Medium::Pdf => &[Feature::Pdf],
+        };
+        needs.iter().try_for_each(|feature| require(*feature, model))?;
+    }
+    Ok(())
+}
+
+fn require(feature: Feature, model: &Model) -> Result<()> {
     let what = match feature {
         _ if model.has(feature) => return Ok(()),
         Feature::Sampling => "a `temperature`, `top_p` or `top_k`",

@@ -101,12 +101,16 @@ fn for_chat(body: &mut Value, model: &Model) -> Result<u64> {
     Ok(choices)
 }
 
-/// Earlier turns may have been served by a provider of another dialect, whose seals this one would refuse.
-pub fn without_foreign_seals(dialect: Dialect, mut body: Value) -> Value {
+/// Takes out of earlier turns what this provider cannot use, such as the seals of a provider of another dialect.
+pub fn for_replay(dialect: Dialect, mut body: Value) -> Value {
     let is_foreign = |holder: &Value, field| holder.text(field).is_some_and(Seal::is_token);
     let Some(Value::Array(turns)) = body.get_mut(turns_field(dialect)) else { return body };
     turns.retain(|item| !is_foreign(item, "encrypted_content"));
     for turn in turns {
+        // Open models give their reasoning as text. Its id could only be used to look up a stored item.
+        if turn.kind() == "reasoning" && !turn.has("encrypted_content") && !turn.list("content").is_empty() {
+            turn.unset("id");
+        }
         if let Some(Value::Array(blocks)) = turn.get_mut("content") {
             blocks.retain(|block| !is_foreign(block, "signature"));
         }

@@ -4,24 +4,28 @@
 //! provider's JSON, so they treat a translated request and one that passes through alike.
 
 mod demand;
-mod escapes;
 mod features;
 mod fit;
 mod marks;
-mod media;
 pub mod question;
 pub(crate) mod strict;
 #[cfg(test)]
 mod tests;
 
-pub use demand::Demand;
+pub use demand::{Demand, Tier};
 use serde_json::Value;
 use whorl_types::calls::Protocol;
 use whorl_types::settings::{Feature, Model, ProviderKind};
 
 use crate::json::{Fields, Json};
 use crate::neutral::{Request, Role};
-use crate::{Dialect, Refusal, Result, chat, embeddings, messages, moderation, refuse, responses, scoring};
+use crate::{Dialect, Refusal, Result, allow_list, chat, embeddings, messages, moderation, refuse, responses, scoring};
+
+/// A vector takes four times the bytes as numbers that it takes as base64.
+const MOST_INPUTS_AS_FLOATS: usize = 64;
+
+/// No fewer than an estimate assumes.
+const BYTES_A_TOKEN: u64 = 4;
 
 /// What is called on the provider.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -79,6 +83,23 @@ impl Prepared {
     fn bare(api: Api, (body, demand): (Value, Demand)) -> Self {
         Self { api, body, client: Client::default(), demand, warnings: Vec::new(), passes_through: true }
     }
+
+    /// Asks for numbers in place of base64, which some compatible servers refuse. False if it did not ask for base64.
+    pub fn ask_for_floats(&mut self) -> bool {
+        let asked_for_base64 =
+            matches!(self.api, Api::Embeddings { .. }) && self.body.at("encoding_format") == "base64";
+        if asked_for_base64 {
+            self.body.set("encoding_format", "float");
+        }
+        asked_for_base64
+    }
+
+    /// Names OpenAI's ordinary service, where the account's default would otherwise decide.
+    pub fn ask_for_default_tier(&mut self) {
+        if self.demand.open_tier.take_if(|field| *field == "service_tier").is_some() {
+            self.body.set("service_tier", "default");
+        }
+    }
 }
 
 /// The fields that Whorl itself acts on before it knows the model.
@@ -127,21 +148,31 @@ pub fn prepare(protocol: Protocol, body: Value, model: &Model) -> Result<Prepare
     };
     let target = target(dialect, &body, model);
     let (passes_through, mut warnings) = (dialect == Some(target), Vec::new());
-    dialect.map_or(Ok(()), |dialect| escapes::check(dialect, &body))?;
+    dialect.map_or(Ok(()), |dialect| require_turns(dialect, &body))?;
     let mut body = if passes_through {
-        fit::without_foreign_seals(target, body)
+        fit::for_replay(target, body)
     } else {
         translate(dialect, target, body, model, &mut warnings)?
     };
 
+    let inventory = allow_list::check(target, &mut body, model)?;
     features::check(target, &body, model)?;
+    features::check_media(&inventory.attachments, model)?;
     strict::apply(target, &mut body)?;
     body.set("model", model.upstream.as_str());
     let counts_only = protocol == Protocol::CountTokens;
     let output = if counts_only { 0 } else { fit::for_provider(target, &mut body, model, &mut warnings)? };
-    let demand = Demand::of(target, &body, model, output)?;
+    let demand = Demand::of(target, &body, inventory, model, output);
     let api = if counts_only { Api::CountTokens } else { Api::Talk(target) };
     Ok(Prepared { api, body, client, demand, warnings, passes_through })
+}
+
+fn require_turns(dialect: Dialect, body: &Value) -> Result<()> {
+    let turns = turns_field(dialect);
+    if body.list(turns).is_empty() && !(dialect == Dialect::Responses && body.at(turns).is_string()) {
+        refuse!("`{turns}` must be a list with at least one entry");
+    }
+    Ok(())
 }
 
 /// OpenAI speaks two dialects. It is called in the client's, unless the model takes tools only in one.
@@ -197,8 +228,8 @@ fn prepare_embeddings(mut body: Value, model: &Model) -> Result<Prepared> {
     if model.provider.kind == ProviderKind::Anthropic {
         refuse!("the provider of model `{}` has no embeddings", model.name);
     }
-    escapes::check_fields(&body)?;
     let (inputs, bound) = embeddings::measure(body.at("input"))?;
+    allow_list::check_embeddings(&mut body, model)?;
     let base64 = match body.at("encoding_format") {
         Value::Null => false,
         format if format == "float" || format == "base64" => format == "base64",
@@ -207,12 +238,18 @@ fn prepare_embeddings(mut body: Value, model: &Model) -> Result<Prepared> {
     if body.at("stream") == true {
         refuse!("embeddings cannot be streamed");
     }
-    // Some compatible servers refuse base64. The reply is converted.
-    if base64 && model.provider.kind == ProviderKind::OpenaiCompat {
+    // Some compatible servers refuse base64, so they are asked for it only where numbers would be a burden.
+    if base64 && model.provider.kind == ProviderKind::OpenaiCompat && inputs <= MOST_INPUTS_AS_FLOATS {
         body.set("encoding_format", "float");
     }
     body.set("model", model.upstream.as_str());
-    let demand = Demand { prompt_bytes: bound, prompt_bound: bound, ..Demand::default() };
+    // A list of tokens has no text to estimate from, and each of its entries is a whole token.
+    let is_text = body.at("input").is_string() || body.list("input").iter().all(Value::is_string);
+    let demand = Demand {
+        prompt_bytes: if is_text { bound } else { bound * BYTES_A_TOKEN },
+        prompt_bound: bound,
+        ..Demand::default()
+    };
     Ok(Prepared::bare(Api::Embeddings { inputs, base64 }, (body, demand)))
 }
 

@@ -5,7 +5,8 @@ use super::*;
 
 fn model(kind: &str, upstream: &str) -> Model {
     let config = format!(
-        "[providers.p]\nkind = \"{kind}\"\nendpoint = \"http://localhost\"\n[models.m]\nprovider = \"p\"\nupstream = \"{upstream}\""
+        "[providers.p]\nkind = \"{kind}\"\nendpoint = \"http://localhost\"\nallow_urls = true\n\
+         [models.m]\nprovider = \"p\"\nupstream = \"{upstream}\""
     );
     whorl_config::load(&config, &Secrets::default()).unwrap().models.remove(0)
 }
@@ -225,4 +226,33 @@ fn what_a_provider_would_reject_or_misread_is_refused_before_the_call() {
     }
     let stops = chat(json!({"stop_sequences": ["a", "b", "c", "d", "e"]}));
     assert!(refusal(Protocol::Messages, stops, &model("openai", "m")).contains("at most 4"));
+}
+
+#[test]
+fn a_server_that_needs_no_key_is_sent_no_url_whichever_api_it_speaks() {
+    let config =
+        "[providers.openai_responses]\nendpoint = \"http://localhost\"\n[models.m]\nprovider = \"openai_responses\"";
+    let local = whorl_config::load(config, &Secrets::default()).unwrap().models.remove(0);
+    let file = json!({"type": "input_file", "file_url": "https://a.example"});
+    for body in [
+        json!({"input": [{"type": "function_call_output", "call_id": "c", "output": [file]}]}),
+        json!({"input": "Hi", "tools": [{"type": "mcp", "server_url": "https://a.example"}]}),
+    ] {
+        assert!(refusal(Protocol::Responses, body, &local).contains("`allow_urls`"));
+    }
+}
+
+#[test]
+fn a_pdf_that_a_providers_tool_has_fetched_is_reserved_when_it_is_replayed() {
+    let pdf = json!({"type": "document", "source": {"type": "base64", "data": "AAAA"}});
+    let result = json!({"type": "web_fetch_tool_result", "content": {"type": "web_fetch_result", "content": pdf}});
+    let prepared = prepare(Protocol::Messages, with_part("assistant", result), &model("anthropic", "claude-haiku-4-5"));
+    assert_eq!(prepared.unwrap().demand.prompt_bound, 200_000);
+}
+
+#[test]
+fn reasoning_that_is_replayed_as_text_loses_its_id() {
+    let content = json!([{"type": "reasoning_text", "text": "Hm."}]);
+    let body = json!({"input": [{"type": "reasoning", "id": "rs_1", "content": content}]});
+    assert_eq!(sent(Protocol::Responses, body, "openai")["input"], json!([{"type": "reasoning", "content": content}]));
 }

@@ -19,7 +19,7 @@ use crate::messages::write_request::input;
 use crate::neutral::{Event, Finish, Metered, Part, Progress, Step, Transcript};
 use crate::prepare::{Api, Client};
 use crate::sse::{self, Frame};
-use crate::{Dialect, carried, chat};
+use crate::{Dialect, carried, chat, embeddings};
 
 /// A provider does not always reply in the form that was asked for, so its first byte decides.
 enum Form {
@@ -135,6 +135,7 @@ impl Relay {
     fn translate(&mut self, events: Vec<Event>) {
         for event in events {
             self.has_calls |= matches!(event, Event::ToolCall { .. });
+            self.progress.has_reasoned |= matches!(event, Event::Reasoning(_) | Event::Seal(_));
             let bytes = match &event {
                 Event::Text(text)
                 | Event::Refusal(text)
@@ -182,12 +183,18 @@ impl Relay {
     /// Call it when the provider's bytes have ended. Fails unless they held a complete reply.
     pub fn end(&mut self) -> Result<(), Failure> {
         let mut events = Vec::new();
-        if let Form::Whole(bytes) = &mut self.form {
-            let mut json = parse(bytes)?;
-            self.reader.whole(&mut json, &mut self.progress, &mut events)?;
-            if self.reader.take_repaired() {
-                *bytes = json.to_string().into_bytes();
+        match (&mut self.form, self.api) {
+            (Form::Whole(bytes), Api::Embeddings { inputs, base64 }) => {
+                embeddings::read_reply(bytes, inputs, base64, &mut self.progress)?;
             }
+            (Form::Whole(bytes), _) => {
+                let mut json = parse(bytes)?;
+                self.reader.whole(&mut json, &mut self.progress, &mut events)?;
+                if self.reader.take_repaired() {
+                    *bytes = json.to_string().into_bytes();
+                }
+            }
+            (Form::Unknown | Form::Stream(_), _) => {}
         }
         if self.progress.finish.is_none() {
             return Err(Failure::new(Fault::Malformed, "its reply ended before it was complete"));
@@ -224,10 +231,13 @@ impl Relay {
             seed: &self.seed,
             created: self.created,
         };
-        match (&mut self.writer, &self.form) {
+        match (&mut self.writer, &mut self.form) {
             (Some(writer), _) if !self.client.stream => return Ok(writer.whole(&reply).to_string()),
             (Some(writer), _) => self.held.extend(writer.end(&reply)),
-            (None, Form::Whole(bytes)) => return Ok(String::from_utf8_lossy(bytes).into_owned()),
+            (None, Form::Whole(bytes)) => {
+                let text = String::from_utf8(std::mem::take(bytes));
+                return Ok(text.unwrap_or_else(|invalid| String::from_utf8_lossy(invalid.as_bytes()).into_owned()));
+            }
             (None, _) => self.held.extend(match self.api {
                 Api::Talk(Dialect::Chat) => Some(Frame::data(chat::DONE.into())),
                 Api::Talk(Dialect::Messages) if !self.progress.closed => {

@@ -7,7 +7,7 @@ use crate::failure::Failure;
 use crate::neutral::{self, Event, Finish, Metered, Part, Progress, Step, Transcript};
 use crate::prepare::{Api, Client};
 use crate::sse::Frame;
-use crate::{Dialect, chat, embeddings, messages, responses, scoring};
+use crate::{Dialect, chat, messages, responses, scoring};
 
 pub(crate) trait Read {
     fn whole(&mut self, reply: &mut Value, progress: &mut Progress, events: &mut Vec<Event>) -> Result<(), Failure>;
@@ -53,8 +53,8 @@ pub(super) fn reader(api: Api, seed: &str) -> Box<dyn Read> {
         Api::Talk(Dialect::Chat) => Box::new(chat::read_reply::Reader::new(seed)),
         Api::Talk(Dialect::Responses) => Box::new(responses::read_reply::Reader::default()),
         Api::Talk(Dialect::Messages) => Box::new(messages::read_reply::Reader::default()),
-        Api::Embeddings { inputs, base64 } => Box::new(embeddings::Reader { inputs, base64, converted: false }),
-        Api::Scoring(_) => Box::new(scoring::Reader),
+        // For embeddings it only refuses a stream: the relay reads their bytes without building a tree.
+        Api::Scoring(_) | Api::Embeddings { .. } => Box::new(scoring::Reader),
         Api::CountTokens => Box::new(messages::read_reply::CountReader),
     }
 }

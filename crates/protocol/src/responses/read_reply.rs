@@ -17,7 +17,9 @@ pub struct Reader {
     calls: BTreeMap<u64, usize>,
     /// Items whose content has come as deltas, and so is not read again when they are done.
     streamed: BTreeSet<u64>,
+    /// For a reply that does not count its searches itself.
     web_searches: u64,
+    has_drawn: bool,
 }
 
 impl Reader {
@@ -30,14 +32,19 @@ impl Reader {
             }
             "function_call" | "message" => {}
             // Hidden reasoning can take minutes. From here on the client gets a reply, and pings.
-            "reasoning" => progress.count_output(0),
+            "reasoning" => {
+                progress.has_reasoned = true;
+                progress.count_output(0);
+            }
             _ => progress.count_extra(0),
         }
     }
 
     fn done(&mut self, index: u64, item: &Value, progress: &mut Progress, events: &mut Vec<Event>) {
         self.added(index, item, progress, events);
-        self.web_searches += u64::from(item.kind() == "web_search_call");
+        let reads_a_page = matches!(item.at("action").kind(), "open_page" | "find_in_page" | "find");
+        self.web_searches += u64::from(item.kind() == "web_search_call" && !reads_a_page);
+        self.has_drawn |= item.kind() == "image_generation_call" && item.at("status") != "failed";
         progress.has_extras |= item
             .list("content")
             .iter()
@@ -63,11 +70,12 @@ impl Reader {
         let usage = response.at("usage");
         if let (Some(input), Some(output)) = (usage.count("input_tokens"), usage.count("output_tokens")) {
             let details = usage.at("input_tokens_details");
-            let mut metered =
-                from_details(input, details, output, usage.at("output_tokens_details"), response.text("service_tier"));
+            let mut metered = from_details(input, details, output, usage.at("output_tokens_details"), response);
             metered.long_cache_write = details.at("cache_write_tokens_details").count("ttl_12h_tokens").unwrap_or(0);
-            metered.web_searches = self.web_searches;
-            (progress.metered, progress.metered_is_final) = (Some(metered), true);
+            metered.web_searches.get_or_insert(self.web_searches);
+            // The tokens of an image are not always reported.
+            progress.metered_is_final = !self.has_drawn || metered.image_output > 0;
+            progress.metered = Some(metered);
         }
         progress.finish = match response.text("status") {
             _ if response.has("error") => return Err(Failure::from_event(response)),

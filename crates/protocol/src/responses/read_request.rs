@@ -4,12 +4,15 @@ use super::{ENCRYPTED_REASONING, namespaces};
 use crate::chat::read_request::{format, function, require_function, shared, tool_choice};
 use crate::json::{Content, Fields, Json};
 use crate::neutral::{Media, MediaKind, Part, Request, Role, Seal, Source, Tool};
-use crate::{Dialect, Result};
+use crate::{Dialect, Result, refuse};
 
 const HINTS: &[&str] =
     &["metadata", "client_metadata", "prompt_cache_key", "prompt_cache_options", "prompt_cache_retention"];
 
 pub fn read(mut body: Fields, left_out: &mut Vec<String>) -> Result<Request> {
+    if let Some(name) = ["previous_response_id", "conversation"].into_iter().find(|name| body.raw(name).is_some()) {
+        refuse!("`{name}` is refused, since Whorl is stateless: send the whole conversation");
+    }
     let (mut text, mut reasoning) = (body.object("text")?, body.object("reasoning")?);
     left_out.extend((body.optional("store")? == Some(true)).then(|| "store".to_owned()));
     let mut request = Request {
