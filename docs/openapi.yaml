@@ -659,6 +659,11 @@ paths:
       responses:
         "200": { $ref: "#/components/responses/Prompt" }
         default: { $ref: "#/components/responses/Error" }
+    delete:
+      summary: Delete a prompt with its versions and labels
+      responses:
+        "200": { $ref: "#/components/responses/Deleted" }
+        default: { $ref: "#/components/responses/Error" }
   /v1/prompts/{name}/versions:
     parameters: [{ $ref: "#/components/parameters/name" }]
     get:
@@ -693,6 +698,11 @@ paths:
       requestBody: { $ref: "#/components/requestBodies/LabelChange" }
       responses:
         "200": { $ref: "#/components/responses/Label" }
+        default: { $ref: "#/components/responses/Error" }
+    delete:
+      summary: Delete a label with its history
+      responses:
+        "200": { $ref: "#/components/responses/Deleted" }
         default: { $ref: "#/components/responses/Error" }
   /v1/prompts/{name}/labels/{label}/rollback:
     parameters: [{ $ref: "#/components/parameters/name" }, { $ref: "#/components/parameters/label" }]
@@ -780,6 +790,11 @@ paths:
       responses:
         "200": { $ref: "#/components/responses/Run" }
         default: { $ref: "#/components/responses/Error" }
+    delete:
+      summary: Delete a stored run
+      responses:
+        "200": { $ref: "#/components/responses/Deleted" }
+        default: { $ref: "#/components/responses/Error" }
   /v1/runs/{id}/resume:
     parameters: [{ $ref: "#/components/parameters/id" }]
     post:
@@ -808,6 +823,11 @@ paths:
       summary: Read a run with its cases
       responses:
         "200": { $ref: "#/components/responses/Eval" }
+        default: { $ref: "#/components/responses/Error" }
+    delete:
+      summary: Delete a run with its cases
+      responses:
+        "200": { $ref: "#/components/responses/Deleted" }
         default: { $ref: "#/components/responses/Error" }
   /v1/evals/{id}/advance:
     parameters: [{ $ref: "#/components/parameters/id" }]
@@ -1183,7 +1203,7 @@ components:
               action: { enum: [block, redact, mask, flag] }
     Limits:
       type: [object, "null"]
-      description: What is not set is not limited
+      description: For a tenant, a field that is left out is as the configuration has it, and `null` lifts it. Elsewhere neither limits
       additionalProperties: false
       properties:
         daily_tokens: { type: [integer, "null"], minimum: 0 }
@@ -1195,7 +1215,7 @@ components:
     TenantSettings:
       type: object
       properties:
-        limits: { $ref: "#/components/schemas/Limits", description: "Replaces the configuration's `[limits]` as a whole" }
+        limits: { $ref: "#/components/schemas/Limits", description: "Each field replaces that of the configuration's `[limits]`" }
         project_limits: { type: object, additionalProperties: { $ref: "#/components/schemas/Limits" } }
         user_limits: { $ref: "#/components/schemas/Limits", description: For each end user alike }
         guardrails: { $ref: "#/components/schemas/Guardrails" }
@@ -1282,7 +1302,7 @@ components:
       allOf:
         - { $ref: "#/components/schemas/Origin" }
         - { $ref: "#/components/schemas/Usage" }
-        - { type: object, required: [outcome], properties: { outcome: { type: string, examples: [ok, abandoned, timeout] } } }
+        - { type: object, required: [outcome], properties: { outcome: { type: string, examples: [ok, abandoned, timeout, lost] } } }
     Reservation:
       allOf:
         - { $ref: "#/components/schemas/Origin" }
@@ -1320,9 +1340,9 @@ components:
         metadata: { type: [object, "null"] }
         type: { enum: [document, conversation, workflow, episodic], default: document }
         importance: { type: number, minimum: 0, maximum: 1, default: 0.5 }
-        user: { type: [string, "null"] }
+        user: { type: [string, "null"], description: "If it is left out, it stays as it was. So do `scopes`, `sensitive` and `expires_at`" }
         scopes: { $ref: "#/components/schemas/Labels" }
-        sensitive: { type: boolean, default: false }
+        sensitive: { type: boolean }
         created_at: { type: [string, "null"], format: date-time }
         expires_at: { type: [string, "null"], format: date-time }
         source_file: { type: [string, "null"] }

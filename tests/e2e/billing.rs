@@ -80,7 +80,7 @@ async fn the_command_line_sets_caps_makes_keys_and_reports_as_a_table_and_as_saf
     let set = json("tenant set new --daily-tokens none --json").await;
     assert_eq!(
         (&set["limits"], &set["project_limits"]),
-        (&json!({"daily_usd": "2.5"}), &json!({"web": {"monthly_tokens": 7}}))
+        (&json!({"daily_tokens": null, "daily_usd": "2.5"}), &json!({"web": {"monthly_tokens": 7}}))
     );
     let key = json("tenant key new --project web --json").await;
     assert_eq!(app.client(key["key"].as_str()).get("/v1/usage?scope=project").await.ok()["month"]["token_limit"], 7);

@@ -82,10 +82,11 @@ async fn a_cap_that_is_set_later_counts_what_was_spent_before() {
 async fn a_client_that_leaves_pays_for_the_input_and_what_was_delivered(stores: Stores) {
     let words: Vec<String> = (1..=500).map(|n| format!("w{n} ")).collect();
     let words: Vec<&str> = words.iter().map(String::as_str).collect();
+    let mut app = stores.app("").await;
     for (kind, frames) in KINDS {
         let stalling = Script::stream(frames(&words, (40, 500))).after(PREAMBLE + 100, Step::Hold);
         let provider = Provider::in_turn([stalling, right_answer(frames)]).await;
-        let app = stores.app(&provider.config(kind)).await;
+        app = stores.launch(&provider.config(kind)).start_in(app.kill()).await;
         let client = tenant_with_help(&app, kind, json!({"limits": {"daily_tokens": 6000}})).await;
         let earlier = usage_rows(&app).await.len();
         client.leave_at(GENERATE, question(json!({"stream": true})), "w100 ").await;

@@ -133,7 +133,7 @@ async fn replicas_that_start_together_migrate_once(stores: Stores) {
         reply.ok();
     }
     let postgres = stores.postgres.as_ref().unwrap();
-    assert_eq!(postgres.query("SELECT version FROM whorl_migrations"), "1");
+    assert_eq!(postgres.query("SELECT version FROM whorl_migrations ORDER BY 1"), "1\n2");
     postgres.query("INSERT INTO whorl_migrations VALUES (99)");
     stores.app("").await.client(None).get("/healthz").await.refused(503, "format 99");
 }

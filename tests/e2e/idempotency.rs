@@ -6,7 +6,7 @@ use whorl_e2e::provider::Step;
 use whorl_e2e::{App, Provider, Script, Stores, eventually, on_backends, scripts};
 
 use crate::caps::{CHAT, chat, spend};
-use crate::support::{right_answer, stored_bytes, usage_rows};
+use crate::support::{app_on, right_answer, stored_bytes, usage_rows};
 
 async fn repeats_at_once_and_later_get_the_first_reply_and_cost_once(stores: Stores) {
     let provider = Provider::always(right_answer(scripts::openai).after(0, Step::Hold)).await;
@@ -51,4 +51,21 @@ async fn a_call_that_failed_runs_again() {
     let app = App::start(&provider.config("openai_compat")).await;
     let client = app.tenant("acme", json!({})).await.with_header("idempotency-key", "k");
     assert_eq!([spend(&client, 9, json!({})).await.status, spend(&client, 9, json!({})).await.status], [400, 200]);
+}
+
+#[tokio::test]
+async fn a_key_stands_for_the_headers_and_the_query_that_shape_the_reply() {
+    let provider = Provider::always(right_answer(scripts::openai)).await;
+    let (_app, client) = app_on(&provider, "openai_compat").await;
+    let client = client.with_header("idempotency-key", "k");
+    spend(&client, 9, json!({})).await.ok();
+    for (name, value) in [("x-whorl-namespace", "help"), ("anthropic-beta", "a"), ("content-type", "application/yaml")]
+    {
+        spend(&client.with_header(name, value), 9, json!({})).await.refused(422, "different request");
+    }
+    client.post(&format!("{CHAT}?beta=true"), chat(9, json!({}))).await.refused(422, "different request");
+
+    // An SDK's retry differs in these.
+    let retry = client.with_header("x-stainless-retry-count", "1").with_header("x-request-id", "other");
+    assert_eq!(spend(&retry, 9, json!({})).await.header("idempotent-replayed"), Some("true"));
 }

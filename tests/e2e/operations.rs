@@ -72,8 +72,7 @@ async fn every_key_can_be_rotated() {
     let app = App::start(&config).await;
     let old = in_use(&app).await;
     let made = app.admin.post("/v1/admin/tenants/acme/keys", json!({})).await.ok();
-    let old_id = old.key.as_ref().unwrap().split('_').nth(1).unwrap();
-    app.admin.delete(&format!("/v1/admin/tenants/acme/keys/{old_id}")).await.ok();
+    app.admin.delete(&key_route(&old)).await.ok();
     old.get("/v1/usage").await.refused(401, "not valid");
 
     let client = app.client(made["key"].as_str());
@@ -111,7 +110,7 @@ async fn a_release_serves_beside_a_later_one_for_as_long_as_that_allows(stores: 
     let (_provider, config) = provider().await;
     let mut app = stores.app(&config).await;
     let client = in_use(&app).await;
-    for (version, oldest_reader) in [(2, 1), (3, 2)] {
+    for (version, oldest_reader) in [(3, 2), (4, 3)] {
         let migration = format!(
             "ALTER TABLE usage ADD COLUMN later{version} TEXT; ALTER TABLE reservations ADD COLUMN later{version} TEXT;
              DELETE FROM tallies WHERE sheet = 'format'; INSERT INTO tallies VALUES ('format', 'oldest_reader', {oldest_reader});"
@@ -124,8 +123,8 @@ async fn a_release_serves_beside_a_later_one_for_as_long_as_that_allows(stores: 
         }
         app = stores.launch(&config).start_in(app.kill()).await;
         match oldest_reader {
-            1 => assert_whole(&client.at(&app.url)).await,
-            _ => drop(app.admin.get("/healthz").await.refused(503, "has format 3")),
+            2 => assert_whole(&client.at(&app.url)).await,
+            _ => drop(app.admin.get("/healthz").await.refused(503, "has format 4")),
         }
     }
 }
@@ -149,13 +148,30 @@ async fn a_store_of_each_format_opens_whole() {
         for file in ["sqlite_db.db", "sqlite_key_value.db"] {
             fs::copy(fixture.join(file), dir.path().join(".spin").join(file)).unwrap();
         }
-        let app = Launch::new("").start_in(dir).await;
+        // What expires is to be read as on the day that it was written.
+        let database = rusqlite::Connection::open(dir.path().join(".spin/sqlite_db.db")).unwrap();
+        database.execute("UPDATE records SET expires_at = NULL WHERE path GLOB 'demo/*'", []).unwrap();
+        let app = Launch::new("[limits]\nmonthly_tokens = 1").start_in(dir).await;
         let client = app.client(Some(fs::read_to_string(fixture.join("made-up-key.txt")).unwrap().trim()));
         assert_eq!(ask(&client, json!({"query": "How long does a refund take?"})).await.ok()["status"], "supported");
         assert_eq!(client.get("/v1/memory/help/documents/sealed").await.ok()["text"], "The café code is 4711.");
         let rendered = client.post("/v1/prompts/greet/render", json!({"label": "production"})).await.ok();
         assert_eq!(rendered["text"], "Be brief.");
-        assert_eq!(client.get("/v1/evals").await.ok()["data"][0]["suite"], "smoke");
+        let usage = client.get("/v1/usage").await.ok();
+        assert_eq!([&usage["day"]["token_limit"], &usage["month"]["token_limit"]], [&json!(200_000), &json!(null)]);
+        assert!(app.admin.get("/v1/admin/tenants/demo/keys").await.ok().to_string().contains("4441720f1e5d94cd"));
+        for trace in column(&client.get("/v1/traces").await.ok()["data"], "id").as_array().unwrap() {
+            client.get(&format!("/v1/traces/{}", trace.as_str().unwrap())).await.ok();
+        }
+        if !fixture.ends_with("1") {
+            assert_eq!(client.get("/v1/runs/kept").await.ok()["output"][0]["document_id"], "refunds.md");
+        }
+
+        // An eval of a bare model rests on no document.
+        client.delete("/v1/memory/help/documents/brewing.md").await.ok();
+        let listed = client.get("/v1/evals").await.ok();
+        let eval = client.get(&format!("/v1/evals/{}", listed["data"][0]["id"].as_str().unwrap())).await.ok();
+        assert_eq!([&eval["suite"], &eval["cases"][0]["attempts"][0]["output"]], ["smoke", "Hello"]);
         let rows = app.admin.get("/v1/admin/usage/events?from=2026-01-01").await.ok();
         assert_eq!(rows["data"][0]["usd"], "0.000054");
     }

@@ -7,7 +7,7 @@ use tempfile::TempDir;
 use whorl_e2e::{App, Client};
 
 use crate::ingest::{document, folder, ingest};
-use crate::support::{command, store};
+use crate::support::{command, store, token};
 
 async fn start() -> (App, Client) {
     let app = App::start("").await;
@@ -128,4 +128,16 @@ async fn a_restriction_stays_until_a_run_lifts_it_by_name() {
 
     expect(&hr, &dir, "pay.jsonl --no-scopes", true, "1 updated").await;
     assert_eq!(document(&client, "pay").await["scopes"], json!([]));
+}
+
+#[tokio::test]
+async fn a_browser_is_not_told_the_folder() {
+    let (_app, client) = start().await;
+    expect(&client, &folder(&[("a.txt", b"Tea.")]), ".", true, "1 created").await;
+    let browser = token(&client, json!({"user": "ann", "namespaces": ["docs"], "allow": ["query"]})).await;
+    let hit =
+        async |by: &Client| by.post("/v1/memory/docs/query", json!({"query": "tea"})).await.ok()["hits"][0].take();
+    assert!(hit(&client).await["source_file"].as_str().unwrap().ends_with("//a.txt"));
+    let shown = hit(&browser).await;
+    assert_eq!((&shown["document_id"], shown.get("source_file")), (&json!("a.txt"), None));
 }

@@ -1,7 +1,7 @@
 //! The small corpus and the helpers that several test files use.
 
 use serde_json::{Value, json};
-use whorl_e2e::{App, Client, Provider, Reply, Script, scripts};
+use whorl_e2e::{App, Client, Provider, Reply, Script, eventually, scripts};
 
 pub const REFUNDS: &str = "The café 🙂 pays back. Refunds take 30 days.";
 pub const GENERATE: &str = "/v1/generate";
@@ -100,4 +100,24 @@ pub async fn command(client: &Client, dir: &std::path::Path, line: &str) -> (i32
     whorl.args(line.split(' ')).args(["--url", &client.url, "--key", client.key.as_ref().unwrap()]);
     let output = tokio::process::Command::from(whorl).kill_on_drop(true).output().await.unwrap();
     (output.status.code().unwrap(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
+}
+
+/// Runs `request` until the provider has had `calls` calls and holds the last, then `meanwhile`, and then lets it go on.
+pub async fn interrupted<T>(
+    provider: &Provider,
+    calls: usize,
+    request: impl Future<Output = T>,
+    meanwhile: impl Future<Output = ()>,
+) -> T {
+    let interruption = async {
+        eventually("the provider is called", async || (provider.calls() >= calls).then_some(())).await;
+        meanwhile.await;
+        provider.release();
+    };
+    tokio::join!(request, interruption).0
+}
+
+/// The route of a client's own key, which belongs to the tenant `acme`.
+pub fn key_route(client: &Client) -> String {
+    format!("/v1/admin/tenants/acme/keys/{}", client.key.as_ref().unwrap().split('_').nth(1).unwrap())
 }

@@ -11,7 +11,10 @@ async fn put_replaces_the_settings_and_patch_merges_them(stores: Stores) {
     let app = stores.app("").await;
     let created = app.admin.put(ACME, json!({"limits": {"daily_tokens": 5, "monthly_tokens": 9}})).await.ok();
     let patched = app.admin.patch(ACME, json!({"disabled": true, "limits": {"daily_tokens": null}})).await.ok();
-    assert_eq!((&patched["limits"], &patched["disabled"]), (&json!({"monthly_tokens": 9}), &json!(true)));
+    assert_eq!(
+        (&patched["limits"], &patched["disabled"]),
+        (&json!({"daily_tokens": null, "monthly_tokens": 9}), &json!(true))
+    );
     assert_eq!(app.admin.get(ACME).await.ok(), patched);
 
     let replaced = app.admin.put(ACME, json!({})).await.ok();
@@ -40,9 +43,10 @@ async fn put_replaces_the_settings_and_patch_merges_them(stores: Stores) {
 #[tokio::test]
 async fn patching_one_limit_keeps_the_others_of_the_configuration() {
     let app = App::start("limits.daily_usd = 5").await;
-    app.admin.put(ACME, json!({})).await.ok();
+    let client = app.tenant("acme", json!({})).await;
     let patched = app.admin.patch(ACME, json!({"limits": {"requests_per_minute": 60}})).await.ok();
-    assert_eq!(patched["limits"], json!({"daily_usd": "5", "requests_per_minute": 60}));
+    assert_eq!(patched["limits"], json!({"requests_per_minute": 60}));
+    assert_eq!(client.get("/v1/usage").await.ok()["day"]["usd_limit"], "5");
 }
 
 async fn lists_are_paged_by_cursor(stores: Stores) {

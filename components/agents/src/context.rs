@@ -5,12 +5,13 @@ use std::cell::{Cell, RefCell};
 use futures::channel::mpsc::UnboundedSender;
 use serde_json::Value;
 use whorl_protocol::sse::Frame;
-use whorl_types::Error;
-use whorl_types::common::{Caller, Report};
+use whorl_types::common::{Caller, Report, Source};
+use whorl_types::{Error, sources};
 use wit_bindgen::{StreamReader, StreamWriter};
 
 use crate::Result;
 use crate::bindings::whorl::moderation::screening::{self, Stage};
+use crate::bindings::whorl::store::authority;
 use crate::bindings::wit_stream;
 
 pub struct Shared {
@@ -24,6 +25,11 @@ pub struct Shared {
 impl Shared {
     pub fn new(events: UnboundedSender<String>) -> Self {
         Self { report: RefCell::default(), is_private: Cell::new(false), events, signals: Some(Vec::new()).into() }
+    }
+
+    /// Notes that the run has read these.
+    pub fn rest_on(&self, more: &[Source]) {
+        sources::add(&mut self.report.borrow_mut().sources, more.iter().cloned());
     }
 
     pub fn stop(&self) {
@@ -40,6 +46,16 @@ pub struct Context<'a> {
 }
 
 impl Context<'_> {
+    /// The caller, with all that the run has read so far.
+    pub fn writer(&self) -> Caller {
+        Caller { sources: self.shared.report.borrow().sources.clone(), ..self.caller.clone() }
+    }
+
+    /// The same under its tenant's present settings, for the next call. Fails if its authority has ended.
+    pub async fn renewed(&self) -> Result<Caller> {
+        authority::renew(self.writer()).await
+    }
+
     pub fn emit(&self, event: &str, mut data: Value) {
         if let (Some(fields), Some(step)) = (data.as_object_mut(), self.step) {
             fields.insert("workflow_step".into(), step.into());

@@ -5,7 +5,7 @@ use sha2::{Digest, Sha256};
 use whorl_definitions::require;
 use whorl_types::Error;
 use whorl_types::common::Caller;
-use whorl_types::documents::{Attributes, Document, Hit, Kind, Query};
+use whorl_types::documents::{Attributes, Document, Hit, Kind, Query, Restrictions};
 
 use crate::Result;
 use crate::bindings::whorl::memory::collections::{self, Batch};
@@ -52,8 +52,11 @@ pub async fn store(
     let is_private = context.shared.is_private.get();
     require!(!is_private, "nothing is stored after a sensitive or scoped document has been read");
     let attributes = Attributes { kind: Kind::Episodic, user: caller.user.clone(), ..Attributes::default() };
-    let batch =
-        Batch { documents: vec![Document { id: id.clone(), text, attributes }], language: None, dry_run: false };
+    let mut left_out = Restrictions::all();
+    left_out.set(Restrictions::USER, caller.user.is_none());
+    let documents = vec![(Document { id: id.clone(), text, attributes }, left_out)];
+    let batch = Batch { documents, language: None, dry_run: false };
+    let caller = Caller { sources: context.writer().sources, ..caller };
     let (mut receipts, report) = collections::ingest(caller, namespace.to_owned(), batch).await?;
     let cost = context.charge(report);
     let receipt = receipts.pop().unwrap_or_else(|| Err(Error::Storage("the note was not stored".into())))?;

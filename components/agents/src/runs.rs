@@ -9,7 +9,7 @@ use whorl_definitions::agent::Agent;
 use whorl_definitions::workflow::Workflow;
 use whorl_definitions::{check_name, from_json, from_value, require};
 use whorl_guest::streams::{self, Sink};
-use whorl_records::{Kind, Lease};
+use whorl_records::{self as records, Drawer, Kind, Lease};
 use whorl_types::Error;
 use whorl_types::common::{Caller, Report};
 use wit_bindgen::StreamReader;
@@ -101,7 +101,7 @@ impl Active {
                 workflow::check(&workflow, Some(&caller.tenant)).await?;
                 let stored =
                     Stored::new(&caller, Work::Workflow { job: Job { workflow, inputs }.into(), output: None });
-                slot.save(&stored.holder, &stored).await?;
+                slot.save(&caller, &stored.holder, &stored).await?;
             }
         }
         Self::resume(caller, id, Vec::new()).await
@@ -117,14 +117,14 @@ impl Active {
             Work::Agent(progress) => progress.accept(results)?,
             Work::Workflow { .. } => require!(results.is_empty(), "a workflow takes no `results`"),
         }
-        let lease = Some(Lease::take(&caller.tenant, format!("run/{id}")).await?);
+        let lease = Some(take_lease(&caller, &id).await?);
         Ok(Self { id, caller, stored, slot, lease })
     }
 
     async fn work(&mut self, shared: &Shared) -> Result<Value> {
         let Self { caller, stored: Stored { holder, serial, work, .. }, slot, .. } = self;
         let context = Context { caller, shared, step: None };
-        let is_stored = slot.is_stored();
+        shared.rest_on(&slot.sources);
         let ended = match work {
             Work::Agent(progress) if progress.answer.is_some() => Ok(()),
             Work::Agent(progress) => agent::run(context, progress, &mut Keeper { slot, holder, serial }).await,
@@ -133,11 +133,13 @@ impl Active {
         };
         self.stored.failure = ended.as_ref().err().filter(|error| !error.is_retryable()).map(Error::to_string);
         let can_go_on = ended.is_err() && self.stored.failure.is_none();
-        // A stored run needs its end, and any other needs storing only to be resumed.
-        if is_stored != can_go_on {
-            self.slot.save(&self.stored.holder, &self.stored).await?;
-        }
-        ended?;
+        // A stored run needs its end and its sources. Any other needs storing only to be resumed.
+        let saved = if self.slot.is_stored() || can_go_on {
+            self.slot.save(&context.writer(), &self.stored.holder, &self.stored).await
+        } else {
+            Ok(())
+        };
+        ended.and(saved)?;
         self.stored.show(&self.caller.tenant).await
     }
 }
@@ -150,12 +152,13 @@ struct Keeper<'a> {
 
 /// An agent's run is stored from the moment at which it first waits for its client, or fails in a way that may pass.
 impl Keep for Keeper<'_> {
-    async fn keep(&mut self, progress: &Progress) -> Result<()> {
+    async fn keep(&mut self, context: Context<'_>, progress: &Progress) -> Result<()> {
         if !self.slot.is_stored() && !progress.is_waiting() {
             return Ok(());
         }
         let (holder, serial) = (self.holder.clone(), self.serial.to_owned());
-        self.slot.save(self.holder, &Stored { holder, serial, work: Work::Agent(progress), failure: None }).await
+        let stored = Stored { holder, serial, work: Work::Agent(progress), failure: None };
+        self.slot.save(&context.writer(), self.holder, &stored).await
     }
 }
 
@@ -183,6 +186,10 @@ impl Stored {
 
 fn new_id() -> String {
     format!("run_{}", hex::encode(whorl_guest::random_bytes(16)))
+}
+
+async fn take_lease(caller: &Caller, id: &str) -> Result<Lease> {
+    Lease::take(&caller.tenant, format!("run/{id}")).await
 }
 
 async fn open(caller: &Caller, id: &str) -> Result<(Slot, Stored, Caller)> {
@@ -242,5 +249,14 @@ impl running::Guest for Agents {
 
     async fn show(caller: Caller, id: String) -> Result<String> {
         Ok(open(&caller, &id).await?.1.show(&caller.tenant).await?.to_string())
+    }
+
+    async fn remove(caller: Caller, id: String) -> Result<()> {
+        let (_, Stored { serial, .. }, _) = open(&caller, &id).await?;
+        let remove = async {
+            records::remove_under(Drawer::of(&caller.tenant, Kind::RunSteps), format!("{serial}/")).await?;
+            records::remove(Drawer::of(&caller.tenant, Kind::Runs), id.clone()).await.map(drop)
+        };
+        take_lease(&caller, &id).await?.around(remove).await
     }
 }

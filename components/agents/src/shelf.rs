@@ -4,7 +4,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use whorl_records::{self as records, Condition, Drawer, Entry, Kind};
 use whorl_seal::{NONCE_BYTES, Seal};
-use whorl_types::common::{Caller, Instant};
+use whorl_types::common::{Caller, Instant, Source};
 use whorl_types::{DAY_MS, Error};
 
 use crate::Result;
@@ -49,13 +49,17 @@ pub struct Slot {
     key: String,
     seal: Option<Seal>,
     last: Option<Vec<u8>>,
+    /// What it rested on when it was opened.
+    pub sources: Vec<Source>,
 }
 
 impl Slot {
     pub async fn open<T: DeserializeOwned>(tenant: &str, kind: Kind, key: String) -> Result<(Self, Option<T>)> {
         let seal = run_sealing::run_key(tenant.to_owned()).await.map(|secret| Seal::new("runs", &secret));
         let drawer = Drawer::of(tenant, kind);
-        let slot = Self { last: drawer.clone().bytes(&key).await?, drawer, key, seal };
+        let last = drawer.clone().bytes(&key).await?;
+        let sources = if last.is_some() { records::sources(drawer.clone(), key.clone()).await? } else { Vec::new() };
+        let slot = Self { drawer, key, seal, last, sources };
         let locked = || Error::Misconfigured("this run was stored under another `data_key`".into());
         let value = match slot.last.as_deref() {
             None => None,
@@ -72,11 +76,11 @@ impl Slot {
         self.last.is_some()
     }
 
-    pub async fn save(&mut self, holder: &Holder, value: &impl Serialize) -> Result<()> {
+    pub async fn save(&mut self, writer: &Caller, holder: &Holder, value: &impl Serialize) -> Result<()> {
         let mut entry = Entry {
             subject: holder.user.clone(),
             expires_at: Some(holder.expires_at),
-            ..Entry::json(&self.key, value)
+            ..Entry::json(&self.key, value).by(writer)
         };
         entry.value = match &self.seal {
             Some(seal) => {

@@ -9,6 +9,7 @@ use whorl_types::settings::Settings;
 
 use crate::accounts::origin;
 use crate::bindings::whorl::agents::running::Order;
+use crate::bindings::whorl::memory::collections;
 use crate::bindings::whorl::moderation::screening;
 use crate::bindings::whorl::store::health;
 use crate::bindings::whorl::vault::config;
@@ -16,7 +17,7 @@ use crate::error::{ApiError, Result};
 use crate::glance::Glance;
 use crate::guards::auth::{self, Access};
 use crate::guards::idempotency::{self, Turn};
-use crate::guards::{admission, cors, guardrails, presets};
+use crate::guards::{admission, cors, data_key, guardrails, presets};
 use crate::handlers::memory::{browse, query, store, upkeep};
 use crate::handlers::{
     billing, evals, files, generate, guard, keys, maintenance, models, prompted, proxy, registry, runs, tenants,
@@ -50,6 +51,7 @@ pub async fn respond(request: &mut Request, visit: &mut Visit) -> Result<Reply> 
             let compiled = screening::validate(operator?.guardrails.clone()).await;
             compiled.map_err(|error| Error::Misconfigured(error.to_string()))?;
             health::check().await?;
+            collections::check_data_key().await?;
             Ok(Reply::ok(&json!({"status": "ok"})))
         }
         Route::Admin(route) => {
@@ -86,6 +88,10 @@ async fn admit(
     let mut access = access?;
     visit.tenant = Some(access.caller.tenant.clone());
     access.check(request, route.permit())?;
+    // The admin token passes, so that documents whose key is lost can be deleted.
+    if access.key.is_some() {
+        data_key::check().await?;
+    }
     let admitted = admission::admit(&access, request).await?;
     visit.ticket = admitted.ticket;
     visit.headers.extend(admitted.headers);
@@ -110,12 +116,21 @@ async fn serve_once(
         }
         route => route,
     };
-    match visit.holding(idempotency::take_turn(&access.caller, request)).await? {
-        Some(Turn::Replayed(reply)) => return Ok(reply),
-        Some(Turn::Claimed(claim)) => visit.claim = Some(claim),
-        None => {}
+    let turn = visit.holding(idempotency::take_turn(&access.caller, request)).await?;
+    let replay = match turn {
+        Some(Turn::Replayed(reply)) => Some(reply),
+        Some(Turn::Claimed(claim)) => {
+            visit.claim = Some(claim);
+            None
+        }
+        None => None,
+    };
+    // The body and the turn may each have taken minutes.
+    access.renew().await?;
+    if let Some(reply) = replay {
+        return Ok(reply);
     }
-    let mut trace = Trace::new(&access, visit.route, request);
+    let mut trace = Trace::new(&access, visit.route, request, visit.sources.clone());
     if let Some(added) = glance.guardrails {
         guardrails::add(&mut access.caller, added).await?;
         request.edit_body(|fields| {
@@ -180,6 +195,7 @@ async fn as_tenant(
         TenantRoute::BeginEval => evals::begin(access.caller, request).await,
         TenantRoute::AdvanceEval => evals::advance(id()?, trace).await,
         TenantRoute::GetEval => evals::show(access.caller, id()?).await,
+        TenantRoute::DeleteEval => evals::delete(access.caller, id()?).await,
         TenantRoute::ListEvals => evals::history(access.caller, request).await,
         TenantRoute::RunAgent => runs::start(Order::Agent, request, trace).await,
         TenantRoute::RunWorkflow => runs::start(Order::Workflow, request, trace).await,
@@ -188,6 +204,7 @@ async fn as_tenant(
             runs::start(|body| Order::Resume((id, body)), request, trace).await
         }
         TenantRoute::GetRun => runs::show(access.caller, id()?).await,
+        TenantRoute::DeleteRun => runs::delete(access.caller, id()?).await,
         TenantRoute::Registry(route) => registry::serve(route, Some(access.caller), request, params).await,
         TenantRoute::ListTraces => traces::list(&access, request).await,
         TenantRoute::GetTrace => traces::get(&access, &id()?).await,

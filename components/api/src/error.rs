@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 use whorl_types::Error;
-use whorl_types::common::{Fault, ProviderFailure};
+use whorl_types::common::{Fault, ProviderFailure, Revocation};
 
 use crate::reply::{Headers, Reply};
 use crate::view;
@@ -96,6 +96,9 @@ impl From<Error> for ApiError {
             Error::UnknownModel(_) => (400, "UNKNOWN_MODEL"),
             Error::NotFound(_) => (404, "NOT_FOUND"),
             Error::Forbidden(_) => (403, "FORBIDDEN"),
+            Error::Revoked(Revocation::Key | Revocation::TenantDeleted) => (401, "INVALID_API_KEY"),
+            Error::Revoked(Revocation::TenantDisabled) => (403, "TENANT_DISABLED"),
+            Error::Revoked(Revocation::Erased) => (409, "ERASED"),
             Error::Full(_) => (413, "STORAGE_LIMIT_EXCEEDED"),
             Error::BudgetExceeded(_) => (429, BUDGET_EXCEEDED),
             Error::Blocked(_) => (400, "GUARDRAIL_BLOCKED"),
@@ -133,7 +136,7 @@ impl From<Error> for ApiError {
                 // Never the time until the reset: Anthropic's SDK would sleep through it.
                 if refusal.retryable { refused.header("retry-after", 1) } else { refused }
             }
-            Error::Conflict(_) => general.header("x-should-retry", false),
+            Error::Conflict(_) | Error::Revoked(Revocation::Erased) => general.header("x-should-retry", false),
             Error::Busy(_) => general.header("retry-after", 2),
             Error::Blocked(block) => general
                 .detail("stage", block.stage())

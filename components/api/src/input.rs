@@ -2,8 +2,9 @@
 
 use std::ops::RangeInclusive;
 
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
+pub use whorl_tenancy::Name;
 
 use crate::error::{ApiError, Result};
 
@@ -83,24 +84,5 @@ impl From<Strings> for Vec<String> {
             Strings::One(one) => vec![one],
             Strings::Several(several) => several,
         }
-    }
-}
-
-/// The name of a tenant, a project or a namespace: safe in a path, a header and a storage key.
-#[derive(PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
-#[serde(try_from = "String")]
-pub struct Name(pub String);
-
-impl TryFrom<String> for Name {
-    type Error = String;
-
-    fn try_from(name: String) -> Result<Self, Self::Error> {
-        whorl_definitions::check_name("a name", &name).map(|()| Self(name)).map_err(|invalid| invalid.0)
-    }
-}
-
-impl Name {
-    pub fn parse(what: &str, name: &str) -> Result<String> {
-        Self::try_from(name.to_owned()).map(|name| name.0).map_err(|rule| ApiError::invalid(format!("{what}: {rule}")))
     }
 }

@@ -15,8 +15,10 @@ mod page;
 mod reply;
 mod request;
 mod routes;
+mod sources;
 mod table;
 mod trace;
+mod upload;
 mod view;
 mod visit;
 

@@ -4,17 +4,13 @@ use std::net::{IpAddr, SocketAddr};
 
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
-use spin_sdk::wasip3::http::types::{self as wasi, ErrorCode, Method};
-use spin_sdk::wasip3::wit_future;
+use spin_sdk::wasip3::http::types::{self as wasi, Method};
 use whorl_guest::Stopwatch;
-use whorl_guest::streams::Source;
-use wit_bindgen::FutureWriter;
 
 use crate::error::{ApiError, Result};
+use crate::upload::Upload;
 use crate::{input, trace};
 
-/// How much of a refused body is still read and thrown away.
-const DRAIN_LIMIT: usize = 64 << 20;
 /// Its parser holds a hundred bytes for each byte of the densest text, before any value can be counted.
 const YAML_LIMIT: usize = 2 << 20;
 
@@ -27,9 +23,7 @@ pub struct Request {
     pub body: Vec<u8>,
     query: String,
     headers: Vec<(String, Vec<u8>)>,
-    unread: Source<u8>,
-    /// Dropping it tells the host that the request is no longer needed.
-    _reading: FutureWriter<Result<(), ErrorCode>>,
+    pub upload: Upload,
 }
 
 impl Request {
@@ -38,8 +32,6 @@ impl Request {
         let target = request.get_path_with_query().unwrap_or_default();
         let (path, query) = target.split_once('?').unwrap_or((&target, ""));
         let (method, headers) = (method_name(request.get_method()), request.get_headers().copy_all());
-        let (reading, read) = wit_future::new(|| Ok(()));
-        let (body, _trailers) = wasi::Request::consume_body(request, read);
         Self {
             method,
             path: path.to_owned(),
@@ -48,8 +40,7 @@ impl Request {
             query: query.to_owned(),
             headers,
             body: Vec::new(),
-            unread: body.into(),
-            _reading: reading,
+            upload: Upload::of(request, clock),
         }
     }
 
@@ -65,6 +56,19 @@ impl Request {
         values.filter_map(|(_, value)| String::from_utf8(value.clone()).ok()).reduce(|list, value| list + "," + &value)
     }
 
+    /// In lower case.
+    pub fn header_names(&self) -> impl Iterator<Item = String> {
+        self.headers.iter().map(|(name, _)| name.to_ascii_lowercase())
+    }
+
+    pub fn is_yaml(&self) -> bool {
+        self.header("content-type").is_some_and(|kind| kind.contains("yaml"))
+    }
+
+    pub fn query_string(&self) -> &str {
+        &self.query
+    }
+
     pub fn query<T: DeserializeOwned>(&self) -> Result<T> {
         input::query(&self.query)
     }
@@ -75,7 +79,7 @@ impl Request {
 
     /// The body as JSON, though it may have come as YAML.
     pub fn document(&self) -> Result<Map<String, Value>> {
-        if self.header("content-type").is_some_and(|kind| kind.contains("yaml")) {
+        if self.is_yaml() {
             if self.body.len() > YAML_LIMIT {
                 return Err(ApiError::new(413, "BODY_TOO_LARGE", "a body in YAML may have 2 MiB: send it as JSON"));
             }
@@ -116,22 +120,8 @@ impl Request {
 
     pub async fn read_body(&mut self, limit: usize) -> Result<()> {
         let declared = self.header("content-length").and_then(|length| length.parse::<u64>().ok());
-        if declared.is_some_and(|length| length > limit as u64) {
-            return Err(ApiError::too_large(limit));
-        }
-        self.body = self.unread.all(limit).await.map_err(|_| ApiError::too_large(limit))?;
+        self.body = self.upload.read(declared, limit).await?;
         Ok(())
-    }
-
-    /// Many clients send all of a body before they read. Unless it is taken, they see a reset
-    /// connection in place of the refusal.
-    pub async fn drain(mut self) {
-        let mut drained = 0;
-        while drained < DRAIN_LIMIT
-            && let Some(bytes) = self.unread.next().await
-        {
-            drained += bytes.len();
-        }
     }
 }
 

@@ -61,10 +61,12 @@ pub enum TenantRoute {
     BeginEval,
     AdvanceEval,
     GetEval,
+    DeleteEval,
     ListEvals,
     RunAgent,
     RunWorkflow,
     GetRun,
+    DeleteRun,
     ResumeRun,
     /// Without a tenant, the admin token calls these for the operator.
     Registry(RegistryRoute),
@@ -87,6 +89,7 @@ pub enum RegistryRoute {
     GetVersion,
     PutVersion,
     SetLabel,
+    DeleteLabel,
     RollBack,
     Render,
 }
@@ -176,7 +179,10 @@ const ROUTES: &[(&str, Methods)] = {
         ("/v1/guard", &[("POST", Tenant(Guard))]),
         ("/v1/moderations", &[("POST", Tenant(Proxy(Protocol::Moderations)))]),
         ("/v1/prompts", &[("GET", Tenant(Registry(List(Kind::Prompt))))]),
-        ("/v1/prompts/{name}", &[("GET", Tenant(Registry(Get(Kind::Prompt))))]),
+        (
+            "/v1/prompts/{name}",
+            &[("GET", Tenant(Registry(Get(Kind::Prompt)))), ("DELETE", Tenant(Registry(Delete(Kind::Prompt))))],
+        ),
         (
             "/v1/prompts/{name}/versions",
             &[("GET", Tenant(Registry(ListVersions))), ("POST", Tenant(Registry(Save(Kind::Prompt))))],
@@ -185,7 +191,10 @@ const ROUTES: &[(&str, Methods)] = {
             "/v1/prompts/{name}/versions/{version}",
             &[("GET", Tenant(Registry(GetVersion))), ("PUT", Tenant(Registry(PutVersion)))],
         ),
-        ("/v1/prompts/{name}/labels/{label}", &[("PUT", Tenant(Registry(SetLabel)))]),
+        (
+            "/v1/prompts/{name}/labels/{label}",
+            &[("PUT", Tenant(Registry(SetLabel))), ("DELETE", Tenant(Registry(DeleteLabel)))],
+        ),
         ("/v1/prompts/{name}/labels/{label}/rollback", &[("POST", Tenant(Registry(RollBack)))]),
         ("/v1/prompts/{name}/render", &[("POST", Tenant(Registry(Render)))]),
         ("/v1/agents", &[("GET", Tenant(Registry(List(Kind::Agent))))]),
@@ -208,10 +217,10 @@ const ROUTES: &[(&str, Methods)] = {
                 ("DELETE", Tenant(Registry(Delete(Kind::Workflow)))),
             ],
         ),
-        ("/v1/runs/{id}", &[("GET", Tenant(GetRun))]),
+        ("/v1/runs/{id}", &[("GET", Tenant(GetRun)), ("DELETE", Tenant(DeleteRun))]),
         ("/v1/runs/{id}/resume", &[("POST", Tenant(ResumeRun))]),
         ("/v1/evals", &[("GET", Tenant(ListEvals)), ("POST", Tenant(BeginEval))]),
-        ("/v1/evals/{id}", &[("GET", Tenant(GetEval))]),
+        ("/v1/evals/{id}", &[("GET", Tenant(GetEval)), ("DELETE", Tenant(DeleteEval))]),
         ("/v1/evals/{id}/advance", &[("POST", Tenant(AdvanceEval))]),
         ("/v1/traces", &[("GET", Tenant(ListTraces))]),
         ("/v1/traces/{id}", &[("GET", Tenant(GetTrace))]),
@@ -265,7 +274,7 @@ impl Params {
     }
 
     pub fn name(&self, name: &str) -> Result<String> {
-        Name::parse(&format!("the {name} in the path"), &self.text(name)?)
+        Ok(Name::parse(&format!("the {name} in the path"), &self.text(name)?)?)
     }
 }
 

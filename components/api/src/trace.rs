@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 use whorl_guest::{Stopwatch, fields};
-use whorl_types::common::{Caller, Instant, Report, Span};
+use whorl_types::common::{Caller, Instant, Report, Source, Span};
 use whorl_types::settings::Level;
 use whorl_types::{DAY_MS, Error};
 
@@ -10,6 +10,7 @@ use crate::bindings::whorl::vault::log;
 use crate::error::ApiError;
 use crate::guards::auth::Access;
 use crate::request::Request;
+use crate::sources::Sources;
 use crate::view;
 use whorl_records::{self as records, Condition, Drawer, Entry, Kind};
 
@@ -43,10 +44,11 @@ pub struct Trace {
     by_token: bool,
     /// The starts of the request and of the reply, if the tenant keeps them.
     texts: Option<(Vec<u8>, Vec<u8>)>,
+    sources: Sources,
 }
 
 impl Trace {
-    pub fn new(access: &Access, route: &'static str, request: &Request) -> Self {
+    pub fn new(access: &Access, route: &'static str, request: &Request, sources: Sources) -> Self {
         let own = access.settings.traces;
         Self {
             caller: access.caller.clone(),
@@ -55,7 +57,13 @@ impl Trace {
             by_token: access.token.is_some(),
             retention_days: own.retention_days.unwrap_or(access.operator.trace_retention_days),
             texts: own.text.then(|| (request.body.iter().take(LONGEST_TEXT).copied().collect(), Vec::new())),
+            sources,
         }
+    }
+
+    /// Notes what the reply rests on, so that no copy of it outlives those.
+    pub fn rest_on(&self, sources: Vec<Source>) {
+        self.sources.add(sources);
     }
 
     /// For a request or a reply that may hold a sensitive or scoped document.
@@ -66,6 +74,7 @@ impl Trace {
     /// The fields that tell what some work has cost. It leaves a trace if a model or a guardrail had a part in it.
     pub async fn close(&self, report: Report) -> Value {
         let told = json!({"usage": view::usage(&report.usage), "warnings": report.warnings});
+        self.rest_on(report.sources);
         if report.spans.iter().any(|span| span.name == "provider" || span.name == "guardrail") {
             self.save(told.clone(), &report.spans, None).await;
         }
@@ -108,12 +117,12 @@ impl Trace {
         let told =
             |error: &ApiError| view::without(error.object(), if error.status == 400 { &["message"] } else { &[] });
         let failure = error.map(|error| json!({"error": told(error)}));
-        let mut saved =
-            self.put(Kind::Traces, &view::joined(view::joined(envelope, details), failure.unwrap_or_default())).await;
+        let trace = view::joined(view::joined(envelope, details), failure.unwrap_or_default());
+        let mut saved = self.put(Kind::Traces, &trace, &self.caller).await;
         if let Some((request, reply)) = &self.texts {
             let (request, reply) = (String::from_utf8_lossy(request), String::from_utf8_lossy(reply));
             let texts = json!({"request": request, "reply": reply, "error": error.map(|error| &error.message)});
-            saved = saved.and(self.put(Kind::TraceTexts, &texts).await);
+            saved = saved.and(self.put(Kind::TraceTexts, &texts, &self.sources.read_by(&self.caller)).await);
         }
         if let Err(error) = saved {
             log::write(Level::Error, "a trace could not be stored".into(), fields![trace_id = trace_id, error = error])
@@ -121,11 +130,17 @@ impl Trace {
         }
     }
 
-    async fn put(&self, kind: Kind, value: &Value) -> Result<bool, Error> {
-        let expires_at = Some(self.clock.started_at + i64::from(self.retention_days) * DAY_MS);
-        let entry =
-            Entry { subject: self.caller.user.clone(), expires_at, ..Entry::json(&self.caller.trace_id, value) };
-        records::put(Drawer::of(&self.caller.tenant, kind), entry, Condition::Always).await
+    /// Nothing is kept of what was erased while the request ran.
+    async fn put(&self, kind: Kind, value: &Value, writer: &Caller) -> Result<(), Error> {
+        let entry = Entry {
+            subject: writer.user.clone(),
+            expires_at: Some(self.clock.started_at + i64::from(self.retention_days) * DAY_MS),
+            ..Entry::json(&writer.trace_id, value).by(writer)
+        };
+        match records::put(Drawer::of(&writer.tenant, kind), entry, Condition::Always).await {
+            Ok(_) | Err(Error::Revoked(_)) => Ok(()),
+            Err(error) => Err(error),
+        }
     }
 }
 

@@ -16,6 +16,7 @@ use crate::guards::idempotency::{Claim, LARGEST_REPLY};
 use crate::handlers::maintenance;
 use crate::reply::{Body, Headers, Reply};
 use crate::request::Request;
+use crate::sources::Sources;
 use crate::{envelope, metrics, reply};
 use whorl_records::LEASE_MS;
 
@@ -31,6 +32,7 @@ pub struct Visit {
     pub headers: Headers,
     pub ticket: Option<Ticket>,
     pub claim: Option<Box<Claim>>,
+    pub sources: Sources,
     method: String,
     trace_id: String,
     traceparent: Option<String>,
@@ -49,6 +51,7 @@ impl Visit {
             headers: ids.into_iter().chain([("cache-control".into(), "no-store".into())]).collect(),
             ticket: None,
             claim: None,
+            sources: Sources::default(),
             method: request.method.clone(),
             trace_id: request.trace_id.clone(),
             traceparent: request.traceparent(),
@@ -90,7 +93,7 @@ impl Visit {
             // With a length, head and body leave together. Chunked, the body waits 44 ms for an ACK on Spin.
             all_headers.extend((status != 204).then(|| ("content-length".into(), bytes.len().to_string())));
         }
-        wit_bindgen::spawn(request.drain());
+        wit_bindgen::spawn(request.upload.drain());
         reply::send(status, all_headers, self.method == "HEAD", async move |mut writer| {
             match body {
                 Body::Whole(bytes) => drop((writer.write_all(bytes).await, writer)),
@@ -113,7 +116,7 @@ impl Visit {
         let Some(operator) = self.operator else { return };
         if let Some(claim) = &self.claim {
             let ended = match served {
-                Some((headers, body)) => claim.fulfil(headers, body).await,
+                Some((headers, body)) => claim.fulfil(headers, body, &self.sources).await,
                 None => claim.release().await,
             };
             self.report("an idempotent reply could not be stored", ended, status).await;

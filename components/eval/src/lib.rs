@@ -1,5 +1,6 @@
 //! Runs suites through the same pipeline as live traffic, past the caches and with no fallback.
 
+mod attempts;
 mod grade;
 mod plan;
 mod run;
@@ -48,6 +49,10 @@ impl evaluating::Guest for Eval {
 
     async fn show(tenant: String, id: String) -> Result<String> {
         Ok(json!(run::show(&tenant, &id).await?).to_string())
+    }
+
+    async fn remove(tenant: String, id: String) -> Result<()> {
+        run::remove(&tenant, &id).await
     }
 
     async fn history(tenant: String, suite: Option<String>, before: Option<String>, limit: u32) -> Result<Vec<String>> {

@@ -38,9 +38,14 @@ pub struct Plan {
     pub model: Option<String>,
     pub setup: String,
     /// Whether its result counts for the labels that require its suite.
+    #[serde(default = "promotes_by_default")]
     pub promotes: bool,
     /// Of whoever began it. A run is a proof for a label only as far as that one could give it.
     pub key_id: Option<String>,
+}
+
+fn promotes_by_default() -> bool {
+    true
 }
 
 impl Plan {
@@ -60,8 +65,16 @@ impl Plan {
         require!(repeat * suite.cases.len() <= MOST_ATTEMPTS, "the cases times `repeat` are more than {MOST_ATTEMPTS}");
         baseline.iter().try_for_each(|baseline| baseline.check().map_err(|invalid| invalid.within("`baseline`")))?;
         let (reference, model, setup, key_id) = (None, None, String::new(), caller.key_id.clone());
-        let mut plan =
-            Self { suite, repeat, baseline, reference, model, setup, key_id, promotes: promotes.unwrap_or(true) };
+        let mut plan = Self {
+            suite,
+            repeat,
+            baseline,
+            reference,
+            model,
+            setup,
+            key_id,
+            promotes: promotes.unwrap_or_else(promotes_by_default),
+        };
         plan.pin(caller).await?;
         plan.check_scorers().await?;
         Ok(Self { setup: trials::setup(plan.model.clone()).await?, ..plan })

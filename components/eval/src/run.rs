@@ -4,30 +4,35 @@ use std::time::Duration;
 
 use futures::future::join_all;
 use whorl_evals::gate::Gate;
-use whorl_evals::report::{self, Attempt, CaseReport, Report, Summary};
+use whorl_evals::report::{self, Report, Summary};
 use whorl_guest::Stopwatch;
 use whorl_records::{self as records, Condition, Drawer, Entry, Kind, Lease, Range};
-use whorl_types::common::{self, CachePolicy, Caller};
-use whorl_types::{DAY_MS, Error, rfc3339};
+use whorl_types::common::{self, CachePolicy, Caller, Instant};
+use whorl_types::{Error, rfc3339};
 
 use crate::bindings::whorl::agents::trials::{self, Trial};
+use crate::bindings::whorl::store::authority;
 use crate::plan::{Order, Plan};
 use crate::target::Subject;
-use crate::{Result, grade};
+use crate::{Result, attempts, grade};
 
 /// No case starts later than this in a request, which leaves it most of a host's 30 s.
 const SLICE: Duration = Duration::from_secs(3);
-/// Of a run's plan and its attempts. Its summary stays.
-const KEPT_MS: i64 = 90 * DAY_MS;
 const PAGE: u32 = 500;
 
-async fn save(tenant: &str, report: &Report) -> Result<()> {
-    records::put(Drawer::of(tenant, Kind::Evals), Entry::json(&report.id, report), Condition::Always).await.map(drop)
+/// A report is small, and the plan that it belongs to has been counted.
+async fn save(caller: &Caller, report: &Report) -> Result<()> {
+    let entry = Entry::json(&report.id, report).past_limit_by(caller);
+    records::put(Drawer::of(&caller.tenant, Kind::Evals), entry, Condition::Always).await.map(drop)
 }
 
-async fn save_part(tenant: &str, key: &str, value: &impl serde::Serialize) -> Result<()> {
-    let entry = Entry { expires_at: Some(whorl_guest::now() + KEPT_MS), ..Entry::json(key, value) };
-    records::put(Drawer::of(tenant, Kind::EvalParts), entry, Condition::Always).await.map(drop)
+async fn take_lease(tenant: &str, id: &str) -> Result<Lease> {
+    Lease::take(tenant, format!("eval/{id}")).await
+}
+
+/// A run's id starts with that time, in hex.
+fn began_at(id: &str) -> Instant {
+    id.get(..12).and_then(|time| Instant::from_str_radix(time, 16).ok()).unwrap_or_default()
 }
 
 async fn load(tenant: &str, id: &str) -> Result<(Report, Option<Plan>)> {
@@ -54,13 +59,12 @@ pub async fn begin(caller: &Caller, order: Order) -> Result<Report> {
         gate: None,
         cases: Vec::new(),
     };
-    save_part(&caller.tenant, &report.id, &plan).await?;
-    save(&caller.tenant, &report).await.map(|()| report)
+    attempts::save_part(caller, Kind::EvalParts, &report.id, &plan).await?;
+    save(caller, &report).await.map(|()| report)
 }
 
 pub async fn advance(caller: Caller, id: &str, spent: &mut common::Report) -> Result<Report> {
-    let lease = Lease::take(&caller.tenant, format!("eval/{id}")).await?;
-    lease.around(advance_alone(caller, id, spent)).await
+    take_lease(&caller.tenant, id).await?.around(advance_alone(caller, id, spent)).await
 }
 
 async fn advance_alone(caller: Caller, id: &str, spent: &mut common::Report) -> Result<Report> {
@@ -75,21 +79,23 @@ async fn advance_alone(caller: Caller, id: &str, spent: &mut common::Report) -> 
     let (clock, caller) =
         (Stopwatch::start(), Caller { cache: CachePolicy::OFF, is_trial: true, prompt: plan.prompt(), ..caller });
     loop {
+        let caller = authority::renew(caller.clone()).await?;
         let numbers = (report.done..report.total).take(plan.suite.concurrency.unwrap_or(1));
         let subject = |number: usize| {
             let case = plan.suite.cases.get(number % plan.suite.cases.len().max(1))?;
             Some(grade::attempt(Subject { caller: &caller, plan: &plan, case, run_id: format!("eval-{id}-{number}") }))
         };
-        let (attempts, costs): (Vec<_>, Vec<_>) = join_all(numbers.filter_map(subject)).await.into_iter().unzip();
+        let (results, costs): (Vec<_>, Vec<_>) = join_all(numbers.filter_map(subject)).await.into_iter().unzip();
+        let sources: Vec<_> = costs.iter().map(|cost| cost.sources.clone()).collect();
         costs.into_iter().for_each(|cost| spent.add(cost));
         spent
             .warnings
             .iter()
             .for_each(|warning| report.warnings.extend((!report.warnings.contains(warning)).then(|| warning.clone())));
-        for attempt in attempts {
-            save_part(&caller.tenant, &format!("{id}/{:06}", report.done), &attempt?).await?;
+        for (attempt, sources) in results.into_iter().zip(sources) {
+            attempts::save(&caller, id, report.done, attempt?, sources).await?;
             report.done += 1;
-            save(&caller.tenant, &report).await?;
+            save(&caller, &report).await?;
         }
         if report.done == report.total {
             return conclude(caller, &plan, report).await;
@@ -100,7 +106,7 @@ async fn advance_alone(caller: Caller, id: &str, spent: &mut common::Report) -> 
 }
 
 async fn conclude(caller: Caller, plan: &Plan, mut report: Report) -> Result<Report> {
-    let cases = cases(&caller.tenant, &report.id, plan).await?;
+    let cases = attempts::by_case(&caller.tenant, &report.id, plan).await?;
     if cases.iter().any(|case| case.attempts.len() != plan.repeat) {
         return Err(Error::Conflict("some of this run's results are no longer stored".into()));
     }
@@ -109,32 +115,30 @@ async fn conclude(caller: Caller, plan: &Plan, mut report: Report) -> Result<Rep
     if let Some(prompt) = plan.prompt().filter(|_| plan.promotes) {
         let (suite, run, setup) = (report.suite.clone(), report.id.clone(), plan.setup.clone());
         let author = Caller { key_id: plan.key_id.clone().or(caller.key_id.clone()), ..caller.clone() };
-        trials::note(author, Trial { prompt, suite, run, has_passed: gate.passed, setup }).await?;
+        trials::note(
+            author,
+            Trial { prompt, suite, run, began_at: began_at(&report.id), has_passed: gate.passed, setup },
+        )
+        .await?;
     }
     (report.summary, report.gate) = (Some(summary), Some(gate));
-    save(&caller.tenant, &report).await.map(|()| report)
+    save(&caller, &report).await.map(|()| report)
 }
 
-async fn cases(tenant: &str, id: &str, plan: &Plan) -> Result<Vec<CaseReport>> {
-    let mut cases: Vec<_> =
-        plan.suite.cases.iter().map(|case| CaseReport { id: case.id.clone(), attempts: Vec::new() }).collect();
-    let mut range = Range::under(&format!("{id}/"), PAGE);
-    loop {
-        let page = records::scan(Drawer::of(tenant, Kind::EvalParts), range.clone()).await?;
-        let Some((last, _)) = page.last() else { return Ok(cases) };
-        range.after.clone_from(last);
-        for (key, stored) in page {
-            let (number, attempt) =
-                (key.rsplit('/').next().and_then(|it| it.parse::<usize>().ok()), records::decode::<Attempt>(&stored)?);
-            let at = number.unwrap_or(0) % cases.len().max(1);
-            cases.get_mut(at).into_iter().zip([attempt]).for_each(|(case, attempt)| case.attempts.push(attempt));
-        }
-    }
+/// The report goes last, so that a removal that fails can be asked for again.
+pub async fn remove(tenant: &str, id: &str) -> Result<()> {
+    let remove = async {
+        load(tenant, id).await?;
+        attempts::remove(tenant, id).await?;
+        records::remove(Drawer::of(tenant, Kind::EvalParts), id.to_owned()).await?;
+        records::remove(Drawer::of(tenant, Kind::Evals), id.to_owned()).await.map(drop)
+    };
+    take_lease(tenant, id).await?.around(remove).await
 }
 
 pub async fn show(tenant: &str, id: &str) -> Result<Report> {
     match load(tenant, id).await? {
-        (report, Some(plan)) => Ok(Report { cases: cases(tenant, id, &plan).await?, ..report }),
+        (report, Some(plan)) => Ok(Report { cases: attempts::by_case(tenant, id, &plan).await?, ..report }),
         (report, None) => Ok(report),
     }
 }

@@ -21,7 +21,7 @@ pub async fn keep(caller: &Caller, turn: Turn) {
     };
     let now = whorl_guest::now();
     let item = Item { key: seal.address, value, meaning: None, expires_at: now + LIFETIME_MS };
-    _ = cache::put(caller.tenant.clone(), Pool::Reasoning, item, MOST_BYTES_A_TENANT, now).await;
+    _ = cache::put(caller.clone(), Pool::Reasoning, item, MOST_BYTES_A_TENANT, now).await;
 }
 
 pub async fn restore(caller: &Caller, request: &mut Value) {

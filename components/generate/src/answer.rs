@@ -10,7 +10,7 @@ use whorl_types::calls::{Call, Protocol};
 use whorl_types::common::{CachePolicy, Caller, Report};
 use whorl_types::documents::{Hit, Query};
 use whorl_types::settings::{Feature, Model, Settings};
-use whorl_types::{EXTRACTIVE, Error};
+use whorl_types::{EXTRACTIVE, Error, sources};
 use wit_bindgen::StreamReader;
 
 use crate::bindings::exports::whorl::generate::answering::{Answer, Completion, Ending, Fate, Piece, Question};
@@ -42,6 +42,8 @@ pub async fn ask(
     let considered = gather(&caller, &question, settings.answers.min_similarity, budget, &mut report).await?;
     let evidence =
         plan::evidence(considered.iter().filter(|(_, fate)| *fate == Fate::Used).map(|(hit, _)| hit.clone()).collect());
+    // The answer rests on its evidence, and not on the hits that were passed over.
+    report.sources = sources::of_passages(evidence.iter().map(|it| &it.hit.passage));
 
     let (shown, redacted) = guard::shown(&caller, &evidence, &mut report).await?;
     let verifier = Verifier::new(method, &caller, Source::of_evidence(&shown));
@@ -57,7 +59,8 @@ pub async fn ask(
         Some(model) => {
             // A cache would keep in the clear what a sensitive document says.
             let is_sensitive = evidence.iter().any(|it| it.hit.passage.attributes.sensitive);
-            let caller = Caller { cache: if is_sensitive { CachePolicy::OFF } else { caller.cache }, ..caller };
+            let mut caller = Caller { cache: if is_sensitive { CachePolicy::OFF } else { caller.cache }, ..caller };
+            sources::add(&mut caller.sources, report.sources.clone());
             Writer::model(models::open(caller, assemble(model, question, &evidence, &mut report), Some(stop)).await?)?
         }
     };

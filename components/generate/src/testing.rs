@@ -5,6 +5,7 @@ use whorl_types::documents::{Attributes, Breakdown, Hit, Passage};
 
 pub fn hit(id: &str, start: u32, text: &str, score: f64) -> Hit {
     let passage = Passage {
+        tenant: "acme".into(),
         namespace: "help".into(),
         document_id: id.into(),
         version: 1,

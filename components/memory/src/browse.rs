@@ -6,8 +6,9 @@ use whorl_types::documents::{Condition, Document, Namespace, StoredDocument};
 
 use crate::Result;
 use crate::bindings::exports::whorl::memory::collections::Listing;
+use crate::bindings::whorl::store::authority;
 use crate::bindings::whorl::store::library::{self, Selection, Version};
-use crate::shelf::Shelf;
+use crate::shelf::{EVERYTHING, Shelf};
 
 /// A page with text ends once it holds this many bytes.
 const PAGE_BYTES: u64 = 4 << 20;
@@ -15,13 +16,16 @@ const PAGE_BYTES: u64 = 4 << 20;
 /// So that no one statement holds the database for long.
 const DELETED_AT_ONCE: u32 = 200;
 
+/// How often a namespace is emptied again because documents were stored while it was being deleted.
+const MOST_SWEEPS: usize = 64;
+
 pub async fn namespaces(caller: &Caller) -> Result<Vec<(Namespace, bool)>> {
     let shared = &caller.clearance.shared;
     let own = library::namespaces(caller.tenant.clone()).await?.into_iter();
     let mut all: Vec<_> =
         own.filter(|own| !shared.iter().any(|(name, _)| *name == own.name)).map(|own| (own, false)).collect();
     for (name, _) in shared {
-        match library::open(Shelf::readable(caller, name.clone()).place(), None).await {
+        match library::open(Shelf::readable(caller, name.clone()).place()).await {
             Err(Error::NotFound(_)) => {}
             found => all.push((found?, true)),
         }
@@ -72,26 +76,53 @@ pub async fn read(shelf: &Shelf, versions: &[Version], with_text: bool) -> Resul
     Ok(documents)
 }
 
-pub async fn delete(shelf: &Shelf, ids: Option<Vec<String>>, filter: &[Condition]) -> Result<u32> {
+pub async fn delete(caller: &Caller, shelf: &Shelf, ids: Option<Vec<String>>, filter: &[Condition]) -> Result<u32> {
     let (selection, mut deleted) = (Selection { ids, now: None, ..shelf.visible(filter) }, 0);
     loop {
         let found = library::versions(shelf.place(), selection.clone(), String::new(), DELETED_AT_ONCE).await?;
         if found.is_empty() {
             return Ok(deleted);
         }
+        authority::renew(caller.clone()).await?;
         deleted += library::delete(shelf.place(), found.iter().map(|version| version.row).collect()).await?;
     }
 }
 
-pub async fn delete_namespace(shelf: &Shelf) -> Result<()> {
+pub async fn delete_namespace(caller: &Caller, shelf: &Shelf) -> Result<()> {
     let refusal = |why| Error::Forbidden(format!("namespace `{}` {why}", shelf.name()));
     if shelf.cleared.user.is_some() {
         return Err(refusal("cannot be deleted by a call that names an end user"));
     }
-    delete(shelf, None, &[]).await?;
-    if library::close(shelf.place()).await? {
-        Ok(())
-    } else {
-        Err(refusal("still holds documents of scopes that this key lacks; the rest are deleted"))
+    library::open(shelf.place()).await?;
+    let sweep = async || {
+        delete(caller, shelf, None, &[]).await?;
+        if library::close(shelf.place()).await? {
+            return Ok(true);
+        }
+        if has_hidden_documents(shelf).await? {
+            return Err(refusal("still holds documents of scopes that this key lacks; the rest are deleted"));
+        }
+        Ok(false)
+    };
+    for _ in 0..MOST_SWEEPS {
+        match sweep().await {
+            // Another request may have deleted it meanwhile.
+            Ok(true) | Err(Error::NotFound(_)) => return Ok(()),
+            Ok(false) => {}
+            Err(error) => return Err(error),
+        }
     }
+    Err(Error::Busy(format!("other requests kept storing documents in namespace `{}`", shelf.name())))
+}
+
+/// Whether the first of the documents that are left is one that the caller cannot see.
+async fn has_hidden_documents(shelf: &Shelf) -> Result<bool> {
+    let first =
+        async |selection| Ok::<_, Error>(library::versions(shelf.place(), selection, String::new(), 1).await?.pop());
+    let Some(left) = first(EVERYTHING).await? else { return Ok(false) };
+    // One version never changes, so only its deletion can come between these two reads.
+    let that_version =
+        |selection| Selection { ids: Some(vec![left.id.clone()]), version: Some(left.number), ..selection };
+    Ok(first(that_version(shelf.cleared.clone())).await?.is_none()
+        && first(that_version(EVERYTHING)).await?.is_some_and(|still| still.row == left.row))
 }

@@ -6,13 +6,14 @@ use serde_json::json;
 use sha2::{Digest, Sha256};
 use whorl_protocol::errand;
 use whorl_types::common::{Caller, Fault, Report};
-use whorl_types::documents::{Attributes, Condition, Document, Kind, Test};
+use whorl_types::documents::{Attributes, Condition, Document, Kind, Restrictions, Test};
 use whorl_types::settings::Model;
-use whorl_types::{EXTRACTIVE, Error};
+use whorl_types::{EXTRACTIVE, Error, sources};
 
 use crate::bindings::exports::whorl::memory::collections::{Batch, Compacted, Compaction};
 use crate::bindings::whorl::gateway::models;
 use crate::bindings::whorl::store::library;
+use crate::ingest::StorageLimit;
 use crate::shelf::Shelf;
 use crate::{Result, browse, ingest};
 
@@ -44,12 +45,12 @@ pub async fn slice(caller: &Caller, shelf: &Shelf, compaction: Compaction) -> Re
     for group in groups.into_iter().take(GROUPS_AT_ONCE) {
         let summary = summarise(caller, model, &group, &mut report).await?;
         done.summaries.push(summary.id.clone());
+        // A memory that is deleted while the model writes must not live on in the summary.
+        let of_memory = |(_, memory): &(u64, Document)| sources::document(&caller.tenant, shelf.name(), &memory.id);
+        let writer = Caller { sources: group.iter().map(of_memory).collect(), ..caller.clone() };
+        let batch = Batch { documents: vec![(summary, Restrictions::empty())], language: None, dry_run: false };
         // It frees more than it takes, so a tenant that is full can still compact.
-        let mut unbounded = caller.clone();
-        (unbounded.clearance.room.bytes, unbounded.clearance.room.documents) = (None, None);
-        let (results, spent) =
-            ingest::ingest(&unbounded, shelf, Batch { documents: vec![summary], language: None, dry_run: false })
-                .await?;
+        let (results, spent) = ingest::ingest(&writer, shelf, batch, StorageLimit::Waived).await?;
         report.add(spent);
         results.into_iter().try_for_each(|result| result.map(drop))?;
         done.memories += library::delete(shelf.place(), group.into_iter().map(|(row, _)| row).collect()).await?;

@@ -49,6 +49,7 @@ pub fn draft(document: &Document, chunking: Chunking, language: &Language, seal:
     }
     let entry = Entry {
         id: id.clone(),
+        replaces: None,
         digest: digest(document, chunking, seal),
         is_sealed: seal.is_some(),
         user: attributes.user.clone(),

@@ -1,20 +1,23 @@
 //! Storing a batch: one lookup, then what has changed is embedded and committed group by group.
 //!
 //! A group that fails leaves the earlier ones stored, and they cost nothing when the batch is sent again.
+//! If the store finds that another request has changed what the lookup saw, the rest is decided anew.
 
 use std::collections::BTreeMap;
 
 use whorl_text::Language;
 use whorl_types::Error;
-use whorl_types::common::{Caller, Report, Room};
-use whorl_types::documents::{Change, Document, Receipt};
+use whorl_types::common::{Caller, Clearance, Report};
+use whorl_types::documents::{Change, Document, Receipt, Restrictions};
+use whorl_types::settings::Settings;
 
+use crate::Result;
 use crate::bindings::exports::whorl::memory::collections::Batch;
-use crate::bindings::whorl::store::library::{self, Selection, Version};
+use crate::bindings::whorl::store::library::{self, Entry, Space};
 use crate::embed::Embedder;
 use crate::entry::{self, Draft};
-use crate::shelf::{EVERYTHING, Shelf};
-use crate::{Result, stored};
+use crate::shelf::Shelf;
+use crate::stock::{self, Stock};
 
 /// Of chunks. It bounds the memory that vectors take, and how long a commit holds the database.
 const GROUP: usize = 512;
@@ -22,146 +25,163 @@ const GROUP: usize = 512;
 /// How much text a language is guessed from, in code points.
 const SAMPLE: usize = 8000;
 
-pub async fn ingest(caller: &Caller, shelf: &Shelf, batch: Batch) -> Result<(Vec<Result<Receipt>>, Report)> {
-    let (settings, mut report) = (crate::settings().await?, Report::default());
-    let (chunking, embedder) = (settings.memory.chunking, Embedder::new(caller, settings));
-    let mut stock = Stock::take(caller, shelf, &batch).await?;
-    let mut results = Vec::new();
-    for document in &batch.documents {
-        let seal = shelf.seal_if(document.attributes.sensitive).await;
-        results.push(seal.and_then(|seal| stock.admit(document, &entry::digest(document, chunking, seal))));
-    }
-    let is_due = |result: &Result<Receipt>| result.as_ref().is_ok_and(|receipt| receipt.change != Change::Unchanged);
-    if batch.dry_run || !results.iter().any(is_due) {
-        return Ok((results, report));
-    }
+/// Each round that is lost has been won by another request.
+const MOST_ROUNDS: usize = 64;
 
-    let code =
-        stock.language.unwrap_or_else(|| batch.language.clone().unwrap_or_else(|| guess_language(&batch.documents)));
-    let language = Language::new(&library::open(shelf.place(), Some(code)).await?.language);
-    let mut due = batch.documents.iter().zip(&mut results).filter(|(_, result)| is_due(result)).peekable();
-    while due.peek().is_some() {
-        let (mut drafts, mut places, mut chunks) = (Vec::new(), Vec::new(), 0);
-        while let Some((document, result)) = due.next_if(|_| chunks < GROUP) {
-            match entry::draft(document, chunking, &language, shelf.seal_if(document.attributes.sensitive).await?) {
-                Ok(draft) => {
-                    chunks += draft.inputs.len();
-                    drafts.push(draft);
-                    places.push(result);
-                }
-                Err(error) => *result = Err(error),
-            }
-        }
-        match commit(caller, shelf, drafts, embedder.as_ref(), &mut report).await {
-            Ok(numbers) => places.into_iter().zip(numbers).for_each(|(result, number)| *result = Ok(receipt(number))),
-            Err(error) => places
-                .into_iter()
-                .chain(due.by_ref().map(|(_, result)| result))
-                .for_each(|result| *result = Err(error.clone())),
-        }
-    }
-    Ok((results, report))
+#[derive(Clone, Copy, PartialEq)]
+pub enum StorageLimit {
+    Applies,
+    Waived,
 }
 
-async fn commit(
+/// One document of a batch.
+struct Item {
+    document: Document,
+    left_out: Restrictions,
+    /// A conflict while it is still to be decided.
+    result: Result<Receipt>,
+}
+
+struct Ingestion<'a> {
+    caller: &'a Caller,
+    shelf: &'a Shelf,
+    settings: &'static Settings,
+    limit: StorageLimit,
+    language: Option<String>,
+    dry_run: bool,
+    /// Those of the last group, by their inputs, so that a conflict costs no second call.
+    vectors: BTreeMap<String, Vec<f32>>,
+    space: Option<Space>,
+    report: Report,
+}
+
+pub async fn ingest(
     caller: &Caller,
     shelf: &Shelf,
-    drafts: Vec<Draft>,
-    embedder: Option<&Embedder<'_>>,
-    report: &mut Report,
-) -> Result<Vec<u32>> {
-    let (mut entries, inputs): (Vec<_>, Vec<_>) = drafts.into_iter().map(|draft| (draft.entry, draft.inputs)).unzip();
-    let space = match embedder {
-        _ if entries.is_empty() => return Ok(Vec::new()),
-        Some(embedder) => {
-            let (space, vectors) = embedder.passages(&inputs.concat(), report).await?;
-            entries
-                .iter_mut()
-                .flat_map(|entry| &mut entry.chunks)
-                .zip(vectors)
-                .for_each(|(chunk, vector)| chunk.vector = vector);
-            Some(space)
-        }
-        None => None,
+    Batch { documents, language, dry_run }: Batch,
+    limit: StorageLimit,
+) -> Result<(Vec<Result<Receipt>>, Report)> {
+    let undecided = |(document, left_out)| Item { document, left_out, result: Err(Error::Conflict(String::new())) };
+    let mut items: Vec<_> = documents.into_iter().map(undecided).collect();
+    let mut ingestion = Ingestion {
+        caller,
+        shelf,
+        settings: crate::settings().await?,
+        limit,
+        language,
+        dry_run,
+        vectors: BTreeMap::new(),
+        space: None,
+        report: Report::default(),
     };
-    library::commit(shelf.place(), entries, space, caller.clearance.room).await
+    for _ in 0..MOST_ROUNDS {
+        let open: Vec<_> = items.iter_mut().filter(|item| matches!(item.result, Err(Error::Conflict(_)))).collect();
+        if open.is_empty() {
+            break;
+        }
+        ingestion.round(open).await?;
+    }
+    Ok((items.into_iter().map(|item| item.result).collect(), ingestion.report))
 }
 
-fn receipt(version: u32) -> Receipt {
-    Receipt { version, change: if version == 1 { Change::Created } else { Change::Updated } }
-}
+impl Ingestion<'_> {
+    async fn round(&mut self, mut items: Vec<&mut Item>) -> Result<()> {
+        let stock = self.decide(&mut items).await?;
+        items.retain(|item| item.result.as_ref().is_ok_and(|receipt| receipt.change != Change::Unchanged));
+        if self.dry_run || items.is_empty() {
+            return Ok(());
+        }
+        if !stock.expired.is_empty() {
+            match library::delete(self.shelf.place(), stock.expired.clone()).await {
+                Ok(_) | Err(Error::NotFound(_)) => {}
+                Err(error) => return Err(error),
+            }
+        }
 
-fn guess_language(documents: &[Document]) -> String {
-    let share = SAMPLE / documents.len().clamp(1, 20);
-    let sample: String =
-        documents.iter().flat_map(|document| document.text.chars().take(share).chain([' '])).take(SAMPLE).collect();
-    Language::guess(&sample).to_owned()
-}
+        let code = stock.language.clone().or_else(|| self.language.clone()).unwrap_or_else(|| guess_language(&items));
+        let (language, mut due) = (Language::new(&code), items.into_iter().peekable());
+        while due.peek().is_some() {
+            let (mut drafts, mut group, mut chunks) = (Vec::new(), Vec::new(), 0);
+            while let Some(item) = due.next_if(|_| chunks < GROUP) {
+                let seal = self.shelf.seal_if(item.document.attributes.sensitive).await?;
+                match entry::draft(&item.document, self.settings.memory.chunking, &language, seal) {
+                    Ok(mut draft) => {
+                        draft.entry.replaces = stock.latest_row(&item.document.id);
+                        chunks += draft.inputs.len();
+                        drafts.push(draft);
+                        group.push(item);
+                    }
+                    Err(error) => item.result = Err(error),
+                }
+            }
+            match self.commit(drafts, &code).await {
+                Ok(numbers) => group.into_iter().zip(numbers).for_each(|(it, n)| it.result = Ok(stock::receipt(n))),
+                Err(error) => group.into_iter().chain(due.by_ref()).for_each(|it| it.result = Err(error.clone())),
+            }
+        }
+        Ok(())
+    }
 
-/// What the tenant holds before the batch. It decides on each document before anything is paid for.
-struct Stock {
-    language: Option<String>,
-    /// The latest version of each id, and whether the caller may replace it.
-    known: BTreeMap<String, (Version, bool)>,
-    room: Room,
-    bytes: u64,
-    documents: u64,
-}
-
-impl Stock {
-    async fn take(caller: &Caller, shelf: &Shelf, batch: &Batch) -> Result<Self> {
-        let all = library::namespaces(caller.tenant.clone()).await?;
-        let language = all.iter().find(|it| it.name == shelf.name()).map(|it| it.language.clone());
-        if let Some(own) = language.as_ref().filter(|own| batch.language.as_ref().is_some_and(|asked| asked != *own)) {
+    /// Sets each item's result to what storing it would do.
+    async fn decide(&self, items: &mut [&mut Item]) -> Result<Stock> {
+        let room = match self.limit {
+            StorageLimit::Applies => self.caller.clearance.room,
+            StorageLimit::Waived => Clearance::PLAIN.room,
+        };
+        let ids = items.iter().map(|item| item.document.id.clone()).collect();
+        let mut stock = Stock::take(self.caller, self.shelf, ids, room).await?;
+        if let Some((own, asked)) = stock.language.as_ref().zip(self.language.as_ref())
+            && own != asked
+        {
             return Err(Error::InvalidRequest(format!(
                 "namespace `{}` is indexed in the language `{own}`: to change that, store its documents in a new one",
-                shelf.name()
+                self.shelf.name()
             )));
         }
-        let mut known = BTreeMap::new();
-        let ids = Some(batch.documents.iter().map(|document| document.id.clone()).collect());
-        for (selection, is_cleared) in [(EVERYTHING, false), (shelf.cleared.clone(), true)] {
-            if language.is_some() && (!is_cleared || !known.is_empty()) {
-                let found = library::versions(
-                    shelf.place(),
-                    Selection { ids: ids.clone(), ..selection },
-                    String::new(),
-                    u32::MAX,
-                )
-                .await?;
-                known.extend(found.into_iter().map(|version| (version.id.clone(), (version, is_cleared))));
-            }
+        for Item { document, left_out, result } in items.iter_mut().map(|item| &mut **item) {
+            let admitted = async {
+                stock.inherit(document, *left_out)?;
+                let seal = self.shelf.seal_if(document.attributes.sensitive).await?;
+                stock.admit(document, &entry::digest(document, self.settings.memory.chunking, seal))
+            };
+            *result = admitted.await;
         }
-        let (bytes, documents) = (all.iter().map(|it| it.bytes).sum(), all.iter().map(|it| it.documents).sum());
-        Ok(Self { language, known, room: caller.clearance.room, bytes, documents })
+        Ok(stock)
     }
 
-    /// What storing it would do.
-    fn admit(&mut self, document: &Document, digest: &[u8]) -> Result<Receipt> {
-        let latest = match self.known.get(&document.id) {
-            Some((_, false)) => {
-                return Err(Error::Forbidden("its id is taken by a document of another scope or end user".into()));
-            }
-            Some((known, _)) if known.digest == digest => {
-                return Ok(Receipt { version: known.number, change: Change::Unchanged });
-            }
-            Some((known, _)) if document.attributes.sensitive != known.is_sealed => {
-                return Err(Error::InvalidRequest(
-                    "it differs from its earlier versions in `sensitive`: delete it first".into(),
-                ));
-            }
-            known => known.map_or(0, |(known, _)| known.number),
-        };
-        let bytes = self.bytes + (stored::head(&document.attributes).len() + document.text.len()) as u64;
-        let documents = self.documents + u64::from(latest == 0);
-        let limits =
-            [(self.room.bytes, bytes, "bytes"), (self.room.documents.filter(|_| latest == 0), documents, "documents")];
-        if let Some((Some(most), _, unit)) =
-            limits.into_iter().find(|(most, needed, _)| most.is_some_and(|most| *needed > most))
-        {
-            return Err(Error::Full(format!("it would take this tenant past its storage limit of {most} {unit}")));
+    async fn commit(&mut self, drafts: Vec<Draft>, language: &str) -> Result<Vec<u32>> {
+        if drafts.is_empty() {
+            return Ok(Vec::new());
         }
-        (self.bytes, self.documents) = (bytes, documents);
-        Ok(receipt(latest.saturating_add(1)))
+        let (mut entries, inputs): (Vec<_>, Vec<_>) = drafts.into_iter().map(|it| (it.entry, it.inputs)).unzip();
+        self.embed(&mut entries, inputs.concat()).await?;
+        let batch = library::Batch {
+            language: language.to_owned(),
+            entries,
+            space: self.space.clone(),
+            is_limited: self.limit == StorageLimit::Applies,
+        };
+        library::commit(self.caller.clone(), self.shelf.name().to_owned(), batch).await
     }
+
+    /// `inputs` has one text for each chunk.
+    async fn embed(&mut self, entries: &mut [Entry], inputs: Vec<String>) -> Result<()> {
+        let Some(embedder) = Embedder::new(self.caller, self.settings) else { return Ok(()) };
+        if self.space.is_none() || !inputs.iter().all(|input| self.vectors.contains_key(input)) {
+            let (space, vectors) = embedder.passages(&inputs, &mut self.report).await?;
+            self.space = Some(space);
+            self.vectors = inputs.iter().cloned().zip(vectors).collect();
+        }
+        for (chunk, input) in entries.iter_mut().flat_map(|entry| &mut entry.chunks).zip(&inputs) {
+            chunk.vector = self.vectors.get(input).cloned().unwrap_or_default();
+        }
+        Ok(())
+    }
+}
+
+fn guess_language(items: &[&mut Item]) -> String {
+    let share = SAMPLE / items.len().clamp(1, 20);
+    let sample: String =
+        items.iter().flat_map(|item| item.document.text.chars().take(share).chain([' '])).take(SAMPLE).collect();
+    Language::guess(&sample).to_owned()
 }

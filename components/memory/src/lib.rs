@@ -3,6 +3,7 @@
 mod browse;
 mod chunk;
 mod compact;
+mod data_key;
 mod embed;
 mod entry;
 mod facets;
@@ -10,6 +11,7 @@ mod ingest;
 mod reindex;
 mod search;
 mod shelf;
+mod stock;
 mod stored;
 
 mod bindings {
@@ -25,7 +27,9 @@ use std::sync::OnceLock;
 
 use bindings::exports::whorl::memory::collections::{self, Batch, Compacted, Compaction, Listing};
 use bindings::exports::whorl::memory::retrieval;
+use bindings::whorl::store::authority;
 use bindings::whorl::vault::config;
+use ingest::StorageLimit;
 use shelf::Shelf;
 use whorl_types::Error;
 use whorl_types::common::{Caller, Report};
@@ -45,12 +49,16 @@ async fn settings() -> Result<&'static Settings> {
 }
 
 impl collections::Guest for Memory {
+    async fn check_data_key() -> Result<()> {
+        data_key::check().await
+    }
+
     async fn namespaces(caller: Caller) -> Result<Vec<(Namespace, bool)>> {
         browse::namespaces(&caller).await
     }
 
     async fn ingest(caller: Caller, namespace: String, batch: Batch) -> Result<(Vec<Result<Receipt>>, Report)> {
-        ingest::ingest(&caller, &Shelf::writable(&caller, namespace)?, batch).await
+        ingest::ingest(&caller, &Shelf::writable(&caller, namespace)?, batch, StorageLimit::Applies).await
     }
 
     async fn get(caller: Caller, namespace: String, id: String, version: Option<u32>) -> Result<StoredDocument> {
@@ -67,11 +75,11 @@ impl collections::Guest for Memory {
         ids: Option<Vec<String>>,
         filter: Vec<Condition>,
     ) -> Result<u32> {
-        browse::delete(&Shelf::writable(&caller, namespace)?, ids, &filter).await
+        browse::delete(&caller, &Shelf::writable(&caller, namespace)?, ids, &filter).await
     }
 
     async fn delete_namespace(caller: Caller, namespace: String) -> Result<()> {
-        browse::delete_namespace(&Shelf::writable(&caller, namespace)?).await
+        browse::delete_namespace(&caller, &Shelf::writable(&caller, namespace)?).await
     }
 
     async fn reindex(caller: Caller, namespace: String) -> Result<(u32, u64, Report)> {
@@ -85,6 +93,6 @@ impl collections::Guest for Memory {
 
 impl retrieval::Guest for Memory {
     async fn search(caller: Caller, query: Query) -> Result<(Vec<Hit>, Report)> {
-        search::search(&caller, query).await
+        search::search(&authority::renew(caller).await?, query).await
     }
 }

@@ -10,7 +10,7 @@ use crate::shelf::{EVERYTHING, Shelf};
 /// Returns how many chunks were embedded, and how many are left.
 pub async fn slice(caller: &Caller, shelf: &Shelf) -> Result<(u32, u64, Report)> {
     let (embedder, mut report) = (Embedder::required(caller, crate::settings().await?)?, Report::default());
-    library::open(shelf.place(), None).await?;
+    library::open(shelf.place()).await?;
     // The size of its vectors is part of a model's stamp, and only a call shows it.
     let (space, _) = embedder.query("size", &mut report).await?;
     let (stale, count) = library::stale(shelf.place(), space, embedder.round() as u32).await?;

@@ -8,11 +8,13 @@ use whorl_types::common::Caller;
 use whorl_types::documents::Condition;
 
 use crate::bindings::whorl::store::library::{self, Selection};
-use crate::bindings::whorl::vault::sealing;
-use crate::{Result, facets};
+use crate::{Result, data_key, facets};
 
 pub const EVERYTHING: Selection =
     Selection { now: None, user: None, scopes: None, clauses: Vec::new(), ids: None, version: None };
+
+/// No end user has this name, so a selection for it hides the documents of all.
+const NO_USER: &str = "";
 
 pub struct Shelf {
     place: library::Shelf,
@@ -24,8 +26,8 @@ pub struct Shelf {
 impl Shelf {
     pub fn readable(caller: &Caller, namespace: String) -> Self {
         let (tenant, user, scopes) = match caller.clearance.shared.iter().find(|(name, _)| *name == namespace) {
-            // Scopes and end users are each tenant's own names. No end user's is empty.
-            Some((_, owner)) => (owner, Some(String::new()), Some(Vec::new())),
+            // Scopes and end users are each tenant's own names.
+            Some((_, owner)) => (owner, Some(NO_USER.into()), Some(Vec::new())),
             None => (&caller.tenant, caller.user.clone(), caller.clearance.scopes.as_deref().map(facets::of_scopes)),
         };
         let place = library::Shelf { tenant: tenant.clone(), namespace };
@@ -59,10 +61,19 @@ impl Shelf {
         }
     }
 
+    /// What a search looks among. It finds an end user's documents only if its caller or its filter names that user.
+    pub fn searchable(&self, filter: &[Condition]) -> Selection {
+        let mut selection = self.visible(filter);
+        if !filter.iter().any(|condition| condition.field == "user") {
+            selection.user.get_or_insert(NO_USER.into());
+        }
+        selection
+    }
+
     /// The owner's key, if it is needed.
     pub async fn seal_if(&self, is_sealed: bool) -> Result<Option<&Seal>> {
         if is_sealed && self.seal.get().is_none() {
-            _ = self.seal.set(Seal::new("document", &sealing::document_key(self.place.tenant.clone()).await?));
+            _ = self.seal.set(data_key::seal(&self.place.tenant).await?);
         }
         Ok(self.seal.get().filter(|_| is_sealed))
     }

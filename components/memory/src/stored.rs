@@ -75,6 +75,7 @@ impl Shelf {
 
     pub async fn passage(&self, Excerpt { start, end, text, version, .. }: Excerpt) -> Result<Passage> {
         Ok(Passage {
+            tenant: self.place().tenant,
             namespace: self.name().to_owned(),
             attributes: self.attributes(&version).await?,
             text: self.text(&version, text).await?,

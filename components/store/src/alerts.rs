@@ -36,7 +36,7 @@ struct Stored {
 impl Stored {
     fn record(&self, path: String, due_at: Option<Instant>) -> Record {
         let value = serde_json::to_vec(self).unwrap_or_default();
-        Record { path, alias: due_at.map(due), expires_at: Some(self.expires_at), value }
+        Record { path, alias: due_at.map(due), expires_at: Some(self.expires_at), value, ..Record::default() }
     }
 }
 

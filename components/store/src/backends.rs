@@ -61,7 +61,7 @@ impl Backends {
     }
 
     /// Redis, if it stands in for a database.
-    fn redis_alone(&self) -> Option<&'static Redis> {
+    pub fn redis_alone(&self) -> Option<&'static Redis> {
         self.redis.filter(|_| matches!(self.database, Database::Sqlite(_)))
     }
 

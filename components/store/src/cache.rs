@@ -3,10 +3,13 @@
 //! The values of a tenant's pool lie end to end on an endless tape. Each has its place there as its
 //! alias, so the oldest are one range.
 
-use whorl_types::common::Instant;
+use whorl_types::common::{Caller, Instant};
+use whorl_types::sources;
 
 use crate::Result;
 use crate::bindings::exports::whorl::store::cache::{Item, Meaning, Neighbour, Pool};
+use crate::fence::Fence;
+use crate::records::drawers::with_owners;
 use crate::records::{Condition, Order, Record, Records, Span};
 
 /// How many of a scope's newest questions are compared, and how many of them are returned.
@@ -55,12 +58,17 @@ pub async fn nearest(
 
 pub async fn put(
     records: &dyn Records,
-    tenant: &str,
+    caller: &Caller,
     pool: Pool,
     item: Item,
     max_bytes: u64,
     now: Instant,
 ) -> Result<()> {
+    let tenant = caller.tenant.as_str();
+    let user = caller.user.as_ref().map(|name| sources::user(tenant, name));
+    let sources = with_owners(tenant, caller.sources.iter().cloned().chain(user).collect());
+    let fence = Fence::new(caller.grant.since).tenant(tenant).sources(sources.clone());
+
     let meaning = item.meaning.map(|meaning| {
         let vector = meaning.vector.iter().flat_map(|x| x.to_le_bytes());
         (scope_path(tenant, &meaning), vector.chain(meaning.question.bytes()).collect::<Vec<u8>>())
@@ -74,29 +82,33 @@ pub async fn put(
     let place = format!("{:016x}", end.saturating_sub(size));
     let meaning = meaning.map(|(scope, value)| (format!("{scope}{place}/{}", item.key), value));
     for (path, value) in [(path(tenant, &item.key), item.value)].into_iter().chain(meaning) {
-        let record = Record { path, alias: Some(format!("{tape}{place}")), expires_at: Some(item.expires_at), value };
+        let record = Record {
+            path,
+            alias: Some(format!("{tape}{place}")),
+            expires_at: Some(item.expires_at),
+            value,
+            sources: sources.clone(),
+            fence: Some(fence.clone()),
+            ..Record::default()
+        };
         records.put(record, Condition::Always, now).await?;
     }
     let before = format!("{tape}{:016x}", end.saturating_sub(max_bytes));
     records.erase(&Span { order: Order::Alias, after: tape, before }).await
 }
 
-pub async fn forget(records: &dyn Records, tenant: &str, pool: Pool) -> Result<()> {
-    records.erase(&Span::under(Order::Alias, &tape(tenant, pool))).await
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::database::Database;
-    use crate::testing::{Now, database};
+    use crate::testing::{Now, caller, database};
 
     #[test]
     fn a_value_goes_when_it_expires_or_when_newer_ones_fill_its_pool() {
         let records = Database::Sqlite(&database());
         for (key, pool) in [("r", Pool::Reasoning), ("a", Pool::Replies), ("b", Pool::Replies), ("c", Pool::Replies)] {
             let item = Item { key: key.into(), value: vec![0; 99], meaning: None, expires_at: 50 };
-            put(&records, "acme", pool, item, 250, 0).now().unwrap();
+            put(&records, &caller("2027-01-31", "ann", &[]), pool, item, 250, 0).now().unwrap();
         }
         let kept = |now| {
             let found = get(&records, "acme", &["r", "a", "b", "c"].map(String::from), now).now().unwrap();

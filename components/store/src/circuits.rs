@@ -72,12 +72,8 @@ impl Stored {
 
     async fn replace(self, records: &dyn Records, mut state: State, now: Instant) -> Result<bool> {
         state.tenants.retain(|_, health| health.failures > 0 || health.rest_until > now);
-        let record = Record {
-            path: self.path,
-            alias: None,
-            expires_at: None,
-            value: serde_json::to_vec(&state).unwrap_or_default(),
-        };
+        let value = serde_json::to_vec(&state).unwrap_or_default();
+        let record = Record { path: self.path, value, ..Record::default() };
         records.put(record, Condition::unchanged(self.bytes), now).await
     }
 }

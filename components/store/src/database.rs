@@ -2,7 +2,7 @@
 
 use crate::Result;
 use crate::host::postgres::Postgres;
-use crate::schema::{SORT_IN_MEMORY, WAIT_FOR_LOCKS};
+use crate::schema::{SORT_IN_MEMORY, SYNC_LAZILY, WAIT_FOR_LOCKS};
 use crate::sql::{Row, Sql, Value};
 
 #[derive(Clone, Copy)]
@@ -47,6 +47,17 @@ impl Database<'_> {
                 _ = sql.run(pragma, &[]);
             }
         }
+    }
+
+    /// Makes all that is committed outlast a power cut. Postgres does so by itself.
+    ///
+    /// SQLite syncs its whole log on a commit in this mode, so one is made.
+    pub fn sync(&self) -> Result<()> {
+        let Self::Sqlite(sql) = self else { return Ok(()) };
+        sql.run("PRAGMA synchronous = FULL", &[])?;
+        let commit = "INSERT INTO tallies VALUES ('node', 'syncs', 1) ON CONFLICT DO UPDATE SET value = value + 1";
+        let committed = sql.run(commit, &[]);
+        sql.run(SYNC_LAZILY, &[]).and(committed)
     }
 
     /// As `all`, for a statement that sorts more rows than memory should hold.

@@ -1,63 +1,127 @@
 //! What goes when a tenant, an end user or a document does.
+//!
+//! Each erasure leaves marks, by which the fences of work in flight shut, and is on the disk before it returns.
+//! One that fails can be asked for again.
 
-use whorl_types::common::Instant;
+use std::time::Duration;
 
+use whorl_guest::now;
+use whorl_types::common::Source;
+use whorl_types::sources;
+
+use crate::Result;
 use crate::backends::Backends;
-use crate::bindings::exports::whorl::store::cache::Pool;
 use crate::bindings::exports::whorl::store::records::{Drawer, Kind};
-use crate::library::purge;
+use crate::database::Database;
+use crate::fence::{Marks, whole_tenant};
+use crate::library::purge::{self, Target};
 use crate::records::drawers::{about, tenant_path};
-use crate::records::{Order, Span};
-use crate::{Result, cache};
+use crate::records::{Order, Records, Span};
 
-/// The tenant's own record goes late, so that an erasure that fails can be asked for again.
 pub async fn tenant(backends: &Backends, tenant: &str) -> Result<()> {
-    let records = backends.records();
+    let (database, records) = (backends.documents().await?, backends.records());
     let erase = async || {
+        mark(backends, &[whole_tenant(tenant)]).await?;
         records.erase(&Span::under(Order::Alias, &about("", tenant))).await?;
         records.erase(&Span::under(Order::Path, &format!("{tenant}/"))).await?;
-        purge::tenant(backends.database, tenant).await?;
-        quotations(backends, tenant).await
+        purge::wait_for_writers(database, tenant).await?;
+        purge::tenant(database, tenant).await?;
+        records.erase_dependents(&[whole_tenant(tenant)]).await?;
+        records.erase_dependents(&unrecorded(records, tenant).await?).await
     };
     erase().await?;
     records.remove(&tenant_path(tenant)).await?;
-    // Whatever requests in flight have added meanwhile.
-    erase().await
+    // Requests that began meanwhile still found the tenant.
+    erase().await?;
+    finish(database).await
 }
 
-/// Cached replies do not record whom they were for, so all of the tenant's go.
+/// A document that has passed to someone else loses only the versions that were this user's.
 pub async fn user(backends: &Backends, tenant: &str, user: &str) -> Result<()> {
-    if purge::user(backends.database, tenant, user).await? {
-        quotations(backends, tenant).await?;
+    let (database, records) = (backends.documents().await?, backends.records());
+    let erased = [sources::user(tenant, user)];
+    mark(backends, &erased).await?;
+    purge::wait_for_writers(database, tenant).await?;
+    loop {
+        let targets = purge::of_user(database, tenant, user).await?;
+        if targets.is_empty() {
+            break;
+        }
+        delete(backends, tenant, &targets).await?;
     }
-    let records = backends.records();
+    // Requests that began meanwhile may have read the user's documents.
+    mark(backends, &erased).await?;
     records.erase(&Span::under(Order::Alias, &about(tenant, user))).await?;
-    cache::forget(records, tenant, Pool::Replies).await?;
-    cache::forget(records, tenant, Pool::Reasoning).await?;
-    backends.database.empty_log();
-    Ok(())
+    records.erase_dependents(&erased).await?;
+    finish(database).await
 }
 
-/// Deletes up to `limit` documents, and says how many.
-pub async fn expired(backends: &Backends, limit: u32, now: Instant) -> Result<u32> {
-    let (count, owners) = purge::expired(backends.database, limit, now).await?;
-    for owner in owners {
-        quotations(backends, &owner).await?;
+/// Returns how many are gone.
+pub async fn documents(backends: &Backends, tenant: &str, targets: &[Target]) -> Result<u32> {
+    let count = delete(backends, tenant, targets).await?;
+    finish(backends.database).await.map(|()| count)
+}
+
+/// Deletes up to `limit` documents that have expired, and says how many.
+pub async fn expired(backends: &Backends, limit: u32) -> Result<u32> {
+    let mut count = 0;
+    while count < limit {
+        let targets = purge::expired(backends.database, limit - count, now()).await?;
+        if targets.is_empty() {
+            break;
+        }
+        for own in targets.chunk_by(|a, b| a.tenant == b.tenant) {
+            delete(backends, own.first().map_or("", |target| &target.tenant), own).await?;
+        }
+        count += targets.len() as u32;
+    }
+    if count > 0 {
+        backends.database.empty_log();
     }
     Ok(count)
 }
 
-/// All stored text that may quote a document of this tenant: its own, and that of those it shares with.
-pub async fn quotations(backends: &Backends, owner: &str) -> Result<()> {
-    let (records, prefix) =
-        (backends.records(), Drawer { tenant: None, kind: Kind::Readers }.path(&format!("{owner} ")));
-    let readers = records.scan(&Span::under(Order::Path, &prefix), false, u32::MAX, 0).await?;
-    for tenant in readers.iter().filter_map(|(path, _)| path.strip_prefix(&prefix)).chain([owner]) {
-        for kind in [Kind::TraceTexts, Kind::Replays] {
-            records.erase(&Span::under(Order::Path, &Drawer::of(tenant, kind).path(""))).await?;
-        }
-        cache::forget(records, tenant, Pool::Replies).await?;
+async fn delete(backends: &Backends, tenant: &str, targets: &[Target]) -> Result<u32> {
+    if targets.is_empty() {
+        return Ok(0);
     }
-    backends.database.empty_log();
+    let records = backends.records();
+    let erased: Vec<_> = targets.iter().filter(|it| it.is_latest).map(|it| it.document.clone()).collect();
+    let sources = [erased.clone(), unrecorded(records, tenant).await?].concat();
+
+    // First, since after a crash nothing would lead to them once the documents are gone.
+    records.erase_dependents(&sources).await?;
+    let count = purge::delete(backends.database, tenant, targets).await?;
+    // Only now can no new request read the documents.
+    mark(backends, &erased).await?;
+    records.erase_dependents(&sources).await?;
+    Ok(count)
+}
+
+/// Records of format 1 do not say which documents they quote. Those of an owner and its readers go with any.
+async fn unrecorded(records: &dyn Records, owner: &str) -> Result<Vec<Source>> {
+    let prefix = Drawer { tenant: None, kind: Kind::Readers }.path(&format!("{owner} "));
+    let readers = records.scan(&Span::under(Order::Path, &prefix), false, u32::MAX, 0).await?;
+    let tenants = readers.iter().filter_map(|(path, _)| path.strip_prefix(&prefix)).chain([owner]);
+    Ok(tenants.map(|tenant| format!("{tenant}/unrecorded")).collect())
+}
+
+async fn mark(backends: &Backends, erased: &[Source]) -> Result<()> {
+    if erased.is_empty() {
+        return Ok(());
+    }
+    let marks = Marks::new(erased, now());
+    // A commit of documents looks for them in its own database.
+    if backends.redis_alone().is_some() {
+        backends.database.mark(&marks).await?;
+    }
+    backends.records().mark(&marks).await
+}
+
+async fn finish(database: Database<'_>) -> Result<()> {
+    database.sync()?;
+    database.empty_log();
+    // A request that begins in the millisecond of a mark counts as having been in flight.
+    whorl_guest::sleep(Duration::from_millis(1)).await;
     Ok(())
 }

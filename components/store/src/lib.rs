@@ -5,12 +5,14 @@
 #![cfg_attr(feature = "portable", expect(dead_code, unused_imports, reason = "what only the embedded stores need"))]
 
 mod alerts;
+mod authority;
 mod backends;
 mod cache;
 mod circuits;
 mod database;
 mod erasure;
 mod exports;
+mod fence;
 mod gates;
 mod host;
 mod ledger;

@@ -65,7 +65,7 @@ impl Recorder {
             if settled(&names).is_none() {
                 names.insert(name.to_owned());
                 let value = serde_json::to_vec(&names).unwrap_or_default();
-                let record = Record { path: NAMES.into(), alias: None, expires_at: None, value };
+                let record = Record { path: NAMES.into(), value, ..Record::default() };
                 // Each failure means that a racer has added a name, so this ends.
                 if !records.put(record, Condition::unchanged(stored), 0).await? {
                     continue;

@@ -6,8 +6,8 @@ use crate::Result;
 use crate::sql::{Row, Sql, Value, unexpected};
 
 /// Migration `n` takes a database from format `n - 1` to `n`. A released one never changes.
-const SQLITE: &[&str] = &[include_str!("migrations/sqlite/1.sql")];
-const POSTGRES: &[&str] = &[include_str!("migrations/postgres/1.sql")];
+const SQLITE: &[&str] = &[include_str!("migrations/sqlite/1.sql"), include_str!("migrations/sqlite/2.sql")];
+const POSTGRES: &[&str] = &[include_str!("migrations/postgres/1.sql"), include_str!("migrations/postgres/2.sql")];
 
 /// A migration that earlier releases can live with says here which is the oldest. Without that, none can.
 const OLDEST_READER: &str = "SELECT value FROM tallies WHERE sheet = 'format' AND name = 'oldest_reader'";
@@ -16,6 +16,8 @@ const WAL_TRIES: usize = 200;
 /// Waiting writers are not served in turn, so in a burst one can lose for longer than the host's 5 s.
 pub const WAIT_FOR_LOCKS: &str = "PRAGMA busy_timeout = 20000";
 pub const SORT_IN_MEMORY: &str = "PRAGMA temp_store = MEMORY";
+/// With the write-ahead log, a commit then survives a killed process without waiting for the disk.
+pub const SYNC_LAZILY: &str = "PRAGMA synchronous = NORMAL";
 
 /// The format's version is `user_version`.
 pub fn prepare_sqlite(sql: &dyn Sql) -> Result<()> {
@@ -25,8 +27,7 @@ pub fn prepare_sqlite(sql: &dyn Sql) -> Result<()> {
     sql.run(SORT_IN_MEMORY, &[])?;
     // Each checkpoint waits twice for the disk, and a call writes a dozen pages.
     sql.run("PRAGMA wal_autocheckpoint = 4000", &[])?;
-    // With the write-ahead log, a commit then survives a killed process without waiting for the disk.
-    sql.run("PRAGMA synchronous = NORMAL", &[])?;
+    sql.run(SYNC_LAZILY, &[])?;
     let oldest_reader = || sql.one(OLDEST_READER, &[], Row::take).ok();
     let pending = || after(SQLITE, sql.one("PRAGMA user_version", &[], Row::take)?, oldest_reader);
     if pending()?.is_empty() {

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use rusqlite::types::Value as Native;
 use whorl_types::Error;
-use whorl_types::common::{CachePolicy, Caller, Cap, Clearance, Period, Scope, Today, Unit};
+use whorl_types::common::{CachePolicy, Caller, Cap, Clearance, Grant, Period, Scope, Today, Unit};
 
 use crate::Result;
 use crate::ledger::counters::Increment;
@@ -30,6 +30,15 @@ pub fn caller(date: &str, user: &str, caps: &[Cap]) -> Caller {
         key_id: None,
         project: Some("web".into()),
         user: Some(user.into()),
+        grant: Grant {
+            since: 0,
+            checked_at: 0,
+            until: None,
+            tenant_created_at: 0,
+            settings_changed_at: None,
+            token_caps: None,
+        },
+        sources: Vec::new(),
         caps: caps.to_vec(),
         today: Today { date: date.into(), day_ends_at: 1000, month_ends_at: 2000 },
         cache: CachePolicy { exact: false, semantic: false },
@@ -47,7 +56,7 @@ pub fn caller(date: &str, user: &str, caps: &[Cap]) -> Caller {
 pub fn database() -> rusqlite::Connection {
     let connection = rusqlite::Connection::open_in_memory().unwrap();
     crate::schema::prepare_sqlite(&connection).unwrap();
-    connection.execute_batch("INSERT INTO records VALUES ('/tenants/acme', NULL, NULL, x'')").unwrap();
+    connection.execute_batch("INSERT INTO records (path, value) VALUES ('/tenants/acme', x'')").unwrap();
     connection
 }
 

@@ -1,9 +1,10 @@
 //! The link from an end user's name to the pseudonym that usage rows hold.
 
 use whorl_types::Error;
-use whorl_types::common::{Caller, Instant};
+use whorl_types::common::{Caller, Instant, Revocation};
 
 use crate::Result;
+use crate::fence::Fence;
 use crate::records::drawers::{about, digest};
 use crate::records::{Condition, Record, Records};
 
@@ -27,28 +28,32 @@ pub async fn find(records: &dyn Records, caller: &Caller) -> Result<Option<Strin
     Ok(records.one(&forward(&caller.tenant, name), ANY_TIME).await?.map(text))
 }
 
-/// A new one is `random`, so that nothing can link it again once the user is erased.
-pub async fn pseudonym(
-    records: &dyn Records,
-    caller: &Caller,
-    random: impl FnOnce() -> Vec<u8>,
-) -> Result<Option<String>> {
-    let (Some(name), tenant) = (&caller.user, &caller.tenant) else { return Ok(None) };
-    if let Some(known) = find(records, caller).await? {
-        return Ok(Some(known));
+/// It is random, so that nothing can link it again once the user is erased.
+pub fn new_pseudonym() -> String {
+    format!("usr_{}", hex::encode(whorl_guest::random_bytes(12)))
+}
+
+/// False if a racer has given the user another pseudonym first.
+pub async fn link(records: &dyn Records, caller: &Caller, name: &str, pseudonym: &str) -> Result<bool> {
+    let tenant = &caller.tenant;
+    let put = async |path: String, value: &str| {
+        let record = Record {
+            alias: Some(about(tenant, name) + &path),
+            path,
+            value: value.into(),
+            fence: Some(Fence::new(caller.grant.since).tenant(tenant).user(tenant, Some(name))),
+            ..Record::default()
+        };
+        records.put_fenced(record, Condition::Absent, ANY_TIME).await
+    };
+    if !put(backward(tenant, pseudonym), name).await? {
+        return Err(Error::Revoked(Revocation::TenantDeleted));
     }
-    let new = format!("usr_{}", hex::encode(random()));
-    for (path, value) in [(backward(tenant, &new), name), (forward(tenant, name), &new)] {
-        let alias = Some(about(tenant, name) + &path);
-        records
-            .put(Record { path, alias, expires_at: None, value: value.clone().into() }, Condition::Absent, ANY_TIME)
-            .await?;
+    let is_first = put(forward(tenant, name), pseudonym).await?;
+    if !is_first {
+        records.remove(&backward(tenant, pseudonym)).await?;
     }
-    // A racer may have come first.
-    find(records, caller)
-        .await?
-        .map(Some)
-        .ok_or_else(|| Error::NotFound("the tenant or its user was deleted meanwhile".into()))
+    Ok(is_first)
 }
 
 /// The name behind each tenant's pseudonym, or the pseudonym itself once that user is erased.

@@ -29,7 +29,7 @@ pub struct Score {
 #[derive(Clone, Deserialize, Serialize)]
 pub struct Attempt {
     pub verdict: Verdict,
-    /// Absent if it rests on a sensitive or scoped document.
+    /// Absent if it rests on a sensitive, scoped or deleted document.
     pub output: Option<String>,
     pub scores: Vec<Score>,
     pub metrics: Option<Metrics>,

@@ -22,8 +22,10 @@ pub fn prepare_key_value_file(state_dir: &Path) -> anyhow::Result<()> {
 pub struct Bucket(Arc<Mutex<Connection>>);
 
 impl Bucket {
+    pub(crate) const FILE: &str = "sqlite_key_value.db";
+
     pub(crate) fn open(state_dir: &Path) -> anyhow::Result<Self> {
-        let path = state_dir.join("sqlite_key_value.db");
+        let path = state_dir.join(Self::FILE);
         let setup = "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
             CREATE TABLE IF NOT EXISTS spin_key_value (
                 store TEXT NOT NULL, key TEXT NOT NULL, value BLOB NOT NULL, PRIMARY KEY (store, key))";

@@ -6,8 +6,24 @@ use anyhow::{Context, Result, ensure};
 use deadpool_postgres::tokio_postgres::types::{ToSql, Type};
 use rusqlite::{Connection, OpenFlags};
 
-/// The journal first. The counters, copied later, can then only be too high, and never let a cap be passed.
-const FILES: [&str; 2] = ["sqlite_db.db", "sqlite_key_value.db"];
+use crate::LABEL;
+use crate::keyvalue::Bucket;
+
+const DATABASE: &str = "sqlite_db.db";
+/// Each counter as the journal has it: what is settled under it, and what reservations hold of it.
+const COUNTERS: &str = "
+    WITH units (unit, place) AS (VALUES ('tokens', 0), ('usd', 1)), spans (span) AS (VALUES (0), (2)),
+         levels (level) AS (VALUES (0), (4), (8))
+    SELECT 'whorl/v1/' || unit || '/' || account, sum(amount) FROM (
+      SELECT unit, name AS account, iif(place = 0, tokens - uncounted_tokens, cost - uncounted_cost) AS amount
+      FROM accounts, units
+      UNION ALL
+      SELECT unit,
+             tenant || '/' || CASE level WHEN 0 THEN 'tenant' WHEN 4 THEN 'project/' || project ELSE 'user/' || pseudonym END
+                    || '/' || iif(span = 0, day, substr(day, 1, 7)),
+             iif(place = 0, tokens, cost)
+      FROM reservations, units, spans, levels WHERE counters >> (level + span + place) & 1
+    ) WHERE amount > 0 GROUP BY 1";
 /// All that has the same columns in both databases, and that nothing else is derived from but by a trigger.
 const TABLES: [&str; 3] = ["records", "usage", "reservations"];
 
@@ -16,21 +32,32 @@ fn open(path: &Path) -> Result<Connection> {
         .with_context(|| format!("cannot open {}", path.display()))
 }
 
-/// Each file as it is at one moment, while the app runs. `copy` is a state directory itself.
+/// The database as it is at one moment, while the app runs. `copy` is a state directory itself.
+///
+/// Its counters are made from that snapshot. Their own file would be of another moment, and hold other calls.
 pub fn back_up(state_dir: &Path, copy: &Path) -> Result<()> {
-    ensure!(state_dir.join(FILES[0]).exists(), "{} holds no database", state_dir.display());
-    for file in FILES.iter().filter(|file| state_dir.join(file).exists()) {
-        let target = copy.join(file);
-        ensure!(!target.exists(), "{} exists", target.display());
-        open(&state_dir.join(file))?.execute("VACUUM INTO ?", [target.to_str().context("the path is not UTF-8")?])?;
-        open(&target)?.pragma_update(None, "journal_mode", "WAL")?;
+    ensure!(state_dir.join(DATABASE).exists(), "{} holds no database", state_dir.display());
+    let target = copy.join(DATABASE);
+    for path in [&target, &copy.join(Bucket::FILE)] {
+        ensure!(!path.exists(), "{} exists", path.display());
     }
-    Ok(())
+    open(&state_dir.join(DATABASE))?.execute("VACUUM INTO ?", [target.to_str().context("the path is not UTF-8")?])?;
+    let snapshot = open(&target)?;
+    snapshot.pragma_update(None, "journal_mode", "WAL")?;
+
+    Bucket::open(copy)?;
+    let mut key_value = open(&copy.join(Bucket::FILE))?;
+    let (counters, mut select) = (key_value.transaction()?, snapshot.prepare(COUNTERS)?);
+    for counter in select.query_map([], |row| Ok((row.get::<_, String>(0)?, row.get::<_, i64>(1)?)))? {
+        let (key, amount) = counter?;
+        counters.execute("INSERT INTO spin_key_value VALUES (?, ?, ?)", (LABEL, key, amount.to_le_bytes()))?;
+    }
+    Ok(counters.commit()?)
 }
 
 /// All or nothing, into a database that Whorl has readied and that has no tenant yet. Counts each table's rows.
 pub async fn copy_to_postgres(state_dir: &Path, url: &str) -> Result<Vec<(&'static str, u64)>> {
-    let (mut source, mut client) = (open(&state_dir.join(FILES[0]))?, crate::postgres::pool(url)?.get().await?);
+    let (mut source, mut client) = (open(&state_dir.join(DATABASE))?, crate::postgres::pool(url)?.get().await?);
     let (source, target) = (source.transaction()?, client.transaction().await?);
     let format = target.query_one("SELECT max(version) FROM whorl_migrations", &[]).await;
     let format: i64 = format.context("Postgres is not ready: start Whorl on it once, and call /healthz")?.try_get(0)?;

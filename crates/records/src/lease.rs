@@ -46,7 +46,8 @@ impl Lease {
 
     async fn write(&self, condition: Condition) -> Result<bool, Error> {
         let expires_at = Some(whorl_guest::now() + i64::from(LEASE_MS));
-        let entry = Entry { key: self.key.clone(), value: self.holder.clone(), subject: None, expires_at };
+        let entry =
+            Entry { key: self.key.clone(), value: self.holder.clone(), subject: None, expires_at, writer: None };
         crate::put(self.drawer.clone(), entry, condition).await
     }
 }

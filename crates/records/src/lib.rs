@@ -9,6 +9,7 @@ mod bindings {
 pub use lease::{LEASE_MS, Lease};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use whorl_types::common::Caller;
 
 pub use crate::bindings::whorl::store::records::*;
 
@@ -38,7 +39,25 @@ impl Entry {
     /// It has no subject, and never expires.
     pub fn json(key: &str, value: &impl Serialize) -> Self {
         let value = serde_json::to_vec(value).unwrap_or_default();
-        Self { key: key.to_owned(), value, subject: None, expires_at: None }
+        Self { key: key.to_owned(), value, subject: None, expires_at: None, writer: None }
+    }
+
+    /// As a caller writes it: resting on the caller's sources, and within its tenant's storage limit.
+    #[must_use]
+    pub fn by(self, caller: &Caller) -> Self {
+        Self { writer: Some(Writer { most_bytes: caller.clearance.room.bytes, ..Writer::of(caller) }), ..self }
+    }
+
+    /// As `by`, for a write that a full tenant must still be able to make.
+    #[must_use]
+    pub fn past_limit_by(self, caller: &Caller) -> Self {
+        Self { writer: Some(Writer::of(caller)), ..self }
+    }
+}
+
+impl Writer {
+    fn of(caller: &Caller) -> Self {
+        Self { since: caller.grant.since, sources: caller.sources.clone(), most_bytes: None }
     }
 }
 

@@ -1,68 +1,7 @@
-//! Limits: as the operator writes them, and as the budget and the gates apply them.
-
-use std::num::NonZeroU32;
-
-use serde::{Deserialize, Serialize};
+//! Caps, as the budget applies them.
 
 use crate::Usd;
-use crate::common::{Amount, Caller, Cap, Instant, Pace, Period, Report, Scope, Today, Unit};
-
-/// What is absent is not limited.
-#[derive(Clone, Debug, Default, Deserialize, Serialize)]
-#[serde(deny_unknown_fields)]
-pub struct Limits {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    daily_tokens: Option<u64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    monthly_tokens: Option<u64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    daily_usd: Option<Usd>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    monthly_usd: Option<Usd>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    requests_per_minute: Option<NonZeroU32>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    concurrent_requests: Option<NonZeroU32>,
-}
-
-impl Pace {
-    pub const FREE: Self = Self { requests_per_minute: None, concurrent_requests: None };
-}
-
-impl Limits {
-    pub fn of(caps: &[Cap], pace: Pace) -> Self {
-        let limit = |period, unit| Some(caps.iter().find(|cap| (cap.period, cap.unit) == (period, unit))?.limit);
-        Self {
-            daily_tokens: limit(Period::Day, Unit::Tokens),
-            monthly_tokens: limit(Period::Month, Unit::Tokens),
-            daily_usd: limit(Period::Day, Unit::Usd).map(Usd),
-            monthly_usd: limit(Period::Month, Unit::Usd).map(Usd),
-            requests_per_minute: pace.requests_per_minute.and_then(NonZeroU32::new),
-            concurrent_requests: pace.concurrent_requests.and_then(NonZeroU32::new),
-        }
-    }
-
-    pub fn pace(&self) -> Pace {
-        Pace {
-            requests_per_minute: self.requests_per_minute.map(NonZeroU32::get),
-            concurrent_requests: self.concurrent_requests.map(NonZeroU32::get),
-        }
-    }
-
-    /// The month comes first: when both are spent, its reset is the one that matters.
-    pub fn caps(&self, scope: Scope) -> Vec<Cap> {
-        let limits = [
-            (Period::Month, Unit::Tokens, self.monthly_tokens),
-            (Period::Month, Unit::Usd, self.monthly_usd.map(|usd| usd.0)),
-            (Period::Day, Unit::Tokens, self.daily_tokens),
-            (Period::Day, Unit::Usd, self.daily_usd.map(|usd| usd.0)),
-        ];
-        limits
-            .into_iter()
-            .filter_map(|(period, unit, limit)| Some(Cap { scope, period, unit, limit: limit? }))
-            .collect()
-    }
-}
+use crate::common::{Amount, Caller, Cap, Instant, Period, Report, Scope, Today, Unit};
 
 impl Caller {
     /// With its ceiling lowered by what some work has cost.

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::common::{Block, BudgetRefusal, Error, Fault, ProviderFailure};
+use crate::common::{Block, BudgetRefusal, Error, Fault, ProviderFailure, Revocation};
 
 impl Fault {
     /// Whether the same request could succeed a moment later.
@@ -46,6 +46,7 @@ impl Error {
             Self::Provider(failure) => {
                 !matches!(failure.fault, Fault::Rejected | Fault::Misrouted | Fault::Unauthorized)
             }
+            Self::Revoked(why) => matches!(why, Revocation::Key | Revocation::TenantDisabled),
             Self::BudgetExceeded(_)
             | Self::GuardrailFailed(_)
             | Self::ToolsUnavailable(_)
@@ -63,6 +64,11 @@ impl Error {
             | Self::OutOfSteps(_)
             | Self::OverCeiling(_) => false,
         }
+    }
+
+    /// `unit` is what the limit counts.
+    pub fn full(most: u64, unit: &str) -> Self {
+        Self::Full(format!("it would take this tenant past its storage limit of {most} {unit}"))
     }
 
     pub fn provider(fault: Fault, message: impl Into<String>) -> Self {
@@ -99,6 +105,12 @@ impl fmt::Display for Error {
             }
             Self::Blocked(block) => write!(f, "the guardrail `{}` has blocked the {}", block.guardrail, block.stage()),
             Self::OutOfSteps(most) => write!(f, "the model still called tools in its last step: `max_steps` is {most}"),
+            Self::Revoked(why) => f.write_str(match why {
+                Revocation::Key => "the key or token was revoked, or has expired, while this request ran",
+                Revocation::TenantDisabled => "this key's tenant is disabled",
+                Revocation::TenantDeleted => "the tenant was deleted while this request ran",
+                Revocation::Erased => "an end user or a document that this request rests on was erased while it ran",
+            }),
             Self::Abandoned => f.write_str("the client left, or stopped reading, before the reply ended"),
         }
     }

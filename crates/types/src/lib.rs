@@ -3,9 +3,12 @@
 mod caps;
 mod defaults;
 mod error;
+mod grant;
+mod limits;
 mod money;
 mod names;
 mod report;
+pub mod sources;
 mod usage;
 
 mod bindings {
@@ -18,8 +21,8 @@ mod bindings {
 }
 
 pub use bindings::whorl::types::{answers, calls, common, documents, settings};
-pub use caps::Limits;
 pub use common::Error;
+pub use limits::{Limit, Limits};
 pub use money::{InvalidAmount, Usd};
 
 /// The built-in model that quotes the evidence.

@@ -25,7 +25,7 @@ impl Outcome {
 
 impl Default for Report {
     fn default() -> Self {
-        Self { usage: Usage::NONE, spans: Vec::new(), warnings: Vec::new() }
+        Self { usage: Usage::NONE, spans: Vec::new(), warnings: Vec::new(), sources: Vec::new() }
     }
 }
 
@@ -39,12 +39,13 @@ impl Report {
     pub fn add(&mut self, other: Self) {
         self.usage = self.usage.plus(other.usage);
         self.spans.extend(other.spans);
+        crate::sources::add(&mut self.sources, other.sources);
         other.warnings.into_iter().for_each(|warning| self.warn(warning));
     }
 
     /// Notes what a call has cost, and gives its reply.
     pub fn charge(&mut self, Outcome { rest, usage, spans, .. }: Outcome) -> Result<String, Error> {
-        self.add(Self { usage, spans, warnings: Vec::new() });
+        self.add(Self { usage, spans, ..Self::default() });
         rest
     }
 }

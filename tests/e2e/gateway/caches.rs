@@ -142,6 +142,9 @@ async fn another_embedding_model_or_other_evidence_misses() {
     assert_eq!(answer(&client, "Hi, how long do refunds take?").await, json!(null));
     assert_eq!(answer(&client, "Hi, how long do refunds take?").await, "exact");
     client.delete("/v1/memory/help/documents/shipping").await.ok();
+    assert_eq!(answer(&client, "Hi, how long do refunds take?").await, "exact");
+    client.delete("/v1/memory/help/documents/refunds").await.ok();
+    store(&client, "help", json!([{"id": "refunds", "text": "Refunds take 10 days."}])).await;
     assert_eq!(answer(&client, "Hi, how long do refunds take?").await, json!(null));
 }
 

@@ -13,7 +13,7 @@ async fn a_reader_reaches_only_its_scopes_and_its_end_users_memories(stores: Sto
         app.client(app.admin.post("/v1/admin/tenants/acme/keys", json!({"scopes": ["hr"]})).await.ok()["key"].as_str());
     store(&plain, "notes", json!([{"id": "open", "text": "old note", "scopes": ["hr"]}])).await;
     let documents = json!([
-        {"id": "open", "text": "note"},
+        {"id": "open", "text": "note", "scopes": []},
         {"id": "pay", "text": "note", "scopes": ["hr", "board"]},
         {"id": "ann", "text": "note", "user": "ann"},
         {"id": "bob", "text": "note", "user": "bob"},
@@ -21,7 +21,7 @@ async fn a_reader_reaches_only_its_scopes_and_its_end_users_memories(stores: Sto
     store(&hr, "notes", documents).await;
     let claims = |scopes| json!({"user": "ann", "namespaces": ["notes"], "allow": ["query"], "scopes": scopes});
     for (client, expected) in [
-        (plain.clone(), json!(["open", "ann", "bob"])),
+        (plain.clone(), json!(["open"])),
         (hr.with_header("x-whorl-user", "bob"), json!(["open", "pay", "bob"])),
         (token(&hr, claims(json!([]))).await, json!(["open", "ann"])),
         (token(&hr, claims(json!(["hr"]))).await, json!(["open", "pay", "ann"])),
@@ -59,7 +59,7 @@ async fn a_shared_namespace_is_read_only_and_shows_only_what_is_open_to_all(stor
 
     let as_admin = app.admin.with_header("x-whorl-tenant", "acme").with_header("x-whorl-user", "ann");
     let hits = search(&as_admin, json!({"query": "refunds", "namespaces": ["help"]})).await;
-    assert_eq!(column(&hits, "document_id"), json!(["note", "law"]));
+    assert_eq!(column(&hits, "document_id"), json!(["law", "note"]));
     reader.delete("/v1/memory/help/documents/law").await.refused(403, "read-only");
     assert_eq!(column(&reader.get("/v1/memory").await.ok()["data"], "shared"), json!([true, false]));
 

@@ -33,7 +33,11 @@ async fn each_kind_of_condition_selects_what_it_says(stores: Stores) {
         (json!({"created_at": {"gte": "2026-01-01T00:00:00Z", "lte": "2026-02-01T01:00:00+01:00"}}), json!(["a", "b"])),
     ] {
         assert_eq!(
-            ids(&client, json!({"query": "note", "filter": filter, "weights": {"relevance": 1}})).await,
+            ids(
+                &client.with_header("x-whorl-user", "ann"),
+                json!({"query": "note", "filter": filter, "weights": {"relevance": 1}})
+            )
+            .await,
             expected,
             "{filter}"
         );

@@ -11,7 +11,7 @@ async fn listed(client: &Client) -> Value {
     column(&client.get("/v1/memory/notes/documents").await.ok()["data"], "id")
 }
 
-async fn deleting_a_users_memories_keeps_the_others_and_empties_the_cache(stores: Stores) {
+async fn deleting_a_users_memories_keeps_the_others_and_their_cached_replies(stores: Stores) {
     let provider = Provider::always(right_answer(scripts::openai)).await;
     let app = stores.app(&provider.config("openai_compat")).await;
     let client = app.tenant("acme", json!({"cache": {"exact": true}})).await;
@@ -25,7 +25,7 @@ async fn deleting_a_users_memories_keeps_the_others_and_empties_the_cache(stores
     assert_eq!([cache().await, cache().await], [json!(null), json!("exact")]);
 
     assert_eq!(client.post("/v1/memory/notes/delete", json!({"filter": {"user": "ann"}})).await.ok()["deleted"], 1);
-    assert_eq!((listed(&client).await, cache().await), (json!(["bob", "cy"]), json!(null)));
+    assert_eq!((listed(&client).await, cache().await), (json!(["bob", "cy"]), json!("exact")));
     for nothing in [json!({}), json!({"filter": {}}), json!({"filter": {"tags": [], "user": null}})] {
         client.post("/v1/memory/notes/delete", nothing).await.refused(400, "delete the namespace");
     }
@@ -95,7 +95,7 @@ async fn compaction_summarises_old_small_memories_of_one_user_and_nothing_else()
     let done = client.post("/v1/memory/notes/compact", json!({})).await.ok();
     assert_eq!((&done["compacted"], &done["next_cursor"]), (&json!(2), &json!(null)));
     assert_eq!(listed(&client).await, json!(["bobs", "long", "new", "page", done["summaries"][0]]));
-    let summary = super::search(&client, json!({"query": "tea"})).await[0].take();
+    let summary = super::search(&client, json!({"query": "tea", "filter": {"user": "ann"}})).await[0].take();
     assert_eq!(
         ["text", "user", "importance"].map(|field| &summary[field]),
         [&json!("Ann likes tea and rain."), &json!("ann"), &json!(0.9)]
@@ -104,7 +104,7 @@ async fn compaction_summarises_old_small_memories_of_one_user_and_nothing_else()
 
 on_backends! {
     [Embedded, Postgres]:
-    deleting_a_users_memories_keeps_the_others_and_empties_the_cache,
+    deleting_a_users_memories_keeps_the_others_and_their_cached_replies,
     what_has_expired_is_hidden_at_once_and_swept_later,
     writers_at_once_cannot_pass_a_storage_limit,
 }

@@ -4,7 +4,9 @@ mod access;
 mod filters;
 mod keywords;
 mod lifecycle;
+mod races;
 mod ranking;
+mod restrictions;
 mod vectors;
 
 use serde_json::{Value, json};

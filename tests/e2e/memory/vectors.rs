@@ -38,6 +38,14 @@ async fn an_index_too_large_to_scan_exactly_stays_right_through_updates_and_dele
     let provider = Provider::start(|_, request| embed(request)).await;
     let app = stores.app(&with_vectors(&provider, "plain", "embedding_batch = 500")).await;
     let client = app.tenant("acme", json!({})).await;
+    // Whichever release is installed, it is taken for the first that may have an index.
+    let pgvector = |version: &str| {
+        let claim = format!(
+            "CREATE EXTENSION IF NOT EXISTS vector; UPDATE pg_extension SET extversion = '{version}' WHERE extname = 'vector'"
+        );
+        stores.postgres.iter().for_each(|postgres| drop(postgres.query(&claim)));
+    };
+    pgvector("0.8.4");
     let note = |n: u32, degrees: f64| json!({"id": n.to_string(), "text": degrees.to_string(), "metadata": {"n": n}});
     for batch in 0..6 {
         store(
@@ -68,6 +76,13 @@ async fn an_index_too_large_to_scan_exactly_stays_right_through_updates_and_dele
     }
     let far = json!({"filter": {"metadata": {"n": {"gte": 900}}}});
     assert_eq!(ids(&client, by_vector("20", far)).await, json!(["900", "901", "902"]));
+
+    for (version, degrees, count) in [("0.8.3", 300.01, "0"), ("0.10.0", 300.02, "1")] {
+        pgvector(version);
+        store(&client, "notes", json!([note(9, degrees)])).await;
+        assert!(indexes().is_none_or(|found| found == count), "{version}");
+        assert_eq!(ids(&client, by_vector("300.01", json!({"limit": 1}))).await, json!(["9"]));
+    }
 
     assert_eq!(client.post("/v1/memory/notes/delete", gap).await.ok()["deleted"], 1900);
     assert_eq!(ids(&client, by_vector("100", json!({}))).await, json!(["2900", "2901", "2902"]));

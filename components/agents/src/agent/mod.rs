@@ -29,7 +29,7 @@ const WITHHELD: &str = "[withheld by a guardrail]";
 
 /// Stores the progress, for a run that can be resumed.
 pub trait Keep {
-    async fn keep(&mut self, progress: &Progress) -> Result<()>;
+    async fn keep(&mut self, context: Context<'_>, progress: &Progress) -> Result<()>;
 }
 
 /// Goes on until there is an answer, or a client's tool must be called.
@@ -65,7 +65,7 @@ impl<K: Keep> Turns<'_, K> {
 
     async fn keep(&mut self) -> Result<()> {
         self.progress.is_private = self.context.shared.is_private.get();
-        self.keeper.keep(self.progress).await
+        self.keeper.keep(self.context, self.progress).await
     }
 
     async fn ground(&mut self) -> Result<()> {
@@ -140,6 +140,7 @@ impl<K: Keep> Turns<'_, K> {
     async fn call_tools(&mut self) -> Result<()> {
         let (context, toolbox) = (self.context, self.toolbox);
         context.signal()?;
+        let caller = context.renewed().await?;
         let (mut due, mut known) = (Vec::new(), Vec::new());
         for (at, call) in self.progress.calls().iter_mut().enumerate() {
             match &call.state {
@@ -156,7 +157,7 @@ impl<K: Keep> Turns<'_, K> {
             }
         }
         self.keep().await?;
-        let caller = self.progress.caller(context.caller, due.len() as u64);
+        let caller = self.progress.caller(&caller, due.len() as u64);
         let mut running: FuturesUnordered<_> = due
             .into_iter()
             .map(async |(at, name, arguments)| {

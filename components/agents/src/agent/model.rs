@@ -37,7 +37,7 @@ pub async fn call(
     let (step, mut retries) = (progress.steps.len() + 1, 0);
     loop {
         // A cache would keep in the clear what a tool has returned.
-        let caller = Caller { cache: CachePolicy::OFF, ..progress.caller(context.caller, 1) };
+        let caller = Caller { cache: CachePolicy::OFF, ..progress.caller(&context.renewed().await?, 1) };
         let (clock, mut reader, mut report) = (Stopwatch::start(), Reader::new(context, step), Report::default());
         let ended = reader.follow(caller, call.clone(), &mut report).await;
         report.spans.push(clock.span("step", fields![step = step, attempt = retries + 1, failed = ended.is_err()]));

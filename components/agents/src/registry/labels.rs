@@ -7,7 +7,7 @@ use whorl_records::{self as records, Condition, Entry, Kind, Range};
 use whorl_types::{Error, rfc3339};
 
 use super::trials::{self, Proof, Requirement};
-use super::{Owner, drawer, prompts};
+use super::{Author, Owner, drawer, prompts};
 use crate::Result;
 
 const MOST_LABELS: u32 = 64;
@@ -103,7 +103,8 @@ pub async fn version_of(owner: Owner<'_>, name: &str, label: &str) -> Result<u32
     version.ok_or_else(|| Error::NotFound(format!("prompt `{name}` has no version labelled `{label}`")))
 }
 
-pub async fn set(owner: Owner<'_>, name: &str, label: &str, change: Change, by: Option<String>) -> Result<Value> {
+pub async fn set(author: Author<'_>, name: &str, label: &str, change: Change) -> Result<Value> {
+    let (owner, by) = (author.owner(), author.key_id());
     let Change { version, requires, reason } = change;
     require!(label != "latest" && label.parse::<u32>().is_err(), "a label is neither `latest` nor a number");
     require!(version.is_some() || requires.is_some(), "give a `version`, a `requires`, or both");
@@ -112,47 +113,68 @@ pub async fn set(owner: Owner<'_>, name: &str, label: &str, change: Change, by: 
         reason.as_ref().is_none_or(is_reason),
         "`override` is the reason for a move, in up to {LONGEST_REASON} bytes"
     );
-    edit(owner, name, label, async |stored| {
-        if let Some(requires) = requires.filter(|requires| *requires != stored.requires) {
-            requires.iter().try_for_each(|it| check_name("a suite's name", &it.suite))?;
-            stored.requires = requires;
-            stored.note("require", &by, None);
-        }
-        let Some(version) = version else { return Ok(()) };
-        let prompt = prompts::version(owner, name, version).await?.prompt;
-        let (proof, reason) = match &stored.requires {
-            None => (None, None),
-            Some(requirement) => match trials::prove(owner, &prompt, requirement).await {
-                Err(Error::Conflict(_)) if reason.is_some() => (None, reason),
-                proved => (Some(proved?), None),
-            },
-        };
-        // Else a repeated call would make the next rollback a move to the same version.
-        stored.trail.pop_if(|current| current.version == version);
-        stored.trail.push(Move { version, proof });
-        stored.note(if reason.is_some() { "override" } else { "move" }, &by, reason);
-        Ok(())
-    })
+    edit(
+        owner,
+        name,
+        label,
+        |key, stored| author.entry(key, stored),
+        async |stored| {
+            if let Some(requires) = requires.filter(|requires| *requires != stored.requires) {
+                requires.iter().try_for_each(|it| check_name("a suite's name", &it.suite))?;
+                stored.requires = requires;
+                stored.note("require", &by, None);
+            }
+            let Some(version) = version else { return Ok(()) };
+            let prompt = prompts::version(owner, name, version).await?.prompt;
+            let (proof, reason) = match &stored.requires {
+                None => (None, None),
+                Some(requirement) => match trials::prove(owner, &prompt, requirement).await {
+                    Err(Error::Conflict(_)) if reason.is_some() => (None, reason),
+                    proved => (Some(proved?), None),
+                },
+            };
+            // Else a repeated call would make the next rollback a move to the same version.
+            stored.trail.pop_if(|current| current.version == version);
+            stored.trail.push(Move { version, proof });
+            stored.note(if reason.is_some() { "override" } else { "move" }, &by, reason);
+            Ok(())
+        },
+    )
     .await
 }
 
-pub async fn roll_back(owner: Owner<'_>, name: &str, label: &str, by: Option<String>) -> Result<Value> {
+pub async fn roll_back(author: Author<'_>, name: &str, label: &str) -> Result<Value> {
+    let (owner, by) = (author.owner(), author.key_id());
     version_of(owner, name, label).await?;
-    edit(owner, name, label, async |stored| {
-        if stored.trail.len() < 2 {
-            return Err(Error::Conflict(format!("the label `{label}` has no earlier version to return to")));
-        }
-        stored.trail.pop();
-        stored.note("rollback", &by, None);
-        Ok(())
-    })
+    edit(
+        owner,
+        name,
+        label,
+        |key, stored| author.entry_past_limit(key, stored),
+        async |stored| {
+            if stored.trail.len() < 2 {
+                return Err(Error::Conflict(format!("the label `{label}` has no earlier version to return to")));
+            }
+            stored.trail.pop();
+            stored.note("rollback", &by, None);
+            Ok(())
+        },
+    )
     .await
+}
+
+pub async fn remove(owner: Owner<'_>, name: &str, label: &str) -> Result<()> {
+    if records::remove(drawer(owner, Kind::Labels), format!("{name}/{label}")).await? {
+        return Ok(());
+    }
+    Err(Error::NotFound(format!("prompt `{name}` has no label `{label}`")))
 }
 
 async fn edit(
     owner: Owner<'_>,
     name: &str,
     label: &str,
+    entry: impl FnOnce(&str, &Label) -> Entry,
     change: impl AsyncFnOnce(&mut Label) -> Result<()>,
 ) -> Result<Value> {
     let (labels, key) = (drawer(owner, Kind::Labels), format!("{name}/{label}"));
@@ -163,7 +185,7 @@ async fn edit(
     }
     let mut stored: Label = read.as_deref().map(records::decode).transpose()?.unwrap_or_default();
     change(&mut stored).await?;
-    if !records::put(labels, Entry::json(&key, &stored), read.map_or(Condition::Absent, Condition::Equals)).await? {
+    if !records::put(labels, entry(&key, &stored), read.map_or(Condition::Absent, Condition::Equals)).await? {
         return Err(Error::Conflict("another request has changed this label meanwhile".into()));
     }
     stored.show(owner, name).await

@@ -6,6 +6,7 @@ mod trials;
 
 use std::collections::BTreeMap;
 
+use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use whorl_definitions::agent::Agent;
@@ -14,12 +15,37 @@ use whorl_definitions::workflow::Workflow;
 use whorl_definitions::{from_json, require};
 use whorl_records::{self as records, Condition, Drawer, Entry, Range};
 use whorl_types::Error;
+use whorl_types::common::Caller;
 
 use crate::bindings::exports::whorl::agents::registry::{self, Kind, Rendered};
 use crate::{Agents, Result, agent, workflow};
 
 /// A tenant, or else the operator.
 pub type Owner<'a> = Option<&'a str>;
+
+/// Who makes a change: a tenant's caller, or else the operator.
+#[derive(Clone, Copy)]
+pub struct Author<'a>(Option<&'a Caller>);
+
+impl<'a> Author<'a> {
+    fn owner(self) -> Owner<'a> {
+        self.0.map(|caller| caller.tenant.as_str())
+    }
+
+    /// Nothing for the admin token.
+    fn key_id(self) -> Option<String> {
+        self.0?.key_id.clone()
+    }
+
+    fn entry(self, key: &str, value: &impl Serialize) -> Entry {
+        self.0.into_iter().fold(Entry::json(key, value), Entry::by)
+    }
+
+    /// For what a tenant must be able to do even when its storage is full.
+    fn entry_past_limit(self, key: &str, value: &impl Serialize) -> Entry {
+        self.0.into_iter().fold(Entry::json(key, value), Entry::past_limit_by)
+    }
+}
 
 fn drawer(owner: Owner, kind: records::Kind) -> Drawer {
     Drawer { tenant: owner.map(str::to_owned), kind }
@@ -61,14 +87,15 @@ fn without_nulls(mut definition: Value) -> Value {
 }
 
 impl registry::Guest for Agents {
-    async fn save(owner: Option<String>, kind: Kind, name: String, definition: String) -> Result<String> {
-        let (owner, json) = (owner.as_deref(), from_json::<Value>(&definition)?);
+    async fn save(caller: Option<Caller>, kind: Kind, name: String, definition: String) -> Result<String> {
+        let author = Author(caller.as_ref());
+        let (owner, json) = (author.owner(), from_json::<Value>(&definition)?);
         require!(
             json.get("name").is_none_or(|own| own.is_null() || *own == *name),
             "`name` differs from the one in the path"
         );
         match kind {
-            Kind::Prompt => return Ok(prompts::add(owner, &name, from_json(&definition)?).await?.to_string()),
+            Kind::Prompt => return Ok(prompts::add(author, &name, from_json(&definition)?).await?.to_string()),
             Kind::Agent => {
                 let agent: Agent = from_json(&definition)?;
                 agent.check_definition()?;
@@ -76,7 +103,7 @@ impl registry::Guest for Agents {
             }
             Kind::Workflow => workflow::check(&from_json::<Workflow>(&definition)?, owner).await?,
         }
-        records::put(drawer(owner, kind.stored_as().0), Entry::json(&name, &json), Condition::Always).await?;
+        records::put(drawer(owner, kind.stored_as().0), author.entry(&name, &json), Condition::Always).await?;
         show(owner, owner, kind, &name, json).await
     }
 
@@ -98,8 +125,10 @@ impl registry::Guest for Agents {
     }
 
     async fn remove(asker: Option<String>, kind: Kind, name: String) -> Result<()> {
-        require!(kind != Kind::Prompt, "a prompt's versions are never deleted");
         let owner = own(asker.as_deref(), kind, &name).await?;
+        if kind == Kind::Prompt {
+            prompts::remove_parts(owner, &name).await?;
+        }
         records::remove(drawer(owner, kind.stored_as().0), name).await.map(drop)
     }
 
@@ -108,20 +137,20 @@ impl registry::Guest for Agents {
         Ok(prompts::versions(owner, &name, after, limit).await?.iter().map(|it| it.show().to_string()).collect())
     }
 
-    async fn set_label(
-        asker: Option<String>,
-        name: String,
-        label: String,
-        change: String,
-        by: Option<String>,
-    ) -> Result<String> {
-        let owner = own(asker.as_deref(), Kind::Prompt, &name).await?;
-        Ok(labels::set(owner, &name, &label, from_json(&change)?, by).await?.to_string())
+    async fn set_label(caller: Option<Caller>, name: String, label: String, change: String) -> Result<String> {
+        let author = Author(caller.as_ref());
+        own(author.owner(), Kind::Prompt, &name).await?;
+        Ok(labels::set(author, &name, &label, from_json(&change)?).await?.to_string())
     }
 
-    async fn roll_back(asker: Option<String>, name: String, label: String, by: Option<String>) -> Result<String> {
-        let owner = own(asker.as_deref(), Kind::Prompt, &name).await?;
-        Ok(labels::roll_back(owner, &name, &label, by).await?.to_string())
+    async fn roll_back(caller: Option<Caller>, name: String, label: String) -> Result<String> {
+        let author = Author(caller.as_ref());
+        own(author.owner(), Kind::Prompt, &name).await?;
+        Ok(labels::roll_back(author, &name, &label).await?.to_string())
+    }
+
+    async fn remove_label(asker: Option<String>, name: String, label: String) -> Result<()> {
+        labels::remove(own(asker.as_deref(), Kind::Prompt, &name).await?, &name, &label).await
     }
 
     async fn render(asker: Option<String>, reference: String) -> Result<Rendered> {

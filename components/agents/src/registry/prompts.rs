@@ -4,11 +4,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use whorl_definitions::prompt::{Prompt, Role};
 use whorl_definitions::reference::{Pin, Reference};
-use whorl_records::{self as records, Condition, Entry, Kind, Range};
+use whorl_records::{self as records, Condition, Kind, Range};
 use whorl_types::common::Instant;
 use whorl_types::{Error, rfc3339};
 
-use super::{Owner, drawer, labels};
+use super::{Author, Owner, drawer, labels};
 use crate::Result;
 use crate::bindings::exports::whorl::agents::registry::{self, Rendered};
 
@@ -18,7 +18,7 @@ const TRIES: usize = 16;
 #[derive(Deserialize, Serialize)]
 pub struct Version {
     pub number: u32,
-    created_at: Instant,
+    pub created_at: Instant,
     pub prompt: Prompt,
 }
 
@@ -39,7 +39,8 @@ fn key(name: &str, number: u32) -> String {
 }
 
 /// Without a number it becomes the next version, unless the latest says the same.
-pub async fn add(owner: Owner<'_>, name: &str, prompt: Prompt) -> Result<Value> {
+pub async fn add(author: Author<'_>, name: &str, prompt: Prompt) -> Result<Value> {
+    let owner = author.owner();
     prompt.check()?;
     if let Some(model) = prompt.model.as_ref().filter(|model| *model != whorl_types::EXTRACTIVE) {
         crate::settings().await?.model(model)?;
@@ -52,12 +53,13 @@ pub async fn add(owner: Owner<'_>, name: &str, prompt: Prompt) -> Result<Value> 
             Some(same) => (same, true),
             None => {
                 let version = Version { number, created_at: whorl_guest::now(), prompt: named };
-                let entry = Entry::json(&key(name, number), &version);
+                let entry = author.entry(&key(name, number), &version);
                 (version, records::put(drawer(owner, Kind::PromptVersions), entry, Condition::Absent).await?)
             }
         };
         // After the version, so that a crash between them cannot hide an inherited prompt behind none.
-        records::put(drawer(owner, Kind::Prompts), Entry::json(name, &json!({})), Condition::Absent).await?;
+        records::put(drawer(owner, Kind::Prompts), author.entry_past_limit(name, &json!({})), Condition::Absent)
+            .await?;
         match (is_stored, prompt.version) {
             (true, _) => return Ok(version.show()),
             (false, Some(_)) => {
@@ -67,6 +69,14 @@ pub async fn add(owner: Owner<'_>, name: &str, prompt: Prompt) -> Result<Value> 
         }
     }
     Err(Error::Busy("other requests kept adding versions to this prompt".into()))
+}
+
+/// All of a prompt but its own record, which goes last so that a removal that fails can be asked for again.
+pub async fn remove_parts(owner: Owner<'_>, name: &str) -> Result<()> {
+    for (kind, separator) in [(Kind::Labels, '/'), (Kind::Trials, '@'), (Kind::PromptVersions, '/')] {
+        records::remove_under(drawer(owner, kind), format!("{name}{separator}")).await?;
+    }
+    Ok(())
 }
 
 pub async fn versions(owner: Owner<'_>, name: &str, after: u32, limit: u32) -> Result<Vec<Version>> {

@@ -9,7 +9,7 @@ use whorl_types::Error;
 use whorl_types::common::Caller;
 use whorl_types::settings::{Fusion, Reranker, Settings};
 
-use super::{Owner, drawer};
+use super::{Owner, drawer, prompts};
 use crate::bindings::exports::whorl::agents::registry;
 use crate::bindings::exports::whorl::agents::trials::{self, Trial};
 use crate::schema::Schema;
@@ -75,12 +75,21 @@ impl trials::Guest for Agents {
         Ok(setup(crate::settings().await?, model.as_deref()).to_string())
     }
 
-    async fn note(caller: Caller, Trial { prompt, suite, run, has_passed, setup }: Trial) -> Result<()> {
-        let name = prompt.split('@').next().unwrap_or_default();
-        let (_, owner) = super::find::<Value>(Some(&caller.tenant), registry::Kind::Prompt, name).await?;
+    async fn note(caller: Caller, Trial { prompt, suite, run, began_at, has_passed, setup }: Trial) -> Result<()> {
+        let (name, number) = prompt.split_once('@').unwrap_or_default();
+        let tried = async {
+            let (_, owner) = super::find::<Value>(Some(&caller.tenant), registry::Kind::Prompt, name).await?;
+            Ok((owner, prompts::version(owner, name, number.parse().unwrap_or_default()).await?))
+        };
+        // A prompt that was deleted while the run went on has not been tried, and nor has one that took its name.
+        let owner = match tried.await {
+            Ok((owner, version)) if version.created_at <= began_at => owner,
+            Ok(_) | Err(Error::NotFound(_)) => return Ok(()),
+            Err(error) => return Err(error),
+        };
         if owner.is_some() || caller.key_id.is_none() {
-            let entry =
-                Entry::json(&format!("{prompt}/{suite}"), &Proof { run, has_passed, setup: from_json(&setup)? });
+            let proof = Proof { run, has_passed, setup: from_json(&setup)? };
+            let entry = Entry::json(&format!("{prompt}/{suite}"), &proof).past_limit_by(&caller);
             records::put(drawer(owner, Kind::Trials), entry, Condition::Always).await?;
         }
         Ok(())

@@ -49,13 +49,14 @@ impl Stored {
 struct Keeper<'a>(Slot, &'a Holder);
 
 impl Keep for Keeper<'_> {
-    async fn keep(&mut self, progress: &Progress) -> Result<()> {
-        self.0.save(self.1, &Stored::Underway(progress)).await
+    async fn keep(&mut self, context: Context<'_>, progress: &Progress) -> Result<()> {
+        self.0.save(&context.writer(), self.1, &Stored::Underway(progress)).await
     }
 }
 
 pub async fn run(context: Context<'_>, key: String, holder: &Holder, action: Result<Action, Invalid>) -> Result<Value> {
     let (slot, stored) = Stored::open(&context.caller.tenant, key).await?;
+    context.shared.rest_on(&slot.sources);
     let earlier = match stored {
         Stored::Done { output, is_private, .. } => {
             context.shared.is_private.update(|was| was || is_private);
@@ -88,7 +89,7 @@ pub async fn run(context: Context<'_>, key: String, holder: &Holder, action: Res
     context.note(clock.span("workflow_step", fields![failed = ended.is_err()]));
     let ((output, shown), is_private) = (ended?, context.shared.is_private.get());
     let told = json!({"output": shown.get("output")});
-    keeper.0.save(holder, &Stored::<()>::Done { output: output.clone(), shown, is_private }).await?;
+    keeper.0.save(&context.writer(), holder, &Stored::<()>::Done { output: output.clone(), shown, is_private }).await?;
     context.emit("step_finished", told);
     Ok(output)
 }
@@ -115,7 +116,7 @@ async fn remember(
     context: Context<'_>,
     Memory { namespace, query, limit, text, document_id }: Memory,
 ) -> Result<(Value, Value)> {
-    let caller = context.caller.clone();
+    let caller = context.renewed().await?;
     let (output, _) = match text {
         Some(text) => memory::store(context, caller, &namespace, document_id, text).await?,
         None => memory::search(context, caller, memory::query(&namespace, &query.unwrap_or_default(), limit)?).await?,
@@ -141,9 +142,10 @@ async fn generate(context: Context<'_>, step: Generate) -> Result<(Value, Value)
         policy: step.policy,
         by_sentence: true,
     };
-    let answer = answering::ask(context.caller.clone(), question, context.signal()?).await?;
+    let answer = answering::ask(context.renewed().await?, question, context.signal()?).await?;
     let passages = || answer.evidence.iter().map(|it| &it.hit.passage);
     context.shared.is_private.update(|was| was || passages().any(|passage| passage.attributes.is_private()));
+    context.shared.rest_on(&whorl_types::sources::of_passages(passages()));
     let sources: Value = passages().map(|passage| passage.document_id.as_str()).collect();
     let (mut pieces, mut text) = (Source::from(answer.pieces), String::new());
     while let Some(more) = pieces.next().await {

@@ -1,46 +1,13 @@
-//! The sites whose pages may call for a tenant.
+//! Finding the tenants that list an origin.
 
-use http::Uri;
-use serde::{Deserialize, Serialize};
+use whorl_records::{self as records, Condition, Drawer, Entry, Kind, Range};
+use whorl_tenancy::{Origin, Tenant};
 use whorl_types::Error;
 
-use super::tenant::{TENANTS, Tenant};
-use whorl_records::{self as records, Condition, Drawer, Entry, Kind, Range};
-
-const ANY: &str = "*";
+use super::tenant;
 
 /// `{origin} {tenant}` for each origin that a tenant has ever listed. The tenant's own record has the last word.
 const INDEX: Drawer = Drawer::operators(Kind::Origins);
-
-/// As a browser sends it, or `*`.
-#[derive(Deserialize, Serialize)]
-#[serde(try_from = "String")]
-pub struct Origin(String);
-
-impl TryFrom<String> for Origin {
-    type Error = &'static str;
-
-    fn try_from(text: String) -> Result<Self, Self::Error> {
-        let as_sent = |uri: Uri| {
-            let (scheme, authority) = (uri.scheme_str()?, uri.authority()?.as_str());
-            let is_bare = uri.path_and_query().is_none_or(|rest| rest == "/") && !authority.contains(['@', '*']);
-            let is_usual = matches!((scheme, uri.port_u16()), ("http", Some(80)) | ("https", Some(443)));
-            is_bare.then(|| format!("{scheme}://{}", uri.host().filter(|_| is_usual).unwrap_or(authority)))
-        };
-        let text = text.trim().to_ascii_lowercase();
-        let origin = if text == ANY { Some(text) } else { text.parse().ok().and_then(as_sent) };
-        origin
-            .filter(|origin| origin.len() <= 300)
-            .map(Self)
-            .ok_or("expected `*`, or an origin such as `https://app.example.com` with no path and no wildcard")
-    }
-}
-
-impl Origin {
-    pub fn covers(&self, sent: &str) -> bool {
-        self.0 == ANY || self.0 == sent
-    }
-}
 
 pub async fn index(tenant: &Tenant) -> Result<(), Error> {
     for Origin(origin) in &tenant.settings.allowed_origins {
@@ -52,31 +19,14 @@ pub async fn index(tenant: &Tenant) -> Result<(), Error> {
 
 /// For a request whose tenant is unknown, as a preflight's is.
 pub async fn is_allowed_by_any(origin: &str) -> Result<bool, Error> {
-    for listed in [origin, ANY] {
+    for listed in [origin, Origin::ANY] {
         let mut range = Range { before: Some(format!("{listed}!")), ..Range::after(&format!("{listed} "), 1) };
         while let Some(id) = INDEX.list::<String>(range.clone()).await?.pop() {
-            if TENANTS.read::<Tenant>(&id).await?.is_some_and(|tenant| tenant.settings.allows(origin)) {
+            if tenant::find(&id).await?.is_some_and(|tenant| tenant.settings.allows(origin)) {
                 return Ok(true);
             }
             range.after = format!("{listed} {id}");
         }
     }
     Ok(false)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn an_origin_as_people_type_it_becomes_what_a_browser_sends() {
-        let parse = |text: &str| Origin::try_from(text.to_owned()).ok().map(|origin| origin.0);
-        for typed in ["https://app.example", "HTTPS://App.Example/", " https://app.example:443 "] {
-            assert_eq!(parse(typed).as_deref(), Some("https://app.example"), "{typed}");
-        }
-        assert_eq!(parse("http://[::1]:5173/").as_deref(), Some("http://[::1]:5173"));
-        for typed in ["app.example", "https://app.example/chat", "https://*.example", "null", ""] {
-            assert_eq!(parse(typed), None, "{typed}");
-        }
-    }
 }

@@ -1,54 +1,51 @@
-//! A tenant's record.
+//! Reading and changing a tenant's record.
 
-use serde::{Deserialize, Serialize};
+use whorl_records::{self as records, Condition, Drawer, Entry, Kind};
+use whorl_tenancy::Tenant;
 use whorl_types::Error;
-use whorl_types::common::{CachePolicy, Caller, Instant};
-use whorl_types::settings::Settings;
 
-use super::calendar::{self, HeldDay};
-use super::settings::TenantSettings;
+use super::{origin, shares};
 use crate::error::{ApiError, Result};
-use crate::guards::guardrails;
-use whorl_records::{Drawer, Kind};
 
 pub const TENANTS: Drawer = Drawer::operators(Kind::Tenants);
 
-#[derive(Deserialize, Serialize)]
-#[serde(deny_unknown_fields)]
-pub struct Tenant {
-    pub id: String,
-    pub created_at: Instant,
-    pub settings: TenantSettings,
-    pub held_day: Option<HeldDay>,
+/// How often a change is applied again because another one came between its read and its write.
+const CHANGE_TRIES: usize = 16;
+
+pub async fn find(id: &str) -> Result<Option<Tenant>, Error> {
+    TENANTS.bytes(id).await?.as_deref().map(Tenant::decode).transpose()
 }
 
-impl Tenant {
-    pub async fn existing(id: &str) -> Result<Self> {
-        TENANTS.read(id).await?.ok_or_else(|| Self::unknown(id))
-    }
+pub async fn existing(id: &str) -> Result<Tenant> {
+    find(id).await?.ok_or_else(|| unknown(id))
+}
 
-    pub fn unknown(id: &str) -> ApiError {
-        ApiError::not_found(format!("there is no tenant `{id}`"))
-    }
+pub fn unknown(id: &str) -> ApiError {
+    ApiError::not_found(format!("there is no tenant `{id}`"))
+}
 
-    /// A caller with no key, end user or trace yet.
-    pub fn caller(&self, project: Option<String>, operator: &Settings, now: Instant) -> Result<Caller, Error> {
-        let TenantSettings { time_zone, cache, guardrails, .. } = &self.settings;
-        Ok(Caller {
-            tenant: self.id.clone(),
-            key_id: None,
-            caps: self.settings.caps(project.as_deref(), operator),
-            project,
-            user: None,
-            today: calendar::today(now, time_zone.as_ref(), self.held_day)?,
-            cache: CachePolicy { exact: cache.exact, semantic: cache.semantic },
-            clearance: self.settings.clearance(operator),
-            guardrails: guardrails.as_deref().map_or_else(|| operator.guardrails.clone(), guardrails::encode),
-            prompt: None,
-            ceiling: None,
-            is_trial: false,
-            trace_id: String::new(),
-            traceparent: None,
-        })
+/// False if there is a tenant with its id.
+pub async fn create(tenant: &Tenant) -> Result<bool> {
+    write(tenant, Condition::Absent).await
+}
+
+/// Nothing if there is no such tenant.
+pub async fn change(id: &str, edit: impl AsyncFn(&mut Tenant) -> Result<()>) -> Result<Option<Tenant>> {
+    for _ in 0..CHANGE_TRIES {
+        let Some(stored) = TENANTS.bytes(id).await? else { return Ok(None) };
+        let mut tenant = Tenant::decode(&stored)?;
+        edit(&mut tenant).await?;
+        tenant.changed_at = Some(whorl_guest::now());
+        if write(&tenant, Condition::Equals(stored)).await? {
+            return Ok(Some(tenant));
+        }
     }
+    Err(ApiError::new(409, "CONFLICT", "other requests kept changing this tenant: try again"))
+}
+
+/// The indexes come first, so that they never lack what the record says.
+async fn write(tenant: &Tenant, condition: Condition) -> Result<bool> {
+    origin::index(tenant).await?;
+    shares::index(tenant).await?;
+    Ok(records::put(TENANTS, Entry::json(&tenant.id, tenant), condition).await?)
 }

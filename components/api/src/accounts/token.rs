@@ -4,7 +4,7 @@ use base64::prelude::{BASE64_URL_SAFE_NO_PAD as BASE64, Engine};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use subtle::ConstantTimeEq;
-use whorl_types::common::{Cap, Instant, Period, Scope, Unit};
+use whorl_types::common::Instant;
 use whorl_types::documents::Condition;
 use whorl_types::{Error, Limits};
 
@@ -15,9 +15,6 @@ use crate::handlers::memory::filter::Filter;
 use crate::input::{self, Name};
 
 const PREFIX: &str = "wht_";
-
-/// Where neither the token nor its tenant caps the end user: a token is public, and is never unlimited.
-const USUAL_CAP: Cap = Cap { scope: Scope::User, period: Period::Day, unit: Unit::Tokens, limit: 100_000 };
 
 /// A group of routes that a token or a key may be allowed.
 #[derive(Clone, Copy, PartialEq, Deserialize, Serialize)]
@@ -71,18 +68,5 @@ impl Token {
         let Some(filter) = self.filter.clone() else { return Ok(Vec::new()) };
         let filter = input::value::<Filter>(filter);
         filter.map_err(|error| ApiError::invalid(format!("`filter`: {}", error.message)))?.conditions()
-    }
-
-    /// Adds the token's own caps to its tenant's. It can lower one, and never raise it.
-    pub fn tighten(&self, caps: &mut Vec<Cap>) {
-        for own in self.limits.caps(Scope::User) {
-            match caps.iter_mut().find(|cap| Cap { limit: own.limit, ..**cap } == own) {
-                Some(cap) => cap.limit = cap.limit.min(own.limit),
-                None => caps.push(own),
-            }
-        }
-        if !caps.iter().any(|cap| cap.scope == Scope::User) {
-            caps.push(USUAL_CAP);
-        }
     }
 }

@@ -28,7 +28,8 @@ pub async fn admit(access: &Access, request: &Request) -> Result<Admitted> {
     let parties = [
         access.key.as_ref().map(|key| ("key", key.id.clone(), key.limits.pace())),
         access.token.as_ref().map(|token| ("token", key::hash(&token.user), token.limits.pace())),
-        Some(("tenant", String::new(), access.settings.pace(access.operator))),
+        // The admin token neither uses up a tenant's limits nor is held by them.
+        access.key.as_ref().map(|_| ("tenant", String::new(), access.settings.pace(access.operator))),
     ];
     let limited = parties.into_iter().flatten().filter(|(.., pace)| *pace != Pace::FREE);
     let (scopes, gates): (Vec<_>, Vec<_>) =

@@ -1,13 +1,15 @@
 //! From a key or a token to who is calling.
 
-use whorl_types::common::{CachePolicy, Caller};
+use whorl_tenancy::{Applicant, Tenant, TenantSettings};
+use whorl_types::Error;
+use whorl_types::common::{CachePolicy, Caller, Revocation, Scope};
 use whorl_types::settings::Settings;
 
 use super::admission;
 use crate::accounts::key::{self, KEYS, Key};
-use crate::accounts::settings::TenantSettings;
-use crate::accounts::tenant::{TENANTS, Tenant};
+use crate::accounts::tenant as tenants;
 use crate::accounts::token::{Permit, Token};
+use crate::bindings::whorl::store::authority;
 use crate::bindings::whorl::vault::admin;
 use crate::error::{ApiError, Result};
 use crate::input::{self, Name};
@@ -56,24 +58,30 @@ pub async fn tenant(request: &Request, operator: &'static Settings) -> Result<Ac
             let missing =
                 || ApiError::invalid(format!("the admin token needs the header `{TENANT_HEADER}` on this route"));
             let named = Name::parse(TENANT_HEADER, request.header(TENANT_HEADER).ok_or_else(missing)?)?;
-            Holder { tenant: Tenant::existing(&named).await?, key: None, token: None }
+            Holder { tenant: tenants::existing(&named).await?, key: None, token: None }
         }
     };
-    let project = key.as_ref().and_then(|key| key.project.clone());
+    let mut applicant = Applicant::default();
+    if let Some(key) = &key {
+        applicant.key_id = Some(key.id.clone());
+        applicant.project.clone_from(&key.project);
+        applicant.scopes = key.scopes();
+        applicant.expires_at = key.expires_at;
+    }
+    if let Some(token) = &token {
+        applicant.user = Some(token.user.clone());
+        applicant.scopes = Some(token.scopes.clone());
+        // It was minted to end no later than its key.
+        applicant.expires_at = Some(token.expires_at);
+        applicant.token_caps = Some(token.limits.caps(Scope::User));
+    }
     let mut caller = Caller {
-        key_id: key.as_ref().map(|key| key.id.clone()),
         trace_id: request.trace_id.clone(),
         traceparent: request.traceparent(),
-        ..tenant.caller(project, operator, request.clock.started_at)?
+        ..tenant.caller(applicant, operator, request.clock.started_at)?
     };
     if request.header("cache-control").is_some_and(|value| value.contains("no-cache") || value.contains("no-store")) {
         caller.cache = CachePolicy::OFF;
-    }
-    caller.clearance.scopes = key.as_ref().and_then(Key::scopes);
-    if let Some(token) = &token {
-        caller.clearance.scopes = Some(token.scopes.clone());
-        caller.user = Some(token.user.clone());
-        token.tighten(&mut caller.caps);
     }
     Ok(Access { caller, operator, settings: tenant.settings, key, token })
 }
@@ -82,7 +90,7 @@ impl Access {
     /// `permit` is what a token needs for the route, if a token may have it at all.
     pub fn check(&mut self, request: &Request, permit: Option<Permit>) -> Result<()> {
         if self.key.is_some() && self.settings.disabled {
-            return Err(ApiError::new(403, "TENANT_DISABLED", "this key's tenant is disabled"));
+            return Err(Error::Revoked(Revocation::TenantDisabled).into());
         }
         if request.header(TENANT_HEADER).is_some_and(|named| named != self.caller.tenant) {
             return Err(ApiError::forbidden("only the admin token can act for another tenant"));
@@ -99,6 +107,14 @@ impl Access {
             return Err(ApiError::forbidden("this key is not allowed to call this route"));
         }
         self.name_user(USER_HEADER, request.header(USER_HEADER).map(str::to_owned))
+    }
+
+    /// After a wait, during which the key, the tenant or its settings may have changed.
+    pub async fn renew(&mut self) -> Result<()> {
+        if !self.caller.grant.is_fresh(whorl_guest::now()) {
+            self.caller = authority::renew(self.caller.clone()).await?;
+        }
+        Ok(())
     }
 
     /// The first to name the end user decides: a token, then the header, then the body.
@@ -135,7 +151,7 @@ async fn find_holder(request: &Request) -> Result<Option<Holder>> {
     if let Some(id) = token.as_ref().map(|token| token.key_id.as_str()).or(key::id_of(secret))
         && let Some(key) = KEYS.read::<Key>(id).await?
         && (token.is_some() || key::matches(secret, &key.hash))
-        && let Some(tenant) = TENANTS.read(&key.tenant).await?
+        && let Some(tenant) = tenants::find(&key.tenant).await?
     {
         let has_passed = |end| end <= request.clock.started_at;
         if key.expires_at.is_some_and(has_passed) {

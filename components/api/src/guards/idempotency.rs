@@ -2,9 +2,11 @@
 //!
 //! A reply is sealed under the caller's own secret, so the store holds no text that it could give away.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 use sha2::{Digest, Sha256};
 use whorl_guest::now;
 use whorl_seal::{NONCE_BYTES, Seal};
@@ -15,6 +17,7 @@ use crate::error::{ApiError, Result};
 use crate::input;
 use crate::reply::{Headers, Reply};
 use crate::request::Request;
+use crate::sources::Sources;
 use whorl_records::LEASE_MS;
 use whorl_records::{self as records, Condition, Drawer, Entry, Kind};
 
@@ -23,12 +26,18 @@ const KEPT_MS: i64 = whorl_types::DAY_MS;
 const POLL: Duration = Duration::from_millis(200);
 const LONGEST_WAIT: Duration = Duration::from_secs(120);
 
+/// The starts of the names of the headers that shape a reply.
+const SHAPING_HEADERS: [&str; 4] = ["x-whorl-", "anthropic-", "openai-beta", "cache-control"];
+
 pub const LARGEST_REPLY: usize = 8 << 20;
 
 #[derive(Deserialize, Serialize)]
 struct Stored {
     /// Of the request. It is keyed, so that it does not confirm a guess at the prompt.
     fingerprint: String,
+    /// Of its query and its headers. Absent in format 1.
+    #[serde(default)]
+    context: Option<String>,
     trace_id: String,
     is_done: bool,
 }
@@ -43,6 +52,7 @@ pub struct Claim {
     caller: Caller,
     seal: Seal,
     fingerprint: String,
+    context: String,
 }
 
 /// Nothing if the request has no such key.
@@ -55,13 +65,14 @@ pub async fn take_turn(caller: &Caller, request: &Request) -> Result<Option<Turn
         caller: caller.clone(),
         seal: Seal::new("replay", &secret),
         fingerprint: hex::encode(asked.finalize()),
+        context: context(&secret, request),
     };
     while request.clock.elapsed() < LONGEST_WAIT {
         if claim.write(false, Condition::Absent).await? {
             return Ok(Some(Turn::Claimed(Box::new(claim))));
         }
         match claim.drawer(Kind::Claims).read::<Stored>(&claim.seal.address).await? {
-            Some(first) if first.fingerprint != claim.fingerprint => {
+            Some(first) if !claim.repeats(&first) => {
                 return Err(ApiError::new(
                     422,
                     "IDEMPOTENCY_KEY_REUSED",
@@ -75,24 +86,49 @@ pub async fn take_turn(caller: &Caller, request: &Request) -> Result<Option<Turn
     Err(ApiError::new(409, "IDEMPOTENCY_KEY_IN_USE", "the first request with this `Idempotency-Key` is still running"))
 }
 
+/// All that shapes the reply besides the path, the end user and the body.
+fn context(secret: &str, request: &Request) -> String {
+    // The end user is in the fingerprint, however it was named, and a key names its tenant.
+    let is_shaping = |name: &str| {
+        SHAPING_HEADERS.iter().any(|start| name.starts_with(start))
+            && !["x-whorl-user", "x-whorl-tenant"].contains(&name)
+    };
+    let names: BTreeSet<_> = request.header_names().filter(|name| is_shaping(name)).collect();
+    let headers: Vec<_> = names.iter().map(|name| (name, request.header_list(name))).collect();
+    hex::encode(Sha256::digest(json!([secret, request.query_string(), headers, request.is_yaml()]).to_string()))
+}
+
 impl Claim {
+    fn repeats(&self, first: &Stored) -> bool {
+        first.fingerprint == self.fingerprint && first.context.as_ref().is_none_or(|context| *context == self.context)
+    }
+
     fn drawer(&self, kind: Kind) -> Drawer {
         Drawer::of(&self.caller.tenant, kind)
     }
 
     fn entry(&self, is_done: bool) -> Entry {
-        let stored = Stored { fingerprint: self.fingerprint.clone(), trace_id: self.caller.trace_id.clone(), is_done };
+        let stored = Stored {
+            fingerprint: self.fingerprint.clone(),
+            context: Some(self.context.clone()),
+            trace_id: self.caller.trace_id.clone(),
+            is_done,
+        };
         let expires_at = Some(now() + if is_done { KEPT_MS } else { LEASE_MS.into() });
-        Entry { subject: self.caller.user.clone(), expires_at, ..Entry::json(&self.seal.address, &stored) }
+        Entry {
+            subject: self.caller.user.clone(),
+            expires_at,
+            ..Entry::json(&self.seal.address, &stored).by(&self.caller)
+        }
     }
 
     async fn write(&self, is_done: bool, condition: Condition) -> Result<bool, Error> {
         records::put(self.drawer(Kind::Claims), self.entry(is_done), condition).await
     }
 
-    /// False if the claim has lapsed, or was erased with its end user.
+    /// False if the claim has lapsed, or was erased with its end user or its tenant.
     pub async fn renew(&self) -> Result<bool, Error> {
-        self.write(false, Condition::Equals(self.entry(false).value)).await
+        unless_erased(self.write(false, Condition::Equals(self.entry(false).value)).await)
     }
 
     /// After a failure, so that a retry runs.
@@ -103,17 +139,18 @@ impl Claim {
         Ok(())
     }
 
-    /// A reply that is too large is not kept, and a repeat is then refused.
-    pub async fn fulfil(&self, headers: &Headers, body: &[u8]) -> Result<(), Error> {
+    /// A reply that is too large, or rests on what has been erased, is not kept. A repeat is then refused.
+    pub async fn fulfil(&self, headers: &Headers, body: &[u8], sources: &Sources) -> Result<(), Error> {
         if !self.renew().await? {
             return Ok(());
         }
         if body.len() <= LARGEST_REPLY {
             let plain = [&serde_json::to_vec(headers).unwrap_or_default(), b"\n".as_slice(), body].concat();
             let value = self.seal.close(&plain, whorl_guest::random_bytes(NONCE_BYTES)).unwrap_or_default();
-            records::put(self.drawer(Kind::Replays), Entry { value, ..self.entry(true) }, Condition::Always).await?;
+            let entry = Entry { value, ..self.entry(true) }.by(&sources.read_by(&self.caller));
+            unless_erased(records::put(self.drawer(Kind::Replays), entry, Condition::Always).await)?;
         }
-        self.write(true, Condition::Always).await.map(drop)
+        unless_erased(self.write(true, Condition::Always).await).map(drop)
     }
 
     async fn replay(&self, first_trace_id: &str) -> Result<Reply> {
@@ -124,10 +161,17 @@ impl Claim {
         };
         let gone = || {
             let message = "the request with this `Idempotency-Key` has been served, and its reply is not kept: \
-                           it was over 8 MiB, or a document has been deleted since";
+                           it was over 8 MiB, or a document that it rests on has been deleted since";
             ApiError::new(409, "IDEMPOTENCY_REPLY_GONE", message).header("x-should-retry", false)
         };
         let reply = self.drawer(Kind::Replays).bytes(&self.seal.address).await?.and_then(open).ok_or_else(gone)?;
         Ok(reply.header("idempotent-replayed", true).header("x-whorl-first-trace-id", first_trace_id))
+    }
+}
+
+fn unless_erased(written: Result<bool, Error>) -> Result<bool, Error> {
+    match written {
+        Err(Error::Revoked(_)) => Ok(false),
+        written => written,
     }
 }

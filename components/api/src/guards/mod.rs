@@ -3,6 +3,7 @@
 pub mod admission;
 pub mod auth;
 pub mod cors;
+pub mod data_key;
 pub mod guardrails;
 pub mod idempotency;
 pub mod presets;

@@ -37,6 +37,11 @@ pub async fn show(caller: Caller, id: String) -> Result<Reply> {
     Ok(Reply::json_text(evaluating::show(caller.tenant, id).await?))
 }
 
+pub async fn delete(caller: Caller, id: String) -> Result<Reply> {
+    evaluating::remove(caller.tenant, id.clone()).await?;
+    Ok(Reply::ok(&view::deleted(&id)))
+}
+
 pub async fn history(caller: Caller, request: &Request) -> Result<Reply> {
     let History { suite, limit, after } = request.query()?;
     let paging = Paging::new(limit, after)?;

@@ -7,7 +7,7 @@ use whorl_types::Limits;
 use whorl_types::common::Scope;
 
 use crate::accounts::key::{self, KEYS, Key};
-use crate::accounts::tenant::Tenant;
+use crate::accounts::tenant as tenants;
 use crate::accounts::token::Permit;
 use crate::error::{ApiError, Result};
 use crate::input::{self, Name};
@@ -15,7 +15,7 @@ use crate::page::Paging;
 use crate::reply::Reply;
 use crate::request::Request;
 use crate::view;
-use whorl_records::{self as records, Condition, Entry, Range};
+use whorl_records::{self as records, Condition, Entry, Range, Writer};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -53,10 +53,11 @@ pub async fn create(tenant: String, request: &Request) -> Result<Reply> {
         created_at: request.clock.started_at,
         expires_at: body.expires_at.map(Timestamp::as_millisecond),
     };
-    records::put(KEYS, Entry { subject: Some(key.tenant.clone()), ..Entry::json(&key.id, &key) }, Condition::Always)
-        .await?;
+    let writer = Writer { since: request.clock.started_at, sources: Vec::new(), most_bytes: None };
+    let entry = Entry { subject: Some(key.tenant.clone()), writer: Some(writer), ..Entry::json(&key.id, &key) };
+    records::put(KEYS, entry, Condition::Always).await?;
     // Checked afterwards, so that a tenant that is being deleted leaves no key to its successor.
-    if let Err(error) = Tenant::existing(&key.tenant).await {
+    if let Err(error) = tenants::existing(&key.tenant).await {
         records::remove(KEYS, key.id).await?;
         return Err(error);
     }
@@ -65,7 +66,7 @@ pub async fn create(tenant: String, request: &Request) -> Result<Reply> {
 
 pub async fn list(tenant: String, request: &Request) -> Result<Reply> {
     let paging = Paging::of(request)?;
-    let range = Range { subject: Some(Tenant::existing(&tenant).await?.id), ..paging.range() };
+    let range = Range { subject: Some(tenants::existing(&tenant).await?.id), ..paging.range() };
     Ok(paging.reply(KEYS.list(range).await?.iter().map(show).collect()))
 }
 

@@ -13,7 +13,7 @@ use crate::view;
 
 /// Without a caller, it is the operator who asks.
 pub async fn serve(route: RegistryRoute, caller: Option<Caller>, request: &Request, params: &Params) -> Result<Reply> {
-    let (owner, by) = caller.map_or((None, None), |caller| (Some(caller.tenant), caller.key_id));
+    let owner = caller.as_ref().map(|caller| caller.tenant.clone());
     let (name, label) = (|| params.name("name"), || params.name("label"));
     let body = |own: Value| request.document().map(|fields| view::joined(fields.into(), own).to_string());
     let version = || {
@@ -33,7 +33,7 @@ pub async fn serve(route: RegistryRoute, caller: Option<Caller>, request: &Reque
             return Ok(paging.reply_with(registry::versions(owner, name()?, after, paging.range().limit).await?));
         }
         RegistryRoute::Get(kind) => registry::get(owner, kind, name()?).await?,
-        RegistryRoute::Save(kind) => registry::save(owner, kind, name()?, body(Value::Null)?).await?,
+        RegistryRoute::Save(kind) => registry::save(caller, kind, name()?, body(Value::Null)?).await?,
         RegistryRoute::Delete(kind) => {
             registry::remove(owner, kind, name()?).await?;
             view::deleted(&name()?).to_string()
@@ -51,10 +51,14 @@ pub async fn serve(route: RegistryRoute, caller: Option<Caller>, request: &Reque
             if request.document()?.get("version").is_some_and(|own| !own.is_null() && *own != number) {
                 return Err(ApiError::invalid("`version` differs from the one in the path"));
             }
-            registry::save(owner, Kind::Prompt, name()?, body(json!({"version": number}))?).await?
+            registry::save(caller, Kind::Prompt, name()?, body(json!({"version": number}))?).await?
         }
-        RegistryRoute::SetLabel => registry::set_label(owner, name()?, label()?, body(Value::Null)?, by).await?,
-        RegistryRoute::RollBack => registry::roll_back(owner, name()?, label()?, by).await?,
+        RegistryRoute::SetLabel => registry::set_label(caller, name()?, label()?, body(Value::Null)?).await?,
+        RegistryRoute::RollBack => registry::roll_back(caller, name()?, label()?).await?,
+        RegistryRoute::DeleteLabel => {
+            registry::remove_label(owner, name()?, label()?).await?;
+            view::deleted(&label()?).to_string()
+        }
         RegistryRoute::Render => {
             let rendered = registry::render(owner, body(json!({"name": name()?}))?).await?;
             let shown = json!({

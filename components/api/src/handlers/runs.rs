@@ -56,6 +56,7 @@ async fn conclude(mut trace: Trace, id: &str, Ending { result, is_private, promp
         trace.drop_texts();
     }
     trace.caller.prompt = prompt;
+    trace.rest_on(report.sources.clone());
     let told = json!({"run_id": id, "usage": view::usage(&report.usage), "warnings": report.warnings});
     let failure = |error: Error| {
         let is_retryable = error.is_retryable();
@@ -72,4 +73,9 @@ async fn conclude(mut trace: Trace, id: &str, Ending { result, is_private, promp
 pub async fn show(caller: Caller, id: String) -> Result<Reply> {
     let shown = serde_json::from_str(&running::show(caller, id.clone()).await?).unwrap_or_default();
     Ok(Reply::ok(&view::joined(json!({"run_id": id}), shown)))
+}
+
+pub async fn delete(caller: Caller, id: String) -> Result<Reply> {
+    running::remove(caller, id.clone()).await?;
+    Ok(Reply::ok(&view::deleted(&id)))
 }

@@ -1,97 +1,94 @@
 //! `/v1/admin/tenants`.
 
 use serde_json::{Value, json};
-use whorl_types::Limits;
+use whorl_records as records;
+use whorl_tenancy::{Applicant, HeldDay, Tenant, TenantSettings};
 use whorl_types::common::{Amount, Caller, Period, Scope};
 use whorl_types::settings::Settings;
 
-use crate::accounts::calendar::HeldDay;
-use crate::accounts::origin;
-use crate::accounts::settings::TenantSettings;
-use crate::accounts::tenant::{TENANTS, Tenant};
+use crate::accounts::shares;
+use crate::accounts::tenant::{self, TENANTS};
 use crate::bindings::whorl::store::reports;
 use crate::error::{ApiError, Result};
+use crate::guards::guardrails;
 use crate::page::Paging;
 use crate::reply::Reply;
 use crate::request::Request;
 use crate::{input, view};
-use whorl_records::{self as records, Condition, Drawer, Entry, Kind};
-
-/// How often a change is applied again because another one came between its read and its write.
-const CHANGE_TRIES: usize = 16;
 
 pub async fn list(request: &Request) -> Result<Reply> {
     let paging = Paging::of(request)?;
-    Ok(paging.reply(TENANTS.list(paging.range()).await?.iter().map(show).collect()))
+    let stored = records::scan(TENANTS, paging.range()).await?;
+    let shown = stored.iter().map(|(_, stored)| Ok(show(&Tenant::decode(stored)?)));
+    Ok(paging.reply(shown.collect::<Result<_>>()?))
 }
 
 pub async fn get(id: &str) -> Result<Reply> {
-    Ok(Reply::ok(&show(&Tenant::existing(id).await?)))
+    Ok(Reply::ok(&show(&tenant::existing(id).await?)))
 }
 
 pub async fn put(operator: &Settings, id: String, request: &Request) -> Result<Reply> {
     let body: Value = request.json()?;
-    let settings = checked(body.clone(), operator).await?;
-    let tenant = Tenant { id, created_at: request.clock.started_at, settings, held_day: None };
-    if write(&tenant, Condition::Absent).await? {
-        return Ok(Reply::ok(&show(&tenant)));
+    if TENANTS.bytes(&id).await?.is_none() {
+        let settings = checked(&id, body.clone(), &TenantSettings::default(), operator).await?;
+        // A share that was made while an earlier tenant of this id was being deleted is not this one's.
+        shares::end(&id).await?;
+        let new = Tenant::new(id.clone(), settings, whorl_guest::now());
+        if tenant::create(&new).await? {
+            return Ok(Reply::ok(&show(&new)));
+        }
     }
-    change(operator, &tenant.id, request, |shown| shown.clone_from(&body)).await
+    change(operator, &id, request, |shown| shown.clone_from(&body)).await
 }
 
-/// A JSON merge patch: objects merge, and `null` removes.
+/// A JSON merge patch: objects merge, and `null` removes. On one limit, `null` stays, since that is what lifts it.
 pub async fn patch(operator: &Settings, id: &str, request: &Request) -> Result<Reply> {
     let patch: Value = request.json()?;
-    let room = operator.memory.room;
-    let inherited = [
-        ("limits", json!(Limits::of(&operator.caps, operator.pace))),
-        ("storage", json!({"max_bytes": room.bytes, "max_documents": room.documents})),
-    ];
     let edit = |shown: &mut Value| {
-        // Changing one limit must not lift the others that the tenant has had from the configuration.
-        for (field, usual) in inherited.iter().filter(|(field, _)| patch.get(field).is_some()) {
-            shown.get_mut(field).into_iter().filter(|own| own.is_null()).for_each(|own| own.clone_from(usual));
-        }
         json_patch::merge(shown, &patch);
+        for group in ["limits", "storage"] {
+            if let (Some(Value::Object(own)), Some(Value::Object(given))) = (shown.get_mut(group), patch.get(group)) {
+                own.extend(given.clone());
+            }
+        }
     };
     change(operator, id, request, edit).await
 }
 
 async fn change(operator: &Settings, id: &str, request: &Request, edit: impl Fn(&mut Value)) -> Result<Reply> {
-    for _ in 0..CHANGE_TRIES {
-        let stored = TENANTS.bytes(id).await?.ok_or_else(|| Tenant::unknown(id))?;
-        let mut tenant: Tenant = records::decode(&stored)?;
+    let apply = async |tenant: &mut Tenant| {
         let mut shown = json!(tenant.settings);
         edit(&mut shown);
-        let settings = checked(shown, operator).await?;
+        let settings = checked(id, shown, &tenant.settings, operator).await?;
         if settings.time_zone != tenant.settings.time_zone {
-            tenant.held_day = day_to_hold(tenant.caller(None, operator, request.clock.started_at)?).await?;
+            let admin = tenant.caller(Applicant::default(), operator, request.clock.started_at)?;
+            tenant.held_day = day_to_hold(admin).await?;
         }
         tenant.settings = settings;
-        if write(&tenant, Condition::Equals(stored)).await? {
-            return Ok(Reply::ok(&show(&tenant)));
-        }
-    }
-    Err(ApiError::new(409, "CONFLICT", "other requests kept changing this tenant: try again"))
+        Ok(())
+    };
+    let changed = tenant::change(id, apply).await?.ok_or_else(|| tenant::unknown(id))?;
+    Ok(Reply::ok(&show(&changed)))
 }
 
-async fn checked(settings: Value, operator: &Settings) -> Result<TenantSettings> {
-    let settings: TenantSettings = input::value(settings)?;
-    settings.check(operator).await.map(|()| settings)
-}
-
-async fn write(tenant: &Tenant, condition: Condition) -> Result<bool> {
-    if tenant.settings.shared_namespaces.values().any(|owner| owner.0 == tenant.id) {
-        return Err(ApiError::invalid("`shared_namespaces` gives the other tenant that owns each, and not this one"));
+/// Refuses what the operator has sent if a setting could have no effect.
+async fn checked(id: &str, sent: Value, before: &TenantSettings, operator: &Settings) -> Result<TenantSettings> {
+    let settings: TenantSettings = input::value(sent)?;
+    guardrails::validate(settings.guardrails.as_deref().unwrap_or_default()).await?;
+    if settings.cache.semantic && operator.embedding_model.is_none() {
+        return Err(ApiError::invalid("`cache.semantic` needs an `embedding_model` in the configuration"));
     }
-    origin::index(tenant).await?;
-    // So that deleting a shared document reaches what its readers have kept of it.
-    for owner in tenant.settings.shared_namespaces.values() {
-        let entry =
-            Entry { subject: Some(tenant.id.clone()), ..Entry::json(&format!("{} {}", owner.0, tenant.id), &()) };
-        records::put(Drawer::operators(Kind::Readers), entry, Condition::Always).await?;
+    if settings.paces_projects_or_users() {
+        return Err(ApiError::invalid(
+            "`requests_per_minute` and `concurrent_requests` limit a tenant, a key or a token, \
+             and not a project or an end user",
+        ));
     }
-    Ok(records::put(TENANTS, Entry::json(&tenant.id, tenant), condition).await?)
+    input::within("the number of `shared_namespaces`", settings.shared_namespaces.len(), 0..=100)?;
+    input::within("`traces.retention_days`", settings.traces.retention_days.unwrap_or(1), 1..=3650)?;
+    input::within("the number of `allowed_origins`", settings.allowed_origins.len(), 0..=100)?;
+    shares::check(id, &settings, before).await?;
+    Ok(settings)
 }
 
 /// A tenant that has used nothing this month has no allowance to gain, and moves to its new zone at once.
@@ -101,8 +98,9 @@ async fn day_to_hold(caller: Caller) -> Result<Option<HeldDay>> {
 }
 
 pub async fn delete(id: String) -> Result<Reply> {
-    TENANTS.bytes(&id).await?.ok_or_else(|| Tenant::unknown(&id))?;
+    TENANTS.bytes(&id).await?.ok_or_else(|| tenant::unknown(&id))?;
     records::erase_tenant(id.clone()).await?;
+    shares::end(&id).await?;
     Ok(Reply::ok(&view::deleted(&id)))
 }
 

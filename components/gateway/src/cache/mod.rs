@@ -134,7 +134,7 @@ impl Slot {
             meaning: self.meaning,
             expires_at: now.saturating_add_unsigned(bounds.ttl_ms),
         };
-        if let Err(error) = cache::put(course.caller.tenant.clone(), Pool::Replies, item, bounds.max_bytes, now).await {
+        if let Err(error) = cache::put(course.caller.clone(), Pool::Replies, item, bounds.max_bytes, now).await {
             warn(course, "a reply could not be cached", &error).await;
         }
     }

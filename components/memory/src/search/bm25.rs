@@ -60,7 +60,8 @@ mod tests {
     #[test]
     fn the_score_is_lucenes() {
         let terms = vec![Occurrences { chunk_count: 1, selected: vec![Posting { chunk: 1, count: 2, length: 20 }] }];
-        let findings = Findings { chunk_count: 4, term_count: 40, terms, neighbours: Vec::new(), is_stale: false };
+        let findings =
+            Findings { chunk_count: 4, term_count: 40, terms, neighbours: Vec::new(), is_stale: false, is_torn: false };
         // ln(1 + 3.5 / 1.5) × 2 / (2 + 1.2 × (0.25 + 0.75 × 20 / 10))
         assert!((best(&findings, &["red".into()], 1, 1)[0].1.score - 1.203_972_8 * 2.0 / 4.1).abs() < 1e-6);
     }

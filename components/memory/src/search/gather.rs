@@ -1,7 +1,9 @@
 //! The candidates of one namespace, each with its raw scores.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
+use whorl_guest::Stopwatch;
 use whorl_text::Language;
 use whorl_types::common::Report;
 use whorl_types::documents::{Breakdown, Hit, Namespace, Query, Strategy};
@@ -20,6 +22,10 @@ const LARGEST_POOL: u32 = 1600;
 /// Each term of a query reads a whole list of postings.
 const MOST_TERMS: usize = 256;
 
+/// A search that has run beside a replacement is made again: this often in any case, and for this long.
+const SURE_RETRIES: u32 = 4;
+const RETRY_TIME: Duration = Duration::from_millis(500);
+
 pub async fn candidates(
     shelf: &Shelf,
     namespace: &Namespace,
@@ -27,8 +33,8 @@ pub async fn candidates(
     vector: Option<&(Space, Vec<f32>)>,
     report: &mut Report,
 ) -> Result<Vec<Hit>> {
-    let (selection, mut with_keywords) = (shelf.visible(&query.filter), query.strategy != Some(Strategy::Vector));
-    let mut pool = POOL.max(query.limit);
+    let (selection, mut with_keywords) = (shelf.searchable(&query.filter), query.strategy != Some(Strategy::Vector));
+    let (mut pool, mut retries, clock) = (POOL.max(query.limit), 0, Stopwatch::start());
     loop {
         let terms = if with_keywords { terms(shelf, namespace, &query.text).await? } else { Vec::new() };
         let probe = Probe { terms: terms.clone(), vector: vector.cloned(), pool, limit: query.limit };
@@ -47,7 +53,13 @@ pub async fn candidates(
         let is_cut = by_keyword.len().max(findings.neighbours.len()) >= pool as usize;
         let (by_keyword, by_vector) = (BTreeMap::from_iter(by_keyword), BTreeMap::from_iter(findings.neighbours));
         let chunks = BTreeSet::from_iter(by_keyword.keys().chain(by_vector.keys()).copied());
-        let mut excerpts = library::excerpts(shelf.place(), selection.clone(), chunks.into_iter().collect()).await?;
+        let mut excerpts =
+            library::excerpts(shelf.place(), selection.clone(), Vec::from_iter(chunks.iter().copied())).await?;
+        let is_torn = findings.is_torn || excerpts.len() < chunks.len();
+        if is_torn && (retries < SURE_RETRIES || clock.elapsed() < RETRY_TIME) {
+            retries += 1;
+            continue;
+        }
         let documents = BTreeSet::from_iter(excerpts.iter().map(|excerpt| excerpt.version.row)).len();
         if query.one_per_document && documents < query.limit as usize && is_cut && pool < LARGEST_POOL {
             pool *= 4;

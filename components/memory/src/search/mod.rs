@@ -9,10 +9,10 @@ mod rerank;
 use std::collections::BTreeSet;
 
 use whorl_guest::{Stopwatch, fields};
-use whorl_types::Error;
 use whorl_types::common::{Caller, Report};
 use whorl_types::documents::{Hit, Query, Strategy};
 use whorl_types::settings::Settings;
+use whorl_types::{Error, sources};
 
 use crate::bindings::whorl::store::library::{self, Space};
 use crate::embed::Embedder;
@@ -30,7 +30,7 @@ pub async fn search(caller: &Caller, query: Query) -> Result<(Vec<Hit>, Report)>
     let mut shelves = Vec::new();
     for name in BTreeSet::from_iter(&query.namespaces) {
         let shelf = Shelf::readable(caller, name.clone());
-        shelves.push((library::open(shelf.place(), None).await?, shelf));
+        shelves.push((library::open(shelf.place()).await?, shelf));
     }
     let vector = embed(caller, settings, &query, &mut report).await?;
     let mut hits = Vec::new();
@@ -51,6 +51,7 @@ pub async fn search(caller: &Caller, query: Query) -> Result<(Vec<Hit>, Report)>
     if query.expand_parents {
         attach_parents(caller, &mut hits, &mut report).await?;
     }
+    report.sources = sources::of_passages(hits.iter().map(|hit| &hit.passage));
     report.spans.push(
         clock.span("search", fields![with_vectors = vector.is_some(), candidates = candidates, hits = hits.len()]),
     );

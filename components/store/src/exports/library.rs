@@ -1,30 +1,38 @@
 //! Documents.
 
-use whorl_types::common::Room;
+use whorl_guest::now;
+use whorl_types::common::{Caller, Room};
 use whorl_types::documents;
 
 use crate::backends::Backends;
 use crate::bindings::exports::whorl::store as wit;
 use crate::bindings::exports::whorl::store::library::{
-    Entry, Excerpt, Findings, Probe, Selection, Shelf, Space, Version,
+    Batch, Excerpt, Findings, Probe, Selection, Shelf, Space, Version,
 };
-use crate::library::Namespace;
 use crate::library::vectors::Search;
-use crate::{Result, Store, erasure};
+use crate::library::{self, Namespace, commit};
+use crate::{Result, Store, authority, erasure};
 
 async fn find(shelf: &Shelf) -> Result<Namespace<'static>> {
-    Namespace::find(Backends::get().await?.database, shelf).await
+    Namespace::find(Backends::get().await?.documents().await?, shelf).await
 }
 
 impl wit::library::Guest for Store {
     async fn namespaces(tenant: String) -> Result<Vec<documents::Namespace>> {
-        Ok(Namespace::all(Backends::get().await?.database, &tenant).await?.into_iter().map(|it| it.shown).collect())
+        let all = Namespace::all(Backends::get().await?.documents().await?, &tenant).await?;
+        Ok(all.into_iter().map(|it| it.shown).collect())
     }
 
-    async fn open(shelf: Shelf, language: Option<String>) -> Result<documents::Namespace> {
-        if let Some(language) = language {
-            Namespace::make(Backends::get().await?.database, &shelf, &language).await?;
-        }
+    async fn used(tenant: String) -> Result<u64> {
+        let backends = Backends::get().await?;
+        Ok(library::size(backends.database, &tenant).await? + backends.records().size(&tenant).await?)
+    }
+
+    async fn first_sealed() -> Result<Option<(String, Vec<u8>)>> {
+        library::first_sealed(Backends::get().await?.database).await
+    }
+
+    async fn open(shelf: Shelf) -> Result<documents::Namespace> {
         Ok(find(&shelf).await?.shown)
     }
 
@@ -32,12 +40,16 @@ impl wit::library::Guest for Store {
         find(&shelf).await?.close().await
     }
 
-    async fn commit(shelf: Shelf, entries: Vec<Entry>, space: Option<Space>, room: Room) -> Result<Vec<u32>> {
-        let numbers = find(&shelf).await?.commit(&entries, space.as_ref(), room, whorl_guest::now()).await?;
-        if let Some(space) = space {
-            find(&shelf).await?.index(&space).await;
+    async fn commit(caller: Caller, namespace: String, batch: Batch) -> Result<Vec<u32>> {
+        let backends = Backends::get().await?;
+        let (database, records) = (backends.documents_to_write().await?, backends.records());
+        let caller = authority::renew(records, caller, now()).await?;
+        let mut room = if batch.is_limited { caller.clearance.room } else { Room { bytes: None, documents: None } };
+        if let Some(bytes) = &mut room.bytes {
+            *bytes = bytes.saturating_sub(records.size(&caller.tenant).await?);
         }
-        Ok(numbers)
+        let shelf = Shelf { tenant: caller.tenant.clone(), namespace };
+        commit::commit(database, &caller, &shelf, &batch, room, now()).await
     }
 
     async fn versions(shelf: Shelf, selection: Selection, after: String, limit: u32) -> Result<Vec<Version>> {
@@ -49,8 +61,8 @@ impl wit::library::Guest for Store {
     }
 
     async fn delete(shelf: Shelf, rows: Vec<u64>) -> Result<u32> {
-        let deleted = find(&shelf).await?.delete(&rows).await?;
-        erasure::quotations(&Backends::get().await?, &shelf.tenant).await.map(|()| deleted)
+        let targets = find(&shelf).await?.targets(&rows).await?;
+        erasure::documents(&Backends::get().await?, &shelf.tenant, &targets).await
     }
 
     async fn search(
@@ -60,17 +72,30 @@ impl wit::library::Guest for Store {
     ) -> Result<Findings> {
         let namespace = find(&shelf).await?;
         let sieve = &namespace.sieve(&selection).await?;
+        // Statistics ignore the filter. They leave out what is hidden, or a score would tell which words that holds.
+        let unfiltered = if selection.clauses.is_empty() {
+            None
+        } else {
+            Some(namespace.sieve(&Selection { clauses: Vec::new(), ..selection.clone() }).await?)
+        };
+        let visible = unfiltered.as_ref().unwrap_or(sieve);
+        let (chunk_count, term_count) = visible.totals(&namespace);
         let mut findings = Findings {
-            chunk_count: namespace.chunk_count,
-            term_count: namespace.term_count,
-            terms: namespace.occurrences(&terms, sieve).await?,
+            chunk_count,
+            term_count,
+            terms: namespace.occurrences(&terms, visible, sieve).await?,
             neighbours: Vec::new(),
             is_stale: false,
+            is_torn: false,
         };
         if let Some((space, vector)) = &vector {
             findings.neighbours =
                 namespace.nearest(&Search { space, vector, sieve, pool: pool as usize, limit: limit as usize }).await?;
             findings.is_stale = !namespace.stale(space, 1).await?.is_empty();
+        }
+        // Postings alone come from one statement. A list of chunks to keep to, and vectors, take several.
+        if sieve.keeps_listed || vector.is_some() {
+            findings.is_torn = find(&shelf).await?.replaced_count != namespace.replaced_count;
         }
         Ok(findings)
     }

@@ -5,7 +5,7 @@ mod library;
 mod records;
 
 use whorl_guest::now;
-use whorl_types::common::Instant;
+use whorl_types::common::{Caller, Instant};
 use whorl_types::settings::Breaker;
 
 use crate::backends::Backends;
@@ -14,7 +14,7 @@ use crate::bindings::exports::whorl::store::circuits::{Circuit, Sign};
 use crate::bindings::exports::whorl::store::gates::{Gate, Passage, Ticket};
 use crate::bindings::exports::whorl::store::metrics::Sample;
 use crate::metrics::Recorder;
-use crate::{Result, Store, circuits, gates, metrics};
+use crate::{Result, Store, authority, circuits, gates, metrics};
 
 /// Sorts by time.
 fn new_id(now: Instant) -> String {
@@ -23,7 +23,17 @@ fn new_id(now: Instant) -> String {
 
 impl wit::health::Guest for Store {
     async fn check() -> Result<()> {
-        Backends::get().await?.check().await
+        let backends = Backends::get().await?;
+        backends.check().await?;
+        // A node that has documents says so before it is asked for one. One that is not their holder is still healthy.
+        _ = backends.documents().await;
+        Ok(())
+    }
+}
+
+impl wit::authority::Guest for Store {
+    async fn renew(caller: Caller) -> Result<Caller> {
+        authority::renew(Backends::get().await?.records(), caller, now()).await
     }
 }
 

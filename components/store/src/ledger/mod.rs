@@ -17,15 +17,21 @@ use std::time::Duration;
 
 use account::{Meter, Payer, Settled};
 use counters::{Ask, Change, Counters, Take};
-use journal::{Journal, Unsettled};
-use whorl_types::Error;
-use whorl_types::common::{Amount, BudgetRefusal, Caller, Cap, Instant, Period, Reservation, Scope, Usage};
+use journal::{Journal, Settlement, Unsettled};
+use whorl_types::common::{Amount, BudgetRefusal, Caller, Cap, Instant, Period, Reservation, Scope, Tokens, Usage};
+use whorl_types::{DAY_MS, Error};
 
 use crate::Result;
 use crate::sql::Sql;
 
 /// Before each further try to write a usage row, which is the bill.
 const WAITS_MS: [u64; 6] = [0, 200, 1000, 2000, 4000, 8000];
+
+/// How long a call that ends at its deadline has to be settled.
+const GRACE_MS: i64 = 5000;
+
+/// The outcome of a call whose process has died.
+pub const LOST: &str = "lost";
 
 pub struct Ledger<'a> {
     pub journal: &'a dyn Journal,
@@ -41,6 +47,8 @@ struct Check {
     needed: u64,
     settled: u64,
     uncounted: u64,
+    /// Reserved by calls that began before there was this cap, and so is in no counter.
+    held_uncounted: u64,
 }
 
 impl Ledger<'_> {
@@ -54,6 +62,9 @@ impl Ledger<'_> {
         if let Some(check) = checks.iter().find(|check| !check.fits_beside(0)) {
             return Err(check.refusal(caller, check.settled, false));
         }
+        if let Some(check) = checks.iter().find(|check| !check.fits_beside(check.held_uncounted)) {
+            return Err(check.refusal(caller, check.settled.saturating_add(check.held_uncounted), true));
+        }
         reservation.counters = checks.iter().fold(0, |bits, check| bits | check.meter.bit());
         if !checks.is_empty() {
             self.take(caller, &reservation, checks).await?;
@@ -65,16 +76,36 @@ impl Ledger<'_> {
     }
 
     async fn read_checks(&self, caller: &Caller, reservation: &Reservation) -> Result<Vec<Check>> {
-        let caps = caps_on(caller, reservation);
-        let sums = self.settled(Payer::of(&reservation.origin), &caps).await?;
-        let check = |(cap, sums): (Cap, Settled)| Check {
-            cap,
-            meter: Meter { scope: cap.scope, period: cap.period, unit: cap.unit },
-            needed: reservation.bound.of(cap.unit),
-            settled: sums.total.of(cap.unit),
-            uncounted: sums.uncounted.of(cap.unit),
+        let (caps, payer) = (caps_on(caller, reservation), Payer::of(&reservation.origin));
+        // Before the sums, so that a call that settles in between is counted twice and not missed.
+        let earlier = if caps.is_empty() { Vec::new() } else { self.reserved_before_change(caller).await? };
+        let sums = self.settled(payer, &caps).await?;
+        let check = |(cap, sums): (Cap, Settled)| {
+            let meter = Meter { scope: cap.scope, period: cap.period, unit: cap.unit };
+            let is_uncounted = |other: &&Reservation| {
+                other.counters & meter.bit() == 0 && Payer::of(&other.origin).counter(meter) == payer.counter(meter)
+            };
+            let held = earlier.iter().filter(is_uncounted).map(|other| other.bound.of(cap.unit));
+            Check {
+                cap,
+                meter,
+                needed: reservation.bound.of(cap.unit),
+                settled: sums.total.of(cap.unit),
+                uncounted: sums.uncounted.of(cap.unit),
+                held_uncounted: held.fold(0, u64::saturating_add),
+            }
         };
         Ok(caps.into_iter().zip(sums).map(check).collect())
+    }
+
+    /// The open reservations that may have been made under the tenant's earlier settings. None lasts a day.
+    async fn reserved_before_change(&self, caller: &Caller) -> Result<Vec<Reservation>> {
+        let Some(changed_at) = caller.grant.settings_changed_at.filter(|at| caller.grant.since - at < DAY_MS) else {
+            return Ok(Vec::new());
+        };
+        // An id starts with its time. A call may have read the old settings just before they changed.
+        let before = &format!("{:012x}", changed_at + GRACE_MS);
+        self.journal.unsettled(&Unsettled { before, ..Unsettled::of(&caller.tenant) }).await
     }
 
     /// One for each cap.
@@ -104,7 +135,7 @@ impl Ledger<'_> {
                 };
                 // Else the counter holds something that the journal does not know of, and is told so.
                 if was_read || !self.counters.follows_journal() || !check.fits_beside(held_until(Instant::MAX)) {
-                    let used = check.uncounted.saturating_add(counted).min(check.cap.limit);
+                    let used = check.outside_counter().saturating_add(counted).min(check.cap.limit);
                     return Err(check.refusal(caller, used, check.fits_beside(held_until(reservation.origin.at))));
                 }
             } else if was_read {
@@ -123,13 +154,31 @@ impl Ledger<'_> {
         Ok(its.fold(Amount::NONE, |sum, reservation| sum.plus(reservation.bound)))
     }
 
-    pub async fn settle(&self, reservation: &Reservation, usage: Usage, outcome: &str) -> Result<()> {
+    /// Charges each reservation that has outlived its deadline in full, and returns those with their usage.
+    pub async fn settle_overdue(&self, now: Instant) -> Result<Vec<(Reservation, Usage)>> {
+        let mut lost = Vec::new();
+        for reservation in self.journal.unsettled(&Unsettled { due_by: now - GRACE_MS, ..Unsettled::ALL }).await? {
+            let Amount { tokens, cost } = reservation.bound;
+            let usage = Usage { tokens: Tokens { input: tokens, ..Tokens::NONE }, cost: Some(cost), estimated: true };
+            if self.settle(&reservation, usage, LOST).await? {
+                lost.push((reservation, usage));
+            }
+        }
+        Ok(lost)
+    }
+
+    /// False if the call has a row of another outcome already, which stands.
+    pub async fn settle(&self, reservation: &Reservation, usage: Usage, outcome: &str) -> Result<bool> {
         let (used, follows_journal) = (usage.amount(), self.counters.follows_journal());
         let mut excess = changes(reservation, |meter, bound| (0, used.of(meter.unit).saturating_sub(bound)));
         excess.retain(|change| change.used > 0 && !follows_journal);
         let raised = self.replace(reservation, &excess).await;
-        let was_held = self.write_row(reservation, usage, outcome).await?;
-        // If the operator has released it, the counters have given its bound back already.
+        let was_held = match self.write_row(reservation, usage, outcome).await? {
+            Settlement::Held => true,
+            // The counters have given its bound back already.
+            Settlement::Released => false,
+            Settlement::Superseded => return Ok(false),
+        };
         let mut rest =
             changes(reservation, |meter, bound| (if was_held { bound } else { 0 }, used.of(meter.unit).min(bound)));
         if follows_journal {
@@ -140,10 +189,10 @@ impl Ledger<'_> {
                 change.settled = sums.total.of(cap.unit).saturating_sub(sums.uncounted.of(cap.unit));
             }
         }
-        raised.and(self.replace(reservation, &rest).await)
+        raised.and(self.replace(reservation, &rest).await).map(|()| true)
     }
 
-    async fn write_row(&self, reservation: &Reservation, usage: Usage, outcome: &str) -> Result<bool> {
+    async fn write_row(&self, reservation: &Reservation, usage: Usage, outcome: &str) -> Result<Settlement> {
         let mut waits = WAITS_MS.into_iter();
         loop {
             match (self.journal.settle(reservation, usage, outcome).await, waits.next()) {
@@ -193,10 +242,14 @@ impl Check {
         Ask {
             counter: payer.counter(self.meter),
             amount: self.needed,
-            most: self.cap.limit.saturating_sub(self.uncounted),
+            most: self.cap.limit.saturating_sub(self.outside_counter()),
             settled: self.settled.saturating_sub(self.uncounted),
             held: open.map(|open| open.iter().filter_map(held).collect()),
         }
+    }
+
+    fn outside_counter(&self) -> u64 {
+        self.uncounted.saturating_add(self.held_uncounted)
     }
 
     fn fits_beside(&self, reserved: u64) -> bool {

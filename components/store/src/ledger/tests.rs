@@ -45,7 +45,7 @@ impl Ledger<'_> {
     }
 
     fn end(&self, reservation: &Reservation, tokens: u64) -> Result<()> {
-        self.settle(reservation, using(tokens), "ok").now()
+        self.settle(reservation, using(tokens), "ok").now().map(drop)
     }
 
     /// What is settled and what is reserved under a cap.
@@ -249,4 +249,25 @@ fn a_call_that_was_released_and_then_ends_is_counted_once() {
     ledger.end(&held, 30).unwrap();
     assert!(ledger.claim(&daily(100), 70).is_ok());
     assert_eq!(refusal(ledger.claim(&daily(100), 1)).used, 100);
+}
+
+#[test]
+fn an_overdue_reservation_is_charged_in_full_and_once() {
+    let ledger =
+        Ledger { journal: &Database::Sqlite(&database()), counters: &MemoryCounters::default(), sums_in: None };
+    let held = ledger.claim(&daily(100), 80).unwrap();
+    let lost = |now| ledger.settle_overdue(now).now().unwrap().len();
+    assert_eq!([DEADLINE + GRACE_MS - 1, DEADLINE + GRACE_MS, DEADLINE + GRACE_MS].map(lost), [0, 1, 0]);
+    ledger.end(&held, 30).unwrap();
+    assert_eq!(ledger.rows(&daily(100), daily(100).caps[0]), (80, 0));
+    assert!(ledger.claim(&daily(100), 20).is_ok() && ledger.claim(&daily(100), 1).is_err());
+}
+
+#[test]
+fn counters_that_were_lost_start_again_from_the_journal() {
+    let journal = &Database::Sqlite(&database());
+    let before = Ledger { journal, counters: &MemoryCounters::default(), sums_in: None };
+    before.end(&before.claim(&daily(100), 80).unwrap(), 60).unwrap();
+    let after = Ledger { journal, counters: &MemoryCounters::default(), sums_in: None };
+    assert_eq!([30, 30, 10].map(|tokens| after.claim(&daily(100), tokens).is_ok()), [true, false, true]);
 }

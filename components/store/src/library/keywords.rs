@@ -21,7 +21,8 @@ impl Namespace<'_> {
         format!("{}x{term}", self.id)
     }
 
-    pub async fn occurrences(&self, terms: &[String], sieve: &Sieve) -> Result<Vec<Occurrences>> {
+    /// Only `visible` chunks are counted, and only those that also pass `sieve` are returned.
+    pub async fn occurrences(&self, terms: &[String], visible: &Sieve, sieve: &Sieve) -> Result<Vec<Occurrences>> {
         if terms.is_empty() {
             return Ok(Vec::new());
         }
@@ -37,6 +38,7 @@ impl Namespace<'_> {
         self.database
             .all(select, params![wanted], |row| {
                 let mut selected: Vec<_> = unpack(row)?.chunk_by(u64::eq).filter_map(posting).collect();
+                selected.retain(|posting| visible.passes(posting.chunk));
                 let chunk_count = selected.len() as u64;
                 selected.retain(|posting| sieve.passes(posting.chunk));
                 Ok(Occurrences { chunk_count, selected })

@@ -1,6 +1,8 @@
 //! A tenant's documents and their indexes, in SQLite or Postgres.
 
+pub mod commit;
 pub mod documents;
+mod holder;
 pub mod keywords;
 pub mod purge;
 pub mod selection;
@@ -13,9 +15,10 @@ use crate::bindings::exports::whorl::store::library::Shelf;
 use crate::database::Database;
 use crate::sql::{Row, params};
 
-const SELECT: &str =
-    "SELECT id, name, language, document_count, bytes, sealed_count, restricted_count, chunk_count, term_count
-                      FROM namespaces WHERE tenant = ?1";
+const SELECT: &str = "
+    SELECT id, name, language, document_count, bytes, sealed_count, restricted_count, chunk_count, term_count,
+           replaced_count
+    FROM namespaces WHERE tenant = ?1";
 
 /// Every statement of this module starts from one of these, and so from a tenant.
 pub struct Namespace<'a> {
@@ -25,6 +28,7 @@ pub struct Namespace<'a> {
     restricted_count: u64,
     pub chunk_count: u64,
     pub term_count: u64,
+    pub replaced_count: u64,
 }
 
 impl<'a> Namespace<'a> {
@@ -42,6 +46,7 @@ impl<'a> Namespace<'a> {
             restricted_count: row.take()?,
             chunk_count: row.take()?,
             term_count: row.take()?,
+            replaced_count: row.take()?,
         })
     }
 
@@ -57,10 +62,25 @@ impl<'a> Namespace<'a> {
             .ok_or_else(|| Error::NotFound(format!("there is no namespace `{namespace}`: storing a document makes it")))
     }
 
-    pub async fn make(database: Database<'a>, shelf: &Shelf, language: &str) -> Result<()> {
-        let insert = "INSERT INTO namespaces (tenant, name, language) VALUES (?1, ?2, ?3) ON CONFLICT DO NOTHING";
-        database.run(insert, params![shelf.tenant, shelf.namespace, language]).await
+    /// False if it was there already.
+    async fn make(database: Database<'a>, shelf: &Shelf, language: &str) -> Result<bool> {
+        let insert =
+            "INSERT INTO namespaces (tenant, name, language) VALUES (?1, ?2, ?3) ON CONFLICT DO NOTHING RETURNING 1";
+        Ok(database.count(insert, params![shelf.tenant, shelf.namespace, language]).await? > 0)
     }
+}
+
+/// What a tenant's namespaces count toward its storage limit.
+pub async fn size(database: Database<'_>, tenant: &str) -> Result<u64> {
+    Ok(database.first("SELECT bytes FROM holdings WHERE tenant = ?1", params![tenant], Row::take).await?.unwrap_or(0))
+}
+
+/// The tenant and the head of the oldest sealed document.
+pub async fn first_sealed(database: Database<'_>) -> Result<Option<(String, Vec<u8>)>> {
+    let select = "SELECT tenant, head
+                  FROM (SELECT id, namespace FROM documents WHERE is_sealed = 1 ORDER BY id LIMIT 1) AS oldest
+                  JOIN contents ON document = oldest.id JOIN namespaces ON namespaces.id = oldest.namespace";
+    database.first(select, &[], |row| Ok((row.take()?, row.take()?))).await
 }
 
 /// Numbers for the text of a statement, where there may be too many for parameters.

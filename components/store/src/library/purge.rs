@@ -1,8 +1,7 @@
 //! Deleting documents. The database takes their chunks, terms and vectors with them.
 
-use std::collections::BTreeSet;
-
-use whorl_types::common::Instant;
+use whorl_types::common::{Instant, Source};
+use whorl_types::sources;
 
 use super::{Namespace, listed, vectors};
 use crate::Result;
@@ -10,28 +9,71 @@ use crate::database::Database;
 use crate::records::drawers::digest;
 use crate::sql::{Row, Value, params};
 
-/// Deletes every version of each document that has a row meeting the condition. Returns the namespace of each.
-async fn delete_where(database: Database<'_>, condition: &str, parameters: &[Value]) -> Result<Vec<u64>> {
-    let delete = format!(
-        "DELETE FROM documents WHERE (namespace, name) IN (SELECT namespace, name FROM documents WHERE {condition})
-         RETURNING namespace, is_latest"
-    );
-    let deleted = database.all(&delete, parameters, |row| Ok((row.take()?, row.take::<bool>()?))).await?;
-    Ok(deleted.into_iter().filter_map(|(namespace, is_latest)| is_latest.then_some(namespace)).collect())
+/// So that no one statement holds the database for long.
+const AT_ONCE: u32 = 200;
+
+/// A version that is to be deleted. The latest takes its whole document with it.
+pub struct Target {
+    pub tenant: String,
+    pub document: Source,
+    pub is_latest: bool,
+    row: u64,
 }
 
-impl Namespace<'_> {
-    pub async fn delete(&self, rows: &[u64]) -> Result<u32> {
-        let condition = format!("+namespace = ?1 AND is_latest = 1 AND id IN ({})", listed(rows.iter().copied()));
-        Ok(delete_where(self.database, &condition, params![self.id]).await?.len() as u32)
-    }
+/// In the order of their tenants.
+async fn targets(database: Database<'_>, condition: &str, parameters: &[Value]) -> Result<Vec<Target>> {
+    let select = format!(
+        "SELECT tenant, namespaces.name, found.name, is_latest, found.id
+         FROM (SELECT id, namespace, name, is_latest FROM documents WHERE {condition}) AS found
+         CROSS JOIN namespaces WHERE namespaces.id = found.namespace ORDER BY tenant"
+    );
+    let target = |row: &mut Row| {
+        let (tenant, namespace, id): (String, String, String) = (row.take()?, row.take()?, row.take()?);
+        let document = sources::document(&tenant, &namespace, &id);
+        Ok(Target { tenant, document, is_latest: row.take()?, row: row.take()? })
+    };
+    database.all(&select, parameters, target).await
+}
 
-    /// False if it still holds a document.
-    pub async fn close(&self) -> Result<bool> {
-        let delete = "DELETE FROM namespaces WHERE id = ?1 AND document_count = 0 RETURNING 1";
-        let is_closed = self.database.count(delete, params![self.id]).await? > 0;
-        vectors::tidy(self.database).await;
-        Ok(is_closed)
+/// Some of the versions that belong to an end user.
+pub async fn of_user(database: Database<'_>, tenant: &str, user: &str) -> Result<Vec<Target>> {
+    let condition =
+        "namespace IN (SELECT id FROM namespaces WHERE tenant = ?1) AND is_restricted = 1 AND owner = ?2 LIMIT ?3";
+    targets(database, condition, params![tenant, digest(user), AT_ONCE]).await
+}
+
+/// Some of the documents that have expired, and at most `limit`.
+pub async fn expired(database: Database<'_>, limit: u32, now: Instant) -> Result<Vec<Target>> {
+    targets(database, "expires_at <= ?1 AND is_latest = 1 LIMIT ?2", params![now, limit.min(AT_ONCE)]).await
+}
+
+/// Passes over a target that has been replaced meanwhile. Returns how many documents are gone.
+pub async fn delete(database: Database<'_>, tenant: &str, targets: &[Target]) -> Result<u32> {
+    let rows = |is_latest| listed(targets.iter().filter(|it| it.is_latest == is_latest).map(|it| it.row));
+    let (latest, older) = (rows(true), rows(false));
+    let deleted = match database {
+        Database::Sqlite(sql) => {
+            sql.run(&format!("DELETE FROM documents WHERE id IN ({older})"), &[])?;
+            let delete = format!(
+                "DELETE FROM documents
+                 WHERE (namespace, name) IN (SELECT namespace, name FROM documents WHERE id IN ({latest}) AND is_latest = 1)
+                 RETURNING is_latest"
+            );
+            sql.all(&delete, &[], Row::take::<bool>)?
+        }
+        Database::Postgres(_) => {
+            let delete = format!("SELECT * FROM delete_documents(?1, '{{{latest}}}', '{{{older}}}')");
+            database.all(&delete, params![tenant], Row::take).await?
+        }
+    };
+    Ok(deleted.into_iter().map(u32::from).sum())
+}
+
+/// Returns once every commit of a tenant's documents that had begun has ended.
+pub async fn wait_for_writers(database: Database<'_>, tenant: &str) -> Result<()> {
+    match database {
+        Database::Sqlite(_) => Ok(()),
+        Database::Postgres(_) => database.run("SELECT lock_documents(?1)", params![tenant]).await,
     }
 }
 
@@ -41,21 +83,18 @@ pub async fn tenant(database: Database<'_>, tenant: &str) -> Result<()> {
     Ok(())
 }
 
-/// Whether the user had any.
-pub async fn user(database: Database<'_>, tenant: &str, user: &str) -> Result<bool> {
-    let condition = "namespace IN (SELECT id FROM namespaces WHERE tenant = ?1) AND is_restricted = 1 AND owner = ?2";
-    Ok(!delete_where(database, condition, params![tenant, digest(user)]).await?.is_empty())
-}
-
-/// Returns how many, and whose they were.
-pub async fn expired(database: Database<'_>, limit: u32, now: Instant) -> Result<(u32, Vec<String>)> {
-    let namespaces = delete_where(database, "expires_at <= ?1 AND is_latest = 1 LIMIT ?2", params![now, limit]).await?;
-    if namespaces.is_empty() {
-        return Ok((0, Vec::new()));
+impl Namespace<'_> {
+    /// Those of the rows that are latest versions here.
+    pub async fn targets(&self, rows: &[u64]) -> Result<Vec<Target>> {
+        let condition = format!("+namespace = ?1 AND is_latest = 1 AND id IN ({})", listed(rows.iter().copied()));
+        targets(self.database, &condition, params![self.id]).await
     }
-    let select = format!(
-        "SELECT DISTINCT tenant FROM namespaces WHERE id IN ({})",
-        listed(BTreeSet::from_iter(namespaces.iter().copied()))
-    );
-    Ok((namespaces.len() as u32, database.all(&select, &[], Row::take).await?))
+
+    /// False if it still holds a document.
+    pub async fn close(&self) -> Result<bool> {
+        let delete = "DELETE FROM namespaces WHERE id = ?1 AND document_count = 0 RETURNING 1";
+        let is_closed = self.database.count(delete, params![self.id]).await? > 0;
+        vectors::tidy(self.database).await;
+        Ok(is_closed)
+    }
 }

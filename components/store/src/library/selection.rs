@@ -62,11 +62,23 @@ pub struct Sieve {
     /// Else they are left out.
     pub keeps_listed: bool,
     pub listed: HashSet<u64>,
+    /// How many terms the listed chunks hold.
+    listed_terms: u64,
 }
 
 impl Sieve {
     pub fn passes(&self, chunk: u64) -> bool {
         self.listed.contains(&chunk) == self.keeps_listed
+    }
+
+    /// How many of a namespace's chunks pass, and how many terms those hold.
+    pub fn totals(&self, namespace: &Namespace) -> (u64, u64) {
+        let (chunks, terms) = (self.listed.len() as u64, self.listed_terms);
+        if self.keeps_listed {
+            (chunks, terms)
+        } else {
+            (namespace.chunk_count.saturating_sub(chunks), namespace.term_count.saturating_sub(terms))
+        }
     }
 }
 
@@ -75,7 +87,7 @@ impl Namespace<'_> {
         let is_mostly_hidden = selection.user.is_some() && self.restricted_count * 2 > self.shown.documents;
         let keeps_listed = !selection.clauses.is_empty() || selection.ids.is_some() || is_mostly_hidden;
         if !keeps_listed && self.restricted_count == 0 {
-            return Ok(Sieve { keeps_listed, listed: HashSet::new() });
+            return Ok(Sieve { keeps_listed, listed: HashSet::new(), listed_terms: 0 });
         }
         let mut bound = Bound::new(self);
         let condition = if keeps_listed {
@@ -84,10 +96,11 @@ impl Namespace<'_> {
             format!("documents.namespace = ?1 AND is_restricted = 1 AND ({}) IS NOT TRUE", bound.is_visible(selection))
         };
         let select = format!(
-            "SELECT string_agg(CAST(chunks.id AS TEXT), ',') FROM documents CROSS JOIN chunks
-             WHERE document = documents.id AND {condition}"
+            "SELECT string_agg(CAST(chunks.id AS TEXT), ','), CAST(coalesce(sum(chunks.term_count), 0) AS BIGINT)
+             FROM documents CROSS JOIN chunks WHERE document = documents.id AND {condition}"
         );
-        let listed = self.database.first(&select, &bound.0, unpack).await?.into_iter().flatten().collect();
-        Ok(Sieve { keeps_listed, listed })
+        let found = self.database.first(&select, &bound.0, |row| Ok((unpack(row)?, row.take()?))).await?;
+        let (listed, listed_terms) = found.unwrap_or_default();
+        Ok(Sieve { keeps_listed, listed: listed.into_iter().collect(), listed_terms })
     }
 }

@@ -1,17 +1,36 @@
 //! The paths of the records that other components keep.
 
 use sha2::{Digest, Sha256};
-use whorl_types::common::Instant;
+use whorl_types::common::{Instant, Source};
+use whorl_types::sources;
 
 use super::{END, Order, Record, Records, Span};
 use crate::Result;
 use crate::bindings::exports::whorl::store::records::{Drawer, Entry, Kind, Range};
+use crate::fence::{Fence, whole_tenant};
 
-impl Drawer {
-    pub fn of(tenant: &str, kind: Kind) -> Self {
-        Self { tenant: Some(tenant.to_owned()), kind }
+impl Kind {
+    /// Whether a tenant keeps these at will, so that they count toward its storage limit.
+    fn is_counted(self) -> bool {
+        match self {
+            Self::Prompts | Self::PromptVersions | Self::Labels | Self::Trials | Self::Agents | Self::Workflows => true,
+            Self::Runs | Self::RunSteps | Self::Evals | Self::EvalParts | Self::EvalAnswers => true,
+            Self::Tenants | Self::Keys | Self::Origins | Self::Readers => false,
+            Self::Traces | Self::TraceTexts | Self::Claims | Self::Replays | Self::Leases => false,
+        }
     }
 
+    pub fn may_quote_documents(self) -> bool {
+        matches!(self, Self::TraceTexts | Self::Replays | Self::Runs | Self::RunSteps | Self::EvalAnswers)
+    }
+
+    /// Whether it decides who is let in, so that no power cut may undo a change to it.
+    pub fn grants_access(self) -> bool {
+        matches!(self, Self::Tenants | Self::Keys)
+    }
+}
+
+impl Drawer {
     fn owner(&self) -> &str {
         self.tenant.as_deref().unwrap_or_default()
     }
@@ -37,6 +56,7 @@ impl Drawer {
             Kind::RunSteps => "run-steps",
             Kind::Evals => "evals",
             Kind::EvalParts => "eval-parts",
+            Kind::EvalAnswers => "eval-answers",
         }
     }
 
@@ -49,8 +69,28 @@ impl Drawer {
         format!("{}{}/{}", about(self.owner(), subject), self.name(), key.escape_default())
     }
 
-    pub fn record(&self, Entry { key, value, subject, expires_at }: Entry) -> Record {
-        Record { path: self.path(&key), alias: subject.map(|subject| self.alias(&subject, &key)), expires_at, value }
+    /// It has no limit on its room yet.
+    pub fn record(&self, Entry { key, value, subject, expires_at, writer }: Entry) -> Record {
+        let path = self.path(&key);
+        let is_counted = self.tenant.is_some() && self.kind.is_counted();
+        let mut record = Record {
+            alias: subject.as_ref().map(|subject| self.alias(subject, &key)),
+            size: if is_counted { (path.len() + value.len()) as u64 } else { 0 },
+            path,
+            expires_at,
+            value,
+            ..Record::default()
+        };
+        if let Some(writer) = writer {
+            record.sources = with_owners(self.owner(), writer.sources);
+            let fence = Fence::new(writer.since).sources(record.sources.clone());
+            record.fence = Some(match (&self.tenant, subject) {
+                (Some(tenant), user) => fence.tenant(tenant).user(tenant, user.as_deref()),
+                (None, Some(tenant)) => fence.tenant(&tenant),
+                (None, None) => fence,
+            });
+        }
+        record
     }
 
     pub async fn scan(&self, records: &dyn Records, range: &Range, now: Instant) -> Result<Vec<(String, Vec<u8>)>> {
@@ -64,6 +104,14 @@ impl Drawer {
         let (found, start) = (records.scan(&span, range.descending, range.limit, now).await?, self.path("").len());
         Ok(found.into_iter().map(|(path, value)| (path.get(start..).unwrap_or_default().to_owned(), value)).collect())
     }
+}
+
+/// What rests on a shared document also rests on the tenant that shares it.
+pub fn with_owners(reader: &str, mut listed: Vec<Source>) -> Vec<Source> {
+    let owners = listed.iter().map(|source| sources::tenant_of(source)).filter(|owner| *owner != reader);
+    let owners: Vec<_> = owners.map(whole_tenant).collect();
+    sources::add(&mut listed, owners);
+    listed
 }
 
 pub fn tenant_path(tenant: &str) -> String {

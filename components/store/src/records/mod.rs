@@ -7,20 +7,33 @@ mod redis;
 mod sql;
 
 use async_trait::async_trait;
-use whorl_types::common::Instant;
+use whorl_types::common::{Instant, Source};
 
 use crate::Result;
 pub use crate::bindings::exports::whorl::store::records::Condition;
+use crate::fence::{Fence, Marks};
+use crate::sql::{json_array, unexpected};
 
 /// Sorts after every character of a path.
 const END: char = '\x7f';
 
+/// How many records one command erases, so that none holds up the store.
+const BATCH: u32 = 1000;
+
+#[derive(Default)]
 pub struct Record {
     pub path: String,
     /// A second place in a second order, under the same owner.
     pub alias: Option<String>,
     pub expires_at: Option<Instant>,
     pub value: Vec<u8>,
+    /// Erasing any of them erases the record.
+    pub sources: Vec<Source>,
+    /// The bytes that it counts toward its owner's storage limit.
+    pub size: u64,
+    /// What the sizes of its owner's records may add up to, unless this write makes the sum no larger.
+    pub room: Option<u64>,
+    pub fence: Option<Fence>,
 }
 
 #[derive(Clone, Copy)]
@@ -47,7 +60,9 @@ pub trait Records {
     /// One result for each path.
     async fn get(&self, paths: &[String], now: Instant) -> Result<Vec<Option<Vec<u8>>>>;
 
-    /// Also false if the owner is a tenant that has been deleted, so that a request in flight leaves nothing of it.
+    async fn sources(&self, path: &str) -> Result<Vec<Source>>;
+
+    /// Also false if its owner does not exist, its fence is shut, or it has no room.
     async fn put(&self, record: Record, condition: Condition, now: Instant) -> Result<bool>;
 
     async fn remove(&self, path: &str) -> Result<bool>;
@@ -57,6 +72,15 @@ pub trait Records {
 
     /// Up to `limit` records. Returns how many.
     async fn erase_some(&self, span: &Span, limit: u32) -> Result<u32>;
+
+    /// Up to `limit` records that rest on any of these. Returns how many.
+    async fn erase_some_dependents(&self, sources: &[Source], limit: u32) -> Result<u32>;
+
+    /// Once it returns, each write has either ended or will see the marks.
+    async fn mark(&self, marks: &Marks) -> Result<()>;
+
+    /// The sum of the sizes of a tenant's records.
+    async fn size(&self, tenant: &str) -> Result<u64>;
 
     /// Erases up to `limit` records that have expired, and returns how many.
     async fn sweep(&self, limit: u32, now: Instant) -> Result<u32>;
@@ -72,10 +96,25 @@ impl dyn Records + '_ {
         Ok(self.get(&[path.to_owned()], now).await?.into_iter().flatten().next())
     }
 
-    /// In batches, so that no one command holds up the store.
+    /// As `put`, but a shut fence is an error.
+    pub async fn put_fenced(&self, record: Record, condition: Condition, now: Instant) -> Result<bool> {
+        let fence = record.fence.clone();
+        let is_written = self.put(record, condition, now).await?;
+        if let Some(fence) = fence.filter(|_| !is_written) {
+            fence.check(self, now).await?;
+        }
+        Ok(is_written)
+    }
+
     pub async fn erase(&self, span: &Span) -> Result<()> {
-        const BATCH: u32 = 1000;
         while self.erase_some(span, BATCH).await? == BATCH {}
+        Ok(())
+    }
+
+    pub async fn erase_dependents(&self, sources: &[Source]) -> Result<()> {
+        for sources in sources.chunks(BATCH as usize) {
+            while self.erase_some_dependents(sources, BATCH).await? > 0 {}
+        }
         Ok(())
     }
 }
@@ -85,11 +124,30 @@ impl Record {
     fn owners_path(&self) -> Option<String> {
         self.path.split('/').next().filter(|owner| !owner.is_empty()).map(drawers::tenant_path)
     }
+
+    /// As a JSON array, if it has any.
+    fn listed_sources(&self) -> Option<String> {
+        (!self.sources.is_empty()).then(|| json_array(self.sources.iter().map(String::as_str)))
+    }
+
+    /// The paths of its fence's marks as a JSON array, and the least expiry at which one refuses it.
+    fn fence_parameters(&self) -> (String, Instant) {
+        let marks = json_array(self.fence.iter().flat_map(Fence::marks));
+        (marks, self.fence.as_ref().map_or(0, Fence::first_expiry))
+    }
+}
+
+fn read_sources(listed: Option<String>) -> Result<Vec<Source>> {
+    listed.map_or(Ok(Vec::new()), |json| serde_json::from_str(&json).map_err(|_| unexpected()))
 }
 
 impl Condition {
     /// That a key still holds what was read from it.
     pub fn unchanged(read: Option<Vec<u8>>) -> Self {
         read.map_or(Self::Absent, Self::Equals)
+    }
+
+    pub fn holds_for(&self, stored: Option<Vec<u8>>) -> bool {
+        *self == Self::Always || *self == Self::unchanged(stored)
     }
 }

@@ -1,10 +1,13 @@
 //! Records in Redis.
 
-use async_trait::async_trait;
-use whorl_types::common::Instant;
+use std::sync::OnceLock;
 
-use super::{Condition, Order, Record, Records, Span};
+use async_trait::async_trait;
+use whorl_types::common::{Instant, Source};
+
+use super::{Condition, Order, Record, Records, Span, read_sources};
 use crate::Result;
+use crate::fence::Marks;
 use crate::redis::{PREFIX, Redis};
 use crate::sql::{Row, Value, params};
 
@@ -15,9 +18,36 @@ for at = 1, #ARGV, 2 do
 end
 return sums";
 
+/// In the order in which the script names them.
+const KEYS: [&str; 10] = [
+    "records/values",
+    "records/aliases",
+    "records/sources",
+    "records/sizes",
+    "records/by-path",
+    "records/by-alias",
+    "records/by-expiry",
+    "records/by-source",
+    "tallies/sizes",
+    "records/format",
+];
+
 async fn run(redis: &Redis, operation: &str, now: Instant, arguments: &[Value]) -> Result<Row> {
-    let keys = ["values", "aliases", "by-path", "by-alias", "by-expiry"].map(|name| format!("records/{name}"));
-    redis.script(include_str!("records.lua"), &keys, &[params![operation, now], arguments].concat()).await
+    static MIGRATED: OnceLock<()> = OnceLock::new();
+    let send = async |operation: &str, arguments: &[Value]| {
+        let arguments = [params![operation, now], arguments].concat();
+        redis.script(include_str!("records.lua"), &KEYS.map(String::from), &arguments).await
+    };
+    let migrate = async {
+        while !send("migrate", &[]).await?.take::<bool>()? {}
+        Ok::<_, whorl_types::Error>(())
+    };
+    whorl_guest::once(&MIGRATED, migrate).await?;
+    send(operation, arguments).await
+}
+
+fn texts(items: &[String]) -> Vec<Value> {
+    items.iter().cloned().map(Value::Text).collect()
 }
 
 fn bounds(span: &Span, limit: u32) -> Vec<Value> {
@@ -27,8 +57,11 @@ fn bounds(span: &Span, limit: u32) -> Vec<Value> {
 #[async_trait(?Send)]
 impl Records for Redis {
     async fn get(&self, paths: &[String], now: Instant) -> Result<Vec<Option<Vec<u8>>>> {
-        let paths: Vec<_> = paths.iter().cloned().map(Value::Text).collect();
-        run(self, "get", now, &paths).await?.repeat(Row::take)
+        run(self, "get", now, &texts(paths)).await?.repeat(Row::take)
+    }
+
+    async fn sources(&self, path: &str) -> Result<Vec<Source>> {
+        read_sources(Some(run(self, "sources", 0, params![path]).await?.parse()?))
     }
 
     async fn put(&self, record: Record, condition: Condition, now: Instant) -> Result<bool> {
@@ -37,8 +70,11 @@ impl Records for Redis {
             Condition::Absent => ("absent", None),
             Condition::Equals(expected) => ("equals", Some(expected)),
         };
-        let owner = record.owners_path();
-        let arguments = params![record.path, record.alias, record.expires_at, record.value, owner, test, expected];
+        let (owner, sources, (marks, first_expiry)) =
+            (record.owners_path(), record.listed_sources(), record.fence_parameters());
+        let Record { path, alias, expires_at, value, size, room, .. } = record;
+        let arguments =
+            params![path, value, alias, expires_at, sources, size, owner, test, expected, marks, first_expiry, room];
         run(self, "put", now, arguments).await?.take()
     }
 
@@ -53,6 +89,18 @@ impl Records for Redis {
 
     async fn erase_some(&self, span: &Span, limit: u32) -> Result<u32> {
         run(self, "erase", 0, &bounds(span, limit)).await?.take()
+    }
+
+    async fn erase_some_dependents(&self, sources: &[Source], limit: u32) -> Result<u32> {
+        run(self, "erase-dependents", 0, &[params![limit].to_vec(), texts(sources)].concat()).await?.take()
+    }
+
+    async fn mark(&self, Marks { paths, value, expires_at }: &Marks) -> Result<()> {
+        run(self, "mark", 0, &[params![value, expires_at].to_vec(), texts(paths)].concat()).await.map(drop)
+    }
+
+    async fn size(&self, tenant: &str) -> Result<u64> {
+        run(self, "size", 0, params![tenant]).await?.take()
     }
 
     async fn sweep(&self, limit: u32, now: Instant) -> Result<u32> {

@@ -3,15 +3,24 @@
 use std::collections::BTreeMap;
 
 use async_trait::async_trait;
-use whorl_types::common::Instant;
+use whorl_types::common::{Instant, Source};
 
-use super::{Condition, Order, Record, Records, Span};
+use super::{Condition, Order, Record, Records, Span, read_sources};
 use crate::Result;
 use crate::database::Database;
+use crate::fence::Marks;
 use crate::sql::{Row, Value, params, placeholders};
 
 /// `?1` is the time.
 const IS_LIVE: &str = "coalesce(records.expires_at > ?1, TRUE)";
+
+/// Whether the record at `?2`, of size `?7`, passes the fence `?8` and `?9` and fits the room `?10`.
+const SQLITE_ADMITS: &str = "
+    NOT EXISTS (SELECT 1 FROM json_each(?8) AS wanted CROSS JOIN records AS mark
+                WHERE mark.path = wanted.value AND mark.expires_at >= ?9)
+    AND (?10 IS NULL OR ?7 - coalesce((SELECT size FROM records WHERE path = ?2), 0) <= max(0, ?10 - coalesce(
+        (SELECT value FROM tallies WHERE sheet = 'sizes' AND name = substr(?2, 1, instr(?2, '/') - 1)), 0)))";
+const POSTGRES_ADMITS: &str = "admits_record(?2, ?7, ?8, ?9, ?10)";
 
 fn column(span: &Span) -> &'static str {
     match span.order {
@@ -37,19 +46,30 @@ impl Records for Database<'_> {
         Ok(paths.iter().map(|path| found.get(path).cloned()).collect())
     }
 
+    async fn sources(&self, path: &str) -> Result<Vec<Source>> {
+        let listed = self.first("SELECT sources FROM records WHERE path = ?1", params![path], Row::take).await?;
+        read_sources(listed.flatten())
+    }
+
     async fn put(&self, record: Record, condition: Condition, now: Instant) -> Result<bool> {
-        let owner = record.owners_path();
-        let mut parameters = params![now, record.path, record.alias, record.expires_at, record.value].to_vec();
-        let replace = "alias = ?3, expires_at = ?4, value = ?5";
+        let (owner, sources, (marks, first_expiry)) =
+            (record.owners_path(), record.listed_sources(), record.fence_parameters());
+        let Record { path, alias, expires_at, value, size, room, .. } = record;
+        let mut parameters =
+            params![now, path, alias, expires_at, value, sources, size, marks, first_expiry, room].to_vec();
+        let replace = "alias = ?3, expires_at = ?4, value = ?5, sources = ?6, size = ?7";
+        let admits = if matches!(self, Self::Sqlite(_)) { SQLITE_ADMITS } else { POSTGRES_ADMITS };
         let statement = if let Condition::Equals(expected) = condition {
             parameters.extend_from_slice(params![expected]);
-            format!("UPDATE records SET {replace} WHERE path = ?2 AND value = ?6 AND {IS_LIVE} RETURNING 1")
+            format!(
+                "UPDATE records SET {replace} WHERE path = ?2 AND value = ?11 AND {IS_LIVE} AND {admits} RETURNING 1"
+            )
         } else {
             parameters.extend_from_slice(params![owner, (condition == Condition::Always)]);
             format!(
-                "INSERT INTO records SELECT ?2, ?3, ?4, ?5
-                 WHERE CAST(?6 AS TEXT) IS NULL OR EXISTS (SELECT 1 FROM records WHERE path = ?6)
-                 ON CONFLICT (path) DO UPDATE SET {replace} WHERE CAST(?7 AS BIGINT) = 1 OR NOT {IS_LIVE} RETURNING 1"
+                "INSERT INTO records (path, alias, expires_at, value, sources, size) SELECT ?2, ?3, ?4, ?5, ?6, ?7
+                 WHERE (CAST(?11 AS TEXT) IS NULL OR EXISTS (SELECT 1 FROM records WHERE path = ?11)) AND {admits}
+                 ON CONFLICT (path) DO UPDATE SET {replace} WHERE CAST(?12 AS BIGINT) = 1 OR NOT {IS_LIVE} RETURNING 1"
             )
         };
         Ok(self.count(&statement, &parameters).await? > 0)
@@ -74,6 +94,36 @@ impl Records for Database<'_> {
              RETURNING 1"
         );
         Ok(self.count(&delete, params![span.after, span.before, limit]).await? as u32)
+    }
+
+    async fn erase_some_dependents(&self, sources: &[Source], limit: u32) -> Result<u32> {
+        let delete = format!(
+            "DELETE FROM records WHERE path IN (SELECT path FROM dependencies WHERE source IN ({}) LIMIT {limit})
+             RETURNING 1",
+            placeholders(1, sources.len())
+        );
+        Ok(self.count(&delete, &Vec::from_iter(sources.iter().cloned().map(Value::Text))).await? as u32)
+    }
+
+    async fn mark(&self, Marks { paths, value, expires_at }: &Marks) -> Result<()> {
+        let rows: Vec<_> = (0..paths.len()).map(|at| format!("(?{}, ?1, ?2)", at + 3)).collect();
+        let insert = format!(
+            "INSERT INTO records (path, expires_at, value) VALUES {}
+             ON CONFLICT (path) DO UPDATE SET expires_at = ?1, value = ?2 WHERE records.expires_at < ?1",
+            rows.join(", ")
+        );
+        let paths = paths.iter().cloned().map(Value::Text);
+        self.run(&insert, &Vec::from_iter(params![expires_at, value].iter().cloned().chain(paths))).await?;
+        match self {
+            Self::Sqlite(_) => Ok(()),
+            // Each write holds this lock, shared, from its look at the marks to its commit.
+            Self::Postgres(_) => self.run("SELECT 1 FROM pg_advisory_xact_lock(hashtext('whorl marks'))", &[]).await,
+        }
+    }
+
+    async fn size(&self, tenant: &str) -> Result<u64> {
+        let select = "SELECT value FROM tallies WHERE sheet = 'sizes' AND name = ?1";
+        Ok(self.first(select, params![tenant], Row::take).await?.unwrap_or(0))
     }
 
     async fn sweep(&self, limit: u32, now: Instant) -> Result<u32> {

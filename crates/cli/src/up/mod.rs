@@ -81,10 +81,8 @@ pub fn run(arguments: Arguments) -> Result<()> {
             whorl_host::serve(app, listener).await
         }
     });
-    // The time for draining is over, so a guest that is still busy is not waited for.
-    executor.shutdown_background();
-    // The lock lasts until the process ends, and that guest with it.
-    std::mem::forget(lock);
+    // A guest that is still busy ends with the process, and the lock lasts as long. Cancelled, it would log a crash.
+    std::mem::forget((executor, lock));
     served
 }
 

@@ -30,14 +30,19 @@ fn version(banner: &str) -> Option<(u32, u32)> {
 pub async fn run(app: &App, manifest: &str, listener: Listener, lock: File) -> Result<()> {
     let state_dir = std::path::absolute(&app.state_dir)?;
     let app_dir = state_dir.join("app");
-    fs::create_dir_all(&app_dir)?;
+    // Spin is killed at the end, and leaves its temporary files for the next start to remove.
+    let temporary = app_dir.join("tmp");
+    if temporary.exists() {
+        fs::remove_dir_all(&temporary)?;
+    }
+    fs::create_dir_all(&temporary)?;
     fs::write(app_dir.join(WASM), &app.wasm)?;
     fs::write(app_dir.join("spin.toml"), manifest)?;
     whorl_host::prepare_key_value_file(&state_dir)?;
 
     let mut command = Command::new("spin");
     // Away from `.env`, which has been read already. Secrets go by environment, where `ps` does not show them.
-    command.current_dir(&app_dir);
+    command.current_dir(&app_dir).env("TMPDIR", &temporary);
     command.envs(app.variables.iter().map(|(name, value)| (whorl_env_file::variable(name), value)));
     command.args(["up", "--listen", "127.0.0.1:0", "--env", BEHIND_PROXY]).arg("--state-dir").arg(&state_dir);
     // Spin's pool runs out at a few hundred instances, which a burst of streams reaches.
@@ -67,10 +72,14 @@ pub async fn run(app: &App, manifest: &str, listener: Listener, lock: File) -> R
 /// Gives Spin a process group of its own, so that Ctrl-C reaches only this process, which drains first.
 ///
 /// The group's leader ends the group when its input closes: when it is dropped, or when this process is killed.
+/// Spin saves nothing on SIGTERM, and would log each instance that it cancels as a crash.
 #[cfg(unix)]
 fn watch_over(spin: &mut Command) -> Result<Option<Child>> {
-    let leader =
-        Command::new("sh").args(["-c", "read -r line; kill 0"]).stdin(Stdio::piped()).process_group(0).spawn()?;
+    let leader = Command::new("sh")
+        .args(["-c", "read -r line; kill -s KILL 0"])
+        .stdin(Stdio::piped())
+        .process_group(0)
+        .spawn()?;
     spin.process_group(leader.id().context("it has ended")?.try_into()?);
     Ok(Some(leader))
 }

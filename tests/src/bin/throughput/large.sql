@@ -5,7 +5,8 @@ CREATE TEMP TABLE numbers AS
 WITH RECURSIVE counting (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM counting WHERE n < 1000000) SELECT n FROM counting;
 
 INSERT OR IGNORE INTO records
-SELECT CASE WHEN path LIKE '%bench%' THEN replace(path, 'bench', 't' || n) ELSE path || n END, alias || n, expires_at, value
+SELECT CASE WHEN path LIKE '%bench%' THEN replace(path, 'bench', 't' || n) ELSE path || n END, alias || n, expires_at, value,
+       sources, size
 FROM (SELECT * FROM records LIMIT 100), numbers WHERE n <= 10000;
 
 INSERT INTO usage

@@ -42,6 +42,7 @@ impl Underway {
         if evidence.iter().any(|it| it.hit.passage.attributes.is_private()) {
             trace.drop_texts();
         }
+        trace.rest_on(whorl_types::sources::of_passages(evidence.iter().map(|it| &it.hit.passage)));
         let plan = json!({
             "prompt_model": prompt_model,
             "evidence": Value::from_iter(evidence.iter().map(show::evidence).map(show::reference)),

@@ -95,7 +95,10 @@ pub async fn search(access: Access, namespace: String, request: &Request, trace:
     let mut search: Search = request.json()?;
     search.namespaces.get_or_insert_default().push(Name(namespace));
     let (hits, report) = retrieval::search(access.caller.clone(), search.into_query(&access)?).await?;
-    Ok(Reply::ok(&view::joined(json!({"hits": hits.iter().map(show).collect::<Vec<_>>()}), trace.close(report).await)))
+    // It may name a folder on the tenant's own machines.
+    let hidden: &[&str] = if access.token.is_some() { &["source_file"] } else { &[] };
+    let hits: Vec<_> = hits.iter().map(|hit| view::without(show(hit), hidden)).collect();
+    Ok(Reply::ok(&view::joined(json!({"hits": hits}), trace.close(report).await)))
 }
 
 fn show(hit: &Hit) -> Value {

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use whorl_types::common::Caller;
-use whorl_types::documents::{Attributes, Change, Document, Kind, Receipt};
+use whorl_types::documents::{Attributes, Change, Document, Kind, Receipt, Restrictions};
 
 use crate::bindings::whorl::memory::collections::{self, Batch};
 use crate::error::{ApiError, Result};
@@ -20,6 +20,14 @@ const MOST_DOCUMENTS: usize = 1000;
 const LONGEST_TEXT: usize = 4 << 20;
 const LONGEST_LABEL: usize = 2048;
 const LONGEST_METADATA: usize = 64 << 10;
+
+/// One of these that is left out stays as it was. Only naming it changes or lifts it.
+const RESTRICTIONS: [(&str, Restrictions); 4] = [
+    ("user", Restrictions::USER),
+    ("scopes", Restrictions::SCOPES),
+    ("sensitive", Restrictions::SENSITIVE),
+    ("expires_at", Restrictions::EXPIRY),
+];
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -91,7 +99,9 @@ pub async fn store(caller: Caller, namespace: String, request: &Request, mut tra
     }
 }
 
-fn check(fields: Map<String, Value>, seen: &mut BTreeSet<String>) -> Result<Document> {
+fn check(fields: Map<String, Value>, seen: &mut BTreeSet<String>) -> Result<(Document, Restrictions)> {
+    let left_out = RESTRICTIONS.into_iter().filter(|(field, _)| !fields.contains_key(*field));
+    let left_out = left_out.map(|(_, restriction)| restriction).collect();
     let given: Incoming = input::value(fields.into())?;
     let label = |field, text: Option<String>| {
         text.filter(|text| !text.trim().is_empty()).map(|text| input::text(field, text, LONGEST_LABEL)).transpose()
@@ -117,7 +127,7 @@ fn check(fields: Map<String, Value>, seen: &mut BTreeSet<String>) -> Result<Docu
     let id = checked_id(input::text("id", given.id, LONGEST_LABEL)?)?;
     let document = Document { text: input::text("text", given.text, LONGEST_TEXT)?, id, attributes };
     if seen.insert(document.id.clone()) {
-        Ok(document)
+        Ok((document, left_out))
     } else {
         Err(ApiError::invalid("an earlier document in this request has the same `id`"))
     }

@@ -1,4 +1,4 @@
-//! Counters in a key-value store that has only `increment`. They never expire, and so need no seed.
+//! Counters in a key-value store that has only `increment`. They never expire.
 
 use async_trait::async_trait;
 use whorl_types::common::Reservation;
@@ -42,10 +42,16 @@ impl<T: Increment> Counters for T {
 
 /// Adds first and undoes a refusal, so two racers can never both see room that only one has.
 /// Returns where the counter stands if it refuses.
-fn take_one(store: &impl Increment, Ask { counter, amount, most, .. }: &Ask) -> Result<Option<u64>> {
+fn take_one(store: &impl Increment, Ask { counter, amount, most, settled, .. }: &Ask) -> Result<Option<u64>> {
     let mut counted = 0;
     for _ in 0..TRIES {
-        if add(store, counter, signed(*amount))? <= *most {
+        let sum = add(store, counter, signed(*amount))?;
+        // A counter holds at least what is settled, unless its file was lost. One of those who notice makes it up.
+        let missing = settled.saturating_add(*amount).saturating_sub(sum);
+        if missing > 0 && add(store, &format!("{counter}/restored/{settled}"), 1)? == 1 {
+            add(store, counter, signed(missing))?;
+        }
+        if sum.saturating_add(missing) <= *most {
             return Ok(None);
         }
         counted = add(store, counter, -signed(*amount))?;

@@ -5,7 +5,7 @@ mod redis;
 mod sql;
 
 use async_trait::async_trait;
-use whorl_types::common::{Reservation, Usage};
+use whorl_types::common::{Instant, Reservation, Usage};
 
 use super::account::Settled;
 use crate::Result;
@@ -16,11 +16,23 @@ pub struct Unsettled<'a> {
     /// Absent for all tenants.
     pub tenant: Option<&'a str>,
     pub after: &'a str,
+    pub before: &'a str,
+    /// The latest deadline.
+    pub due_by: Instant,
     pub limit: u32,
 }
 
+/// What had become of a reservation when its call was settled.
+pub enum Settlement {
+    Held,
+    /// By the operator.
+    Released,
+    /// It has a row of another outcome: its call came back after it was given up, or the reverse.
+    Superseded,
+}
+
 impl<'a> Unsettled<'a> {
-    pub const ALL: Self = Self { tenant: None, after: "", limit: u32::MAX };
+    pub const ALL: Self = Self { tenant: None, after: "", before: "~", due_by: Instant::MAX, limit: u32::MAX };
 
     pub fn of(tenant: &'a str) -> Self {
         Self { tenant: Some(tenant), ..Self::ALL }
@@ -31,9 +43,9 @@ impl<'a> Unsettled<'a> {
 pub trait Journal {
     async fn hold(&self, reservation: &Reservation) -> Result<()>;
 
-    /// Writes the row, adds it to its accounts and drops the reservation, all at once. False if that was gone.
+    /// Writes the row, adds it to its accounts and drops the reservation, all at once.
     /// Asked again, it only repeats its answer.
-    async fn settle(&self, reservation: &Reservation, usage: Usage, outcome: &str) -> Result<bool>;
+    async fn settle(&self, reservation: &Reservation, usage: Usage, outcome: &str) -> Result<Settlement>;
 
     /// Drops a reservation, and returns it.
     async fn release(&self, tenant: &str, id: &str) -> Result<Option<Reservation>>;

@@ -1,13 +1,15 @@
 //! The journal in Redis, for a fleet without Postgres. A row is its columns as a JSON array.
 //!
-//! Usage is a list, whose positions are the ids. A reservation is a member of one sorted set, after its tenant and id.
+//! Usage is a list of rows, each after its id. A row of format 1 has none, and its position stands for it.
+//! A reservation is a member of one sorted set, after its tenant and id.
 
 use async_trait::async_trait;
 use whorl_types::common::{Amount, Reservation, Unit, Usage};
 
-use super::{Journal, Unsettled, columns};
+use super::{Journal, Settlement, Unsettled, columns};
 use crate::Result;
 use crate::bindings::exports::whorl::store::reports::{Dimension, Event, Line, Selection};
+use crate::ledger::LOST;
 use crate::ledger::account::{self, Meter, Payer, Settled};
 use crate::redis::{PREFIX, Redis};
 use crate::reports::Table;
@@ -16,14 +18,35 @@ use crate::sql::{Row, Value, params, unexpected};
 const RESERVATIONS: &str = "reservations";
 const USAGE: &str = "usage";
 
-/// By day, the id of its first row.
-const FIRST_IDS: &str = "usage-days";
+/// By day, the position of its first row, from 1.
+const FIRST_ROWS: &str = "usage-days";
 
 const PAGE: u32 = 1000;
 
 const RELEASE: &str = "local found = redis.call('ZRANGEBYLEX', KEYS[1], ARGV[1], ARGV[2])
 redis.call('ZREMRANGEBYLEX', KEYS[1], ARGV[1], ARGV[2])
 return found";
+
+/// A reservation's last column is its deadline.
+const UNSETTLED: &str = "local found = {}
+for _, member in ipairs(redis.call('ZRANGEBYLEX', KEYS[1], ARGV[1], ARGV[2])) do
+  if #found >= tonumber(ARGV[4]) then break end
+  if tonumber(member:match('(%d+)%]$')) <= tonumber(ARGV[3]) then found[#found + 1] = member end
+end
+return found";
+
+/// How many rows have ids up to the given one.
+const ROWS_UP_TO: &str = "local low, high = 0, redis.call('LLEN', KEYS[1])
+while low < high do
+  local middle = math.ceil((low + high) / 2)
+  local id = tonumber(redis.call('LINDEX', KEYS[1], middle - 1):match('^%d+')) or middle
+  if id <= tonumber(ARGV[1]) then low = middle else high = middle - 1 end
+end
+return low";
+
+/// How long a settlement is remembered: past its own last retry, or for as long as a lost call could come back.
+const REMEMBERED_S: i64 = 120;
+const LOST_REMEMBERED_S: i64 = 24 * 60 * 60;
 
 const SETTLED: &str = "local sums = {}
 for at, account in ipairs(KEYS) do
@@ -42,8 +65,7 @@ fn encode(values: Vec<Value>) -> String {
 }
 
 /// Skips whatever stands before the array.
-fn decode(reply: &mut Row) -> Result<Row> {
-    let stored: String = reply.parse()?;
+fn decode(stored: &str) -> Result<Row> {
     let array = stored.find('[').and_then(|at| stored.get(at..)).unwrap_or_default();
     let value = |json: serde_json::Value| match json {
         serde_json::Value::String(text) => Value::Text(text),
@@ -54,7 +76,7 @@ fn decode(reply: &mut Row) -> Result<Row> {
 }
 
 fn reservations(reply: Row) -> Result<Vec<Reservation>> {
-    reply.repeat(|reply| columns::reservation(&mut decode(reply)?))
+    reply.repeat(|reply| columns::reservation(&mut decode(&reply.parse::<String>()?)?))
 }
 
 /// The range of the sorted set that holds one reservation.
@@ -78,16 +100,17 @@ impl Journal for Redis {
         self.call("ZADD", params![format!("{PREFIX}{RESERVATIONS}"), 0i64, member]).await.map(drop)
     }
 
-    async fn settle(&self, reservation: &Reservation, usage: Usage, outcome: &str) -> Result<bool> {
+    async fn settle(&self, reservation: &Reservation, usage: Usage, outcome: &str) -> Result<Settlement> {
         let (origin, used) = (&reservation.origin, usage.amount());
         let mut keys =
-            [RESERVATIONS, USAGE, FIRST_IDS, &format!("settled/{}", reservation.id)].map(String::from).to_vec();
+            [RESERVATIONS, USAGE, FIRST_ROWS, &format!("settled/{}", reservation.id)].map(String::from).to_vec();
         let mut arguments = place(&origin.tenant, &reservation.id);
         arguments.extend_from_slice(params![
             encode(columns::of_event(reservation, usage, outcome)),
             origin.day,
             used.tokens,
-            used.cost
+            used.cost,
+            (if outcome == LOST { LOST_REMEMBERED_S } else { REMEMBERED_S })
         ]);
         for (scope, period) in account::spans() {
             let Some(account) = Payer::of(origin).account(scope, period) else { continue };
@@ -97,7 +120,9 @@ impl Journal for Redis {
             keys.push(account_key(&account));
             arguments.extend_from_slice(params![uncounted(Unit::Tokens), uncounted(Unit::Usd)]);
         }
-        self.insist(include_str!("settle.lua"), &keys, &arguments).await?.take()
+        // Counters in Redis follow the journal, so they need not be told that a row was superseded.
+        let was_held = self.insist(include_str!("settle.lua"), &keys, &arguments).await?.take()?;
+        Ok(if was_held { Settlement::Held } else { Settlement::Released })
     }
 
     async fn release(&self, tenant: &str, id: &str) -> Result<Option<Reservation>> {
@@ -106,11 +131,11 @@ impl Journal for Redis {
 
     async fn unsettled(&self, which: &Unsettled) -> Result<Vec<Reservation>> {
         let (low, high) = match which.tenant {
-            Some(tenant) => (format!("({tenant}/{}!", which.after), format!("({tenant}/~")),
+            Some(tenant) => (format!("({tenant}/{}!", which.after), format!("({tenant}/{}", which.before)),
             None => ("-".into(), "+".into()),
         };
-        let all = reservations(self.call("ZRANGEBYLEX", params![format!("{PREFIX}{RESERVATIONS}"), low, high]).await?)?;
-        Ok(all.into_iter().take(which.limit as usize).collect())
+        let arguments = params![low, high, which.due_by, which.limit];
+        reservations(self.script(UNSETTLED, &[RESERVATIONS.into()], arguments).await?)
     }
 
     async fn settled(&self, accounts: &[String]) -> Result<Vec<Settled>> {
@@ -122,18 +147,20 @@ impl Journal for Redis {
     }
 
     async fn events(&self, selection: &Selection, after: u64, limit: u32) -> Result<Vec<Event>> {
-        let days = self.call("HGETALL", params![format!("{PREFIX}{FIRST_IDS}")]).await?;
+        let days = self.call("HGETALL", params![format!("{PREFIX}{FIRST_ROWS}")]).await?;
         let days: Vec<(String, u64)> = days.repeat(|row| Ok((row.parse()?, row.parse()?)))?;
-        let first = days.into_iter().filter(|(day, _)| selection.has_day(day)).map(|(_, id)| id).min();
-        let Some(mut id) = first.map(|first| after.max(first.saturating_sub(1))) else { return Ok(Vec::new()) };
-        let mut found = Vec::new();
+        let first = days.into_iter().filter(|(day, _)| selection.has_day(day)).map(|(_, position)| position).min();
+        let Some(first) = first else { return Ok(Vec::new()) };
+        let known: u64 = self.script(ROWS_UP_TO, &[USAGE.into()], params![after]).await?.take()?;
+        let (mut position, mut found) = (known.max(first.saturating_sub(1)), Vec::new());
         while found.len() < limit as usize {
-            let page = self
-                .call("LRANGE", params![format!("{PREFIX}{USAGE}"), id, id.saturating_add(u64::from(PAGE) - 1)])
-                .await?;
+            let last = position.saturating_add(u64::from(PAGE) - 1);
+            let page = self.call("LRANGE", params![format!("{PREFIX}{USAGE}"), position, last]).await?;
             let events = page.repeat(|reply| {
-                id += 1;
-                columns::event(id, &mut decode(reply)?)
+                let stored: String = reply.parse()?;
+                position += 1;
+                let id = stored.split_once(' ').and_then(|(id, _)| id.parse().ok());
+                columns::event(id.unwrap_or(position), &mut decode(&stored)?)
             })?;
             if events.is_empty() {
                 break;

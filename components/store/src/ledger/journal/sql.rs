@@ -6,12 +6,16 @@ use async_trait::async_trait;
 use whorl_types::common::{Amount, Reservation, Usage};
 
 use super::columns::{self, EVENT, RESERVATION, amount};
-use super::{Journal, Unsettled};
+use super::{Journal, Settlement, Unsettled};
 use crate::Result;
 use crate::bindings::exports::whorl::store::reports::{Dimension, Event, Line, Selection};
 use crate::database::Database;
 use crate::ledger::account::Settled;
-use crate::sql::{Row, Value, params, placeholders};
+use crate::sql::{Row, Value, params, placeholders, unexpected};
+
+/// Ids follow the clock in microseconds, so a database that is restored never gives one out again.
+const SQLITE_NEXT_ID: &str =
+    "max((SELECT coalesce(max(id), 0) + 1 FROM usage), CAST(unixepoch('subsec') * 1000 AS INTEGER) * 1000)";
 
 const SUMS: [&str; 8] = [
     "1",
@@ -35,24 +39,32 @@ impl Journal for Database<'_> {
         .await
     }
 
-    async fn settle(&self, reservation: &Reservation, usage: Usage, outcome: &str) -> Result<bool> {
+    async fn settle(&self, reservation: &Reservation, usage: Usage, outcome: &str) -> Result<Settlement> {
         let mut values = columns::of_event(reservation, usage, outcome);
         values.extend_from_slice(params![reservation.id]);
         let attempt = values.len();
+        let id = match self {
+            Self::Sqlite(_) => SQLITE_NEXT_ID,
+            Self::Postgres(_) => "next_usage_id()",
+        };
         let insert = format!(
-            "INSERT INTO usage ({EVENT}, attempt, reservation)
-             SELECT {}, (SELECT id FROM reservations WHERE tenant = ?1 AND id = ?{attempt})
-             WHERE NOT EXISTS (SELECT 1 FROM usage WHERE attempt = ?{attempt}) RETURNING reservation",
+            "INSERT INTO usage ({EVENT}, attempt, reservation, id)
+             SELECT {}, (SELECT id FROM reservations WHERE tenant = ?1 AND id = ?{attempt}), {id}
+             WHERE NOT EXISTS (SELECT 1 FROM usage WHERE attempt = ?{attempt}) RETURNING outcome, reservation",
             placeholders(1, attempt)
         );
-        let held = match self.first(&insert, &values, Row::take::<Option<String>>).await? {
-            None => {
-                self.first("SELECT reservation FROM usage WHERE attempt = ?1", params![reservation.id], Row::take)
-                    .await?
-            }
-            written => written,
+        let settlement = |row: &mut Row| {
+            Ok(match (row.take::<String>()?, row.take::<Option<String>>()?) {
+                (written, _) if written != outcome => Settlement::Superseded,
+                (_, Some(_)) => Settlement::Held,
+                (_, None) => Settlement::Released,
+            })
         };
-        Ok(held.flatten().is_some())
+        if let Some(written) = self.first(&insert, &values, settlement).await? {
+            return Ok(written);
+        }
+        let earlier = "SELECT outcome, reservation FROM usage WHERE attempt = ?1";
+        self.first(earlier, params![reservation.id], settlement).await?.ok_or_else(unexpected)
     }
 
     async fn release(&self, tenant: &str, id: &str) -> Result<Option<Reservation>> {
@@ -62,10 +74,12 @@ impl Journal for Database<'_> {
 
     async fn unsettled(&self, which: &Unsettled) -> Result<Vec<Reservation>> {
         let select = format!(
-            "SELECT {RESERVATION} FROM reservations WHERE tenant {} ?1 AND id > ?2 ORDER BY tenant, id LIMIT ?3",
+            "SELECT {RESERVATION} FROM reservations WHERE tenant {} ?1 AND id > ?2 AND id < ?5 AND deadline <= ?4
+             ORDER BY tenant, id LIMIT ?3",
             if which.tenant.is_some() { "=" } else { "<>" }
         );
-        let parameters = params![which.tenant.unwrap_or_default(), which.after, which.limit];
+        let parameters =
+            params![which.tenant.unwrap_or_default(), which.after, which.limit, which.due_by, which.before];
         self.all(&select, parameters, columns::reservation).await
     }
 

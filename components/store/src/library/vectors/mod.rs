@@ -84,7 +84,8 @@ impl Namespace<'_> {
     }
 }
 
-/// Drops the indexes of spaces that have no vector left. One that stays only wastes room.
+/// Drops the indexes of spaces that have no vector left, and all that this pgvector could corrupt.
+/// No search uses either, so a failure is not passed on.
 pub async fn tidy(database: Database<'_>) {
     if let Database::Postgres(_) = database {
         _ = pgvector::drop_unused(database).await;

@@ -16,6 +16,11 @@ const MOST_EXACT: u64 = 5000;
 /// pgvector indexes no more.
 const MOST_DIMENSIONS: u32 = 4000;
 
+/// An earlier pgvector can corrupt an HNSW index when it is vacuumed.
+const HAS_SAFE_INDEXES: &str = "
+    SELECT 1 FROM pg_extension
+    WHERE extname = 'vector' AND string_to_array(substring(extversion FROM '^[0-9.]*[0-9]'), '.')::INT[] >= '{0,8,4}'";
+
 /// A build that has failed may fail again, so it is tried once in 10,000 transactions and not with every write.
 const IS_BUILT_OR_TRIED: &str = "
     SELECT 1 FROM pg_index WHERE indexrelid = to_regclass(?1::TEXT)
@@ -29,7 +34,7 @@ pub fn array(vector: &[f32]) -> String {
 
 async fn install(database: Database<'_>) -> Result<()> {
     let is_installed =
-        async || Ok(database.count("SELECT 1 FROM pg_extension WHERE extname = 'vector'", &[]).await? > 0);
+        async || Ok::<_, Error>(database.count("SELECT 1 FROM pg_extension WHERE extname = 'vector'", &[]).await? > 0);
     if is_installed().await? || database.run("CREATE EXTENSION vector", &[]).await.is_ok() || is_installed().await? {
         return Ok(());
     }
@@ -38,13 +43,18 @@ async fn install(database: Database<'_>) -> Result<()> {
     ))
 }
 
+async fn has_safe_indexes(database: Database<'_>) -> Result<bool> {
+    Ok(database.count(HAS_SAFE_INDEXES, &[]).await? > 0)
+}
+
 pub async fn nearest(
     namespace: &Namespace<'_>,
     Search { space, vector, sieve, pool, .. }: &Search<'_>,
 ) -> Result<Vec<Neighbour>> {
     let listed_count = sieve.listed.len() as u64;
     let candidates = if sieve.keeps_listed { listed_count } else { namespace.chunk_count.saturating_sub(listed_count) };
-    let is_exact = candidates <= MOST_EXACT || space.dimensions > MOST_DIMENSIONS;
+    let is_exact =
+        candidates <= MOST_EXACT || space.dimensions > MOST_DIMENSIONS || !has_safe_indexes(namespace.database).await?;
     let parameters =
         params![namespace.id, space.stamp, array(vector), format!("{{{}}}", listed(sieve.listed.iter().copied()))];
     let search = async |is_exact: bool| {
@@ -65,13 +75,16 @@ pub async fn nearest(
 pub async fn index(namespace: &Namespace<'_>, Space { stamp, dimensions }: &Space) -> Result<()> {
     let (database, id) = (namespace.database, namespace.id);
     let name = format!("nearest_{id}_{stamp}");
-    if namespace.chunk_count <= MOST_EXACT
-        || *dimensions > MOST_DIMENSIONS
-        || database.count(IS_BUILT_OR_TRIED, params![name]).await? > 0
-    {
+    if namespace.chunk_count <= MOST_EXACT || *dimensions > MOST_DIMENSIONS {
         return Ok(());
     }
     install(database).await?;
+    if !has_safe_indexes(database).await? {
+        return drop_unused(database).await;
+    }
+    if database.count(IS_BUILT_OR_TRIED, params![name]).await? > 0 {
+        return Ok(());
+    }
     // A build that was cut off leaves an index that has the name and is never used.
     database.run(&format!("DROP INDEX CONCURRENTLY IF EXISTS {name}"), &[]).await?;
     let create = format!(
@@ -83,13 +96,16 @@ pub async fn index(namespace: &Namespace<'_>, Space { stamp, dimensions }: &Spac
 }
 
 pub async fn drop_unused(database: Database<'_>) -> Result<()> {
-    let unused = "
+    let unused = format!(
+        "
         SELECT name
         FROM (SELECT indexrelid::REGCLASS::TEXT AS name FROM pg_index WHERE indrelid = 'chunks'::REGCLASS) AS own,
              regexp_match(name, '^nearest_([0-9]+)_([0-9a-f]+)$') AS parts
         WHERE parts IS NOT NULL
-          AND NOT EXISTS (SELECT FROM chunks WHERE namespace = parts[1]::BIGINT AND stamp = parts[2])";
-    for name in database.all(unused, &[], Row::take::<String>).await? {
+          AND NOT (EXISTS ({HAS_SAFE_INDEXES})
+                   AND EXISTS (SELECT FROM chunks WHERE namespace = parts[1]::BIGINT AND stamp = parts[2]))"
+    );
+    for name in database.all(&unused, &[], Row::take::<String>).await? {
         database.run(&format!("DROP INDEX CONCURRENTLY IF EXISTS {name}"), &[]).await?;
     }
     Ok(())

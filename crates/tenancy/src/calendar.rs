@@ -71,7 +71,7 @@ pub fn today(now: Instant, zone: Option<&Zone>, held: Option<HeldDay>) -> Result
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::view::time;
+    use whorl_types::rfc3339 as time;
 
     fn on(now: &str, zone: &str, held: Option<HeldDay>) -> Today {
         today(now.parse::<Timestamp>().unwrap().as_millisecond(), Some(&zone.to_owned().try_into().unwrap()), held)

@@ -1,0 +1,84 @@
+//! What the operator sets for a tenant.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use whorl_guardrails::Guardrail;
+use whorl_types::common::{Cap, Pace, Room, Scope};
+use whorl_types::settings::Settings;
+use whorl_types::{Limit, Limits};
+
+use crate::calendar::Zone;
+use crate::{Name, Origin};
+
+#[derive(Default, Deserialize, Serialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct TenantSettings {
+    /// Each field replaces that of the configuration's `[limits]`.
+    pub(crate) limits: Option<Limits>,
+    project_limits: BTreeMap<Name, Limits>,
+    /// For each end user alike.
+    user_limits: Option<Limits>,
+    pub time_zone: Option<Zone>,
+    /// Replaces the configuration's as a whole.
+    pub guardrails: Option<Vec<Guardrail>>,
+    pub cache: Caching,
+    pub traces: Tracing,
+    pub allowed_origins: Vec<Origin>,
+    /// Each field replaces the configuration's limit.
+    storage: Option<Storage>,
+    /// The tenant that owns each.
+    pub shared_namespaces: BTreeMap<Name, Name>,
+    pub disabled: bool,
+}
+
+#[derive(Default, Deserialize, Serialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct Caching {
+    pub exact: bool,
+    pub semantic: bool,
+}
+
+#[derive(Clone, Copy, Default, Deserialize, Serialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct Tracing {
+    pub text: bool,
+    pub retention_days: Option<u32>,
+}
+
+#[derive(Clone, Copy, Default, Deserialize, Serialize)]
+#[serde(deny_unknown_fields, default)]
+struct Storage {
+    #[serde(skip_serializing_if = "Limit::is_inherited")]
+    max_bytes: Limit<u64>,
+    #[serde(skip_serializing_if = "Limit::is_inherited")]
+    max_documents: Limit<u64>,
+}
+
+impl TenantSettings {
+    /// Whether it limits the pace of a project or an end user, which nothing enforces.
+    pub fn paces_projects_or_users(&self) -> bool {
+        self.project_limits.values().chain(&self.user_limits).any(|limits| limits.pace() != Pace::FREE)
+    }
+
+    pub(crate) fn caps(&self, project: Option<&str>, operator: &Settings) -> Vec<Cap> {
+        let mut caps = self.limits.clone().unwrap_or_default().caps_over(Scope::Tenant, &operator.caps);
+        let of_project = project.and_then(|project| self.project_limits.get(&Name(project.to_owned())));
+        caps.extend(of_project.into_iter().flat_map(|limits| limits.caps(Scope::Project)));
+        caps.extend(self.user_limits.iter().flat_map(|limits| limits.caps(Scope::User)));
+        caps
+    }
+
+    pub fn pace(&self, operator: &Settings) -> Pace {
+        self.limits.as_ref().map_or(operator.pace, |own| own.pace_over(operator.pace))
+    }
+
+    pub(crate) fn room(&self, operator: &Settings) -> Room {
+        let (own, usual) = (self.storage.unwrap_or_default(), operator.memory.room);
+        Room { bytes: own.max_bytes.or(usual.bytes), documents: own.max_documents.or(usual.documents) }
+    }
+
+    pub fn allows(&self, origin: &str) -> bool {
+        self.allowed_origins.iter().any(|allowed| allowed.covers(origin))
+    }
+}
