@@ -122,7 +122,13 @@ impl Namespace<'_> {
             rows.push(format!("({})", placeholders(values.len() + 1, row.len())));
             values.extend_from_slice(row);
         }
-        self.database.run(&format!("INSERT INTO incoming VALUES {}", rows.join(", ")), &values).await.map_err(refusal)
+        let insert = format!("INSERT INTO incoming VALUES {}", rows.join(", "));
+        let inserted = match self.database {
+            // Refused outside a transaction, it leaves FTS5's read open, and the next write then fails as locked.
+            Database::Sqlite(sql) => sql.transaction(|| sql.run(&insert, &values)),
+            Database::Postgres(_) => self.database.run(&insert, &values).await,
+        };
+        inserted.map_err(refusal)
     }
 
     /// As the view `incoming` takes them, and how many terms they hold.
