@@ -109,6 +109,7 @@ on_backends! {
 }
 
 #[tokio::test]
+#[expect(clippy::disallowed_methods, reason = "the app judges an expiry by the wall clock")]
 async fn an_expiry_takes_what_rests_on_that_document_at_once_and_nothing_else() {
     let app = App::start("").await;
     let client = tenant_with_help(&app, "acme", keeping_all()).await;
