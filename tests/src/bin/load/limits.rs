@@ -75,7 +75,10 @@ pub async fn refusals(runtime: &str) -> String {
         tokio::time::sleep(Duration::from_millis(1200)).await;
     }
     assert_eq!(upstream.calls(), 0);
-    let densest_allowed = json!({"messages": vec![json!({"": {"": 0}}); 333_000]});
+    // A tool's schema may hold any JSON, which the allow-list leaves alone.
+    let schema = json!({"type": "object", "examples": vec![json!({"": {"": 0}}); 333_000]});
+    let tool = json!({"type": "function", "function": {"name": "a", "parameters": schema}});
+    let densest_allowed = json!({"messages": [{"role": "user", "content": "a"}], "tools": [tool]});
     client.post(CHAT, densest_allowed).await.ok();
     format!("{} inputs refused under a cap of 1 GiB, in {times:?} ms", times.len())
 }
