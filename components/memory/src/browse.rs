@@ -7,8 +7,9 @@ use whorl_types::documents::{Condition, Document, Namespace, StoredDocument};
 use crate::Result;
 use crate::bindings::exports::whorl::memory::collections::Listing;
 use crate::bindings::whorl::store::authority;
-use crate::bindings::whorl::store::library::{self, Selection, Version};
+use crate::bindings::whorl::store::library;
 use crate::shelf::{EVERYTHING, Shelf};
+use whorl_types::index::{Selection, Version};
 
 /// A page with text ends once it holds this many bytes.
 const PAGE_BYTES: u64 = 4 << 20;

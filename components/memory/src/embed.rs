@@ -12,7 +12,7 @@ use whorl_types::settings::{Memory, Model, Settings};
 
 use crate::Result;
 use crate::bindings::whorl::gateway::models;
-use crate::bindings::whorl::store::library::Space;
+use whorl_types::index::Space;
 
 const CALLS_AT_ONCE: usize = 4;
 

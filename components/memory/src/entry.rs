@@ -6,8 +6,8 @@ use whorl_text::Language;
 use whorl_types::documents::Document;
 use whorl_types::settings::Chunking;
 
-use crate::bindings::whorl::store::library::{Chunk, Entry};
 use crate::{Result, chunk, embed, facets, stored};
+use whorl_types::index::{Chunk, Entry};
 
 /// Every chunk repeats them, so more would multiply the index.
 const MOST_TITLE_TERMS: usize = 32;

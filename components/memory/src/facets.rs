@@ -7,7 +7,7 @@ use whorl_types::common::Instant;
 use whorl_types::documents::{Attributes, Condition, Test};
 
 use crate::Result;
-use crate::bindings::whorl::store::library::Clause;
+use whorl_types::index::Clause;
 
 const MOST_METADATA_VALUES: usize = 1000;
 

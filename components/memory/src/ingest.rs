@@ -13,11 +13,12 @@ use whorl_types::settings::Settings;
 
 use crate::Result;
 use crate::bindings::exports::whorl::memory::collections::Batch;
-use crate::bindings::whorl::store::library::{self, Entry, Space};
+use crate::bindings::whorl::store::library;
 use crate::embed::Embedder;
 use crate::entry::{self, Draft};
 use crate::shelf::Shelf;
 use crate::stock::{self, Stock};
+use whorl_types::index::{Entry, Space};
 
 /// Of chunks. It bounds the memory that vectors take, and how long a commit holds the database.
 const GROUP: usize = 512;

@@ -19,6 +19,7 @@ mod bindings {
         "whorl:types/common@0.1.0": common,
         "whorl:types/settings@0.1.0": settings,
         "whorl:types/documents@0.1.0": documents,
+        "whorl:types/index@0.1.0": index,
         "whorl:types/calls@0.1.0": calls,
     });
 }

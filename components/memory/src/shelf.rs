@@ -7,8 +7,9 @@ use whorl_types::Error;
 use whorl_types::common::Caller;
 use whorl_types::documents::Condition;
 
-use crate::bindings::whorl::store::library::{self, Selection};
+use crate::bindings::whorl::store::library;
 use crate::{Result, data_key, facets};
+use whorl_types::index::Selection;
 
 pub const EVERYTHING: Selection =
     Selection { now: None, user: None, scopes: None, clauses: Vec::new(), ids: None, version: None };

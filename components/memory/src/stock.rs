@@ -6,9 +6,10 @@ use whorl_types::Error;
 use whorl_types::common::{Caller, Room};
 use whorl_types::documents::{Attributes, Change, Document, Receipt, Restrictions};
 
-use crate::bindings::whorl::store::library::{self, Selection, Version};
+use crate::bindings::whorl::store::library;
 use crate::shelf::{EVERYTHING, Shelf};
 use crate::{Result, stored};
+use whorl_types::index::{Selection, Version};
 
 pub struct Stock {
     /// Absent while there is no such namespace.

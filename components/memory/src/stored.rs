@@ -7,8 +7,8 @@ use whorl_types::common::Instant;
 use whorl_types::documents::{Attributes, Kind, Passage};
 
 use crate::Result;
-use crate::bindings::whorl::store::library::{Excerpt, Version};
 use crate::shelf::Shelf;
+use whorl_types::index::{Excerpt, Version};
 
 /// The stored format, so a field is never renamed. One from a later release could restrict access, and is refused.
 #[derive(Deserialize, Serialize)]

@@ -1,6 +1,11 @@
 //! Time, randomness and streams, as a component gets them from its host.
 
+mod models;
 pub mod streams;
+mod wasi;
+
+pub use models::MODELS;
+pub use wasi::WASI;
 
 use std::sync::OnceLock;
 use std::time::{Duration, SystemTime};

@@ -4,7 +4,8 @@
 //! does not always remember that it has. These let go of the handle as soon as it is reported.
 
 use futures::future::{Fuse, LocalBoxFuture, pending};
-use futures::{FutureExt, select_biased};
+use futures::{FutureExt, Stream, StreamExt, select_biased};
+use whorl_ports::models::Stop;
 use wit_bindgen::{StreamReader, StreamResult, StreamWriter};
 
 /// How many bytes to ask for at once. Every read is a crossing.
@@ -31,6 +32,11 @@ impl<T> Source<T> {
                 return Some(items);
             }
         }
+    }
+
+    /// The batches of [`Source::next`], as libraries take them.
+    pub fn into_stream(self) -> impl Stream<Item = Vec<T>> {
+        futures::stream::unfold(self, |mut source| async { Some((source.next().await?, source)) }).fuse()
     }
 
     pub async fn collect(mut self) -> Vec<T> {
@@ -79,7 +85,13 @@ pub async fn stopped(mut signal: StreamReader<u8>) {
     while signal.read(Vec::with_capacity(1)).await.0 != StreamResult::Dropped {}
 }
 
-/// The same, for a caller that may have given no signal.
+/// A stop signal for a callee, which closes once `stop` resolves. The task lives until then.
+pub fn signal(stop: Stop, (writer, signal): (StreamWriter<u8>, StreamReader<u8>)) -> StreamReader<u8> {
+    wit_bindgen::spawn(stop.map(|()| drop(writer)));
+    signal
+}
+
+/// As [`stopped`], for a caller that may have given no signal.
 pub fn watch(signal: Option<StreamReader<u8>>) -> Fuse<LocalBoxFuture<'static, ()>> {
     signal.map_or(pending().boxed_local(), |signal| stopped(signal).boxed_local()).fuse()
 }

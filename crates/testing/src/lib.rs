@@ -1,6 +1,9 @@
 //! What the native tests of several crates share.
 
+mod system;
+
 use proptest::test_runner::{Config, RngSeed};
+pub use system::Simulated;
 
 /// Settings for a property test that runs the same cases every time.
 pub fn seeded(cases: u32) -> Config {

@@ -20,7 +20,7 @@ mod bindings {
     });
 }
 
-pub use bindings::whorl::types::{answers, calls, common, documents, settings};
+pub use bindings::whorl::types::{answers, calls, common, documents, index, settings};
 pub use common::Error;
 pub use limits::{Limit, Limits};
 pub use money::{InvalidAmount, Usd};
@@ -94,7 +94,7 @@ macro_rules! bindings {
                 "../../wit/host/postgres.wit",
                 "../../wit/types",
                 "../../wit/vault.wit",
-                "../../wit/store.wit",
+                "../../wit/store",
                 "../../wit/gateway.wit",
                 "../../wit/moderation.wit",
                 "../../wit/memory.wit",

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::bindings::whorl::store::library::{Findings, Occurrences};
+use whorl_types::index::{Findings, Occurrences};
 
 const K1: f64 = 1.2;
 const B: f64 = 0.75;
@@ -55,7 +55,7 @@ pub fn best(findings: &Findings, terms: &[String], spellings: usize, limit: usiz
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::bindings::whorl::store::library::Posting;
+    use whorl_types::index::Posting;
 
     #[test]
     fn the_score_is_lucenes() {

@@ -10,8 +10,9 @@ use whorl_types::documents::{Breakdown, Hit, Namespace, Query, Strategy};
 
 use super::bm25;
 use crate::Result;
-use crate::bindings::whorl::store::library::{self, Probe, Space};
+use crate::bindings::whorl::store::library;
 use crate::shelf::Shelf;
+use whorl_types::index::{Probe, Space};
 
 /// How many chunks each ranking offers.
 const POOL: u32 = 100;

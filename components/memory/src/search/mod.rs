@@ -14,10 +14,11 @@ use whorl_types::documents::{Hit, Query, Strategy};
 use whorl_types::settings::Settings;
 use whorl_types::{Error, sources};
 
-use crate::bindings::whorl::store::library::{self, Space};
+use crate::bindings::whorl::store::library;
 use crate::embed::Embedder;
 use crate::shelf::Shelf;
 use crate::{Result, browse};
+use whorl_types::index::Space;
 
 /// Of the whole documents in one reply.
 const MOST_PARENT_BYTES: usize = 16 << 20;

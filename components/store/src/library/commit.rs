@@ -9,11 +9,11 @@ use whorl_types::common::{Caller, Instant, Revocation, Room};
 use super::Namespace;
 use super::selection::Bound;
 use crate::Result;
-use crate::bindings::exports::whorl::store::library::{Batch, Entry, Shelf};
 use crate::database::Database;
 use crate::fence::Fence;
 use crate::records::drawers::digest;
 use crate::sql::{json_array, params, placeholders};
+use whorl_types::index::{Batch, Entry, Shelf};
 
 /// Returns the number of each entry's version. `room` is what the tenant's records leave for its documents.
 pub async fn commit(
@@ -32,7 +32,7 @@ pub async fn commit(
         return Err(error);
     }
     // A power cut must not open a document again to those whom this version shuts out.
-    if batch.entries.iter().any(|entry| entry.replaces.is_some() && entry.is_restricted()) {
+    if batch.entries.iter().any(|entry| entry.replaces.is_some() && is_restricted(entry)) {
         database.sync()?;
     }
     // Found again for its new size.
@@ -81,10 +81,8 @@ fn refusal(error: Error) -> Error {
     }
 }
 
-impl Entry {
-    fn is_restricted(&self) -> bool {
-        self.user.is_some() || self.is_scoped || self.expires_at.is_some()
-    }
+fn is_restricted(entry: &Entry) -> bool {
+    entry.user.is_some() || entry.is_scoped || entry.expires_at.is_some()
 }
 
 impl Namespace<'_> {
@@ -97,7 +95,7 @@ impl Namespace<'_> {
             let row = params![
                 self.id,
                 entry.id,
-                entry.is_restricted(),
+                is_restricted(entry),
                 entry.digest,
                 now,
                 entry.is_sealed,

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use super::selection::Bound;
 use super::{Namespace, listed};
 use crate::Result;
-use crate::bindings::exports::whorl::store::library::{Excerpt, Selection, Version};
 use crate::sql::{Row, params};
+use whorl_types::index::{Excerpt, Selection, Version};
 
 const VERSION: &str = "documents.id, name, version, stored_at, digest, is_sealed, bytes, head";
 

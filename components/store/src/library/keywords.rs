@@ -3,9 +3,9 @@
 use super::selection::Sieve;
 use super::{Namespace, unpack};
 use crate::Result;
-use crate::bindings::exports::whorl::store::library::{Occurrences, Posting};
 use crate::database::Database;
 use crate::sql::{json_array, params};
+use whorl_types::index::{Occurrences, Posting};
 
 // For each term, one number for each occurrence: the chunk's id times 65536, plus its term count.
 const SQLITE: &str = "SELECT (SELECT group_concat(doc) FROM occurrences WHERE term = wanted.value)

@@ -11,9 +11,9 @@ pub mod vectors;
 use whorl_types::{Error, documents as wit};
 
 use crate::Result;
-use crate::bindings::exports::whorl::store::library::Shelf;
 use crate::database::Database;
 use crate::sql::{Row, params};
+use whorl_types::index::Shelf;
 
 const SELECT: &str = "
     SELECT id, name, language, document_count, bytes, sealed_count, restricted_count, chunk_count, term_count,

@@ -4,9 +4,9 @@ use std::collections::HashSet;
 
 use super::{Namespace, unpack};
 use crate::Result;
-use crate::bindings::exports::whorl::store::library::{Clause, Selection};
 use crate::records::drawers::digest;
 use crate::sql::{Column, Value};
+use whorl_types::index::{Clause, Selection};
 
 /// The parameters of a statement that is being written. `?1` is the namespace.
 pub struct Bound(pub Vec<Value>);

@@ -3,9 +3,9 @@
 use super::codes::{self, Rotation};
 use super::{Neighbour, Search, keep_nearest};
 use crate::Result;
-use crate::bindings::exports::whorl::store::library::Space;
 use crate::library::{listed, unpack};
 use crate::sql::{Row, Sql, params};
+use whorl_types::index::Space;
 
 const BLOCK: usize = 1024;
 

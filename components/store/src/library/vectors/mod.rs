@@ -9,9 +9,9 @@ use serde_json::{Value, json};
 use super::Namespace;
 use super::selection::Sieve;
 use crate::Result;
-use crate::bindings::exports::whorl::store::library::Space;
 use crate::database::Database;
 use crate::sql::{Row, params};
+use whorl_types::index::Space;
 
 /// Two ranges, so that the index finds at once that there are none.
 const STALE: &str = "SELECT id FROM chunks WHERE namespace = ?1 AND stamp < ?2

@@ -5,10 +5,10 @@ use whorl_types::Error;
 
 use super::{Neighbour, Search};
 use crate::Result;
-use crate::bindings::exports::whorl::store::library::Space;
 use crate::database::Database;
 use crate::library::{Namespace, listed};
 use crate::sql::{Row, params};
+use whorl_types::index::Space;
 
 /// Up to this many vectors are compared one by one.
 const MOST_EXACT: u64 = 5000;

@@ -1,0 +1,44 @@
+//! The `models` import, as libraries take it.
+
+use async_trait::async_trait;
+use futures::{FutureExt, StreamExt};
+use whorl_ports::Models;
+use whorl_ports::models::{Reply, Started, Stop};
+use whorl_types::Error;
+use whorl_types::calls::{Call, Outcome};
+use whorl_types::common::Caller;
+
+use crate::streams::{self, Source};
+
+mod bindings {
+    whorl_types::bindings!("whorl:gateway/model-caller", {
+        "whorl:types/common@0.1.0": common,
+        "whorl:types/calls@0.1.0": calls,
+    });
+}
+
+use bindings::whorl::gateway::models;
+
+/// Whichever `models` the wiring gives this component.
+pub const MODELS: &dyn Models = &Imported;
+
+struct Imported;
+
+#[async_trait(?Send)]
+impl Models for Imported {
+    async fn open(&self, caller: Caller, call: Call, stop: Option<Stop>) -> Result<Started, Error> {
+        let signal = stop.map(|stop| streams::signal(stop, bindings::wit_stream::new()));
+        Ok(match models::open(caller, call, signal).await? {
+            models::Started::Whole(outcome) => Started::Whole(Box::new(outcome)),
+            models::Started::Streamed(reply) => Started::Streamed(Reply {
+                head: reply.head.into_future().boxed_local(),
+                body: Source::from(reply.body).into_stream().boxed_local(),
+                outcome: reply.outcome.into_future().boxed_local(),
+            }),
+        })
+    }
+
+    async fn complete(&self, caller: Caller, call: Call) -> Outcome {
+        models::complete(caller, call).await
+    }
+}
