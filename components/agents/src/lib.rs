@@ -12,6 +12,8 @@ mod workflow;
 mod bindings {
     whorl_types::bindings!("whorl:agents/agents", {
         "whorl:types/common@0.1.0": common,
+        "whorl:types/records@0.1.0": records,
+        "whorl:types/routing@0.1.0": routing,
         "whorl:types/settings@0.1.0": settings,
         "whorl:types/documents@0.1.0": documents,
         "whorl:types/answers@0.1.0": answers,

@@ -1,151 +1,32 @@
-//! Finds a request's route, takes it past the guards, and calls its handler.
+//! The handler of each route.
 
-use std::sync::OnceLock;
-
-use serde_json::json;
 use whorl_types::Error;
 use whorl_types::calls::Protocol;
 use whorl_types::settings::Settings;
 
-use crate::accounts::origin;
 use crate::bindings::whorl::agents::running::Order;
-use crate::bindings::whorl::memory::collections;
-use crate::bindings::whorl::moderation::screening;
-use crate::bindings::whorl::store::health;
-use crate::bindings::whorl::vault::config;
-use crate::error::{ApiError, Result};
-use crate::glance::Glance;
-use crate::guards::auth::{self, Access};
-use crate::guards::idempotency::{self, Turn};
-use crate::guards::{admission, cors, data_key, guardrails, presets};
+use crate::error::Result;
+use crate::guards::auth::Access;
 use crate::handlers::memory::{browse, query, store, upkeep};
 use crate::handlers::{
-    billing, evals, files, generate, guard, keys, maintenance, models, prompted, proxy, registry, runs, tenants,
+    billing, evals, files, generate, guard, health, keys, maintenance, metrics, models, proxy, registry, runs, tenants,
     tokens, traces, usage,
 };
 use crate::reply::Reply;
 use crate::request::Request;
-use crate::routes::{self, AdminRoute, Found, Params, Route, TenantRoute};
+use crate::routes::{AdminRoute, Params, PublicRoute, TenantRoute};
 use crate::trace::Trace;
-use crate::visit::Visit;
-use crate::{bulk, metrics};
 
-pub async fn respond(request: &mut Request, visit: &mut Visit) -> Result<Reply> {
-    static SETTINGS: OnceLock<Settings> = OnceLock::new();
-    let operator = whorl_guest::once(&SETTINGS, config::load()).await;
-    let is_preflight = cors::is_preflight(request);
-    let method = request.header("access-control-request-method").filter(|_| is_preflight).unwrap_or(&request.method);
-    let found = routes::find(method, &request.path);
-    let is_probe = matches!(found, Ok(Found { route: Route::Live | Route::Health | Route::Console, .. }));
-    visit.operator = operator.as_ref().ok().copied().filter(|_| !is_probe);
-    let Found { route, template, params } = found?;
-    visit.route = template;
+pub async fn public(route: PublicRoute, request: &Request, operator: Result<&Settings, Error>) -> Result<Reply> {
     match route {
-        Route::Tenant(_) if is_preflight => cors::preflight(request).await,
-        _ if is_preflight => Err(ApiError::forbidden("this route takes no requests from other origins")),
-        Route::Live => Ok(Reply::ok(&json!({"status": "ok"}))),
-        Route::Console => files::console(&request.path),
-        Route::Description => Ok(files::description()),
-        Route::Health => {
-            // Only a guardrail's pattern can be wrong by now.
-            let compiled = screening::validate(operator?.guardrails.clone()).await;
-            compiled.map_err(|error| Error::Misconfigured(error.to_string()))?;
-            health::check().await?;
-            collections::check_data_key().await?;
-            Ok(Reply::ok(&json!({"status": "ok"})))
-        }
-        Route::Admin(route) => {
-            let operator = operator?;
-            auth::admin(request, operator).await?;
-            request.read_body(routes::USUAL_BODY_LIMIT).await?;
-            as_admin(route, request, &params, operator).await
-        }
-        Route::Tenant(TenantRoute::Registry(route)) if auth::is_operator(request).await => {
-            request.read_body(routes::USUAL_BODY_LIMIT).await?;
-            registry::serve(route, None, request, &params).await
-        }
-        Route::Tenant(route) => {
-            let access = admit(route, request, visit, operator?).await?;
-            visit.holding(request.read_body(route.body_limit())).await?;
-            bulk::check(&request.body, route.strings())?;
-            serve_once(route, request, &params, visit, access).await
-        }
+        PublicRoute::Live => Ok(health::live()),
+        PublicRoute::Health => health::ready(operator?).await,
+        PublicRoute::Console => files::console(&request.path),
+        PublicRoute::Description => Ok(files::description()),
     }
 }
 
-async fn admit(
-    route: TenantRoute,
-    request: &Request,
-    visit: &mut Visit,
-    operator: &'static Settings,
-) -> Result<Access> {
-    let access = auth::tenant(request, operator).await;
-    let allows = async |origin: &str| match &access {
-        Ok(access) => access.settings.allows(origin),
-        Err(_) => origin::is_allowed_by_any(origin).await.unwrap_or(false),
-    };
-    visit.headers.extend(cors::headers(request, allows).await);
-    let mut access = access?;
-    visit.tenant = Some(access.caller.tenant.clone());
-    access.check(request, route.permit())?;
-    // The admin token passes, so that documents whose key is lost can be deleted.
-    if access.key.is_some() {
-        data_key::check().await?;
-    }
-    let admitted = admission::admit(&access, request).await?;
-    visit.ticket = admitted.ticket;
-    visit.headers.extend(admitted.headers);
-    Ok(access)
-}
-
-async fn serve_once(
-    route: TenantRoute,
-    request: &mut Request,
-    params: &Params,
-    visit: &mut Visit,
-    mut access: Access,
-) -> Result<Reply> {
-    presets::apply(route, &access, request)?;
-    let glance = if route.has_common_fields() { Glance::at(&request.body)? } else { Glance::default() };
-    access.name_user("user", glance.user())?;
-    let route = match route {
-        TenantRoute::Proxy(protocol @ (Protocol::Chat | Protocol::Responses | Protocol::Messages))
-            if glance.asks_for_documents() || request.header(generate::grounded::HEADER).is_some() =>
-        {
-            TenantRoute::Grounded(protocol)
-        }
-        route => route,
-    };
-    let turn = visit.holding(idempotency::take_turn(&access.caller, request)).await?;
-    let replay = match turn {
-        Some(Turn::Replayed(reply)) => Some(reply),
-        Some(Turn::Claimed(claim)) => {
-            visit.claim = Some(claim);
-            None
-        }
-        None => None,
-    };
-    // The body and the turn may each have taken minutes.
-    access.renew().await?;
-    if let Some(reply) = replay {
-        return Ok(reply);
-    }
-    let mut trace = Trace::new(&access, visit.route, request, visit.sources.clone());
-    if let Some(added) = glance.guardrails {
-        guardrails::add(&mut access.caller, added).await?;
-        request.edit_body(|fields| {
-            fields.shift_remove("guardrails");
-            Ok(())
-        })?;
-    }
-    if let Some(reference) = glance.prompt {
-        prompted::apply(route, &mut access.caller, reference, request).await?;
-    }
-    trace.caller.clone_from(&access.caller);
-    visit.holding(as_tenant(route, request, params, access, trace)).await
-}
-
-async fn as_admin(route: AdminRoute, request: &Request, params: &Params, operator: &Settings) -> Result<Reply> {
+pub async fn as_admin(route: AdminRoute, request: &Request, params: &Params, operator: &Settings) -> Result<Reply> {
     let tenant = || params.name("tenant");
     match route {
         AdminRoute::ListTenants => tenants::list(request).await,
@@ -165,7 +46,7 @@ async fn as_admin(route: AdminRoute, request: &Request, params: &Params, operato
     }
 }
 
-async fn as_tenant(
+pub async fn as_tenant(
     route: TenantRoute,
     request: &mut Request,
     params: &Params,

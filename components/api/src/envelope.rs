@@ -5,14 +5,19 @@ use whorl_protocol::sse::Frame;
 use whorl_types::calls::Protocol;
 
 use crate::error::ApiError;
+use crate::reply::Reply;
 use crate::request::Request;
 use crate::view;
 
-pub fn body(request: &Request, error: &ApiError) -> Value {
-    if request.speaks_anthropic() {
-        return view::joined(anthropic(error), json!({"request_id": request.trace_id}));
-    }
-    json!({"error": error.object()})
+pub fn reply(request: &Request, error: ApiError) -> Reply {
+    let body = if request.speaks_anthropic() {
+        view::joined(anthropic(&error), json!({"request_id": request.trace_id}))
+    } else {
+        json!({"error": error.object()})
+    };
+    let mut reply = Reply { status: error.status, ..Reply::ok(&body) };
+    reply.headers.extend(error.headers);
+    reply
 }
 
 /// The last event of a stream that fails after `sent` others.

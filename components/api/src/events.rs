@@ -48,7 +48,7 @@ struct Recording {
 }
 
 fn tick() -> Pin<Box<dyn Future<Output = ()>>> {
-    Box::pin(whorl_guest::sleep(PING_INTERVAL))
+    whorl_guest::WASI.sleep(PING_INTERVAL)
 }
 
 impl EventSink {

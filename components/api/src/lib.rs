@@ -1,17 +1,17 @@
-//! HTTP: routes, limits on input, SSE. Turns a key into the one `caller` that is passed down.
+//! HTTP: routes, limits on input, and server-sent events. A request's way is in `pipeline`.
 
-mod accounts;
 mod bulk;
+mod context;
+mod directory;
 mod dispatch;
 mod envelope;
 mod error;
 mod events;
-mod glance;
 mod guards;
 mod handlers;
 mod input;
-mod metrics;
 mod page;
+mod pipeline;
 mod reply;
 mod request;
 mod routes;
@@ -20,7 +20,6 @@ mod table;
 mod trace;
 mod upload;
 mod view;
-mod visit;
 
 mod bindings {
     whorl_types::bindings!("whorl:api/api", {
@@ -29,6 +28,10 @@ mod bindings {
         "whorl:types/documents@0.1.0": documents,
         "whorl:types/answers@0.1.0": answers,
         "whorl:types/calls@0.1.0": calls,
+        "whorl:types/records@0.1.0": records,
+        "whorl:types/access@0.1.0": access,
+        "whorl:types/billing@0.1.0": billing,
+        "whorl:types/telemetry@0.1.0": telemetry,
     });
 }
 
@@ -42,9 +45,6 @@ spin_sdk::wasip3::http::service::export!(Api);
 
 impl handler::Guest for Api {
     async fn handle(request: Request) -> Result<Response, ErrorCode> {
-        let mut request = request::Request::new(request);
-        let mut visit = visit::Visit::new(&request);
-        let result = dispatch::respond(&mut request, &mut visit).await;
-        visit.answer(request, result).await
+        pipeline::serve(request::Request::new(request)).await
     }
 }

@@ -7,7 +7,7 @@ use crate::error::{ApiError, Result};
 use crate::input;
 use crate::reply::Reply;
 use crate::request::Request;
-use whorl_records::Range;
+use whorl_types::records::Range;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -5,11 +5,13 @@ use std::net::{IpAddr, SocketAddr};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 use spin_sdk::wasip3::http::types::{self as wasi, Method};
-use whorl_guest::Stopwatch;
+use whorl_guest::WASI;
+use whorl_ports::Stopwatch;
+use whorl_types::ids;
 
 use crate::error::{ApiError, Result};
+use crate::input;
 use crate::upload::Upload;
-use crate::{input, trace};
 
 /// Its parser holds a hundred bytes for each byte of the densest text, before any value can be counted.
 const YAML_LIMIT: usize = 2 << 20;
@@ -17,6 +19,7 @@ const YAML_LIMIT: usize = 2 << 20;
 pub struct Request {
     pub method: String,
     pub path: String,
+    /// 32 hex digits, as in W3C trace context.
     pub trace_id: String,
     pub clock: Stopwatch,
     /// Empty until it has been read.
@@ -28,14 +31,14 @@ pub struct Request {
 
 impl Request {
     pub fn new(request: wasi::Request) -> Self {
-        let clock = Stopwatch::start();
+        let clock = Stopwatch::start(WASI);
         let target = request.get_path_with_query().unwrap_or_default();
         let (path, query) = target.split_once('?').unwrap_or((&target, ""));
         let (method, headers) = (method_name(request.get_method()), request.get_headers().copy_all());
         Self {
             method,
             path: path.to_owned(),
-            trace_id: trace::new_id(clock.started_at),
+            trace_id: ids::new(clock.started_at, &WASI.random_bytes(10)),
             clock,
             query: query.to_owned(),
             headers,
@@ -103,7 +106,7 @@ impl Request {
     }
 
     pub fn traceparent(&self) -> Option<String> {
-        self.header("traceparent").filter(|value| trace::is_traceparent(value)).map(str::to_owned)
+        self.header("traceparent").filter(|value| is_traceparent(value)).map(str::to_owned)
     }
 
     pub fn speaks_anthropic(&self) -> bool {
@@ -123,6 +126,16 @@ impl Request {
         self.body = self.upload.read(declared, limit).await?;
         Ok(())
     }
+}
+
+/// Version 00 of W3C trace context, the only one so far.
+fn is_traceparent(value: &str) -> bool {
+    let is_hex =
+        |part: &str, length| part.len() == length && part.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'));
+    let is_id = |part: &str, length| is_hex(part, length) && part.bytes().any(|byte| byte != b'0');
+    let parts: Vec<_> = value.split('-').collect();
+    let ["00", trace, parent, flags] = parts.as_slice() else { return false };
+    is_id(trace, 32) && is_id(parent, 16) && is_hex(flags, 2)
 }
 
 fn method_name(method: Method) -> String {

@@ -3,23 +3,40 @@
 use std::sync::LazyLock;
 
 use percent_encoding::percent_decode_str;
+use whorl_protocol::own_fields::OwnFields;
+use whorl_types::access::{Permit, Requirement};
 use whorl_types::calls::Protocol;
 
-use crate::accounts::token::Permit;
 use crate::bindings::whorl::agents::registry::Kind;
 use crate::bulk::Strings;
 use crate::error::{ApiError, Result};
 use crate::input::Name;
+use crate::request::Request;
+
+/// Names the namespaces of a call in a vendor's form, for clients that cannot add to its body.
+pub const NAMESPACE_HEADER: &str = "x-whorl-namespace";
 
 /// The variant decides the check of the key, so no route can be added without one.
 #[derive(Clone, Copy)]
 pub enum Route {
+    Public(PublicRoute),
+    Admin(AdminRoute),
+    Tenant(TenantRoute),
+}
+
+impl Route {
+    /// Whether it is asked so often, and to so little effect, that it is neither counted nor logged.
+    pub fn is_probe(self) -> bool {
+        matches!(self, Self::Public(PublicRoute::Live | PublicRoute::Health | PublicRoute::Console))
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum PublicRoute {
     Live,
     Health,
     Console,
     Description,
-    Admin(AdminRoute),
-    Tenant(TenantRoute),
 }
 
 #[derive(Clone, Copy)]
@@ -97,21 +114,32 @@ pub enum RegistryRoute {
 pub const USUAL_BODY_LIMIT: usize = 1 << 20;
 
 impl TenantRoute {
-    /// What a token, or a key with an `allow`, must be allowed. Neither can call a route that has none.
-    pub fn permit(self) -> Option<Permit> {
+    pub fn requirement(self) -> Requirement {
+        Requirement::Permit(match self {
+            Self::Generate => Permit::Generate,
+            Self::ListTraces | Self::GetTrace => Permit::Traces,
+            Self::Query => Permit::Query,
+            Self::ListModels | Self::GetModel | Self::Proxy(_) => Permit::Models,
+            Self::Usage => Permit::Usage,
+            Self::MintToken => Permit::Tokens,
+            _ => return Requirement::UnrestrictedKey,
+        })
+    }
+
+    /// A conversation that names a namespace is answered from its documents.
+    pub fn grounded_if_asked(self, fields: OwnFields, request: &Request) -> Self {
         match self {
-            Self::Generate => Some(Permit::Generate),
-            Self::ListTraces | Self::GetTrace => Some(Permit::Traces),
-            Self::Query => Some(Permit::Query),
-            Self::ListModels | Self::GetModel | Self::Proxy(_) => Some(Permit::Models),
-            Self::Usage => Some(Permit::Usage),
-            Self::MintToken => Some(Permit::Tokens),
-            _ => None,
+            Self::Proxy(protocol @ (Protocol::Chat | Protocol::Responses | Protocol::Messages))
+                if fields.asks_for_documents() || request.header(NAMESPACE_HEADER).is_some() =>
+            {
+                Self::Grounded(protocol)
+            }
+            route => route,
         }
     }
 
-    /// Whether its body may name an end user, and add guardrails.
-    pub fn has_common_fields(self) -> bool {
+    /// Whether its body may name an end user or a prompt, and add guardrails.
+    pub fn has_own_fields(self) -> bool {
         matches!(
             self,
             Self::Generate | Self::Guard | Self::Proxy(_) | Self::RunAgent | Self::RunWorkflow | Self::ResumeRun
@@ -135,16 +163,17 @@ type Methods = &'static [(&'static str, Route)];
 
 const ROUTES: &[(&str, Methods)] = {
     use AdminRoute::*;
+    use PublicRoute::*;
     use RegistryRoute::*;
     use Route::*;
     use TenantRoute::*;
     &[
-        ("/livez", &[("GET", Live)]),
-        ("/healthz", &[("GET", Health)]),
-        ("/openapi.yaml", &[("GET", Description)]),
-        ("/console", &[("GET", Console)]),
-        ("/console/", &[("GET", Console)]),
-        ("/console/{file}", &[("GET", Console)]),
+        ("/livez", &[("GET", Public(Live))]),
+        ("/healthz", &[("GET", Public(Health))]),
+        ("/openapi.yaml", &[("GET", Public(Description))]),
+        ("/console", &[("GET", Public(Console))]),
+        ("/console/", &[("GET", Public(Console))]),
+        ("/console/{file}", &[("GET", Public(Console))]),
         ("/v1/admin/tenants", &[("GET", Admin(ListTenants))]),
         (
             "/v1/admin/tenants/{tenant}",
@@ -302,8 +331,8 @@ mod tests {
             for (method, _) in *methods {
                 let found = find(method, &path.replace(['{', '}'], "")).unwrap();
                 let scheme = match found.route {
-                    Route::Console => continue,
-                    Route::Live | Route::Health | Route::Description => None,
+                    Route::Public(PublicRoute::Console) => continue,
+                    Route::Public(_) => None,
                     Route::Admin(_) => Some("adminToken"),
                     Route::Tenant(_) => Some("tenantKey"),
                 };

@@ -14,8 +14,12 @@ impl Sources {
         whorl_types::sources::add(&mut self.0.borrow_mut(), more);
     }
 
+    pub fn list(&self) -> Vec<Source> {
+        self.0.borrow().clone()
+    }
+
     /// The caller, as one who has read them.
     pub fn read_by(&self, caller: &Caller) -> Caller {
-        Caller { sources: self.0.borrow().clone(), ..caller.clone() }
+        Caller { sources: self.list(), ..caller.clone() }
     }
 }

@@ -1,62 +1,39 @@
-//! The record of what a request did. Prompts and answers are kept apart from it, and only if the tenant opts in.
+//! Gathers a request's trace while its handler runs.
 
-use serde_json::{Map, Value, json};
-use whorl_guest::{Stopwatch, fields};
-use whorl_types::common::{Caller, Instant, Report, Source, Span};
+use serde_json::{Value, json};
+use whorl_ports::fields;
+use whorl_telemetry::trace;
+use whorl_types::Error;
+use whorl_types::common::{Caller, Report, Source, Span};
 use whorl_types::settings::Level;
-use whorl_types::{DAY_MS, Error};
+use whorl_types::telemetry::{Texts, TraceContext, Work};
 
+use crate::bindings::whorl::store::trace_log;
 use crate::bindings::whorl::vault::log;
 use crate::error::ApiError;
 use crate::guards::auth::Access;
 use crate::request::Request;
 use crate::sources::Sources;
 use crate::view;
-use whorl_records::{self as records, Condition, Drawer, Entry, Kind};
 
 /// Of the request, and of the reply.
 const LONGEST_TEXT: usize = 64 << 10;
 
-/// 32 hex digits, as in W3C trace context. The time comes first, so ids sort by it.
-pub fn new_id(now: Instant) -> String {
-    id_prefix(now) + &hex::encode(whorl_guest::random_bytes(10))
-}
-
-pub fn id_prefix(at: Instant) -> String {
-    format!("{:012x}", at.max(0))
-}
-
-/// Version 00 of W3C trace context, the only one so far.
-pub fn is_traceparent(value: &str) -> bool {
-    let is_hex =
-        |part: &str, length| part.len() == length && part.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'));
-    let is_id = |part: &str, length| is_hex(part, length) && part.bytes().any(|byte| byte != b'0');
-    let parts: Vec<_> = value.split('-').collect();
-    let ["00", trace, parent, flags] = parts.as_slice() else { return false };
-    is_id(trace, 32) && is_id(parent, 16) && is_hex(flags, 2)
-}
-
 pub struct Trace {
     pub caller: Caller,
-    route: &'static str,
-    clock: Stopwatch,
-    retention_days: u32,
-    by_token: bool,
+    context: TraceContext,
     /// The starts of the request and of the reply, if the tenant keeps them.
     texts: Option<(Vec<u8>, Vec<u8>)>,
     sources: Sources,
 }
 
 impl Trace {
-    pub fn new(access: &Access, route: &'static str, request: &Request, sources: Sources) -> Self {
-        let own = access.settings.traces;
+    pub fn new(access: &Access, route: &str, request: &Request, sources: Sources) -> Self {
+        let start_of_request = || request.body.iter().take(LONGEST_TEXT).copied().collect();
         Self {
             caller: access.caller.clone(),
-            route,
-            clock: request.clock,
-            by_token: access.token.is_some(),
-            retention_days: own.retention_days.unwrap_or(access.operator.trace_retention_days),
-            texts: own.text.then(|| (request.body.iter().take(LONGEST_TEXT).copied().collect(), Vec::new())),
+            context: access.trace_context(route),
+            texts: access.traces.keeps_text.then(|| (start_of_request(), Vec::new())),
             sources,
         }
     }
@@ -92,65 +69,27 @@ impl Trace {
     pub async fn unless_refused<T>(&self, started: Result<T, Error>) -> Result<T, ApiError> {
         let started = started.map_err(ApiError::from);
         if let Err(error) = &started {
-            self.save(Value::Null, &[], Some(error)).await;
+            self.store(Work::Nothing, Vec::new(), Some(error)).await;
         }
         started
     }
 
-    /// The caller has paid for its reply by now, so a failure here is logged and not passed on.
     pub async fn save(&self, details: Value, spans: &[Span], error: Option<&ApiError>) {
-        let Caller { trace_id, key_id, project, user, traceparent, prompt, .. } = &self.caller;
-        let envelope = json!({
-            "id": trace_id,
-            "route": self.route,
-            "key_id": key_id,
-            "project": project,
-            "user": user,
-            "by_token": self.by_token,
-            "traceparent": traceparent,
-            "prompt": prompt.as_deref().map(view::prompt),
-            "started_at": view::time(self.clock.started_at),
-            "duration_ms": self.clock.elapsed_ms(),
-            "spans": spans.iter().map(span).collect::<Vec<_>>(),
+        self.store(Work::Described(details.to_string()), spans.to_vec(), error).await;
+    }
+
+    /// The caller has paid for its reply by now, so a failure here is logged and not passed on.
+    pub async fn store(&self, work: Work, spans: Vec<Span>, error: Option<&ApiError>) {
+        let mut trace = trace::of(&self.caller, self.context.clone(), work, spans);
+        trace.failure = error.map(trace::failure);
+        trace.texts = self.texts.as_ref().map(|(request, reply)| Texts {
+            request: String::from_utf8_lossy(request).into_owned(),
+            reply: String::from_utf8_lossy(reply).into_owned(),
+            sources: self.sources.list(),
         });
-        // What is wrong with a request is often said by quoting it.
-        let told =
-            |error: &ApiError| view::without(error.object(), if error.status == 400 { &["message"] } else { &[] });
-        let failure = error.map(|error| json!({"error": told(error)}));
-        let trace = view::joined(view::joined(envelope, details), failure.unwrap_or_default());
-        let mut saved = self.put(Kind::Traces, &trace, &self.caller).await;
-        if let Some((request, reply)) = &self.texts {
-            let (request, reply) = (String::from_utf8_lossy(request), String::from_utf8_lossy(reply));
-            let texts = json!({"request": request, "reply": reply, "error": error.map(|error| &error.message)});
-            saved = saved.and(self.put(Kind::TraceTexts, &texts, &self.sources.read_by(&self.caller)).await);
-        }
-        if let Err(error) = saved {
-            log::write(Level::Error, "a trace could not be stored".into(), fields![trace_id = trace_id, error = error])
-                .await;
+        if let Err(error) = trace_log::append(trace).await {
+            let details = fields![trace_id = self.caller.trace_id, error = error];
+            log::write(Level::Error, "a trace could not be stored".into(), details).await;
         }
     }
-
-    /// Nothing is kept of what was erased while the request ran.
-    async fn put(&self, kind: Kind, value: &Value, writer: &Caller) -> Result<(), Error> {
-        let entry = Entry {
-            subject: writer.user.clone(),
-            expires_at: Some(self.clock.started_at + i64::from(self.retention_days) * DAY_MS),
-            ..Entry::json(&writer.trace_id, value).by(writer)
-        };
-        match records::put(Drawer::of(&writer.tenant, kind), entry, Condition::Always).await {
-            Ok(_) | Err(Error::Revoked(_)) => Ok(()),
-            Err(error) => Err(error),
-        }
-    }
-}
-
-fn span(span: &Span) -> Value {
-    let attributes: Map<_, _> =
-        span.attributes.iter().map(|(name, value)| (name.clone(), value.as_str().into())).collect();
-    json!({
-        "name": span.name,
-        "started_at": view::time(span.started_at),
-        "duration_ms": span.duration_ms,
-        "attributes": attributes,
-    })
 }

@@ -4,8 +4,9 @@ use std::time::Duration;
 
 use spin_sdk::wasip3::http::types::{self as wasi, ErrorCode, Fields};
 use spin_sdk::wasip3::wit_future;
+use whorl_guest::WASI;
 use whorl_guest::streams::Source;
-use whorl_guest::{Stopwatch, within};
+use whorl_ports::Stopwatch;
 use wit_bindgen::{FutureReader, FutureWriter};
 
 use crate::error::{ApiError, Result};
@@ -48,7 +49,9 @@ impl Upload {
         }
         let is_whole = match (declared, self.ending.take()) {
             (Some(length), _) => body.len() as u64 == length,
-            (None, Some(ending)) => within(LONGEST_SILENCE, ending.into_future()).await.is_some_and(|it| it.is_ok()),
+            (None, Some(ending)) => {
+                WASI.within(LONGEST_SILENCE, ending.into_future()).await.is_some_and(|it| it.is_ok())
+            }
             (None, None) => false,
         };
         if !is_whole {
@@ -70,7 +73,7 @@ impl Upload {
 
     async fn next(&mut self) -> Result<Option<Vec<u8>>> {
         let Some(bytes) = &mut self.bytes else { return Ok(None) };
-        let problem = match within(LONGEST_SILENCE, bytes.next()).await {
+        let problem = match WASI.within(LONGEST_SILENCE, bytes.next()).await {
             None => format!("no more of the body came for {} s", LONGEST_SILENCE.as_secs()),
             Some(Some(_)) if self.clock.elapsed() > LONGEST_UPLOAD => {
                 format!("the body took more than {} s to arrive", LONGEST_UPLOAD.as_secs())

@@ -1,28 +1,11 @@
 //! The JSON of values that several routes return.
 
 use serde_json::{Value, json};
+pub use whorl_telemetry::view::{joined, prompt, usage, without};
 use whorl_types::Usd;
-use whorl_types::common::{Amount, Usage};
+use whorl_types::common::Amount;
 use whorl_types::documents::{Attributes, Hit};
 pub use whorl_types::rfc3339 as time;
-
-/// From `name@version` or `name@version:arm`.
-pub fn prompt(label: &str) -> Value {
-    let mut parts = label.split(['@', ':']);
-    json!({"name": parts.next(), "version": parts.next().and_then(|it| it.parse::<u32>().ok()), "arm": parts.next()})
-}
-
-pub fn usage(usage: &Usage) -> Value {
-    json!({
-        "input_tokens": usage.tokens.input,
-        "cache_read_tokens": usage.tokens.cache_read,
-        "cache_write_tokens": usage.tokens.cache_write,
-        "output_tokens": usage.tokens.output,
-        "total_tokens": usage.tokens.total(),
-        "usd": usage.cost.map(Usd),
-        "estimated": usage.estimated,
-    })
-}
 
 pub fn amount(amount: Amount) -> Value {
     json!({"tokens": amount.tokens, "usd": Usd(amount.cost)})
@@ -61,20 +44,4 @@ pub fn hit(Hit { passage, score, .. }: &Hit) -> Value {
 
 pub fn deleted(id: &str) -> Value {
     json!({"id": id, "deleted": true})
-}
-
-/// One object with the fields of both.
-pub fn joined(mut first: Value, second: Value) -> Value {
-    if let (Some(fields), Value::Object(more)) = (first.as_object_mut(), second) {
-        fields.extend(more);
-    }
-    first
-}
-
-/// An object without some of its fields.
-pub fn without(mut object: Value, names: &[&str]) -> Value {
-    if let Some(fields) = object.as_object_mut() {
-        fields.retain(|name, _| !names.contains(&name.as_str()));
-    }
-    object
 }

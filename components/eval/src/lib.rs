@@ -9,6 +9,7 @@ mod target;
 mod bindings {
     whorl_types::bindings!("whorl:eval/eval", {
         "whorl:types/common@0.1.0": common,
+        "whorl:types/records@0.1.0": records,
         "whorl:types/settings@0.1.0": settings,
         "whorl:types/documents@0.1.0": documents,
         "whorl:types/answers@0.1.0": answers,

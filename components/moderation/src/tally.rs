@@ -6,7 +6,7 @@ use whorl_guardrails::{Action, Finding, Stage};
 use whorl_guest::{Stopwatch, fields};
 use whorl_types::common::Span;
 
-use crate::bindings::whorl::store::metrics::{self, Sample};
+use crate::bindings::whorl::store::findings::{self, FindingCount};
 
 #[derive(Default)]
 pub struct Tally(BTreeMap<(Stage, String, String, Action), u64>);
@@ -32,12 +32,15 @@ impl Tally {
             spans.push(
                 clock.span("guardrail", [fields![guardrail = guardrail, count = count], labels.clone()].concat()),
             );
-            let labels = [fields![tenant = tenant], labels].concat();
-            samples.push(Sample { name: "findings".into(), labels, value: count });
+            samples.push(FindingCount {
+                stage: stage.name().into(),
+                finding: kind,
+                action: action.name().into(),
+                count,
+            });
         }
         if !samples.is_empty() {
-            // An outage of the store is logged where it fails a request.
-            _ = metrics::add(samples).await;
+            findings::count(tenant.into(), samples).await;
         }
         spans
     }

@@ -1,31 +1,8 @@
-//! Counters, records and postings, over the host's stores.
+//! Binds `whorl-storage` to the host's stores, and runs beside it the libraries that keep state.
 
-// The portable build's tests are those of the whole one.
-#![cfg(not(all(test, feature = "portable")))]
-#![cfg_attr(feature = "portable", expect(dead_code, unused_imports, reason = "what only the embedded stores need"))]
-
-mod alerts;
-mod authority;
-mod backends;
-mod cache;
-mod circuits;
-mod database;
-mod erasure;
 mod exports;
-mod fence;
-mod gates;
 mod host;
-mod ledger;
-mod library;
-mod metrics;
-mod records;
-mod redis;
-mod reports;
-mod schema;
-mod sql;
-#[cfg(test)]
-mod testing;
-mod users;
+mod state;
 
 mod bindings {
     whorl_types::bindings!("whorl:store/store", {
@@ -33,12 +10,18 @@ mod bindings {
         "whorl:types/settings@0.1.0": settings,
         "whorl:types/documents@0.1.0": documents,
         "whorl:types/index@0.1.0": index,
+        "whorl:types/calls@0.1.0": calls,
+        "whorl:types/records@0.1.0": records,
+        "whorl:types/access@0.1.0": access,
+        "whorl:types/billing@0.1.0": billing,
+        "whorl:types/routing@0.1.0": routing,
+        "whorl:types/telemetry@0.1.0": telemetry,
+    }, {
+        "spin:sqlite/sqlite@3.1.0/value": whorl_storage::Value,
     });
 }
 
-pub struct Store;
+pub use state::Store;
 
 #[cfg(target_arch = "wasm32")]
 bindings::export!(Store with_types_in bindings);
-
-type Result<T, E = whorl_types::Error> = std::result::Result<T, E>;

@@ -73,14 +73,10 @@ impl masking::Guest for Vault {
 
 impl storage::Guest for Vault {
     async fn locate() -> Result<storage::Locations, Error> {
-        let (settings, secrets) = (<Self as config::Guest>::load().await?, &variables::load().await.secrets);
+        <Self as config::Guest>::load().await?;
+        let secrets = &variables::load().await.secrets;
         let url = |name| secrets.get(name).map(|url| url.expose().to_owned());
-        Ok(storage::Locations {
-            redis_url: url("redis_url"),
-            postgres_url: url("postgres_url"),
-            is_one_node: settings.is_one_node,
-            has_budgets_in_sqlite: settings.has_budgets_in_sqlite,
-        })
+        Ok(storage::Locations { redis_url: url("redis_url"), postgres_url: url("postgres_url") })
     }
 }
 
@@ -113,7 +109,7 @@ impl log::Guest for Vault {
     async fn write(level: Level, message: String, fields: Vec<(String, String)>) {
         let variables = variables::load().await;
         if level <= variables.settings.as_ref().map_or(Level::Info, |settings| settings.log_level) {
-            let line = log_line::format(whorl_guest::now(), level, &message, &fields, &variables.secrets);
+            let line = log_line::format(whorl_guest::WASI.now(), level, &message, &fields, &variables.secrets);
             // `eprintln!` would panic on a closed pipe, and there is nowhere else to report one.
             _ = std::io::stderr().write_all(line.as_bytes());
         }

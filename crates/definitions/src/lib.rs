@@ -19,6 +19,12 @@ pub struct Invalid(pub String);
 
 pub type Result<T, E = Invalid> = std::result::Result<T, E>;
 
+impl From<Invalid> for whorl_types::ApiError {
+    fn from(Invalid(problem): Invalid) -> Self {
+        Self::invalid(problem)
+    }
+}
+
 impl From<Invalid> for whorl_types::Error {
     fn from(Invalid(problem): Invalid) -> Self {
         Self::InvalidRequest(problem)

@@ -13,6 +13,7 @@ mod json;
 mod messages;
 pub mod moderation;
 pub mod neutral;
+pub mod own_fields;
 pub mod prepare;
 pub mod prompted;
 pub mod relay;

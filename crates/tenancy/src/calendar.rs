@@ -46,6 +46,7 @@ pub struct HeldDay {
 }
 
 impl HeldDay {
+    /// Holds the day that it is now.
     pub fn of(today: &Today) -> Option<Self> {
         Some(Self { date: today.date.parse().ok()?, at_least_until: today.day_ends_at })
     }

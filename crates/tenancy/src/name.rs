@@ -17,7 +17,7 @@ impl TryFrom<String> for Name {
 }
 
 impl Name {
-    /// `what` says where the name was given.
+    /// Checks a name. `what` says where it was given.
     pub fn parse(what: &str, name: &str) -> Result<String, Error> {
         let checked = Self::try_from(name.to_owned());
         checked.map(|name| name.0).map_err(|rule| Error::InvalidRequest(format!("{what}: {rule}")))

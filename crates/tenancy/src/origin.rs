@@ -28,8 +28,10 @@ impl TryFrom<String> for Origin {
 }
 
 impl Origin {
+    /// Stands for every origin.
     pub const ANY: &str = "*";
 
+    /// Whether a browser that sends this `Origin` is allowed.
     pub fn covers(&self, sent: &str) -> bool {
         self.0 == Self::ANY || self.0 == sent
     }

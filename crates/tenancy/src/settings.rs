@@ -9,8 +9,10 @@ use whorl_types::settings::Settings;
 use whorl_types::{Limit, Limits};
 
 use crate::calendar::Zone;
-use crate::{Name, Origin};
+use crate::name::Name;
+use crate::origin::Origin;
 
+/// A tenant's settings, as they are stored and as the admin routes show them.
 #[derive(Default, Deserialize, Serialize)]
 #[serde(deny_unknown_fields, default)]
 pub struct TenantSettings {
@@ -19,16 +21,21 @@ pub struct TenantSettings {
     project_limits: BTreeMap<Name, Limits>,
     /// For each end user alike.
     user_limits: Option<Limits>,
+    /// Where its days and months turn. Absent for UTC.
     pub time_zone: Option<Zone>,
     /// Replaces the configuration's as a whole.
     pub guardrails: Option<Vec<Guardrail>>,
+    /// Which of its replies may be served again.
     pub cache: Caching,
+    /// What its traces hold, and for how long.
     pub traces: Tracing,
+    /// The sites whose pages may call for it.
     pub allowed_origins: Vec<Origin>,
     /// Each field replaces the configuration's limit.
     storage: Option<Storage>,
-    /// The tenant that owns each.
+    /// Namespaces of others that it may read, each with the tenant that owns it.
     pub shared_namespaces: BTreeMap<Name, Name>,
+    /// Its keys and tokens are refused. The admin token still acts for it.
     pub disabled: bool,
 }
 
@@ -69,6 +76,7 @@ impl TenantSettings {
         caps
     }
 
+    /// Its limits on rate and concurrency.
     pub fn pace(&self, operator: &Settings) -> Pace {
         self.limits.as_ref().map_or(operator.pace, |own| own.pace_over(operator.pace))
     }
@@ -78,6 +86,7 @@ impl TenantSettings {
         Room { bytes: own.max_bytes.or(usual.bytes), documents: own.max_documents.or(usual.documents) }
     }
 
+    /// Whether a page of this origin may call for it.
     pub fn allows(&self, origin: &str) -> bool {
         self.allowed_origins.iter().any(|allowed| allowed.covers(origin))
     }

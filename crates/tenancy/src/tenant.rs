@@ -8,50 +8,63 @@ use whorl_types::common::{
 };
 use whorl_types::settings::Settings;
 
-use crate::TenantSettings;
 use crate::calendar::{self, HeldDay};
+use crate::settings::TenantSettings;
 
 const FORMAT: u32 = 2;
 
 /// Where neither a token nor its tenant caps the end user: a token is public, and is never unlimited.
 const USUAL_TOKEN_CAP: Cap = Cap { scope: Scope::User, period: Period::Day, unit: Unit::Tokens, limit: 100_000 };
 
+/// A tenant's record.
 #[derive(Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct Tenant {
     /// Absent in format 1.
     format: Option<u32>,
+    /// The operator's name for it.
     pub id: String,
     /// With the id, its identity: a later tenant may have the same id.
     pub created_at: Instant,
+    /// What the operator has set.
     pub settings: TenantSettings,
     /// When its settings last changed.
     pub changed_at: Option<Instant>,
+    /// The day on which its time zone last changed, if it had spent anything by then.
     pub held_day: Option<HeldDay>,
 }
 
-/// What a request's key or token says of it. The default is the admin token.
-#[derive(Default)]
+/// What a request's key or token says of it.
 pub struct Applicant {
+    /// Absent for the admin token.
     pub key_id: Option<String>,
+    /// The key's project.
     pub project: Option<String>,
+    /// A token's end user.
     pub user: Option<String>,
-    /// Absent for every scope.
+    /// The scopes of documents that it may read. Absent for every scope.
     pub scopes: Option<Vec<String>>,
+    /// When the key or the token expires.
     pub expires_at: Option<Instant>,
-    /// Present for a browser token.
+    /// A browser token's own caps. Absent for a key.
     pub token_caps: Option<Vec<Cap>>,
 }
 
+impl Applicant {
+    /// The admin token, which has every scope and never expires.
+    pub const ADMIN: Self =
+        Self { key_id: None, project: None, user: None, scopes: None, expires_at: None, token_caps: None };
+}
+
 impl Tenant {
+    /// A tenant that is made at `now`.
     pub fn new(id: String, settings: TenantSettings, now: Instant) -> Self {
         Self { format: Some(FORMAT), id, created_at: now, settings, changed_at: None, held_day: None }
     }
 
     /// Reads a record of any format.
     pub fn decode(stored: &[u8]) -> Result<Self, Error> {
-        let unreadable = |error| Error::Storage(format!("a stored record cannot be read: {error}"));
-        let mut tenant: Self = serde_json::from_slice(stored).map_err(unreadable)?;
+        let mut tenant: Self = whorl_keyspace::decode(stored)?;
         if tenant.format.is_none() {
             // In format 1, a field that `limits` left out was not limited.
             tenant.settings.limits.iter_mut().for_each(|limits| limits.lift_inherited());
@@ -60,6 +73,7 @@ impl Tenant {
         Ok(tenant)
     }
 
+    /// Where `now` falls in its calendar.
     pub fn today(&self, now: Instant) -> Result<Today, Error> {
         calendar::today(now, self.settings.time_zone.as_ref(), self.held_day)
     }

@@ -1,12 +1,16 @@
 //! The WIT types that Whorl's components share, generated once from `wit/types`.
 
+mod api_error;
+mod caller;
 mod caps;
 mod defaults;
 mod error;
 mod grant;
+pub mod ids;
 mod limits;
 mod money;
 mod names;
+mod record;
 mod report;
 pub mod sources;
 mod usage;
@@ -20,10 +24,17 @@ mod bindings {
     });
 }
 
-pub use bindings::whorl::types::{answers, calls, common, documents, index, settings};
+pub use api_error::ApiError;
+pub use bindings::whorl::types::{
+    access, answers, billing, calls, common, documents, index, records, routing, settings, telemetry,
+};
+pub use caller::LONGEST_USER;
 pub use common::Error;
 pub use limits::{Limit, Limits};
 pub use money::{InvalidAmount, Usd};
+
+/// The result of a call between components, or between the libraries behind them.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// The built-in model that quotes the evidence.
 pub const EXTRACTIVE: &str = "extractive";
@@ -83,7 +94,7 @@ impl calls::CacheHit {
 /// The caller lists the `whorl:types` interfaces that its world uses.
 #[macro_export]
 macro_rules! bindings {
-    ($world:tt, { $($interface:tt: $module:ident),* $(,)? }) => {
+    ($world:tt, { $($interface:tt: $module:ident),* $(,)? } $(, { $($item:tt: $type:path),* $(,)? })?) => {
         wit_bindgen::generate!({
             // A package must come after those that it uses.
             path: [
@@ -104,9 +115,9 @@ macro_rules! bindings {
                 "../../wit/api.wit",
             ],
             world: $world,
-            with: { $($interface: whorl_types::$module),* },
+            with: { $($interface: whorl_types::$module,)* $($($item: $type,)*)? },
             additional_derives: [PartialEq],
-            additional_derives_ignore: ["reply", "started", "answer", "run"],
+            additional_derives_ignore: ["reply", "started", "answer", "run", "forwarded"],
             generate_all,
         });
     };

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use crate::access::Permit;
 use crate::answers::{Status, Verdict};
 use crate::documents::{Kind, Strategy};
 use crate::settings::{Checker, Policy};
@@ -29,6 +30,7 @@ macro_rules! in_snake_case {
 }
 
 in_snake_case! {
+    Permit { Generate, Traces, Query, Models, Usage, Tokens }
     Kind { Document, Conversation, Workflow, Episodic }
     Strategy { Keyword, Vector, Hybrid }
     Checker { Lexical, Nli, Judge }

@@ -1,170 +1,175 @@
-//! From a key or a token to who is calling.
+//! From the secret in a request's headers to who is calling.
 
-use whorl_tenancy::{Applicant, Tenant, TenantSettings};
-use whorl_types::Error;
-use whorl_types::common::{CachePolicy, Caller, Revocation, Scope};
+use std::net::{IpAddr, Ipv6Addr};
+
+use whorl_guest::WASI;
+use whorl_tenancy::{Key, Name, Token};
+use whorl_types::access::{
+    Admission, Application, Credential, Decision, Denial, KeyRights, KnownTenant, Requirement, TracePolicy,
+};
+use whorl_types::common::{CachePolicy, Caller};
 use whorl_types::settings::Settings;
+use whorl_types::telemetry::TraceContext;
 
-use super::admission;
-use crate::accounts::key::{self, KEYS, Key};
-use crate::accounts::tenant as tenants;
-use crate::accounts::token::{Permit, Token};
-use crate::bindings::whorl::store::authority;
-use crate::bindings::whorl::vault::admin;
+use super::rate_limits;
+use crate::bindings::whorl::store::{authority, identity};
+use crate::bindings::whorl::vault::{admin, signing};
 use crate::error::{ApiError, Result};
-use crate::input::{self, Name};
 use crate::request::Request;
 
 const TENANT_HEADER: &str = "x-whorl-tenant";
 const USER_HEADER: &str = "x-whorl-user";
-pub const LONGEST_USER: usize = 512;
 
-/// A request's standing with one tenant.
-pub struct Access {
-    pub caller: Caller,
-    pub operator: &'static Settings,
-    pub settings: TenantSettings,
-    /// Absent when the admin token acts for the tenant.
-    pub key: Option<Key>,
+/// What the store has decided of a request.
+pub struct Identified {
+    /// Present if the credential is valid, even if the request is then refused.
+    pub tenant: Option<KnownTenant>,
     pub token: Option<Token>,
+    pub admission: Result<Admission>,
 }
 
-struct Holder {
-    tenant: Tenant,
-    key: Option<Key>,
-    token: Option<Token>,
-}
+/// Admits the holder of a key or a token, or the admin for the tenant that it names.
+pub async fn identify(request: &Request, requirement: Requirement) -> Identified {
+    let secret = request.secret().unwrap_or_default();
+    let token = Token::decode(secret, signing::sign_token).await;
+    let mut decision = match &token {
+        Some(token) => apply(request, Credential::Token(token.claims()), requirement).await,
+        None if Key::id_in(secret).is_some() => apply(request, Credential::Key(secret.into()), requirement).await,
+        None => denied(Denial::UnknownKey),
+    };
 
-pub async fn admin(request: &Request, operator: &Settings) -> Result<()> {
-    match identify(request, operator).await? {
-        None => Ok(()),
-        Some(_) => Err(ApiError::forbidden("this route needs the admin token, not a tenant's key")),
+    // The admin token may have any form, so it is tried last.
+    if matches!(decision.result, Err(Denial::UnknownKey)) && has_admin_token(request).await {
+        decision = match named_tenant(request) {
+            Ok(tenant) => apply(request, Credential::Admin(tenant), requirement).await,
+            Err(error) => denied(Denial::Refused(error)),
+        };
     }
+
+    let admission = match decision.result {
+        Ok(admission) => Ok(admission),
+        Err(denial) => Err(refusal(denial, request).await),
+    };
+    Identified { tenant: decision.tenant, token, admission }
+}
+
+/// Lets only the admin token pass.
+pub async fn admin(request: &Request) -> Result<()> {
+    if has_admin_token(request).await {
+        return Ok(());
+    }
+    // No other credential meets this requirement, but the refusal tells a valid one from a bad one.
+    identify(request, Requirement::AdminToken).await.admission?;
+    Err(ApiError::forbidden("this route needs the admin token"))
 }
 
 /// Whether the admin token acts for no tenant.
 pub async fn is_operator(request: &Request) -> bool {
-    match request.secret().filter(|_| request.header(TENANT_HEADER).is_none()) {
+    request.header(TENANT_HEADER).is_none() && has_admin_token(request).await
+}
+
+async fn has_admin_token(request: &Request) -> bool {
+    match request.secret() {
         Some(secret) => admin::is_admin_token(secret.to_owned()).await,
         None => false,
     }
 }
 
-/// The tenant of the key, or the one that the admin names.
-pub async fn tenant(request: &Request, operator: &'static Settings) -> Result<Access> {
-    let Holder { tenant, key, token } = match identify(request, operator).await? {
-        Some(holder) => holder,
-        None => {
-            let missing =
-                || ApiError::invalid(format!("the admin token needs the header `{TENANT_HEADER}` on this route"));
-            let named = Name::parse(TENANT_HEADER, request.header(TENANT_HEADER).ok_or_else(missing)?)?;
-            Holder { tenant: tenants::existing(&named).await?, key: None, token: None }
-        }
+fn named_tenant(request: &Request) -> whorl_types::Result<String> {
+    let missing = format!("the admin token needs the header `{TENANT_HEADER}` on this route");
+    Name::parse(TENANT_HEADER, request.header(TENANT_HEADER).ok_or(whorl_types::Error::InvalidRequest(missing))?)
+}
+
+async fn apply(request: &Request, credential: Credential, requirement: Requirement) -> Decision {
+    identity::identify(Application {
+        credential,
+        requirement,
+        named_tenant: request.header(TENANT_HEADER).map(str::to_owned),
+        origin: request.header("origin").map(str::to_owned),
+        received_at: request.clock.started_at,
+    })
+    .await
+}
+
+fn denied(denial: Denial) -> Decision {
+    Decision { tenant: None, result: Err(denial) }
+}
+
+/// A bad credential counts against the network that it came from.
+async fn refusal(denial: Denial, request: &Request) -> ApiError {
+    let problem = match denial {
+        Denial::Refused(error) => return error.into(),
+        Denial::Throttled(throttle) => return rate_limits::refusal(throttle, request),
+        Denial::UnknownKey if request.secret().is_none() => "send a key as `Authorization: Bearer KEY` or `x-api-key`",
+        Denial::UnknownKey => "the key is not valid",
+        Denial::ExpiredKey => "the key has expired",
+        Denial::ExpiredToken => "the token has expired",
     };
-    let mut applicant = Applicant::default();
-    if let Some(key) = &key {
-        applicant.key_id = Some(key.id.clone());
-        applicant.project.clone_from(&key.project);
-        applicant.scopes = key.scopes();
-        applicant.expires_at = key.expires_at;
+    match identity::count_failure(request.address().map(network).unwrap_or_default()).await {
+        Ok(None) => ApiError::new(401, "INVALID_API_KEY", problem).header("www-authenticate", "Bearer"),
+        Ok(Some(throttle)) => rate_limits::refusal(throttle, request),
+        Err(error) => error.into(),
     }
-    if let Some(token) = &token {
-        applicant.user = Some(token.user.clone());
-        applicant.scopes = Some(token.scopes.clone());
-        // It was minted to end no later than its key.
-        applicant.expires_at = Some(token.expires_at);
-        applicant.token_caps = Some(token.limits.caps(Scope::User));
+}
+
+/// One subscriber has a whole /64.
+fn network(address: IpAddr) -> String {
+    match address.to_canonical() {
+        IpAddr::V6(address) => Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).to_string(),
+        address => address.to_string(),
     }
-    let mut caller = Caller {
-        trace_id: request.trace_id.clone(),
-        traceparent: request.traceparent(),
-        ..tenant.caller(applicant, operator, request.clock.started_at)?
-    };
-    if request.header("cache-control").is_some_and(|value| value.contains("no-cache") || value.contains("no-store")) {
-        caller.cache = CachePolicy::OFF;
-    }
-    Ok(Access { caller, operator, settings: tenant.settings, key, token })
+}
+
+/// A request's standing with one tenant.
+pub struct Access {
+    pub caller: Caller,
+    pub operator: &'static Settings,
+    pub traces: TracePolicy,
+    /// Absent when the admin token acts for the tenant.
+    pub key: Option<KeyRights>,
+    pub token: Option<Token>,
 }
 
 impl Access {
-    /// `permit` is what a token needs for the route, if a token may have it at all.
-    pub fn check(&mut self, request: &Request, permit: Option<Permit>) -> Result<()> {
-        if self.key.is_some() && self.settings.disabled {
-            return Err(Error::Revoked(Revocation::TenantDisabled).into());
+    pub fn new(
+        admission: Admission,
+        token: Option<Token>,
+        operator: &'static Settings,
+        request: &Request,
+    ) -> Result<Self> {
+        let Admission { mut caller, key, traces, .. } = admission;
+        caller.trace_id.clone_from(&request.trace_id);
+        caller.traceparent = request.traceparent();
+        if request.header("cache-control").is_some_and(|value| value.contains("no-cache") || value.contains("no-store"))
+        {
+            caller.cache = CachePolicy::OFF;
         }
-        if request.header(TENANT_HEADER).is_some_and(|named| named != self.caller.tenant) {
-            return Err(ApiError::forbidden("only the admin token can act for another tenant"));
-        }
-        if let Some(token) = &self.token {
-            if !permit.is_some_and(|permit| token.allow.contains(&permit)) {
-                return Err(ApiError::forbidden("this token is not allowed to call this route"));
-            }
-            if request.header("origin").is_some_and(|origin| !self.settings.allows(origin)) {
-                return Err(ApiError::forbidden("this origin is not among the tenant's `allowed_origins`"));
-            }
-        }
-        if self.key.as_ref().is_some_and(|key| !key.allows(permit)) {
-            return Err(ApiError::forbidden("this key is not allowed to call this route"));
-        }
-        self.name_user(USER_HEADER, request.header(USER_HEADER).map(str::to_owned))
+        // The first to name the end user decides: a token, then the header, then the body.
+        caller.name_user(USER_HEADER, request.header(USER_HEADER).map(str::to_owned))?;
+        Ok(Self { caller, operator, traces, key, token })
     }
 
     /// After a wait, during which the key, the tenant or its settings may have changed.
     pub async fn renew(&mut self) -> Result<()> {
-        if !self.caller.grant.is_fresh(whorl_guest::now()) {
+        if !self.caller.grant.is_fresh(WASI.now()) {
             self.caller = authority::renew(self.caller.clone()).await?;
         }
         Ok(())
     }
 
-    /// The first to name the end user decides: a token, then the header, then the body.
-    pub fn name_user(&mut self, field: &str, user: Option<String>) -> Result<()> {
-        if self.caller.user.is_none() {
-            self.caller.user = user.map(|user| input::text(field, user, LONGEST_USER)).transpose()?;
+    pub fn trace_context(&self, route: &str) -> TraceContext {
+        TraceContext {
+            route: route.into(),
+            is_by_token: self.token.is_some(),
+            retention_days: self.traces.retention_days,
         }
-        Ok(())
     }
 
     pub fn check_namespaces(&self, asked: &[String]) -> Result<()> {
-        let is_closed = |name: &&String| {
-            self.token.as_ref().is_some_and(|token| !token.namespaces.iter().any(|own| own.0 == **name))
-        };
-        match asked.iter().find(is_closed) {
+        let Some(token) = &self.token else { return Ok(()) };
+        match asked.iter().find(|name| !token.namespaces.iter().any(|own| own.0 == **name)) {
             Some(name) => Err(ApiError::forbidden(format!("this token does not name the namespace `{name}`"))),
             None => Ok(()),
         }
     }
-}
-
-/// Nobody stands for the admin. Only a failure is counted, so no flood of them can lock out a valid key.
-async fn identify(request: &Request, operator: &Settings) -> Result<Option<Holder>> {
-    match find_holder(request).await {
-        Err(error) if error.status == 401 => admission::count_failure(request, operator).await.and(Err(error)),
-        found => found,
-    }
-}
-
-async fn find_holder(request: &Request) -> Result<Option<Holder>> {
-    let secret =
-        request.secret().ok_or_else(|| unauthorized("send a key as `Authorization: Bearer KEY` or `x-api-key`"))?;
-    let token = Token::verify(secret).await;
-    if let Some(id) = token.as_ref().map(|token| token.key_id.as_str()).or(key::id_of(secret))
-        && let Some(key) = KEYS.read::<Key>(id).await?
-        && (token.is_some() || key::matches(secret, &key.hash))
-        && let Some(tenant) = tenants::find(&key.tenant).await?
-    {
-        let has_passed = |end| end <= request.clock.started_at;
-        if key.expires_at.is_some_and(has_passed) {
-            return Err(unauthorized("the key has expired"));
-        }
-        if token.as_ref().is_some_and(|token| has_passed(token.expires_at)) {
-            return Err(unauthorized("the token has expired"));
-        }
-        return Ok(Some(Holder { tenant, key: Some(key), token }));
-    }
-    if admin::is_admin_token(secret.to_owned()).await { Ok(None) } else { Err(unauthorized("the key is not valid")) }
-}
-
-fn unauthorized(message: &str) -> ApiError {
-    ApiError::new(401, "INVALID_API_KEY", message).header("www-authenticate", "Bearer")
 }

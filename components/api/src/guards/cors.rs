@@ -1,18 +1,21 @@
 //! Cross-origin requests. Only tenants' routes have them.
 
-use crate::accounts::origin;
+use whorl_types::access::KnownTenant;
+
+use crate::directory::DIRECTORY;
 use crate::error::{ApiError, Result};
 use crate::reply::{Headers, Reply};
 use crate::request::Request;
 
-pub fn is_preflight(request: &Request) -> bool {
-    request.method == "OPTIONS" && request.header("access-control-request-method").is_some()
+/// The method that a preflight asks about, if the request is one.
+pub fn preflight_method(request: &Request) -> Option<&str> {
+    request.header("access-control-request-method").filter(|_| request.method == "OPTIONS")
 }
 
 /// It carries no key, so it passes if any tenant lists its origin. The request that follows is held to its own.
 pub async fn preflight(request: &Request) -> Result<Reply> {
     let origin = request.header("origin").unwrap_or_default();
-    if !origin::is_allowed_by_any(origin).await? {
+    if !DIRECTORY.knows_origin(origin).await? {
         return Err(ApiError::forbidden("no tenant has this origin among its `allowed_origins`"));
     }
     Ok(Reply::empty()
@@ -25,14 +28,16 @@ pub async fn preflight(request: &Request) -> Result<Reply> {
         .header("access-control-max-age", 600))
 }
 
-/// Lets the page read a reply. `allows` gets the request's origin, if it has one.
-pub async fn headers(request: &Request, allows: impl AsyncFnOnce(&str) -> bool) -> Headers {
-    let mut headers = Vec::new();
-    if let Some(origin) = request.header("origin")
-        && allows(origin).await
-    {
-        headers.push(("access-control-allow-origin".into(), origin.into()));
-        headers.push(("access-control-expose-headers".into(), "*".into()));
+/// Lets the page read a reply. A bad credential has no tenant, so its refusal may be read by any
+/// origin that some tenant lists.
+pub async fn headers(request: &Request, tenant: Option<&KnownTenant>) -> Headers {
+    let Some(origin) = request.header("origin") else { return Vec::new() };
+    let is_allowed = match tenant {
+        Some(tenant) => tenant.allows_origin,
+        None => DIRECTORY.knows_origin(origin).await.unwrap_or(false),
+    };
+    if !is_allowed {
+        return Vec::new();
     }
-    headers
+    vec![("access-control-allow-origin".into(), origin.into()), ("access-control-expose-headers".into(), "*".into())]
 }

@@ -1,4 +1,4 @@
-//! `Idempotency-Key`: the first request claims the key, and its reply is replayed to every repeat.
+//! `Idempotency-Key`: the first request locks the key, and its reply is replayed to every repeat.
 //!
 //! A reply is sealed under the caller's own secret, so the store holds no text that it could give away.
 
@@ -8,20 +8,21 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use sha2::{Digest, Sha256};
-use whorl_guest::now;
+use whorl_guest::WASI;
 use whorl_seal::{NONCE_BYTES, Seal};
+use whorl_tenancy::limiter::LEASE_MS;
 use whorl_types::Error;
 use whorl_types::common::Caller;
+use whorl_types::records::{Condition, Entry};
 
+use crate::bindings::whorl::store::replays::{self, Part};
 use crate::error::{ApiError, Result};
 use crate::input;
 use crate::reply::{Headers, Reply};
 use crate::request::Request;
 use crate::sources::Sources;
-use whorl_records::LEASE_MS;
-use whorl_records::{self as records, Condition, Drawer, Entry, Kind};
 
-const HEADER: &str = "idempotency-key";
+pub const HEADER: &str = "idempotency-key";
 const KEPT_MS: i64 = whorl_types::DAY_MS;
 const POLL: Duration = Duration::from_millis(200);
 const LONGEST_WAIT: Duration = Duration::from_secs(120);
@@ -42,45 +43,49 @@ struct Stored {
     is_done: bool,
 }
 
-pub enum Turn {
-    /// This request is the first.
-    Claimed(Box<Claim>),
-    Replayed(Reply),
+pub enum Idempotent {
+    /// The request has no such key.
+    NotAsked,
+    First(Box<Lock>),
+    Repeat(Reply),
 }
 
-pub struct Claim {
+/// The first request's hold on its key.
+pub struct Lock {
     caller: Caller,
     seal: Seal,
     fingerprint: String,
     context: String,
 }
 
-/// Nothing if the request has no such key.
-pub async fn take_turn(caller: &Caller, request: &Request) -> Result<Option<Turn>> {
-    let Some(key) = request.header(HEADER).filter(|_| request.method == "POST") else { return Ok(None) };
+/// Takes the request's key, or waits for the reply of the request that has it.
+pub async fn begin(caller: &Caller, request: &Request) -> Result<Idempotent> {
+    let Some(key) = request.header(HEADER).filter(|_| request.method == "POST") else {
+        return Ok(Idempotent::NotAsked);
+    };
     let secret = format!("{}/{}", request.secret().unwrap_or_default(), input::text(HEADER, key.into(), 255)?);
     let asked =
         Sha256::new().chain_update(format!("{:?}", (&secret, &request.path, &caller.user))).chain_update(&request.body);
-    let claim = Claim {
+    let lock = Lock {
         caller: caller.clone(),
         seal: Seal::new("replay", &secret),
         fingerprint: hex::encode(asked.finalize()),
         context: context(&secret, request),
     };
     while request.clock.elapsed() < LONGEST_WAIT {
-        if claim.write(false, Condition::Absent).await? {
-            return Ok(Some(Turn::Claimed(Box::new(claim))));
+        if lock.write(false, Condition::Absent).await? {
+            return Ok(Idempotent::First(Box::new(lock)));
         }
-        match claim.drawer(Kind::Claims).read::<Stored>(&claim.seal.address).await? {
-            Some(first) if !claim.repeats(&first) => {
+        match lock.read_holder().await? {
+            Some(first) if !lock.repeats(&first) => {
                 return Err(ApiError::new(
                     422,
                     "IDEMPOTENCY_KEY_REUSED",
                     "this `Idempotency-Key` was used for a different request",
                 ));
             }
-            Some(first) if first.is_done => return claim.replay(&first.trace_id).await.map(Turn::Replayed).map(Some),
-            _ => whorl_guest::sleep(POLL).await,
+            Some(first) if first.is_done => return lock.replay(&first.trace_id).await.map(Idempotent::Repeat),
+            _ => WASI.sleep(POLL).await,
         }
     }
     Err(ApiError::new(409, "IDEMPOTENCY_KEY_IN_USE", "the first request with this `Idempotency-Key` is still running"))
@@ -98,13 +103,18 @@ fn context(secret: &str, request: &Request) -> String {
     hex::encode(Sha256::digest(json!([secret, request.query_string(), headers, request.is_yaml()]).to_string()))
 }
 
-impl Claim {
+impl Lock {
     fn repeats(&self, first: &Stored) -> bool {
         first.fingerprint == self.fingerprint && first.context.as_ref().is_none_or(|context| *context == self.context)
     }
 
-    fn drawer(&self, kind: Kind) -> Drawer {
-        Drawer::of(&self.caller.tenant, kind)
+    async fn read(&self, part: Part) -> Result<Option<Vec<u8>>, Error> {
+        replays::get(self.caller.tenant.clone(), part, self.seal.address.clone()).await
+    }
+
+    async fn read_holder(&self) -> Result<Option<Stored>, Error> {
+        let stored = self.read(Part::Lock).await?.map(|stored| serde_json::from_slice(&stored));
+        stored.transpose().map_err(|error| Error::Storage(format!("a stored record cannot be read: {error}")))
     }
 
     fn entry(&self, is_done: bool) -> Entry {
@@ -114,7 +124,7 @@ impl Claim {
             trace_id: self.caller.trace_id.clone(),
             is_done,
         };
-        let expires_at = Some(now() + if is_done { KEPT_MS } else { LEASE_MS.into() });
+        let expires_at = Some(WASI.now() + if is_done { KEPT_MS } else { LEASE_MS });
         Entry {
             subject: self.caller.user.clone(),
             expires_at,
@@ -123,10 +133,10 @@ impl Claim {
     }
 
     async fn write(&self, is_done: bool, condition: Condition) -> Result<bool, Error> {
-        records::put(self.drawer(Kind::Claims), self.entry(is_done), condition).await
+        replays::put(self.caller.tenant.clone(), Part::Lock, self.entry(is_done), condition).await
     }
 
-    /// False if the claim has lapsed, or was erased with its end user or its tenant.
+    /// False if the lock has lapsed, or was erased with its end user or its tenant.
     pub async fn renew(&self) -> Result<bool, Error> {
         unless_erased(self.write(false, Condition::Equals(self.entry(false).value)).await)
     }
@@ -134,7 +144,7 @@ impl Claim {
     /// After a failure, so that a retry runs.
     pub async fn release(&self) -> Result<(), Error> {
         if self.renew().await? {
-            records::remove(self.drawer(Kind::Claims), self.seal.address.clone()).await?;
+            replays::unlock(self.caller.tenant.clone(), self.seal.address.clone()).await?;
         }
         Ok(())
     }
@@ -146,9 +156,9 @@ impl Claim {
         }
         if body.len() <= LARGEST_REPLY {
             let plain = [&serde_json::to_vec(headers).unwrap_or_default(), b"\n".as_slice(), body].concat();
-            let value = self.seal.close(&plain, whorl_guest::random_bytes(NONCE_BYTES)).unwrap_or_default();
+            let value = self.seal.close(&plain, WASI.random_bytes(NONCE_BYTES)).unwrap_or_default();
             let entry = Entry { value, ..self.entry(true) }.by(&sources.read_by(&self.caller));
-            unless_erased(records::put(self.drawer(Kind::Replays), entry, Condition::Always).await)?;
+            unless_erased(replays::put(self.caller.tenant.clone(), Part::Reply, entry, Condition::Always).await)?;
         }
         unless_erased(self.write(true, Condition::Always).await).map(drop)
     }
@@ -164,7 +174,7 @@ impl Claim {
                            it was over 8 MiB, or a document that it rests on has been deleted since";
             ApiError::new(409, "IDEMPOTENCY_REPLY_GONE", message).header("x-should-retry", false)
         };
-        let reply = self.drawer(Kind::Replays).bytes(&self.seal.address).await?.and_then(open).ok_or_else(gone)?;
+        let reply = self.read(Part::Reply).await?.and_then(open).ok_or_else(gone)?;
         Ok(reply.header("idempotent-replayed", true).header("x-whorl-first-trace-id", first_trace_id))
     }
 }

@@ -1,16 +1,14 @@
 //! Holds a browser to the settings that its token gives it, on every route that takes them.
 
 use serde_json::{Map, Value};
+use whorl_protocol::own_fields::{self, OwnFields};
 use whorl_protocol::prompted;
+use whorl_tenancy::{Setting, Token};
 use whorl_types::Error;
 use whorl_types::calls::Protocol;
 
 use super::auth::Access;
-use crate::accounts::presets::Setting;
-use crate::accounts::token::Token;
 use crate::error::{ApiError, Result};
-use crate::glance::Glance;
-use crate::handlers::generate::grounded;
 use crate::request::Request;
 use crate::routes::TenantRoute;
 
@@ -46,10 +44,10 @@ pub fn apply(route: TenantRoute, access: &Access, request: &mut Request) -> Resu
         TenantRoute::Query => Call::Search,
         TenantRoute::Generate => Call::Answer,
         TenantRoute::Proxy(protocol @ (Protocol::Chat | Protocol::Responses | Protocol::Messages)) => {
-            if Glance::at(&request.body)?.asks_for_documents() || request.header(grounded::HEADER).is_some() {
-                Call::Grounded(protocol)
-            } else {
-                Call::Conversation(protocol)
+            let skimmed = own_fields::skim(&request.body).map_err(Error::from)?;
+            match route.grounded_if_asked(OwnFields(&skimmed), request) {
+                TenantRoute::Grounded(_) => Call::Grounded(protocol),
+                _ => Call::Conversation(protocol),
             }
         }
         TenantRoute::Proxy(_) => Call::Other,

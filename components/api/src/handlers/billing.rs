@@ -6,7 +6,9 @@ use serde_json::{Map, Value, json};
 use whorl_types::Usd;
 use whorl_types::common::{Origin, Reservation, Usage};
 
-use crate::bindings::whorl::store::reports::{self, Dimension, Event, Line, Selection};
+use whorl_types::billing::{Dimension, Event, Line, Selection};
+
+use crate::bindings::whorl::store::reports;
 use crate::error::{ApiError, Result};
 use crate::input::Name;
 use crate::page::Paging;

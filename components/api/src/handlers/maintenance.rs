@@ -5,9 +5,9 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use serde_json::json;
 
 use crate::bindings::whorl::gateway::webhooks;
+use crate::bindings::whorl::store::upkeep;
 use crate::error::Result;
 use crate::reply::Reply;
-use whorl_records as records;
 
 /// A request leaves at most four records that expire, so slices of this size keep up.
 const EVERY: u32 = 100;
@@ -16,7 +16,7 @@ const SLICE: u32 = 500;
 /// `POST /v1/admin/maintenance`.
 pub async fn run() -> Result<Reply> {
     const LARGE_SLICE: u32 = 10 * SLICE;
-    let (expired, delivered) = (records::sweep(LARGE_SLICE).await?, webhooks::deliver().await?);
+    let (expired, delivered) = (upkeep::sweep(LARGE_SLICE).await?, webhooks::deliver().await?);
     Ok(Reply::ok(&json!({"expired": expired, "webhooks_delivered": delivered, "more": expired >= LARGE_SLICE})))
 }
 
@@ -25,7 +25,7 @@ pub async fn now_and_then() {
     static REPLIES: AtomicU32 = AtomicU32::new(0);
     if REPLIES.fetch_add(1, Ordering::Relaxed).is_multiple_of(EVERY) {
         // What fails is due again next time.
-        _ = records::sweep(SLICE).await;
+        _ = upkeep::sweep(SLICE).await;
         _ = webhooks::deliver().await;
     }
 }

@@ -1,29 +1,83 @@
-//! The routes of OpenAI's and Anthropic's APIs. Their bodies go to the gateway unread.
+//! The routes of OpenAI's and Anthropic's APIs.
 
-use serde_json::json;
+use std::time::Duration;
+
 use whorl_guest::streams::Source;
 use whorl_types::Usd;
-use whorl_types::calls::{CacheHit, Call, Head, Outcome, Protocol};
+use whorl_types::calls::{Call, Head, Outcome, Protocol};
+use whorl_types::common::CachePolicy;
+use whorl_types::telemetry::{CallSummary, Work};
 
 use crate::bindings::whorl::gateway::models::{self, Started};
+use crate::bindings::whorl::gateway::proxy::{self, Forwarded};
 use crate::envelope;
 use crate::error::{ApiError, Result};
 use crate::events::Stop;
 use crate::guards::auth::Access;
+use crate::guards::idempotency;
 use crate::reply::Reply;
 use crate::request::Request;
+use crate::routes::{NAMESPACE_HEADER, TenantRoute};
 use crate::trace::Trace;
-use crate::view;
 
 const PASSED_HEADERS: [&str; 3] = ["anthropic-version", "anthropic-beta", "openai-beta"];
 
-pub async fn call(access: Access, protocol: Protocol, request: &mut Request, mut trace: Trace) -> Result<Reply> {
+/// A body that took longer to arrive may have met a change of its tenant's settings.
+const PROMPT_UPLOAD: Duration = Duration::from_millis(100);
+
+/// The short way, on which the gateway parses the body and stores the trace. Nothing if the request
+/// needs more than a model, and then its body is as it was.
+pub async fn forward(
+    route: TenantRoute,
+    template: &str,
+    access: &mut Access,
+    request: &mut Request,
+) -> Result<Option<Reply>> {
+    let protocol = match route {
+        TenantRoute::Proxy(Protocol::Moderations) => return Ok(None),
+        TenantRoute::Proxy(protocol) => protocol,
+        _ => return Ok(None),
+    };
+    let has_own_header = [idempotency::HEADER, NAMESPACE_HEADER].iter().any(|name| request.header(name).is_some());
+    if has_own_header || access.traces.keeps_text || !access.caller.guardrails.is_empty() {
+        return Ok(None);
+    }
+
+    // A reservation checks the key again, but a cached reply and a count of tokens have none.
+    let is_sure_to_reserve = access.caller.cache == CachePolicy::OFF && protocol != Protocol::CountTokens;
+    if !is_sure_to_reserve || request.clock.elapsed() > PROMPT_UPLOAD {
+        access.renew().await?;
+    }
+
+    let (stop, signal) = Stop::new();
+    let call = take_call(protocol, request);
+    let started = match proxy::forward(access.caller.clone(), call, access.trace_context(template), signal).await? {
+        Forwarded::Whole(outcome) => Started::Whole(outcome),
+        Forwarded::Streamed((head, body, outcome)) => Started::Streamed(models::Reply { head, body, outcome }),
+        Forwarded::Declined(body) => {
+            request.body = body;
+            return Ok(None);
+        }
+    };
+    relay(started, stop, protocol, None).await.map(Some)
+}
+
+/// The long way, through the caller's guardrails.
+pub async fn call(access: Access, protocol: Protocol, request: &mut Request, trace: Trace) -> Result<Reply> {
+    let (stop, signal) = Stop::new();
+    let opened = models::open(access.caller, take_call(protocol, request), Some(signal)).await;
+    relay(trace.unless_refused(opened).await?, stop, protocol, Some(trace)).await
+}
+
+fn take_call(protocol: Protocol, request: &mut Request) -> Call {
     let headers =
         PASSED_HEADERS.iter().filter_map(|name| Some(((*name).to_owned(), request.header_list(name)?))).collect();
+    Call { protocol, body: std::mem::take(&mut request.body), headers, may_fall_back: true }
+}
 
-    let call = Call { protocol, body: std::mem::take(&mut request.body), headers, may_fall_back: true };
-    let (stop, signal) = Stop::new();
-    let reply = match trace.unless_refused(models::open(access.caller, call, Some(signal)).await).await? {
+/// `trace` is absent where the gateway stores it.
+async fn relay(started: Started, stop: Stop, protocol: Protocol, mut trace: Option<Trace>) -> Result<Reply> {
+    let reply = match started {
         Started::Streamed(reply) => reply,
         Started::Whole(outcome) => {
             let (head, cost) = (outcome.head.clone(), outcome.usage.cost);
@@ -31,7 +85,9 @@ pub async fn call(access: Access, protocol: Protocol, request: &mut Request, mut
             return Ok(cost.into_iter().fold(reply, |reply, cost| reply.header("x-whorl-cost-usd", Usd(cost))));
         }
     };
-    // The status waits for the first output, so that an SDK raises the right class for an early failure.
+
+    // The status waits for the first output, so that an SDK raises the right class for an early
+    // failure.
     let Some(head) = reply.head.await else {
         let outcome = reply.outcome.await;
         let (head, rest) = (outcome.head.clone(), conclude(trace, outcome).await?);
@@ -40,7 +96,9 @@ pub async fn call(access: Access, protocol: Protocol, request: &mut Request, mut
     let events = Reply::events(stop, async move |sink| {
         let mut body = Source::from(reply.body);
         while let Some(bytes) = sink.pinging(body.next()).await {
-            trace.add_reply(&bytes);
+            if let Some(trace) = &mut trace {
+                trace.add_reply(&bytes);
+            }
             sink.send(bytes).await;
         }
         let outcome = sink.pinging(reply.outcome.into_future()).await;
@@ -51,16 +109,12 @@ pub async fn call(access: Access, protocol: Protocol, request: &mut Request, mut
 }
 
 /// Stores the trace, so that its id resolves by the time the client sees the end.
-async fn conclude(mut trace: Trace, Outcome { head, rest, usage, spans, .. }: Outcome) -> Result<String> {
+async fn conclude(trace: Option<Trace>, Outcome { head, rest, usage, spans, .. }: Outcome) -> Result<String> {
     let rest = rest.map_err(ApiError::from);
-    trace.add_reply(rest.as_deref().unwrap_or_default().as_bytes());
-    let details = json!({
-        "model": head.model,
-        "cache": head.cache_hit.map(CacheHit::name),
-        "usage": view::usage(&usage),
-        "warnings": head.warnings,
-    });
-    trace.save(details, &spans, rest.as_ref().err()).await;
+    if let Some(mut trace) = trace {
+        trace.add_reply(rest.as_deref().unwrap_or_default().as_bytes());
+        trace.store(Work::Call(CallSummary { head, usage }), spans, rest.as_ref().err()).await;
+    }
     rest
 }
 

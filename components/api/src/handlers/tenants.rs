@@ -1,14 +1,12 @@
 //! `/v1/admin/tenants`.
 
 use serde_json::{Value, json};
-use whorl_records as records;
-use whorl_tenancy::{Applicant, HeldDay, Tenant, TenantSettings};
-use whorl_types::common::{Amount, Caller, Period, Scope};
+use whorl_tenancy::{Applicant, HeldDay, Tenant, TenantSettings, unknown_tenant};
+use whorl_types::common::{Amount, Caller, Scope};
 use whorl_types::settings::Settings;
 
-use crate::accounts::shares;
-use crate::accounts::tenant::{self, TENANTS};
 use crate::bindings::whorl::store::reports;
+use crate::directory::DIRECTORY;
 use crate::error::{ApiError, Result};
 use crate::guards::guardrails;
 use crate::page::Paging;
@@ -18,23 +16,18 @@ use crate::{input, view};
 
 pub async fn list(request: &Request) -> Result<Reply> {
     let paging = Paging::of(request)?;
-    let stored = records::scan(TENANTS, paging.range()).await?;
-    let shown = stored.iter().map(|(_, stored)| Ok(show(&Tenant::decode(stored)?)));
-    Ok(paging.reply(shown.collect::<Result<_>>()?))
+    Ok(paging.reply(DIRECTORY.list(paging.range()).await?.iter().map(show).collect()))
 }
 
 pub async fn get(id: &str) -> Result<Reply> {
-    Ok(Reply::ok(&show(&tenant::existing(id).await?)))
+    Ok(Reply::ok(&show(&DIRECTORY.existing(id).await?)))
 }
 
 pub async fn put(operator: &Settings, id: String, request: &Request) -> Result<Reply> {
     let body: Value = request.json()?;
-    if TENANTS.bytes(&id).await?.is_none() {
+    if DIRECTORY.find(&id).await?.is_none() {
         let settings = checked(&id, body.clone(), &TenantSettings::default(), operator).await?;
-        // A share that was made while an earlier tenant of this id was being deleted is not this one's.
-        shares::end(&id).await?;
-        let new = Tenant::new(id.clone(), settings, whorl_guest::now());
-        if tenant::create(&new).await? {
+        if let Some(new) = DIRECTORY.create(&id, settings).await? {
             return Ok(Reply::ok(&show(&new)));
         }
     }
@@ -56,18 +49,18 @@ pub async fn patch(operator: &Settings, id: &str, request: &Request) -> Result<R
 }
 
 async fn change(operator: &Settings, id: &str, request: &Request, edit: impl Fn(&mut Value)) -> Result<Reply> {
-    let apply = async |tenant: &mut Tenant| {
+    let apply = async |tenant: &mut Tenant| -> Result<()> {
         let mut shown = json!(tenant.settings);
         edit(&mut shown);
         let settings = checked(id, shown, &tenant.settings, operator).await?;
         if settings.time_zone != tenant.settings.time_zone {
-            let admin = tenant.caller(Applicant::default(), operator, request.clock.started_at)?;
+            let admin = tenant.caller(Applicant::ADMIN, operator, request.clock.started_at)?;
             tenant.held_day = day_to_hold(admin).await?;
         }
         tenant.settings = settings;
         Ok(())
     };
-    let changed = tenant::change(id, apply).await?.ok_or_else(|| tenant::unknown(id))?;
+    let changed = DIRECTORY.change(id, apply).await?.ok_or_else(|| unknown_tenant(id))?;
     Ok(Reply::ok(&show(&changed)))
 }
 
@@ -87,20 +80,18 @@ async fn checked(id: &str, sent: Value, before: &TenantSettings, operator: &Sett
     input::within("the number of `shared_namespaces`", settings.shared_namespaces.len(), 0..=100)?;
     input::within("`traces.retention_days`", settings.traces.retention_days.unwrap_or(1), 1..=3650)?;
     input::within("the number of `allowed_origins`", settings.allowed_origins.len(), 0..=100)?;
-    shares::check(id, &settings, before).await?;
+    DIRECTORY.check_shares(id, &settings, before).await?;
     Ok(settings)
 }
 
 /// A tenant that has used nothing this month has no allowance to gain, and moves to its new zone at once.
 async fn day_to_hold(caller: Caller) -> Result<Option<HeldDay>> {
-    let spend = reports::spent(caller.clone(), Scope::Tenant, Period::Month).await?;
+    let spend = reports::spent(caller.clone(), Scope::Tenant).await?.month;
     Ok(HeldDay::of(&caller.today).filter(|_| spend.settled != Amount::NONE || spend.unsettled != Amount::NONE))
 }
 
 pub async fn delete(id: String) -> Result<Reply> {
-    TENANTS.bytes(&id).await?.ok_or_else(|| tenant::unknown(&id))?;
-    records::erase_tenant(id.clone()).await?;
-    shares::end(&id).await?;
+    DIRECTORY.delete(&id).await?;
     Ok(Reply::ok(&view::deleted(&id)))
 }
 

@@ -2,19 +2,26 @@
 
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
-use whorl_types::Limits;
+use whorl_guardrails::Guardrail;
+use whorl_tenancy::{Presets, Setting, Token};
+use whorl_types::access::{KeyRights, Permit};
+use whorl_types::settings::{Checker, Policy};
+use whorl_types::{LONGEST_USER, Limits};
 
-use crate::accounts::key::Key;
-use crate::accounts::presets::{self, Presets, Setting};
-use crate::accounts::token::{Permit, Token};
+use super::memory::filter;
+use crate::bindings::whorl::vault::signing;
 use crate::error::{ApiError, Result};
-use crate::guards::auth::{Access, LONGEST_USER};
+use crate::guards::auth::Access;
+use crate::guards::guardrails;
 use crate::input::{self, Name};
 use crate::reply::Reply;
 use crate::request::Request;
 use crate::view;
 
 const USUAL_PERMITS: [Permit; 2] = [Permit::Generate, Permit::Traces];
+
+/// A token travels in a header, of which many proxies take 8 KiB.
+const LARGEST_PRESETS: usize = 4 << 10;
 
 /// Without its presets.
 #[derive(Deserialize)]
@@ -37,7 +44,7 @@ pub async fn mint(access: &Access, request: &Request) -> Result<Reply> {
     let given = Setting::ALL.into_iter().filter_map(|setting| Some((setting, fields.shift_remove(setting.name())?)));
     let presets: Presets = given.filter(|(_, value)| !value.is_null()).collect();
     let body: Body = input::value(fields.into())?;
-    presets::check(&presets, body.filter.as_ref()).await?;
+    check_presets(&presets, body.filter.as_ref()).await?;
 
     let lifetime_s = input::within("`expires_in`", body.expires_in.unwrap_or(900), 1..=86_400)?;
     let token = Token {
@@ -52,30 +59,65 @@ pub async fn mint(access: &Access, request: &Request) -> Result<Reply> {
         may_set: body.may_set.unwrap_or_default(),
         filter: body.filter,
     };
-    token.conditions()?;
-    if let Some(scope) = key.scopes().and_then(|held| token.scopes.iter().find(|scope| !held.contains(scope))) {
+    filter::of_token(&token)?;
+    if let Some(scope) = key.scopes.as_ref().and_then(|held| token.scopes.iter().find(|scope| !held.contains(scope))) {
         return Err(ApiError::forbidden(format!("this key lacks the scope `{scope}`, and cannot give it to a token")));
     }
     let reads_memory = token.allow.iter().any(|permit| matches!(permit, Permit::Generate | Permit::Query));
     input::within("the number of `namespaces`", token.namespaces.len(), usize::from(reads_memory)..=16)?;
     input::within("the length of `allow`", token.allow.len(), 1..=16)?;
     input::within("the length of `may_set`", token.may_set.len(), 0..=16)?;
-    Ok(Reply::ok(&json!({"token": token.sign().await?, "expires_at": view::time(token.expires_at)})))
+    let signed = token.encode(signing::sign_token).await?;
+    Ok(Reply::ok(&json!({"token": signed, "expires_at": view::time(token.expires_at)})))
 }
 
 /// A token is allowed nothing that its key is not.
-fn permits(asked: Option<Vec<Permit>>, key: &Key) -> Result<Vec<Permit>> {
+fn permits(asked: Option<Vec<Permit>>, key: &KeyRights) -> Result<Vec<Permit>> {
     let Some(asked) = asked else {
-        return Ok(USUAL_PERMITS.into_iter().filter(|permit| key.allows(Some(*permit))).collect());
+        return Ok(USUAL_PERMITS.into_iter().filter(|permit| key.allows(*permit)).collect());
     };
     if asked.contains(&Permit::Tokens) {
         return Err(ApiError::invalid("`allow`: only a key can mint `tokens`"));
     }
-    match asked.iter().find(|permit| !key.allows(Some(**permit))) {
+    match asked.iter().find(|permit| !key.allows(**permit)) {
         Some(permit) => Err(ApiError::forbidden(format!(
             "this key is not allowed {}, and cannot give it to a token",
             json!(permit)
         ))),
         None => Ok(asked),
     }
+}
+
+/// The types that presets must have.
+#[derive(Deserialize)]
+struct Typed {
+    instructions: Option<String>,
+    model: Option<String>,
+    max_tokens: Option<u32>,
+    #[serde(rename = "policy")]
+    _policy: Option<Policy>,
+    #[serde(rename = "checker")]
+    _checker: Option<Checker>,
+    #[serde(rename = "cascade")]
+    _cascade: Option<bool>,
+    budget: Option<u32>,
+    #[serde(rename = "rerank")]
+    _rerank: Option<bool>,
+    guardrails: Option<Vec<Guardrail>>,
+}
+
+/// So that the server hears of a bad value, and not its browsers. A model or a prompt is looked up when it is used.
+async fn check_presets(presets: &Presets, filter: Option<&Value>) -> Result<()> {
+    let typed: Typed = input::value(json!(presets))?;
+    typed.instructions.map(|text| input::text("instructions", text, LARGEST_PRESETS)).transpose()?;
+    typed.model.map(|name| input::text("model", name, 256)).transpose()?;
+    typed.budget.map(|tokens| input::within("`budget`", tokens, 1..=1_000_000)).transpose()?;
+    whorl_definitions::check_sampling(None, typed.max_tokens)?;
+    if let Some(guardrails) = typed.guardrails {
+        guardrails::validate(&guardrails).await?;
+    }
+    if json!([presets, filter]).to_string().len() > LARGEST_PRESETS {
+        return Err(ApiError::invalid("a token's settings and `filter` may have 4 KiB: keep long text in a `prompt`"));
+    }
+    Ok(())
 }

@@ -5,13 +5,12 @@ use serde_json::{Map, json};
 use whorl_types::Usd;
 use whorl_types::common::{Caller, Period, Scope, Unit};
 
-use crate::bindings::whorl::store::reports;
+use crate::bindings::whorl::store::{directory, reports};
 use crate::error::{ApiError, Result};
 use crate::guards::auth::Access;
 use crate::reply::Reply;
 use crate::request::Request;
 use crate::view;
-use whorl_records as records;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -32,9 +31,9 @@ pub async fn get(Access { caller, token, .. }: Access, request: &Request) -> Res
             ));
         }
     };
+    let spending = reports::spent(caller.clone(), scope).await?;
     let mut body = Map::new();
-    for period in [Period::Day, Period::Month] {
-        let spend = reports::spent(caller.clone(), scope, period).await?;
+    for (period, spend) in [(Period::Day, spending.day), (Period::Month, spending.month)] {
         let limit = |unit| {
             Some(caller.caps.iter().find(|cap| (cap.scope, cap.period, cap.unit) == (scope, period, unit))?.limit)
         };
@@ -50,6 +49,6 @@ pub async fn get(Access { caller, token, .. }: Access, request: &Request) -> Res
 }
 
 pub async fn erase_user(caller: Caller, user: String) -> Result<Reply> {
-    records::erase_user(caller.tenant, user.clone()).await?;
+    directory::erase_user(caller.tenant, user.clone()).await?;
     Ok(Reply::ok(&view::deleted(&user)))
 }

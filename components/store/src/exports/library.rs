@@ -1,35 +1,33 @@
 //! Documents.
 
-use whorl_guest::now;
+use whorl_guest::WASI;
+use whorl_storage::erasure;
+use whorl_storage::library::vectors::Search;
+use whorl_storage::library::{self, Namespace, commit};
 use whorl_types::common::{Caller, Room};
-use whorl_types::documents;
+use whorl_types::index::{Batch, Excerpt, Findings, Probe, Selection, Shelf, Space, Version};
+use whorl_types::{Result, documents};
 
-use crate::backends::Backends;
 use crate::bindings::exports::whorl::store as wit;
-use crate::bindings::exports::whorl::store::library::{
-    Batch, Excerpt, Findings, Probe, Selection, Shelf, Space, Version,
-};
-use crate::library::vectors::Search;
-use crate::library::{self, Namespace, commit};
-use crate::{Result, Store, authority, erasure};
+use crate::state::{Store, backends};
 
 async fn find(shelf: &Shelf) -> Result<Namespace<'static>> {
-    Namespace::find(Backends::get().await?.documents().await?, shelf).await
+    Namespace::find(backends().await?.documents().await?, shelf).await
 }
 
 impl wit::library::Guest for Store {
     async fn namespaces(tenant: String) -> Result<Vec<documents::Namespace>> {
-        let all = Namespace::all(Backends::get().await?.documents().await?, &tenant).await?;
+        let all = Namespace::all(backends().await?.documents().await?, &tenant).await?;
         Ok(all.into_iter().map(|it| it.shown).collect())
     }
 
     async fn used(tenant: String) -> Result<u64> {
-        let backends = Backends::get().await?;
+        let backends = backends().await?;
         Ok(library::size(backends.database, &tenant).await? + backends.records().size(&tenant).await?)
     }
 
     async fn first_sealed() -> Result<Option<(String, Vec<u8>)>> {
-        library::first_sealed(Backends::get().await?.database).await
+        library::first_sealed(backends().await?.database).await
     }
 
     async fn open(shelf: Shelf) -> Result<documents::Namespace> {
@@ -41,15 +39,15 @@ impl wit::library::Guest for Store {
     }
 
     async fn commit(caller: Caller, namespace: String, batch: Batch) -> Result<Vec<u32>> {
-        let backends = Backends::get().await?;
+        let backends = backends().await?;
         let (database, records) = (backends.documents_to_write().await?, backends.records());
-        let caller = authority::renew(records, caller, now()).await?;
+        let caller = Store::get().await?.renew(caller).await?;
         let mut room = if batch.is_limited { caller.clearance.room } else { Room { bytes: None, documents: None } };
         if let Some(bytes) = &mut room.bytes {
             *bytes = bytes.saturating_sub(records.size(&caller.tenant).await?);
         }
         let shelf = Shelf { tenant: caller.tenant.clone(), namespace };
-        commit::commit(database, &caller, &shelf, &batch, room, now()).await
+        commit::commit(database, &caller, &shelf, &batch, room, WASI.now()).await
     }
 
     async fn versions(shelf: Shelf, selection: Selection, after: String, limit: u32) -> Result<Vec<Version>> {
@@ -62,7 +60,7 @@ impl wit::library::Guest for Store {
 
     async fn delete(shelf: Shelf, rows: Vec<u64>) -> Result<u32> {
         let targets = find(&shelf).await?.targets(&rows).await?;
-        erasure::documents(&Backends::get().await?, &shelf.tenant, &targets).await
+        erasure::documents(backends().await?, &shelf.tenant, &targets).await
     }
 
     async fn search(

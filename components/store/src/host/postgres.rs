@@ -1,53 +1,53 @@
-//! Spin's Postgres. Each statement borrows a connection, since instances that kept one would drain the host's pool.
+//! Spin's pool of connections to Postgres.
 
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use async_trait::async_trait;
+use whorl_guest::WASI;
 use whorl_guest::streams::Source;
-use whorl_types::Error;
+use whorl_storage::{PostgresConnection, PostgresDriver, Value, unexpected};
+use whorl_types::{Error, Result};
 
 use crate::bindings::spin::postgres::postgres::{self, Connection, DbValue, ParameterValue, QueryError};
-use crate::sql::{Value, unexpected};
-use crate::{Result, schema};
-use whorl_guest::within;
 
 const LONGEST_WAIT_FOR_A_CONNECTION: Duration = Duration::from_secs(10);
 const LONGEST_STATEMENT: Duration = Duration::from_secs(60);
 
 pub struct Postgres {
     url: String,
-    is_migrated: AtomicBool,
 }
 
 impl Postgres {
     pub fn at(url: String) -> Self {
-        Self { url, is_migrated: AtomicBool::new(false) }
-    }
-
-    /// Placeholders are written as SQLite numbers them: `?1`.
-    pub async fn execute(&self, statement: &str, parameters: &[Value]) -> Result<Vec<Vec<Value>>> {
-        // The host's own words may hold the URL, and so the password.
-        let opened = within(LONGEST_WAIT_FOR_A_CONNECTION, Connection::open_async(self.url.clone())).await;
-        let connection = opened.and_then(Result::ok).ok_or_else(|| {
-            Error::Storage("Postgres cannot be reached, refuses the login, or is not allowed by the host".into())
-        })?;
-        if !self.is_migrated.load(Ordering::Relaxed) {
-            schema::prepare_postgres(async |statement: &str| query(&connection, statement.into(), &[]).await).await?;
-            self.is_migrated.store(true, Ordering::Relaxed);
-        }
-        query(&connection, statement.replace('?', "$"), parameters).await
+        Self { url }
     }
 }
 
-async fn query(connection: &Connection, statement: String, parameters: &[Value]) -> Result<Vec<Vec<Value>>> {
-    let run = async {
-        let (_, rows, ended) = connection.query_async(statement, parameters.iter().map(parameter).collect()).await?;
-        let rows = Source::from(rows).collect().await;
-        ended.await.map(|()| rows)
-    };
-    let late = || Error::Storage(format!("Postgres did not answer within {} s", LONGEST_STATEMENT.as_secs()));
-    let rows = within(LONGEST_STATEMENT, run).await.ok_or_else(late)?.map_err(failure)?;
-    rows.into_iter().map(|row| row.into_iter().map(column).collect()).collect()
+#[async_trait(?Send)]
+impl PostgresDriver for Postgres {
+    async fn connect(&self) -> Result<Box<dyn PostgresConnection>> {
+        match WASI.within(LONGEST_WAIT_FOR_A_CONNECTION, Connection::open_async(self.url.clone())).await {
+            Some(Ok(connection)) => Ok(Box::new(connection)),
+            // The host's own words may hold the URL, and so the password.
+            _ => Err(Error::Storage(
+                "Postgres cannot be reached, refuses the login, or is not allowed by the host".into(),
+            )),
+        }
+    }
+}
+
+#[async_trait(?Send)]
+impl PostgresConnection for Connection {
+    async fn query(&self, statement: String, parameters: &[Value]) -> Result<Vec<Vec<Value>>> {
+        let run = async {
+            let (_, rows, ended) = self.query_async(statement, parameters.iter().map(parameter).collect()).await?;
+            let rows = Source::from(rows).collect().await;
+            ended.await.map(|()| rows)
+        };
+        let late = || Error::Storage(format!("Postgres did not answer within {} s", LONGEST_STATEMENT.as_secs()));
+        let rows = WASI.within(LONGEST_STATEMENT, run).await.ok_or_else(late)?.map_err(failure)?;
+        rows.into_iter().map(|row| row.into_iter().map(column).collect()).collect()
+    }
 }
 
 fn parameter(value: &Value) -> ParameterValue {

@@ -8,27 +8,27 @@ use whorl_types::calls::Protocol;
 
 use super::body::Body;
 use super::underway::{Concluded, Underway};
-use crate::accounts::token::Permit;
 use crate::bindings::whorl::generate::answering::{Piece, Question};
 use crate::error::{ApiError, Result};
 use crate::guards::auth::Access;
 use crate::reply::Reply;
 use crate::request::Request;
+use crate::routes::NAMESPACE_HEADER;
 use crate::trace::Trace;
 use crate::{envelope, input, view};
-
-pub const HEADER: &str = "x-whorl-namespace";
+use whorl_types::access::Permit;
 
 pub async fn answer(access: Access, protocol: Protocol, request: &Request, trace: Trace) -> Result<Reply> {
     if access.token.as_ref().is_some_and(|token| !token.allow.contains(&Permit::Generate)) {
         return Err(ApiError::forbidden("this token is not allowed to answer from documents"));
     }
-    if access.key.as_ref().is_some_and(|key| !key.allows(Some(Permit::Generate))) {
+    if access.key.as_ref().is_some_and(|key| !key.allows(Permit::Generate)) {
         return Err(ApiError::forbidden("this key is not allowed to answer from documents"));
     }
     let asked = grounded::read(protocol, &request.json()?).map_err(Error::from)?;
-    let named =
-        request.header(HEADER).map(|names| json!({"namespaces": Value::from_iter(names.split(',').map(str::trim))}));
+    let named = request
+        .header(NAMESPACE_HEADER)
+        .map(|names| json!({"namespaces": Value::from_iter(names.split(',').map(str::trim))}));
     let body: Body = input::value(view::joined(named.unwrap_or_else(|| json!({})), asked.fields.clone()))?;
     let streamed = body.stream == Some(true);
     let question = Question { by_sentence: true, ..body.question(&access, request.clock.started_at)? };

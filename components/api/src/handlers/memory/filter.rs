@@ -85,3 +85,11 @@ impl Filter {
         tests.into_iter().map(|(field, test)| Ok(Condition { field, test: test? })).collect()
     }
 }
+
+/// The conditions of a token's filter. A request's own are added to them, and so can only narrow a
+/// search.
+pub fn of_token(token: &whorl_tenancy::Token) -> Result<Vec<Condition>> {
+    let Some(filter) = token.filter.clone() else { return Ok(Vec::new()) };
+    let filter = input::value::<Filter>(filter);
+    filter.map_err(|error| ApiError::invalid(format!("`filter`: {}", error.message)))?.conditions()
+}

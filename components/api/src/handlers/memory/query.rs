@@ -7,7 +7,6 @@ use whorl_types::documents::{Breakdown, Hit, Query, Strategy, Weights};
 use whorl_types::settings::Fusion;
 
 use super::filter::Filter;
-use crate::accounts::token::Token;
 use crate::bindings::whorl::memory::retrieval;
 use crate::error::{ApiError, Result};
 use crate::guards::auth::Access;
@@ -67,7 +66,7 @@ impl Search {
         let namespaces: Vec<_> = self.namespaces.unwrap_or_default().into_iter().map(|name| name.0).collect();
         input::within("the number of `namespaces`", namespaces.len(), 1..=MOST_NAMESPACES)?;
         access.check_namespaces(&namespaces)?;
-        let of_token = access.token.as_ref().map(Token::conditions).transpose()?.unwrap_or_default();
+        let of_token = access.token.as_ref().map(super::filter::of_token).transpose()?.unwrap_or_default();
         Ok(Query {
             text: input::text("query", self.query, LONGEST_QUERY)?,
             namespaces,

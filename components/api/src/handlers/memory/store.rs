@@ -10,11 +10,11 @@ use whorl_types::documents::{Attributes, Change, Document, Kind, Receipt, Restri
 
 use crate::bindings::whorl::memory::collections::{self, Batch};
 use crate::error::{ApiError, Result};
-use crate::guards::auth::LONGEST_USER;
 use crate::reply::Reply;
 use crate::request::Request;
 use crate::trace::Trace;
 use crate::{input, view};
+use whorl_types::LONGEST_USER;
 
 const MOST_DOCUMENTS: usize = 1000;
 const LONGEST_TEXT: usize = 4 << 20;

@@ -1,0 +1,143 @@
+//! The way of every request: route, identify, admit, read, handle, record.
+
+use std::ops::ControlFlow;
+use std::sync::OnceLock;
+
+use spin_sdk::wasip3::http::types::{ErrorCode, Response};
+use whorl_protocol::own_fields::{self, OwnFields};
+use whorl_types::Error;
+use whorl_types::settings::Settings;
+
+use crate::bindings::whorl::vault::config;
+use crate::context::Context;
+use crate::error::{ApiError, Result};
+use crate::guards::auth::{self, Access};
+use crate::guards::idempotency::{self, Idempotent};
+use crate::guards::{cors, data_key, guardrails, presets, rate_limits};
+use crate::handlers::{prompted, proxy, registry};
+use crate::reply::Reply;
+use crate::request::Request;
+use crate::routes::{self, Found, Params, Route, TenantRoute};
+use crate::trace::Trace;
+use crate::{bulk, dispatch};
+
+pub async fn serve(mut request: Request) -> Result<Response, ErrorCode> {
+    let mut context = Context::new(&request);
+    let result = respond(&mut request, &mut context).await;
+
+    // 6. Record: give back what the request holds, send its reply, and count it afterwards.
+    context.answer(request, result).await
+}
+
+async fn respond(request: &mut Request, context: &mut Context) -> Result<Reply> {
+    static SETTINGS: OnceLock<Settings> = OnceLock::new();
+    let operator = whorl_guest::once(&SETTINGS, config::load()).await;
+
+    // 1. Route. The route's variant decides which credential it needs.
+    let preflight = cors::preflight_method(request);
+    let found = routes::find(preflight.unwrap_or(&request.method), &request.path);
+    if !found.as_ref().is_ok_and(|found| found.route.is_probe()) {
+        context.operator = operator.as_ref().ok().copied();
+    }
+    let Found { route, template, params } = found?;
+    context.route = template;
+
+    match route {
+        Route::Tenant(_) if preflight.is_some() => cors::preflight(request).await,
+        _ if preflight.is_some() => Err(ApiError::forbidden("this route takes no requests from other origins")),
+        Route::Public(route) => dispatch::public(route, request, operator).await,
+        Route::Admin(route) => {
+            let operator = operator?;
+            auth::admin(request).await?;
+            request.read_body(routes::USUAL_BODY_LIMIT).await?;
+            dispatch::as_admin(route, request, &params, operator).await
+        }
+        Route::Tenant(TenantRoute::Registry(route)) if auth::is_operator(request).await => {
+            request.read_body(routes::USUAL_BODY_LIMIT).await?;
+            registry::serve(route, None, request, &params).await
+        }
+        Route::Tenant(route) => serve_tenant(route, &params, request, context, operator).await,
+    }
+}
+
+async fn serve_tenant(
+    route: TenantRoute,
+    params: &Params,
+    request: &mut Request,
+    context: &mut Context,
+    operator: Result<&'static Settings, Error>,
+) -> Result<Reply> {
+    // 2. Identify: one trip to the store finds the key and its tenant, and passes their limits.
+    let operator = operator?;
+    let identified = auth::identify(request, route.requirement()).await;
+    context.headers.extend(cors::headers(request, identified.tenant.as_ref()).await);
+    context.tenant = identified.tenant.map(|tenant| tenant.id);
+
+    // 3. Admit. From here on the context holds the lease, and gives it back whatever happens.
+    let mut admission = identified.admission?;
+    context.lease = admission.lease.take();
+    context.headers.extend(admission.bucket.iter().flat_map(|bucket| rate_limits::headers(bucket, request)));
+    let mut access = Access::new(admission, identified.token, operator, request)?;
+    // The admin token passes, so that documents whose key is lost can be deleted.
+    if access.key.is_some() {
+        data_key::check().await?;
+    }
+
+    // 4. Read. No byte of the body was taken before the key was accepted.
+    context.holding(request.read_body(route.body_limit())).await?;
+    bulk::check(&request.body, route.strings())?;
+    presets::apply(route, &access, request)?;
+
+    // 5. Handle. A plain call to a model goes straight to the gateway, which is the first to parse
+    //    it. All else is looked at here first.
+    if let Some(reply) = context.holding(proxy::forward(route, context.route, &mut access, request)).await? {
+        return Ok(reply);
+    }
+    match prepare(route, request, context, &mut access).await? {
+        ControlFlow::Break(replayed) => Ok(replayed),
+        ControlFlow::Continue((route, trace)) => {
+            context.holding(dispatch::as_tenant(route, request, params, access, trace)).await
+        }
+    }
+}
+
+/// Acts on what several routes share: the end user, `Idempotency-Key`, `guardrails` and `prompt`.
+async fn prepare(
+    route: TenantRoute,
+    request: &mut Request,
+    context: &mut Context,
+    access: &mut Access,
+) -> Result<ControlFlow<Reply, (TenantRoute, Trace)>> {
+    let skimmed =
+        if route.has_own_fields() { own_fields::skim(&request.body).map_err(Error::from)? } else { ().into() };
+    let fields = OwnFields(&skimmed);
+    access.caller.name_user("user", fields.user())?;
+    let route = route.grounded_if_asked(fields, request);
+
+    let mut replayed = None;
+    match context.holding(idempotency::begin(&access.caller, request)).await? {
+        Idempotent::NotAsked => {}
+        Idempotent::First(lock) => context.lock = Some(lock),
+        Idempotent::Repeat(reply) => replayed = Some(reply),
+    }
+    // The body and the lock may each have taken minutes.
+    access.renew().await?;
+    if let Some(reply) = replayed {
+        return Ok(ControlFlow::Break(reply));
+    }
+
+    // Made first, so that it keeps the request as the client sent it.
+    let mut trace = Trace::new(access, context.route, request, context.sources.clone());
+    if let Some(added) = fields.guardrails() {
+        guardrails::add(&mut access.caller, added.clone()).await?;
+        request.edit_body(|body| {
+            body.shift_remove("guardrails");
+            Ok(())
+        })?;
+    }
+    if let Some(reference) = fields.prompt() {
+        prompted::apply(route, &mut access.caller, reference.clone(), request).await?;
+    }
+    trace.caller.clone_from(&access.caller);
+    Ok(ControlFlow::Continue((route, trace)))
+}

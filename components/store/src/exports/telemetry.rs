@@ -1,0 +1,79 @@
+//! Traces, metrics and reports of usage.
+
+use whorl_guest::WASI;
+use whorl_storage::Backends;
+use whorl_telemetry::{Recorder, find_trace, search_traces, trace};
+use whorl_types::Result;
+use whorl_types::billing::{Dimension, Event, Line, Selection, Spending};
+use whorl_types::common::{Caller, Reservation, Scope};
+use whorl_types::telemetry::{Sample, Served, Trace, TraceDocument, TracePage, TraceQuery, Viewer};
+
+use crate::bindings::exports::whorl::store as wit;
+use crate::bindings::exports::whorl::store::findings::FindingCount;
+use crate::state::{Store, backends};
+
+impl wit::trace_log::Guest for Store {
+    async fn append(trace: Trace) -> Result<()> {
+        trace::store(backends().await?, trace, WASI.now()).await
+    }
+}
+
+impl wit::traces::Guest for Store {
+    async fn get(viewer: Viewer, id: String) -> Result<Option<TraceDocument>> {
+        find_trace(backends().await?, &viewer, &id).await
+    }
+
+    async fn search(viewer: Viewer, query: TraceQuery) -> Result<TracePage> {
+        search_traces(backends().await?, &viewer, &query).await
+    }
+}
+
+impl wit::metrics::Guest for Store {
+    async fn flush(requests: Vec<Served>) -> Result<()> {
+        let Store { metrics, backends, .. } = Store::get().await?;
+        requests.iter().for_each(|request| metrics.count_request(request));
+        metrics.flush(backends.brief_records()).await
+    }
+
+    async fn read() -> Result<Vec<Sample>> {
+        Recorder::read(backends().await?.brief_records()).await
+    }
+}
+
+impl wit::findings::Guest for Store {
+    async fn count(tenant: String, findings: Vec<FindingCount>) {
+        let Ok(store) = Store::get().await else { return };
+        for FindingCount { stage, finding, action, count } in findings {
+            store.metrics.count_finding(&tenant, &stage, &finding, &action, count);
+        }
+    }
+}
+
+/// The stores, once no reservation in them is overdue.
+async fn up_to_date() -> Result<&'static Backends> {
+    let store = Store::get().await?;
+    store.settle_overdue().await?;
+    Ok(store.backends)
+}
+
+impl wit::reports::Guest for Store {
+    async fn spent(caller: Caller, scope: Scope) -> Result<Spending> {
+        up_to_date().await?.ledger().spent(&caller, scope).await
+    }
+
+    async fn events(selection: Selection, after: u64, limit: u32) -> Result<Vec<Event>> {
+        up_to_date().await?.ledger().journal.events(&selection, after, limit).await
+    }
+
+    async fn report(selection: Selection, by: Vec<Dimension>, limit: u32) -> Result<Vec<Line>> {
+        up_to_date().await?.ledger().report(&selection, &by, limit).await
+    }
+
+    async fn reservations(tenant: String, after: String, limit: u32) -> Result<Vec<Reservation>> {
+        up_to_date().await?.ledger().reservations(&tenant, &after, limit).await
+    }
+
+    async fn release(tenant: String, id: String) -> Result<bool> {
+        backends().await?.ledger().release(&tenant, &id).await
+    }
+}

@@ -1,0 +1,86 @@
+//! A reservation that only settling consumes.
+
+use whorl_ports::fields;
+use whorl_protocol::prepare::Api;
+use whorl_types::billing::Estimate;
+use whorl_types::common::{self, Caller, Usage};
+use whorl_types::routing::Circuit;
+use whorl_types::settings::Level;
+use whorl_types::telemetry::Trace;
+use whorl_types::{Error, Result};
+
+use crate::plan::Plan;
+use crate::ports::{Gateway, Settled};
+use crate::watchdog::LONGEST_CALL;
+use crate::{report, webhook};
+
+#[must_use = "a reservation that is not settled stays charged in full"]
+pub enum Reservation {
+    Held(Box<common::Reservation>),
+    /// Counting tokens runs no model.
+    NotNeeded,
+}
+
+impl Reservation {
+    pub fn is_needed_for(plan: &Plan) -> bool {
+        plan.prepared.api != Api::CountTokens
+    }
+
+    pub async fn make(gateway: Gateway, caller: &Caller, plan: &Plan) -> Result<Self> {
+        if !Self::is_needed_for(plan) {
+            return Ok(Self::NotNeeded);
+        }
+        let reserved = gateway.budget.reserve(caller, estimate(plan)).await;
+        Ok(Self::Held(Box::new(alert_if_refused(gateway, caller, reserved).await?)))
+    }
+
+    /// Also asks the provider's circuit, and reserves nothing if that rests or is open.
+    pub async fn make_if_callable(gateway: Gateway, caller: &Caller, plan: &Plan) -> Result<(Circuit, Option<Self>)> {
+        let reserved = gateway.budget.reserve_if_callable(caller, estimate(plan)).await;
+        let (circuit, held) = alert_if_refused(gateway, caller, reserved).await?;
+        Ok((circuit, held.map(|held| Self::Held(Box::new(held)))))
+    }
+
+    /// The provider has been paid whatever happens here, so a failure is logged and not passed on.
+    pub async fn settle(self, gateway: Gateway, caller: &Caller, usage: Usage, outcome: &str, trace: Option<Trace>) {
+        let Self::Held(reservation) = self else { return report::trace(gateway, trace).await };
+        let model = reservation.origin.model.clone();
+        let Settled { row, trace } = gateway.budget.settle(*reservation, usage, outcome, trace).await;
+        if let Err(error) = row {
+            let details = fields![
+                trace_id = caller.trace_id,
+                tenant = caller.tenant,
+                model = model,
+                input_tokens = usage.tokens.prompt(),
+                output_tokens = usage.tokens.output,
+                error = error,
+            ];
+            let message = "a call could not be settled; its reservation stays charged";
+            gateway.log.write(Level::Error, message, details).await;
+        }
+        if let Err(error) = trace {
+            report::lost_trace(gateway, &caller.trace_id, &error).await;
+        }
+        webhook::raise(gateway, caller, None).await;
+    }
+}
+
+fn estimate(plan: &Plan) -> Estimate {
+    Estimate {
+        model: plan.model.name.clone(),
+        provider: plan.model.provider.name.clone(),
+        bound: plan.bound(),
+        longest_ms: plan.model.provider.timeout_ms * u64::from(LONGEST_CALL),
+    }
+}
+
+async fn alert_if_refused<T>(gateway: Gateway, caller: &Caller, reserved: Result<T>) -> Result<T> {
+    // A call that is larger than the whole cap says nothing of how full it is.
+    if let Err(Error::BudgetExceeded(refusal)) = &reserved
+        && !refusal.retryable
+        && refusal.needed <= refusal.cap.limit
+    {
+        webhook::raise(gateway, caller, Some(refusal.cap)).await;
+    }
+    reserved
+}

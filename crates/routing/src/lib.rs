@@ -1,0 +1,34 @@
+//! Every call that leaves Whorl, with the budget, retries and caches around it.
+//!
+//! A call to a model begins in [`open`] or [`forward`]. It is *planned* for one model, which gives
+//! the provider's request and the most that it can cost. Each *attempt* at the provider is reserved
+//! and settled on its own. A failed one is retried, and then the model's fallbacks are tried.
+//!
+//! All that this crate needs of the world is in [`Gateway`]. The state that instances share, in
+//! [`breaker`] and [`cache::store`], runs beside the store.
+
+#![warn(missing_docs)]
+
+mod attempt;
+pub mod breaker;
+mod budget;
+pub mod cache;
+mod circuit;
+mod delivery;
+mod dispatch;
+mod meter;
+mod plan;
+pub mod ports;
+mod price;
+mod reasoning;
+mod report;
+mod retry;
+mod start;
+pub mod tools;
+pub mod transport;
+mod watchdog;
+pub mod webhook;
+
+pub use delivery::Listener;
+pub use ports::Gateway;
+pub use start::{Admitted, Forwarded, forward, open};

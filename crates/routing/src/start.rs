@@ -1,0 +1,188 @@
+//! A call from its body to its outcome: plan it, look in the caches, reserve, and run it.
+
+use serde_json::{Value, json};
+use whorl_ports::models::Stop;
+use whorl_protocol::own_fields::{self, OwnFields};
+use whorl_protocol::prepare::{Api, Envelope};
+use whorl_telemetry::trace;
+use whorl_types::calls::{Call, Head, Outcome, Protocol};
+use whorl_types::common::Caller;
+use whorl_types::settings::{Model, ProviderKind, Settings};
+use whorl_types::telemetry::{Trace, TraceContext, Work};
+use whorl_types::{Error, Result};
+
+use crate::cache::lookup::{self, Hit, Lookup, Vacancy};
+use crate::delivery::{Delivery, Listener};
+use crate::dispatch::{Dispatch, Target};
+use crate::plan::{Plan, Request};
+use crate::ports::Gateway;
+use crate::{meter, reasoning, report};
+
+/// A call that is reserved, or needs no provider. It must be run, or its reservation stays charged.
+#[must_use]
+pub struct Admitted {
+    dispatch: Dispatch,
+    source: Source,
+    is_streamed: bool,
+}
+
+/// Where the reply comes from.
+enum Source {
+    Provider(Box<Target>, Option<Vacancy>),
+    Cache(Hit),
+    /// A count of tokens that Whorl has made itself.
+    Estimate(Head, String),
+}
+
+/// What [`forward`] has done with a client's call.
+pub enum Forwarded {
+    /// It is ready to run.
+    Admitted(Box<Admitted>),
+    /// Nothing, since it needs more than a model. Holds its body.
+    Declined(Vec<u8>),
+}
+
+/// Admits a call whose guardrails have run. An error means that it reached no model.
+pub async fn open(gateway: Gateway, caller: Caller, mut call: Call, stop: Option<Stop>) -> Result<Admitted> {
+    let json = own_fields::parse(&std::mem::take(&mut call.body))?;
+    let mut dispatch = Dispatch::new(gateway, caller);
+    if let Some(stop) = stop {
+        dispatch.stop_on(stop);
+    }
+    let (source, is_streamed) = admit(&mut dispatch, call, json).await?;
+    Ok(Admitted { dispatch, source, is_streamed })
+}
+
+/// Admits a client's own call, which nothing has read yet, and sees to its trace however it ends.
+///
+/// It declines all that guardrails, a prompt or documents have a part in. So the short way cannot
+/// be used to skip a guardrail.
+pub async fn forward(
+    gateway: Gateway,
+    caller: Caller,
+    mut call: Call,
+    trace: TraceContext,
+    stop: Stop,
+) -> Result<Forwarded> {
+    let body = std::mem::take(&mut call.body);
+    if !caller.guardrails.is_empty() {
+        return Ok(Forwarded::Declined(body));
+    }
+    let parsed = own_fields::parse(&body);
+    if parsed.as_ref().is_ok_and(|json| !OwnFields(json).is_plain_call()) {
+        return Ok(Forwarded::Declined(body));
+    }
+    drop(body);
+
+    let mut dispatch = Dispatch::new(gateway, caller);
+    dispatch.trace = Some(trace);
+    let admitted = async {
+        let json = parsed?;
+        dispatch.caller.name_user("user", OwnFields(&json).user())?;
+        // A host notices that a client has left only when it writes to it.
+        if json.get("stream") == Some(&Value::Bool(true)) {
+            dispatch.stop_on(stop);
+        }
+        admit(&mut dispatch, call, json).await
+    };
+    match admitted.await {
+        Ok((source, is_streamed)) => Ok(Forwarded::Admitted(Box::new(Admitted { dispatch, source, is_streamed }))),
+        Err(error) => {
+            let refused = dispatch.trace.map(|context| trace::of(&dispatch.caller, context, Work::Nothing, Vec::new()));
+            report::trace(gateway, refused.map(|trace| failed(trace, &error))).await;
+            Err(error)
+        }
+    }
+}
+
+/// Returns the source of the reply, and whether the reply is streamed.
+async fn admit(dispatch: &mut Dispatch, call: Call, mut json: Value) -> Result<(Source, bool)> {
+    let (gateway, protocol) = (dispatch.gateway, call.protocol);
+    let envelope = Envelope::of(&json)?;
+    let model = named_model(gateway.settings, protocol, &envelope)?;
+    if protocol == Protocol::Chat {
+        reasoning::restore(gateway, &dispatch.caller, &mut json).await;
+    }
+
+    let request = Request { protocol, json, headers: call.headers };
+    if call.may_fall_back && !dispatch.caller.is_trial && protocol != Protocol::CountTokens {
+        let listed = model.fallbacks.iter().filter_map(|name| gateway.settings.model(name).ok());
+        dispatch.fallbacks = listed.map(|fallback| (fallback, request.clone())).collect();
+    }
+    let for_semantic_cache = dispatch.caller.cache.semantic.then(|| request.clone());
+    let plan = Plan::new(request, model, &dispatch.caller)?;
+    if plan.prepared.api == Api::CountTokens && model.provider.kind != ProviderKind::Anthropic {
+        return Ok((estimated_count(&plan), false));
+    }
+
+    let source = match lookup::look_up(dispatch, &plan, for_semantic_cache).await {
+        Lookup::Hit(hit) => Source::Cache(hit),
+        Lookup::Miss(vacancy) => Source::Provider(Box::new(dispatch.begin(plan).await?), vacancy),
+    };
+    Ok((source, envelope.stream))
+}
+
+fn named_model(settings: &'static Settings, protocol: Protocol, envelope: &Envelope) -> Result<&'static Model> {
+    let usual = match (&settings.embedding_model, protocol) {
+        (Some(embedder), Protocol::Embeddings) => embedder,
+        _ => &settings.default_model,
+    };
+    settings.model(envelope.model.as_ref().unwrap_or(usual))
+}
+
+/// Only Anthropic counts tokens for free.
+fn estimated_count(plan: &Plan) -> Source {
+    let mut head = plan.head();
+    head.warnings.push("the count is an estimate, since this model's provider does not count tokens".into());
+    let count = json!({"input_tokens": meter::estimate_prompt(&plan.prepared.demand)});
+    Source::Estimate(head, count.to_string())
+}
+
+fn failed(trace: Trace, error: &Error) -> Trace {
+    Trace { failure: Some(trace::failure(&error.clone().into())), ..trace }
+}
+
+impl Admitted {
+    /// Whether its body asks for events, and so it needs a listener.
+    pub fn is_streamed(&self) -> bool {
+        self.is_streamed
+    }
+
+    /// Runs the call to its end. By then every attempt has been charged.
+    pub async fn run(self, listener: Option<Box<dyn Listener>>) -> Outcome {
+        let Self { mut dispatch, source, .. } = self;
+        let mut delivery = Delivery::to(listener);
+        let (head, rest) = match source {
+            Source::Provider(target, vacancy) => call_provider(&mut dispatch, *target, vacancy, &mut delivery).await,
+            Source::Cache(Hit { head, events, rest }) => {
+                let is_delivered = delivery.send(&head, events, 0).await;
+                (head, is_delivered.then_some(rest).ok_or(Error::Abandoned))
+            }
+            Source::Estimate(head, count) => (head, Ok(count)),
+        };
+
+        let unstored = dispatch.take_trace(&head).map(|trace| match &rest {
+            Ok(_) => trace,
+            Err(error) => failed(trace, error),
+        });
+        report::trace(dispatch.gateway, unstored).await;
+        Outcome { head, rest, events: delivery.events, usage: dispatch.usage, spans: dispatch.spans }
+    }
+}
+
+async fn call_provider(
+    dispatch: &mut Dispatch,
+    target: Target,
+    vacancy: Option<Vacancy>,
+    delivery: &mut Delivery,
+) -> (Head, Result<String>) {
+    let capacity = if vacancy.is_some() { lookup::LARGEST_REPLY } else { 0 };
+    let served = dispatch.run(target, delivery, capacity).await;
+    if let Some(turn) = served.turn {
+        reasoning::keep(dispatch.gateway, &dispatch.caller, turn).await;
+    }
+    if let (Some(vacancy), Some(recording)) = (vacancy, served.recording) {
+        vacancy.fill(dispatch, &served.head.model, recording).await;
+    }
+    (served.head, served.rest)
+}

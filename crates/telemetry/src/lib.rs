@@ -1,0 +1,19 @@
+//! Traces of requests, and the counts behind `/metrics`.
+//!
+//! A trace is stored before its request ends, so that its id resolves as soon as a client has it.
+//! Counts are gathered in each instance and written later, by [`Batcher`] and [`Recorder`].
+
+#![warn(missing_docs)]
+
+mod batcher;
+mod exposition;
+mod metrics;
+mod search;
+mod series;
+pub mod trace;
+pub mod view;
+
+pub use batcher::Batcher;
+pub use exposition::{CONTENT_TYPE, prometheus_text};
+pub use metrics::Recorder;
+pub use search::{find_trace, search_traces};

@@ -1,0 +1,106 @@
+//! Reading traces. A token sees only what tokens of the same key and end user have done.
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::json;
+use whorl_keyspace::{Collection, Collections, Kind, Range, decode};
+use whorl_types::telemetry::{TraceDocument, TracePage, TraceQuery, Viewer};
+use whorl_types::{Result, ids};
+
+use crate::view;
+
+/// A search reads at most this many batches for one page, and then hands back its cursor.
+const MOST_BATCHES: usize = 50;
+const BATCH: u32 = 100;
+
+/// The fields of a stored trace that a search can ask for.
+#[derive(Deserialize)]
+struct Facts {
+    route: Option<String>,
+    key_id: Option<String>,
+    project: Option<String>,
+    user: Option<String>,
+    model: Option<String>,
+    #[serde(default)]
+    by_token: bool,
+    duration_ms: Option<u64>,
+    error: Option<IgnoredAny>,
+}
+
+/// One trace, with its texts if they were kept.
+pub async fn find_trace(collections: &dyn Collections, viewer: &Viewer, id: &str) -> Result<Option<TraceDocument>> {
+    let collection = |kind| Collection::of(&viewer.tenant, kind);
+    let Some(trace) = collections.one(&collection(Kind::Traces), id).await? else { return Ok(None) };
+    if !decode::<Facts>(&trace)?.are_visible_to(viewer) {
+        return Ok(None);
+    }
+
+    let Some(texts) = collections.one(&collection(Kind::TraceTexts), id).await? else { return Ok(Some(trace)) };
+    let texts: serde_json::Value = decode(&texts)?;
+    Ok(Some(view::joined(decode(&trace)?, json!({"text": texts})).to_string().into()))
+}
+
+/// The traces that a query finds, the newest first and without their spans.
+pub async fn search_traces(collections: &dyn Collections, viewer: &Viewer, query: &TraceQuery) -> Result<TracePage> {
+    let collection = |kind| Collection::of(&viewer.tenant, kind);
+    let end = query.latest.map(|latest| ids::prefix(latest + 1));
+    let mut range = Range {
+        after: query.earliest.map(ids::prefix).unwrap_or_default(),
+        before: end.into_iter().chain(query.after.clone()).min(),
+        subject: viewer.token.as_ref().map(|token| token.user.clone()).or(query.user.clone()),
+        descending: true,
+        limit: BATCH,
+    };
+
+    let mut traces = Vec::new();
+    for _ in 0..MOST_BATCHES {
+        let batch = collections.scan(&collection(Kind::Traces), &range).await?;
+        let mut texts = Vec::new().into_iter();
+        if query.words.is_some() {
+            let ids: Vec<_> = batch.iter().map(|(id, _)| id.clone()).collect();
+            texts = collections.get(&collection(Kind::TraceTexts), &ids).await?.into_iter();
+        }
+
+        for (id, stored) in &batch {
+            let (facts, texts): (Facts, _) = (decode(stored)?, texts.next().flatten().unwrap_or_default());
+            if facts.are_visible_to(viewer) && facts.meet(query) && holds_words(query, stored, &texts) {
+                if traces.len() == query.limit as usize {
+                    return Ok(TracePage { traces, next_cursor: range.before });
+                }
+                traces.push(view::without(decode(stored)?, &["spans"]).to_string().into());
+            }
+            range.before = Some(id.clone());
+        }
+        if batch.len() < BATCH as usize {
+            return Ok(TracePage { traces, next_cursor: None });
+        }
+    }
+    Ok(TracePage { traces, next_cursor: range.before })
+}
+
+impl Facts {
+    fn are_visible_to(&self, viewer: &Viewer) -> bool {
+        viewer.token.as_ref().is_none_or(|token| {
+            self.by_token && self.user.as_ref() == Some(&token.user) && self.key_id.as_ref() == Some(&token.key_id)
+        })
+    }
+
+    fn meet(&self, query: &TraceQuery) -> bool {
+        let pairs = [
+            (&query.user, &self.user),
+            (&query.project, &self.project),
+            (&query.key_id, &self.key_id),
+            (&query.route, &self.route),
+            (&query.model, &self.model),
+        ];
+        pairs.iter().all(|(wanted, actual)| wanted.is_none() || wanted == actual)
+            && query.has_failed.is_none_or(|has_failed| has_failed == self.error.is_some())
+            && query.min_duration_ms <= self.duration_ms
+    }
+}
+
+fn holds_words(query: &TraceQuery, trace: &[u8], texts: &[u8]) -> bool {
+    query.words.as_ref().is_none_or(|words| {
+        String::from_utf8_lossy(&[trace, texts].concat()).to_lowercase().contains(&words.to_lowercase())
+    })
+}
