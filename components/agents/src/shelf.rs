@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use whorl_records::{self as records, Condition, Drawer, Entry, Kind};
 use whorl_seal::{NONCE_BYTES, Seal};
 use whorl_types::common::{Caller, Instant, Source};
+use whorl_types::guardrails::Guardrail;
 use whorl_types::{DAY_MS, Error};
 
 use crate::Result;
@@ -21,7 +22,8 @@ pub struct Holder {
     user: Option<String>,
     scopes: Option<Vec<String>>,
     /// Those that its requests have added are among them, and hold until it ends.
-    pub guardrails: Vec<String>,
+    #[serde(with = "whorl_types::guardrail_json::as_strings")]
+    pub guardrails: Vec<Guardrail>,
     /// All records of a run end together, or a finished step would seem never to have run.
     expires_at: Instant,
 }

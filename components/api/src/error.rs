@@ -139,7 +139,7 @@ impl From<Error> for ApiError {
             Error::Conflict(_) | Error::Revoked(Revocation::Erased) => general.header("x-should-retry", false),
             Error::Busy(_) => general.header("retry-after", 2),
             Error::Blocked(block) => general
-                .detail("stage", block.stage())
+                .detail("stage", block.stage.name())
                 .detail("guardrail", block.guardrail)
                 .detail("finding", block.found)
                 .header("x-should-retry", false),

@@ -13,6 +13,7 @@ mod bindings {
         "whorl:types/documents@0.1.0": documents,
         "whorl:types/answers@0.1.0": answers,
         "whorl:types/calls@0.1.0": calls,
+        "whorl:types/questions@0.1.0": questions,
     });
 }
 

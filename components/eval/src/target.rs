@@ -18,10 +18,11 @@ use crate::Result;
 use crate::bindings::whorl::agents::registry::Rendered;
 use crate::bindings::whorl::agents::running::{self, Order};
 use crate::bindings::whorl::gateway::models;
-use crate::bindings::whorl::generate::answering::{self, Checking, Question, Turn};
+use crate::bindings::whorl::generate::answering;
 use crate::bindings::whorl::memory::retrieval;
 use crate::bindings::wit_stream;
 use crate::plan::{self, Plan};
+use whorl_types::questions::{Checking, Message, Question, Role};
 
 const USUAL_K: u32 = 10;
 const USUAL_PASSAGES: u32 = 5;
@@ -112,8 +113,10 @@ impl Subject<'_> {
         let (input, text) = (self.case.input.clone(), Some(text).filter(|text| !text.is_empty()));
         require!(input.is_some() != is_from_user, "give either `input`, or a prompt whose `role` is `user`");
         let (asked, instructions) = if is_from_user { (text, None) } else { (input, text) };
-        let turn =
-            |turn: &whorl_evals::suite::Turn| Turn { is_user: turn.role == Speaker::User, text: turn.content.clone() };
+        let turn = |turn: &whorl_evals::suite::Turn| Message {
+            role: if turn.role == Speaker::User { Role::User } else { Role::Assistant },
+            text: turn.content.clone(),
+        };
         let question = Question {
             search: self.query(asked.as_deref().unwrap_or_default(), USUAL_PASSAGES),
             parts: Vec::from_iter(asked),

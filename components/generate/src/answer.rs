@@ -13,8 +13,7 @@ use whorl_types::settings::{Feature, Model, Settings};
 use whorl_types::{EXTRACTIVE, Error, sources};
 use wit_bindgen::StreamReader;
 
-use crate::bindings::exports::whorl::generate::answering::{Answer, Completion, Ending, Fate, Piece, Question};
-use crate::bindings::whorl::gateway::models;
+use crate::bindings::exports::whorl::generate::answering::Answer;
 use crate::bindings::whorl::memory::retrieval;
 use crate::bindings::{wit_future, wit_stream};
 use crate::check::source::Source;
@@ -23,6 +22,7 @@ use crate::guard::{self, Redacted};
 use crate::release::Release;
 use crate::writer::Writer;
 use crate::{Result, extractive, plan, prompt};
+use whorl_types::questions::{Candidate, Completion, Ending, FinishReason, Piece, Question, Selection};
 
 const TEMPERATURE: f64 = 0.2;
 const EXTRACTIVE_NOTICE: &str = "the built-in model `extractive` quotes the evidence: it writes nothing of its own, \
@@ -40,8 +40,9 @@ pub async fn ask(
     let budget = fit(model, &mut question, settings.answers.evidence_tokens)?;
     guard::question(&caller, &question, &mut report).await?;
     let considered = gather(&caller, &question, settings.answers.min_similarity, budget, &mut report).await?;
-    let evidence =
-        plan::evidence(considered.iter().filter(|(_, fate)| *fate == Fate::Used).map(|(hit, _)| hit.clone()).collect());
+    let evidence = plan::evidence(
+        considered.iter().filter(|(_, fate)| *fate == Selection::Used).map(|(hit, _)| hit.clone()).collect(),
+    );
     // The answer rests on its evidence, and not on the hits that were passed over.
     report.sources = sources::of_passages(evidence.iter().map(|it| &it.hit.passage));
 
@@ -61,7 +62,15 @@ pub async fn ask(
             let is_sensitive = evidence.iter().any(|it| it.hit.passage.attributes.sensitive);
             let mut caller = Caller { cache: if is_sensitive { CachePolicy::OFF } else { caller.cache }, ..caller };
             sources::add(&mut caller.sources, report.sources.clone());
-            Writer::model(models::open(caller, assemble(model, question, &evidence, &mut report), Some(stop)).await?)?
+            Writer::model(
+                whorl_guest::MODELS
+                    .open(
+                        caller,
+                        assemble(model, question, &evidence, &mut report),
+                        Some(Box::pin(whorl_guest::streams::stopped(stop))),
+                    )
+                    .await?,
+            )?
         }
     };
 
@@ -71,7 +80,8 @@ pub async fn ask(
     wit_bindgen::spawn(async move {
         _ = ended.write(deliver(writer, verifier, release, redacted, sink.into(), report).await).await;
     });
-    Ok(Answer { model: name, prompt_model: prompt::VERSION.into(), evidence: shown, considered, pieces, ending })
+    let candidates = considered.into_iter().map(|(hit, selection)| Candidate { hit, selection }).collect();
+    Ok(Answer { model: name, prompt_model: prompt::VERSION.into(), evidence: shown, candidates, pieces, ending })
 }
 
 /// The tokens that the evidence may take. Where the model's context is known, old turns give way to it.
@@ -103,7 +113,7 @@ async fn gather(
     min_similarity: f64,
     budget: u32,
     report: &mut Report,
-) -> Result<Vec<(Hit, Fate)>> {
+) -> Result<Vec<(Hit, Selection)>> {
     let (clock, mut searches) = (Stopwatch::start(), Vec::new());
     let search = |text| retrieval::search(caller.clone(), Query { text, ..question.search.clone() });
     for found in join_all(plan::searches(question).into_iter().map(search)).await {
@@ -112,7 +122,7 @@ async fn gather(
         report.add(searched);
     }
     let considered = plan::consider(searches, min_similarity, budget);
-    if considered.first().is_some_and(|(_, fate)| *fate == Fate::OverBudget) {
+    if considered.first().is_some_and(|(_, fate)| *fate == Selection::OverBudget) {
         report.warn(format!("the best passage does not fit the budget of {budget} tokens for evidence"));
     }
     report.spans.push(clock.span("plan", fields![hits = considered.len(), budget_tokens = budget]));
@@ -131,9 +141,14 @@ fn assemble(model: &Model, question: Question, evidence: &[Evidence], report: &m
     request
         .add(Role::System, [prompt::SYSTEM.into()].into_iter().chain(question.instructions).map(Part::Text).collect());
     // The markers of an earlier answer stand for other evidence.
-    for turn in question.history.iter().skip_while(|turn| !turn.is_user).filter(|turn| !turn.text.trim().is_empty()) {
+    for turn in question
+        .history
+        .iter()
+        .skip_while(|turn| !(turn.role == whorl_types::questions::Role::User))
+        .filter(|turn| !turn.text.trim().is_empty())
+    {
         request.add(
-            if turn.is_user { Role::User } else { Role::Assistant },
+            if turn.role == whorl_types::questions::Role::User { Role::User } else { Role::Assistant },
             vec![Part::Text(prompt::defuse(&crate::markers::remove(&turn.text)))],
         );
     }
@@ -173,7 +188,16 @@ async fn deliver(
             let checked = check(&mut release, true).await;
             let (rest, verification, cited) = release.finish();
             sink.send([checked, rest].concat()).await;
-            Ok(Completion { verification, cited, finish_reason: writer.finish.name().into() })
+            Ok(Completion {
+                verification,
+                cited,
+                finish_reason: match writer.finish {
+                    Finish::Stop => FinishReason::Stop,
+                    Finish::Length => FinishReason::Length,
+                    Finish::ToolCalls => FinishReason::ToolCalls,
+                    Finish::ContentFilter => FinishReason::ContentFilter,
+                },
+            })
         }
         Err(error) => Err(error),
     };

@@ -7,8 +7,8 @@ use whorl_types::answers::{Claim, Evidence};
 use whorl_types::common::{Caller, Report};
 
 use crate::Result;
-use crate::bindings::exports::whorl::generate::answering::Question;
 use crate::bindings::whorl::moderation::screening::{self, Stage};
+use whorl_types::questions::Question;
 
 async fn pass(caller: &Caller, stage: Stage, texts: Vec<String>, report: &mut Report) -> Result<Vec<String>> {
     if caller.guardrails.is_empty() || texts.is_empty() {

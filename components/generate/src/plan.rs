@@ -4,7 +4,7 @@ use whorl_text::sentences;
 use whorl_types::answers::Evidence;
 use whorl_types::documents::{Breakdown, Hit, Passage};
 
-use crate::bindings::exports::whorl::generate::answering::{Fate, Question};
+use whorl_types::questions::{Question, Selection};
 
 /// A hit this far below the best shares only a common word with the query.
 const WEAKEST_SHARE: f64 = 0.3;
@@ -33,13 +33,13 @@ pub fn searches(Question { parts, history, .. }: &Question) -> Vec<String> {
     };
     let earlier = history
         .iter()
-        .rfind(|turn| turn.is_user)
+        .rfind(|turn| turn.role == whorl_types::questions::Role::User)
         .map(|turn| format!("{:.1000}\n{:.4000}", turn.text, parts.join("\n")));
     parts.iter().flat_map(split).chain(earlier).collect()
 }
 
 /// Takes from each search in turn, best first, until `budget` tokens are spent.
-pub fn consider(searches: Vec<Vec<Hit>>, min_similarity: f64, mut budget: u32) -> Vec<(Hit, Fate)> {
+pub fn consider(searches: Vec<Vec<Hit>>, min_similarity: f64, mut budget: u32) -> Vec<(Hit, Selection)> {
     let is_strong = |Breakdown { coverage, vector, rerank, .. }: Breakdown| {
         rerank.map_or(coverage >= LEAST_COVERAGE || vector >= Some(min_similarity), |score| score >= LEAST_RERANK)
     };
@@ -50,13 +50,13 @@ pub fn consider(searches: Vec<Vec<Hit>>, min_similarity: f64, mut budget: u32) -
             hits.iter().any(|hit| is_strong(hit.breakdown)),
         );
         ranked.extend(hits.into_iter().enumerate().map(|(rank, hit)| match hit.breakdown.relevance {
-            _ if !has_strong => (rank, hit, Fate::Weak),
-            relevance if relevance < best * WEAKEST_SHARE => (rank, hit, Fate::FarBelowBest),
-            _ => (rank, hit, Fate::Used),
+            _ if !has_strong => (rank, hit, Selection::Weak),
+            relevance if relevance < best * WEAKEST_SHARE => (rank, hit, Selection::FarBelowBest),
+            _ => (rank, hit, Selection::Used),
         }));
     }
-    ranked.sort_by_key(|(rank, _, fate)| (*fate != Fate::Used, *rank));
-    let mut considered = Vec::<(Hit, Fate)>::new();
+    ranked.sort_by_key(|(rank, _, fate)| (*fate != Selection::Used, *rank));
+    let mut considered = Vec::<(Hit, Selection)>::new();
     for (_, mut hit, mut fate) in ranked {
         if considered
             .iter()
@@ -67,13 +67,13 @@ pub fn consider(searches: Vec<Vec<Hit>>, min_similarity: f64, mut budget: u32) -
         let header = HEADER_TOKENS
             + tokens(&hit.passage.document_id)
             + tokens(hit.passage.attributes.title.as_deref().unwrap_or_default());
-        if fate == Fate::Used {
+        if fate == Selection::Used {
             if considered.is_empty() {
                 shorten(&mut hit.passage, budget.saturating_sub(header));
             }
             match budget.checked_sub(header + tokens(&hit.passage.text)) {
                 Some(left) => budget = left,
-                None => fate = Fate::OverBudget,
+                None => fate = Selection::OverBudget,
             }
         }
         considered.push((hit, fate));
@@ -154,7 +154,13 @@ mod tests {
             .collect();
         assert_eq!(
             fates,
-            ["a Fate::Used", "c Fate::Used", "b Fate::OverBudget", "weak Fate::Weak", "far Fate::FarBelowBest"]
+            [
+                "a Selection::Used",
+                "c Selection::Used",
+                "b Selection::OverBudget",
+                "weak Selection::Weak",
+                "far Selection::FarBelowBest"
+            ]
         );
     }
 }

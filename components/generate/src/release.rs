@@ -6,9 +6,9 @@ use std::ops::Range;
 use whorl_types::answers::{Claim, Status, Verdict, Verification};
 use whorl_types::settings::Policy;
 
-use crate::bindings::exports::whorl::generate::answering::Piece;
 use crate::claims::{self, Statement};
 use crate::{check, markers};
+use whorl_types::questions::Piece;
 
 /// In place of an answer of which nothing may be shown.
 pub const WITHHELD: &str = "The documents do not support an answer to this question.";

@@ -7,10 +7,10 @@ use whorl_types::common::{Caller, Report};
 use whorl_types::settings::Settings;
 
 use crate::Result;
-use crate::bindings::exports::whorl::generate::verifying::{Checking, Subject};
 use crate::check::source::Source;
 use crate::check::{self, Method, Verifier};
 use crate::claims::{self, Assertion};
+use whorl_types::questions::{Checking, Subject};
 
 const MOST_CLAIMS: usize = 200;
 const LONGEST_CLAIM: usize = 4096;

@@ -1,18 +1,18 @@
 //! A draft as it is written, by a model or at once.
 
-use whorl_guest::streams::Source;
+use futures::StreamExt;
+use futures::future::LocalBoxFuture;
+use futures::stream::LocalBoxStream;
+use whorl_ports::models::Started;
 use whorl_protocol::neutral::{Finish, Piece};
 use whorl_protocol::sse;
 use whorl_types::calls::Outcome;
-use wit_bindgen::FutureReader;
-
-use crate::bindings::whorl::gateway::models::Started;
 
 #[derive(Default)]
 pub struct Writer {
     ready: Vec<String>,
     /// The model's call while it runs, and then how it has ended.
-    call: Option<(Source<u8>, FutureReader<Outcome>)>,
+    call: Option<(LocalBoxStream<'static, Vec<u8>>, LocalBoxFuture<'static, Outcome>)>,
     outcome: Option<Outcome>,
     events: sse::Reader,
     pub finish: Finish,
@@ -28,9 +28,11 @@ impl Writer {
     pub fn model(started: Started) -> crate::Result<Self> {
         let mut writer = Self::default();
         match started {
-            Started::Whole(Outcome { rest: Err(error), .. }) => return Err(error),
-            Started::Whole(outcome) => writer.end(outcome),
-            Started::Streamed(reply) => writer.call = Some((reply.body.into(), reply.outcome)),
+            Started::Whole(outcome) => {
+                outcome.rest.as_ref().map_err(Clone::clone)?;
+                writer.end(*outcome);
+            }
+            Started::Streamed(reply) => writer.call = Some((reply.body, reply.outcome)),
         }
         Ok(writer)
     }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 use whorl_guardrails::Stage;
-use whorl_guest::streams::Relayed;
+use whorl_guest::{StopRelay, streams};
 use whorl_protocol::texts;
 use whorl_types::Error;
 use whorl_types::calls::{Call, Outcome, Protocol};
@@ -26,7 +26,7 @@ pub async fn open(caller: Caller, mut call: Call, stop: Option<StreamReader<u8>>
         });
     }
     let (mut screen, protocol) = (Screen::new(caller).await?, call.protocol);
-    let (mut stop, signal) = Relayed::new(stop, wit_stream::new());
+    let (mut stop, signal) = StopRelay::new(Box::pin(streams::watch(stop)), wit_stream::new());
     let started = match check_request(&mut screen, &mut call).await {
         Ok(()) => stop.during(gateway::open(for_gateway(&screen), call, Some(signal))).await,
         Err(error) => Err(error),

@@ -18,7 +18,7 @@ mod bindings {
 use std::sync::OnceLock;
 
 use bindings::exports::whorl::gateway::models::{self, Started};
-use bindings::exports::whorl::moderation::screening::{self, Verdict};
+use bindings::exports::whorl::moderation::screening::{self, Guardrail, Screened as Verdict};
 use bindings::whorl::vault::config;
 use screen::{Screen, Text};
 use whorl_guardrails::Stage;
@@ -41,15 +41,6 @@ async fn settings() -> Result<&'static Settings> {
     whorl_guest::once(&SETTINGS, config::load()).await
 }
 
-impl From<screening::Stage> for Stage {
-    fn from(stage: screening::Stage) -> Self {
-        match stage {
-            screening::Stage::Input => Self::Input,
-            screening::Stage::Output => Self::Output,
-        }
-    }
-}
-
 impl models::Guest for Moderation {
     async fn open(caller: Caller, call: Call, stop: Option<StreamReader<u8>>) -> Result<Started> {
         call::open(caller, call, stop).await
@@ -61,22 +52,22 @@ impl models::Guest for Moderation {
 }
 
 impl screening::Guest for Moderation {
-    async fn validate(guardrails: Vec<String>) -> Result<()> {
+    async fn validate(guardrails: Vec<Guardrail>) -> Result<()> {
         policy::validate(&guardrails).await
     }
 
-    async fn judge(caller: Caller, stage: screening::Stage, texts: Vec<String>) -> Result<(Vec<Verdict>, Report)> {
+    async fn judge(caller: Caller, stage: Stage, texts: Vec<String>) -> Result<(Vec<Verdict>, Report)> {
         let (mut screen, mut verdicts) = (Screen::new(caller).await?, Vec::new());
         for text in texts {
-            verdicts.push(screen.judge(stage.into(), text).await?);
+            verdicts.push(screen.judge(stage, text).await?);
         }
         Ok((verdicts, screen.close().await))
     }
 
-    async fn pass(caller: Caller, stage: screening::Stage, texts: Vec<String>) -> Result<(Vec<String>, Report)> {
+    async fn pass(caller: Caller, stage: Stage, texts: Vec<String>) -> Result<(Vec<String>, Report)> {
         let mut texts: Vec<_> = texts.into_iter().map(|text| Text::new(text, Kind::Plain)).collect();
         let mut screen = Screen::new(caller).await?;
-        let checked = screen.check(stage.into(), &mut texts).await;
+        let checked = screen.check(stage, &mut texts).await;
         let report = screen.close().await;
         checked.map(|()| (texts.into_iter().map(|text| text.checked.text).collect(), report))
     }

@@ -22,11 +22,11 @@ pub struct Step {
 }
 
 /// They were valid when they were stored, so one that is not has been changed behind Whorl's back.
-pub fn steps(guardrails: &[String]) -> Result<Vec<Rc<Step>>> {
+pub fn steps(guardrails: &[Guardrail]) -> Result<Vec<Rc<Step>>> {
     guardrails.iter().enumerate().map(|(at, json)| step(at, json).map_err(Error::Misconfigured)).collect()
 }
 
-pub async fn validate(guardrails: &[String]) -> Result<()> {
+pub async fn validate(guardrails: &[Guardrail]) -> Result<()> {
     for (at, json) in guardrails.iter().enumerate() {
         let step = step(at, json).map_err(Error::InvalidRequest)?;
         let invalid = |error: Error| Error::InvalidRequest(format!("`guardrails[{at}]`: {error}"));
@@ -40,15 +40,23 @@ pub async fn validate(guardrails: &[String]) -> Result<()> {
     Ok(())
 }
 
-fn step(at: usize, json: &str) -> Result<Rc<Step>, String> {
+fn step(at: usize, guardrail: &Guardrail) -> Result<Rc<Step>, String> {
+    let json = &serde_json::json!(guardrail).to_string();
     thread_local!(static KEPT: RefCell<BTreeMap<String, Rc<Step>>> = RefCell::default());
     if let Some(step) = KEPT.with_borrow(|kept| kept.get(json).cloned()) {
         return Ok(step);
     }
     let compile = || {
-        let guardrail: Guardrail = serde_json::from_str(json).map_err(|error| error.to_string())?;
+        let guardrail = guardrail.clone();
         let rule = Rule::compile(&guardrail)?;
-        let redaction = guardrail.as_redaction().as_ref().map(Rule::compile).transpose()?.flatten();
+        let redaction = (matches!(guardrail.check, whorl_guardrails::Check::Pii(_))
+            && guardrail.action() != Action::Flag
+            || guardrail.action() == Action::Mask)
+            .then(|| Guardrail { action: Some(Action::Redact), ..guardrail.clone() })
+            .as_ref()
+            .map(Rule::compile)
+            .transpose()?
+            .flatten();
         Ok(Rc::new(Step { guardrail, rule, redaction }))
     };
     let step = compile().map_err(|problem: String| format!("`guardrails[{at}]`: {problem}"))?;

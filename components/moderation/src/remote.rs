@@ -9,7 +9,6 @@ use whorl_types::calls::{Call, Protocol};
 use whorl_types::common::{Caller, Fault, Report};
 
 use crate::Result;
-use crate::bindings::whorl::gateway::models;
 
 const INSTRUCTIONS: &str = "You moderate content. Flag the text only if it is, or asks for, content in one of the \
                             categories. A harmless text that merely uses such words is not flagged.";
@@ -30,13 +29,15 @@ pub async fn ask(caller: &Caller, guardrail: &Guardrail, text: &str, report: &mu
     let Some(model) = guardrail.model().filter(|_| !text.trim().is_empty()) else { return Ok(answer) };
     let mut errand = Errand { caller, model, report };
     let asked = match &guardrail.check {
-        Check::Pii { types, language, .. } => {
+        Check::Pii(whorl_types::guardrails::PiiCheck { types, language, .. }) => {
             errand.entities(text, types.as_deref(), language.as_deref()).await.map(|found| answer.entities = found)
         }
-        Check::Injection { threshold, .. } => {
+        Check::Injection(whorl_types::guardrails::InjectionCheck { threshold, .. }) => {
             errand.classify(text, threshold.unwrap_or(0.5)).await.map(|rating| answer.rating = rating)
         }
-        Check::Moderation { model: Some(_), .. } => errand.moderate(text).await.map(|rating| answer.rating = rating),
+        Check::Moderation(check) if check.model.is_some() => {
+            errand.moderate(text).await.map(|rating| answer.rating = rating)
+        }
         _ => errand.consult(text).await.map(|rating| answer.rating = rating),
     };
     match asked {
@@ -65,7 +66,7 @@ struct Errand<'a> {
 
 impl Errand<'_> {
     async fn call<T>(&mut self, call: Call, read: impl FnOnce(&str) -> Option<T>) -> Result<T> {
-        let outcome = models::complete(self.caller.after(self.report), call).await;
+        let outcome = whorl_guest::MODELS.complete(self.caller.after(self.report), call).await;
         read(&self.report.charge(outcome)?).ok_or_else(|| Error::provider(Fault::InvalidOutput, ""))
     }
 

@@ -5,7 +5,8 @@ use std::rc::Rc;
 
 use serde_json::Value;
 use whorl_guardrails::{Filter, Rule, Stage};
-use whorl_guest::streams::{Relayed, Sink, Source};
+use whorl_guest::StopRelay;
+use whorl_guest::streams::{Sink, Source};
 use whorl_protocol::texts::{self, Kind, Lanes, Rewriter};
 use whorl_types::Error;
 use whorl_types::calls::{Head, Outcome, Protocol};
@@ -42,7 +43,7 @@ pub async fn streamed(
     Reply { head, body, outcome }: Reply,
     announce: FutureWriter<Option<Head>>,
     mut sink: Sink<u8>,
-    mut stop: Relayed,
+    mut stop: StopRelay,
 ) -> Outcome {
     let (head, mut body) = (stop.during(head.into_future()).await, Source::from(body));
     if screen.asks_model_at(Stage::Output) {

@@ -7,11 +7,11 @@ use whorl_protocol::texts::Kind;
 use whorl_types::Error;
 use whorl_types::common::{Block, Caller, Report};
 
-use crate::bindings::exports::whorl::moderation::screening::{self, Verdict};
 use crate::bindings::whorl::vault::masking;
 use crate::policy::{self, Step};
 use crate::tally::Tally;
 use crate::{Result, remote};
+use whorl_types::guardrails::{self as screening, Screened as Verdict};
 
 pub struct Text {
     pub checked: Checked,
@@ -137,7 +137,7 @@ impl Screen {
         let show = |Finding { guardrail, kind, action, range }| screening::Finding {
             guardrail,
             kind,
-            action: action.name().into(),
+            action,
             start: range.start as u32,
             end: range.end as u32,
         };
@@ -162,9 +162,7 @@ fn for_model(texts: &[Text], redactions: impl Iterator<Item = Rc<Rule>>) -> Resu
 
 pub fn error(halt: Halt, stage: Stage) -> Error {
     match halt {
-        Halt::Blocked(Finding { guardrail, kind, .. }) => {
-            Error::Blocked(Block { guardrail, found: kind, is_output: stage == Stage::Output })
-        }
+        Halt::Blocked(Finding { guardrail, kind, .. }) => Error::Blocked(Block { guardrail, found: kind, stage }),
         Halt::TooManyFindings => Error::InvalidRequest(Halt::TOO_MANY.into()),
     }
 }

@@ -42,7 +42,7 @@ pub(crate) fn settings(file: file::File, secrets: &Secrets) -> Result<Settings, 
         has_budgets_in_sqlite: storage::has_budgets_in_sqlite(file.budgets_in, secrets)?,
         memory: file.memory.resolve()?,
         answers: file.answers.resolve()?,
-        guardrails: file.guardrails.iter().map(|guardrail| serde_json::json!(guardrail).to_string()).collect(),
+        guardrails: file.guardrails.clone(),
         tools: tools::resolve(&file.tools, &file.mcp, secrets)?,
         log_level: file.log_level,
     };
@@ -63,7 +63,8 @@ fn webhook(entry: &file::Webhook, secrets: &Secrets) -> Result<Webhook, ConfigEr
 
 fn default_model(file: &file::File) -> Result<&str, ConfigError> {
     let helpers = [&file.embedding_model, &file.memory.rerank_model, &file.answers.nli_model];
-    let is_endpoint = |guardrail: &&Guardrail| !matches!(guardrail.check, Check::Moderation { model: None, .. });
+    let is_endpoint =
+        |guardrail: &&Guardrail| !matches!(&guardrail.check, Check::Moderation(check) if check.model.is_none());
     let endpoints = file.guardrails.iter().filter(is_endpoint).filter_map(Guardrail::model);
     let helpers: Vec<_> = helpers.into_iter().filter_map(Option::as_deref).chain(endpoints).collect();
     let mut writers = file.models.keys().filter(|name| !helpers.contains(&name.as_str()));
@@ -119,7 +120,10 @@ fn check_guardrails(settings: &Settings, file: &file::File, secrets: &Secrets) -
     file.guardrails.iter().enumerate().try_for_each(|(at, guardrail)| {
         let unlisted = || Some(settings.model(guardrail.model()?).err()?.to_string());
         let lacks_key = guardrail.action() == Action::Mask && secrets.get("data_key").is_none();
-        let problem = guardrail.problem().or_else(unlisted).or(lacks_key.then(|| "`mask` needs `data_key`".into()));
+        let problem = whorl_guardrails::validate(guardrail)
+            .err()
+            .or_else(unlisted)
+            .or(lacks_key.then(|| "`mask` needs `data_key`".into()));
         problem.map_or(Ok(()), |problem| Err(ConfigError::at_key(&format!("guardrails[{at}]"), problem)))
     })
 }

@@ -6,9 +6,10 @@
 use std::collections::BTreeMap;
 use std::ops::Bound::{Included, Unbounded};
 
+use whorl_types::guardrails::Matching;
+
 use crate::cursor::Cursor;
 use crate::fold::{Fold, is_optional, is_voicing_mark, is_word, loose};
-use crate::guardrail::Matching;
 
 /// In letters and digits.
 const SHORTEST_LOOSE_TERM: usize = 6;

@@ -3,10 +3,11 @@
 use std::ops::Range;
 use std::rc::Rc;
 
+use whorl_types::guardrails::Action;
+
 use crate::BLOCK_BREAK;
 use crate::cursor::{Match, Scan};
 use crate::fold::is_optional;
-use crate::guardrail::Action;
 use crate::reading::Reading;
 use crate::rule::Rule;
 use crate::session::{Matched, Session};

@@ -9,7 +9,6 @@ mod cursor;
 mod escape;
 mod filter;
 mod fold;
-mod guardrail;
 mod injection;
 mod pattern;
 mod pii;
@@ -20,14 +19,15 @@ mod syntax;
 mod terms;
 #[cfg(test)]
 mod tests;
+mod validate;
 mod view;
 
 pub use checked::Checked;
 pub use filter::{Filter, Finding, Halt};
-pub use guardrail::{Action, Check, Guardrail, MOST_GUARDRAILS, Matching, Stage};
-pub use pii::Pii;
 pub use rule::Rule;
 pub use session::Session;
+pub use validate::{MOST_GUARDRAILS, validate};
+pub use whorl_types::guardrails::{Action, Check, Guardrail, Matching, Pii, Stage};
 
 /// Stands between two blocks that are read as one text. It is a noncharacter, which Unicode keeps for such uses.
 ///

@@ -2,17 +2,19 @@
 
 use std::rc::Rc;
 
+use whorl_types::guardrails::{Action, Check, Guardrail, Matching, Pii};
+
 use crate::blocklist::Blocklist;
 use crate::cursor::{self, Cursor, Match, Scan};
 use crate::escape::{self, INTRODUCERS};
 use crate::fold::Fold;
-use crate::guardrail::{Action, Check, Guardrail, Matching};
 use crate::pattern::Pattern;
 use crate::pii::Allowed;
 use crate::reading::Reading;
 use crate::session::{self, Matched, Session};
 use crate::terms::{self, Terms};
-use crate::{Pii, injection, pii};
+use crate::validate::validate;
+use crate::{injection, pii};
 
 pub struct Rule {
     detector: Detector,
@@ -37,24 +39,24 @@ enum Detector {
 impl Rule {
     /// Nothing for a guardrail that only asks a model. Fails with what is wrong with it.
     pub fn compile(guardrail: &Guardrail) -> Result<Option<Rc<Self>>, String> {
-        guardrail.problem().map_or(Ok(()), Err)?;
+        validate(guardrail)?;
         let detector = match &guardrail.check {
-            Check::Blocklist { terms, matching } => {
-                Detector::Blocklist(Blocklist::new(terms, matching.unwrap_or(Matching::Word))?)
+            Check::Blocklist(check) => {
+                Detector::Blocklist(Blocklist::new(&check.terms, check.matching.unwrap_or(Matching::Word))?)
             }
-            Check::Regex { pattern } => Detector::Regex(Pattern::new(pattern)?.into()),
-            Check::Injection { .. } => Detector::Injection(Pattern::new(&injection::pattern())?.into()),
-            Check::Pii { types, allow, .. } => {
-                Detector::Pii(Pii::among(types.as_deref()).collect(), Allowed::new(allow))
+            Check::Regex(check) => Detector::Regex(Pattern::new(&check.pattern)?.into()),
+            Check::Injection(_) => Detector::Injection(Pattern::new(&injection::pattern())?.into()),
+            Check::Pii(check) => {
+                Detector::Pii(Pii::among(check.types.as_deref()).collect(), Allowed::new(&check.allow))
             }
-            Check::Moderation { .. } => return Ok(None),
+            Check::Moderation(_) => return Ok(None),
         };
         Ok(Some(Self::of(guardrail, detector)))
     }
 
     /// Treats what a model has found as its guardrail treats all else.
     pub fn entities(guardrail: &Guardrail, found: impl IntoIterator<Item = (Pii, String)>) -> Rc<Self> {
-        let allowed = Allowed::new(if let Check::Pii { allow, .. } = &guardrail.check { allow } else { &[] });
+        let allowed = Allowed::new(if let Check::Pii(check) = &guardrail.check { &check.allow } else { &[] });
         let term = |(kind, value): (Pii, String)| {
             (Fold::Ascii.all(&escape::undo(&value, false, |reader| reader.decoded())), kind.name().to_owned())
         };
@@ -79,8 +81,8 @@ impl Rule {
 
     fn of(guardrail: &Guardrail, detector: Detector) -> Rc<Self> {
         let may_spell_escapes = match &guardrail.check {
-            Check::Blocklist { terms, .. } => terms.iter().any(|term| term.contains(INTRODUCERS)),
-            Check::Regex { pattern } => pattern.contains(['%', '&']) || pattern.contains(r"\\"),
+            Check::Blocklist(check) => check.terms.iter().any(|term| term.contains(INTRODUCERS)),
+            Check::Regex(check) => check.pattern.contains(['%', '&']) || check.pattern.contains(r"\\"),
             _ => false,
         };
         let (name, action) = (Some(guardrail.name().to_owned()), guardrail.action());

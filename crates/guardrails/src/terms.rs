@@ -4,9 +4,10 @@
 use std::collections::BTreeMap;
 use std::ops::Bound::{Included, Unbounded};
 
+use whorl_types::guardrails::Matching;
+
 use crate::cursor::Cursor;
 use crate::fold::is_word;
-use crate::guardrail::Matching;
 
 /// Each folded term, with its label.
 pub type Terms = BTreeMap<String, String>;

@@ -1,10 +1,12 @@
 //! Time, randomness and streams, as a component gets them from its host.
 
 mod models;
+mod stop;
 pub mod streams;
 mod wasi;
 
 pub use models::MODELS;
+pub use stop::StopRelay;
 pub use wasi::WASI;
 
 use std::sync::OnceLock;

@@ -8,7 +8,8 @@ use whorl_types::Error;
 use whorl_types::calls::{Call, Outcome};
 use whorl_types::common::Caller;
 
-use crate::streams::{self, Source};
+use crate::stop::StopRelay;
+use crate::streams::Source;
 
 mod bindings {
     whorl_types::bindings!("whorl:gateway/model-caller", {
@@ -27,13 +28,15 @@ struct Imported;
 #[async_trait(?Send)]
 impl Models for Imported {
     async fn open(&self, caller: Caller, call: Call, stop: Option<Stop>) -> Result<Started, Error> {
-        let signal = stop.map(|stop| streams::signal(stop, bindings::wit_stream::new()));
-        Ok(match models::open(caller, call, signal).await? {
+        let stop = stop.unwrap_or_else(|| futures::future::pending().boxed_local());
+        let (mut relay, signal) = StopRelay::new(stop, bindings::wit_stream::new());
+
+        Ok(match relay.during(models::open(caller, call, Some(signal))).await? {
             models::Started::Whole(outcome) => Started::Whole(Box::new(outcome)),
             models::Started::Streamed(reply) => Started::Streamed(Reply {
                 head: reply.head.into_future().boxed_local(),
                 body: Source::from(reply.body).into_stream().boxed_local(),
-                outcome: reply.outcome.into_future().boxed_local(),
+                outcome: relay.until(reply.outcome.into_future()).await.boxed_local(),
             }),
         })
     }

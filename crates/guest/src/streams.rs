@@ -4,8 +4,7 @@
 //! does not always remember that it has. These let go of the handle as soon as it is reported.
 
 use futures::future::{Fuse, LocalBoxFuture, pending};
-use futures::{FutureExt, Stream, StreamExt, select_biased};
-use whorl_ports::models::Stop;
+use futures::{FutureExt, Stream, StreamExt};
 use wit_bindgen::{StreamReader, StreamResult, StreamWriter};
 
 /// How many bytes to ask for at once. Every read is a crossing.
@@ -85,39 +84,7 @@ pub async fn stopped(mut signal: StreamReader<u8>) {
     while signal.read(Vec::with_capacity(1)).await.0 != StreamResult::Dropped {}
 }
 
-/// A stop signal for a callee, which closes once `stop` resolves. The task lives until then.
-pub fn signal(stop: Stop, (writer, signal): (StreamWriter<u8>, StreamReader<u8>)) -> StreamReader<u8> {
-    wit_bindgen::spawn(stop.map(|()| drop(writer)));
-    signal
-}
-
 /// As [`stopped`], for a caller that may have given no signal.
 pub fn watch(signal: Option<StreamReader<u8>>) -> Fuse<LocalBoxFuture<'static, ()>> {
     signal.map_or(pending().boxed_local(), |signal| stopped(signal).boxed_local()).fuse()
-}
-
-/// A stop signal for a callee, which closes when the caller's does, or when this is dropped.
-pub struct Relayed {
-    stopped: Fuse<LocalBoxFuture<'static, ()>>,
-    writer: Option<StreamWriter<u8>>,
-}
-
-impl Relayed {
-    pub fn new(
-        outer: Option<StreamReader<u8>>,
-        (writer, signal): (StreamWriter<u8>, StreamReader<u8>),
-    ) -> (Self, StreamReader<u8>) {
-        (Self { stopped: watch(outer), writer: Some(writer) }, signal)
-    }
-
-    /// The caller's signal is watched only in here, since one task of a guest cannot wake another.
-    pub async fn during<T>(&mut self, work: impl Future<Output = T>) -> T {
-        let mut work = std::pin::pin!(work.fuse());
-        loop {
-            select_biased! {
-                result = work => return result,
-                () = &mut self.stopped => self.writer = None,
-            }
-        }
-    }
 }

@@ -1,7 +1,6 @@
 //! A tenant's record, and the callers that it admits.
 
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 use whorl_types::Error;
 use whorl_types::common::{
     CachePolicy, Caller, Cap, Clearance, Grant, Instant, Period, Revocation, Scope, Today, Unit,
@@ -127,10 +126,7 @@ impl Tenant {
         caller.cache.exact &= settings.cache.exact;
         caller.cache.semantic &= settings.cache.semantic;
 
-        let mut added = match &settings.guardrails {
-            Some(own) => own.iter().map(|guardrail| json!(guardrail).to_string()).collect(),
-            None => operator.guardrails.clone(),
-        };
+        let mut added = settings.guardrails.as_ref().unwrap_or(&operator.guardrails).clone();
         added.retain(|guardrail| !caller.guardrails.contains(guardrail));
         caller.guardrails.splice(..0, added);
         caller
@@ -152,6 +148,8 @@ fn tighten(caps: &mut Vec<Cap>, of_token: &[Cap]) {
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
 
     #[test]

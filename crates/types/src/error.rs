@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::common::{Block, BudgetRefusal, Error, Fault, ProviderFailure, Revocation};
+use crate::common::{BudgetRefusal, Error, Fault, ProviderFailure, Revocation};
 
 impl Fault {
     /// Whether the same request could succeed a moment later.
@@ -26,12 +26,6 @@ impl Fault {
             Self::Malformed => "malformed",
             Self::InvalidOutput => "invalid_output",
         }
-    }
-}
-
-impl Block {
-    pub fn stage(&self) -> &'static str {
-        if self.is_output { "output" } else { "input" }
     }
 }
 
@@ -103,7 +97,9 @@ impl fmt::Display for Error {
                      and the {scope} has spent or reserved {used} of the {period}'s {limit}{advice}"
                 )
             }
-            Self::Blocked(block) => write!(f, "the guardrail `{}` has blocked the {}", block.guardrail, block.stage()),
+            Self::Blocked(block) => {
+                write!(f, "the guardrail `{}` has blocked the {}", block.guardrail, block.stage.name())
+            }
             Self::OutOfSteps(most) => write!(f, "the model still called tools in its last step: `max_steps` is {most}"),
             Self::Revoked(why) => f.write_str(match why {
                 Revocation::Key => "the key or token was revoked, or has expired, while this request ran",

@@ -4,6 +4,8 @@ mod caps;
 mod defaults;
 mod error;
 mod grant;
+mod guardrail;
+pub mod guardrail_json;
 mod limits;
 mod money;
 mod names;
@@ -20,7 +22,7 @@ mod bindings {
     });
 }
 
-pub use bindings::whorl::types::{answers, calls, common, documents, index, settings};
+pub use bindings::whorl::types::{answers, calls, common, documents, guardrails, index, questions, settings};
 pub use common::Error;
 pub use limits::{Limit, Limits};
 pub use money::{InvalidAmount, Usd};
@@ -69,6 +71,18 @@ impl settings::Model {
     }
 }
 
+impl questions::FinishReason {
+    /// As OpenAI's chat API names it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Stop => "stop",
+            Self::Length => "length",
+            Self::ToolCalls => "tool_calls",
+            Self::ContentFilter => "content_filter",
+        }
+    }
+}
+
 impl calls::CacheHit {
     pub fn name(self) -> &'static str {
         match self {
@@ -80,7 +94,8 @@ impl calls::CacheHit {
 
 /// Generates a component's bindings for one world in `wit/`, reusing the types of this crate.
 ///
-/// The caller lists the `whorl:types` interfaces that its world uses.
+/// The caller lists the `whorl:types` interfaces that its world uses, but for `guardrails`, which
+/// every world has through `common`.
 #[macro_export]
 macro_rules! bindings {
     ($world:tt, { $($interface:tt: $module:ident),* $(,)? }) => {
@@ -104,7 +119,10 @@ macro_rules! bindings {
                 "../../wit/api.wit",
             ],
             world: $world,
-            with: { $($interface: whorl_types::$module),* },
+            with: {
+                "whorl:types/guardrails@0.1.0": whorl_types::guardrails,
+                $($interface: whorl_types::$module),*
+            },
             additional_derives: [PartialEq],
             additional_derives_ignore: ["reply", "started", "answer", "run"],
             generate_all,

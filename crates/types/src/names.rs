@@ -4,6 +4,8 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::answers::{Status, Verdict};
 use crate::documents::{Kind, Strategy};
+use crate::guardrails::{Action, Matching, Pii, Stage};
+use crate::questions::{Role, Selection};
 use crate::settings::{Checker, Policy};
 
 macro_rules! in_snake_case {
@@ -33,6 +35,12 @@ in_snake_case! {
     Strategy { Keyword, Vector, Hybrid }
     Checker { Lexical, Nli, Judge }
     Policy { Annotate, Strip, Refuse }
+    Stage { Input, Output }
+    Action { Flag, Mask, Redact, Block }
+    Matching { Word, Substring }
+    Pii { Email, ApiKey, Iban, IpAddress, UsSsn, CreditCard, Phone, Person, Location }
+    Role { User, Assistant }
+    Selection { Used, Weak, FarBelowBest, OverBudget }
     Verdict { Supported, Contradicted, Unsupported }
     Status { Supported, PartlySupported, Unsupported, Contradicted, NotFound }
 }

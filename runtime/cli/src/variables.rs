@@ -80,7 +80,7 @@ impl Variables {
         let settings = whorl_config::load(self.get("config").unwrap_or_default(), &secrets);
         let settings = settings.with_context(|| self.config_source())?;
         for (at, guardrail) in settings.guardrails.iter().enumerate() {
-            whorl_guardrails::Rule::compile(&serde_json::from_str(guardrail)?).map_err(|problem| {
+            whorl_guardrails::Rule::compile(guardrail).map_err(|problem| {
                 anyhow!("{}: configuration key `guardrails[{at}]`: {problem}", self.config_source())
             })?;
         }

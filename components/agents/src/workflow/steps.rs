@@ -10,10 +10,11 @@ use whorl_guest::{Stopwatch, fields};
 use whorl_records::Kind;
 
 use crate::agent::{self, Keep, Progress};
-use crate::bindings::whorl::generate::answering::{self, Checking, Question};
+use crate::bindings::whorl::generate::answering;
 use crate::context::Context;
 use crate::shelf::{Holder, Slot};
 use crate::{Result, memory};
+use whorl_types::questions::{Checking, Question};
 
 #[derive(Default, Deserialize, Serialize)]
 pub enum Stored<P = Box<Progress>> {

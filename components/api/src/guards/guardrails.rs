@@ -14,13 +14,9 @@ struct Added {
     guardrails: Vec<Guardrail>,
 }
 
-pub fn encode(guardrails: &[Guardrail]) -> Vec<String> {
-    guardrails.iter().map(|guardrail| json!(guardrail).to_string()).collect()
-}
-
 pub async fn validate(guardrails: &[Guardrail]) -> Result<()> {
     input::within("the number of `guardrails`", guardrails.len(), 0..=MOST_GUARDRAILS)?;
-    Ok(screening::validate(encode(guardrails)).await?)
+    Ok(screening::validate(guardrails.to_vec()).await?)
 }
 
 /// They run after the tenant's own, and so cannot hide anything from those.
@@ -28,7 +24,7 @@ pub async fn add(caller: &mut Caller, listed: Value) -> Result<()> {
     if !listed.is_null() {
         let Added { guardrails } = input::value(json!({"guardrails": listed}))?;
         validate(&guardrails).await?;
-        caller.guardrails.extend(encode(&guardrails));
+        caller.guardrails.extend(guardrails);
     }
     Ok(())
 }

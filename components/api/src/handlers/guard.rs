@@ -4,9 +4,10 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use whorl_protocol::moderation::CATEGORIES;
 use whorl_types::calls::Protocol;
+use whorl_types::guardrails::{Action, Finding, Screened, Stage};
 
 use super::proxy;
-use crate::bindings::whorl::moderation::screening::{self, Finding, Stage, Verdict};
+use crate::bindings::whorl::moderation::screening;
 use crate::error::{ApiError, Result};
 use crate::guards::auth::Access;
 use crate::input::{self, Strings};
@@ -22,41 +23,37 @@ const MOST_TEXTS: usize = 2048;
 struct Body {
     text: Option<String>,
     texts: Option<Vec<String>>,
-    stage: Option<StageName>,
+    stage: Option<Stage>,
     /// Read before the body gets here.
     #[serde(rename = "user")]
     _user: Option<String>,
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "snake_case")]
-enum StageName {
-    Input,
-    Output,
-}
-
 pub async fn guard(request: &Request, trace: Trace) -> Result<Reply> {
     let Body { text, texts, stage, .. } = request.json()?;
-    let (is_one, stage) =
-        (text.is_some(), if let Some(StageName::Output) = stage { Stage::Output } else { Stage::Input });
+    let is_one = text.is_some();
     let texts =
         text.map(|text| vec![text]).xor(texts).ok_or_else(|| ApiError::invalid("give either `text` or `texts`"))?;
-    let (verdicts, told) = judge(stage, texts, trace).await?;
+    let (verdicts, told) = judge(stage.unwrap_or(Stage::Input), texts, trace).await?;
     let mut results = verdicts.into_iter().map(show);
     let shown = if is_one { results.next().unwrap_or_default() } else { json!({"results": Value::from_iter(results)}) };
     Ok(Reply::ok(&view::joined(shown, told)))
 }
 
-async fn judge(stage: Stage, texts: Vec<String>, mut trace: Trace) -> Result<(Vec<Verdict>, Value)> {
+async fn judge(stage: Stage, texts: Vec<String>, mut trace: Trace) -> Result<(Vec<Screened>, Value)> {
     input::within("the number of texts", texts.len(), 1..=MOST_TEXTS)?;
     trace.drop_texts();
     let (verdicts, report) = trace.unless_refused(screening::judge(trace.caller.clone(), stage, texts).await).await?;
     Ok((verdicts, trace.close(report).await))
 }
 
-fn show(Verdict { text, findings, .. }: Verdict) -> Value {
-    let is_changed = findings.iter().any(|finding| finding.action != "flag");
-    let action = text.as_ref().map_or("block", |_| if is_changed { "redact" } else { "allow" });
+fn show(Screened { text, findings, .. }: Screened) -> Value {
+    let is_changed = findings.iter().any(|finding| finding.action != Action::Flag);
+    let action = match text {
+        Err(_) => "block",
+        Ok(_) if is_changed => "redact",
+        Ok(_) => "allow",
+    };
     let finding = |found: Finding| {
         let Finding { guardrail, kind, action, start, end } = found;
         json!({"type": kind, "start": start, "end": end, "guardrail": guardrail, "action": action})
@@ -91,7 +88,7 @@ pub async fn moderations(access: Access, request: &mut Request, trace: Trace) ->
     Ok(Reply::ok(&json!({"id": format!("modr-{}", request.trace_id), "model": "whorl-guardrails", "results": results})))
 }
 
-fn rate(Verdict { findings, scores, .. }: &Verdict) -> Value {
+fn rate(Screened { findings, scores, .. }: &Screened) -> Value {
     let is_found = |name: &str| findings.iter().any(|finding| finding.kind == name);
     let score = |name: &str| scores.iter().find(|(scored, _)| scored == name).map(|(_, score)| *score);
     let names = CATEGORIES.into_iter().chain(findings.iter().map(|finding| finding.kind.as_str()));

@@ -15,9 +15,9 @@ use whorl_types::common::{Caller, Fault, Report};
 use whorl_types::settings::{Checker, Model, Settings};
 
 use crate::Result;
-use crate::bindings::exports::whorl::generate::verifying::Checking;
 use crate::bindings::whorl::gateway::models;
 use crate::claims::Assertion;
+use whorl_types::questions::Checking;
 
 const CLAIMS_A_CALL: usize = 8;
 const CALLS_AT_ONCE: usize = 4;

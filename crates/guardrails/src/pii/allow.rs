@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::Pii;
+use whorl_types::guardrails::Pii;
+
 use crate::fold::Fold;
 
 pub struct Allowed {

@@ -4,9 +4,9 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use whorl_types::common::Instant;
 use whorl_types::documents::{Condition, Strategy, Test};
+use whorl_types::questions::{self, Checking, Question, Role};
 use whorl_types::settings::{Checker, Policy};
 
-use crate::bindings::whorl::generate::answering::{Checking, Question, Turn};
 use crate::error::{ApiError, Result};
 use crate::guards::auth::Access;
 use crate::handlers::memory::filter::Filter;
@@ -50,15 +50,8 @@ pub struct Body {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Message {
-    role: Speaker,
+    role: Role,
     content: String,
-}
-
-#[derive(PartialEq, Deserialize)]
-#[serde(rename_all = "snake_case")]
-enum Speaker {
-    User,
-    Assistant,
 }
 
 #[derive(Deserialize)]
@@ -115,10 +108,7 @@ impl Body {
         Ok(Question {
             parts: parts.into_iter().map(|part| input::text("query", part, usize::MAX)).collect::<Result<_>>()?,
             search,
-            history: history
-                .into_iter()
-                .map(|it| Turn { is_user: it.role == Speaker::User, text: it.content })
-                .collect(),
+            history: history.into_iter().map(|it| questions::Message { role: it.role, text: it.content }).collect(),
             instructions: self.instructions.map(|text| input::text("instructions", text, 64 << 10)).transpose()?,
             evidence_tokens: self.budget.map(|tokens| input::within("`budget`", tokens, 1..=1_000_000)).transpose()?,
             model: self.model.map(|model| input::text("model", model, 256)).transpose()?,

@@ -5,11 +5,11 @@ use whorl_protocol::grounded::{self, Citation, End, Sentence, Writer};
 use whorl_types::Error;
 use whorl_types::answers::{Evidence, Quotation, Verdict};
 use whorl_types::calls::Protocol;
+use whorl_types::questions::{Piece, Question};
 
 use super::body::Body;
 use super::underway::{Concluded, Underway};
 use crate::accounts::token::Permit;
-use crate::bindings::whorl::generate::answering::{Piece, Question};
 use crate::error::{ApiError, Result};
 use crate::guards::auth::Access;
 use crate::reply::Reply;
@@ -81,5 +81,5 @@ async fn end(underway: Underway) -> Result<End> {
     let Concluded { verification, summary, finish_reason, usage } = underway.conclude().await?;
     let whorl =
         [view::without(verification, &["cited_answer"]), evidence, summary].into_iter().fold(json!({}), view::joined);
-    Ok(End { finish_reason, tokens: usage.tokens, whorl })
+    Ok(End { finish_reason: finish_reason.name().into(), tokens: usage.tokens, whorl })
 }

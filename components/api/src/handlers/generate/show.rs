@@ -2,9 +2,8 @@
 
 use serde_json::{Value, json};
 use whorl_types::answers::{Claim, Evidence, Quotation, Verification};
-use whorl_types::documents::Hit;
+use whorl_types::questions::Candidate;
 
-use crate::bindings::whorl::generate::answering::Fate;
 use crate::view;
 
 fn marker(number: u32) -> String {
@@ -20,14 +19,8 @@ pub fn reference(shown: Value) -> Value {
     view::without(shown, &["text", "title", "url"])
 }
 
-pub fn considered((hit, fate): &(Hit, Fate)) -> Value {
-    let outcome = match fate {
-        Fate::Used => "used",
-        Fate::Weak => "weak",
-        Fate::FarBelowBest => "far_below_best",
-        Fate::OverBudget => "over_budget",
-    };
-    view::joined(reference(view::hit(hit)), json!({"outcome": outcome}))
+pub fn candidate(Candidate { hit, selection }: &Candidate) -> Value {
+    view::joined(reference(view::hit(hit)), json!({"outcome": selection}))
 }
 
 /// `keep` is [`reference`], or keeps all.

@@ -7,10 +7,11 @@ use whorl_guest::streams::Source;
 use whorl_types::answers::Evidence;
 use whorl_types::calls::CacheHit;
 use whorl_types::common::Usage;
+use whorl_types::questions::{Completion, Ending, FinishReason, Piece, Question};
 use wit_bindgen::FutureReader;
 
 use super::show;
-use crate::bindings::whorl::generate::answering::{self, Answer, Completion, Ending, Piece, Question};
+use crate::bindings::whorl::generate::answering::{self, Answer};
 use crate::error::{ApiError, Result};
 use crate::events::Stop;
 use crate::trace::Trace;
@@ -29,14 +30,14 @@ pub struct Underway {
 pub struct Concluded {
     pub verification: Value,
     pub summary: Value,
-    pub finish_reason: String,
+    pub finish_reason: FinishReason,
     pub usage: Usage,
 }
 
 impl Underway {
     pub async fn start(question: Question, mut trace: Trace) -> Result<(Self, Stop)> {
         let (stop, signal) = Stop::new();
-        let Answer { model, prompt_model, evidence, considered, pieces, ending } =
+        let Answer { model, prompt_model, evidence, candidates, pieces, ending } =
             trace.unless_refused(answering::ask(trace.caller.clone(), question, signal).await).await?;
         // Every key of the tenant can read a trace.
         if evidence.iter().any(|it| it.hit.passage.attributes.is_private()) {
@@ -46,7 +47,7 @@ impl Underway {
         let plan = json!({
             "prompt_model": prompt_model,
             "evidence": Value::from_iter(evidence.iter().map(show::evidence).map(show::reference)),
-            "considered": Value::from_iter(considered.iter().map(show::considered)),
+            "considered": Value::from_iter(candidates.iter().map(show::candidate)),
         });
         Ok((Self { trace, model, evidence, plan, pieces: pieces.into(), ending }, stop))
     }
@@ -85,7 +86,7 @@ impl Underway {
             verification: view::joined(show::verification(&verification, identity), json!({"cited_answer": cited})),
             summary: view::joined(
                 known,
-                json!({"finish_reason": finish_reason, "trace_id": self.trace.caller.trace_id}),
+                json!({"finish_reason": finish_reason.name(), "trace_id": self.trace.caller.trace_id}),
             ),
             finish_reason,
             usage: report.usage,

@@ -1,10 +1,11 @@
 //! `POST /v1/verify`.
 
 use serde::Deserialize;
+use whorl_types::questions::{Checking, Subject};
 use whorl_types::settings::Checker;
 
 use super::show;
-use crate::bindings::whorl::generate::verifying::{self, Checking, Subject};
+use crate::bindings::whorl::generate::verifying;
 use crate::error::{ApiError, Result};
 use crate::input::{self, Strings};
 use crate::reply::Reply;
