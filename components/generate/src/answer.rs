@@ -63,7 +63,7 @@ pub async fn ask(
             let mut caller = Caller { cache: if is_sensitive { CachePolicy::OFF } else { caller.cache }, ..caller };
             sources::add(&mut caller.sources, report.sources.clone());
             Writer::model(
-                whorl_guest::MODELS
+                whorl_guest_models::MODELS
                     .open(
                         caller,
                         assemble(model, question, &evidence, &mut report),

@@ -66,7 +66,7 @@ struct Errand<'a> {
 
 impl Errand<'_> {
     async fn call<T>(&mut self, call: Call, read: impl FnOnce(&str) -> Option<T>) -> Result<T> {
-        let outcome = whorl_guest::MODELS.complete(self.caller.after(self.report), call).await;
+        let outcome = whorl_guest_models::MODELS.complete(self.caller.after(self.report), call).await;
         read(&self.report.charge(outcome)?).ok_or_else(|| Error::provider(Fault::InvalidOutput, ""))
     }
 

@@ -1,14 +1,18 @@
 //! The WIT types that Whorl's components share, generated once from `wit/types`.
 
+mod api_error;
+mod caller;
 mod caps;
 mod defaults;
 mod error;
 mod grant;
 mod guardrail;
 pub mod guardrail_json;
+pub mod ids;
 mod limits;
 mod money;
 mod names;
+mod record;
 mod report;
 pub mod sources;
 mod usage;
@@ -22,10 +26,18 @@ mod bindings {
     });
 }
 
-pub use bindings::whorl::types::{answers, calls, common, documents, guardrails, index, questions, settings};
+pub use api_error::ApiError;
+pub use bindings::whorl::types::{
+    access, answers, billing, calls, common, documents, guardrails, index, questions, records, routing, settings,
+    telemetry,
+};
+pub use caller::LONGEST_USER;
 pub use common::Error;
 pub use limits::{Limit, Limits};
 pub use money::{InvalidAmount, Usd};
+
+/// The result of a call between components, or between the libraries behind them.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// The built-in model that quotes the evidence.
 pub const EXTRACTIVE: &str = "extractive";
@@ -98,7 +110,7 @@ impl calls::CacheHit {
 /// every world has through `common`.
 #[macro_export]
 macro_rules! bindings {
-    ($world:tt, { $($interface:tt: $module:ident),* $(,)? }) => {
+    ($world:tt, { $($interface:tt: $module:ident),* $(,)? } $(, { $($item:tt: $type:path),* $(,)? })?) => {
         wit_bindgen::generate!({
             // A package must come after those that it uses.
             path: [
@@ -121,10 +133,11 @@ macro_rules! bindings {
             world: $world,
             with: {
                 "whorl:types/guardrails@0.1.0": whorl_types::guardrails,
-                $($interface: whorl_types::$module),*
+                $($interface: whorl_types::$module,)*
+                $($($item: $type,)*)?
             },
             additional_derives: [PartialEq],
-            additional_derives_ignore: ["reply", "started", "answer", "run"],
+            additional_derives_ignore: ["reply", "started", "answer", "run", "forwarded"],
             generate_all,
         });
     };
