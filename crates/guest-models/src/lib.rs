@@ -1,14 +1,19 @@
 //! The `models` import, as libraries take it.
+//!
+//! It is no part of `whorl-guest`, since bindings add their imports to whatever links them, and
+//! `gateway` would then import the interface that it exports.
+
+#![warn(missing_docs)]
 
 use async_trait::async_trait;
 use futures::{FutureExt, StreamExt};
+use whorl_guest::StopRelay;
+use whorl_guest::streams::Source;
 use whorl_ports::Models;
 use whorl_ports::models::{Reply, Started, Stop};
 use whorl_types::Error;
 use whorl_types::calls::{Call, Outcome};
 use whorl_types::common::Caller;
-
-use crate::streams::{self, Source};
 
 mod bindings {
     whorl_types::bindings!("whorl:gateway/model-caller", {
@@ -27,13 +32,15 @@ struct Imported;
 #[async_trait(?Send)]
 impl Models for Imported {
     async fn open(&self, caller: Caller, call: Call, stop: Option<Stop>) -> Result<Started, Error> {
-        let signal = stop.map(|stop| streams::signal(stop, bindings::wit_stream::new()));
-        Ok(match models::open(caller, call, signal).await? {
+        let stop = stop.unwrap_or_else(|| futures::future::pending().boxed_local());
+        let (mut relay, signal) = StopRelay::new(stop, bindings::wit_stream::new());
+
+        Ok(match relay.during(models::open(caller, call, Some(signal))).await? {
             models::Started::Whole(outcome) => Started::Whole(Box::new(outcome)),
             models::Started::Streamed(reply) => Started::Streamed(Reply {
                 head: reply.head.into_future().boxed_local(),
                 body: Source::from(reply.body).into_stream().boxed_local(),
-                outcome: reply.outcome.into_future().boxed_local(),
+                outcome: relay.until(reply.outcome.into_future()).await.boxed_local(),
             }),
         })
     }
