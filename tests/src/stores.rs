@@ -59,6 +59,10 @@ impl Stores {
         Some(stores)
     }
 
+    pub fn has_budgets_in_sqlite(&self) -> bool {
+        self.stated.contains("budgets_in")
+    }
+
     pub fn servers(&mut self) -> impl Iterator<Item = &mut Server> {
         self.redis.iter_mut().chain(&mut self.postgres)
     }

@@ -15,13 +15,15 @@ use whorl_types::telemetry::Served;
 use crate::bindings::whorl::store::identity;
 use crate::bindings::whorl::vault::log;
 use crate::error::Result;
-use crate::events::EventSink;
+use crate::event_writer::EventWriter;
+use crate::events::{Events, Gathered};
 use crate::guards::idempotency::{LARGEST_REPLY, Lock};
 use crate::handlers::{maintenance, metrics};
 use crate::reply::{Body, Headers, Reply};
 use crate::request::Request;
+use crate::response::BodyWriter;
 use crate::sources::Sources;
-use crate::{envelope, reply};
+use crate::{envelope, response};
 
 const RENEWAL: Duration = Duration::from_millis(LEASE_MS as u64 / 3);
 
@@ -83,34 +85,48 @@ impl Context {
     }
 
     /// Call it last in a request: a spawned task first runs when its spawner returns.
-    pub async fn answer(self, request: Request, result: Result<Reply>) -> Result<Response, ErrorCode> {
+    pub async fn answer(mut self, request: Request, result: Result<Reply>) -> Result<Response, ErrorCode> {
         // Only the operator can mend a 503.
         if let Some(outage) = result.as_ref().err().filter(|error| error.status == 503) {
             self.log(Level::Error, &outage.message, 503).await;
         }
         let Reply { status, headers, body } = result.unwrap_or_else(|error| envelope::reply(&request, error));
-        let mut all_headers = [headers.as_slice(), &self.headers].concat();
+        let (body, has_succeeded) = match body {
+            Body::Events(events) => match self.holding(events.gather()).await {
+                Gathered::Ended { events, has_succeeded } => (Body::Whole(events), has_succeeded),
+                Gathered::Running(events) => (Body::Events(events), true),
+            },
+            body => (body, status == 200),
+        };
+
+        let mut all_headers = headers.clone();
+        all_headers.append(&mut self.headers);
         if let Body::Whole(bytes) = &body {
-            self.end(status, (status == 200).then_some((&headers, bytes))).await;
-            // With a length, head and body leave together. Chunked, the body waits 44 ms for an ACK on Spin.
+            self.end(status, has_succeeded.then_some((&headers, bytes))).await;
+            // With a length, head and body leave together. Chunked, the body waits 44 ms for an ACK
+            // on Spin.
             all_headers.extend((status != 204).then(|| ("content-length".into(), bytes.len().to_string())));
         }
+
         wit_bindgen::spawn(request.upload.drain());
-        reply::send(status, all_headers, self.method == "HEAD", async move |mut writer| {
+        response::send(status, all_headers, self.method == "HEAD", async move |mut writer| {
             match body {
                 Body::Whole(bytes) => drop((writer.write_all(bytes).await, writer)),
-                Body::Events(stop, write) => {
-                    let mut sink = EventSink::new(writer, stop, self.lock.as_ref().map(|_| LARGEST_REPLY));
-                    let last = self.holding(write(&mut sink)).await;
-                    let whole = last.as_ref().ok().map(|last| [sink.recording(), last.as_bytes()].concat());
-                    self.end(status, whole.as_ref().map(|whole| (&headers, whole))).await;
-                    sink.send(last.unwrap_or_else(|failure| failure)).await;
-                }
+                Body::Events(events) | Body::Relayed(events) => self.stream(events, writer, &headers).await,
             }
             if self.operator.is_some() {
                 futures::join!(metrics::count(self.served(status)), maintenance::now_and_then());
             }
         })
+    }
+
+    /// The last events wait until the request has given back what it holds.
+    async fn stream(&self, events: Events, writer: BodyWriter, headers: &Headers) {
+        let mut writer = EventWriter::new(events, writer, self.lock.as_ref().map(|_| LARGEST_REPLY));
+        let last = self.holding(writer.write_until_last()).await;
+        let whole = last.as_ref().ok().map(|last| [writer.recording(), last.as_bytes()].concat());
+        self.end(200, whole.as_ref().map(|whole| (headers, whole))).await;
+        writer.send(last.unwrap_or_else(|failure| failure).into_bytes()).await;
     }
 
     /// `served` is the reply, if the request has succeeded.

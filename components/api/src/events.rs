@@ -1,18 +1,18 @@
-//! The sending end of server-sent events, which notices a client that leaves or stops reading.
+//! Server-sent events, as a handler makes them.
 
-use std::pin::{Pin, pin};
 use std::time::Duration;
 
-use futures::future::{Either, select};
+use futures::channel::mpsc;
+use futures::future::{Either, ready, select};
+use futures::stream::{self, LocalBoxStream};
+use futures::{SinkExt, StreamExt};
 use spin_sdk::wasip3::wit_stream;
-use whorl_protocol::sse;
+use whorl_guest::WASI;
 use wit_bindgen::{StreamReader, StreamWriter};
 
-use crate::reply::BodyWriter;
-
-const PING_INTERVAL: Duration = Duration::from_secs(1);
-/// A client that leaves one write unread for this many intervals has left. It would else keep its slot for ever.
-const PATIENCE: u32 = 60;
+/// How long, and how much, the start of a stream is gathered before its head is sent.
+const LONGEST_GATHERING: Duration = Duration::from_millis(20);
+const MOST_GATHERED: usize = 64 << 10;
 
 /// The last events of a stream that has succeeded, or of one that has failed.
 pub type LastEvents = Result<String, String>;
@@ -29,80 +29,79 @@ impl Stop {
     }
 }
 
-pub struct EventSink {
-    /// Absent once the client has left.
-    writer: Option<BodyWriter>,
-    stop: Option<Stop>,
-    /// While there is one, the work goes on without its client, who will ask for it again.
-    recording: Option<Recording>,
-    /// Outlives each wait, so that a busy stream does not pay for a new timer with every event.
-    tick: Pin<Box<dyn Future<Output = ()>>>,
-    /// A large event arrives in several reads, and a ping between them would break it.
-    is_between_events: bool,
+pub enum Output {
+    More(Vec<u8>),
+    Last(LastEvents),
 }
 
-/// Holds all events, or else more than `limit` bytes of them.
-struct Recording {
-    bytes: Vec<u8>,
-    limit: usize,
-}
-
-fn tick() -> Pin<Box<dyn Future<Output = ()>>> {
-    whorl_guest::WASI.sleep(PING_INTERVAL)
-}
+/// A handler's end of its stream.
+pub struct EventSink(mpsc::Sender<Output>);
 
 impl EventSink {
-    pub fn new(writer: BodyWriter, stop: Stop, record_up_to: Option<usize>) -> Self {
-        let recording = record_up_to.map(|limit| Recording { bytes: Vec::new(), limit });
-        Self { writer: Some(writer), stop: Some(stop), recording, tick: tick(), is_between_events: true }
+    /// Waits until the events are taken, so a slow client slows the work.
+    pub async fn send(&mut self, events: impl Into<Vec<u8>>) {
+        _ = self.0.send(Output::More(events.into())).await;
+    }
+}
+
+/// The events of a reply. The handler's work runs while they are waited for.
+pub struct Events {
+    outputs: LocalBoxStream<'static, Output>,
+    stop: Option<Stop>,
+}
+
+/// What a stream has come to in its first moment.
+pub enum Gathered {
+    Ended {
+        events: Vec<u8>,
+        has_succeeded: bool,
+    },
+    /// It still has all of its events.
+    Running(Events),
+}
+
+impl Events {
+    /// `write` runs to its end even if the client leaves, which only closes `stop`.
+    pub fn new(stop: Stop, write: impl AsyncFnOnce(&mut EventSink) -> LastEvents + 'static) -> Self {
+        let (sender, receiver) = mpsc::channel(0);
+        let work = async move {
+            let mut sink = EventSink(sender);
+            let last = write(&mut sink).await;
+            _ = sink.0.send(Output::Last(last)).await;
+        };
+        let work = stream::once(work).filter_map(|()| ready(None));
+        Self { outputs: stream::select(receiver, work).boxed_local(), stop: Some(stop) }
     }
 
-    pub fn recording(&self) -> &[u8] {
-        self.recording.as_ref().map_or(&[], |recording| &recording.bytes)
+    /// Nothing is lost if this is dropped.
+    pub async fn next(&mut self) -> Output {
+        self.outputs.next().await.unwrap_or(Output::Last(Err(String::new())))
     }
 
-    pub async fn send(&mut self, frames: impl Into<Vec<u8>>) {
-        let frames = frames.into();
-        self.is_between_events = frames.ends_with(b"\n\n");
-        if let Some(recording) = self.recording.as_mut().filter(|recording| recording.bytes.len() <= recording.limit) {
-            recording.bytes.extend(&frames);
-        }
-        self.write(frames).await;
+    /// Tells the work that nobody waits for it any more.
+    pub fn stop(&mut self) {
+        self.stop = None;
     }
 
-    async fn write(&mut self, bytes: Vec<u8>) {
-        match self.is_taken(bytes).await {
-            Some(true) => return,
-            Some(false) => self.writer = None,
-            None => self.writer.take().into_iter().for_each(BodyWriter::abort),
-        }
-        self.stop.take_if(|_| self.recording.is_none());
-    }
-
-    /// Nothing if the client neither reads nor leaves.
-    async fn is_taken(&mut self, bytes: Vec<u8>) -> Option<bool> {
-        let Some(writer) = &mut self.writer else { return Some(false) };
-        let mut write = pin!(writer.write_all(bytes));
-        for _ in 0..PATIENCE {
-            if let Either::Left((is_taken, _)) = select(write.as_mut(), self.tick.as_mut()).await {
-                return Some(is_taken);
+    /// Joins the events that come at once. Spin leaves Nagle's algorithm on, so the second of two
+    /// quick writes would wait 40 ms for an ACK.
+    pub async fn gather(mut self) -> Gathered {
+        let (mut gathered, mut deadline) = (Vec::new(), WASI.sleep(LONGEST_GATHERING));
+        while gathered.len() < MOST_GATHERED {
+            match select(self.outputs.next(), deadline.as_mut()).await {
+                Either::Left((Some(Output::More(events)), _)) => gathered.extend(events),
+                Either::Left((Some(Output::Last(last)), _)) => {
+                    let has_succeeded = last.is_ok();
+                    gathered.extend(last.unwrap_or_else(|failure| failure).into_bytes());
+                    return Gathered::Ended { events: gathered, has_succeeded };
+                }
+                Either::Left((None, _)) | Either::Right(_) => break,
             }
-            self.tick = tick();
         }
-        None
-    }
 
-    /// Waits for `work`, pinging meanwhile: a host notices a disconnect only when it writes.
-    pub async fn pinging<T>(&mut self, work: impl Future<Output = T>) -> T {
-        let mut work = pin!(work);
-        loop {
-            if let Either::Left((result, _)) = select(work.as_mut(), self.tick.as_mut()).await {
-                return result;
-            }
-            self.tick = tick();
-            if self.is_between_events {
-                self.write(sse::PING.into()).await;
-            }
+        if !gathered.is_empty() {
+            self.outputs = stream::iter([Output::More(gathered)]).chain(self.outputs).boxed_local();
         }
+        Gathered::Running(self)
     }
 }

@@ -1,12 +1,8 @@
 //! A reply, whole or streamed.
 
-use futures::future::LocalBoxFuture;
 use serde_json::Value;
-use spin_sdk::wasip3::http::types::{ErrorCode, Fields, Response};
-use spin_sdk::wasip3::{wit_future, wit_stream};
-use wit_bindgen::{FutureWriter, StreamWriter};
 
-use crate::events::{EventSink, LastEvents, Stop};
+use crate::events::{EventSink, Events, LastEvents, Stop};
 
 pub type Headers = Vec<(String, String)>;
 
@@ -18,10 +14,11 @@ pub struct Reply {
 
 pub enum Body {
     Whole(Vec<u8>),
-    Events(Stop, WriteEvents),
+    /// The first events may wait a moment for those that follow.
+    Events(Events),
+    /// A provider's events, each of which leaves at once.
+    Relayed(Events),
 }
-
-type WriteEvents = Box<dyn FnOnce(&mut EventSink) -> LocalBoxFuture<'_, LastEvents>>;
 
 impl Reply {
     pub fn whole(status: u16, headers: Headers, bytes: Vec<u8>) -> Self {
@@ -44,9 +41,13 @@ impl Reply {
         Self::json_text(body.to_string())
     }
 
-    /// Server-sent events. `write` runs to its end even if the client leaves, which closes `stop`.
+    /// Server-sent events of Whorl's own.
     pub fn events(stop: Stop, write: impl AsyncFnOnce(&mut EventSink) -> LastEvents + 'static) -> Self {
-        Self { status: 200, headers: Vec::new(), body: Body::Events(stop, Box::new(|sink| Box::pin(write(sink)))) }
+        Self::streamed(Body::Events(Events::new(stop, write)))
+    }
+
+    pub fn streamed(body: Body) -> Self {
+        Self { status: 200, headers: Vec::new(), body }
             .header("content-type", "text/event-stream")
             .header("x-accel-buffering", "no")
     }
@@ -55,42 +56,5 @@ impl Reply {
     pub fn header(mut self, name: &str, value: impl ToString) -> Self {
         self.headers.push((name.to_owned(), value.to_string()));
         self
-    }
-}
-
-/// `write` goes on after the head has been returned.
-pub fn send(
-    status: u16,
-    headers: Headers,
-    head_only: bool,
-    write: impl AsyncFnOnce(BodyWriter) + 'static,
-) -> Result<Response, ErrorCode> {
-    let headers: Vec<_> = headers.into_iter().map(|(name, value)| (name, value.into_bytes())).collect();
-    let (bytes, contents) = wit_stream::new();
-    let (ending, trailers) = wit_future::new(|| Ok(None));
-    // Before anything can fail, since `write` also gives back what the request holds.
-    wit_bindgen::spawn(async { write(BodyWriter { bytes, ending }).await });
-    let headers = Fields::from_list(&headers).map_err(|_| ErrorCode::InternalError(None))?;
-    let (response, _sent) = Response::new(headers, (!head_only).then_some(contents), trailers);
-    response.set_status_code(status).map_err(|()| ErrorCode::InternalError(None))?;
-    Ok(response)
-}
-
-/// Dropping it ends the body.
-pub struct BodyWriter {
-    bytes: StreamWriter<u8>,
-    ending: FutureWriter<Result<Option<Fields>, ErrorCode>>,
-}
-
-impl BodyWriter {
-    /// False if the client has left.
-    pub async fn write_all(&mut self, bytes: Vec<u8>) -> bool {
-        self.bytes.write_all(bytes).await.is_empty()
-    }
-
-    /// Breaks the connection, so that the client cannot take what it has for the whole.
-    pub fn abort(self) {
-        let Self { ending, .. } = self;
-        wit_bindgen::spawn(async { _ = ending.write(Err(ErrorCode::ConnectionWriteTimeout)).await });
     }
 }

@@ -21,18 +21,23 @@ pub enum Blame {
 /// A failure in the provider's own words, which may hold its key. Scrub them before anyone sees them.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Failure {
+    /// The kind of failure.
     pub fault: Fault,
+    /// The provider's words, or Whorl's. They are not yet scrubbed of secrets.
     pub detail: String,
     /// Such as `context_length_exceeded`, which apps act on.
     pub code: Option<String>,
+    /// Who has caused it.
     pub blame: Blame,
 }
 
 impl Failure {
+    /// A failure for which the provider gave no code.
     pub fn new(fault: Fault, detail: impl Into<String>) -> Self {
         Self { fault, detail: detail.into(), code: None, blame: Blame::Unclear }
     }
 
+    /// The same failure, with its cause known.
     pub fn blaming(self, blame: Blame) -> Self {
         Self { blame, ..self }
     }

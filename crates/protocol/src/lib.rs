@@ -3,6 +3,8 @@
 //! Each dialect has the same four modules: it reads and writes requests, and reads and writes
 //! replies. A call between two dialects goes through [`neutral`]. A call within one keeps its JSON.
 
+#![warn(missing_docs)]
+
 pub mod allow_list;
 mod chat;
 pub mod embeddings;
@@ -35,6 +37,13 @@ pub enum Dialect {
     Responses,
     /// Anthropic's Messages.
     Messages,
+}
+
+impl Dialect {
+    /// The field that holds the conversation.
+    fn turns_field(self) -> &'static str {
+        if self == Self::Responses { "input" } else { "messages" }
+    }
 }
 
 /// Why a request is refused before any call.

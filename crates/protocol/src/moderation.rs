@@ -26,10 +26,12 @@ pub const CATEGORIES: [&str; 13] = [
     "violence/graphic",
 ];
 
+/// What a moderation model says of one text.
 #[derive(Default)]
 pub struct Rating {
     /// Empty if the text may pass.
     pub flagged: Vec<String>,
+    /// From 0 to 1, by category.
     pub scores: Vec<(String, f64)>,
 }
 

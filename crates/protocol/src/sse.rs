@@ -17,15 +17,19 @@ const LARGEST_EVENT: NonZeroUsize = NonZeroUsize::new(16 << 20).unwrap();
 /// One event. It displays as it goes on the wire.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Frame {
+    /// Its `event` field.
     pub name: Option<String>,
+    /// Its `data` field.
     pub data: String,
 }
 
 impl Frame {
+    /// An event without a name.
     pub fn data(data: String) -> Self {
         Self { name: None, data }
     }
 
+    /// An event with a name and JSON.
     pub fn named(name: &str, data: &Value) -> Self {
         Self { name: Some(name.to_owned()), data: data.to_string() }
     }

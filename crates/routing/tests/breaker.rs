@@ -1,5 +1,7 @@
 //! The circuit breaker, on a real database.
 
+#![cfg(test)]
+
 use whorl_routing::breaker::{ask, report};
 use whorl_storage::Database;
 use whorl_storage::testing::{Now, database};

@@ -1,5 +1,7 @@
 //! The cache's store, on a real database.
 
+#![cfg(test)]
+
 use whorl_routing::cache::store::{get, put};
 use whorl_storage::Database;
 use whorl_storage::testing::{Now, caller, database};

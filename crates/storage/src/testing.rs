@@ -7,12 +7,17 @@ use std::collections::HashMap;
 
 use async_trait::async_trait;
 use rusqlite::types::Value as Native;
+use whorl_ports::System;
 use whorl_types::common::{CachePolicy, Caller, Cap, Clearance, Grant, Period, Scope, Today, Unit};
 use whorl_types::{Error, Result};
 
+use crate::backends::{Backends, Drivers, Embedded};
 use crate::key_value::Increment;
 use crate::row::Value;
 use crate::sqlite::{Sqlite, prepare_sqlite};
+
+/// Later than any test's clock gets.
+const NEXT_YEAR: i64 = 1_800_000_000_000;
 
 /// Nothing here waits, so a future is ready at once.
 pub trait Now: Future + Sized {
@@ -46,7 +51,7 @@ pub fn caller(date: &str, user: &str, caps: &[Cap]) -> Caller {
         },
         sources: Vec::new(),
         caps: caps.to_vec(),
-        today: Today { date: date.into(), day_ends_at: 1000, month_ends_at: 2000 },
+        today: Today { date: date.into(), day_ends_at: NEXT_YEAR, month_ends_at: NEXT_YEAR + 1 },
         cache: CachePolicy { exact: false, semantic: false },
         clearance: Clearance::PLAIN,
         trace_id: "t".into(),
@@ -108,4 +113,15 @@ impl Increment for MemoryCounters {
         *counter += delta;
         Ok(*counter)
     }
+}
+
+/// A new [`database`] and new counters, which last as long as the test.
+pub fn embedded() -> Embedded {
+    Embedded { database: Box::leak(Box::new(database())), counters: Box::leak(Box::<MemoryCounters>::default()) }
+}
+
+/// One instance's view of these stores, with no server beside them.
+pub fn backends(embedded: Embedded, system: &'static dyn System) -> &'static Backends {
+    let drivers = Drivers { embedded: Some(embedded), ..Drivers::default() };
+    Box::leak(Box::new(Backends::new(drivers, system).unwrap()))
 }

@@ -12,10 +12,10 @@ use crate::bindings::whorl::gateway::models::{self, Started};
 use crate::bindings::whorl::gateway::proxy::{self, Forwarded};
 use crate::envelope;
 use crate::error::{ApiError, Result};
-use crate::events::Stop;
+use crate::events::{Events, Stop};
 use crate::guards::auth::Access;
 use crate::guards::idempotency;
-use crate::reply::Reply;
+use crate::reply::{Body, Reply};
 use crate::request::Request;
 use crate::routes::{NAMESPACE_HEADER, TenantRoute};
 use crate::trace::Trace;
@@ -93,19 +93,19 @@ async fn relay(started: Started, stop: Stop, protocol: Protocol, mut trace: Opti
         let (head, rest) = (outcome.head.clone(), conclude(trace, outcome).await?);
         return Ok(announce(Reply::events(stop, async move |_| Ok(rest)), &head));
     };
-    let events = Reply::events(stop, async move |sink| {
+    let events = Events::new(stop, async move |sink| {
         let mut body = Source::from(reply.body);
-        while let Some(bytes) = sink.pinging(body.next()).await {
+        while let Some(bytes) = body.next().await {
             if let Some(trace) = &mut trace {
                 trace.add_reply(&bytes);
             }
             sink.send(bytes).await;
         }
-        let outcome = sink.pinging(reply.outcome.into_future()).await;
+        let outcome = reply.outcome.await;
         let sent = outcome.events;
         conclude(trace, outcome).await.map_err(|error| envelope::event(protocol, &error, sent))
     });
-    Ok(announce(events, &head))
+    Ok(announce(Reply::streamed(Body::Relayed(events)), &head))
 }
 
 /// Stores the trace, so that its id resolves by the time the client sees the end.

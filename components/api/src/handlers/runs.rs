@@ -29,9 +29,9 @@ pub async fn start(order: impl FnOnce(String) -> Order, request: &Request, mut t
             while let Some(bytes) = next {
                 trace.add_reply(&bytes);
                 sink.send(bytes).await;
-                next = sink.pinging(events.next()).await;
+                next = events.next().await;
             }
-            match conclude(trace, &id, sink.pinging(ending.into_future()).await).await {
+            match conclude(trace, &id, ending.await).await {
                 Ok(result) => Ok(Frame::named("done", &result).to_string()),
                 Err(error) => Err(Frame::named("error", &json!({"error": error.object()})).to_string()),
             }

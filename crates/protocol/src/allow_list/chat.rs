@@ -1,9 +1,9 @@
 //! What OpenAI's chat, embeddings and moderation APIs may be sent. The fields that one vendor adds are in
 //! the configuration's catalogue.
 
+use super::inventory::{Medium, Work};
 use super::messages::CACHE_CONTROL;
 use super::shape::{Place, object, tool, typed};
-use super::{Medium, Work};
 
 pub static REQUEST: &Place = &[object(
     "model stream n max_tokens max_completion_tokens max_output_tokens temperature top_p stop seed tool_choice \

@@ -3,7 +3,7 @@
 //! Nothing here decides what is refused. It gives a refusal its reason, and says how to reserve for a name
 //! that the operator allows.
 
-use super::Work;
+use super::inventory::Work;
 use super::shape::entry;
 
 #[derive(Clone, Copy)]

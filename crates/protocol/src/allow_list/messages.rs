@@ -1,7 +1,7 @@
 //! What Anthropic's Messages API may be sent: the SDK's types, and what Claude Code adds to them.
 
+use super::inventory::{Medium, Work};
 use super::shape::{Place, Shape, object, tool, typed};
-use super::{Medium, Work};
 
 pub static REQUEST: &Place = &[object(
     "model system stream max_tokens max_completion_tokens max_output_tokens temperature top_p top_k stop_sequences \

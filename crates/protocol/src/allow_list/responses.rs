@@ -1,8 +1,8 @@
 //! What OpenAI's Responses API may be sent: the SDK's types, and what Codex adds to them.
 
 use super::chat::{BREAKPOINT, CACHE_OPTIONS, MODERATION};
+use super::inventory::{Medium, Work};
 use super::shape::{Place, Shape, object, tool, typed};
-use super::{Medium, Work};
 
 pub static REQUEST: &Place = &[object(
     "model input instructions stream store max_output_tokens max_tokens max_completion_tokens max_tool_calls \

@@ -1,6 +1,6 @@
 //! The terms in which the allow-list is written. Several names in one string are separated by spaces.
 
-use super::{Medium, Work};
+use super::inventory::{Medium, Work};
 
 /// A position in a request, as the shapes that an object there may have.
 pub type Place = [Shape];

@@ -4,9 +4,9 @@ use serde_json::{Map, Value};
 use whorl_types::settings::Model;
 
 use super::hazards::{self, Hazard};
+use super::inventory::{Attachment, Inventory, Medium, Work};
 use super::position::Position;
 use super::shape::{Place, Shape, entry, holds, object};
-use super::{Attachment, Inventory, Medium, Work};
 use crate::json::Json;
 use crate::{Refusal, Result, refuse};
 

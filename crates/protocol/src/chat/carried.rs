@@ -49,7 +49,9 @@ pub(crate) fn interleave(details: &[Value], mut text: Vec<Part>, calls: Vec<Part
 
 /// The details of a reply that calls tools, under the id of its first call.
 pub struct Turn {
+    /// The id of the turn's first tool call, by which it is found again.
     pub call_id: String,
+    /// Its `reasoning_details`.
     pub details: Value,
 }
 
@@ -62,6 +64,7 @@ impl Turn {
             .map(|details| Self { call_id, details: details.into() })
     }
 
+    /// Puts the reasoning back into the message of a request that makes this tool call.
     pub fn restore(self, request: &mut Value) {
         let mut messages = request.list_mut("messages").iter_mut();
         if let Some(message) = messages.find(|message| bare_call(message) == Some(&self.call_id)) {

@@ -7,6 +7,13 @@ use crate::json::{Content, Fields};
 use crate::neutral::{Format, Media, MediaKind, Part, Request, Role, Source, Tool, ToolChoice};
 use crate::{Result, refuse};
 
+impl Request {
+    /// From the body of a chat completion.
+    pub fn from_chat(body: Value) -> Result<Self> {
+        read(Fields::new(String::new(), body)?, &mut Vec::new())
+    }
+}
+
 const HINTS: &[&str] =
     &["metadata", "prompt_cache_key", "prompt_cache_options", "prompt_cache_retention", "prediction", "verbosity"];
 

@@ -2,25 +2,25 @@
 
 use serde_json::{Value, json};
 
-use super::{End, Sentence, Writer};
+use super::answer::{Draft, End, Sentence};
 use crate::json::Json;
 
-fn envelope(writer: &Writer, object: &str, choices: Value) -> Value {
+fn envelope(draft: &Draft, object: &str, choices: Value) -> Value {
     json!({
-        "id": format!("chatcmpl-{}", writer.id),
+        "id": format!("chatcmpl-{}", draft.id),
         "object": object,
-        "created": writer.created,
-        "model": writer.model,
+        "created": draft.created,
+        "model": draft.model,
         "choices": choices,
     })
 }
 
-fn chunk(writer: &Writer, delta: Value, finish_reason: Option<&str>) -> Value {
-    envelope(writer, "chat.completion.chunk", json!([{"index": 0, "delta": delta, "finish_reason": finish_reason}]))
+fn chunk(draft: &Draft, delta: Value, finish_reason: Option<&str>) -> Value {
+    envelope(draft, "chat.completion.chunk", json!([{"index": 0, "delta": delta, "finish_reason": finish_reason}]))
 }
 
-fn annotations(writer: &Writer) -> Value {
-    let all = writer.sentences.iter().flat_map(Sentence::url_citations);
+fn annotations(draft: &Draft) -> Value {
+    let all = draft.sentences.iter().flat_map(Sentence::url_citations);
     all.map(|citation| json!({"type": "url_citation", "url_citation": citation})).collect()
 }
 
@@ -28,28 +28,28 @@ fn usage(End { tokens, .. }: &End) -> Value {
     json!({"prompt_tokens": tokens.prompt(), "completion_tokens": tokens.output, "total_tokens": tokens.total()})
 }
 
-pub fn start(writer: &Writer) -> Vec<Value> {
-    vec![chunk(writer, json!({"role": "assistant", "content": ""}), None)]
+pub fn start(draft: &Draft) -> Vec<Value> {
+    vec![chunk(draft, json!({"role": "assistant", "content": ""}), None)]
 }
 
-pub fn add(writer: &Writer, sentence: &Sentence) -> Vec<Value> {
-    vec![chunk(writer, json!({"content": sentence.text}), None)]
+pub fn add(draft: &Draft, sentence: &Sentence) -> Vec<Value> {
+    vec![chunk(draft, json!({"content": sentence.text}), None)]
 }
 
 /// All annotations come in one chunk, since the SDKs cannot join several lists of them.
-pub fn end(writer: &Writer, end: &End) -> Vec<Value> {
-    let mut last = chunk(writer, json!({"annotations": annotations(writer)}), Some(&end.finish_reason));
+pub fn end(draft: &Draft, end: &End) -> Vec<Value> {
+    let mut last = chunk(draft, json!({"annotations": annotations(draft)}), Some(&end.finish_reason));
     last.set("whorl", end.whorl.clone());
-    let mut counted = envelope(writer, "chat.completion.chunk", json!([]));
+    let mut counted = envelope(draft, "chat.completion.chunk", json!([]));
     counted.set("usage", usage(end));
-    [last].into_iter().chain(writer.include_usage.then_some(counted)).collect()
+    [last].into_iter().chain(draft.include_usage.then_some(counted)).collect()
 }
 
-pub fn whole(writer: &Writer, end: &End) -> Value {
+pub fn whole(draft: &Draft, end: &End) -> Value {
     let message =
-        json!({"role": "assistant", "content": writer.text(), "refusal": null, "annotations": annotations(writer)});
+        json!({"role": "assistant", "content": draft.text(), "refusal": null, "annotations": annotations(draft)});
     let mut reply = envelope(
-        writer,
+        draft,
         "chat.completion",
         json!([{"index": 0, "message": message, "finish_reason": end.finish_reason}]),
     );

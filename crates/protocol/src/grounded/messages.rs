@@ -2,12 +2,12 @@
 
 use serde_json::{Value, json};
 
-use super::{Citation, End, Sentence, Writer};
+use super::answer::{Citation, Draft, End, Sentence};
 use crate::json::Json;
 
-fn message(writer: &Writer) -> Value {
+fn message(draft: &Draft) -> Value {
     json!({
-        "id": format!("msg_{}", writer.id), "type": "message", "role": "assistant", "model": writer.model,
+        "id": format!("msg_{}", draft.id), "type": "message", "role": "assistant", "model": draft.model,
         "content": [], "stop_reason": null, "stop_sequence": null, "usage": {"input_tokens": 0, "output_tokens": 0},
     })
 }
@@ -34,12 +34,12 @@ fn usage(End { tokens, .. }: &End) -> Value {
     })
 }
 
-pub fn start(writer: &Writer) -> Vec<Value> {
-    vec![json!({"type": "message_start", "message": message(writer)})]
+pub fn start(draft: &Draft) -> Vec<Value> {
+    vec![json!({"type": "message_start", "message": message(draft)})]
 }
 
-pub fn add(writer: &Writer, sentence: &Sentence) -> Vec<Value> {
-    let index = writer.sentences.len();
+pub fn add(draft: &Draft, sentence: &Sentence) -> Vec<Value> {
+    let index = draft.sentences.len();
     let cited = sentence.citations.iter().map(|it| json!({"type": "citations_delta", "citation": citation(it)}));
     let deltas = cited.chain([json!({"type": "text_delta", "text": sentence.text})]);
     let mut events =
@@ -57,7 +57,7 @@ pub fn end(end: &End) -> Vec<Value> {
     ]
 }
 
-pub fn whole(writer: &Writer, end: &End) -> Value {
+pub fn whole(draft: &Draft, end: &End) -> Value {
     let block = |Sentence { text, citations, .. }: &Sentence| {
         json!({
             "type": "text",
@@ -65,8 +65,8 @@ pub fn whole(writer: &Writer, end: &End) -> Value {
             "citations": (!citations.is_empty()).then(|| Value::from_iter(citations.iter().map(citation))),
         })
     };
-    let mut reply = message(writer);
-    reply.set("content", Value::from_iter(writer.sentences.iter().map(block)));
+    let mut reply = message(draft);
+    reply.set("content", Value::from_iter(draft.sentences.iter().map(block)));
     reply.set("stop_reason", stop_reason(end));
     reply.set("usage", usage(end));
     reply.set("whorl", end.whorl.clone());

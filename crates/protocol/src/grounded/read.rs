@@ -33,6 +33,7 @@ const KNOWN: &[&str] = &[
     "cache_control",
 ];
 
+/// A vendor's request, as a question about documents.
 pub struct Asked {
     pub(super) dialect: Dialect,
     pub(super) include_usage: bool,
@@ -40,6 +41,7 @@ pub struct Asked {
     pub fields: Value,
 }
 
+/// Reads a request. It refuses what an answer from documents cannot honour.
 pub fn read(protocol: Protocol, body: &Value) -> Result<Asked> {
     let (dialect, turns) = match protocol {
         Protocol::Chat => (Dialect::Chat, body.at("messages")),

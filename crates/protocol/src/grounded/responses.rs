@@ -2,19 +2,19 @@
 
 use serde_json::{Value, json};
 
-use super::{End, Sentence, Writer};
+use super::answer::{Draft, End, Sentence};
 use crate::json::Json;
 
-fn response(writer: &Writer) -> Value {
+fn response(draft: &Draft) -> Value {
     json!({
-        "id": format!("resp_{}", writer.id), "object": "response", "created_at": writer.created, "model": writer.model,
+        "id": format!("resp_{}", draft.id), "object": "response", "created_at": draft.created, "model": draft.model,
         "status": "in_progress", "output": [], "parallel_tool_calls": false, "tool_choice": "none", "tools": [],
     })
 }
 
-fn item(writer: &Writer, status: &str, content: Value) -> Value {
+fn item(draft: &Draft, status: &str, content: Value) -> Value {
     json!({
-        "id": format!("msg_{}", writer.id),
+        "id": format!("msg_{}", draft.id),
         "type": "message",
         "role": "assistant",
         "status": status,
@@ -29,63 +29,63 @@ fn annotations(sentences: &[Sentence]) -> impl Iterator<Item = Value> {
     })
 }
 
-fn part(writer: &Writer) -> Value {
+fn part(draft: &Draft) -> Value {
     json!({
         "type": "output_text",
-        "text": writer.text(),
-        "annotations": Value::from_iter(annotations(&writer.sentences)),
+        "text": draft.text(),
+        "annotations": Value::from_iter(annotations(&draft.sentences)),
     })
 }
 
 /// An event about the one part of the one item.
-fn event(writer: &Writer, kind: &str, mut fields: Value) -> Value {
+fn event(draft: &Draft, kind: &str, mut fields: Value) -> Value {
     fields.set("type", format!("response.{kind}"));
-    fields.set("item_id", format!("msg_{}", writer.id));
+    fields.set("item_id", format!("msg_{}", draft.id));
     fields.set("output_index", 0);
     fields.set("content_index", 0);
     fields
 }
 
-pub fn start(writer: &Writer) -> Vec<Value> {
+pub fn start(draft: &Draft) -> Vec<Value> {
     vec![
-        json!({"type": "response.created", "response": response(writer)}),
+        json!({"type": "response.created", "response": response(draft)}),
         json!({
             "type": "response.output_item.added",
             "output_index": 0,
-            "item": item(writer, "in_progress", json!([])),
+            "item": item(draft, "in_progress", json!([])),
         }),
-        event(writer, "content_part.added", json!({"part": part(writer)})),
+        event(draft, "content_part.added", json!({"part": part(draft)})),
     ]
 }
 
-pub fn add(writer: &Writer, sentence: &Sentence) -> Vec<Value> {
-    let earlier: usize = writer.sentences.iter().map(|sentence| sentence.citations.len()).sum();
+pub fn add(draft: &Draft, sentence: &Sentence) -> Vec<Value> {
+    let earlier: usize = draft.sentences.iter().map(|sentence| sentence.citations.len()).sum();
     let added = |(index, annotation)| {
-        event(writer, "output_text.annotation.added", json!({"annotation_index": index, "annotation": annotation}))
+        event(draft, "output_text.annotation.added", json!({"annotation_index": index, "annotation": annotation}))
     };
-    let text = event(writer, "output_text.delta", json!({"delta": sentence.text, "logprobs": []}));
+    let text = event(draft, "output_text.delta", json!({"delta": sentence.text, "logprobs": []}));
     [text].into_iter().chain((earlier..).zip(annotations(std::slice::from_ref(sentence))).map(added)).collect()
 }
 
-pub fn end(writer: &Writer, end: &End) -> Vec<Value> {
-    let whole = whole(writer, end);
+pub fn end(draft: &Draft, end: &End) -> Vec<Value> {
+    let whole = whole(draft, end);
     vec![
-        event(writer, "output_text.done", json!({"text": writer.text(), "logprobs": []})),
-        event(writer, "content_part.done", json!({"part": part(writer)})),
+        event(draft, "output_text.done", json!({"text": draft.text(), "logprobs": []})),
+        event(draft, "content_part.done", json!({"part": part(draft)})),
         json!({"type": "response.output_item.done", "output_index": 0, "item": whole.list("output").first()}),
         json!({"type": format!("response.{}", whole.text("status").unwrap_or_default()), "response": whole}),
     ]
 }
 
-pub fn whole(writer: &Writer, End { finish_reason, tokens, whorl }: &End) -> Value {
+pub fn whole(draft: &Draft, End { finish_reason, tokens, whorl }: &End) -> Value {
     let reason = match finish_reason.as_str() {
         "length" => Some("max_output_tokens"),
         other => Some(other).filter(|reason| *reason == "content_filter"),
     };
-    let (mut reply, status) = (response(writer), if reason.is_some() { "incomplete" } else { "completed" });
+    let (mut reply, status) = (response(draft), if reason.is_some() { "incomplete" } else { "completed" });
     reply.set("status", status);
     reply.set("incomplete_details", reason.map(|reason| json!({"reason": reason})));
-    reply.set("output", vec![item(writer, status, json!([part(writer)]))]);
+    reply.set("output", vec![item(draft, status, json!([part(draft)]))]);
     reply.set(
         "usage",
         json!({

@@ -9,18 +9,26 @@ use crate::prepare::Tier;
 /// One step of a reply. A whole reply reads as the same events as a streamed one.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Event {
+    /// More of the answer.
     Text(String),
+    /// More of the model's reason for not answering.
     Refusal(String),
+    /// More of the model's reasoning.
     Reasoning(String),
     /// Ends the reasoning before it, or stands for reasoning that is hidden.
     Seal(Seal),
+    /// The start of a tool call.
     ToolCall {
+        /// The provider's id for the call.
         id: String,
+        /// The tool's name.
         name: String,
     },
     /// `call` counts the reply's tool calls from 0.
     Arguments {
+        /// Counts the reply's tool calls from 0.
         call: usize,
+        /// A piece of JSON text, cut anywhere.
         json: String,
     },
 }
@@ -28,10 +36,14 @@ pub enum Event {
 /// Why a model stopped.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Finish {
+    /// It was done, or wrote a stop sequence.
     #[default]
     Stop,
+    /// It reached the output limit.
     Length,
+    /// It waits for the results of tools.
     ToolCalls,
+    /// The provider's own filter stopped it.
     ContentFilter,
 }
 
@@ -50,6 +62,7 @@ impl Finish {
 /// All that a provider reports and that bears on the price.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Metered {
+    /// The provider's counts.
     pub tokens: Tokens,
     /// The part of `tokens.output` that is reasoning.
     pub reasoning: u64,
@@ -74,12 +87,17 @@ pub struct Metered {
 /// What a reply has said so far besides its content.
 #[derive(Debug, Default)]
 pub struct Progress {
+    /// The provider's id for the reply.
     pub id: String,
+    /// The model that the provider says has answered.
     pub model: String,
+    /// The provider's latest count, if it has sent one.
     pub metered: Option<Metered>,
     /// `metered` covers the whole reply, not only its beginning.
     pub metered_is_final: bool,
+    /// Why the model has stopped, once it has.
     pub finish: Option<Finish>,
+    /// The stop sequence that it wrote, if the provider names it.
     pub stop_sequence: Option<String>,
     /// The protocol's last event has come.
     pub closed: bool,
@@ -91,6 +109,7 @@ pub struct Progress {
     pub has_reasoned: bool,
     /// Bytes and pieces of output, with those that events cannot express.
     pub output_bytes: u64,
+    /// How many events have carried output.
     pub output_pieces: u64,
 }
 

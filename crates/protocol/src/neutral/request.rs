@@ -5,30 +5,45 @@ use serde_json::Value;
 
 use super::Seal;
 use crate::Dialect;
-use crate::json::{Fields, Json};
+use crate::json::Json;
 
+/// What a model is asked.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Request {
+    /// The conversation so far, system messages included.
     pub messages: Vec<Message>,
+    /// The tools that the model may call.
     pub tools: Vec<Tool>,
+    /// Absent for the provider's default.
     pub tool_choice: Option<ToolChoice>,
+    /// Whether the model may call several tools in one turn.
     pub parallel_tool_calls: Option<bool>,
+    /// Absent for free text.
     pub format: Option<Format>,
+    /// The output limit.
     pub max_tokens: Option<u64>,
+    /// The sampling temperature.
     pub temperature: Option<f64>,
+    /// The share of probability that is sampled from.
     pub top_p: Option<f64>,
+    /// Texts at which the model stops.
     pub stop: Vec<String>,
     /// `none`, `minimal`, `low`, `medium`, `high`, `xhigh` or `max`.
     pub effort: Option<String>,
+    /// The provider's class of service, which may change the price.
     pub service_tier: Option<String>,
     /// The app's name for its end user.
     pub user: Option<String>,
+    /// Whether the reply comes as events.
     pub stream: bool,
 }
 
+/// One turn of a conversation.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Message {
+    /// Who speaks.
     pub role: Role,
+    /// What they say, in order.
     pub parts: Vec<Part>,
 }
 
@@ -36,71 +51,138 @@ pub struct Message {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Role {
+    /// The app, giving instructions.
     #[serde(alias = "developer")]
     System,
+    /// The user, and the results of tools.
     User,
+    /// The model.
     Assistant,
 }
 
+/// One piece of a message.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Part {
+    /// Plain text.
     Text(String),
+    /// The model's reason for not answering.
     Refusal(String),
+    /// An image, a recording or a PDF.
     Media(Media),
-    Reasoning { text: String, seal: Option<Seal> },
-    ToolCall { id: String, name: String, arguments: String },
-    ToolResult { id: String, content: Vec<Part>, is_error: bool },
+    /// The model's reasoning in an earlier turn.
+    Reasoning {
+        /// As far as the provider has shown it.
+        text: String,
+        /// What the provider needs to take it back.
+        seal: Option<Seal>,
+    },
+    /// The model calls a tool.
+    ToolCall {
+        /// Pairs the call with its result.
+        id: String,
+        /// The tool's name.
+        name: String,
+        /// JSON text, as the model wrote it.
+        arguments: String,
+    },
+    /// What a tool has returned.
+    ToolResult {
+        /// That of the call.
+        id: String,
+        /// Text and media.
+        content: Vec<Part>,
+        /// Whether the tool has failed.
+        is_error: bool,
+    },
 }
 
+/// Something that a model reads besides text.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Media {
+    /// What it is.
     pub kind: MediaKind,
+    /// Where its bytes are.
     pub source: Source,
 }
 
+/// The kinds of media, each with what vendors say of it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum MediaKind {
-    Image { detail: Option<String> },
+    /// A picture.
+    Image {
+        /// OpenAI's `detail`, which sets its cost.
+        detail: Option<String>,
+    },
+    /// A recording.
     Audio,
-    Pdf { name: Option<String> },
+    /// A document.
+    Pdf {
+        /// The file's name.
+        name: Option<String>,
+    },
 }
 
+/// Where the bytes of a medium are.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Source {
+    /// At a URL, which the provider fetches.
     Url(String),
-    Base64 { media_type: String, data: String },
+    /// In the request.
+    Base64 {
+        /// Such as `image/png`.
+        media_type: String,
+        /// The bytes, as base64.
+        data: String,
+    },
 }
 
+/// A function that the model may call.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Tool {
+    /// What the model calls it by.
     pub name: String,
+    /// Tells the model when to call it.
     pub description: Option<String>,
+    /// The JSON Schema of its arguments.
     pub schema: Option<Value>,
+    /// Whether the provider must hold the arguments to the schema.
     pub strict: bool,
 }
 
+/// Whether the model must call a tool.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum ToolChoice {
+    /// As it sees fit.
     Auto,
+    /// It must not.
     None,
+    /// It must call some tool.
     #[serde(alias = "any")]
     Required,
+    /// It must call this one.
     Named(String),
 }
 
+/// The form that the answer must have.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Format {
+    /// Any JSON object.
     Json,
-    Schema { name: String, description: Option<String>, schema: Value, strict: bool },
+    /// JSON that fits a schema.
+    Schema {
+        /// OpenAI requires one.
+        name: String,
+        /// Tells the model what it is for.
+        description: Option<String>,
+        /// The JSON Schema.
+        schema: Value,
+        /// Whether the provider must hold the answer to it.
+        strict: bool,
+    },
 }
 
 impl Request {
-    /// From the body of a chat completion.
-    pub fn from_chat(body: Value) -> crate::Result<Self> {
-        crate::chat::read_request::read(Fields::new(String::new(), body)?, &mut Vec::new())
-    }
-
     /// Adds parts to the last message if it has this role, since some APIs need turns to alternate.
     pub fn add(&mut self, role: Role, parts: Vec<Part>) {
         match self.messages.last_mut() {
@@ -124,6 +206,7 @@ impl Request {
 }
 
 impl Role {
+    /// Its name in a request.
     pub fn name(self) -> &'static str {
         match self {
             Self::System => "system",
@@ -141,6 +224,7 @@ impl MediaKind {
 }
 
 impl Source {
+    /// Reads a URL, which may be a `data:` URL.
     pub fn from_url(url: String) -> Self {
         match url.strip_prefix("data:").and_then(|rest| rest.split_once(";base64,")) {
             Some((media_type, data)) => Self::Base64 { media_type: media_type.to_owned(), data: data.to_owned() },
@@ -156,6 +240,7 @@ impl Source {
         }
     }
 
+    /// The URL, or the bytes as a `data:` URL.
     pub fn into_url(self) -> String {
         match self {
             Self::Url(url) => url,

@@ -15,6 +15,7 @@ const PREFIX: &str = "whorl1.";
 pub struct Seal {
     /// Only a provider of this dialect can use it.
     pub origin: Dialect,
+    /// The provider's own block, as it came.
     pub data: Value,
 }
 
@@ -24,10 +25,12 @@ impl Seal {
         format!("{PREFIX}{}", URL_SAFE_NO_PAD.encode(serde_json::to_vec(&seal).unwrap_or_default()))
     }
 
+    /// Whether a text has the form of a seal's token.
     pub fn is_token(text: &str) -> bool {
         text.starts_with(PREFIX)
     }
 
+    /// The seal in a token, if it holds one.
     pub fn from_token(token: &str) -> Option<Self> {
         serde_json::from_slice(&URL_SAFE_NO_PAD.decode(token.strip_prefix(PREFIX)?).ok()?).ok()?
     }

@@ -7,22 +7,32 @@ use super::{Finish, Part, Step};
 use crate::relay::{Reply, Write};
 use crate::sse::{self, Frame};
 
+/// One event of a reply to Whorl's own components.
 #[derive(Serialize, Deserialize)]
 pub enum Piece {
+    /// More of the answer.
     Text(String),
+    /// More of the model's reasoning.
     Reasoning(String),
-    /// `call` counts the reply's tool calls from 0.
+    /// The start of a tool call.
     Call {
+        /// Counts the reply's tool calls from 0.
         call: usize,
+        /// The provider's id for the call.
         id: String,
+        /// The tool's name.
         name: String,
     },
+    /// More of a tool call's arguments.
     Arguments {
+        /// The number of the call.
         call: usize,
+        /// A piece of JSON text, cut anywhere.
         json: String,
     },
     /// The whole reply, as it must be sent back in a later turn.
     Parts(Vec<Part>),
+    /// The end of the reply.
     Finish(Finish),
 }
 

@@ -32,6 +32,7 @@ const SEARCHES_A_TOOL: u64 = 10;
 pub struct Tier {
     /// The field that chooses it, in a request and in a reply.
     pub field: &'static str,
+    /// The field's value.
     pub name: String,
 }
 
@@ -42,16 +43,22 @@ impl Tier {
     }
 }
 
+/// The most that a request can make its provider do.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Demand {
     /// The size of the request without its media. No tokeniser makes more than one token of a byte.
     pub prompt_bytes: u64,
+    /// How many images, recordings and PDFs it holds.
     pub media_count: u64,
+    /// The most tokens that its prompt can have.
     pub prompt_bound: u64,
+    /// The most tokens that its reply can have, over all choices.
     pub output_bound: u64,
     /// The part of `prompt_bound` that may be audio.
     pub audio_bound: u64,
+    /// Whether the reply may be spoken.
     pub writes_audio: bool,
+    /// Whether the reply may hold images.
     pub writes_images: bool,
     /// The searches to reserve for, or the most that a reranker may bill.
     pub searches: u64,
@@ -105,6 +112,7 @@ impl Demand {
         }
     }
 
+    /// Whether the provider is asked for work of this kind.
     pub fn asks_for(&self, work: Work) -> bool {
         self.hosted.iter().any(|hosted| hosted.work == work)
     }

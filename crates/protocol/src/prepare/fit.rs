@@ -4,7 +4,7 @@
 use serde_json::{Value, json};
 use whorl_types::settings::{Feature, Model, ProviderKind};
 
-use super::{marks, turns_field};
+use super::marks;
 use crate::chat::carried;
 use crate::json::Json;
 use crate::neutral::Seal;
@@ -104,7 +104,7 @@ fn for_chat(body: &mut Value, model: &Model) -> Result<u64> {
 /// Takes out of earlier turns what this provider cannot use, such as the seals of a provider of another dialect.
 pub fn for_replay(dialect: Dialect, mut body: Value) -> Value {
     let is_foreign = |holder: &Value, field| holder.text(field).is_some_and(Seal::is_token);
-    let Some(Value::Array(turns)) = body.get_mut(turns_field(dialect)) else { return body };
+    let Some(Value::Array(turns)) = body.get_mut(dialect.turns_field()) else { return body };
     turns.retain(|item| !is_foreign(item, "encrypted_content"));
     for turn in turns {
         // Open models give their reasoning as text. Its id could only be used to look up a stored item.

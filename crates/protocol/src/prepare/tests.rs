@@ -1,7 +1,11 @@
-use serde_json::json;
+use serde_json::{Value, json};
 use whorl_config::Secrets;
+use whorl_types::calls::Protocol;
+use whorl_types::settings::Model;
 
 use super::*;
+use crate::Dialect;
+use crate::json::Json;
 
 fn model(kind: &str, upstream: &str) -> Model {
     let config = format!(

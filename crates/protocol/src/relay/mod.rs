@@ -5,6 +5,7 @@
 //! first output, so that a failure there can be retried unseen, and all from the finish on, so that
 //! the client sees the end only when the call is charged.
 
+mod dialects;
 mod sides;
 #[cfg(test)]
 mod tests;
@@ -28,7 +29,9 @@ enum Form {
     Stream(Box<sse::Reader>),
 }
 
+/// One reply on its way from a provider to a client.
 pub struct Relay {
+    /// What has been seen of it so far.
     pub progress: Progress,
     api: Api,
     client: Client,
@@ -51,7 +54,7 @@ impl Relay {
     pub fn new(api: Api, client: Client, seed: &str, created: i64) -> Self {
         Self {
             progress: Progress { id: seed.to_owned(), model: client.upstream.clone(), ..Progress::default() },
-            reader: sides::reader(api, seed),
+            reader: dialects::reader(api, seed),
             api,
             client,
             seed: seed.to_owned(),
@@ -100,7 +103,7 @@ impl Relay {
         if let Api::Talk(dialect) = self.api
             && !(same_form && self.client.dialect == Some(dialect))
         {
-            self.writer = Some(sides::writer(&self.client));
+            self.writer = Some(dialects::writer(&self.client));
         }
         Ok(())
     }

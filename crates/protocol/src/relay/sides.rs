@@ -4,10 +4,8 @@ use serde_json::Value;
 use whorl_types::common::Fault;
 
 use crate::failure::Failure;
-use crate::neutral::{self, Event, Finish, Metered, Part, Progress, Step, Transcript};
-use crate::prepare::{Api, Client};
+use crate::neutral::{Event, Finish, Metered, Part, Progress, Step, Transcript};
 use crate::sse::Frame;
-use crate::{Dialect, chat, messages, responses, scoring};
 
 pub(crate) trait Read {
     fn whole(&mut self, reply: &mut Value, progress: &mut Progress, events: &mut Vec<Event>) -> Result<(), Failure>;
@@ -45,25 +43,5 @@ pub(crate) struct Reply<'a> {
 impl Reply<'_> {
     pub fn finish(&self) -> Finish {
         self.progress.finish.unwrap_or_default()
-    }
-}
-
-pub(super) fn reader(api: Api, seed: &str) -> Box<dyn Read> {
-    match api {
-        Api::Talk(Dialect::Chat) => Box::new(chat::read_reply::Reader::new(seed)),
-        Api::Talk(Dialect::Responses) => Box::new(responses::read_reply::Reader::default()),
-        Api::Talk(Dialect::Messages) => Box::new(messages::read_reply::Reader::default()),
-        // For embeddings it only refuses a stream: the relay reads their bytes without building a tree.
-        Api::Scoring(_) | Api::Embeddings { .. } => Box::new(scoring::Reader),
-        Api::CountTokens => Box::new(messages::read_reply::CountReader),
-    }
-}
-
-pub(super) fn writer(client: &Client) -> Box<dyn Write> {
-    match client.dialect {
-        Some(Dialect::Chat) => Box::new(chat::write_reply::Writer { include_usage: client.include_usage }),
-        Some(Dialect::Responses) => Box::new(responses::write_reply::Writer::new(client.echo.clone())),
-        Some(Dialect::Messages) => Box::new(messages::write_reply::Writer),
-        None => Box::new(neutral::Writer),
     }
 }

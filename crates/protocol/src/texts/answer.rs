@@ -9,13 +9,10 @@ use serde_json::Value;
 use whorl_guardrails::BLOCK_BREAK;
 use whorl_types::Error;
 
-use super::Kind;
 use super::blocks::without_breaks;
-use super::lanes::{Lanes, Slot, put};
+use super::location::{BlockId, Lanes, Location, put};
+use super::place::Kind;
 use crate::json::Json;
-
-/// A block's index, or its item's index and its own in that item.
-pub type BlockId = (u64, u64);
 
 #[derive(Default)]
 pub struct Answer {
@@ -30,8 +27,8 @@ pub struct Answer {
 
 struct Block {
     id: BlockId,
-    slot: Slot,
-    /// An event that adds to this block, at the slot's pointer.
+    location: Location,
+    /// An event that adds to this block, at the location's pointer.
     template: Value,
     has_ended: bool,
     /// What must follow all of its text.
@@ -65,17 +62,17 @@ impl Answer {
         self.open.back().is_some_and(|last| last.has_ended)
     }
 
-    pub fn end_block_if(&mut self, ends: impl Fn(&Slot) -> bool) {
+    pub fn end_block_if(&mut self, ends: impl Fn(&Location) -> bool) {
         if let Some(last) = self.open.back_mut() {
-            last.has_ended |= ends(&last.slot);
+            last.has_ended |= ends(&last.location);
         }
     }
 
-    /// Takes the `text` that `event` held at `slot`.
+    /// Takes the `text` that `event` held at `location`.
     pub fn push(
         &mut self,
         id: BlockId,
-        slot: Slot,
+        location: Location,
         text: &str,
         event: Value,
         lanes: &mut dyn Lanes,
@@ -87,7 +84,7 @@ impl Answer {
         }
         match self.open.back_mut().filter(|last| !last.has_ended) {
             Some(last) => last.template = event,
-            None => self.open.push_back(Block { id, slot, template: event, has_ended: false, waiting: Vec::new() }),
+            None => self.open.push_back(Block { id, location, template: event, has_ended: false, waiting: Vec::new() }),
         }
         let released = lanes.push(&self.lane(), Kind::Plain, &text, false)?;
         self.release(&released);
@@ -145,7 +142,7 @@ impl Answer {
             // An empty piece tells a client that the stream is alive, and tells Whorl when the client has gone.
             let Some(first) = self.open.front().filter(|_| !text.is_empty() || released.is_empty()) else { continue };
             let mut event = first.template.clone();
-            put(&mut event, &first.slot.pointer, text.to_owned());
+            put(&mut event, &first.location.pointer, text.to_owned());
             self.texts.entry(first.id).or_default().released += text;
             self.ready.push(event);
         }

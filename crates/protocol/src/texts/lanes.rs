@@ -5,9 +5,10 @@ use serde_json::{Value, json};
 use whorl_types::Error;
 use whorl_types::calls::Protocol;
 
-use super::answer::{Answer, BlockId};
-use super::place::{Object, Place};
-use super::{Kind, unsign, visit_reply};
+use super::answer::Answer;
+use super::location::{Lanes, Location, put};
+use super::place::{Kind, Object, Place};
+use super::walk::{unsign, visit_reply};
 use crate::json::Json;
 use crate::sse::{self, Frame};
 
@@ -15,14 +16,7 @@ use crate::sse::{self, Frame};
 const GROWING: [&str; 7] =
     ["content", "refusal", "reasoning", "reasoning_content", "reasoning_details", "tool_calls", "function_call"];
 
-pub trait Lanes {
-    /// What of a lane may be passed on now.
-    fn push(&mut self, lane: &str, kind: Kind, text: &str, has_ended: bool) -> Result<String, Error>;
-    /// For a text that comes whole, and may repeat a lane. Nothing if it stays as it is.
-    fn whole(&mut self, kind: Kind, text: &str) -> Result<Option<String>, Error>;
-    fn has_changed_reasoning(&self) -> bool;
-}
-
+/// Passes a stream's events on, with their texts as some [`Lanes`] let them through.
 pub struct Rewriter {
     protocol: Protocol,
     reader: sse::Reader,
@@ -33,24 +27,14 @@ pub struct Rewriter {
     pub events: u32,
 }
 
-/// Where an event holds a piece of a lane.
-pub(super) struct Slot {
-    lane: String,
-    /// The choice, block or item that the lane ends with.
-    group: u64,
-    kind: Kind,
-    pub pointer: String,
-    /// For the text of an answer that may come in several blocks.
-    block: Option<BlockId>,
-}
-
 struct Lane {
-    slot: Slot,
-    /// An event that adds to this lane alone, at the slot's pointer.
+    location: Location,
+    /// An event that adds to this lane alone, at the location's pointer.
     template: Value,
 }
 
 impl Rewriter {
+    /// For a stream in this protocol.
     pub fn new(protocol: Protocol) -> Self {
         Self { protocol, reader: sse::Reader::default(), open: Vec::new(), answer: Answer::default(), events: 0 }
     }
@@ -71,6 +55,7 @@ impl Rewriter {
         Ok(())
     }
 
+    /// Ends every lane that is still open, and writes what was held back of it.
     pub fn finish(&mut self, lanes: &mut dyn Lanes, out: &mut String) -> Result<(), Error> {
         let finished = self.answer.finish(lanes).and_then(|()| self.close(|_| true, lanes));
         self.write_ready(out);
@@ -78,35 +63,39 @@ impl Rewriter {
     }
 
     fn rewrite(&mut self, mut event: Value, lanes: &mut dyn Lanes) -> Result<(), Error> {
-        let (protocol, slots) = (self.protocol, slots(self.protocol, &event));
-        let is_here = |open: &Slot| slots.iter().any(|slot| slot.lane == open.lane);
-        let has_ended = |open: &Slot| !is_here(open) && ends(protocol, &event, open, &slots);
+        let (protocol, locations) = (self.protocol, locations(self.protocol, &event));
+        let is_here = |open: &Location| locations.iter().any(|location| location.lane == open.lane);
+        let has_ended = |open: &Location| !is_here(open) && ends(protocol, &event, open, &locations);
         self.answer.end_block_if(has_ended);
-        if self.answer.is_between_blocks() && leaves_the_answer(&event, &slots) {
+        if self.answer.is_between_blocks() && leaves_the_answer(&event, &locations) {
             self.answer.finish(lanes)?;
         }
         self.close(has_ended, lanes)?;
 
         // The pieces are taken out, so that the rest of the event can be read as whole texts.
-        let take = |slot: Slot| (event.pointer_mut(&slot.pointer).map(Value::take).unwrap_or_default(), slot);
-        let pieces: Vec<_> = slots.into_iter().map(take).collect();
+        let take =
+            |location: Location| (event.pointer_mut(&location.pointer).map(Value::take).unwrap_or_default(), location);
+        let pieces: Vec<_> = locations.into_iter().map(take).collect();
         let (repeats, mut failure) = (self.answer.take_repeats(&mut event), Ok(()));
         visit_reply(&mut event, &mut |text, kind| lanes.whole(kind, text).map_err(|it| failure = Err(it)).ok()?);
         failure?;
 
         let is_one_piece = pieces.len() == 1;
-        for (text, slot) in pieces {
+        for (text, location) in pieces {
             let text = text.as_str().unwrap_or_default();
-            let is_open = self.open.iter().any(|open| open.slot.lane == slot.lane);
-            if let Some(block) = slot.block.filter(|block| is_one_piece && !is_open && self.answer.goes_on_in(*block)) {
-                return self.answer.push(block, slot, text, event, lanes);
+            let is_open = self.open.iter().any(|open| open.location.lane == location.lane);
+            if let Some(block) =
+                location.block.filter(|block| is_one_piece && !is_open && self.answer.goes_on_in(*block))
+            {
+                return self.answer.push(block, location, text, event, lanes);
             }
-            let has_ended = ends(protocol, &event, &slot, &[]);
-            let (pointer, released) = (slot.pointer.clone(), lanes.push(&slot.lane, slot.kind, text, has_ended)?);
+            let has_ended = ends(protocol, &event, &location, &[]);
+            let (pointer, released) =
+                (location.pointer.clone(), lanes.push(&location.lane, location.kind, text, has_ended)?);
             if has_ended {
-                self.open.retain(|open| open.slot.lane != slot.lane);
+                self.open.retain(|open| open.location.lane != location.lane);
             } else if !is_open {
-                self.open.push(Lane::new(protocol, &event, slot));
+                self.open.push(Lane::new(protocol, &event, location));
             }
             put(&mut event, &pointer, released);
         }
@@ -117,11 +106,12 @@ impl Rewriter {
         Ok(())
     }
 
-    fn close(&mut self, ends: impl Fn(&Slot) -> bool, lanes: &mut dyn Lanes) -> Result<(), Error> {
-        for Lane { slot, mut template } in self.open.extract_if(.., |open| ends(&open.slot)).collect::<Vec<_>>() {
-            let tail = lanes.push(&slot.lane, slot.kind, "", true)?;
+    fn close(&mut self, ends: impl Fn(&Location) -> bool, lanes: &mut dyn Lanes) -> Result<(), Error> {
+        for Lane { location, mut template } in self.open.extract_if(.., |open| ends(&open.location)).collect::<Vec<_>>()
+        {
+            let tail = lanes.push(&location.lane, location.kind, "", true)?;
             if !tail.is_empty() {
-                put(&mut template, &slot.pointer, tail);
+                put(&mut template, &location.pointer, tail);
                 self.answer.pass(template, Vec::new());
             }
         }
@@ -148,20 +138,16 @@ impl Rewriter {
     }
 }
 
-pub(super) fn put(event: &mut Value, pointer: &str, text: String) {
-    event.pointer_mut(pointer).into_iter().zip([text]).for_each(|(place, text)| *place = text.into());
-}
-
-fn slots(protocol: Protocol, event: &Value) -> Vec<Slot> {
+fn locations(protocol: Protocol, event: &Value) -> Vec<Location> {
     let one = |pointer: &str, group: Option<u64>, part: String, is_reasoning: bool| {
         let (group, kind) = (group.unwrap_or(0), if is_reasoning { Kind::Reasoning } else { Kind::Plain });
         event.pointer(pointer)?.as_str()?;
         let is_answer = pointer == "/delta/text" || event.kind() == "response.output_text.delta";
         let block = is_answer.then(|| (group, event.count("content_index").unwrap_or(0)));
-        Some(Slot { lane: format!("{group}{pointer}{part}"), group, kind, pointer: pointer.to_owned(), block })
+        Some(Location { lane: format!("{group}{pointer}{part}"), group, kind, pointer: pointer.to_owned(), block })
     };
     match protocol {
-        Protocol::Chat => chat_slots(event),
+        Protocol::Chat => chat_locations(event),
         Protocol::Messages => ["/delta/text", "/delta/thinking", "/delta/partial_json"]
             .into_iter()
             .filter_map(|pointer| one(pointer, event.count("index"), String::new(), pointer.ends_with("thinking")))
@@ -177,30 +163,30 @@ fn slots(protocol: Protocol, event: &Value) -> Vec<Slot> {
     }
 }
 
-fn chat_slots(event: &Value) -> Vec<Slot> {
+fn chat_locations(event: &Value) -> Vec<Location> {
     let mut found = Vec::new();
     for (at, choice) in event.list("choices").iter().enumerate() {
         let (group, delta) = (choice.count("index").unwrap_or(0), choice.at("delta"));
         let pointer = format!("/choices/{at}/delta");
-        let root = Slot { lane: group.to_string(), group, kind: Kind::Plain, pointer, block: None };
+        let root = Location { lane: group.to_string(), group, kind: Kind::Plain, pointer, block: None };
         descend(delta, Place::Item, &root, &|field| GROWING.contains(&field), &mut found);
     }
     found
 }
 
-fn descend(value: &Value, place: Place, at: &Slot, is_wanted: &dyn Fn(&str) -> bool, found: &mut Vec<Slot>) {
-    let below = |step: &str, name: &str, kind| Slot {
+fn descend(value: &Value, place: Place, at: &Location, is_wanted: &dyn Fn(&str) -> bool, found: &mut Vec<Location>) {
+    let below = |step: &str, name: &str, kind| Location {
         lane: format!("{}/{name}", at.lane),
         pointer: format!("{}/{step}", at.pointer),
         group: at.group,
         kind,
         block: None,
     };
-    let mut follow = |inner: &Value, place: Place, slot: Slot| match inner {
+    let mut follow = |inner: &Value, place: Place, location: Location| match inner {
         // These come whole, and are read with the rest of the event.
         _ if matches!(place, Place::Identifier | Place::Media) => {}
-        Value::String(text) => found.extend((!text.is_empty()).then_some(slot)),
-        _ => descend(inner, place, &slot, &|field| !field.contains(['/', '~']), found),
+        Value::String(text) => found.extend((!text.is_empty()).then_some(location)),
+        _ => descend(inner, place, &location, &|field| !field.contains(['/', '~']), found),
     };
     match value {
         Value::Array(items) => items.iter().enumerate().for_each(|(step, item)| {
@@ -218,18 +204,22 @@ fn descend(value: &Value, place: Place, at: &Slot, is_wanted: &dyn Fn(&str) -> b
 }
 
 /// Whether an event that follows a block of text shows that no other is adjacent to it.
-fn leaves_the_answer(event: &Value, slots: &[Slot]) -> bool {
+fn leaves_the_answer(event: &Value, locations: &[Location]) -> bool {
     match event.kind() {
         "content_block_start" => event.at("content_block").kind() != "text",
         "response.output_item.added" => event.at("item").kind() != "message",
         "response.content_part.added" => event.at("part").kind() != "output_text",
-        kind => kind.starts_with("message_") || event.has("response") || slots.iter().any(|slot| slot.block.is_none()),
+        kind => {
+            kind.starts_with("message_")
+                || event.has("response")
+                || locations.iter().any(|location| location.block.is_none())
+        }
     }
 }
 
-/// Whether nothing can be added to a lane after this event. `others` are the slots that the event has.
-fn ends(protocol: Protocol, event: &Value, lane: &Slot, others: &[Slot]) -> bool {
-    let is_over = |other: &Slot| other.group == lane.group && other.kind == Kind::Plain;
+/// Whether nothing can be added to a lane after this event. `others` are the locations that the event has.
+fn ends(protocol: Protocol, event: &Value, lane: &Location, others: &[Location]) -> bool {
+    let is_over = |other: &Location| other.group == lane.group && other.kind == Kind::Plain;
     let has_moved_on = lane.kind == Kind::Reasoning && others.iter().any(is_over);
     match protocol {
         Protocol::Chat => {
@@ -253,18 +243,18 @@ fn ends(protocol: Protocol, event: &Value, lane: &Slot, others: &[Slot]) -> bool
 }
 
 impl Lane {
-    fn new(protocol: Protocol, event: &Value, slot: Slot) -> Self {
+    fn new(protocol: Protocol, event: &Value, location: Location) -> Self {
         if protocol != Protocol::Chat {
-            return Self { slot, template: event.clone() };
+            return Self { location, template: event.clone() };
         }
-        let steps: Vec<_> = slot.pointer.split('/').skip(1).collect();
+        let steps: Vec<_> = location.pointer.split('/').skip(1).collect();
         let mut template = pruned(event, &steps);
         for field in ["id", "object", "created", "model"] {
             template.set(field, event.at(field).clone());
         }
         let pointer =
             steps.iter().map(|step| if step.parse::<usize>().is_ok() { "/0".into() } else { format!("/{step}") });
-        Self { slot: Slot { pointer: pointer.collect(), ..slot }, template }
+        Self { location: Location { pointer: pointer.collect(), ..location }, template }
     }
 }
 

@@ -4,7 +4,7 @@ use base64::Engine;
 use base64::alphabet;
 use base64::engine::general_purpose::{GeneralPurpose, NO_PAD, STANDARD};
 
-use super::place::Place;
+use super::place::{Place, is_binary};
 
 /// `%PDF` in base64, as far as that is the same for every file.
 const PDF: &str = "JVBER";
@@ -17,10 +17,6 @@ pub struct Inline<'a> {
     header: &'a str,
     base64: &'a str,
     is_binary: bool,
-}
-
-pub fn is_binary(media_type: &str) -> bool {
-    ["image/", "audio/", "video/", "application/pdf"].iter().any(|start| media_type.starts_with(start))
 }
 
 impl<'a> Inline<'a> {

@@ -5,8 +5,16 @@
 
 use serde_json::{Map, Value};
 
-use super::Kind;
 use crate::carried;
+
+/// What a text is to the conversation.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    /// Anything but reasoning.
+    Plain,
+    /// A model's reasoning, which its provider may have signed.
+    Reasoning,
+}
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Place {
@@ -70,7 +78,7 @@ impl Object {
             kind: if is_reasoning { Kind::Reasoning } else { outer },
             tag,
             is_message: fields.contains_key("role"),
-            has_binary_type: text("media_type").is_some_and(super::media::is_binary),
+            has_binary_type: text("media_type").is_some_and(is_binary),
         }
     }
 
@@ -295,4 +303,8 @@ const ITEM_FIELDS: [&str; 12] = [
 pub fn is_identifier(string: &str) -> bool {
     string.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-.:/+=#$|".contains(&byte))
         && string.bytes().any(|byte| byte.is_ascii_alphabetic())
+}
+
+pub fn is_binary(media_type: &str) -> bool {
+    ["image/", "audio/", "video/", "application/pdf"].iter().any(|start| media_type.starts_with(start))
 }

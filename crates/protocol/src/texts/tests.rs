@@ -3,12 +3,13 @@ use std::rc::Rc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use proptest::prelude::*;
-use serde_json::json;
+use serde_json::{Value, json};
 use whorl_guardrails::{Filter, Rule, Session};
 use whorl_types::Error;
 use whorl_types::calls::Protocol;
 
 use super::*;
+use crate::json::Json;
 
 const ADDRESS: &str = "wren@example.com";
 

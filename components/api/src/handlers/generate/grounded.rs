@@ -44,10 +44,10 @@ pub async fn answer(access: Access, protocol: Protocol, request: &Request, trace
     let reply = if streamed {
         Reply::events(stop, async move |sink| {
             sink.send(writer.start()).await;
-            while let Some(pieces) = sink.pinging(underway.next()).await {
+            while let Some(pieces) = underway.next().await {
                 sink.send(add(&mut writer, pieces, &underway.evidence)).await;
             }
-            let ended = sink.pinging(end(underway)).await;
+            let ended = end(underway).await;
             ended.map(|end| writer.end(&end)).map_err(|error| envelope::event(protocol, &error, writer.events))
         })
     } else {

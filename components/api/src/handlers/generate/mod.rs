@@ -36,11 +36,11 @@ pub async fn answer(access: Access, request: &Request, trace: Trace) -> Result<R
 
 async fn stream(mut underway: Underway, sink: &mut EventSink) -> LastEvents {
     sink.send(event("evidence", &json!({"evidence": underway.shown_evidence()}))).await;
-    while let Some(pieces) = sink.pinging(underway.next()).await {
+    while let Some(pieces) = underway.next().await {
         sink.send(pieces.iter().map(|piece| event("chunk", &json!({"text": piece.text}))).collect::<String>()).await;
     }
     let trace_id = underway.trace.caller.trace_id.clone();
-    match sink.pinging(underway.conclude()).await {
+    match underway.conclude().await {
         Ok(Concluded { verification, summary, .. }) => {
             Ok(event("verification", &verification) + &event("done", &summary))
         }
