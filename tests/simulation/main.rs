@@ -19,7 +19,7 @@ use whorl_storage::testing::{caller, cap};
 use whorl_testing::Simulated;
 use whorl_types::Error;
 use whorl_types::billing::{Estimate, Selection};
-use whorl_types::common::{Amount, Caller, Cap, Period, Reservation, Scope, Tokens, Unit, Usage};
+use whorl_types::common::{Amount, Caller, Cap, Origin, Period, Reservation, Scope, Tokens, Unit, Usage};
 
 const SEEDS: u64 = 4;
 const CLIENTS: u64 = 3;
@@ -70,7 +70,7 @@ struct Seen {
 
 /// What the provider knows of a call.
 struct Served {
-    trace_id: String,
+    origin: Origin,
     tokens: u64,
 }
 
@@ -119,8 +119,8 @@ impl World {
         let all = Selection { tenant: Some(run.tenant()), first_day: "0".into(), last_day: "9".into() };
         let rows = auditor.system.run(ledger.journal.events(&all, self.last_row, 1000)).unwrap();
         self.last_row = rows.last().map_or(self.last_row, |row| row.id);
-        for Served { trace_id, tokens } in run.served.lock().unwrap().iter() {
-            let its = rows.iter().filter(|row| row.origin.trace_id == *trace_id);
+        for Served { origin, tokens } in run.served.lock().unwrap().iter() {
+            let its = rows.iter().filter(|row| row.origin == *origin);
             let charged: Vec<_> = its.map(|row| row.usage.tokens.total()).collect();
             assert!(matches!(charged[..], [one] if one >= *tokens), "{history}: {tokens} charged as {charged:?}");
             self.seen.served += 1;
@@ -159,7 +159,7 @@ impl Run {
             };
 
             scheduler::step();
-            self.served.lock().unwrap().push(Served { trace_id: caller.trace_id, tokens });
+            self.served.lock().unwrap().push(Served { origin: reservation.origin.clone(), tokens });
             node.settle(&reservation, tokens);
         }
     }

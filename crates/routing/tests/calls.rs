@@ -107,7 +107,7 @@ fn the_short_way_declines_all_that_needs_more_than_a_model() {
     for field in ["guardrails", "prompt", "namespace", "namespaces", "whorl"] {
         assert_eq!(trips(anyone(), chat(field, "x".into()), &[]), ["declined"], "{field}");
     }
-    let operator = whorl_config::load("guardrails = [{ type = \"pii\" }]", &whorl_config::Secrets::default());
+    let operator = whorl_config::load("guardrails = [{ kind = \"pii\" }]", &whorl_config::Secrets::default());
     let guarded = Caller { guardrails: operator.unwrap().guardrails, ..anyone() };
     assert_eq!(trips(guarded, chat("n", 1.into()), &[]), ["declined"]);
 }
