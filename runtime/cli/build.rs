@@ -1,35 +1,72 @@
-//! Puts the composed app inside release builds. Debug builds load the file that xtask leaves.
+//! Compresses the composed app for release builds to embed. Others load the file that xtask leaves.
 
-use std::env;
-use std::path::PathBuf;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, io};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
+use flate2::Compression;
+use flate2::write::GzEncoder;
 
-/// xtask sets it to an app that it has composed already.
+/// xtask sets it to a folder in which it has composed the app already.
 const PREBUILT: &str = "WHORL_COMPOSED_APP";
+const BUILDS: [&str; 2] = ["whorl.wasm", "whorl-portable.wasm"];
+
+/// What cargo sets for a build script, and would carry the host's flags into the inner build.
+const HOST_BUILD_VARIABLES: [&str; 4] =
+    ["CARGO_ENCODED_RUSTFLAGS", "RUSTFLAGS", "RUSTC_WORKSPACE_WRAPPER", "CARGO_BUILD_TARGET"];
 
 fn main() -> Result<()> {
+    let root = folder("CARGO_MANIFEST_DIR")?.join("../..");
     println!("cargo::rustc-check-cfg=cfg(embedded_app)");
-    println!("cargo::rerun-if-env-changed={PREBUILT}");
-    let app = if env::var("PROFILE")? == "release" {
-        println!("cargo::rustc-cfg=embedded_app");
-        env::var_os(PREBUILT).map_or_else(compose, |path| Ok(path.into()))?
-    } else {
-        whorl_compose::app_path()
-    };
-    println!("cargo::rustc-env=WHORL_APP={}", app.display());
-    println!("cargo::rustc-env=WHORL_PORTABLE_APP={}", whorl_compose::portable(&app).display());
     println!("cargo::rerun-if-changed=../../fixtures/help-centre");
-    Ok(())
+    // The profile `quick` inherits from `release`, and goes by its name here.
+    if env::var("PROFILE")? != "release" || env::var("OPT_LEVEL")? == "0" {
+        return Ok(());
+    }
+
+    println!("cargo::rustc-cfg=embedded_app");
+    println!("cargo::rerun-if-env-changed={PREBUILT}");
+    let out = folder("OUT_DIR")?;
+    let composed = match folder(PREBUILT) {
+        Ok(prebuilt) => {
+            for build in BUILDS {
+                println!("cargo::rerun-if-changed={}", prebuilt.join(build).display());
+            }
+            prebuilt
+        }
+        Err(_) => compose(&root, &out)?,
+    };
+    BUILDS.into_iter().try_for_each(|build| compress(&composed.join(build), &out.join(format!("{build}.gz"))))
 }
 
-fn compose() -> Result<PathBuf> {
+fn folder(variable: &str) -> Result<PathBuf> {
+    env::var_os(variable).map(PathBuf::from).with_context(|| format!("{variable} is not set"))
+}
+
+/// For `cargo install`. The composer is run and not linked, so that no other build compiles it.
+fn compose(root: &Path, out: &Path) -> Result<PathBuf> {
     for source in ["components", "crates", "wit", "docs/openapi.yaml", "Cargo.lock"] {
-        println!("cargo::rerun-if-changed={}", whorl_compose::root().join(source).display());
+        println!("cargo::rerun-if-changed={}", root.join(source).display());
     }
+
     // A target folder of its own: the outer cargo holds the lock on the usual one.
-    let out = PathBuf::from(env::var_os("OUT_DIR").context("OUT_DIR is not set")?);
-    let app = out.join("whorl.wasm");
-    whorl_compose::app(&out.join("target"), &app)?;
-    Ok(app)
+    let target_dir = out.join("target");
+    fs::create_dir_all(&target_dir)?;
+    let mut cargo = Command::new(folder("CARGO")?);
+    cargo.current_dir(root).args(["run", "--locked", "--package", "whorl-compose", "--target-dir"]);
+    cargo.arg(&target_dir).arg("--").arg(&target_dir).stdout(io::stderr());
+    for variable in HOST_BUILD_VARIABLES {
+        cargo.env_remove(variable);
+    }
+    ensure!(cargo.status().context("cannot run cargo")?.success(), "the app was not composed");
+    Ok(target_dir)
+}
+
+fn compress(from: &Path, to: &Path) -> Result<()> {
+    let mut encoder = GzEncoder::new(File::create(to)?, Compression::default());
+    io::copy(&mut File::open(from).with_context(|| format!("cannot read {}", from.display()))?, &mut encoder)?;
+    encoder.finish()?;
+    Ok(())
 }

@@ -1,17 +1,21 @@
 //! The composed app, and the manifest that Spin runs it by.
 
-use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use anyhow::{Context, Result};
 use toml::{Table, Value};
 use url::Url;
+use whorl_host::{Routes, Weight};
 use whorl_types::settings::Settings;
 
 use crate::variables::Variables;
 
 const ROOT_MANIFEST: &str = include_str!("../../../spin.toml");
 pub const WASM: &str = "whorl.wasm";
+
+/// The manifest runs the same Wasm as two components, so that heavy routes have their own instances.
+pub const LIGHT_COMPONENT: &str = "whorl";
+pub const HEAVY_COMPONENT: &str = "whorl-heavy";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Build {
@@ -22,17 +26,26 @@ pub enum Build {
 
 impl Build {
     #[cfg(embedded_app)]
-    pub fn wasm(self) -> Result<Cow<'static, [u8]>> {
-        Ok(Cow::Borrowed(match self {
-            Self::Usual => include_bytes!(env!("WHORL_APP")),
-            Self::Portable => include_bytes!(env!("WHORL_PORTABLE_APP")),
-        }))
+    pub fn wasm(self) -> Result<Vec<u8>> {
+        static USUAL: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/whorl.wasm.gz"));
+        static PORTABLE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/whorl-portable.wasm.gz"));
+        let compressed = match self {
+            Self::Usual => USUAL,
+            Self::Portable => PORTABLE,
+        };
+
+        let mut wasm = Vec::new();
+        std::io::Read::read_to_end(&mut flate2::bufread::GzDecoder::new(compressed), &mut wasm)?;
+        Ok(wasm)
     }
 
     #[cfg(not(embedded_app))]
-    pub fn wasm(self) -> Result<Cow<'static, [u8]>> {
-        let path = if self == Self::Usual { env!("WHORL_APP") } else { env!("WHORL_PORTABLE_APP") };
-        std::fs::read(path).map(Cow::Owned).context("a debug build has no app inside it: run `cargo xtask wasm`")
+    pub fn wasm(self) -> Result<Vec<u8>> {
+        let path = match self {
+            Self::Usual => concat!(env!("CARGO_MANIFEST_DIR"), "/../../target/whorl.wasm"),
+            Self::Portable => concat!(env!("CARGO_MANIFEST_DIR"), "/../../target/whorl-portable.wasm"),
+        };
+        std::fs::read(path).context("only a release build has the app inside it: run `cargo xtask wasm`")
     }
 
     /// The root manifest, with an outbound list of exactly the configured endpoints and stores.
@@ -43,28 +56,72 @@ impl Build {
             manifest.get_mut("variables").and_then(Value::as_table_mut).context("spin.toml has no variables")?;
         declared.retain(|name, _| !name.starts_with("outbound"));
         declared.insert("config".into(), Table::from_iter([("default".into(), config.into())]).into());
-        let component =
-            manifest.get_mut("component").and_then(|all| all.get_mut("whorl")).and_then(Value::as_table_mut);
-        let component = component.context("spin.toml has no component `whorl`")?;
+
         let endpoints = origins(settings)?.into_iter().map(|origin| origin.ascii_serialization());
-        let allowed = BTreeSet::from_iter(endpoints.chain(stores(variables)));
-        component.insert("allowed_outbound_hosts".into(), Vec::from_iter(allowed).into());
-        component.insert("source".into(), WASM.into());
-        let is_embedded = |key: &str| matches!(key, "key_value_stores" | "sqlite_databases");
-        component.retain(|key, _| key != "build" && !(self == Self::Portable && is_embedded(key)));
+        let allowed = Vec::from_iter(BTreeSet::from_iter(endpoints.chain(stores(variables))));
+        for name in [LIGHT_COMPONENT, HEAVY_COMPONENT] {
+            let component = manifest.get_mut("component").and_then(|all| all.get_mut(name)?.as_table_mut());
+            let component = component.with_context(|| format!("spin.toml has no component `{name}`"))?;
+            component.insert("allowed_outbound_hosts".into(), allowed.clone().into());
+            component.insert("source".into(), WASM.into());
+            component.remove("build");
+            if self == Self::Portable {
+                component.remove("key_value_stores");
+                component.remove("sqlite_databases");
+            }
+        }
         Ok(toml::to_string(&manifest)?)
     }
 }
 
+/// The root manifest's routes, for the built-in host.
+pub fn routes() -> Result<Routes> {
+    let manifest: Table = ROOT_MANIFEST.parse()?;
+    let triggers = manifest.get("trigger").and_then(|triggers| triggers.get("http")?.as_array());
+
+    let mut routes = Vec::new();
+    for trigger in triggers.context("spin.toml has no HTTP trigger")? {
+        let field = |name| trigger.get(name).and_then(Value::as_str).context("a trigger in spin.toml is not whole");
+        let weight = if field("component")? == HEAVY_COMPONENT { Weight::Heavy } else { Weight::Light };
+        routes.push((field("route")?, weight));
+    }
+    Ok(Routes::new(routes))
+}
+
+/// Where the configured providers, tools and webhooks are.
 pub fn origins(settings: &Settings) -> Result<Vec<url::Origin>> {
     settings.endpoints().map(|url| Ok(Url::parse(url)?.origin())).collect()
 }
 
-/// Without their passwords. Spin knows Postgres by one scheme.
+/// The addresses of Redis and Postgres, without passwords. Spin knows Postgres by one scheme.
 fn stores(variables: &Variables) -> impl Iterator<Item = String> {
     [("redis_url", 6379), ("postgres_url", 5432)].into_iter().filter_map(|(variable, usual_port)| {
         let url = Url::parse(variables.get(variable)?.trim()).ok()?;
         let scheme = url.scheme().trim_end_matches("ql");
         Some(format!("{scheme}://{}:{}", url.host_str()?, url.port().unwrap_or(usual_port)))
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_heavy_component_is_granted_exactly_what_the_light_one_is() {
+        let manifest: Table = ROOT_MANIFEST.parse().unwrap();
+        let mut light = manifest["component"][LIGHT_COMPONENT].as_table().unwrap().clone();
+        light.remove("build");
+        assert_eq!(&light, manifest["component"][HEAVY_COMPONENT].as_table().unwrap());
+    }
+
+    #[test]
+    fn work_on_documents_is_heavy_and_model_calls_and_searches_are_not() {
+        let routes = routes().unwrap();
+        for path in ["/v1/memory/help", "/v1/memory/help/documents", "/v1/verify", "/v1/guard"] {
+            assert_eq!(routes.weight(path), Weight::Heavy, "{path}");
+        }
+        for path in ["/v1/chat/completions", "/v1/generate", "/v1/memory/help/query", "/healthz"] {
+            assert_eq!(routes.weight(path), Weight::Light, "{path}");
+        }
+    }
 }

@@ -27,6 +27,10 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 
+/// The built-in host makes and frees many small things for each call between components.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// The AI backend for multi-tenant edge apps.
 #[derive(Parser)]
 #[command(

@@ -1,60 +1,40 @@
 //! A small Wasmtime host that runs Whorl where Spin is not installed.
 //!
 //! It offers what Spin offers Whorl and no more: variables, outbound HTTP behind an allow-list,
-//! SQLite and counters in Spin's own files, and the operator's Redis and Postgres. It holds no product logic.
-//! Where Spin runs the app, the same listener stands in front of it.
+//! SQLite and counters in Spin's own files, and the operator's Redis and Postgres. It holds no
+//! product logic. Where Spin runs the app, the same listener stands in front of it.
+//!
+//! A request comes through the `listener` to the `server`, which gives it to the light or the heavy
+//! `pool` of instances. What an instance imports is bound in `interfaces`, over plain modules that
+//! know nothing of Wasm: `sqlite`, `counters` and `outbound`.
+//!
+//! The host logs through [`tracing`]. At the level `trace` it names each SQLite statement, commit
+//! and increment, without their values.
 
+#![warn(missing_docs)]
+
+mod app;
+mod counters;
 mod instance;
-mod keyvalue;
+mod interfaces;
 mod listener;
+mod memory;
 mod outbound;
+mod periodic;
+mod pool;
 mod postgres;
 mod proxy;
-mod redis;
+mod routes;
 mod server;
+mod services;
 mod signals;
 mod sqlite;
-mod transfer;
-mod variables;
 
-mod bindings {
-    wasmtime::component::bindgen!({
-        path: [
-            "../../wit/host/variables.wit",
-            "../../wit/host/sqlite.wit",
-            "../../wit/host/keyvalue.wit",
-            "../../wit/host/redis.wit",
-            "../../wit/host/postgres.wit",
-            "../../wit/host/world.wit",
-        ],
-        world: "whorl:host/platform",
-        imports: { default: trappable },
-        with: {
-            "spin:sqlite/sqlite.connection": crate::sqlite::Connection,
-            "spin:redis/redis.connection": crate::redis::Connection,
-            "spin:postgres/postgres.connection": crate::postgres::Connection,
-            "wasi:keyvalue/store.bucket": crate::keyvalue::Bucket,
-        },
-    });
-}
-
-use std::collections::HashMap;
-use std::path::PathBuf;
-
-pub use keyvalue::prepare_key_value_file;
+pub use app::App;
+pub use counters::{Counters, KEY_VALUE_FILE};
 pub use listener::Listener;
+pub use postgres::postgres_pool;
 pub use proxy::proxy;
+pub use routes::{Routes, Weight};
 pub use server::serve;
-pub use transfer::{back_up, copy_to_postgres};
-
-/// An app, and all that it may reach.
-pub struct App {
-    pub wasm: Vec<u8>,
-    pub variables: HashMap<String, String>,
-    pub allowed_origins: Vec<url::Origin>,
-    /// Holds the same two database files as Spin's state directory.
-    pub state_dir: PathBuf,
-}
-
-/// The only store and database label that Whorl's manifest grants.
-const LABEL: &str = "default";
+pub use sqlite::DATABASE_FILE;

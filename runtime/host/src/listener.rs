@@ -1,4 +1,4 @@
-//! Serves HTTP/1.1 until the process is asked to stop, and then lets the requests in flight finish.
+//! Serves HTTP/1.1 until the process is asked to stop, and then lets requests in flight finish.
 
 use std::convert::Infallible;
 use std::error::Error;
@@ -7,6 +7,7 @@ use std::pin::pin;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use http::{HeaderName, HeaderValue};
 use hyper::body::{Body, Incoming};
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
@@ -24,7 +25,7 @@ const BACKLOG: u32 = 4096;
 const HEADER_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// Where the app looks for its client's address.
-const CLIENT_HEADER: &str = "spin-client-addr";
+const CLIENT_HEADER: HeaderName = HeaderName::from_static("spin-client-addr");
 
 /// How long the app gets to notice that a client has gone, and to settle its call.
 pub(crate) const SETTLING_TIME: Duration = Duration::from_secs(4);
@@ -45,7 +46,7 @@ pub(crate) struct Drained {
 }
 
 impl Listener {
-    /// `drain_time` is how long requests in flight may go on after a signal to stop.
+    /// Binds `address`. Requests in flight may go on for `drain_time` after a signal to stop.
     pub fn bind(address: SocketAddr, drain_time: Duration) -> Result<Self> {
         let listen = || {
             let socket = if address.is_ipv4() { TcpSocket::new_v4()? } else { TcpSocket::new_v6()? };
@@ -57,7 +58,7 @@ impl Listener {
         Ok(Self { socket: listen().with_context(|| format!("cannot listen on {address}"))?, drain_time })
     }
 
-    /// Like Spin, it prints `Serving {url}` once it is ready. `new_handler` is called for each connection.
+    /// Calls `new_handler` for each connection. Like Spin, it prints `Serving {url}` when ready.
     pub(crate) async fn serve<Handler, Reply, B>(self, new_handler: impl Fn() -> Handler) -> Result<Drained>
     where
         Handler: Fn(http::Request<Incoming>) -> Reply + Send + 'static,
@@ -85,7 +86,8 @@ impl Listener {
 
         drop(self.socket);
         stopping.send_replace(());
-        eprintln!("Stopping. Requests in flight have {} s, or until another signal", self.drain_time.as_secs());
+        let seconds = self.drain_time.as_secs();
+        tracing::info!("Stopping. Requests in flight have {seconds} s, or until another signal");
         let mut deadline = Instant::now() + self.drain_time;
         while !connections.is_empty() && Instant::now() < deadline {
             tokio::select! {
@@ -108,7 +110,7 @@ async fn accept(socket: &TcpListener) -> (TcpStream, SocketAddr) {
         match socket.accept().await {
             Ok(accepted) => return accepted,
             // Usually out of file descriptors, which passes as connections close.
-            Err(error) => eprintln!("cannot accept a connection: {error}"),
+            Err(error) => tracing::warn!("cannot accept a connection: {error}"),
         }
         sleep(Duration::from_millis(100)).await;
     }
@@ -130,9 +132,10 @@ where
     B: Body<Error: Into<Box<dyn Error + Send + Sync>>> + 'static,
 {
     _ = stream.set_nodelay(true);
+    let client = HeaderValue::try_from(client.to_string());
     let service = service_fn(move |mut request: http::Request<Incoming>| {
-        if let Ok(address) = client.to_string().parse() {
-            request.headers_mut().insert(CLIENT_HEADER, address);
+        if let Ok(client) = &client {
+            request.headers_mut().insert(CLIENT_HEADER, client.clone());
         }
         let reply = handler(request);
         async move { Ok::<_, Infallible>(reply.await) }

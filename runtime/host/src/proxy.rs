@@ -1,4 +1,4 @@
-//! A reverse proxy in front of Spin, which by itself neither drains nor ends a client that stalls.
+//! A reverse proxy in front of Spin, which neither drains nor ends a client that stalls.
 
 use std::error::Error;
 
@@ -14,7 +14,9 @@ use tokio::time::sleep_until;
 
 use crate::listener::{Drained, Listener, SETTLING_TIME};
 
-/// Passes every request to `upstream`, a host and a port. Returns once it has been asked to stop and has drained.
+/// Passes every request to `upstream`, a host and a port.
+///
+/// Returns once it has been asked to stop and has drained.
 pub async fn proxy(listener: Listener, upstream: &str) -> Result<()> {
     let upstream: Authority = upstream.parse()?;
     let mut connector = HttpConnector::new();
@@ -50,7 +52,7 @@ async fn forward(
         Ok(response) => response.map(Either::Left),
         Err(error) if is_clients_fault(&error) => empty(StatusCode::BAD_REQUEST),
         Err(error) => {
-            eprintln!("Spin did not answer a request: {:#}", anyhow::Error::from(error));
+            tracing::error!("Spin did not answer a request: {:#}", anyhow::Error::from(error));
             empty(StatusCode::BAD_GATEWAY)
         }
     }

@@ -1,5 +1,6 @@
 //! `whorl up`.
 
+mod log;
 mod spin;
 
 use std::fs;
@@ -49,14 +50,17 @@ fn address(text: &str) -> Result<SocketAddr> {
 }
 
 pub fn run(arguments: Arguments) -> Result<()> {
+    log::to_stderr();
     let variables = with_own_secrets(Variables::from_environment()?)?.with_config(&arguments.config)?;
     let settings = variables.settings()?;
     let on_spin = arguments.runtime != Some(Runtime::Builtin) && spin::is_recent();
     if arguments.runtime == Some(Runtime::Spin) && !on_spin {
         bail!("--runtime spin needs Spin 4.1 or later on PATH");
     }
+
     let app = App {
-        wasm: arguments.wasm.map_or_else(|| Build::Usual.wasm().map(Into::into), |path| Ok(fs::read(path)?))?,
+        wasm: arguments.wasm.map_or_else(|| Build::Usual.wasm(), |path| Ok(fs::read(path)?))?,
+        routes: app::routes()?,
         variables: variables.all().map(|(name, value)| (name.to_owned(), value.to_owned())).collect(),
         allowed_origins: app::origins(&settings)?,
         state_dir: arguments.state_dir,
@@ -81,7 +85,8 @@ pub fn run(arguments: Arguments) -> Result<()> {
             whorl_host::serve(app, listener).await
         }
     });
-    // A guest that is still busy ends with the process, and the lock lasts as long. Cancelled, it would log a crash.
+    // A guest that is still busy ends with the process, and the lock lasts as long. Cancelled, it
+    // would log a crash.
     std::mem::forget((executor, lock));
     served
 }

@@ -8,12 +8,16 @@ use anyhow::{Context, Result, bail};
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::{Child, ChildStdout, Command};
 use tokio::sync::oneshot;
-use whorl_host::{App, Listener};
+use whorl_host::{App, Counters, Listener};
 
-use crate::app::WASM;
+use crate::app::{HEAVY_COMPONENT, LIGHT_COMPONENT, WASM};
 
 /// Tells the app that Spin's client is the proxy, which has named the real one.
 const BEHIND_PROXY: &str = "WHORL_BEHIND_PROXY=1";
+
+/// Spin has one limit for all components, on each memory of an instance.
+const MEMORY_LIMIT_VARIABLE: &str = "SPIN_MAX_INSTANCE_MEMORY";
+const MEMORY_LIMIT: usize = 1 << 30;
 
 /// WASI 0.3 in its final form came with Spin 4.1.
 pub fn is_recent() -> bool {
@@ -38,7 +42,8 @@ pub async fn run(app: &App, manifest: &str, listener: Listener, lock: File) -> R
     fs::create_dir_all(&temporary)?;
     fs::write(app_dir.join(WASM), &app.wasm)?;
     fs::write(app_dir.join("spin.toml"), manifest)?;
-    whorl_host::prepare_key_value_file(&state_dir)?;
+    // The built-in host may have crashed with increments in its log.
+    Counters::open(&state_dir)?.fold()?;
 
     let mut command = Command::new("spin");
     // Away from `.env`, which has been read already. Secrets go by environment, where `ps` does not show them.
@@ -47,6 +52,9 @@ pub async fn run(app: &App, manifest: &str, listener: Listener, lock: File) -> R
     command.args(["up", "--listen", "127.0.0.1:0", "--env", BEHIND_PROXY]).arg("--state-dir").arg(&state_dir);
     // Spin's pool runs out at a few hundred instances, which a burst of streams reaches.
     command.arg("--disable-pooling");
+    if std::env::var_os(MEMORY_LIMIT_VARIABLE).is_none() {
+        command.env(MEMORY_LIMIT_VARIABLE, MEMORY_LIMIT.to_string());
+    }
     // As their input, each of Spin's processes holds the lock until it ends.
     command.stdin(lock).stdout(Stdio::piped());
 
@@ -98,11 +106,16 @@ async fn relay_output(output: ChildStdout, announce: oneshot::Sender<String>) {
             && let Some(announce) = announce.take()
         {
             _ = announce.send(url.trim().to_owned());
-        } else if !line.starts_with("Available Routes") && !line.starts_with("  whorl: http://") {
+        } else if !lists_routes(&line) {
             // `println!` would panic on a closed pipe.
             _ = writeln!(std::io::stdout(), "{line}");
         }
     }
+}
+
+fn lists_routes(line: &str) -> bool {
+    let component = line.split_once(": http://").map(|(name, _)| name.trim_start());
+    line.starts_with("Available Routes") || matches!(component, Some(LIGHT_COMPONENT | HEAVY_COMPONENT))
 }
 
 #[cfg(test)]

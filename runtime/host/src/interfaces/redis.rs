@@ -1,13 +1,11 @@
 //! `spin:redis`.
 
-use redis::aio::MultiplexedConnection;
+use redis::aio::MultiplexedConnection as Connection;
 use redis::{AsyncConnectionConfig, Client, Value};
 use wasmtime::component::{Accessor, HasSelf, Resource};
 
-use crate::bindings::spin::redis::redis::{self as wit, Error, RedisParameter, RedisResult};
+use super::bindings::spin::redis::redis::{self as wit, Error, RedisParameter, RedisResult};
 use crate::instance::Host;
-
-pub struct Connection(MultiplexedConnection);
 
 impl wit::Host for Host {}
 
@@ -20,14 +18,14 @@ impl wit::HostConnection for Host {
 
 impl<T> wit::HostConnectionWithStore<T> for HasSelf<Host> {
     async fn open(store: &Accessor<T, Self>, address: String) -> wasmtime::Result<Result<Resource<Connection>, Error>> {
-        let is_allowed = store.with(|mut store| store.get().shared.allows("redis_url", &address));
+        let is_allowed = store.with(|mut store| store.get().services.allows("redis_url", &address));
         let Some(client) = Client::open(address).ok().filter(|_| is_allowed) else {
             return Ok(Err(Error::InvalidAddress));
         };
         // As on Spin, the guest keeps the time.
         let config = AsyncConnectionConfig::new().set_connection_timeout(None).set_response_timeout(None);
         Ok(match client.get_multiplexed_async_connection_with_config(&config).await {
-            Ok(connection) => Ok(store.with(|mut store| store.get().table.push(Connection(connection)))?),
+            Ok(connection) => Ok(store.with(|mut store| store.get().table.push(connection))?),
             Err(error) => Err(Error::Other(error.to_string())),
         })
     }
@@ -38,7 +36,7 @@ impl<T> wit::HostConnectionWithStore<T> for HasSelf<Host> {
         name: String,
         arguments: Vec<RedisParameter>,
     ) -> wasmtime::Result<Result<Vec<RedisResult>, Error>> {
-        let mut connection = store.with(|mut store| store.get().table.get(&connection).map(|it| it.0.clone()))?;
+        let mut connection = store.with(|mut store| store.get().table.get(&connection).cloned())?;
         let mut command = redis::cmd(&name);
         for argument in arguments {
             match argument {

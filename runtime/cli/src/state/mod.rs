@@ -1,5 +1,7 @@
 //! `whorl state`.
 
+mod transfer;
+
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
@@ -32,7 +34,7 @@ pub fn run(Arguments { action, state_dir }: Arguments) -> Result<()> {
     match action {
         Action::Backup { folder } => {
             state_dir::create(&folder)?;
-            whorl_host::back_up(&state_dir, &folder)?;
+            transfer::back_up(&state_dir, &folder)?;
             println!("Wrote {}. Keep `data_key` with it.", folder.display());
         }
         Action::ToPostgres => {
@@ -41,7 +43,7 @@ pub fn run(Arguments { action, state_dir }: Arguments) -> Result<()> {
             // What a running app spent or revoked after the copy would be lost.
             let _lock = state_dir::lock(&state_dir)?;
             for (table, rows) in
-                tokio::runtime::Runtime::new()?.block_on(whorl_host::copy_to_postgres(&state_dir, url))?
+                tokio::runtime::Runtime::new()?.block_on(transfer::copy_to_postgres(&state_dir, url))?
             {
                 println!("{table}: {rows} rows");
             }

@@ -5,11 +5,8 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use deadpool_postgres::tokio_postgres::types::{ToSql, Type};
 use rusqlite::{Connection, OpenFlags};
+use whorl_host::{Counters, DATABASE_FILE, KEY_VALUE_FILE, postgres_pool};
 
-use crate::LABEL;
-use crate::keyvalue::Bucket;
-
-const DATABASE: &str = "sqlite_db.db";
 /// Each counter as the journal has it: what is settled under it, and what reservations hold of it.
 const COUNTERS: &str = "
     WITH units (unit, place) AS (VALUES ('tokens', 0), ('usd', 1)), spans (span) AS (VALUES (0), (2)),
@@ -36,28 +33,26 @@ fn open(path: &Path) -> Result<Connection> {
 ///
 /// Its counters are made from that snapshot. Their own file would be of another moment, and hold other calls.
 pub fn back_up(state_dir: &Path, copy: &Path) -> Result<()> {
-    ensure!(state_dir.join(DATABASE).exists(), "{} holds no database", state_dir.display());
-    let target = copy.join(DATABASE);
-    for path in [&target, &copy.join(Bucket::FILE)] {
+    ensure!(state_dir.join(DATABASE_FILE).exists(), "{} holds no database", state_dir.display());
+    let target = copy.join(DATABASE_FILE);
+    for path in [&target, &copy.join(KEY_VALUE_FILE)] {
         ensure!(!path.exists(), "{} exists", path.display());
     }
-    open(&state_dir.join(DATABASE))?.execute("VACUUM INTO ?", [target.to_str().context("the path is not UTF-8")?])?;
+    open(&state_dir.join(DATABASE_FILE))?.execute("VACUUM INTO ?", [target.to_str().context("the path is not UTF-8")?])?;
     let snapshot = open(&target)?;
     snapshot.pragma_update(None, "journal_mode", "WAL")?;
 
-    Bucket::open(copy)?;
-    let mut key_value = open(&copy.join(Bucket::FILE))?;
-    let (counters, mut select) = (key_value.transaction()?, snapshot.prepare(COUNTERS)?);
-    for counter in select.query_map([], |row| Ok((row.get::<_, String>(0)?, row.get::<_, i64>(1)?)))? {
+    let (counters, mut select) = (Counters::open(copy)?, snapshot.prepare(COUNTERS)?);
+    for counter in select.query_map([], |row| Ok((row.get::<_, String>(0)?, row.get(1)?)))? {
         let (key, amount) = counter?;
-        counters.execute("INSERT INTO spin_key_value VALUES (?, ?, ?)", (LABEL, key, amount.to_le_bytes()))?;
+        counters.increment(&key, amount)?;
     }
-    Ok(counters.commit()?)
+    counters.fold()
 }
 
 /// All or nothing, into a database that Whorl has readied and that has no tenant yet. Counts each table's rows.
 pub async fn copy_to_postgres(state_dir: &Path, url: &str) -> Result<Vec<(&'static str, u64)>> {
-    let (mut source, mut client) = (open(&state_dir.join(DATABASE))?, crate::postgres::pool(url)?.get().await?);
+    let (mut source, mut client) = (open(&state_dir.join(DATABASE_FILE))?, postgres_pool(url)?.get().await?);
     let (source, target) = (source.transaction()?, client.transaction().await?);
     let format = target.query_one("SELECT max(version) FROM whorl_migrations", &[]).await;
     let format: i64 = format.context("Postgres is not ready: start Whorl on it once, and call /healthz")?.try_get(0)?;

@@ -1,0 +1,23 @@
+//! What the host is given to run.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use crate::routes::Routes;
+
+/// The only store and database label that Whorl's manifest grants.
+pub(crate) const LABEL: &str = "default";
+
+/// An app, and all that it may reach.
+pub struct App {
+    /// The composed component.
+    pub wasm: Vec<u8>,
+    /// Which requests get an instance to themselves.
+    pub routes: Routes,
+    /// The variables that are set, by their names in the manifest.
+    pub variables: HashMap<String, String>,
+    /// Where outbound HTTP may go.
+    pub allowed_origins: Vec<url::Origin>,
+    /// Holds the same two database files as Spin's state directory.
+    pub state_dir: PathBuf,
+}
