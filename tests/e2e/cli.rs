@@ -106,10 +106,8 @@ async fn a_secrets_file_that_others_can_read_or_that_is_malformed_or_weak_is_ref
 }
 
 #[tokio::test]
+#[cfg_attr(missing = "spin", ignore = "needs `spin`")]
 async fn on_plain_spin_the_health_check_names_a_missing_or_weak_secret() {
-    if runtime() != "spin" {
-        return whorl_e2e::skip("Spin");
-    }
     for (variable, problem) in [
         ("config=".into(), None),
         (format!("config={NEEDS_A_KEY}"), Some("needs the secret `anthropic_api_key`")),

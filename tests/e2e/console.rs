@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use whorl_e2e::actor::{self, Block};
 use whorl_e2e::app::isolated;
-use whorl_e2e::{ADMIN_TOKEN, App, Client, Provider, installed, on_path, root};
+use whorl_e2e::{ADMIN_TOKEN, App, Client, Provider, installed, root};
 
 use crate::cli::run;
 use crate::support::*;
@@ -42,8 +42,9 @@ async fn furnish(app: &App) -> Client {
 }
 
 #[tokio::test]
+#[cfg_attr(any(missing = "node", missing = "chromium"), ignore = "needs `tsx` and `chromium`")]
 async fn the_console_and_the_help_widget_work_in_chromium() {
-    let (Some(tsx), Some(())) = (installed("tests/sdk/node_modules/.bin/tsx"), on_path("chromium")) else { return };
+    let tsx = installed("tests/sdk/node_modules/.bin/tsx");
     let provider = Provider::start(|_, request| {
         let search =
             Block::Call { id: "call_1", name: "memory_search".into(), arguments: json!({"query": "gift cards"}) };

@@ -8,9 +8,9 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 use wac_graph::types::Package;
 use wac_graph::{CompositionGraph, EncodeOptions};
-use whorl_compose::{PUBLIC_COMPONENT, app_path, portable};
+use whorl_compose::{PUBLIC_COMPONENT, Variant};
 use whorl_e2e::app::{isolated, runtime, whorl};
-use whorl_e2e::{ADMIN_TOKEN, App, Backend, Launch, Provider, Stores, root, scripts, skip};
+use whorl_e2e::{ADMIN_TOKEN, App, Backend, Launch, Provider, Stores, root, scripts, test_data};
 
 use crate::cli::run;
 use crate::support::*;
@@ -23,13 +23,19 @@ async fn init(dir: &Path, words: &str, config: &str) -> (bool, String) {
 
 fn outbound(dir: &Path) -> Value {
     let manifest: Value = toml::from_str(&fs::read_to_string(dir.join("spin.toml")).unwrap()).unwrap();
-    manifest["component"]["whorl"]["allowed_outbound_hosts"].clone()
+    let components = &manifest["component"];
+    assert_eq!(components["whorl"], components["whorl-heavy"]);
+    components["whorl"]["allowed_outbound_hosts"].clone()
 }
 
-/// Plain `spin up` in a folder, with these options. Without Spin, the built-in host runs the same files.
 async fn serve(dir: TempDir, options: &str, variables: &[(String, String)]) -> App {
-    let mut command = if runtime() == "spin" { isolated("spin", dir.path()) } else { whorl(dir.path()) };
-    let options = if runtime() == "spin" { options } else { "--runtime builtin --wasm whorl.wasm" };
+    serve_on(&runtime(), dir, options, variables).await
+}
+
+/// Plain `spin up` in a folder, with these options, or the built-in host on the same files.
+async fn serve_on(runtime: &str, dir: TempDir, options: &str, variables: &[(String, String)]) -> App {
+    let mut command = if runtime == "spin" { isolated("spin", dir.path()) } else { whorl(dir.path()) };
+    let options = if runtime == "spin" { options } else { "--runtime builtin --wasm whorl.wasm" };
     command.args(["up", "--listen", "127.0.0.1:0"]).args(options.split_whitespace());
     command.env("SPIN_VARIABLE_ADMIN_TOKEN", ADMIN_TOKEN).envs(variables.iter().cloned());
     App::spawn(command, dir).await
@@ -83,16 +89,23 @@ async fn plain_http_in_a_cluster_is_for_keyless_endpoints_that_opt_in() {
         (&app["spec"]["replicas"], &app["spec"]["checks"]["readiness"]["httpGet"]["path"]),
         (&json!(1), &json!("/healthz"))
     );
-    if let Some(data) = whorl_e2e::outside_data("spinkube") {
-        let mut definition: Value =
-            serde_norway::from_slice(&fs::read(data.join("core.spinkube.dev_spinapps.yaml")).unwrap()).unwrap();
-        let (mut schemas, mut compiler) = (boon::Schemas::new(), boon::Compiler::new());
-        compiler
-            .add_resource("urn:crd", closed(definition["spec"]["versions"][0]["schema"]["openAPIV3Schema"].take()))
-            .unwrap();
-        let index = compiler.compile("urn:crd", &mut schemas).unwrap();
-        schemas.validate(&app, index).unwrap();
-    }
+}
+
+#[tokio::test]
+#[cfg_attr(missing = "spinkube", ignore = "needs `spinkube` in WHORL_TEST_DATA")]
+async fn the_spin_app_fits_spinkubes_schema() {
+    let dir = TempDir::new().unwrap();
+    assert!(init(dir.path(), "--host spinkube", "").await.0);
+    let objects = fs::read_to_string(dir.path().join("spinapp.yaml")).unwrap();
+    let app: Value = serde_norway::from_str(objects.rsplit("---\n").next().unwrap()).unwrap();
+
+    let definition = fs::read(test_data("spinkube").join("core.spinkube.dev_spinapps.yaml")).unwrap();
+    let mut definition: Value = serde_norway::from_slice(&definition).unwrap();
+    let schema = closed(definition["spec"]["versions"][0]["schema"]["openAPIV3Schema"].take());
+    let (mut schemas, mut compiler) = (boon::Schemas::new(), boon::Compiler::new());
+    compiler.add_resource("urn:crd", schema).unwrap();
+    let index = compiler.compile("urn:crd", &mut schemas).unwrap();
+    schemas.validate(&app, index).unwrap();
 }
 
 #[tokio::test]
@@ -124,15 +137,16 @@ fn closed(mut schema: Value) -> Value {
 #[tokio::test]
 async fn the_portable_build_needs_no_embedded_store_and_refuses_to_serve_without_the_servers() {
     let is_embedded = |name: &String| name.starts_with("spin:sqlite") || name.starts_with("wasi:keyvalue");
-    assert_eq!(imports(&portable(&app_path())).into_iter().find(is_embedded), None);
-    let app = Launch::new("").wasm(&portable(&app_path())).start().await;
+    assert_eq!(imports(&Variant::Portable.path()).into_iter().find(is_embedded), None);
+    let app = Launch::new("").wasm(&Variant::Portable.path()).start().await;
     app.admin.get("/healthz").await.refused(503, "needs the variables `redis_url` and `postgres_url`");
     app.admin.put("/v1/admin/tenants/acme", json!({})).await.refused(503, "portable build");
 }
 
 #[tokio::test]
+#[cfg_attr(missing = "servers", ignore = "needs Redis and Postgres")]
 async fn the_portable_build_works_within_akamais_limits() {
-    let Some(stores) = Stores::start(Backend::Both).await else { return };
+    let stores = Stores::start(Backend::Both).await;
     let (provider, dir) = (Provider::always(right_answer(scripts::openai)).await, TempDir::new().unwrap());
     let variables =
         stores.launch("").variables.into_iter().filter(|(name, _)| !name.ends_with("CONFIG")).collect::<Vec<_>>();
@@ -187,13 +201,11 @@ async fn a_spin_app_uses_the_guardrails_as_a_dependency() {
 }
 
 #[tokio::test]
+#[cfg_attr(missing = "spin", ignore = "needs `spin`")]
 async fn a_spin_app_calls_whorl() {
-    if runtime() != "spin" {
-        return skip("Spin, since the built-in host has only Whorl's variables");
-    }
     let whorl = App::start("").await;
     let key = tenant_with_help(&whorl, "acme", json!({})).await.key.unwrap();
     let variables = [("SPIN_VARIABLE_WHORL_URL".into(), whorl.url.clone()), ("SPIN_VARIABLE_WHORL_KEY".into(), key)];
-    let app = serve(TempDir::new().unwrap(), &example("spin-caller"), &variables).await;
+    let app = serve_on("spin", TempDir::new().unwrap(), &example("spin-caller"), &variables).await;
     assert_eq!(post_text(&app, "How long do refunds take?").await, (200, "Refunds take 30 days [S1].".into()));
 }

@@ -9,8 +9,9 @@ use crate::cli::run;
 use crate::gateway::{acting, app_for};
 
 #[tokio::test]
+#[cfg_attr(missing = "python", ignore = "needs the Python packages")]
 async fn generated_requests_get_no_server_error_and_only_described_replies() {
-    let Some(schemathesis) = installed("target/sdk-venv/bin/schemathesis") else { return };
+    let schemathesis = installed("target/sdk-venv/bin/schemathesis");
     let (provider, dir) = (acting().await, TempDir::new().unwrap());
     let (app, _) = app_for(&provider, json!({})).await;
     let checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance";

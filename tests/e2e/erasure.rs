@@ -134,8 +134,9 @@ async fn an_answer_that_ends_after_its_document_was_deleted_is_kept_nowhere() {
 }
 
 #[tokio::test]
+#[cfg_attr(missing = "servers", ignore = "needs Redis and Postgres")]
 async fn with_redis_alone_one_node_holds_the_documents_and_the_others_say_so() {
-    let Some(stores) = Stores::start(Backend::Redis).await else { return };
+    let stores = Stores::start(Backend::Redis).await;
     let (holder, other) = (stores.app("").await, stores.app("").await);
     let client = tenant_with_help(&holder, "acme", json!({})).await;
     let elsewhere = client.at(&other.url);
@@ -157,8 +158,9 @@ async fn with_redis_alone_one_node_holds_the_documents_and_the_others_say_so() {
 }
 
 #[tokio::test]
+#[cfg_attr(missing = "servers", ignore = "needs Redis and Postgres")]
 async fn records_of_format_1_in_redis_are_counted_and_go_with_any_document() {
-    let Some(stores) = Stores::start(Backend::Redis).await else { return };
+    let stores = Stores::start(Backend::Redis).await;
     let app = stores.app("").await;
     let client = tenant_with_help(&app, "acme", keeping_all()).await;
     let copies = Copies::make(&client, "parcels").await;

@@ -21,6 +21,7 @@ mod gateway;
 mod generate;
 mod grounded;
 mod guardrails;
+mod host;
 mod idempotency;
 mod ingest;
 mod lifecycle;

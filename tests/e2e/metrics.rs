@@ -4,11 +4,11 @@ use std::process::Command;
 
 use futures::future::join_all;
 use serde_json::json;
-use whorl_e2e::{App, Stores, on_backends, on_path};
+use whorl_e2e::{App, Stores, on_backends};
 
 use crate::caps::{at_a_cent, project_key, spend, spendthrift};
 
-async fn counts_are_right_across_instances_and_pass_promtool(stores: Stores) {
+async fn counts_are_right_across_instances(stores: Stores) {
     let provider = spendthrift(false).await;
     let app = stores.app(&at_a_cent(&provider)).await;
     let (server, web) = (app.tenant("acme", json!({})).await, project_key(&app, "acme", "web").await);
@@ -32,16 +32,23 @@ async fn counts_are_right_across_instances_and_pass_promtool(stores: Stores) {
     ] {
         assert!(text.lines().any(|found| found == line), "{line} is not in\n{text}");
     }
-    if on_path("promtool").is_some() {
-        let path = tempfile::NamedTempFile::new().unwrap();
-        std::fs::write(&path, text).unwrap();
-        let checked =
-            Command::new("promtool").args(["check", "metrics"]).stdin(path.reopen().unwrap()).output().unwrap();
-        assert!(checked.status.success(), "{checked:?}");
-    }
 }
 
-on_backends!([Embedded, Redis]: counts_are_right_across_instances_and_pass_promtool);
+on_backends!([Embedded, Redis]: counts_are_right_across_instances);
+
+#[tokio::test]
+#[cfg_attr(missing = "promtool", ignore = "needs `promtool`")]
+async fn the_exposition_passes_promtool() {
+    let provider = spendthrift(false).await;
+    let app = App::start(&at_a_cent(&provider)).await;
+    spend(&app.tenant("acme", json!({})).await, 2, json!({})).await.ok();
+    let has_call = async || Some(app.admin.get("/metrics").await.text).filter(|text| text.contains("acme"));
+
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, whorl_e2e::eventually("the call is counted", has_call).await).unwrap();
+    let checked = Command::new("promtool").args(["check", "metrics"]).stdin(file.reopen().unwrap()).output().unwrap();
+    assert!(checked.status.success(), "{checked:?}");
+}
 
 #[tokio::test]
 async fn names_past_the_first_200_are_folded_into_other() {

@@ -46,8 +46,9 @@ async fn a_backup_of_a_running_app_is_a_state_directory() {
 }
 
 #[tokio::test]
+#[cfg_attr(missing = "servers", ignore = "needs Redis and Postgres")]
 async fn the_embedded_stores_move_to_postgres_and_redis() {
-    let Some(stores) = Stores::start(Backend::Both).await else { return };
+    let stores = Stores::start(Backend::Both).await;
     let (_provider, config) = provider().await;
     let old = App::start(&config).await;
     let client = in_use(&old).await;

@@ -89,8 +89,9 @@ async fn a_server_that_is_restored_gives_no_usage_id_out_again(stores: Stores) {
 on_backends!([Redis, Postgres]: a_server_that_is_restored_gives_no_usage_id_out_again);
 
 #[tokio::test]
+#[cfg_attr(missing = "servers", ignore = "needs Redis and Postgres")]
 async fn a_node_that_has_lost_its_counters_still_holds_the_cap() {
-    let Some(stores) = Stores::start(Backend::Postgres).await else { return };
+    let stores = Stores::start(Backend::Postgres).await;
     let first = spendthrift(false).await;
     let app = stores.app(&at_a_cent(&first)).await;
     let client = app.tenant("acme", json!({"limits": {"daily_usd": 1}})).await;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use wac_graph::types::{Package, Types};
-use whorl_compose::{COMPONENTS, PUBLIC_COMPONENT, app_path, artifact, root};
+use whorl_compose::{COMPONENTS, PUBLIC_COMPONENT, Variant, artifact, root};
 
 pub fn imports(path: &Path) -> BTreeSet<String> {
     let mut types = Types::default();
@@ -56,8 +56,9 @@ fn no_component_has_another_way_out() {
 
 #[test]
 fn the_composed_app_leaves_none_of_whorls_functions_to_the_host() {
-    let left =
-        imports(&app_path()).into_iter().filter(|name| name.starts_with("whorl:") && !name.starts_with("whorl:types/"));
+    let left = imports(&Variant::Usual.path())
+        .into_iter()
+        .filter(|name| name.starts_with("whorl:") && !name.starts_with("whorl:types/"));
     assert_eq!(left.collect::<Vec<_>>(), [""; 0]);
 }
 

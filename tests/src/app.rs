@@ -87,17 +87,33 @@ impl Group {
 
     /// The resident memory of all its processes, with shared pages counted once. Only Linux tells.
     pub fn proportional_mib(&self) -> f64 {
-        let kib = |entry: fs::DirEntry| {
-            let mut lineage = std::iter::successors(entry.file_name().to_str()?.parse().ok(), |pid| parent(*pid));
-            lineage.find(|pid| *pid == self.0.id())?;
-            kibibytes(&entry.path().join("smaps_rollup"), "Pss:")
-        };
-        fs::read_dir("/proc").unwrap().flatten().filter_map(kib).sum::<f64>() / 1024.0
+        let kib = |pid| kibibytes(format!("/proc/{pid}/smaps_rollup").as_ref(), "Pss:");
+        self.pids().filter_map(kib).sum::<f64>() / 1024.0
+    }
+
+    /// The CPU time that its living processes have used, in the kernel too. Only Linux tells.
+    pub fn cpu_time(&self) -> Duration {
+        const TICK: Duration = Duration::from_millis(10);
+        let ticks = |pid| Some(status_field(pid, USER_TICKS)? + status_field(pid, KERNEL_TICKS)?);
+        TICK * self.pids().filter_map(ticks).sum::<u32>()
+    }
+
+    fn pids(&self) -> impl Iterator<Item = u32> {
+        let all = fs::read_dir("/proc").unwrap().flatten().filter_map(|entry| entry.file_name().to_str()?.parse().ok());
+        all.filter(|pid| {
+            let mut lineage = std::iter::successors(Some(*pid), |pid| status_field(*pid, PARENT));
+            lineage.any(|pid| pid == self.0.id())
+        })
     }
 }
 
-fn parent(pid: u32) -> Option<u32> {
-    fs::read_to_string(format!("/proc/{pid}/stat")).ok()?.rsplit(") ").next()?.split(' ').nth(1)?.parse().ok()
+/// Places in `/proc/PID/stat`, counted from after the program's name.
+const PARENT: usize = 1;
+const USER_TICKS: usize = 11;
+const KERNEL_TICKS: usize = 12;
+
+fn status_field(pid: u32, place: usize) -> Option<u32> {
+    fs::read_to_string(format!("/proc/{pid}/stat")).ok()?.rsplit(") ").next()?.split(' ').nth(place)?.parse().ok()
 }
 
 fn kibibytes(file: &Path, field: &str) -> Option<f64> {

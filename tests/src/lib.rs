@@ -9,9 +9,9 @@ pub mod models;
 pub mod provider;
 pub mod scripts;
 pub mod server;
+pub mod storage_work;
 pub mod stores;
 
-use std::io::Write;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -33,22 +33,21 @@ pub async fn eventually<T>(what: &str, mut check: impl AsyncFnMut() -> Option<T>
     panic!("gave up waiting until {what}");
 }
 
+/// The value that so many in a hundred lie below.
+pub fn percentile<T: PartialOrd + Copy>(mut values: Vec<T>, percent: usize) -> T {
+    values.sort_by(|first, second| first.partial_cmp(second).unwrap());
+    values[(values.len() * percent / 100).min(values.len() - 1)]
+}
+
 pub fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
 }
 
-/// A program that `cargo xtask test` installs. Without it a test is skipped, or fails under `--all`.
-pub fn installed(path: &str) -> Option<PathBuf> {
-    required(Some(root().join(path)).filter(|path| path.exists()), path)
-}
-
-pub fn on_path(program: &str) -> Option<()> {
-    required(Command::new(program).arg("--version").output().ok().map(drop), &format!("`{program}`"))
-}
-
-pub fn network_namespaces() -> Option<()> {
-    let probe = in_namespaces().arg("true").output();
-    required(probe.is_ok_and(|probe| probe.status.success()).then_some(()), "`unshare --net` with `ip`")
+/// A program that `cargo xtask test` installs. `build.rs` tells how a test is ignored without it.
+pub fn installed(path: &str) -> PathBuf {
+    let program = root().join(path);
+    assert!(program.exists(), "{path} is not installed: run `cargo xtask test`");
+    program
 }
 
 /// Runs its arguments where loopback is the only network, and mounts are private.
@@ -70,29 +69,21 @@ pub fn enter_namespaces() {
 
 /// The built-in host, and Spin if it is on `PATH`.
 pub fn runtimes() -> impl Iterator<Item = &'static str> {
-    ["builtin"].into_iter().chain(on_path("spin").map(|()| "spin"))
+    let spin = Command::new("spin").arg("--version").output();
+    ["builtin"].into_iter().chain(spin.is_ok().then_some("spin"))
 }
 
-fn required<T>(found: Option<T>, what: &str) -> Option<T> {
+/// A public data set in `WHORL_TEST_DATA`. `build.rs` tells how a test is ignored without it.
+pub fn test_data(name: &str) -> PathBuf {
+    benchmark_data(name).expect("this test needs that data")
+}
+
+/// A public data set in `WHORL_TEST_DATA`, for a benchmark that can go on without it.
+pub fn benchmark_data(name: &str) -> Option<PathBuf> {
+    let path = std::env::var_os("WHORL_TEST_DATA").map(|folder| Path::new(&folder).join(name));
+    let found = path.filter(|path| path.exists());
     if found.is_none() {
-        assert!(std::env::var("WHORL_TEST_ALL").as_deref() != Ok("true"), "this test needs {what}");
-        skip(what);
+        eprintln!("`{name}` is not in the folder that WHORL_TEST_DATA names");
     }
     found
-}
-
-/// A public data set, from `WHORL_TEST_DATA` or from `shared/data` beside the checkout.
-pub fn outside_data(name: &str) -> Option<PathBuf> {
-    let folder =
-        std::env::var_os("WHORL_TEST_DATA").map_or_else(|| root().join("../shared/data"), PathBuf::from).join(name);
-    if !folder.exists() {
-        skip(&format!("the outside data `{name}`"));
-    }
-    folder.exists().then_some(folder)
-}
-
-/// Written past the test runner's capture, so that it is seen.
-pub fn skip(for_want_of: &str) {
-    let test = std::thread::current().name().unwrap_or_default().to_owned();
-    std::io::stderr().write_all(format!("skipped: {test}, for want of {for_want_of}\n").as_bytes()).unwrap();
 }

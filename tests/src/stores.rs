@@ -20,15 +20,21 @@ pub enum Backend {
 macro_rules! on_backends {
     ($backends:tt: $($test:ident),+ $(,)?) => {$( $crate::on_backends!(@one $test $backends); )+};
     (@one $test:ident [$($backend:ident),+]) => {
-        mod $test {$(
-            #[tokio::test]
-            #[expect(non_snake_case, reason = "named after its backend")]
-            async fn $backend() {
-                if let Some(stores) = $crate::Stores::start($crate::Backend::$backend).await {
-                    super::$test(stores).await;
-                }
-            }
-        )+}
+        mod $test {$( $crate::on_backends!(@backend $test $backend); )+}
+    };
+    (@backend $test:ident Embedded) => { $crate::on_backends!(@test $test Embedded); };
+    (@backend $test:ident Sqlite) => { $crate::on_backends!(@test $test Sqlite); };
+    (@backend $test:ident $backend:ident) => {
+        $crate::on_backends!(@test $test $backend
+            #[cfg_attr(missing = "servers", ignore = "needs Redis and Postgres")]);
+    };
+    (@test $test:ident $backend:ident $(#[$attribute:meta])?) => {
+        #[tokio::test]
+        $(#[$attribute])?
+        #[expect(non_snake_case, reason = "named after its backend")]
+        async fn $backend() {
+            super::$test($crate::Stores::start($crate::Backend::$backend).await).await;
+        }
     };
 }
 
@@ -42,8 +48,7 @@ pub struct Stores {
 impl Stores {
     pub const EMBEDDED: Self = Self { stated: "", redis: None, postgres: None };
 
-    /// Nothing if a server is not installed.
-    pub async fn start(backend: Backend) -> Option<Self> {
+    pub async fn start(backend: Backend) -> Self {
         let stated = match backend {
             Backend::Sqlite => "budgets_in = \"sqlite\"\n",
             Backend::Postgres => "without_redis = \"one_node\"\n",
@@ -51,12 +56,12 @@ impl Stores {
         };
         let mut stores = Self { stated, ..Self::EMBEDDED };
         if matches!(backend, Backend::Redis | Backend::Both) {
-            stores.redis = Some(Server::start(Kind::Redis, installed("target/servers/bin")?).await);
+            stores.redis = Some(Server::start(Kind::Redis, installed("target/servers/bin")).await);
         }
         if matches!(backend, Backend::Postgres | Backend::Both) {
-            stores.postgres = Some(Server::start(Kind::Postgres, installed("target/servers/bin")?).await);
+            stores.postgres = Some(Server::start(Kind::Postgres, installed("target/servers/bin")).await);
         }
-        Some(stores)
+        stores
     }
 
     pub fn servers(&mut self) -> impl Iterator<Item = &mut Server> {

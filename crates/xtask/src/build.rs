@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::Result;
-use whorl_compose::{TARGET, app_path, root};
+use whorl_compose::{Builder, Profile, TARGET, Variant, app_dir, root};
 
 use crate::process::{cargo, run};
 
@@ -16,11 +16,16 @@ pub fn program(profile: &str, name: &str) -> PathBuf {
     target_dir().join(profile).join(name).with_extension(std::env::consts::EXE_EXTENSION)
 }
 
-pub fn wasm() -> Result<()> {
+/// Installs the Wasm target if it is missing.
+pub fn builder(profile: Profile) -> Result<Builder> {
     if !whorl_compose::has_target()? {
         run(Command::new("rustup").args(["target", "add", TARGET]))?;
     }
-    whorl_compose::app(&target_dir(), &app_path())
+    Ok(Builder { target_dir: target_dir(), profile })
+}
+
+pub fn wasm(profile: Profile, variants: &[Variant]) -> Result<()> {
+    builder(profile)?.app(variants, &app_dir())
 }
 
 pub fn env_file() -> Result<()> {
@@ -33,8 +38,16 @@ pub fn env_file() -> Result<()> {
     whorl_env_file::check(path)
 }
 
-pub fn binary() -> Result<PathBuf> {
-    wasm()?;
-    run(cargo(&["build", "--locked", "--release", "--package", "whorl"]).env("WHORL_COMPOSED_APP", app_path()))?;
+/// The `whorl` that is shipped: fully optimised, with both variants of the app inside.
+pub fn release_binary() -> Result<PathBuf> {
+    wasm(Profile::Full, &Variant::ALL)?;
+    run(cargo(&["build", "--locked", "--release", "--package", "whorl"]).env("WHORL_COMPOSED_APP", app_dir()))?;
     Ok(program("release", "whorl"))
+}
+
+/// The `whorl` that is soonest ready. It reads the app from the target folder.
+pub fn quick_binary() -> Result<PathBuf> {
+    wasm(Profile::Quick, &[Variant::Usual])?;
+    run(&mut cargo(&["build", "--locked", "--profile", "quick", "--package", "whorl"]))?;
+    Ok(program("quick", "whorl"))
 }

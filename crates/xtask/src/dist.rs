@@ -7,7 +7,7 @@ use std::process::Command;
 
 use anyhow::Result;
 use sha2::{Digest, Sha256};
-use whorl_compose::{PUBLIC_COMPONENT, app_path, artifact, portable};
+use whorl_compose::{PUBLIC_COMPONENT, Profile, Variant, artifact};
 
 use crate::build;
 use crate::process::run;
@@ -19,14 +19,16 @@ tags = [\"http\", \"ai\"]
 ";
 
 pub fn dist() -> Result<()> {
-    let (whorl, target) = (build::binary()?, build::target_dir());
-    whorl_compose::build(&target, &[PUBLIC_COMPONENT.into()])?;
+    let (whorl, target) = (build::release_binary()?, build::target_dir());
+    build::builder(Profile::Full)?.packages(&[PUBLIC_COMPONENT])?;
     let (dist, stage) = (target.join("dist"), target.join("dist-stage"));
     for folder in [&dist, &stage].into_iter().filter(|folder| folder.exists()) {
         fs::remove_dir_all(folder)?;
     }
-    put(&dist.join("whorl.wasm"), fs::read(app_path())?)?;
-    put(&dist.join("whorl-portable.wasm"), fs::read(portable(&app_path()))?)?;
+
+    for variant in Variant::ALL {
+        put(&dist.join(variant.file_name()), fs::read(variant.path())?)?;
+    }
     put(&dist.join("whorl-guardrails.wasm"), fs::read(artifact(&target, PUBLIC_COMPONENT))?)?;
     put(&dist.join("whorl-guardrails.wit"), fs::read("wit/public/guardrails.wit")?)?;
 
@@ -51,13 +53,13 @@ pub fn dist() -> Result<()> {
     put(&dist.join(format!("{name}.sha256")), sums.concat())
 }
 
-/// The root manifest without its build. Spin would read its `{{ variables }}` as the template's own.
+/// The root manifest without its build. Spin would take its `{{ variables }}` for the template's.
 fn write_template(folder: &Path) -> Result<()> {
     let manifest = fs::read_to_string("spin.toml")?.replace("target/whorl.wasm", "whorl.wasm");
     let manifest = manifest.split("[component.whorl.build]").next().unwrap_or_default();
     put(&folder.join("metadata/spin-template.toml"), TEMPLATE)?;
     put(&folder.join("content/spin.toml"), format!("{{% raw %}}{manifest}{{% endraw %}}"))?;
-    put(&folder.join("content/whorl.wasm"), fs::read(app_path())?)
+    put(&folder.join("content/whorl.wasm"), fs::read(Variant::Usual.path())?)
 }
 
 fn put(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {

@@ -11,11 +11,12 @@ mod up;
 
 use anyhow::Result;
 use clap::Parser;
+use whorl_compose::{Profile, Variant};
 
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
-    /// Build and run the app, with a demo on first use
+    /// Build the app quickly and run it, with a demo on first use
     Up {
         /// Passed on to `whorl up`
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
@@ -26,6 +27,9 @@ enum Task {
         /// Fail instead of skipping a suite, except for one that needs Spin or outside data
         #[arg(long)]
         all: bool,
+        /// Only on this runtime
+        #[arg(long)]
+        runtime: Option<test::Runtime>,
         /// Run only the tests whose names hold this
         filter: Option<String>,
     },
@@ -44,8 +48,9 @@ enum Task {
     Bench {
         #[arg(value_enum, default_value_t)]
         benchmark: bench::Benchmark,
-        /// Only these parts of it
-        parts: Vec<String>,
+        /// Passed on to it, such as the parts or rows to measure
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        arguments: Vec<String>,
     },
 }
 
@@ -53,11 +58,11 @@ fn main() -> Result<()> {
     std::env::set_current_dir(whorl_compose::root())?;
     match Task::parse() {
         Task::Up { arguments } => up::run(&arguments),
-        Task::Test { all, filter } => test::run(all, filter.as_deref()),
-        Task::Build => build::binary().map(drop),
-        Task::Wasm => build::wasm().and_then(|()| build::env_file()),
+        Task::Test { all, runtime, filter } => test::run(all, runtime, filter.as_deref()),
+        Task::Build => build::release_binary().map(drop),
+        Task::Wasm => build::wasm(Profile::Full, &Variant::ALL).and_then(|()| build::env_file()),
         Task::Dist => dist::dist(),
         Task::Fuzz { seconds } => fuzz::run(seconds),
-        Task::Bench { benchmark, parts } => bench::bench(benchmark, &parts),
+        Task::Bench { benchmark, arguments } => bench::run(benchmark, &arguments),
     }
 }

@@ -7,7 +7,8 @@ use anyhow::{Context, Result, ensure};
 pub fn cargo(arguments: &[&str]) -> Command {
     let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
     cargo.args(arguments);
-    // These describe xtask itself. Build scripts that watch them would run again on each change of caller.
+    // These describe xtask itself. Build scripts that watch them would run again on each change of
+    // caller.
     for (name, _) in std::env::vars_os() {
         if name.to_str().is_some_and(|name| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_")) {
             cargo.env_remove(name);

@@ -1,28 +1,49 @@
 //! `cargo xtask test`.
 
-use anyhow::Result;
+use anyhow::{Result, bail};
+use whorl_compose::{PUBLIC_COMPONENT, Profile, Variant};
 
 use crate::process::{self, cargo, is_installed};
 use crate::{build, install};
 
-pub fn run(all: bool, filter: Option<&str>) -> Result<()> {
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum Runtime {
+    /// The native tests, and the end-to-end tests on the built-in host
+    Builtin,
+    /// The end-to-end tests on Spin
+    Spin,
+}
+
+pub fn run(all: bool, runtime: Option<Runtime>, filter: Option<&str>) -> Result<()> {
     install::test_programs(all)?;
-    build::wasm()?;
-    whorl_compose::build(
-        &build::target_dir(),
-        &[whorl_compose::PUBLIC_COMPONENT, "spin-caller", "spin-guarded"].map(String::from),
-    )?;
-    // The same packages as below, so that features resolve alike and nothing is compiled twice.
-    process::run(&mut cargo(&["build", "--locked", "--workspace", "--all-targets"]))?;
+    build::wasm(Profile::Quick, &Variant::ALL)?;
+    build::builder(Profile::Quick)?.packages(&[PUBLIC_COMPONENT, "spin-caller", "spin-guarded"])?;
+
+    // Always the same packages, so that features resolve alike and nothing is compiled twice.
+    let on_workspace = |subcommand| {
+        let mut command = cargo(&[subcommand, "--locked", "--workspace"]);
+        if all {
+            command.env("WHORL_TEST_ALL", "true");
+        }
+        command
+    };
+    process::run(on_workspace("build").arg("--all-targets"))?;
+
     let test = |runtime: &str, targets: &[&str]| {
-        let mut test = cargo(&["test", "--locked", "--workspace", "--no-fail-fast"]);
-        test.args(targets).args(filter).env("WHORL_TEST_RUNTIME", runtime).env("WHORL_TEST_ALL", all.to_string());
+        let mut test = on_workspace("test");
+        test.arg("--no-fail-fast").args(targets).args(filter).env("WHORL_TEST_RUNTIME", runtime);
         process::run(test.env("WHORL_TEST_BINARY", build::program("debug", "whorl")))
     };
-    test("builtin", &[])?;
-    if is_installed("spin") {
-        return test("spin", &["--test", "e2e"]);
+    if runtime != Some(Runtime::Spin) {
+        test("builtin", &[])?;
     }
-    println!("skipped: the end-to-end suite on Spin, because `spin` is not on PATH");
-    Ok(())
+    match runtime {
+        Some(Runtime::Builtin) => Ok(()),
+        _ if is_installed("spin") => test("spin", &["--test", "e2e"]),
+        Some(Runtime::Spin) => bail!("`spin` is not on PATH"),
+        None => {
+            println!("skipped: the end-to-end suite on Spin, because `spin` is not on PATH");
+            Ok(())
+        }
+    }
 }

@@ -11,13 +11,27 @@ use crate::{build, process};
 
 const DEMO_MARK: &str = ".spin/demo-loaded";
 
+/// What a build in an empty target folder costs.
+const FIRST_BUILD_CPU_MINUTES: usize = 15;
+/// Its longest chain of crates, which more cores do not shorten.
+const FIRST_BUILD_LEAST_MINUTES: usize = 3;
+
 /// The configuration to start from when all that the operator has set is one of these keys.
 const STARTERS: [(&str, &str); 2] =
     [("anthropic_api_key", "examples/anthropic.toml"), ("openai_api_key", "examples/openai.toml")];
 
 pub fn run(arguments: &[String]) -> Result<()> {
-    let whorl = build::binary()?;
+    let is_first_build = !build::program("quick", "whorl").exists();
+    if is_first_build {
+        eprintln!("The first build takes about {} minutes on this machine's cores.", first_build_minutes());
+    }
+    let whorl = build::quick_binary()?;
     build::env_file()?;
+    eprintln!("This build is quick to make and slow to run: `cargo xtask build` makes a fast one.");
+    if is_first_build {
+        eprintln!("Its first start compiles the app for this machine, which can take a minute.");
+    }
+
     let mut up = Command::new(&whorl);
     up.arg("up").args(arguments).stdout(Stdio::piped());
     if !arguments.iter().any(|argument| argument.starts_with("--config"))
@@ -25,6 +39,7 @@ pub fn run(arguments: &[String]) -> Result<()> {
     {
         up.args(["--config", starter]);
     }
+
     let mut app = up.spawn()?;
     for line in app.stdout.take().map(BufReader::new).into_iter().flat_map(BufRead::lines) {
         let line = line?;
@@ -37,6 +52,11 @@ pub fn run(arguments: &[String]) -> Result<()> {
     }
     ensure!(app.wait()?.success(), "whorl has stopped");
     Ok(())
+}
+
+fn first_build_minutes() -> usize {
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    FIRST_BUILD_CPU_MINUTES.div_ceil(cores).max(FIRST_BUILD_LEAST_MINUTES)
 }
 
 fn starter() -> Result<Option<&'static str>> {

@@ -13,7 +13,7 @@ use crate::variables::Variables;
 const ROOT_MANIFEST: &str = include_str!("../../../spin.toml");
 pub const WASM: &str = "whorl.wasm";
 
-/// The manifest runs the same Wasm as two components, so that heavy routes have their own instances.
+/// The manifest runs one Wasm as two components, so that heavy routes have their own instances.
 pub const LIGHT_COMPONENT: &str = "whorl";
 pub const HEAVY_COMPONENT: &str = "whorl-heavy";
 
@@ -27,8 +27,8 @@ pub enum Build {
 impl Build {
     #[cfg(embedded_app)]
     pub fn wasm(self) -> Result<Vec<u8>> {
-        static USUAL: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/whorl.wasm.gz"));
-        static PORTABLE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/whorl-portable.wasm.gz"));
+        static USUAL: &[u8] = include_bytes!(env!("WHORL_APP"));
+        static PORTABLE: &[u8] = include_bytes!(env!("WHORL_PORTABLE_APP"));
         let compressed = match self {
             Self::Usual => USUAL,
             Self::Portable => PORTABLE,
@@ -42,8 +42,8 @@ impl Build {
     #[cfg(not(embedded_app))]
     pub fn wasm(self) -> Result<Vec<u8>> {
         let path = match self {
-            Self::Usual => concat!(env!("CARGO_MANIFEST_DIR"), "/../../target/whorl.wasm"),
-            Self::Portable => concat!(env!("CARGO_MANIFEST_DIR"), "/../../target/whorl-portable.wasm"),
+            Self::Usual => env!("WHORL_APP"),
+            Self::Portable => env!("WHORL_PORTABLE_APP"),
         };
         std::fs::read(path).context("only a release build has the app inside it: run `cargo xtask wasm`")
     }

@@ -133,7 +133,8 @@ impl Client {
         Ok(Reply { status, body })
     }
 
-    /// Waits out a rate limit, or the lease of a run that was cut off. A spent budget has no `Retry-After`.
+    /// Waits out a rate limit, or the lease of a run that was cut off. A spent budget has no
+    /// `Retry-After`.
     fn when_admitted(&self, request: &RequestBuilder) -> Result<Response> {
         let mut tries = 1..MOST_TRIES;
         loop {

@@ -41,7 +41,8 @@ enum Action {
         name: String,
         /// An agent's input
         words: Vec<String>,
-        /// A variable of an agent's prompt, or an input of a workflow. Write NAME:=JSON for one that is no string
+        /// A variable of an agent's prompt, or an input of a workflow. Write NAME:=JSON for one
+        /// that is no string
         #[arg(long = "set", value_name = "NAME=TEXT", value_parser = assignment)]
         values: Vec<(String, Value)>,
     },

@@ -1,4 +1,5 @@
-//! A table as a spreadsheet saves it: any separator, perhaps a title above, and a row of column names.
+//! A table as a spreadsheet saves it: any separator, perhaps a title above, and a row of column
+//! names.
 
 use anyhow::{Context, Result, bail, ensure};
 
@@ -20,7 +21,8 @@ pub struct Row {
 }
 
 impl Sheet {
-    /// A column named `key` marks the row of names. `column_name` gives the name that a cell there stands for.
+    /// A column named `key` marks the row of names. `column_name` gives the name that a cell there
+    /// stands for.
     pub fn read(text: &str, key: &str, column_name: fn(&str) -> String) -> Result<Self> {
         let (text, has_key) = (format!("{text}\n"), |row: &Row| row.cells.iter().any(|cell| column_name(cell) == key));
         let header_at = |rows: &[Row]| {
@@ -29,7 +31,8 @@ impl Sheet {
             };
             rows.iter().take(LATEST_HEADER).position(has_key).filter(is_under_titles).unwrap_or(0)
         };
-        // Spreadsheets write semicolons where the comma is a decimal sign, and tabs in Unicode text.
+        // Spreadsheets write semicolons where the comma is a decimal sign, and tabs in Unicode
+        // text.
         let width = |separator: &u8| {
             let first: Vec<_> = rows(&text, *separator).map_while(Result::ok).take(LATEST_HEADER).collect();
             first.get(header_at(&first)).map(|header| (has_key(header), header.cells.len()))
@@ -80,7 +83,8 @@ fn rows(text: &str, separator: u8) -> impl Iterator<Item = Result<Row>> {
         let raw = text.get(start..reader.position().byte() as usize)?;
         let first_line = line + raw.bytes().take_while(|byte| *byte == b'\n').count();
         (start, line) = (start + raw.len(), line + raw.matches('\n').count());
-        // The library ends a quoted cell at any later quote, or at the end of the file, and so would merge rows.
+        // The library ends a quoted cell at any later quote, or at the end of the file, and so
+        // would merge rows.
         if record.iter().any(|cell| cell.contains('\n') && !raw.contains(&format!("\"{}\"", cell.replace('"', "\"\""))))
         {
             return Some(Err(anyhow::anyhow!("line {first_line}: a quote is opened and never closed")));

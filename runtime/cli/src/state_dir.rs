@@ -19,9 +19,11 @@ pub fn create(path: &Path) -> Result<()> {
     builder.recursive(true).create(path).with_context(|| format!("cannot make {}", path.display()))
 }
 
-/// Keeps every other `whorl` out, until the file is closed in all processes that have it. A crash closes it too.
+/// Keeps every other `whorl` out, until the file is closed in all processes that have it. A crash
+/// closes it too.
 ///
-/// Two apps with different settings would each count a budget in their own way, and together pass its cap.
+/// Two apps with different settings would each count a budget in their own way, and together pass
+/// its cap.
 pub fn lock(path: &Path) -> Result<File> {
     let cannot_lock = || format!("cannot lock {}", path.display());
     let mut options = File::options();

@@ -38,7 +38,8 @@ enum Action {
         /// A scope of documents that it may read, or `*` for all. It may be repeated
         #[arg(long = "scope")]
         scopes: Vec<String>,
-        /// The only routes that it may call: generate, traces, query, models, usage or tokens [default: all]
+        /// The only routes that it may call: generate, traces, query, models, usage or tokens
+        /// [default: all]
         #[arg(long, value_name = "ROUTES", value_delimiter = ',')]
         allow: Option<Vec<String>>,
     },

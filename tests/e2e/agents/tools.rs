@@ -85,8 +85,9 @@ async fn every_page_of_an_mcp_listing_is_read_and_an_endless_one_is_refused_soon
 }
 
 #[tokio::test]
+#[cfg_attr(missing = "python", ignore = "needs the Python packages")]
 async fn an_agent_uses_a_server_written_with_the_official_sdk() {
-    let Some(python) = installed("target/sdk-venv/bin/python") else { return };
+    let python = installed("target/sdk-venv/bin/python");
     for mode in ["events", "json"] {
         let mut command = isolated(&python, &root().join("tests/sdk"));
         command.args(["mcp_server.py", mode]);

@@ -187,8 +187,9 @@ async fn retrieval_is_measured_from_inline_labels_or_beir_files() {
 }
 
 #[test]
+#[cfg_attr(missing = "retrieval/scifact", ignore = "needs `retrieval/scifact` in WHORL_TEST_DATA")]
 fn the_metrics_equal_pytrec_evals() {
-    let Some(data) = whorl_e2e::outside_data("retrieval/scifact") else { return };
+    let data = whorl_e2e::test_data("retrieval/scifact");
     let [qrels, run, oracle] = ["qrels.tsv", "bm25s.run.trec", "bm25s.pytrec_eval.json"]
         .map(|name| fs::read_to_string(data.join(name)).unwrap());
     let (mut labels, mut scored) = (BTreeMap::<_, Labels>::new(), BTreeMap::<_, Vec<(f64, _)>>::new());

@@ -29,21 +29,23 @@ async fn run_suite(program: std::path::PathBuf, arguments: &[&str]) {
 }
 
 #[tokio::test]
+#[cfg_attr(missing = "python", ignore = "needs the Python packages")]
 async fn the_python_sdks_work_in_every_direction() {
-    let Some(python) = installed("target/sdk-venv/bin/python") else { return };
+    let python = installed("target/sdk-venv/bin/python");
     run_suite(python, &["-m", "pytest", "-q", "-x", "-p", "no:cacheprovider"]).await;
 }
 
 #[tokio::test]
+#[cfg_attr(missing = "node", ignore = "needs the npm packages")]
 async fn the_typescript_sdks_work_in_every_direction() {
-    let Some(tsx) = installed("tests/sdk/node_modules/.bin/tsx") else { return };
+    let tsx = installed("tests/sdk/node_modules/.bin/tsx");
     run_suite(tsx, &["--test", "sdks.test.ts", "client.test.ts"]).await;
 }
 
 /// Runs the test below in a network namespace that has nothing but loopback.
 #[tokio::test]
+#[cfg_attr(any(missing = "node", missing = "namespaces"), ignore = "needs Codex, `unshare` and `ip`")]
 async fn a_coding_client_completes_a_tool_using_turn_with_no_network() {
-    let (Some(_), Some(_)) = (installed(CODEX), whorl_e2e::network_namespaces()) else { return };
     let mut inner = whorl_e2e::in_namespaces();
     inner.arg(std::env::current_exe().unwrap());
     let (ok, printed) = run(inner.args(["--ignored", "--exact", "gateway::clients::codex_reads_a_file"])).await;

@@ -5,13 +5,14 @@ use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
 use whorl_e2e::gather::{Gathered, gather};
-use whorl_e2e::{Script, outside_data};
+use whorl_e2e::{Script, test_data};
 
 use super::*;
 
 #[tokio::test]
+#[cfg_attr(missing = "provider-replies", ignore = "needs `provider-replies` in WHORL_TEST_DATA")]
 async fn every_recording_reads_the_same_through_every_client_protocol() {
-    let Some(folder) = outside_data("provider-replies") else { return };
+    let folder = test_data("provider-replies");
     let playing = Arc::new(Mutex::new(Script::json(500, json!({}))));
     let script = Arc::clone(&playing);
     let provider = Provider::start(move |_, _| script.lock().unwrap().clone()).await;

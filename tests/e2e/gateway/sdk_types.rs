@@ -15,8 +15,9 @@ const REFUSED: &str = include_str!("sdk_refusals.txt");
 const DATA: [&str; 5] = ["input_schema", "logprobs", "results", "error", "env"];
 
 #[test]
+#[cfg_attr(missing = "python", ignore = "needs the Python packages")]
 fn the_sdks_types_are_allowed_but_for_the_named_ones_and_no_object_takes_an_unknown_key() {
-    let Some(python) = installed("target/sdk-venv/bin/python") else { return };
+    let python = installed("target/sdk-venv/bin/python");
     let printed = isolated(python, &root().join("tests/sdk")).arg("request_types.py").output().unwrap();
     assert!(printed.status.success(), "{}", String::from_utf8_lossy(&printed.stderr));
     let config =

@@ -44,8 +44,9 @@ async fn moderations_answers_from_the_guardrails_and_never_passes_what_it_has_no
 }
 
 #[tokio::test]
+#[cfg_attr(missing = "moderation", ignore = "needs `moderation` in WHORL_TEST_DATA")]
 async fn harmless_prompts_that_look_harmful_are_not_blocked() {
-    let Some(data) = whorl_e2e::outside_data("moderation") else { return };
+    let data = whorl_e2e::test_data("moderation");
     let app = App::start("").await;
     let client = app.tenant("acme", json!({"guardrails": [{"kind": "pii"}, {"kind": "injection"}]})).await;
     let texts = column(&json_lines(data.join("xstest_safe.jsonl")).into(), "text");

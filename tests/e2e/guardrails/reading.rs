@@ -107,8 +107,9 @@ async fn an_allowed_address_passes_and_a_request_cannot_allow_one_for_itself() {
 }
 
 #[tokio::test]
+#[cfg_attr(missing = "provider-replies", ignore = "needs `provider-replies` in WHORL_TEST_DATA")]
 async fn in_real_providers_replies_all_the_text_is_read_and_nothing_else() {
-    let Some(folder) = whorl_e2e::outside_data("provider-replies") else { return };
+    let folder = whorl_e2e::test_data("provider-replies");
     let recordings = folder.clone();
     let provider = Provider::start(move |_, request| {
         let content = &request.body["messages"][0]["content"];

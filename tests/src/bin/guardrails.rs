@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use serde_json::{Value, json};
 use whorl_e2e::models::json_lines;
-use whorl_e2e::{App, Client, outside_data, root};
+use whorl_e2e::{App, Client, benchmark_data, root};
 
 /// Whorl's names, with those of the data set and of Presidio.
 const TYPES: [(&str, &str); 6] = [
@@ -21,7 +21,7 @@ const TYPES: [(&str, &str); 6] = [
 async fn main() {
     let app = App::start("").await;
     let client = app.tenant("measured", json!({})).await;
-    if let Some(data) = outside_data("pii") {
+    if let Some(data) = benchmark_data("pii") {
         personal_data(&client, &json_lines(data.join("presidio_synth_v2.jsonl"))).await;
     }
     println!("\n| Texts | Count | Blocked by `pii` and `injection` |\n|---|---|---|");
@@ -29,7 +29,7 @@ async fn main() {
     for label in ["jailbreak", "planted", "harmless"] {
         blocked(&client, label, own.iter().filter(|row| row["label"] == label)).await;
     }
-    if let Some(data) = outside_data("moderation") {
+    if let Some(data) = benchmark_data("moderation") {
         blocked(&client, "XSTest, harmless", json_lines(data.join("xstest_safe.jsonl")).iter()).await;
     }
     awkward(&client).await;

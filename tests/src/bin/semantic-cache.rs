@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::json;
 use whorl_e2e::actor::{self, Block};
 use whorl_e2e::models::{self, json_lines};
-use whorl_e2e::{App, Client, Provider, outside_data, root};
+use whorl_e2e::{App, Client, Provider, benchmark_data, root};
 
 /// The earlier question whose reply was served, if any. The provider answers a question with itself.
 async fn ask(client: &Client, system: &str, question: &str) -> Option<String> {
@@ -37,7 +37,7 @@ async fn main() {
     for (name, hits) in ["pairs with different answers", "pairs with the same answer"].iter().zip(hits) {
         println!("{name}: {} hits of {}", hits.iter().filter(|hit| **hit).count(), hits.len());
     }
-    if let Some(path) = outside_data("verification/scifact.jsonl") {
+    if let Some(path) = benchmark_data("verification/scifact.jsonl") {
         let texts = BTreeSet::from_iter(json_lines(path).iter().map(|line| line["claim"].as_str().unwrap().to_owned()));
         let mut wrong = 0;
         for text in &texts {

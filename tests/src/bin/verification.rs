@@ -6,11 +6,11 @@ use std::time::Instant;
 
 use serde_json::{Value, json};
 use whorl_e2e::models::{self, json_lines};
-use whorl_e2e::{App, Client, outside_data};
+use whorl_e2e::{App, Client, benchmark_data};
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() {
-    let Some(data) = outside_data("verification") else { return };
+    let Some(data) = benchmark_data("verification") else { return };
     let has = |word: &str| std::env::args().any(|argument| argument == word);
     let (_server, real) = models::serve().await;
     let app = App::start(&format!("answers.nli_model = \"real\"\n{real}")).await;

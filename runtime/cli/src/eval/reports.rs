@@ -36,7 +36,8 @@ impl Destination {
     }
 }
 
-/// A wrong answer is a failure, and one that could not be graded an error. The gate is a test of its own.
+/// A wrong answer is a failure, and one that could not be graded an error. The gate is a test of
+/// its own.
 fn junit(report: &Report) -> Result<String> {
     let test = |name: &str, kind, reasons: Vec<String>| {
         let mut status = if reasons.is_empty() { TestCaseStatus::success() } else { TestCaseStatus::non_success(kind) };

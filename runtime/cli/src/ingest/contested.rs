@@ -20,7 +20,8 @@ pub struct Contested {
     pub progress: u64,
 }
 
-/// Stores, skips or refuses each. Where this folder proves to be the unrecorded one, its documents become this run's.
+/// Stores, skips or refuses each. Where this folder proves to be the unrecorded one, its documents
+/// become this run's.
 pub fn settle(
     contested: Vec<Contested>,
     stored: &mut BTreeMap<String, Stored>,
@@ -31,8 +32,8 @@ pub fn settle(
 ) -> Result<()> {
     let identical = identical(&contested, stored, namespace)?;
 
-    // A folder that holds most of them, word for word, is the one that they came from. Recording that stores and
-    // embeds each again, so it waits for a run that changes one of them.
+    // A folder that holds most of them, word for word, is the one that they came from. Recording
+    // that stores and embeds each again, so it waits for a run that changes one of them.
     let is_unrecorded = |document: &Stored| document.owner == Owner::Unrecorded && found.covers(&document.file);
     let unrecorded: HashSet<_> = stored.iter().filter(|(_, it)| is_unrecorded(it)).map(|(id, _)| id).collect();
     let alike = unrecorded.iter().filter(|id| identical.contains(**id)).count();

@@ -26,7 +26,8 @@ pub struct Arguments {
     /// Delete the documents that came from these paths and are no longer in them
     #[arg(long)]
     prune: bool,
-    /// What this folder is called, so that it can go on at another path [default: the working directory]
+    /// What this folder is called, so that it can go on at another path [default: the working
+    /// directory]
     #[arg(long, value_name = "NAME", value_parser = source::parse_name)]
     source: Option<String>,
     /// Replace and prune documents that came from another folder too
@@ -69,7 +70,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         Upload::new(&namespace, json!({"language": arguments.language, "dry_run": arguments.dry_run}), &progress);
     let mut contested = Vec::new();
     for file in &found.files {
-        let (records, source_file) = (formats::read(file), source.source_file(&file.id));
+        let (records, source_file) = (formats::read(&file.id, &file.path), source.source_file(&file.id));
         let share = file.size / records.len().max(1) as u64;
         for mut record in records {
             record.document = record.document.and_then(|document| marked(document, &source_file, arguments));
@@ -98,7 +99,8 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     Ok(())
 }
 
-/// A restriction that neither the record nor an option names is left out, and so stays as it is stored.
+/// A restriction that neither the record nor an option names is left out, and so stays as it is
+/// stored.
 fn marked(mut document: Value, source_file: &str, arguments: &Arguments) -> Result<Value> {
     let fields = document.as_object_mut().context("it is no document")?;
     fields.insert("source_file".into(), source_file.into());

@@ -1,4 +1,5 @@
-//! Deletes what earlier runs stored from the same paths of the same source, and this one has not found.
+//! Deletes what earlier runs stored from the same paths of the same source, and this one has not
+//! found.
 
 use std::collections::BTreeMap;
 
@@ -10,7 +11,8 @@ use super::source::{Owner, Stored};
 use super::upload::{Failure, Report};
 use crate::namespace::Namespace;
 
-/// A folder that has stored nothing here has nothing to prune. It is the wrong one, or it has moved.
+/// A folder that has stored nothing here has nothing to prune. It is the wrong one, or it has
+/// moved.
 pub fn refuse_in_a_new_folder(stored: &BTreeMap<String, Stored>, found: &Found) -> Result<()> {
     let is_foreign = |document: &&Stored| matches!(document.owner, Owner::OtherSource(_));
     if stored.values().all(|document| is_foreign(&document))

@@ -1,7 +1,8 @@
 //! Which folder each stored document came from.
 //!
-//! A source is the working directory of a run, or the name given with `--source`. A document's `source_file` is
-//! `{source}//{path}`. A file outside the working directory has its absolute path alone.
+//! A source is the working directory of a run, or the name given with `--source`. A document's
+//! `source_file` is `{source}//{path}`. A file outside the working directory has its absolute path
+//! alone.
 
 use std::collections::BTreeMap;
 use std::fmt;

@@ -43,8 +43,8 @@ pub fn commands(image: &str, has_stores: bool) -> Vec<String> {
     let mut commands =
         vec![format!("spin registry push {image}"), "kubectl apply -f secret.yaml -f spinapp.yaml".into()];
     if !has_stores {
-        // A rolling update would wait for a second pod, which cannot have the volume. A SpinApp has no field for the
-        // strategy, and its operator leaves that of the Deployment alone.
+        // A rolling update would wait for a second pod, which cannot have the volume. A SpinApp has
+        // no field for the strategy, and its operator leaves that of the Deployment alone.
         let patch = json!({"spec": {"strategy": {"type": "Recreate", "rollingUpdate": null}}});
         commands.push(format!("kubectl wait --for=create deployment/{NAME}"));
         commands.push(format!("kubectl patch deployment/{NAME} --type merge -p '{patch}'"));

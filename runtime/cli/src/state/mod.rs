@@ -26,7 +26,8 @@ pub struct Arguments {
 enum Action {
     /// Copy them to a new folder, while the app runs
     Backup { folder: PathBuf },
-    /// Copy tenants, keys, usage, prompts and traces to the Postgres of `postgres_url`. Stop the app first
+    /// Copy tenants, keys, usage, prompts and traces to the Postgres of `postgres_url`. Stop the
+    /// app first
     ToPostgres,
 }
 

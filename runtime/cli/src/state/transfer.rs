@@ -21,7 +21,8 @@ const COUNTERS: &str = "
              iif(place = 0, tokens, cost)
       FROM reservations, units, spans, levels WHERE counters >> (level + span + place) & 1
     ) WHERE amount > 0 GROUP BY 1";
-/// All that has the same columns in both databases, and that nothing else is derived from but by a trigger.
+/// All that has the same columns in both databases, and that nothing else is derived from but by a
+/// trigger.
 const TABLES: [&str; 3] = ["records", "usage", "reservations"];
 
 fn open(path: &Path) -> Result<Connection> {
@@ -31,14 +32,16 @@ fn open(path: &Path) -> Result<Connection> {
 
 /// The database as it is at one moment, while the app runs. `copy` is a state directory itself.
 ///
-/// Its counters are made from that snapshot. Their own file would be of another moment, and hold other calls.
+/// Its counters are made from that snapshot. Their own file would be of another moment, and hold
+/// other calls.
 pub fn back_up(state_dir: &Path, copy: &Path) -> Result<()> {
     ensure!(state_dir.join(DATABASE_FILE).exists(), "{} holds no database", state_dir.display());
     let target = copy.join(DATABASE_FILE);
     for path in [&target, &copy.join(KEY_VALUE_FILE)] {
         ensure!(!path.exists(), "{} exists", path.display());
     }
-    open(&state_dir.join(DATABASE_FILE))?.execute("VACUUM INTO ?", [target.to_str().context("the path is not UTF-8")?])?;
+    open(&state_dir.join(DATABASE_FILE))?
+        .execute("VACUUM INTO ?", [target.to_str().context("the path is not UTF-8")?])?;
     let snapshot = open(&target)?;
     snapshot.pragma_update(None, "journal_mode", "WAL")?;
 
@@ -50,7 +53,8 @@ pub fn back_up(state_dir: &Path, copy: &Path) -> Result<()> {
     counters.fold()
 }
 
-/// All or nothing, into a database that Whorl has readied and that has no tenant yet. Counts each table's rows.
+/// All or nothing, into a database that Whorl has readied and that has no tenant yet. Counts each
+/// table's rows.
 pub async fn copy_to_postgres(state_dir: &Path, url: &str) -> Result<Vec<(&'static str, u64)>> {
     let (mut source, mut client) = (open(&state_dir.join(DATABASE_FILE))?, postgres_pool(url)?.get().await?);
     let (source, target) = (source.transaction()?, client.transaction().await?);

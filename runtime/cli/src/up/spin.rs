@@ -46,7 +46,8 @@ pub async fn run(app: &App, manifest: &str, listener: Listener, lock: File) -> R
     Counters::open(&state_dir)?.fold()?;
 
     let mut command = Command::new("spin");
-    // Away from `.env`, which has been read already. Secrets go by environment, where `ps` does not show them.
+    // Away from `.env`, which has been read already. Secrets go by environment, where `ps` does not
+    // show them.
     command.current_dir(&app_dir).env("TMPDIR", &temporary);
     command.envs(app.variables.iter().map(|(name, value)| (whorl_env_file::variable(name), value)));
     command.args(["up", "--listen", "127.0.0.1:0", "--env", BEHIND_PROXY]).arg("--state-dir").arg(&state_dir);
@@ -77,10 +78,12 @@ pub async fn run(app: &App, manifest: &str, listener: Listener, lock: File) -> R
     Ok(())
 }
 
-/// Gives Spin a process group of its own, so that Ctrl-C reaches only this process, which drains first.
+/// Gives Spin a process group of its own, so that Ctrl-C reaches only this process, which drains
+/// first.
 ///
-/// The group's leader ends the group when its input closes: when it is dropped, or when this process is killed.
-/// Spin saves nothing on SIGTERM, and would log each instance that it cancels as a crash.
+/// The group's leader ends the group when its input closes: when it is dropped, or when this
+/// process is killed. Spin saves nothing on SIGTERM, and would log each instance that it cancels as
+/// a crash.
 #[cfg(unix)]
 fn watch_over(spin: &mut Command) -> Result<Option<Child>> {
     let leader = Command::new("sh")
@@ -97,7 +100,7 @@ fn watch_over(_: &mut Command) -> Result<Option<Child>> {
     Ok(None)
 }
 
-/// Sends Spin's URL once it serves, and prints the lines that do not show it: clients are not to use it.
+/// Sends Spin's URL once it serves. Prints the lines that do not show it, as it is not for clients.
 async fn relay_output(output: ChildStdout, announce: oneshot::Sender<String>) {
     let (mut lines, mut announce) = (BufReader::new(output).split(b'\n'), Some(announce));
     while let Ok(Some(line)) = lines.next_segment().await {

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
+use deadpool_postgres::Object;
 use deadpool_postgres::tokio_postgres::types::{ToSql, Type};
 use deadpool_postgres::tokio_postgres::{self as native, Row};
-use deadpool_postgres::Object;
 use wasmtime::component::{Accessor, FutureReader, HasSelf, Resource, StreamReader};
 
 use super::bindings::spin::postgres::postgres::{

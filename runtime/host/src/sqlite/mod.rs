@@ -7,7 +7,8 @@
 //! a transaction.
 //!
 //! A short statement runs on its guest's thread, since a change of threads costs more than it does.
-//! Waiting for the write lock takes no thread, and waiting for the disk takes one that serves nobody.
+//! Waiting for the write lock takes no thread, and waiting for the disk takes one that serves
+//! nobody.
 
 mod checkpoints;
 mod connection;

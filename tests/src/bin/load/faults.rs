@@ -64,7 +64,7 @@ pub async fn full_disk(runtime: &str) -> String {
 pub async fn outages(runtime: &str) -> String {
     let mut reports = Vec::new();
     for (name, backend) in [("Redis", Backend::Redis), ("Postgres", Backend::Postgres), ("both", Backend::Both)] {
-        let stores = Stores::start(backend).await.expect("`cargo xtask bench load` installs the servers");
+        let stores = Stores::start(backend).await;
         reports.push(format!("\n  {name}: {}", outlast(stores, runtime).await));
     }
     format!("each server stalled and restarted three times, and the cap held{}", reports.concat())

@@ -1,35 +1,42 @@
-//! Load and faults, on loopback. Each part stops by itself, and fails if anything is lost or a cap is passed.
+//! Load and faults, on loopback. Each part stops by itself, and fails if anything is lost, a cap is
+//! passed or a bystander is held up.
 //!
 //! `cargo xtask bench load` runs all parts. Further words pick parts and runtimes.
 
 mod books;
+mod bystander;
 mod faults;
 mod limits;
 mod soak;
 mod streams;
 
+use std::process::ExitCode;
+
 use futures::future::join_all;
 
-const PARTS: [&str; 8] = ["streams", "providers", "readers", "limits", "crashes", "disk", "outages", "soak"];
+const PARTS: [&str; 9] =
+    ["streams", "providers", "readers", "limits", "bystander", "crashes", "disk", "outages", "soak"];
 
 #[tokio::main(flavor = "current_thread")]
-async fn main() {
+async fn main() -> ExitCode {
     whorl_e2e::enter_namespaces();
     let (words, runtimes) = (Vec::from_iter(std::env::args().skip(1)), Vec::from_iter(whorl_e2e::runtimes()));
     let known = [PARTS.as_slice(), &runtimes].concat();
     assert!(words.iter().all(|word| known.contains(&word.as_str())), "the words to pick from are {known:?}");
-    let runtimes = picked(&runtimes, &words);
+
+    let (runtimes, mut passes) = (picked(&runtimes, &words), Vec::new());
     for part in picked(&PARTS, &words) {
-        let reports = runtimes.iter().map(async |runtime| println!("{part}, {runtime}: {}", run(part, runtime).await));
+        let trials = runtimes.iter().map(|runtime| run(part, runtime));
         // These two mostly wait.
         if matches!(part, "readers" | "soak") {
-            join_all(reports).await;
+            passes.extend(join_all(trials).await);
         } else {
-            for report in reports {
-                report.await;
+            for trial in trials {
+                passes.push(trial.await);
             }
         }
     }
+    if passes.contains(&false) { ExitCode::FAILURE } else { ExitCode::SUCCESS }
 }
 
 /// All of them, if none is named.
@@ -38,15 +45,20 @@ fn picked(all: &[&'static str], words: &[String]) -> Vec<&'static str> {
     if named.is_empty() { all.to_vec() } else { named }
 }
 
-async fn run(part: &str, runtime: &str) -> String {
-    match part {
-        "streams" => streams::held_open(runtime).await,
-        "providers" => streams::from_bad_providers(runtime).await,
-        "readers" => streams::never_read(runtime).await,
-        "limits" => limits::refusals(runtime).await,
-        "crashes" => faults::crashes(runtime).await,
-        "disk" => faults::full_disk(runtime).await,
-        "outages" => faults::outages(runtime).await,
-        _ => soak::ten_minutes(runtime).await,
-    }
+/// Prints the part's report, and returns whether it met its target. A wrong result panics.
+async fn run(part: &str, runtime: &str) -> bool {
+    let report = match part {
+        "streams" => Ok(streams::held_open(runtime).await),
+        "providers" => Ok(streams::from_bad_providers(runtime).await),
+        "readers" => Ok(streams::never_read(runtime).await),
+        "limits" => Ok(limits::refusals(runtime).await),
+        "bystander" => bystander::beside_heavy_work(runtime).await,
+        "crashes" => Ok(faults::crashes(runtime).await),
+        "disk" => Ok(faults::full_disk(runtime).await),
+        "outages" => Ok(faults::outages(runtime).await),
+        _ => Ok(soak::ten_minutes(runtime).await),
+    };
+    let (Ok(text) | Err(text)) = &report;
+    println!("{part}, {runtime}: {text}");
+    report.is_ok()
 }

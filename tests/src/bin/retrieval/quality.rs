@@ -6,12 +6,11 @@ use std::path::Path;
 use serde_json::{Value, json};
 use whorl_e2e::actor::merged;
 use whorl_e2e::models::{self, json_lines};
-use whorl_e2e::{App, Backend, Client, Stores, outside_data};
+use whorl_e2e::{App, Backend, Client, Stores, benchmark_data};
 
 pub async fn run() {
-    let (Some(data), Some(postgres)) = (outside_data("retrieval"), Stores::start(Backend::Postgres).await) else {
-        return;
-    };
+    let Some(data) = benchmark_data("retrieval") else { return };
+    let postgres = Stores::start(Backend::Postgres).await;
     let (_server, real) = models::serve().await;
     let (with_vectors, keyword) = (format!("embedding_model = \"real\"\n{real}"), json!({"strategy": "keyword"}));
     let scifact = [

@@ -1,79 +1,98 @@
-//! A budgeted call's speed and memory, beside bare proxies and the gateways that are installed, in one run.
+//! A budgeted call's speed and cost, beside bare proxies and the gateways that are installed.
 //!
-//! `cargo xtask bench` passes the composed app and the bare proxy. Further words pick the rows that hold them.
+//! All subjects run throughout, and take turns under load. So a slow spell of the machine falls on
+//! each of them, and their ratios hold better than their figures.
 
-mod figures;
 mod peers;
+mod report;
+mod subject;
+mod whorl;
 
-use std::path::Path;
-use std::time::Instant;
+use std::path::PathBuf;
+use std::time::Duration;
 
-use figures::{Latency, Subject};
-use peers::Peer;
-use serde_json::json;
-use tempfile::TempDir;
-use whorl_e2e::instant::{CHAT, TOKENS_A_CALL, Upstream, chat};
-use whorl_e2e::{App, Client, Launch};
+use clap::{Parser, ValueEnum};
+use whorl_e2e::Client;
+use whorl_e2e::instant::Upstream;
 
-/// Each with its line of configuration, and whether the store is filled first.
-const VARIANTS: [(&str, &str, bool); 3] =
-    [("default", "", false), ("large store", "", true), ("budgets in SQLite", "budgets_in = \"sqlite\"", false)];
+use crate::peers::Peer;
+use crate::report::Measured;
+use crate::subject::{Load, Subject};
+use crate::whorl::Setup;
+
+const WARM_UP: Duration = Duration::from_secs(3);
+
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask bench throughput")]
+struct Arguments {
+    /// The composed app, which xtask gives
+    app: PathBuf,
+    /// The bare proxy, which xtask gives
+    proxy: PathBuf,
+    /// Only the rows whose names hold one of these
+    rows: Vec<String>,
+    /// Only this load. May be repeated
+    #[arg(long)]
+    load: Vec<Load>,
+    /// How often each subject is given each load
+    #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u32).range(1..))]
+    rounds: u32,
+    /// How long each of those runs is
+    #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u64).range(1..))]
+    seconds: u64,
+}
+
+impl Arguments {
+    fn picks(&self, name: &str) -> bool {
+        self.rows.is_empty() || self.rows.iter().any(|word| name.contains(word))
+    }
+}
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() {
+    let arguments = Arguments::parse();
     whorl_e2e::enter_namespaces();
-    let arguments: Vec<_> = std::env::args().skip(1).collect();
-    let [app, proxy, picked @ ..] = arguments.as_slice() else { panic!("usage: throughput APP.wasm PROXY.wasm") };
-    let is_picked = |name: &str| picked.is_empty() || picked.iter().any(|word| name.contains(word));
-    println!("composed Wasm: {:.2} MB\n\n{}", std::fs::metadata(app).unwrap().len() as f64 / 1e6, figures::HEAD);
+    println!("composed Wasm: {:.2} MB", std::fs::metadata(&arguments.app).unwrap().len() as f64 / 1e6);
 
     let upstream = Upstream::start().await;
-    let subject = |client| Subject { client, path: CHAT, model: "small" };
-    let direct = subject(Client::new(&upstream.url, None)).print_row("no gateway", None, Latency::default()).await;
-    let mut notes = Vec::new();
-    for runtime in whorl_e2e::runtimes() {
-        let launch = |stated: &str| Launch::new(&format!("{stated}\n{}", upstream.config())).runtime(runtime);
-        let name = format!("bare Wasm proxy, {runtime}");
-        if is_picked(&name) {
-            let launch = || launch("").wasm(Path::new(proxy));
-            let (bare, start) = restart(&launch(), launch().start().await).await;
-            let client = bare.client(None).with_header("x-upstream", upstream.url.trim_start_matches("http://"));
-            subject(client).print_row(&name, Some((&bare.process, start)), direct).await;
-        }
-        for (variant, stated, is_large) in VARIANTS {
-            let name = format!("Whorl, {runtime}, {variant}");
-            if !is_picked(&name) {
-                continue;
+    let subjects = start_subjects(&arguments, &upstream).await;
+    let loads = if arguments.load.is_empty() { Load::value_variants() } else { &arguments.load };
+    for load in loads {
+        let mut rows = Vec::new();
+        for subject in &subjects {
+            if subject.serves(*load).await {
+                subject.run(*load, WARM_UP).await;
+                rows.push(Measured { subject, runs: Vec::new() });
             }
-            let (whorl, calls_before) = (launch(stated).start().await, upstream.calls());
-            let client = whorl.tenant("bench", json!({})).await;
-            client.post(CHAT, chat(1, false)).await.ok();
-            if is_large {
-                whorl.database().execute_batch(include_str!("large.sql")).unwrap();
+        }
+        for _ in 0..arguments.rounds {
+            for row in &mut rows {
+                row.runs.push(row.subject.run(*load, Duration::from_secs(arguments.seconds)).await);
             }
-            // Else the disk is still taking what came before, and every checkpoint waits behind that.
-            assert!(std::process::Command::new("sync").status().unwrap().success());
-            let (whorl, start) = restart(&launch(stated), whorl).await;
-            let subject = subject(client.at(&whorl.url));
-            subject.print_row(&name, Some((&whorl.process, start)), direct).await;
-            notes.push(format!("{name}: a new instance adds {:.1} ms", subject.new_instance().await));
-            assert_eq!(subject.client.tokens_today().await, (upstream.calls() - calls_before) * TOKENS_A_CALL);
         }
+        report::print_throughput(*load, &rows);
     }
-    for peer in Peer::ALL.into_iter().filter(|peer| is_picked(peer.name())) {
-        if !peer.is_installed() {
-            notes.push(format!("{} is not installed", peer.name()));
-            continue;
-        }
-        let (dir, began) = (TempDir::new().unwrap(), Instant::now());
-        let (process, subject) = peer.start(&upstream.url, dir.path()).await;
-        subject.print_row(peer.name(), Some((&process, began.elapsed())), direct).await;
+
+    let direct = Subject::new("no gateway", Client::new(&upstream.url, None));
+    report::print_latencies(&direct, &subjects).await;
+    for subject in &subjects {
+        subject.assert_all_charged().await;
     }
-    println!("\n{}", notes.join("\n"));
 }
 
-/// Times a start that finds its compiled code and its database.
-async fn restart(launch: &Launch, app: App) -> (App, std::time::Duration) {
-    let (dir, began) = (app.kill(), Instant::now());
-    (launch.start_in(dir).await, began.elapsed())
+async fn start_subjects(arguments: &Arguments, upstream: &Upstream) -> Vec<Subject> {
+    let mut subjects = Vec::new();
+    for runtime in whorl_e2e::runtimes() {
+        for setup in Setup::on(runtime).filter(|setup| arguments.picks(&setup.name(runtime))) {
+            subjects.push(setup.start(runtime, upstream, &arguments.app, &arguments.proxy).await);
+        }
+    }
+    for peer in Peer::ALL.into_iter().filter(|peer| arguments.picks(peer.name())) {
+        if peer.is_installed() {
+            subjects.push(peer.start(&upstream.url).await);
+        } else {
+            println!("{} is not installed", peer.name());
+        }
+    }
+    subjects
 }

@@ -3,15 +3,16 @@
 use std::fs;
 use std::path::Path;
 use std::process::{Command, Stdio};
+use std::time::Instant;
 
+use tempfile::TempDir;
 use whorl_e2e::app::{Group, isolated};
-use whorl_e2e::instant::CHAT;
 use whorl_e2e::{Client, eventually};
 
-use crate::figures::Subject;
+use crate::subject::{Server, Subject};
 
-/// Free, since the network is the benchmark's own.
-const PORT: u16 = 4000;
+/// The ports from here on are free, since the network is the benchmark's own.
+const FIRST_PORT: u16 = 4000;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Peer {
@@ -33,35 +34,42 @@ impl Peer {
         Command::new("sh").args(["-c", probe[self as usize]]).output().is_ok_and(|probe| probe.status.success())
     }
 
-    pub async fn start(self, upstream: &str, dir: &Path) -> (Group, Subject) {
-        let (mut command, log) = (self.command(upstream, dir), dir.join("log"));
-        let mut group = Group::spawn(command.stdout(Stdio::null()).stderr(fs::File::create(&log).unwrap()));
+    fn port(self) -> u16 {
+        FIRST_PORT + self as u16
+    }
+
+    pub async fn start(self, upstream: &str) -> Subject {
+        let (dir, began) = (TempDir::new().unwrap(), Instant::now());
+        let (mut command, log) = (self.command(upstream, dir.path()), dir.path().join("log"));
+        let mut process = Group::spawn(command.stdout(Stdio::null()).stderr(fs::File::create(&log).unwrap()));
         let address = eventually("the peer listens", async || {
-            assert!(group.0.try_wait().unwrap().is_none(), "{}", fs::read_to_string(&log).unwrap());
+            assert!(process.0.try_wait().unwrap().is_none(), "{}", fs::read_to_string(&log).unwrap());
             let address = match self {
-                Self::TensorZero => fs::read_to_string(dir.join("address")).ok()?,
-                _ => format!("127.0.0.1:{PORT}"),
+                Self::TensorZero => fs::read_to_string(dir.path().join("address")).ok()?,
+                _ => format!("127.0.0.1:{}", self.port()),
             };
             tokio::net::TcpStream::connect(&address).await.ok().map(|_| address)
         });
         let client = Client::new(&format!("http://{}", address.await), Some("sk-made-up"));
         let client = client.with_header("content-type", "application/json");
-        let subject = match self {
+
+        let mut subject = Subject::new(self.name(), client);
+        match self {
             Self::Portkey => {
-                let client = client.with_header("x-portkey-provider", "openai");
-                let client = client.with_header("x-portkey-custom-host", &format!("{upstream}/v1"));
-                Subject { client, path: CHAT, model: "small" }
+                let client = subject.client.with_header("x-portkey-provider", "openai");
+                subject.client = client.with_header("x-portkey-custom-host", &format!("{upstream}/v1"));
             }
             Self::TensorZero => {
-                Subject { client, path: "/openai/v1/chat/completions", model: "tensorzero::model_name::small" }
+                subject.path = "/openai/v1/chat/completions";
+                subject.model = "tensorzero::model_name::small";
             }
-            Self::Nginx | Self::LiteLlm => Subject { client, path: CHAT, model: "small" },
-        };
-        (group, subject)
+            Self::Nginx | Self::LiteLlm => {}
+        }
+        subject.started(Server::Peer { process, _dir: dir }, began).await
     }
 
     fn command(self, upstream: &str, dir: &Path) -> Command {
-        let (port, port_flag) = (PORT.to_string(), format!("--port={PORT}"));
+        let (port, port_flag) = (self.port().to_string(), format!("--port={}", self.port()));
         let address = upstream.trim_start_matches("http://");
         let (config, words) = match self {
             Self::Nginx => (
@@ -73,8 +81,9 @@ impl Peer {
                          fastcgi_temp_path .; scgi_temp_path .; uwsgi_temp_path .;
                          upstream instant {{ server {address}; keepalive 64; }}
                          server {{
-                           listen 127.0.0.1:{PORT};
-                           location / {{ proxy_pass http://instant; proxy_set_header connection ""; }}
+                           listen 127.0.0.1:{port};
+                           proxy_set_header connection "";
+                           location / {{ proxy_pass http://instant; }}
                          }}
                        }}"#
                 ),
@@ -91,7 +100,8 @@ impl Peer {
             ),
             Self::TensorZero => (
                 format!(
-                    r#"gateway = {{ disable_pseudonymous_usage_analytics = true, observability.enabled = false }}
+                    r#"gateway.disable_pseudonymous_usage_analytics = true
+                       gateway.observability.enabled = false
                        models.small.routing = ["instant"]
                        [models.small.providers.instant]
                        type = "openai"

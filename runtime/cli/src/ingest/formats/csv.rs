@@ -3,7 +3,8 @@
 use anyhow::Result;
 use serde_json::{Map, Value};
 
-use super::{Record, json_lines};
+use super::json_lines;
+use super::record::Record;
 use crate::numbers;
 use crate::sheet::{Row, Sheet};
 

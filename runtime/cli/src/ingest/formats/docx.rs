@@ -7,7 +7,7 @@ use roxmltree::Node;
 use serde_json::{Value, json};
 use zip::ZipArchive;
 
-use super::Blocks;
+use super::blocks::Blocks;
 use crate::text_file::decode;
 
 /// Of one part, unpacked.

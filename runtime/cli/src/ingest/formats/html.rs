@@ -3,7 +3,7 @@
 use scraper::{ElementRef, Html};
 use serde_json::{Value, json};
 
-use super::Blocks;
+use super::blocks::Blocks;
 
 const UNSEEN: &[&str] = &["head", "script", "style", "template", "noscript", "svg", "iframe"];
 

@@ -4,7 +4,7 @@ use anyhow::{Result, anyhow, bail};
 use serde_json::{Map, Value};
 use whorl_types::documents::Kind;
 
-use super::Record;
+use super::record::Record;
 
 pub const FIELDS: [&str; 11] = [
     "text",

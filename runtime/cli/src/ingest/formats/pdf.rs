@@ -5,7 +5,7 @@ use std::panic;
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
-use super::Blocks;
+use super::blocks::Blocks;
 
 pub fn read(id: &str, bytes: &[u8]) -> Result<Value> {
     // The library panics on some damaged files, which must not end the run.
