@@ -125,8 +125,8 @@ impl Group {
         match &rows {
             // Some errors, such as a full disk, roll back the whole transaction.
             Err(error) if self.connection.is_autocommit() => self.end(Err(error.clone())),
-            _ if began.elapsed() >= LONG_WRITE => self.commit(),
             _ if settings.commits_wait_for_disk() => block_in_place(|| self.commit()),
+            _ if began.elapsed() >= LONG_WRITE => self.commit(),
             _ => {}
         }
         Ok((rows, outcome))
