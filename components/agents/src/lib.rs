@@ -12,10 +12,13 @@ mod workflow;
 mod bindings {
     whorl_types::bindings!("whorl:agents/agents", {
         "whorl:types/common@0.1.0": common,
+        "whorl:types/records@0.1.0": records,
+        "whorl:types/routing@0.1.0": routing,
         "whorl:types/settings@0.1.0": settings,
         "whorl:types/documents@0.1.0": documents,
         "whorl:types/answers@0.1.0": answers,
         "whorl:types/calls@0.1.0": calls,
+        "whorl:types/questions@0.1.0": questions,
     });
 }
 

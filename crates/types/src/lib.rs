@@ -1,12 +1,18 @@
 //! The WIT types that Whorl's components share, generated once from `wit/types`.
 
+mod api_error;
+mod caller;
 mod caps;
 mod defaults;
 mod error;
 mod grant;
+mod guardrail;
+pub mod guardrail_json;
+pub mod ids;
 mod limits;
 mod money;
 mod names;
+mod record;
 mod report;
 pub mod sources;
 mod usage;
@@ -20,10 +26,18 @@ mod bindings {
     });
 }
 
-pub use bindings::whorl::types::{answers, calls, common, documents, index, settings};
+pub use api_error::ApiError;
+pub use bindings::whorl::types::{
+    access, answers, billing, calls, common, documents, guardrails, index, questions, records, routing, settings,
+    telemetry,
+};
+pub use caller::LONGEST_USER;
 pub use common::Error;
 pub use limits::{Limit, Limits};
 pub use money::{InvalidAmount, Usd};
+
+/// The result of a call between components, or between the libraries behind them.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// The built-in model that quotes the evidence.
 pub const EXTRACTIVE: &str = "extractive";
@@ -69,6 +83,18 @@ impl settings::Model {
     }
 }
 
+impl questions::FinishReason {
+    /// As OpenAI's chat API names it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Stop => "stop",
+            Self::Length => "length",
+            Self::ToolCalls => "tool_calls",
+            Self::ContentFilter => "content_filter",
+        }
+    }
+}
+
 impl calls::CacheHit {
     pub fn name(self) -> &'static str {
         match self {
@@ -80,10 +106,11 @@ impl calls::CacheHit {
 
 /// Generates a component's bindings for one world in `wit/`, reusing the types of this crate.
 ///
-/// The caller lists the `whorl:types` interfaces that its world uses.
+/// The caller lists the `whorl:types` interfaces that its world uses, but for `guardrails`, which
+/// every world has through `common`.
 #[macro_export]
 macro_rules! bindings {
-    ($world:tt, { $($interface:tt: $module:ident),* $(,)? }) => {
+    ($world:tt, { $($interface:tt: $module:ident),* $(,)? } $(, { $($item:tt: $type:path),* $(,)? })?) => {
         wit_bindgen::generate!({
             // A package must come after those that it uses.
             path: [
@@ -104,9 +131,13 @@ macro_rules! bindings {
                 "../../wit/api.wit",
             ],
             world: $world,
-            with: { $($interface: whorl_types::$module),* },
+            with: {
+                "whorl:types/guardrails@0.1.0": whorl_types::guardrails,
+                $($interface: whorl_types::$module,)*
+                $($($item: $type,)*)?
+            },
             additional_derives: [PartialEq],
-            additional_derives_ignore: ["reply", "started", "answer", "run"],
+            additional_derives_ignore: ["reply", "started", "answer", "run", "forwarded"],
             generate_all,
         });
     };
