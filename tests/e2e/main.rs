@@ -22,6 +22,7 @@ mod generate;
 mod grounded;
 mod guardrails;
 mod host;
+mod hot_path;
 mod idempotency;
 mod ingest;
 mod lifecycle;

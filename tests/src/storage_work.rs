@@ -1,9 +1,11 @@
-//! What a request asks of the embedded stores, as the built-in host's log tells it.
+//! What a request asks of other components and of the embedded stores, as the built-in host's log tells it.
 
 use crate::{App, Launch};
 
 #[derive(Debug, Default)]
 pub struct StorageWork {
+    /// Calls from one component into another.
+    pub crossings: usize,
     /// Every SQL statement, each on one line.
     pub statements: Vec<String>,
     /// Write transactions. While requests come one at a time, no two writes share one.
@@ -15,7 +17,8 @@ pub struct StorageWork {
 impl Launch {
     /// Runs on the built-in host, with the log that [`App::storage_work`] reads.
     pub fn traced(mut self) -> Self {
-        self.variables.push(("RUST_LOG".into(), "whorl_host=trace".into()));
+        let filter = "whorl_host=trace,wasmtime::runtime::component::concurrent=trace";
+        self.variables.push(("RUST_LOG".into(), filter.into()));
         self.runtime("builtin")
     }
 }
@@ -33,6 +36,8 @@ impl App {
                 Some(("statement", sql)) => work.statements.push(sql.to_owned()),
                 Some(("commit", _)) => work.commits += 1,
                 Some(("increment", key)) => work.increments.push(key.to_owned()),
+                // Wasmtime's words for a guest that enters another.
+                _ if line.starts_with("pushed ") && line.contains(" as current thread; ") => work.crossings += 1,
                 _ => {}
             }
         }
