@@ -11,7 +11,7 @@ const FLUSH: &str = "INSERT INTO tallies";
 async fn one_call(app: &App, client: &Client, stream: bool) -> StorageWork {
     let before = app.log().len();
     let call = async {
-        client.post(CHAT, chat(1, stream)).await.ok();
+        assert_eq!(client.post(CHAT, chat(1, stream)).await.status, 200);
         let is_flushed = || app.log()[before..].split_once(FLUSH).is_some_and(|(_, after)| after.contains("commit: "));
         eventually("the metrics are flushed", async || is_flushed().then_some(())).await;
     };
