@@ -1,18 +1,6 @@
-//! Cited answers: plan the evidence, assemble the prompt, call the model, check each claim.
+//! Binds `whorl-grounding`: cited answers, and the checking of claims.
 
-mod answer;
-mod check;
-mod claims;
-mod extractive;
-mod guard;
-mod markers;
-mod plan;
-mod prompt;
-mod release;
-#[cfg(test)]
-mod testing;
-mod verify;
-mod writer;
+mod imports;
 
 mod bindings {
     whorl_types::bindings!("whorl:generate/generate", {
@@ -25,32 +13,40 @@ mod bindings {
     });
 }
 
-use std::sync::OnceLock;
-
-use bindings::exports::whorl::generate::answering::{self, Answer, Question};
-use bindings::exports::whorl::generate::verifying::{self, Checking, Subject};
-use bindings::whorl::vault::config;
+use bindings::exports::whorl::generate::{answering, verifying};
+use bindings::{wit_future, wit_stream};
+use whorl_guest::streams::{self, Sink};
 use whorl_types::Error;
 use whorl_types::answers::Verification;
 use whorl_types::common::{Caller, Report};
-use whorl_types::settings::Settings;
+use whorl_types::questions::{Checking, Ending, Question, Subject};
 use wit_bindgen::StreamReader;
-
-type Result<T, E = Error> = std::result::Result<T, E>;
 
 pub struct Generate;
 
 #[cfg(target_arch = "wasm32")]
 bindings::export!(Generate with_types_in bindings);
 
-async fn settings() -> Result<&'static Settings> {
-    static SETTINGS: OnceLock<Settings> = OnceLock::new();
-    whorl_guest::once(&SETTINGS, config::load()).await
-}
-
 impl answering::Guest for Generate {
-    async fn ask(caller: Caller, question: Question, stop: StreamReader<u8>) -> Result<Answer> {
-        answer::ask(settings().await?, caller, question, stop).await
+    async fn ask(caller: Caller, question: Question, stop: StreamReader<u8>) -> Result<answering::Answer, Error> {
+        let stop = Box::pin(streams::stopped(stop));
+        let answer = whorl_grounding::ask(imports::ports().await?, caller, question, stop).await?;
+
+        let (pieces_writer, pieces) = wit_stream::new();
+        let (ending_writer, ending) = wit_future::new(Ending::abandoned);
+        wit_bindgen::spawn(async move {
+            Sink::from(pieces_writer).forward(answer.pieces).await;
+            _ = ending_writer.write(answer.ending.await).await;
+        });
+
+        Ok(answering::Answer {
+            model: answer.model,
+            prompt_model: answer.prompt_version.into(),
+            evidence: answer.evidence,
+            candidates: answer.candidates,
+            pieces,
+            ending,
+        })
     }
 }
 
@@ -60,7 +56,7 @@ impl verifying::Guest for Generate {
         subject: Subject,
         evidence: Vec<String>,
         checking: Checking,
-    ) -> Result<(Verification, Report)> {
-        verify::verify(settings().await?, caller, subject, evidence, checking).await
+    ) -> Result<(Verification, Report), Error> {
+        whorl_grounding::verify(imports::ports().await?, caller, subject, evidence, checking).await
     }
 }

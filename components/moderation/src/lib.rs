@@ -1,11 +1,6 @@
-//! Guardrails. It exports the model interface that it imports, so every model call passes through it.
+//! Binds `whorl-screening`. It exports the `models` that it imports, so every call passes through.
 
-mod call;
-mod policy;
-mod remote;
-mod reply;
-mod screen;
-mod tally;
+mod imports;
 
 mod bindings {
     whorl_types::bindings!("whorl:moderation/moderation", {
@@ -15,60 +10,87 @@ mod bindings {
     });
 }
 
-use std::sync::OnceLock;
+use std::rc::Rc;
 
-use bindings::exports::whorl::gateway::models::{self, Started};
-use bindings::exports::whorl::moderation::screening::{self, Guardrail, Screened as Verdict};
-use bindings::whorl::vault::config;
-use screen::{Screen, Text};
-use whorl_guardrails::Stage;
-use whorl_protocol::texts::Kind;
+use bindings::exports::whorl::gateway::models;
+use bindings::exports::whorl::moderation::screening;
+use bindings::whorl::gateway::models as gateway;
+use bindings::{wit_future, wit_stream};
+use whorl_guest::streams::{self, Sink};
+use whorl_ports::Models;
+use whorl_ports::models::{Reply, Started, Stop};
+use whorl_screening::Moderator;
 use whorl_types::Error;
 use whorl_types::calls::{Call, Outcome};
 use whorl_types::common::{Caller, Report};
-use whorl_types::settings::Settings;
+use whorl_types::guardrails::{Guardrail, Screened, Stage};
 use wit_bindgen::StreamReader;
-
-type Result<T, E = Error> = std::result::Result<T, E>;
 
 pub struct Moderation;
 
 #[cfg(target_arch = "wasm32")]
 bindings::export!(Moderation with_types_in bindings);
 
-async fn settings() -> Result<&'static Settings> {
-    static SETTINGS: OnceLock<Settings> = OnceLock::new();
-    whorl_guest::once(&SETTINGS, config::load()).await
+fn moderator() -> Rc<Moderator> {
+    thread_local!(static MODERATOR: Rc<Moderator> = Rc::new(Moderator::new(imports::PORTS)));
+    MODERATOR.with(Rc::clone)
 }
 
 impl models::Guest for Moderation {
-    async fn open(caller: Caller, call: Call, stop: Option<StreamReader<u8>>) -> Result<Started> {
-        call::open(caller, call, stop).await
+    async fn open(caller: Caller, call: Call, stop: Option<StreamReader<u8>>) -> Result<models::Started, Error> {
+        if caller.guardrails.is_empty() {
+            return pass_through(caller, call, stop).await;
+        }
+
+        let stop = stop.map(|signal| Box::pin(streams::stopped(signal)) as Stop);
+        Ok(match moderator().open(caller, call, stop).await? {
+            Started::Whole(outcome) => models::Started::Whole(*outcome),
+            Started::Streamed(reply) => models::Started::Streamed(export(reply)),
+        })
     }
 
     async fn complete(caller: Caller, call: Call) -> Outcome {
-        call::complete(caller, call).await
+        moderator().complete(caller, call).await
     }
 }
 
-impl screening::Guest for Moderation {
-    async fn validate(guardrails: Vec<Guardrail>) -> Result<()> {
-        policy::validate(&guardrails).await
-    }
-
-    async fn judge(caller: Caller, stage: Stage, texts: Vec<String>) -> Result<(Vec<Verdict>, Report)> {
-        let (mut screen, mut verdicts) = (Screen::new(caller).await?, Vec::new());
-        for text in texts {
-            verdicts.push(screen.judge(stage, text).await?);
+/// Hands on the handles themselves, so that no byte of a stream is copied through this component.
+async fn pass_through(caller: Caller, call: Call, stop: Option<StreamReader<u8>>) -> Result<models::Started, Error> {
+    Ok(match gateway::open(caller, call, stop).await? {
+        gateway::Started::Whole(outcome) => models::Started::Whole(outcome),
+        gateway::Started::Streamed(gateway::Reply { head, body, outcome }) => {
+            models::Started::Streamed(models::Reply { head, body, outcome })
         }
-        Ok((verdicts, screen.close().await))
+    })
+}
+
+fn export(reply: Reply) -> models::Reply {
+    let (head_writer, head) = wit_future::new(|| None);
+    let (body_writer, body) = wit_stream::new();
+    let (outcome_writer, outcome) = wit_future::new(|| Outcome::without_model(Err(Error::Abandoned)));
+
+    wit_bindgen::spawn(async move {
+        // A caller may read the body and never the head.
+        let head = async { _ = head_writer.write(reply.head.await).await };
+        let rest = async {
+            Sink::from(body_writer).forward(reply.body).await;
+            _ = outcome_writer.write(reply.outcome.await).await;
+        };
+        futures::future::join(head, rest).await;
+    });
+    models::Reply { head, body, outcome }
+}
+
+impl screening::Guest for Moderation {
+    async fn validate(guardrails: Vec<Guardrail>) -> Result<(), Error> {
+        moderator().validate(&guardrails).await
     }
 
-    async fn pass(caller: Caller, stage: Stage, texts: Vec<String>) -> Result<(Vec<String>, Report)> {
-        let mut texts: Vec<_> = texts.into_iter().map(|text| Text::new(text, Kind::Plain)).collect();
-        let mut screen = Screen::new(caller).await?;
-        let checked = screen.check(stage, &mut texts).await;
-        let report = screen.close().await;
-        checked.map(|()| (texts.into_iter().map(|text| text.checked.text).collect(), report))
+    async fn judge(caller: Caller, stage: Stage, texts: Vec<String>) -> Result<(Vec<Screened>, Report), Error> {
+        moderator().judge(caller, stage, texts).await
+    }
+
+    async fn pass(caller: Caller, stage: Stage, texts: Vec<String>) -> Result<(Vec<String>, Report), Error> {
+        moderator().pass(caller, stage, texts).await
     }
 }

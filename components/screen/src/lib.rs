@@ -1,4 +1,4 @@
-//! The deterministic guardrails as a component that any app can depend on. It is no part of Whorl's own.
+//! The guardrails that need no model, as a component for other apps. Whorl itself does not use it.
 
 #![cfg_attr(target_arch = "wasm32", expect(unsafe_code, reason = "the generated glue of exported resources"))]
 
@@ -60,7 +60,7 @@ impl screen::GuestPolicy for Policy {
             Err(Halt::TooManyFindings) => return Err(Halt::TOO_MANY.into()),
             applied => applied.is_ok(),
         };
-        let findings = checked.findings_in(&text).into_iter().map(show).collect();
+        let findings = checked.findings_in(&text).map(show).collect();
         Ok(Verdict { text: has_passed.then_some(checked.text), findings })
     }
 

@@ -4,7 +4,7 @@ use icu_properties::props::{DefaultIgnorableCodePoint, GeneralCategory, Script};
 use icu_properties::{CodePointMapData, CodePointSetData};
 use unicode_normalization::char::{compose, decompose_compatible, is_combining_mark};
 
-use crate::BLOCK_BREAK;
+use crate::block_break::BLOCK_BREAK;
 
 /// From `a` to `z`. Unicode has no small capital `x`.
 const SMALL_CAPITALS: &str = "ᴀʙᴄᴅᴇꜰɢʜɪᴊᴋʟᴍɴᴏᴘꞯʀꜱᴛᴜᴠᴡxʏᴢ";

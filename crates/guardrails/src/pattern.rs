@@ -6,7 +6,7 @@ use regex_automata::Input;
 use regex_automata::meta::Regex;
 use regex_syntax::hir::{Hir, HirKind, Look, Repetition};
 
-use crate::BLOCK_BREAK;
+use crate::block_break::BLOCK_BREAK;
 use crate::cursor::{Match, Scan};
 
 const LARGEST_PROGRAM: usize = 2 << 20;

@@ -4,7 +4,7 @@
 
 use std::ops::RangeInclusive;
 
-use crate::BLOCK_BREAK;
+use crate::block_break::BLOCK_BREAK;
 use crate::escape::{INTRODUCERS, Reader};
 use crate::fold::{decorates, may_decorate};
 

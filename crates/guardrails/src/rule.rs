@@ -16,6 +16,7 @@ use crate::terms::{self, Terms};
 use crate::validate::validate;
 use crate::{injection, pii};
 
+/// Finds one thing in a text, and knows what to put in its place.
 pub struct Rule {
     detector: Detector,
     /// The name of its guardrail. The rules that serve `mask` have none, and report nothing.
@@ -37,7 +38,7 @@ enum Detector {
 }
 
 impl Rule {
-    /// Nothing for a guardrail that only asks a model. Fails with what is wrong with it.
+    /// The rule of a guardrail, unless that only asks a model. Fails with what is wrong with it.
     pub fn compile(guardrail: &Guardrail) -> Result<Option<Rc<Self>>, String> {
         validate(guardrail)?;
         let detector = match &guardrail.check {
@@ -75,6 +76,7 @@ impl Rule {
         Self::helper(Detector::MaskedValues)
     }
 
+    /// Puts the values that the session has masked back in place of their placeholders.
     pub fn restoring() -> Rc<Self> {
         Self::helper(Detector::Placeholders)
     }

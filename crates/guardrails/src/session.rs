@@ -11,10 +11,11 @@ use hmac::{Hmac, KeyInit, Mac};
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use sha2::Sha256;
 
+use crate::block_break::BLOCK_BREAK;
 use crate::cursor::Cursor;
+use crate::escape;
 use crate::syntax::Syntax;
 use crate::terms::Terms;
-use crate::{BLOCK_BREAK, escape};
 
 /// With no vowel and no digit, a tag is never a word or a number to a later guardrail.
 const ALPHABET: &str = "bcdfghjkmnpqrstvwxz";
@@ -44,6 +45,7 @@ struct Spelling {
     in_url: Option<String>,
 }
 
+/// What the texts of one call share.
 #[derive(Default)]
 pub struct Session {
     key: Option<Hmac<Sha256>>,
@@ -57,11 +59,12 @@ pub struct Session {
 }
 
 impl Session {
-    /// Without a key, what would be masked is redacted.
+    /// Placeholders are made from `key`. Without one, what would be masked is redacted.
     pub fn new(key: Option<&[u8]>) -> Rc<Self> {
         Rc::new(Self { key: key.and_then(|key| Hmac::new_from_slice(key).ok()), ..Self::default() })
     }
 
+    /// Whether there is any placeholder to restore.
     pub fn has_masked(&self) -> bool {
         !self.placeholders.borrow().is_empty()
     }

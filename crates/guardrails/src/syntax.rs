@@ -2,7 +2,7 @@
 //!
 //! JSON begins at any `{"` or `["`, also in prose or a code fence, and ends at what JSON cannot hold.
 
-use crate::BLOCK_BREAK;
+use crate::block_break::BLOCK_BREAK;
 
 #[derive(Clone, Copy, Default)]
 pub struct Syntax {

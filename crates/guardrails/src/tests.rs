@@ -109,7 +109,7 @@ fn findings_are_placed_in_the_text_as_it_first_was() {
     let mut checked = Checked::new(text.into());
     let list = json!([{"kind": "pii"}, {"kind": "blocklist", "terms": ["bluefinch", "email"], "action": "flag"}]);
     checked.apply(rules(list), &session).unwrap();
-    let ranges: Vec<_> = checked.findings_in(text).into_iter().map(|finding| finding.range).collect();
+    let ranges: Vec<_> = checked.findings_in(text).map(|finding| finding.range).collect();
     assert_eq!(ranges, [2..17, 2..17, 20..29]);
 }
 
@@ -126,6 +126,17 @@ fn a_placeholder_depends_on_the_key_and_comes_back_as_its_value() {
     assert_eq!(restore(&masked), "Call 555 0132, order 555 0132");
     assert_eq!(restore(&masked.replace(['[', ']'], "")), "Call 555 0132, order 555 0132");
     assert_eq!(restore(&mask(b"two").0), mask(b"two").0);
+}
+
+#[test]
+fn a_long_text_is_filtered_across_its_slices_with_pauses_between_them() {
+    let (line, count) = ("Write to jörg@example.com. ", 4000);
+    let mut filter = Filter::new(rules(json!([{"kind": "pii"}])), &Session::new(None));
+    let mut pauses = 0;
+    let text = line.repeat(count);
+    let passed = filter::without_pauses(filter.push_pausing(&text, true, async || pauses += 1));
+    assert_eq!(passed.unwrap(), "Write to [EMAIL]. ".repeat(count));
+    assert!(pauses >= text.len() / (8 << 10), "{pauses}");
 }
 
 #[test]

@@ -10,6 +10,7 @@ use wit_bindgen::{StreamReader, StreamResult, StreamWriter};
 /// How many bytes to ask for at once. Every read is a crossing.
 const READ_SIZE: usize = 32 * 1024;
 
+/// The reading end of a stream.
 pub struct Source<T: 'static>(Option<StreamReader<T>>);
 
 impl<T> From<StreamReader<T>> for Source<T> {
@@ -38,6 +39,7 @@ impl<T> Source<T> {
         futures::stream::unfold(self, |mut source| async { Some((source.next().await?, source)) }).fuse()
     }
 
+    /// All items, however many.
     pub async fn collect(mut self) -> Vec<T> {
         self.all(usize::MAX).await.unwrap_or_else(|TooLong(items)| items)
     }
@@ -58,6 +60,7 @@ impl<T> Source<T> {
 /// A stream held more than its limit. Holds what was read up to then.
 pub struct TooLong<T>(pub Vec<T>);
 
+/// The writing end of a stream.
 pub struct Sink<T: 'static>(Option<StreamWriter<T>>);
 
 impl<T> From<StreamWriter<T>> for Sink<T> {
@@ -76,6 +79,13 @@ impl<T> Sink<T> {
             self.0 = None;
         }
         self.0.is_some()
+    }
+
+    /// Sends a library's stream until it ends or the reader leaves, and then drops both.
+    pub async fn forward(mut self, mut batches: impl Stream<Item = Vec<T>> + Unpin) {
+        while let Some(batch) = batches.next().await
+            && self.send(batch).await
+        {}
     }
 }
 

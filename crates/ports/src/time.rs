@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use whorl_types::common::{Instant, Span};
 
-use crate::System;
+use crate::system::System;
 
 /// Times one step of a request.
 #[derive(Clone, Copy)]
@@ -57,6 +57,19 @@ impl TimeSlice {
         if self.0.elapsed() >= Self::LENGTH {
             self.0.system.yield_now().await;
             *self = Self::start(self.0.system);
+        }
+    }
+
+    /// Takes a short `step` for each item, and yields between them whenever the turn is over.
+    pub async fn for_each<T>(&mut self, items: impl IntoIterator<Item = T>, mut step: impl FnMut(T)) {
+        // Reading the clock is a call to the host, which may cost more than a step.
+        const STEPS_PER_READING: usize = 32;
+
+        for (count, item) in (1..).zip(items) {
+            step(item);
+            if count % STEPS_PER_READING == 0 {
+                self.yield_if_spent().await;
+            }
         }
     }
 }

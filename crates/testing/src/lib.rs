@@ -1,7 +1,13 @@
 //! What the native tests of several crates share.
 
+mod caller;
+mod hurried;
+mod models;
 mod system;
 
+pub use caller::caller;
+pub use hurried::Hurried;
+pub use models::{Script, ScriptedModels};
 use proptest::test_runner::{Config, RngSeed};
 pub use system::Simulated;
 

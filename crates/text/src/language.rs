@@ -1,85 +1,110 @@
-//! Stems and stop words by language. Stored indexes hold these terms, so a change here needs a migration.
+//! Stems and stop words by language.
+//!
+//! Stored indexes hold these terms, so a change to them needs a migration. A change to the guess
+//! does not, since a namespace stores its language.
 
 use std::collections::HashSet;
 
 use rust_stemmers::{Algorithm, Stemmer};
+use whatlang::Lang;
 
-use crate::terms::{is_stop_word, tokens, words};
+use crate::words::{is_stop_word, tokens, words};
 
 const ENGLISH: &str = "en";
 
-/// By ISO 639-1 code.
-const STEMMERS: [(&str, Algorithm); 18] = [
-    (ENGLISH, Algorithm::English),
-    ("ar", Algorithm::Arabic),
-    ("da", Algorithm::Danish),
-    ("de", Algorithm::German),
-    ("el", Algorithm::Greek),
-    ("es", Algorithm::Spanish),
-    ("fi", Algorithm::Finnish),
-    ("fr", Algorithm::French),
-    ("hu", Algorithm::Hungarian),
-    ("it", Algorithm::Italian),
-    ("nl", Algorithm::Dutch),
-    ("no", Algorithm::Norwegian),
-    ("pt", Algorithm::Portuguese),
-    ("ro", Algorithm::Romanian),
-    ("ru", Algorithm::Russian),
-    ("sv", Algorithm::Swedish),
-    ("ta", Algorithm::Tamil),
-    ("tr", Algorithm::Turkish),
+/// Each language with a stemmer: its ISO 639-1 code, and its names in two libraries.
+const LANGUAGES: [(&str, Algorithm, Lang); 18] = [
+    (ENGLISH, Algorithm::English, Lang::Eng),
+    ("ar", Algorithm::Arabic, Lang::Ara),
+    ("da", Algorithm::Danish, Lang::Dan),
+    ("de", Algorithm::German, Lang::Deu),
+    ("el", Algorithm::Greek, Lang::Ell),
+    ("es", Algorithm::Spanish, Lang::Spa),
+    ("fi", Algorithm::Finnish, Lang::Fin),
+    ("fr", Algorithm::French, Lang::Fra),
+    ("hu", Algorithm::Hungarian, Lang::Hun),
+    ("it", Algorithm::Italian, Lang::Ita),
+    ("nl", Algorithm::Dutch, Lang::Nld),
+    ("no", Algorithm::Norwegian, Lang::Nob),
+    ("pt", Algorithm::Portuguese, Lang::Por),
+    ("ro", Algorithm::Romanian, Lang::Ron),
+    ("ru", Algorithm::Russian, Lang::Rus),
+    ("sv", Algorithm::Swedish, Lang::Swe),
+    ("ta", Algorithm::Tamil, Lang::Tam),
+    ("tr", Algorithm::Turkish, Lang::Tur),
 ];
 
-/// A guess needs this many different stop words, or English stays.
-const LEAST_SIGNS: usize = 4;
-
+/// Turns the texts of one language into the terms that are indexed and compared.
 pub struct Language {
     stemmer: Option<Stemmer>,
-    is_english: bool,
-    stop_words: HashSet<String>,
+    stop_words: StopWords,
+}
+
+enum StopWords {
+    /// Whorl's own short list, which takes no time to set up.
+    English,
+    Listed(HashSet<String>),
 }
 
 impl Language {
-    /// A language without a stemmer is matched by whole words.
+    /// The language with this ISO 639-1 code. One without a stemmer is matched by whole words.
     pub fn new(code: &str) -> Self {
-        let stemmer =
-            STEMMERS.iter().find(|(known, _)| *known == code).map(|(_, algorithm)| Stemmer::create(*algorithm));
-        let listed = stop_words::lookup(code).filter(|_| code != ENGLISH && stemmer.is_some()).unwrap_or_default();
-        // Chinese and Japanese have no use for a stemmer, and the words among them are mostly English.
-        match code {
-            "zh" | "ja" => Self::new(ENGLISH),
-            _ => Self {
-                stemmer,
-                is_english: code == ENGLISH,
-                stop_words: words(&listed.join(" ")).into_iter().collect(),
-            },
+        // Chinese and Japanese need no stemmer, and the words among them are mostly English.
+        if matches!(code, ENGLISH | "zh" | "ja") {
+            return Self::english();
+        }
+
+        let Some((_, algorithm, _)) = LANGUAGES.iter().find(|(known, ..)| *known == code) else {
+            return Self { stemmer: None, stop_words: StopWords::Listed(HashSet::new()) };
+        };
+        let listed = stop_words::lookup(code).unwrap_or_default().join(" ");
+        Self {
+            stemmer: Some(Stemmer::create(*algorithm)),
+            stop_words: StopWords::Listed(words(&listed).into_iter().collect()),
         }
     }
 
+    /// The language of whatever names none.
     pub fn english() -> Self {
-        Self::new(ENGLISH)
+        Self { stemmer: Some(Stemmer::create(Algorithm::English)), stop_words: StopWords::English }
     }
 
-    /// The code of the language that has the most of its stop words in a sample.
+    /// The code of a sample's language, if that is clear and has a stemmer. Else English's.
     pub fn guess(sample: &str) -> &'static str {
-        let sample = words(sample);
-        let count = |code: &str| {
-            let listed: HashSet<_> =
-                words(&stop_words::lookup(code).unwrap_or_default().join(" ")).into_iter().collect();
-            let found: Vec<_> =
-                sample.iter().filter(|word| word.chars().nth(1).is_some() && listed.contains(*word)).collect();
-            if code == ENGLISH || found.iter().collect::<HashSet<_>>().len() >= LEAST_SIGNS { found.len() } else { 0 }
-        };
-        STEMMERS.iter().rev().map(|(code, _)| *code).max_by_key(|code| count(code)).unwrap_or(ENGLISH)
+        let detected = whatlang::detect(sample).filter(whatlang::Info::is_reliable).map(|info| info.lang());
+        let known = LANGUAGES.iter().find(|(.., lang)| Some(*lang) == detected);
+        known.map_or(ENGLISH, |(code, ..)| code)
     }
 
     /// The stems of the words that carry meaning, in order.
     pub fn terms(&self, text: &str) -> Vec<String> {
-        let mut terms = tokens(text, true);
-        terms.retain(|word| !(self.is_english && is_stop_word(word) || self.stop_words.contains(word)));
-        let stem = |word: String| self.stemmer.as_ref().map(|stemmer| stemmer.stem(&word).into_owned()).unwrap_or(word);
-        terms.into_iter().map(stem).filter(|term| !term.is_empty()).collect()
+        let meaningful = tokens(text, true).into_iter().filter(|word| !self.is_stop_word(word));
+        meaningful.map(|word| self.stem(word)).filter(|term| !term.is_empty()).collect()
     }
+
+    fn is_stop_word(&self, word: &str) -> bool {
+        match &self.stop_words {
+            StopWords::English => is_stop_word(word),
+            StopWords::Listed(listed) => listed.contains(word),
+        }
+    }
+
+    fn stem(&self, word: String) -> String {
+        match &self.stemmer {
+            Some(stemmer) => stemmer.stem(&word).into_owned(),
+            None => word,
+        }
+    }
+}
+
+/// The terms of a text in English.
+pub fn terms(text: &str) -> Vec<String> {
+    Language::english().terms(text)
+}
+
+/// The stem of an English word in lower case.
+pub fn stem(word: &str) -> String {
+    Stemmer::create(Algorithm::English).stem(word).into_owned()
 }
 
 #[cfg(test)]
@@ -88,6 +113,7 @@ mod tests {
 
     #[test]
     fn forms_of_a_word_share_a_term_in_its_own_language() {
+        assert_eq!(terms("The refunds were refunded"), ["refund", "refund"]);
         for (code, one, other) in
             [("de", "die Häuser", "dem Haus"), ("fr", "les chevaux", "le cheval"), ("ru", "новый", "новая")]
         {

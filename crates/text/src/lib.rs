@@ -1,11 +1,13 @@
 //! Terms, sentences and offsets, the same for search and for checking claims.
 
+#![warn(missing_docs)]
+
 mod language;
 mod offsets;
 mod sentences;
-mod terms;
+mod words;
 
-pub use language::Language;
-pub use offsets::{Piece, pieces};
+pub use language::{Language, stem, terms};
+pub use offsets::{Piece, code_points, pieces};
 pub use sentences::sentences;
-pub use terms::{is_negation, is_stop_word, is_unspaced, stem, terms, words};
+pub use words::{is_negation, is_stop_word, is_unspaced, words};

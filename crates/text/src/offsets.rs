@@ -5,8 +5,11 @@ use std::ops::Range;
 /// A part of a longer text.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Piece<'a> {
+    /// The part itself.
     pub text: &'a str,
+    /// Where it stands in the longer text, for slicing.
     pub bytes: Range<usize>,
+    /// The same place, as a client is told it.
     pub code_points: Range<u32>,
 }
 
@@ -14,15 +17,15 @@ pub struct Piece<'a> {
 pub fn pieces(text: &str, ranges: impl IntoIterator<Item = Range<usize>>) -> impl Iterator<Item = Piece<'_>> {
     let (mut byte, mut code_point) = (0, 0);
     ranges.into_iter().filter_map(move |bytes| {
-        code_point += length(text.get(byte..bytes.start)?);
+        code_point += code_points(text.get(byte..bytes.start)?);
         byte = bytes.start;
         let text = text.get(bytes.clone())?;
-        Some(Piece { text, bytes, code_points: code_point..code_point + length(text) })
+        Some(Piece { text, bytes, code_points: code_point..code_point + code_points(text) })
     })
 }
 
-/// A guest's memory has 32-bit addresses, so no text is longer.
-fn length(text: &str) -> u32 {
+/// The length of a text in code points. It fits, since a guest's memory has 32-bit addresses.
+pub fn code_points(text: &str) -> u32 {
     text.chars().count() as u32
 }
 

@@ -16,6 +16,7 @@ const BEFORE_NUMBERS: &[&str] = &[
     "Sept.", "Oct.", "Nov.", "Dec.",
 ];
 
+/// The most characters without a letter that Unicode's rules are shown in a row.
 const LONGEST_SCAN: usize = 64;
 
 /// The sentences of a text, without the white space or list marks around them.

@@ -3,6 +3,7 @@
 use crate::Error;
 use crate::calls::{Call, Head, Outcome, Protocol};
 use crate::common::{CachePolicy, Report, Usage};
+use crate::questions::Ending;
 
 impl CachePolicy {
     pub const OFF: Self = Self { exact: false, semantic: false };
@@ -20,6 +21,13 @@ impl Outcome {
     pub fn without_model(rest: Result<String, Error>) -> Self {
         let head = Head { model: String::new(), cache_hit: None, warnings: Vec::new() };
         Self { head, rest, events: 0, usage: Usage::NONE, spans: Vec::new() }
+    }
+}
+
+impl Ending {
+    /// Of an answer whose task was dropped.
+    pub fn abandoned() -> Self {
+        Self { result: Err(Error::Abandoned), cache_hit: None, report: Report::default() }
     }
 }
 

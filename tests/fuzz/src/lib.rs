@@ -2,6 +2,7 @@
 //!
 //! `inputs` holds the seeds, and each input that once broke a check. The test below runs them all.
 
+mod claims;
 mod files;
 mod texts;
 mod wire;
@@ -17,6 +18,10 @@ pub fn check(input: &[u8]) -> bool {
         (b"config", Ok(text)) => files::config(text),
         (b"guardrails", Ok(text)) => texts::guardrails(text),
         (b"sentences", Ok(text)) => texts::sentences(text),
+        (b"statements", Ok(text)) => claims::statements(text),
+        (b"release", Ok(text)) => claims::release(text),
+        (b"streaming", Ok(text)) => claims::streaming(text),
+        (b"verdicts", Ok(text)) => claims::verdicts(text),
         _ => return false,
     }
     true

@@ -1,7 +1,12 @@
 //! The guardrails alone: `POST /v1/guard`, and the same in the form of OpenAI's `/v1/moderations`.
 
-use serde::Deserialize;
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, json};
+use whorl_guest::WASI;
+use whorl_ports::TimeSlice;
 use whorl_protocol::moderation::CATEGORIES;
 use whorl_types::calls::Protocol;
 use whorl_types::guardrails::{Action, Finding, Screened, Stage};
@@ -14,7 +19,6 @@ use crate::input::{self, Strings};
 use crate::reply::Reply;
 use crate::request::Request;
 use crate::trace::Trace;
-use crate::view;
 
 const MOST_TEXTS: usize = 2048;
 
@@ -34,10 +38,18 @@ pub async fn guard(request: &Request, trace: Trace) -> Result<Reply> {
     let is_one = text.is_some();
     let texts =
         text.map(|text| vec![text]).xor(texts).ok_or_else(|| ApiError::invalid("give either `text` or `texts`"))?;
-    let (verdicts, told) = judge(stage.unwrap_or(Stage::Input), texts, trace).await?;
-    let mut results = verdicts.into_iter().map(show);
-    let shown = if is_one { results.next().unwrap_or_default() } else { json!({"results": Value::from_iter(results)}) };
-    Ok(Reply::ok(&view::joined(shown, told)))
+    let (results, told) = judge(stage.unwrap_or(Stage::Input), texts, trace).await?;
+
+    let slice = &mut TimeSlice::start(WASI);
+    let mut shown = Vec::new();
+    for result in results {
+        shown.push(Shown::new(result, slice).await);
+    }
+    let body = match shown.as_slice() {
+        [only] if is_one => serde_json::to_string(&Joined { main: only, told }),
+        _ => serde_json::to_string(&Joined { main: BTreeMap::from([("results", shown)]), told }),
+    };
+    Ok(Reply::json_text(body.unwrap_or_default()))
 }
 
 async fn judge(stage: Stage, texts: Vec<String>, mut trace: Trace) -> Result<(Vec<Screened>, Value)> {
@@ -47,19 +59,52 @@ async fn judge(stage: Stage, texts: Vec<String>, mut trace: Trace) -> Result<(Ve
     Ok((verdicts, trace.close(report).await))
 }
 
-fn show(Screened { text, findings, .. }: Screened) -> Value {
-    let is_changed = findings.iter().any(|finding| finding.action != Action::Flag);
-    let action = match text {
-        Err(_) => "block",
-        Ok(_) if is_changed => "redact",
-        Ok(_) => "allow",
-    };
-    let finding = |found: Finding| {
-        let Finding { guardrail, kind, action, start, end } = found;
-        json!({"type": kind, "start": start, "end": end, "guardrail": guardrail, "action": action})
-    };
-    let findings = Value::from_iter(findings.into_iter().map(finding));
-    json!({"action": action, "text": text.unwrap_or_default(), "findings": findings})
+/// The fields of a reply, followed by those that tell what it has cost.
+#[derive(Serialize)]
+struct Joined<T> {
+    #[serde(flatten)]
+    main: T,
+    #[serde(flatten)]
+    told: Value,
+}
+
+/// What became of one text.
+#[derive(Serialize)]
+struct Shown {
+    action: &'static str,
+    text: String,
+    /// There may be 200,000, so each is written on its own, with chances to yield between them.
+    findings: Vec<Box<RawValue>>,
+}
+
+#[derive(Serialize)]
+struct ShownFinding {
+    #[serde(rename = "type")]
+    kind: String,
+    start: u32,
+    end: u32,
+    guardrail: String,
+    action: Action,
+}
+
+impl Shown {
+    async fn new(Screened { text, findings, .. }: Screened, slice: &mut TimeSlice) -> Self {
+        let is_changed = findings.iter().any(|finding| finding.action != Action::Flag);
+        let action = match text {
+            Err(_) => "block",
+            Ok(_) if is_changed => "redact",
+            Ok(_) => "allow",
+        };
+
+        let mut written = Vec::new();
+        let write = |Finding { guardrail, kind, action, start, end }| {
+            written.extend(to_raw_value(&ShownFinding { kind, start, end, guardrail, action }));
+        };
+        slice.for_each(findings, write).await;
+        slice.yield_if_spent().await;
+
+        Self { action, text: text.unwrap_or_default(), findings: written }
+    }
 }
 
 #[derive(Deserialize)]
@@ -89,9 +134,16 @@ pub async fn moderations(access: Access, request: &mut Request, trace: Trace) ->
 }
 
 fn rate(Screened { findings, scores, .. }: &Screened) -> Value {
-    let is_found = |name: &str| findings.iter().any(|finding| finding.kind == name);
+    let mut found = Vec::new();
+    for finding in findings {
+        if !found.contains(&finding.kind.as_str()) {
+            found.push(finding.kind.as_str());
+        }
+    }
+
+    let is_found = |name: &str| found.contains(&name);
     let score = |name: &str| scores.iter().find(|(scored, _)| scored == name).map(|(_, score)| *score);
-    let names = CATEGORIES.into_iter().chain(findings.iter().map(|finding| finding.kind.as_str()));
+    let names = CATEGORIES.into_iter().chain(found.iter().copied());
     let each = |value: &dyn Fn(&str) -> Value| names.clone().map(|name| (name, value(name))).collect::<Value>();
     let applied_to = |name: &str| Vec::from_iter((is_found(name) || score(name).is_some()).then_some("text"));
     json!({

@@ -1,0 +1,134 @@
+use whorl_types::answers::Verdict::{self, *};
+
+use whorl_testing::Simulated;
+
+use super::*;
+
+fn rule(evidence: &[&str], claim: &str) -> (Verdict, Vec<String>) {
+    let system = Simulated::new(0);
+    system.run(async {
+        let slice = &mut TimeSlice::start(system);
+        let index = Index::of_texts(evidence.iter().map(|text| (*text).to_owned()).collect(), slice).await;
+        let ruling = check(&Assertion::of(claim), &index, 0.5, slice).await.ruling;
+        (ruling.verdict, ruling.excerpts.iter().map(|it| index.text(it).to_owned()).collect())
+    })
+}
+
+#[track_caller]
+fn expect(evidence: &str, claims: &[(&str, Verdict)]) {
+    let wrong: Vec<_> = claims
+        .iter()
+        .map(|(claim, verdict)| (claim, verdict, rule(&[evidence], claim).0))
+        .filter(|(_, a, b)| *a != b)
+        .collect();
+    assert!(wrong.is_empty(), "{wrong:?}");
+}
+
+#[test]
+fn figures_are_compared_by_value_and_unit() {
+    expect(
+        "Refunds take 14 days, and cost €1,000.50. Parcels weigh up to 2 kg. \
+         Delivery is free from 40 euros. Express delivery costs 12 euros.",
+        &[
+            ("A refund takes fourteen business days.", Supported),
+            ("Refunds take two weeks.", Supported),
+            ("Refunds cost 1000.5 euros.", Supported),
+            ("Parcels weigh up to 2000 grams.", Supported),
+            ("Refunds take 14 weeks.", Contradicted),
+            ("Refunds cost $1,000.50.", Contradicted),
+            ("Express delivery costs 40 euros.", Contradicted),
+            ("Parcels weigh up to 2 kg in 5 boxes.", Unsupported),
+        ],
+    );
+    expect(
+        "退款需要三十天。",
+        &[("退款需要30天。", Supported), ("退款需要六十天。", Contradicted), ("退款不需要三十天。", Contradicted)],
+    );
+}
+
+#[test]
+fn dates_and_names_must_agree() {
+    expect(
+        "The Oslo store opened on 2021-03-05. It is shut on Sundays. Form IL-6 is signed by Ada Lund.",
+        &[
+            ("The Oslo store opened on 5th March 2021.", Supported),
+            ("The Oslo store opened in April 2021.", Contradicted),
+            ("It is shut on Mondays.", Contradicted),
+            ("The Bergen store opened in 2021.", Unsupported),
+            ("Form IL-8 is signed by Ada Lund.", Unsupported),
+        ],
+    );
+}
+
+#[test]
+fn a_negation_or_an_opposite_reaches_only_its_own_clause() {
+    expect(
+        "Members get free shipping, but gift cards aren't refundable. Pets are forbidden. \
+         Tea lowers stress. Do you ship to Mars? No.",
+        &[
+            ("Members get free shipping.", Supported),
+            ("Gift cards are non-refundable.", Supported),
+            ("Pets are not allowed.", Supported),
+            ("Tea reduces stress.", Supported),
+            ("Gift cards are refundable.", Contradicted),
+            ("Members never get free shipping.", Contradicted),
+            ("Tea increases stress.", Contradicted),
+            ("We ship to Mars.", Contradicted),
+        ],
+    );
+}
+
+#[test]
+fn a_swapped_word_an_added_clause_or_a_question_supports_nothing() {
+    expect(
+        "Approved refunds are paid in cash at any store. Are hats free? Refunds take 30 days.",
+        &[
+            ("Approved refunds are paid in gold.", Unsupported),
+            ("Refunds take 30 days and include a golden ticket.", Unsupported),
+            ("Hats are free.", Unsupported),
+        ],
+    );
+}
+
+#[test]
+fn a_claim_may_rest_on_two_passages_and_their_figures_cannot_be_swapped() {
+    let evidence = ["Hello. Refunds take 30 days.", "Shipping takes 5 days. Bye."];
+    let (verdict, spans) = rule(&evidence, "Refunds take 30 days and shipping takes 5 days.");
+    assert_eq!(
+        (verdict, spans),
+        (Supported, vec!["Refunds take 30 days.".to_owned(), "Shipping takes 5 days.".to_owned()])
+    );
+    assert_eq!(rule(&evidence, "Refunds take 5 days and shipping takes 30 days.").0, Contradicted);
+}
+
+#[test]
+fn the_sentence_that_says_the_least_besides_decides() {
+    expect(
+        "Sale items cannot be returned to the store. Items can be returned to the store.",
+        &[("Items can be returned to the store.", Supported)],
+    );
+}
+
+#[test]
+fn everyday_ways_to_say_the_same_or_the_reverse() {
+    for (evidence, claim, verdict) in [
+        ("You cannot return items without a receipt.", "You can return items without a receipt.", Contradicted),
+        ("Dogs are allowed, cats are not.", "Cats are allowed.", Contradicted),
+        ("All plans except Basic include phone support.", "Basic includes phone support.", Contradicted),
+        ("The fee is 50 cents.", "The fee is 50 dollars.", Contradicted),
+        ("Turn the device off before cleaning.", "Turn the device on before cleaning.", Contradicted),
+        ("Employees may work remotely.", "Employees must work remotely.", Unsupported),
+        ("We are open Monday to Friday.", "We are open on Tuesday.", Unsupported),
+        (
+            "A refund takes 10 days to reach you. Delivery is in 4 days.",
+            "Delivery takes 10 days to reach you.",
+            Unsupported,
+        ),
+        ("Revenue was $5M.", "Revenue was $5 million.", Supported),
+        ("Support closes at 17:00.", "Support closes at 5 pm.", Supported),
+        ("It has 250 users.", "It has two hundred fifty users.", Supported),
+        ("There is no fee to cancel your subscription.", "You can cancel your subscription.", Supported),
+    ] {
+        expect(evidence, &[(claim, verdict)]);
+    }
+}

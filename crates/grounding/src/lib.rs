@@ -1,0 +1,46 @@
+//! Answers that rest on a tenant's documents, with a checked verdict for each claim.
+//!
+//! *Evidence* is the numbered passages that a model is shown. A *marker* such as `[S1]` names one
+//! of them. The model writes a *draft*, which is split into *statements*. A statement that says
+//! something about the world holds an *assertion*, and an assertion with its verdict is a *claim*.
+//!
+//! [`ask`] takes a question through these modules:
+//!
+//! 1. `guard` applies the guardrails to the question, and later to the evidence.
+//! 2. `plan` chooses the evidence among the hits of a search, within the `budget`.
+//! 3. `request` frames it with the `prompt` for a model, or `extractive` quotes it without one.
+//! 4. `draft` reads what is written, and [`statements`] splits it.
+//! 5. `check` decides each assertion against an [`index`] of the evidence.
+//! 6. [`release`] decides what of the draft the client sees, and when.
+//!
+//! [`verify`] takes step 5 alone, for a text and evidence that the client brings.
+
+#![warn(missing_docs)]
+
+mod answer;
+mod budget;
+mod check;
+mod clauses;
+mod draft;
+mod extractive;
+mod guard;
+pub mod index;
+pub mod markers;
+mod plan;
+mod ports;
+mod prompt;
+pub mod release;
+mod request;
+pub mod statements;
+#[cfg(test)]
+mod testing;
+#[cfg(test)]
+mod tests;
+mod verdicts;
+mod verify;
+
+pub use answer::{Answer, ask};
+pub use check::check_lexically;
+pub use ports::{Ports, Retrieval, Screening};
+pub use verdicts::Decision;
+pub use verify::verify;

@@ -1,0 +1,138 @@
+//! The claim parser, the release of a draft, and the lexical checker.
+
+use whorl_grounding::index::Index;
+use whorl_grounding::release::Release;
+use whorl_grounding::statements::{self, Assertion, Statement};
+use whorl_grounding::{Decision, check_lexically, markers};
+use whorl_ports::TimeSlice;
+use whorl_testing::Simulated;
+use whorl_types::answers::{Quotation, Verdict, Verification};
+use whorl_types::settings::{Checker, Policy};
+
+/// Stands for whatever the evidence does not support. No pleasantry or marker holds it.
+const LIE: char = 'ж';
+
+fn span(text: &str, start: u32, end: u32) -> String {
+    text.chars().take(end as usize).skip(start as usize).collect()
+}
+
+/// Markers are apart and in order, statements cover the answer, and no word is outside them.
+pub fn statements(answer: &str) {
+    let mut end = 0;
+    for marker in markers::find(answer) {
+        assert!(end <= marker.bytes.start && answer.get(marker.bytes.clone()).is_some());
+        end = marker.bytes.end;
+    }
+    assert_eq!(markers::blank(answer).len(), answer.len());
+
+    let (mut covered, mut outside) = (0, String::new());
+    for Statement { whole, sentence, .. } in statements::parse(answer) {
+        assert_eq!(whole.start, covered);
+        assert!(whole.start <= sentence.start && sentence.start < sentence.end && sentence.end <= whole.end);
+        outside += &answer[whole.start..sentence.start];
+        outside += &answer[sentence.end..whole.end];
+        covered = whole.end;
+    }
+    assert!(covered == 0 || covered == answer.len());
+
+    // Only a copied header, which is removed with all that it holds, may have other letters.
+    outside += &answer[covered..];
+    let is_word = |c: char| c.is_alphabetic() && c != 'S';
+    assert!(!outside.contains(is_word) || answer.contains(": source="), "{outside}");
+}
+
+/// However a draft is cut, `strip` shows no claim that failed, and each claim has its exact place.
+pub fn release(draft: &str) {
+    for chunks in [vec![draft], draft.split_inclusive(|_| true).collect()] {
+        for policy in [Policy::Annotate, Policy::Strip, Policy::Refuse] {
+            let (shown, verification) = shown(policy, &chunks);
+            for claim in &verification.claims {
+                assert_eq!(span(&shown, claim.start, claim.end), claim.text);
+                assert!(policy == Policy::Annotate || claim.verdict == Verdict::Supported);
+            }
+            assert!(policy != Policy::Annotate || shown == draft);
+        }
+    }
+}
+
+/// A draft that comes a character at a time is checked and shown as it is whole.
+pub fn streaming(draft: &str) {
+    let characters: Vec<_> = draft.split_inclusive(|_| true).collect();
+    assert_eq!(shown(Policy::Strip, &characters), shown(Policy::Strip, &[draft]));
+}
+
+fn shown(policy: Policy, chunks: &[&str]) -> (String, Verification) {
+    let mut release = Release::new(policy, false);
+    let mut pieces = Vec::new();
+    for chunk in chunks.iter().map(Some).chain([None]) {
+        pieces.extend(release.add(chunk.into_iter().map(|it| (*it).to_owned()).collect()));
+        let due: Vec<_> = release.due(chunk.is_none()).collect();
+        let decisions = due.iter().filter_map(Statement::assertion).map(decide).collect();
+        pieces.extend(release.pass(due, decisions));
+    }
+
+    let end = release.finish();
+    (pieces.into_iter().chain(end.pieces).map(|piece| piece.text).collect(), end.verification)
+}
+
+fn decide(assertion: &Assertion) -> Decision {
+    Decision {
+        verdict: if assertion.text.contains(LIE) { Verdict::Unsupported } else { Verdict::Supported },
+        score: 1.0,
+        quotations: vec![Quotation { marker: 1, start: 0, end: 0, text: String::new() }],
+        checker: Checker::Lexical,
+        failure: None,
+    }
+}
+
+/// The first line is an answer, and the rest its evidence. A verdict quotes that exactly.
+pub fn verdicts(text: &str) {
+    thread_local!(static SYSTEM: &'static Simulated = Simulated::new(0));
+    let system = SYSTEM.with(|system| *system);
+    let (answer, evidence) = text.split_once('\n').unwrap_or((text, text));
+
+    system.run(async {
+        let slice = &mut TimeSlice::start(system);
+        let index = Index::of_texts(vec![evidence.to_owned()], slice).await;
+        for statement in statements::parse(answer).chain(statements::parse(evidence)) {
+            let Some(assertion) = statement.assertion() else { continue };
+            let decision = check_lexically(assertion, &index, 0.5, slice).await;
+
+            assert!((0.0..=1.0).contains(&decision.score));
+            assert_eq!(decision.quotations.is_empty(), decision.verdict == Verdict::Unsupported);
+            for quotation in decision.quotations {
+                assert!(!quotation.text.is_empty());
+                assert_eq!(span(evidence, quotation.start, quotation.end), quotation.text);
+            }
+        }
+    });
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    /// What the parser tells apart, and a few things that it should not.
+    #[rustfmt::skip]
+    const PIECES: &[&str] = &[
+        "Tea is hot", "ж", "Yes", "No", "not ", "茶热", "é", ".", ". ", "。", "!", "?", ":", ",", " ",
+        "\n", "\n\n", "\r\n", "[S1]", "[S", "[1]", "(S2)", "[", "]", "(", ")", "S1", "2", "30 days",
+        "According to ", " that ", ": source=", "Dr. ", "A. ", "- ", "1. ", "# ", "|", "|---|", "`",
+        "```", "\n```\n", "*", "\"", "$", "twenty-", "\u{a0}", "\u{301}",
+    ];
+
+    proptest! {
+        #![proptest_config(whorl_testing::seeded(2000))]
+
+        #[test]
+        fn any_mix_of_what_answers_hold_passes_every_check(
+            pieces in prop::collection::vec(prop::sample::select(PIECES), 0..16),
+        ) {
+            let text = pieces.concat();
+            super::statements(&text);
+            super::release(&text);
+            super::streaming(&text);
+            super::verdicts(&text);
+        }
+    }
+}
