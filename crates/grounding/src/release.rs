@@ -94,18 +94,38 @@ impl Release {
     pub fn due(&self, has_ended: bool) -> impl Iterator<Item = Statement> {
         let rest = self.draft.get(self.anchor..).unwrap_or_default();
         let is_checked_at_the_end = self.shows_draft() || self.policy == Policy::Refuse;
-        let text = match (has_ended, is_checked_at_the_end) {
-            (true, _) => rest,
-            (false, true) => "",
-            (false, false) => settled(rest),
+        let (readable, sure) = match (has_ended, is_checked_at_the_end) {
+            (true, _) => (rest.len(), rest.len()),
+            (false, true) => (0, 0),
+            (false, false) => {
+                // Only the next letter tells whether a full stop has ended its sentence.
+                let text = settled(rest);
+                (text.len(), markers::blank(text).rfind(char::is_alphabetic).unwrap_or(0))
+            }
         };
 
-        let in_draft = |range: Range<usize>| range.start + self.anchor..range.end + self.anchor;
+        self.statements_in(self.anchor..self.anchor + readable)
+            .take_while(move |it| it.whole.end <= self.anchor + sure)
+            .flat_map(|it| self.unchecked_part(it))
+    }
+
+    fn statements_in(&self, part: Range<usize>) -> impl Iterator<Item = Statement> {
+        let text = self.draft.get(part.clone()).unwrap_or_default();
+        let in_draft = move |range: Range<usize>| part.start + range.start..part.start + range.end;
         statements::parse(text)
-            // The last one may go on.
-            .filter(move |it| has_ended || it.whole.end < text.len())
             .map(move |it| Statement { whole: in_draft(it.whole), sentence: in_draft(it.sentence), ..it })
-            .filter(|it| it.sentence.start >= self.checked_bytes)
+    }
+
+    /// Should more text have joined a checked statement to the next, the rest is read on its own.
+    /// Else it would be shown unchecked.
+    fn unchecked_part(&self, statement: Statement) -> Vec<Statement> {
+        if statement.sentence.start >= self.checked_bytes {
+            vec![statement]
+        } else if statement.sentence.end > self.checked_bytes {
+            self.statements_in(self.checked_bytes..statement.whole.end).collect()
+        } else {
+            Vec::new()
+        }
     }
 
     /// Takes one decision for each statement with an assertion, and gives what may be shown now.
@@ -272,6 +292,13 @@ mod tests {
         assert_eq!(shown(Policy::Strip, vec![draft.into()]).0, "Hi! Tea is hot [S1]. \n- Soup is cold [S1].");
         assert_eq!(shown(Policy::Refuse, vec![draft.into()]).0, WITHHELD);
         assert_eq!(shown(Policy::Strip, vec!["Yes, you can.".into()]).0, WITHHELD);
+    }
+
+    #[test]
+    fn a_sentence_that_goes_on_after_a_full_stop_is_checked_whole() {
+        let draft = "Tea is hot. It took 2 min. 30 seconds is a lie. Soup is cold.";
+        let words = draft.split_inclusive(' ').map(str::to_owned).collect();
+        assert_eq!(shown(Policy::Strip, words).0, "Tea is hot [S1]. Soup is cold [S1].");
     }
 
     const DRAFT: &str = concat!(

@@ -35,10 +35,13 @@ pub fn statements(answer: &str) {
     }
     assert!(covered == 0 || covered == answer.len());
 
-    // Only a copied header, which is removed with all that it holds, may have other letters.
-    outside += &answer[covered..];
+    assert_no_word(&(outside + &answer[covered..]), answer);
+}
+
+/// Besides the `S` of markers, only a copied header has letters. It is removed with all of them.
+fn assert_no_word(between: &str, answer: &str) {
     let is_word = |c: char| c.is_alphabetic() && c != 'S';
-    assert!(!outside.contains(is_word) || answer.contains(": source="), "{outside}");
+    assert!(!between.contains(is_word) || answer.contains(": source="), "{between}");
 }
 
 /// However a draft is cut, `strip` shows no claim that failed, and each claim has its exact place.
@@ -61,16 +64,23 @@ pub fn streaming(draft: &str) {
     assert_eq!(shown(Policy::Strip, &characters), shown(Policy::Strip, &[draft]));
 }
 
+/// Also holds that every word is in a statement that was handed out for checking.
 fn shown(policy: Policy, chunks: &[&str]) -> (String, Verification) {
     let mut release = Release::new(policy, false);
     let mut pieces = Vec::new();
+    let (draft, mut checked) = (chunks.concat(), 0);
     for chunk in chunks.iter().map(Some).chain([None]) {
         pieces.extend(release.add(chunk.into_iter().map(|it| (*it).to_owned()).collect()));
         let due: Vec<_> = release.due(chunk.is_none()).collect();
+        for Statement { sentence, .. } in &due {
+            assert_no_word(&draft[checked..sentence.start], &draft);
+            checked = sentence.end;
+        }
         let decisions = due.iter().filter_map(Statement::assertion).map(decide).collect();
         pieces.extend(release.pass(due, decisions));
     }
 
+    assert_no_word(&draft[checked..], &draft);
     let end = release.finish();
     (pieces.into_iter().chain(end.pieces).map(|piece| piece.text).collect(), end.verification)
 }
@@ -121,17 +131,30 @@ mod tests {
         "```", "\n```\n", "*", "\"", "$", "twenty-", "\u{a0}", "\u{301}",
     ];
 
+    fn mix() -> impl Strategy<Value = String> {
+        prop::collection::vec(prop::sample::select(PIECES), 0..16).prop_map(|pieces| pieces.concat())
+    }
+
     proptest! {
         #![proptest_config(whorl_testing::seeded(2000))]
 
         #[test]
-        fn any_mix_of_what_answers_hold_passes_every_check(
-            pieces in prop::collection::vec(prop::sample::select(PIECES), 0..16),
-        ) {
-            let text = pieces.concat();
+        fn statements_cover_any_answer(text in mix()) {
             super::statements(&text);
+        }
+
+        #[test]
+        fn no_word_of_any_draft_is_shown_unchecked(text in mix()) {
             super::release(&text);
+        }
+
+        #[test]
+        fn any_draft_is_released_the_same_however_it_is_cut(text in mix()) {
             super::streaming(&text);
+        }
+
+        #[test]
+        fn any_verdict_quotes_its_evidence_exactly(text in mix()) {
             super::verdicts(&text);
         }
     }

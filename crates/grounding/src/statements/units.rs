@@ -54,15 +54,18 @@ fn prose(answer: &str, part: Range<usize>) -> Vec<Range<usize>> {
     sentences(&blanked).into_iter().map(|it| in_answer(it.bytes)).collect()
 }
 
-/// Where the line of a statement starts, if only a list mark stands between. Else `statement`.
-pub fn start_with_list_mark(answer: &str, statement: usize) -> usize {
-    let before = answer.get(..statement).unwrap_or_default();
-    let is_part_of_mark = |c: &char| c.is_ascii_digit() || " \t-*+•.)".contains(*c);
-    let mark = before.chars().rev().take(LONGEST_LIST_MARK).take_while(is_part_of_mark);
-    let start = statement - mark.map(char::len_utf8).sum::<usize>();
-
-    let starts_line = before.get(..start).is_some_and(|rest| rest.ends_with('\n'));
-    if starts_line { start } else { statement }
+/// Where the share of the statement that follows `gap` starts.
+///
+/// That is the start of its line if only a list mark stands between, and else the end of the gap.
+pub fn start_with_list_mark(answer: &str, gap: Range<usize>) -> usize {
+    let between = answer.get(gap.clone()).unwrap_or_default();
+    let is_part_of_mark = |c: char| c.is_ascii_digit() || " \t-*+•.)".contains(c);
+    match between.rsplit_once('\n') {
+        Some((_, mark)) if mark.chars().count() <= LONGEST_LIST_MARK && mark.chars().all(is_part_of_mark) => {
+            gap.end - mark.len()
+        }
+        _ => gap.end,
+    }
 }
 
 /// Whether a line opens or closes a block of code. It holds no more than the name of a language.
