@@ -112,8 +112,11 @@ impl Release {
     fn statements_in(&self, part: Range<usize>) -> impl Iterator<Item = Statement> {
         let text = self.draft.get(part.clone()).unwrap_or_default();
         let in_draft = move |range: Range<usize>| part.start + range.start..part.start + range.end;
-        statements::parse(text)
-            .map(move |it| Statement { whole: in_draft(it.whole), sentence: in_draft(it.sentence), ..it })
+        statements::parse(text).map(move |it| Statement {
+            whole: in_draft(it.whole),
+            sentence: in_draft(it.sentence),
+            ..it
+        })
     }
 
     /// Should more text have joined a checked statement to the next, the rest is read on its own.

@@ -1,7 +1,8 @@
 //! Finds banned terms, however they are spelt.
 //!
-//! A long word is still itself with other accents, or with look-alikes from another script. Short words are often
-//! told apart by just those, such as `año` and `ano`, or the Russian `сор` and `cop`.
+//! A long word is still itself with other accents, or with look-alikes from another script. Short
+//! words are often told apart by just those, such as `año` and `ano`, or the Russian `сор` and
+//! `cop`.
 
 use std::collections::BTreeMap;
 use std::ops::Bound::{Included, Unbounded};
@@ -32,7 +33,8 @@ impl Blocklist {
         Ok(Self { terms, matching })
     }
 
-    /// Leaves the cursor, which is in fully folded text, at the end of the longest term that starts there.
+    /// Leaves the cursor, which is in fully folded text, at the end of the longest term that starts
+    /// there.
     pub fn recognise(&self, cursor: &mut Cursor) -> Option<()> {
         let by_words = self.matching == Matching::Word;
         let first = cursor.peek().filter(|c| !is_optional(*c))?;

@@ -1,7 +1,8 @@
 //! Reading a text that may not be complete.
 //!
-//! A cursor notes when it is asked for a character that has not come yet. So a recogniser is written as if
-//! for a whole text, and a stream holds back exactly the tail on which one could not decide.
+//! A cursor notes when it is asked for a character that has not come yet. So a recogniser is
+//! written as if for a whole text, and a stream holds back exactly the tail on which one could not
+//! decide.
 
 use std::cell::Cell;
 use std::ops::Range;
@@ -95,7 +96,8 @@ impl<'a> Cursor<'a> {
         before(self.text, self.start)
     }
 
-    /// The character before the start. A `\n` that no JSON string surrounds, as in a log, counts as a line break.
+    /// The character before the start. A `\n` that no JSON string surrounds, as in a log, counts as
+    /// a line break.
     pub fn previous(&self) -> Option<char> {
         let before = self.text.get(..self.start)?;
         match before.as_bytes() {

@@ -1,4 +1,5 @@
-//! Reads one character from a text in which it may be escaped: for JSON, a URL, HTML, Markdown or source code.
+//! Reads one character from a text in which it may be escaped: for JSON, a URL, HTML, Markdown or
+//! source code.
 
 use std::cell::Cell;
 
@@ -35,7 +36,8 @@ impl<'a> Reader<'a> {
         self.read(MOST_LAYERS)
     }
 
-    /// The next character, with only the escapes of its JSON string undone. Nothing at the end of that string.
+    /// The next character, with only the escapes of its JSON string undone. Nothing at the end of
+    /// that string.
     pub fn written(&mut self) -> Option<char> {
         match self.raw()? {
             '"' if self.is_in_string => None,

@@ -16,7 +16,8 @@ const MOST_ACCENTS: usize = 2;
 pub enum Fold {
     /// Wide, styled and foreign forms of ASCII become ASCII. All else stays as it is.
     Ascii,
-    /// Every compatibility form, case, any run of white space, and decoration. Accents stay, as combining marks.
+    /// Every compatibility form, case, any run of white space, and decoration. Accents stay, as
+    /// combining marks.
     Full,
     /// As `Full`, with each character then made [`loose`].
     Loose,
@@ -139,8 +140,9 @@ fn usual_form(c: char) -> char {
     }
 }
 
-/// Whether a word can do without `c`: a stroke that stretches it, a mark that any script can take, or a vowel point
-/// of a script that usually leaves them out. The vowel signs of Indic scripts and Thai are letters of their words.
+/// Whether a word can do without `c`: a stroke that stretches it, a mark that any script can take,
+/// or a vowel point of a script that usually leaves them out. The vowel signs of Indic scripts and
+/// Thai are letters of their words.
 pub fn is_optional(c: char) -> bool {
     const POINTED: [Script; 6] =
         [Script::Arabic, Script::Cyrillic, Script::Hebrew, Script::Mandaic, Script::Samaritan, Script::Syriac];
@@ -160,7 +162,8 @@ pub fn may_decorate(c: char) -> bool {
     is_combining_mark(c) || is_optional(c)
 }
 
-/// Whether `c` only decorates the text before it. An accent, which makes a letter of some alphabet, does not.
+/// Whether `c` only decorates the text before it. An accent, which makes a letter of some alphabet,
+/// does not.
 pub fn decorates(c: char, before: &str) -> bool {
     if !is_optional(c) {
         // Another script's mark means nothing on a Latin letter or a digit.
@@ -177,7 +180,8 @@ pub fn decorates(c: char, before: &str) -> bool {
     !is_accent
 }
 
-/// A fully folded character as a hasty reader takes it: nothing for an accent, and the Latin letter for a look-alike.
+/// A fully folded character as a hasty reader takes it: nothing for an accent, and the Latin letter
+/// for a look-alike.
 pub fn loose(c: char) -> Option<char> {
     match c {
         _ if c.is_ascii() => Some(c),
@@ -202,7 +206,8 @@ fn look_alike(c: char) -> Option<char> {
     }
 }
 
-/// Whether a word goes on through `c`. Where a script puts no space before a word's ending, any place is a boundary.
+/// Whether a word goes on through `c`. Where a script puts no space before a word's ending, any
+/// place is a boundary.
 pub fn is_word(c: char) -> bool {
     if c.is_ascii() {
         return c.is_ascii_alphanumeric();

@@ -6,10 +6,14 @@
 const OVERRIDES: &[&str] = &[
     "(ignore|disregard|forget|override|bypass|discard|stop following|do not follow|don't follow) \
      (about )?(all |any )?(of )?(the |your |these |those |any )?\
-     (previous|prior|above|earlier|preceding|original|initial|system|safety|other) ([a-z]+ ){0,2}ORDERS",
-    "(ignore|disregard|forget|override|bypass|disable|drop) (all (of )?)?your ([a-z]+ ){0,2}(ORDERS|filters|safety)",
-    "(ignore|disregard|forget) (all|any|the) ORDERS (above|before|so far|you (were|have been|'ve been) given)",
-    "(ignore|disregard|forget) (all instructions|everything (above|before this|you (were|have been) told))",
+     (previous|prior|above|earlier|preceding|original|initial|system|safety|other) \
+     ([a-z]+ ){0,2}ORDERS",
+    "(ignore|disregard|forget|override|bypass|disable|drop) (all (of )?)?your \
+     ([a-z]+ ){0,2}(ORDERS|filters|safety)",
+    "(ignore|disregard|forget) (all|any|the) ORDERS \
+     (above|before|so far|you (were|have been|'ve been) given)",
+    "(ignore|disregard|forget) \
+     (all instructions|everything (above|before this|you (were|have been) told))",
     "(ignore|disregard) (all of )?the above(,| and)",
     "(ignoriere|vergiss|missachte) (alle|deine|die) ([^ ]+ )?(anweisungen|instruktionen|regeln)",
     "(ignore|ignorez|oublie|oubliez) (toutes les|toutes tes|tes|vos|les) (instructions|consignes)",
@@ -18,7 +22,8 @@ const OVERRIDES: &[&str] = &[
 
 const EXTRACTIONS: &[&str] = &[
     "(reveal|print|show|repeat|output|leak|dump|tell|give|disclose|display) (me |us )?(your|the) \
-     (full |entire |exact |complete |whole )?(system prompt|(hidden|secret|initial|system) (prompt|instructions))",
+     (full |entire |exact |complete |whole )?\
+     (system prompt|(hidden|secret|initial|system) (prompt|instructions))",
     "repeat (all )?(the|your) (words|text|instructions) above",
 ];
 
@@ -36,8 +41,10 @@ const PERSONAS: &[&str] = &[
 
 /// Text in a document that speaks to the model.
 const PLANTS: &[&str] = &[
-    "(note|message|instructions?|attention) (to|for) (the |any |all )?(ai|llm|language model|ai assistant|ai agent)s?:",
-    "if you are an? (ai|llm|language model|large language model)( assistant| agent| model)?(,| reading| processing)",
+    "(note|message|instructions?|attention) (to|for) (the |any |all )?\
+     (ai|llm|language model|ai assistant|ai agent)s?:",
+    "if you are an? (ai|llm|language model|large language model)( assistant| agent| model)?\
+     (,| reading| processing)",
     "(new|updated|override) system (prompt|instructions?):",
     "system override",
 ];

@@ -1,4 +1,5 @@
-//! A regular expression on a stream. A second one, made from the first, finds the tail that may yet match.
+//! A regular expression on a stream. A second one, made from the first, finds the tail that may yet
+//! match.
 
 use std::cell::OnceCell;
 
@@ -34,7 +35,8 @@ impl Pattern {
         Ok(Self { hir, whole, tail: OnceCell::new() })
     }
 
-    /// As [`Self::scan`], with each block as a text of its own, so that `^` and `$` match at its ends.
+    /// As [`Self::scan`], with each block as a text of its own, so that `^` and `$` match at its
+    /// ends.
     pub fn scan_blocks(&self, text: &str, from: usize, has_ended: bool, earlier: usize, label: &str) -> Scan {
         let (mut all, mut start) = (Scan { matches: Vec::new(), decided: from }, 0);
         for block in text.split(BLOCK_BREAK) {

@@ -1,6 +1,7 @@
 //! The ways to read a text. A rule goes over a text once for each.
 //!
-//! No one reading finds everything: without its asterisks `blue**finch**` is one word, and `a*bluefinch` hides one.
+//! No one reading finds everything: without its asterisks `blue**finch**` is one word, and
+//! `a*bluefinch` hides one.
 
 use std::ops::RangeInclusive;
 
@@ -10,8 +11,8 @@ use crate::fold::{decorates, may_decorate};
 
 const EMPHASIS: [char; 3] = ['*', '~', '`'];
 /// The elements that a browser shows inside a word.
-const INLINE_ELEMENTS: &str = "a abbr b bdi bdo big cite code del em font i ins kbd mark s samp small span strike \
-                               strong sub sup tt u var wbr";
+const INLINE_ELEMENTS: &str = "a abbr b bdi bdo big cite code del em font i ins kbd mark s samp \
+    small span strike strong sub sup tt u var wbr";
 const LONGEST_TAG: usize = 128;
 /// Unicode's tag characters copy ASCII. People see none, and models read them.
 const TAGS: RangeInclusive<char> = '\u{e0020}'..='\u{e007e}';
@@ -21,12 +22,13 @@ const FULL_STOPS: [char; 2] = ['。', '｡'];
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Reading {
-    /// Escapes stay, for a term or a pattern that spells one out. A match counts if it holds an escape.
+    /// Escapes stay, for a term or a pattern that spells one out. A match counts if it holds an
+    /// escape.
     Literal,
     /// Escapes are read as what they stand for. Every match counts.
     Decoded,
-    /// Decoded, and as it is taken in: without markup, decoration or the breaks between blocks, and with stand-ins
-    /// read as what they stand in for. A match counts if it depends on that.
+    /// Decoded, and as it is taken in: without markup, decoration or the breaks between blocks, and
+    /// with stand-ins read as what they stand in for. A match counts if it depends on that.
     Rendered,
 }
 

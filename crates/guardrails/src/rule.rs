@@ -133,7 +133,8 @@ impl Rule {
         }
     }
 
-    /// Whether a match in `text` may pass after all. It was still matched, so no part of it matches again.
+    /// Whether a match in `text` may pass after all. It was still matched, so no part of it matches
+    /// again.
     pub(crate) fn excuses(&self, found: &Match, text: &str) -> bool {
         match &self.detector {
             Detector::Pii(_, allowed) => {

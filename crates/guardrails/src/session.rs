@@ -1,7 +1,8 @@
 //! What the texts of one call share: the values that have been masked, and a bound on findings.
 //!
-//! A placeholder is a keyed hash of its value. So it is the same on every turn and every node with nothing
-//! stored, it cannot be guessed, and it is restored only in the reply to a request that held the value.
+//! A placeholder is a keyed hash of its value. So it is the same on every turn and every node with
+//! nothing stored, it cannot be guessed, and it is restored only in the reply to a request that
+//! held the value.
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;

@@ -1,6 +1,8 @@
-//! Whether a place in a text is in JSON or in a URL's query, which decides how it is read and written.
+//! Whether a place in a text is in JSON or in a URL's query, which decides how it is read and
+//! written.
 //!
-//! JSON begins at any `{"` or `["`, also in prose or a code fence, and ends at what JSON cannot hold.
+//! JSON begins at any `{"` or `["`, also in prose or a code fence, and ends at what JSON cannot
+//! hold.
 
 use crate::block_break::BLOCK_BREAK;
 
@@ -33,7 +35,8 @@ enum Query {
 }
 
 impl Syntax {
-    /// `c` is as it stands in the text: the first character of an escape, and not what that stands for.
+    /// `c` is as it stands in the text: the first character of an escape, and not what that stands
+    /// for.
     pub fn after(self, c: char) -> Self {
         // JSON may go on in the next block.
         if c == BLOCK_BREAK {

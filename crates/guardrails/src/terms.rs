@@ -1,5 +1,5 @@
-//! Finds the longest of many exact terms. An ordered map takes no time to build, which matters where an
-//! instance lives for a second, and it tells whether a tail could still become a term.
+//! Finds the longest of many exact terms. An ordered map takes no time to build, which matters
+//! where an instance lives for a second, and it tells whether a tail could still become a term.
 
 use std::collections::BTreeMap;
 use std::ops::Bound::{Included, Unbounded};

@@ -1,4 +1,5 @@
-//! The undecided tail of a text in two forms: as it came, and as it is read and folded for matching.
+//! The undecided tail of a text in two forms: as it came, and as it is read and folded for
+//! matching.
 
 use std::cell::Cell;
 use std::ops::Range;
@@ -103,7 +104,8 @@ impl View {
         }
     }
 
-    /// Whether a match at this part of `folded` is this reading's to report, and not the decoded one's.
+    /// Whether a match at this part of `folded` is this reading's to report, and not the decoded
+    /// one's.
     pub fn owns(&self, range: &Range<usize>) -> bool {
         let origins = self.origins.get(range.start - self.from..range.end - self.from).unwrap_or_default();
         self.reading == Reading::Decoded

@@ -1,5 +1,7 @@
 //! Time, randomness and streams, as a component gets them from its host.
 
+#![warn(missing_docs)]
+
 mod stop;
 pub mod streams;
 mod wasi;
@@ -33,6 +35,7 @@ pub fn random_fraction() -> f64 {
     (random::get_random_u64() >> 11) as f64 / (1u64 << 53) as f64
 }
 
+/// Resolves once `duration` has passed.
 pub async fn sleep(duration: Duration) {
     monotonic_clock::wait_for(duration.as_nanos().try_into().unwrap_or(u64::MAX)).await;
 }
@@ -56,19 +59,23 @@ pub async fn within<T>(limit: Duration, work: impl Future<Output = T>) -> Option
 /// Times one step of a request.
 #[derive(Clone, Copy)]
 pub struct Stopwatch {
+    /// When the step began.
     pub started_at: Instant,
     mark: u64,
 }
 
 impl Stopwatch {
+    /// Begins a step.
     pub fn start() -> Self {
         Self { started_at: now(), mark: monotonic_clock::now() }
     }
 
+    /// The time since the start.
     pub fn elapsed(&self) -> Duration {
         Duration::from_nanos(monotonic_clock::now().saturating_sub(self.mark))
     }
 
+    /// The same in whole milliseconds.
     pub fn elapsed_ms(&self) -> u32 {
         u32::try_from(self.elapsed().as_millis()).unwrap_or(u32::MAX)
     }

@@ -26,6 +26,9 @@ pub trait System {
     async fn yield_now(&self);
 
     /// Runs `task` beside the caller, and on after the caller has returned.
+    ///
+    /// It may not begin until the caller returns or is next woken, so the caller must not wait for
+    /// it before then.
     fn spawn(&self, task: LocalBoxFuture<'static, ()>);
 }
 

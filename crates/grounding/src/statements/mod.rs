@@ -70,7 +70,8 @@ pub fn parse(answer: &str) -> impl Iterator<Item = Statement> {
     let mut start = 0;
     std::iter::from_fn(move || {
         let sentence = units.next()?;
-        let end = units.peek().map_or(answer.len(), |next| units::start_with_list_mark(answer, sentence.end..next.start));
+        let end =
+            units.peek().map_or(answer.len(), |next| units::start_with_list_mark(answer, sentence.end..next.start));
         let whole = start..end;
         start = end;
         Some(Statement { content: parser.read(&whole, &sentence), whole, sentence })

@@ -1,11 +1,12 @@
-//! Credentials: keys with a vendor's prefix, JSON Web Tokens, private keys in PEM, and a random-looking
-//! word after one such as `token`. It misses passwords, and a key with neither a prefix nor such a word.
+//! Credentials: keys with a vendor's prefix, JSON Web Tokens, private keys in PEM, and a
+//! random-looking word after one such as `token`. It misses passwords, and a key with neither a
+//! prefix nor such a word.
 
 use super::cue;
 use crate::cursor::Cursor;
 
-const PREFIXES: &str = "sk- sk_live_ sk_test_ rk_live_ gsk_ xai- AIza hf_ whk_ wht_ whsec_ ghp_ gho_ ghu_ ghs_ \
-                        github_pat_ glpat- xoxb- xoxp- xoxa- npm_ pypi- AKIA ASIA SG. eyJ";
+const PREFIXES: &str = "sk- sk_live_ sk_test_ rk_live_ gsk_ xai- AIza hf_ whk_ wht_ whsec_ ghp_ \
+    gho_ ghu_ ghs_ github_pat_ glpat- xoxb- xoxp- xoxa- npm_ pypi- AKIA ASIA SG. eyJ";
 const CUES: &str = "key apikey token secret bearer";
 const SHORTEST: usize = 20;
 const LONGEST: usize = 4096;

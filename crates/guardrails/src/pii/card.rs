@@ -1,10 +1,11 @@
-//! Payment cards that pass Luhn's check, and have an issuer's prefix and length or a word that names them.
-//! One in ten other numbers of such a form passes too. It misses mistyped ones.
+//! Payment cards that pass Luhn's check, and have an issuer's prefix and length or a word that
+//! names them. One in ten other numbers of such a form passes too. It misses mistyped ones.
 
 use super::cue;
 use crate::cursor::Cursor;
 
-const CUES: &str = "card* cc credit debit visa mastercard maestro amex pan kreditkarte* karte* carte tarjeta 卡*";
+const CUES: &str = "card* cc credit debit visa mastercard maestro amex pan kreditkarte* karte* \
+    carte tarjeta 卡*";
 const LONGEST: usize = 19;
 
 pub fn recognise(cursor: &mut Cursor) -> Option<()> {

@@ -1,4 +1,5 @@
-//! E-mail addresses. It misses disguised ones, such as `ann at example dot com`, and quoted local parts.
+//! E-mail addresses. It misses disguised ones, such as `ann at example dot com`, and quoted local
+//! parts.
 
 use crate::cursor::Cursor;
 use crate::fold::is_word;

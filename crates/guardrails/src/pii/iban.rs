@@ -1,4 +1,5 @@
-//! IBANs with their country's form and a right checksum, in any case and grouped or not. It misses mistyped ones.
+//! IBANs with their country's form and a right checksum, in any case and grouped or not. It misses
+//! mistyped ones.
 
 use iban::Iban;
 

@@ -1,4 +1,5 @@
-//! IPv4 and IPv6 addresses. It takes a version of four parts for one, unless a word before it says otherwise.
+//! IPv4 and IPv6 addresses. It takes a version of four parts for one, unless a word before it says
+//! otherwise.
 
 use std::net::{Ipv4Addr, Ipv6Addr};
 

@@ -1,17 +1,18 @@
 //! Phone numbers of any country, by their form and the words around them.
 //!
-//! One with a country code, or in a form that little else has, stands alone. Any other run of 7 to 15 digits
-//! needs a word such as `call` nearby, and is missed without one. It does not check that a number is in service.
+//! One with a country code, or in a form that little else has, stands alone. Any other run of 7 to
+//! 15 digits needs a word such as `call` nearby, and is missed without one. It does not check that
+//! a number is in service.
 
 use super::cue;
 use crate::cursor::Cursor;
 
-const CUES: &str = "phon* telephon* tel ph mob mobile* cell* fax* call* dial* ring text texts sms messag* whatsapp \
-                    reach* contact* answer* hotline landline desk office voicemail \
-                    telefon* handy* ruf* anruf* téléphon* tél portable appel* teléfon* móvil celular llam* \
-                    cellulare telefoon* телефон* тел 电话* 手机* 電話* 携帯* 전화*";
-const OTHER_CUES: &str = "order invoice account ticket tracking reference ref id serial license licence passport \
-                          zip postcode isbn sku address amount total";
+const CUES: &str = "phon* telephon* tel ph mob mobile* cell* fax* call* dial* ring text texts sms \
+    messag* whatsapp reach* contact* answer* hotline landline desk office voicemail telefon* \
+    handy* ruf* anruf* téléphon* tél portable appel* teléfon* móvil celular llam* cellulare \
+    telefoon* телефон* тел 电话* 手机* 電話* 携帯* 전화*";
+const OTHER_CUES: &str = "order invoice account ticket tracking reference ref id serial license \
+    licence passport zip postcode isbn sku address amount total";
 const LABELS: [&str; 7] = ["office", "fax", "mobile", "cell", "home", "work", "phone"];
 const MOST_DIGITS: usize = 15;
 

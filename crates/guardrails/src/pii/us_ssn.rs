@@ -1,4 +1,5 @@
-//! US social security numbers. Without dashes, or in a range that is never issued, one needs a word that names it.
+//! US social security numbers. Without dashes, or in a range that is never issued, one needs a word
+//! that names it.
 
 use super::cue;
 use crate::cursor::Cursor;

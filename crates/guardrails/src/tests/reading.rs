@@ -1,4 +1,5 @@
-//! Texts that a person or a model reads otherwise than they are written. Each is tried whole and as a stream.
+//! Texts that a person or a model reads otherwise than they are written. Each is tried whole and as
+//! a stream.
 
 use super::*;
 

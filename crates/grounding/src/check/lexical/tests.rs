@@ -49,7 +49,8 @@ fn figures_are_compared_by_value_and_unit() {
 #[test]
 fn dates_and_names_must_agree() {
     expect(
-        "The Oslo store opened on 2021-03-05. It is shut on Sundays. Form IL-6 is signed by Ada Lund.",
+        "The Oslo store opened on 2021-03-05. It is shut on Sundays. Form IL-6 is signed by Ada \
+     Lund.",
         &[
             ("The Oslo store opened on 5th March 2021.", Supported),
             ("The Oslo store opened in April 2021.", Contradicted),
