@@ -1,6 +1,8 @@
 //! An answer as it is written, by a model or at once.
 
 use futures::StreamExt;
+use futures::future::LocalBoxFuture;
+use futures::stream::LocalBoxStream;
 use whorl_ports::models::{Reply, Started};
 use whorl_protocol::neutral::{Finish, Piece};
 use whorl_protocol::sse;
@@ -14,24 +16,33 @@ pub struct Draft {
     parts: Vec<String>,
     finish_reason: FinishReason,
     /// The model's call, while it runs.
-    reply: Option<Reply>,
+    call: Option<RunningCall>,
     /// How the call has ended. Until then, and without a call, it has cost nothing.
     outcome: Outcome,
     events: sse::Reader,
+}
+
+struct RunningCall {
+    body: LocalBoxStream<'static, Vec<u8>>,
+    outcome: LocalBoxFuture<'static, Outcome>,
 }
 
 impl Draft {
     /// An answer that is known without a provider.
     pub fn known(parts: Vec<String>, finish_reason: FinishReason) -> Self {
         let outcome = Outcome::without_model(Ok(String::new()));
-        Self { parts, finish_reason, reply: None, outcome, events: sse::Reader::default() }
+        Self { parts, finish_reason, call: None, outcome, events: sse::Reader::default() }
     }
 
     /// The answer of a model. Fails if its call was refused before it began.
     pub fn of_call(started: Started) -> Result<Self, Error> {
         let mut draft = Self::known(Vec::new(), FinishReason::Stop);
         match started {
-            Started::Streamed(reply) => draft.reply = Some(reply),
+            Started::Streamed(Reply { head, body, outcome }) => {
+                // The body waits until the head is read or dropped.
+                drop(head);
+                draft.call = Some(RunningCall { body, outcome });
+            }
             Started::Whole(outcome) => match outcome.rest {
                 Ok(_) => draft.end(*outcome),
                 Err(error) => return Err(error),
@@ -43,7 +54,7 @@ impl Draft {
     /// The next parts, or nothing at the end.
     pub async fn next(&mut self) -> Option<Vec<String>> {
         while self.parts.is_empty() {
-            match self.reply.as_mut()?.body.next().await {
+            match self.call.as_mut()?.body.next().await {
                 Some(bytes) => self.read(&bytes),
                 None => self.hang_up().await,
             }
@@ -58,8 +69,8 @@ impl Draft {
     }
 
     async fn hang_up(&mut self) {
-        if let Some(Reply { head, body, outcome }) = self.reply.take() {
-            drop((head, body));
+        if let Some(RunningCall { body, outcome }) = self.call.take() {
+            drop(body);
             self.end(outcome.await);
         }
     }

@@ -16,6 +16,8 @@ pub type Stop = LocalBoxFuture<'static, ()>;
 /// A streamed call that is under way.
 pub struct Reply {
     /// Resolves before the first byte of `body`, or to nothing if the call ends without one.
+    ///
+    /// Await it or drop it first: until then, `body` may wait for it to be read.
     pub head: LocalBoxFuture<'static, Option<Head>>,
     /// Server-sent events in the call's protocol, cut anywhere.
     pub body: LocalBoxStream<'static, Vec<u8>>,

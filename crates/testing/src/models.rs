@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use std::rc::Rc;
 
 use async_trait::async_trait;
+use futures::channel::oneshot;
 use futures::{FutureExt, StreamExt, future, stream};
 use whorl_ports::Models;
 use whorl_ports::models::{Reply, Started, Stop};
@@ -62,8 +63,15 @@ fn charged(rest: Result<String, Error>) -> Outcome {
 #[async_trait(?Send)]
 impl Models for ScriptedModels {
     async fn open(&self, caller: Caller, call: Call, stop: Option<Stop>) -> Result<Started, Error> {
-        let head = future::ready(Some(Outcome::without_model(Ok(String::new())).head)).boxed_local();
-        let bytes = |chunks: Vec<String>| stream::iter(chunks).map(String::into_bytes);
+        // As the gateway's, the body begins only once the head is read or dropped.
+        let (unread, is_read) = oneshot::channel::<()>();
+        let head = async move {
+            drop(unread);
+            Some(Outcome::without_model(Ok(String::new())).head)
+        };
+        let head = head.boxed_local();
+        let bytes =
+            |chunks: Vec<String>| is_read.map(|_| stream::iter(chunks)).flatten_stream().map(String::into_bytes);
 
         Ok(match self.next(caller, call) {
             Script::Whole(rest) => Started::Whole(Box::new(charged(rest))),
