@@ -47,9 +47,9 @@ impl<'a> Filters<'a> {
 }
 
 impl Lanes for Filters<'_> {
-    fn push(&mut self, lane: &str, kind: Kind, text: &str, has_ended: bool) -> Result<String, Error> {
+    async fn push(&mut self, lane: &str, kind: Kind, text: &str, has_ended: bool) -> Result<String, Error> {
         let mut filter = self.open.remove(lane).unwrap_or_else(|| self.filter(kind));
-        let released = filter.push(text, has_ended);
+        let released = filter.push_pausing(text, has_ended, async || self.yield_if_spent().await).await;
         self.has_changed_reasoning |= kind == Kind::Reasoning && filter.has_changed();
 
         if has_ended || released.is_err() {
@@ -61,9 +61,9 @@ impl Lanes for Filters<'_> {
     }
 
     /// Such a text mostly repeats a lane, so its findings count only if they end the reply.
-    fn whole(&mut self, kind: Kind, text: &str) -> Result<Option<String>, Error> {
+    async fn whole(&mut self, kind: Kind, text: &str) -> Result<Option<String>, Error> {
         let mut filter = self.filter(kind);
-        match filter.push(text, true) {
+        match filter.push_pausing(text, true, async || self.yield_if_spent().await).await {
             Ok(released) => Ok((released != text).then_some(released)),
             Err(halt) => {
                 self.pipeline.tally.add(Stage::Output, filter.findings());

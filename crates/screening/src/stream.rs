@@ -142,7 +142,7 @@ async fn rewrite(
     events: &mut String,
 ) -> Result<(), Error> {
     for step in bytes.chunks(BYTES_PER_STEP) {
-        rewriter.feed(step, filters, events)?;
+        rewriter.feed(step, filters, events).await?;
         filters.yield_if_spent().await;
     }
     Ok(())
@@ -151,7 +151,7 @@ async fn rewrite(
 async fn rewrite_to_end(rewriter: &mut Rewriter, bytes: &[u8], filters: &mut Filters<'_>) -> Result<String, Error> {
     let mut events = String::new();
     rewrite(rewriter, bytes, filters, &mut events).await?;
-    rewriter.finish(filters, &mut events)?;
+    rewriter.finish(filters, &mut events).await?;
     Ok(events)
 }
 
@@ -160,10 +160,10 @@ async fn gather(system: &'static dyn System, protocol: Protocol, stream: &[u8]) 
     let mut slice = TimeSlice::start(system);
     let (mut rewriter, mut gathered) = (Rewriter::new(protocol), Gathered::default());
     for step in stream.chunks(BYTES_PER_STEP) {
-        rewriter.feed(step, &mut gathered, &mut String::new())?;
+        rewriter.feed(step, &mut gathered, &mut String::new()).await?;
         slice.yield_if_spent().await;
     }
-    rewriter.finish(&mut gathered, &mut String::new())?;
+    rewriter.finish(&mut gathered, &mut String::new()).await?;
 
     Ok(gathered.0.into_values().map(|(text, kind)| Text::new(text, kind)).collect())
 }
@@ -173,13 +173,13 @@ async fn gather(system: &'static dyn System, protocol: Protocol, stream: &[u8]) 
 struct Gathered(BTreeMap<String, (String, Kind)>);
 
 impl Lanes for Gathered {
-    fn push(&mut self, lane: &str, kind: Kind, text: &str, _: bool) -> Result<String, Error> {
+    async fn push(&mut self, lane: &str, kind: Kind, text: &str, _: bool) -> Result<String, Error> {
         let (gathered, _) = self.0.entry(lane.to_owned()).or_insert((String::new(), kind));
         gathered.push_str(text);
         Ok(String::new())
     }
 
-    fn whole(&mut self, kind: Kind, text: &str) -> Result<Option<String>, Error> {
+    async fn whole(&mut self, kind: Kind, text: &str) -> Result<Option<String>, Error> {
         if !self.0.values().any(|(known, _)| known == text) {
             self.0.insert(format!("whole {}", self.0.len()), (text.to_owned(), kind));
         }

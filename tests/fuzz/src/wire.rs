@@ -7,6 +7,7 @@ use whorl_protocol::prepare::{Envelope, prepare};
 use whorl_protocol::relay::Relay;
 use whorl_protocol::texts::{self, Kind, Lanes, Rewriter};
 use whorl_protocol::{grounded, sse};
+use whorl_testing::Simulated;
 use whorl_types::Error;
 use whorl_types::calls::Protocol;
 use whorl_types::settings::Model;
@@ -85,9 +86,12 @@ fn relayed(mut relay: Relay, bytes: &[u8], size: usize) -> Option<String> {
 
 fn check_events(protocol: Protocol, events: &str) {
     let (mut rewriter, mut rewritten) = (Rewriter::new(protocol), String::new());
-    if rewriter.feed(events.as_bytes(), &mut Unchanged, &mut rewritten).is_ok() {
-        rewriter.finish(&mut Unchanged, &mut rewritten).unwrap();
-    }
+    thread_local!(static SYSTEM: &'static Simulated = Simulated::new(0));
+    SYSTEM.with(|system| *system).run(async {
+        if rewriter.feed(events.as_bytes(), &mut Unchanged, &mut rewritten).await.is_ok() {
+            rewriter.finish(&mut Unchanged, &mut rewritten).await.unwrap();
+        }
+    });
     for mut bytes in [events.as_bytes(), rewritten.as_bytes()] {
         let mut reader = sse::Reader::default();
         while let Some(frame) = reader.next(&mut bytes).unwrap() {
@@ -99,11 +103,11 @@ fn check_events(protocol: Protocol, events: &str) {
 struct Unchanged;
 
 impl Lanes for Unchanged {
-    fn push(&mut self, _: &str, _: Kind, text: &str, _: bool) -> Result<String, Error> {
+    async fn push(&mut self, _: &str, _: Kind, text: &str, _: bool) -> Result<String, Error> {
         Ok(text.to_owned())
     }
 
-    fn whole(&mut self, _: Kind, _: &str) -> Result<Option<String>, Error> {
+    async fn whole(&mut self, _: Kind, _: &str) -> Result<Option<String>, Error> {
         Ok(None)
     }
 

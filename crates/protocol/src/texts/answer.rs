@@ -72,13 +72,13 @@ impl Answer {
     }
 
     /// Takes the `text` that `event` held at `slot`.
-    pub fn push(
+    pub async fn push(
         &mut self,
         id: BlockId,
         slot: Slot,
         text: &str,
         event: Value,
-        lanes: &mut dyn Lanes,
+        lanes: &mut impl Lanes,
     ) -> Result<(), Error> {
         self.texts.entry(id).or_default().received += text;
         let mut text = without_breaks(text);
@@ -89,7 +89,7 @@ impl Answer {
             Some(last) => last.template = event,
             None => self.open.push_back(Block { id, slot, template: event, has_ended: false, waiting: Vec::new() }),
         }
-        let released = lanes.push(&self.lane(), Kind::Plain, &text, false)?;
+        let released = lanes.push(&self.lane(), Kind::Plain, &text, false).await?;
         self.release(&released);
         Ok(())
     }
@@ -118,11 +118,11 @@ impl Answer {
     }
 
     /// Ends the run of adjacent blocks.
-    pub fn finish(&mut self, lanes: &mut dyn Lanes) -> Result<(), Error> {
+    pub async fn finish(&mut self, lanes: &mut impl Lanes) -> Result<(), Error> {
         if self.open.is_empty() {
             return Ok(());
         }
-        let released = lanes.push(&self.lane(), Kind::Plain, "", true)?;
+        let released = lanes.push(&self.lane(), Kind::Plain, "", true).await?;
         if !released.is_empty() {
             self.release(&released);
         }

@@ -15,11 +15,13 @@ use crate::sse::{self, Frame};
 const GROWING: [&str; 7] =
     ["content", "refusal", "reasoning", "reasoning_content", "reasoning_details", "tool_calls", "function_call"];
 
+/// Decides about the texts of a stream. One event may hold megabytes, so it is free to yield.
+#[expect(async_fn_in_trait, reason = "no future of a guest is sent to another thread")]
 pub trait Lanes {
     /// What of a lane may be passed on now.
-    fn push(&mut self, lane: &str, kind: Kind, text: &str, has_ended: bool) -> Result<String, Error>;
+    async fn push(&mut self, lane: &str, kind: Kind, text: &str, has_ended: bool) -> Result<String, Error>;
     /// For a text that comes whole, and may repeat a lane. Nothing if it stays as it is.
-    fn whole(&mut self, kind: Kind, text: &str) -> Result<Option<String>, Error>;
+    async fn whole(&mut self, kind: Kind, text: &str) -> Result<Option<String>, Error>;
     fn has_changed_reasoning(&self) -> bool;
 }
 
@@ -56,53 +58,55 @@ impl Rewriter {
     }
 
     /// What comes before a failure is added to `out` too.
-    pub fn feed(&mut self, mut bytes: &[u8], lanes: &mut dyn Lanes, out: &mut String) -> Result<(), Error> {
+    pub async fn feed(&mut self, mut bytes: &[u8], lanes: &mut impl Lanes, out: &mut String) -> Result<(), Error> {
         while let Some(frame) = self.reader.next(&mut bytes).map_err(|it| Error::provider(it.fault, it.detail))? {
             match serde_json::from_str(&frame.data) {
                 Ok(event) => {
-                    let rewritten = self.rewrite(event, lanes);
+                    let rewritten = self.rewrite(event, lanes).await;
                     self.write_ready(out);
                     rewritten?;
                 }
                 // `[DONE]`. The relay lets nothing else through that is not JSON.
-                Err(_) => self.finish(lanes, out).map(|()| self.write_frame(&frame, out))?,
+                Err(_) => self.finish(lanes, out).await.map(|()| self.write_frame(&frame, out))?,
             }
         }
         Ok(())
     }
 
-    pub fn finish(&mut self, lanes: &mut dyn Lanes, out: &mut String) -> Result<(), Error> {
-        let finished = self.answer.finish(lanes).and_then(|()| self.close(|_| true, lanes));
+    pub async fn finish(&mut self, lanes: &mut impl Lanes, out: &mut String) -> Result<(), Error> {
+        let finished = match self.answer.finish(lanes).await {
+            Ok(()) => self.close(|_| true, lanes).await,
+            failed => failed,
+        };
         self.write_ready(out);
         finished
     }
 
-    fn rewrite(&mut self, mut event: Value, lanes: &mut dyn Lanes) -> Result<(), Error> {
+    async fn rewrite(&mut self, mut event: Value, lanes: &mut impl Lanes) -> Result<(), Error> {
         let (protocol, slots) = (self.protocol, slots(self.protocol, &event));
         let is_here = |open: &Slot| slots.iter().any(|slot| slot.lane == open.lane);
         let has_ended = |open: &Slot| !is_here(open) && ends(protocol, &event, open, &slots);
         self.answer.end_block_if(has_ended);
         if self.answer.is_between_blocks() && leaves_the_answer(&event, &slots) {
-            self.answer.finish(lanes)?;
+            self.answer.finish(lanes).await?;
         }
-        self.close(has_ended, lanes)?;
+        self.close(has_ended, lanes).await?;
 
         // The pieces are taken out, so that the rest of the event can be read as whole texts.
         let take = |slot: Slot| (event.pointer_mut(&slot.pointer).map(Value::take).unwrap_or_default(), slot);
         let pieces: Vec<_> = slots.into_iter().map(take).collect();
-        let (repeats, mut failure) = (self.answer.take_repeats(&mut event), Ok(()));
-        visit_reply(&mut event, &mut |text, kind| lanes.whole(kind, text).map_err(|it| failure = Err(it)).ok()?);
-        failure?;
+        let repeats = self.answer.take_repeats(&mut event);
+        rewrite_whole_texts(&mut event, lanes).await?;
 
         let is_one_piece = pieces.len() == 1;
         for (text, slot) in pieces {
             let text = text.as_str().unwrap_or_default();
             let is_open = self.open.iter().any(|open| open.slot.lane == slot.lane);
             if let Some(block) = slot.block.filter(|block| is_one_piece && !is_open && self.answer.goes_on_in(*block)) {
-                return self.answer.push(block, slot, text, event, lanes);
+                return self.answer.push(block, slot, text, event, lanes).await;
             }
             let has_ended = ends(protocol, &event, &slot, &[]);
-            let (pointer, released) = (slot.pointer.clone(), lanes.push(&slot.lane, slot.kind, text, has_ended)?);
+            let (pointer, released) = (slot.pointer.clone(), lanes.push(&slot.lane, slot.kind, text, has_ended).await?);
             if has_ended {
                 self.open.retain(|open| open.slot.lane != slot.lane);
             } else if !is_open {
@@ -117,9 +121,9 @@ impl Rewriter {
         Ok(())
     }
 
-    fn close(&mut self, ends: impl Fn(&Slot) -> bool, lanes: &mut dyn Lanes) -> Result<(), Error> {
+    async fn close(&mut self, ends: impl Fn(&Slot) -> bool, lanes: &mut impl Lanes) -> Result<(), Error> {
         for Lane { slot, mut template } in self.open.extract_if(.., |open| ends(&open.slot)).collect::<Vec<_>>() {
-            let tail = lanes.push(&slot.lane, slot.kind, "", true)?;
+            let tail = lanes.push(&slot.lane, slot.kind, "", true).await?;
             if !tail.is_empty() {
                 put(&mut template, &slot.pointer, tail);
                 self.answer.pass(template, Vec::new());
@@ -146,6 +150,25 @@ impl Rewriter {
         self.events += 1;
         *out += &frame.to_string();
     }
+}
+
+async fn rewrite_whole_texts(event: &mut Value, lanes: &mut impl Lanes) -> Result<(), Error> {
+    let mut found = Vec::new();
+    visit_reply(event, &mut |text, kind| {
+        found.push((kind, text.to_owned()));
+        None
+    });
+
+    let mut changes = Vec::new();
+    for (kind, text) in found {
+        changes.push(lanes.whole(kind, &text).await?);
+    }
+
+    if changes.iter().any(Option::is_some) {
+        let mut changes = changes.into_iter();
+        visit_reply(event, &mut |_, _| changes.next().flatten());
+    }
+    Ok(())
 }
 
 pub(super) fn put(event: &mut Value, pointer: &str, text: String) {

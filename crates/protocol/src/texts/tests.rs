@@ -142,11 +142,11 @@ fn adjacent_blocks_and_turns_are_read_joined_and_apart_and_none_is_left_empty() 
 struct Redacting(BTreeMap<String, Filter>);
 
 impl Lanes for Redacting {
-    fn push(&mut self, lane: &str, _: Kind, text: &str, has_ended: bool) -> Result<String, Error> {
+    async fn push(&mut self, lane: &str, _: Kind, text: &str, has_ended: bool) -> Result<String, Error> {
         Ok(self.0.entry(lane.into()).or_insert_with(|| filter(&["bluefinch"])).push(text, has_ended).unwrap())
     }
 
-    fn whole(&mut self, _: Kind, text: &str) -> Result<Option<String>, Error> {
+    async fn whole(&mut self, _: Kind, text: &str) -> Result<Option<String>, Error> {
         Ok(filter(&["bluefinch"]).push(text, true).ok())
     }
 
@@ -178,7 +178,9 @@ proptest! {
         events.push(json!({"type": "response.completed", "response": {"output": output}}));
         let stream: String = events.iter().map(|event| format!("data: {event}\n\n")).collect();
         let mut out = String::new();
-        Rewriter::new(Protocol::Responses).feed(stream.as_bytes(), &mut Redacting::default(), &mut out).unwrap();
+        let (mut rewriter, mut lanes) = (Rewriter::new(Protocol::Responses), Redacting::default());
+        let fed = rewriter.feed(stream.as_bytes(), &mut lanes, &mut out);
+        whorl_testing::Simulated::new(0).run(fed).unwrap();
 
         let (mut streamed, mut is_open) = (Vec::<String>::new(), false);
         for data in out.lines().filter_map(|line| line.strip_prefix("data: ")) {
