@@ -48,7 +48,7 @@ impl EventWriter {
     /// host notices a disconnect only when it writes.
     pub async fn write_until_last(&mut self) -> LastEvents {
         loop {
-            let output = match select(pin!(self.events.next()), self.tick.as_mut()).await {
+            let output = match select(self.events.next(), self.tick.as_mut()).await {
                 Either::Left((output, _)) => Some(output),
                 Either::Right(_) => None,
             };

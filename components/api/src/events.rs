@@ -1,11 +1,12 @@
 //! Server-sent events, as a handler makes them.
 
+use std::cell::Cell;
+use std::rc::Rc;
+use std::task::Poll;
 use std::time::Duration;
 
-use futures::channel::mpsc;
-use futures::future::{Either, ready, select};
-use futures::stream::{self, LocalBoxStream};
-use futures::{SinkExt, StreamExt};
+use futures::FutureExt;
+use futures::future::{Either, LocalBoxFuture, poll_fn, select};
 use spin_sdk::wasip3::wit_stream;
 use whorl_guest::WASI;
 use wit_bindgen::{StreamReader, StreamWriter};
@@ -34,19 +35,26 @@ pub enum Output {
     Last(LastEvents),
 }
 
+/// Events that a handler has made, until they are taken. A channel would do, but each of its
+/// wake-ups is a trip through the host.
+type Outbox = Rc<Cell<Option<Vec<u8>>>>;
+
 /// A handler's end of its stream.
-pub struct EventSink(mpsc::Sender<Output>);
+pub struct EventSink(Outbox);
 
 impl EventSink {
     /// Waits until the events are taken, so a slow client slows the work.
     pub async fn send(&mut self, events: impl Into<Vec<u8>>) {
-        _ = self.0.send(Output::More(events.into())).await;
+        self.0.set(Some(events.into()));
+        // It needs no waker: `Events::next` looks in the outbox before it waits.
+        futures::pending!();
     }
 }
 
 /// The events of a reply. The handler's work runs while they are waited for.
 pub struct Events {
-    outputs: LocalBoxStream<'static, Output>,
+    work: LocalBoxFuture<'static, LastEvents>,
+    outbox: Outbox,
     stop: Option<Stop>,
 }
 
@@ -63,19 +71,22 @@ pub enum Gathered {
 impl Events {
     /// `write` runs to its end even if the client leaves, which only closes `stop`.
     pub fn new(stop: Stop, write: impl AsyncFnOnce(&mut EventSink) -> LastEvents + 'static) -> Self {
-        let (sender, receiver) = mpsc::channel(0);
-        let work = async move {
-            let mut sink = EventSink(sender);
-            let last = write(&mut sink).await;
-            _ = sink.0.send(Output::Last(last)).await;
-        };
-        let work = stream::once(work).filter_map(|()| ready(None));
-        Self { outputs: stream::select(receiver, work).boxed_local(), stop: Some(stop) }
+        let outbox = Outbox::default();
+        let mut sink = EventSink(Rc::clone(&outbox));
+        Self { work: async move { write(&mut sink).await }.boxed_local(), outbox, stop: Some(stop) }
     }
 
-    /// Nothing is lost if this is dropped.
-    pub async fn next(&mut self) -> Output {
-        self.outputs.next().await.unwrap_or(Output::Last(Err(String::new())))
+    /// Nothing is lost if this is dropped. Do not ask again after the last.
+    pub fn next(&mut self) -> impl Future<Output = Output> + Unpin {
+        poll_fn(|context| {
+            if let Some(events) = self.outbox.take() {
+                return Poll::Ready(Output::More(events));
+            }
+            if let Poll::Ready(last) = self.work.poll_unpin(context) {
+                return Poll::Ready(Output::Last(last));
+            }
+            self.outbox.take().map_or(Poll::Pending, |events| Poll::Ready(Output::More(events)))
+        })
     }
 
     /// Tells the work that nobody waits for it any more.
@@ -88,19 +99,19 @@ impl Events {
     pub async fn gather(mut self) -> Gathered {
         let (mut gathered, mut deadline) = (Vec::new(), WASI.sleep(LONGEST_GATHERING));
         while gathered.len() < MOST_GATHERED {
-            match select(self.outputs.next(), deadline.as_mut()).await {
-                Either::Left((Some(Output::More(events)), _)) => gathered.extend(events),
-                Either::Left((Some(Output::Last(last)), _)) => {
+            match select(self.next(), deadline.as_mut()).await {
+                Either::Left((Output::More(events), _)) => gathered.extend(events),
+                Either::Left((Output::Last(last), _)) => {
                     let has_succeeded = last.is_ok();
                     gathered.extend(last.unwrap_or_else(|failure| failure).into_bytes());
                     return Gathered::Ended { events: gathered, has_succeeded };
                 }
-                Either::Left((None, _)) | Either::Right(_) => break,
+                Either::Right(_) => break,
             }
         }
 
         if !gathered.is_empty() {
-            self.outputs = stream::iter([Output::More(gathered)]).chain(self.outputs).boxed_local();
+            self.outbox.set(Some(gathered));
         }
         Gathered::Running(self)
     }

@@ -40,58 +40,56 @@ impl Rewriter {
     }
 
     /// What comes before a failure is added to `out` too.
-    pub fn feed(&mut self, mut bytes: &[u8], lanes: &mut dyn Lanes, out: &mut String) -> Result<(), Error> {
+    pub async fn feed(&mut self, mut bytes: &[u8], lanes: &mut impl Lanes, out: &mut String) -> Result<(), Error> {
         while let Some(frame) = self.reader.next(&mut bytes).map_err(|it| Error::provider(it.fault, it.detail))? {
             match serde_json::from_str(&frame.data) {
                 Ok(event) => {
-                    let rewritten = self.rewrite(event, lanes);
+                    let rewritten = self.rewrite(event, lanes).await;
                     self.write_ready(out);
                     rewritten?;
                 }
                 // `[DONE]`. The relay lets nothing else through that is not JSON.
-                Err(_) => self.finish(lanes, out).map(|()| self.write_frame(&frame, out))?,
+                Err(_) => self.finish(lanes, out).await.map(|()| self.write_frame(&frame, out))?,
             }
         }
         Ok(())
     }
 
     /// Ends every lane that is still open, and writes what was held back of it.
-    pub fn finish(&mut self, lanes: &mut dyn Lanes, out: &mut String) -> Result<(), Error> {
-        let finished = self.answer.finish(lanes).and_then(|()| self.close(|_| true, lanes));
+    pub async fn finish(&mut self, lanes: &mut impl Lanes, out: &mut String) -> Result<(), Error> {
+        let finished = match self.answer.finish(lanes).await {
+            Ok(()) => self.close(|_| true, lanes).await,
+            failed => failed,
+        };
         self.write_ready(out);
         finished
     }
 
-    fn rewrite(&mut self, mut event: Value, lanes: &mut dyn Lanes) -> Result<(), Error> {
+    async fn rewrite(&mut self, mut event: Value, lanes: &mut impl Lanes) -> Result<(), Error> {
         let (protocol, locations) = (self.protocol, locations(self.protocol, &event));
         let is_here = |open: &Location| locations.iter().any(|location| location.lane == open.lane);
         let has_ended = |open: &Location| !is_here(open) && ends(protocol, &event, open, &locations);
         self.answer.end_block_if(has_ended);
         if self.answer.is_between_blocks() && leaves_the_answer(&event, &locations) {
-            self.answer.finish(lanes)?;
+            self.answer.finish(lanes).await?;
         }
-        self.close(has_ended, lanes)?;
+        self.close(has_ended, lanes).await?;
 
         // The pieces are taken out, so that the rest of the event can be read as whole texts.
-        let take =
-            |location: Location| (event.pointer_mut(&location.pointer).map(Value::take).unwrap_or_default(), location);
+        let take = |location: Location| (event.pointer_mut(&location.pointer).map(Value::take).unwrap_or_default(), location);
         let pieces: Vec<_> = locations.into_iter().map(take).collect();
-        let (repeats, mut failure) = (self.answer.take_repeats(&mut event), Ok(()));
-        visit_reply(&mut event, &mut |text, kind| lanes.whole(kind, text).map_err(|it| failure = Err(it)).ok()?);
-        failure?;
+        let repeats = self.answer.take_repeats(&mut event);
+        rewrite_whole_texts(&mut event, lanes).await?;
 
         let is_one_piece = pieces.len() == 1;
         for (text, location) in pieces {
             let text = text.as_str().unwrap_or_default();
             let is_open = self.open.iter().any(|open| open.location.lane == location.lane);
-            if let Some(block) =
-                location.block.filter(|block| is_one_piece && !is_open && self.answer.goes_on_in(*block))
-            {
-                return self.answer.push(block, location, text, event, lanes);
+            if let Some(block) = location.block.filter(|block| is_one_piece && !is_open && self.answer.goes_on_in(*block)) {
+                return self.answer.push(block, location, text, event, lanes).await;
             }
             let has_ended = ends(protocol, &event, &location, &[]);
-            let (pointer, released) =
-                (location.pointer.clone(), lanes.push(&location.lane, location.kind, text, has_ended)?);
+            let (pointer, released) = (location.pointer.clone(), lanes.push(&location.lane, location.kind, text, has_ended).await?);
             if has_ended {
                 self.open.retain(|open| open.location.lane != location.lane);
             } else if !is_open {
@@ -106,10 +104,9 @@ impl Rewriter {
         Ok(())
     }
 
-    fn close(&mut self, ends: impl Fn(&Location) -> bool, lanes: &mut dyn Lanes) -> Result<(), Error> {
-        for Lane { location, mut template } in self.open.extract_if(.., |open| ends(&open.location)).collect::<Vec<_>>()
-        {
-            let tail = lanes.push(&location.lane, location.kind, "", true)?;
+    async fn close(&mut self, ends: impl Fn(&Location) -> bool, lanes: &mut impl Lanes) -> Result<(), Error> {
+        for Lane { location, mut template } in self.open.extract_if(.., |open| ends(&open.location)).collect::<Vec<_>>() {
+            let tail = lanes.push(&location.lane, location.kind, "", true).await?;
             if !tail.is_empty() {
                 put(&mut template, &location.pointer, tail);
                 self.answer.pass(template, Vec::new());
@@ -136,6 +133,25 @@ impl Rewriter {
         self.events += 1;
         *out += &frame.to_string();
     }
+}
+
+async fn rewrite_whole_texts(event: &mut Value, lanes: &mut impl Lanes) -> Result<(), Error> {
+    let mut found = Vec::new();
+    visit_reply(event, &mut |text, kind| {
+        found.push((kind, text.to_owned()));
+        None
+    });
+
+    let mut changes = Vec::new();
+    for (kind, text) in found {
+        changes.push(lanes.whole(kind, &text).await?);
+    }
+
+    if changes.iter().any(Option::is_some) {
+        let mut changes = changes.into_iter();
+        visit_reply(event, &mut |_, _| changes.next().flatten());
+    }
+    Ok(())
 }
 
 fn locations(protocol: Protocol, event: &Value) -> Vec<Location> {
@@ -209,11 +225,7 @@ fn leaves_the_answer(event: &Value, locations: &[Location]) -> bool {
         "content_block_start" => event.at("content_block").kind() != "text",
         "response.output_item.added" => event.at("item").kind() != "message",
         "response.content_part.added" => event.at("part").kind() != "output_text",
-        kind => {
-            kind.starts_with("message_")
-                || event.has("response")
-                || locations.iter().any(|location| location.block.is_none())
-        }
+        kind => kind.starts_with("message_") || event.has("response") || locations.iter().any(|location| location.block.is_none()),
     }
 }
 

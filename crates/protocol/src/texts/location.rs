@@ -5,12 +5,13 @@ use whorl_types::Error;
 
 use super::place::Kind;
 
-/// Decides what becomes of the texts of a stream.
+/// Decides about the texts of a stream. One event may hold megabytes, so it is free to yield.
+#[expect(async_fn_in_trait, reason = "no future of a guest is sent to another thread")]
 pub trait Lanes {
     /// What of a lane may be passed on now.
-    fn push(&mut self, lane: &str, kind: Kind, text: &str, has_ended: bool) -> Result<String, Error>;
+    async fn push(&mut self, lane: &str, kind: Kind, text: &str, has_ended: bool) -> Result<String, Error>;
     /// For a text that comes whole, and may repeat a lane. Nothing if it stays as it is.
-    fn whole(&mut self, kind: Kind, text: &str) -> Result<Option<String>, Error>;
+    async fn whole(&mut self, kind: Kind, text: &str) -> Result<Option<String>, Error>;
     /// Whether some reasoning was changed, so that its signature no longer fits.
     fn has_changed_reasoning(&self) -> bool;
 }
