@@ -1,38 +1,10 @@
-//! The tool loop, workflows, and the registry of their definitions.
+//! Binds `whorl-orchestration` to the `agents` world.
 
-mod agent;
-mod context;
-mod memory;
-mod registry;
-mod runs;
-mod schema;
-mod shelf;
-mod workflow;
+mod bindings;
+mod exports;
+mod imports;
 
-mod bindings {
-    whorl_types::bindings!("whorl:agents/agents", {
-        "whorl:types/common@0.1.0": common,
-        "whorl:types/settings@0.1.0": settings,
-        "whorl:types/documents@0.1.0": documents,
-        "whorl:types/answers@0.1.0": answers,
-        "whorl:types/calls@0.1.0": calls,
-    });
-}
-
-use std::sync::OnceLock;
-
-use bindings::whorl::vault::config;
-use whorl_types::Error;
-use whorl_types::settings::Settings;
-
-type Result<T, E = Error> = std::result::Result<T, E>;
-
-pub struct Agents;
+pub use exports::Agents;
 
 #[cfg(target_arch = "wasm32")]
 bindings::export!(Agents with_types_in bindings);
-
-async fn settings() -> Result<&'static Settings> {
-    static SETTINGS: OnceLock<Settings> = OnceLock::new();
-    whorl_guest::once(&SETTINGS, config::load()).await
-}

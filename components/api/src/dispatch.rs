@@ -8,7 +8,6 @@ use whorl_types::calls::Protocol;
 use whorl_types::settings::Settings;
 
 use crate::accounts::origin;
-use crate::bindings::whorl::agents::running::Order;
 use crate::bindings::whorl::memory::collections;
 use crate::bindings::whorl::moderation::screening;
 use crate::bindings::whorl::store::health;
@@ -197,12 +196,9 @@ async fn as_tenant(
         TenantRoute::GetEval => evals::show(access.caller, id()?).await,
         TenantRoute::DeleteEval => evals::delete(access.caller, id()?).await,
         TenantRoute::ListEvals => evals::history(access.caller, request).await,
-        TenantRoute::RunAgent => runs::start(Order::Agent, request, trace).await,
-        TenantRoute::RunWorkflow => runs::start(Order::Workflow, request, trace).await,
-        TenantRoute::ResumeRun => {
-            let id = id()?;
-            runs::start(|body| Order::Resume((id, body)), request, trace).await
-        }
+        TenantRoute::RunAgent => runs::agent(request, trace).await,
+        TenantRoute::RunWorkflow => runs::workflow(request, trace).await,
+        TenantRoute::ResumeRun => runs::resume(id()?, request, trace).await,
         TenantRoute::GetRun => runs::show(access.caller, id()?).await,
         TenantRoute::DeleteRun => runs::delete(access.caller, id()?).await,
         TenantRoute::Registry(route) => registry::serve(route, Some(access.caller), request, params).await,

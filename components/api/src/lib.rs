@@ -29,6 +29,10 @@ mod bindings {
         "whorl:types/documents@0.1.0": documents,
         "whorl:types/answers@0.1.0": answers,
         "whorl:types/calls@0.1.0": calls,
+    }, {
+        "whorl:types/definitions@0.1.0": whorl_definitions::wit,
+        "whorl:types/runs@0.1.0": whorl_definitions::wit,
+        "whorl:types/evals@0.1.0": whorl_evals::wit,
     });
 }
 

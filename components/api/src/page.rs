@@ -46,11 +46,6 @@ impl Paging {
         }
     }
 
-    /// For items that another component has written as JSON.
-    pub fn reply_with(&self, items: Vec<String>) -> Reply {
-        self.reply(items.iter().filter_map(|item| serde_json::from_str(item).ok()).collect())
-    }
-
     /// Each item has an `id`, by which they are sorted.
     pub fn reply(&self, mut items: Vec<Value>) -> Reply {
         let more = items.len() > self.limit as usize;

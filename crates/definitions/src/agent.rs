@@ -1,143 +1,273 @@
 //! An agent, and what one run adds to it.
 
-use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
-use whorl_types::Usd;
+use serde::{Deserialize, Deserializer, Serialize};
 
-use crate::reference::Reference;
-use crate::{Result, check_name, require};
+use crate::checks::{check_name, check_sampling};
+use crate::invalid::{Result, require};
+use crate::json::{ChatJson, JsonSchema, Values, name_or_definition};
+use crate::reference::{Reference, WrittenReference};
 
+/// The built-in tool that searches an agent's namespace.
 pub const MEMORY_SEARCH: &str = "memory_search";
+/// The built-in tool that keeps a note in an agent's namespace.
 pub const MEMORY_STORE: &str = "memory_store";
+/// How many tools a model may be offered.
 pub const MOST_TOOLS: usize = 128;
+
 const MOST_STEPS: u32 = 100;
 const MOST_RETRIES: u32 = 10;
 
-#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+/// A model with its instructions and tools. Every field is optional, since a run may give only
+/// those in which it differs from a stored agent.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[serde(deny_unknown_fields, default)]
 pub struct Agent {
+    /// Its name in the registry.
     pub name: Option<String>,
-    description: Option<String>,
+    /// A note for people.
+    pub description: Option<String>,
+    /// The system message.
     pub instructions: Option<String>,
-    prompt: Option<Value>,
+    /// A prompt of the registry, in place of `instructions`.
+    pub prompt: Option<WrittenReference>,
+    /// The model to call, by default the prompt's or else the configuration's.
     pub model: Option<String>,
-    pub tools: Option<Vec<Value>>,
+    /// What the model may call.
+    pub tools: Option<Vec<Tool>>,
+    /// Where it searches and keeps notes.
     pub namespace: Option<String>,
-    grounded: Option<bool>,
+    /// See [`Agent::is_grounded`].
+    pub grounded: Option<bool>,
+    /// See [`Agent::max_steps`].
     pub max_steps: Option<u32>,
-    step_retries: Option<u32>,
-    pub max_usd: Option<Usd>,
+    /// See [`Agent::step_retries`].
+    pub step_retries: Option<u32>,
+    /// The most that a run may cost, in picodollars.
+    #[serde(with = "crate::dollars")]
+    pub max_usd: Option<u64>,
+    /// The temperature of each call, by default the prompt's.
     pub temperature: Option<f64>,
+    /// The output limit of each call, by default the prompt's.
     pub max_tokens: Option<u32>,
-    pub response_format: Option<Value>,
+    /// The form that the answer must have.
+    pub response_format: Option<ChatJson>,
 
-    /// The stored agent whose fields the others override. It and the rest belong to a run.
+    /// The stored agent whose fields the others override.
     pub agent: Option<String>,
-    pub input: Option<Value>,
-    pub history: Option<Vec<Value>>,
-    variables: Option<Map<String, Value>>,
-    unit: Option<String>,
+    /// The user's message: a text, or a list of content parts.
+    pub input: Option<ChatJson>,
+    /// The messages before `input`.
+    pub history: Option<Vec<ChatJson>>,
+    /// Values for the prompt, which win over those in its reference.
+    pub variables: Option<Values>,
+    /// The unit of the prompt's experiment, which wins over that in its reference.
+    pub unit: Option<String>,
 }
 
+/// One item of an agent's `tools`.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(untagged)]
 pub enum Tool {
     /// A built-in tool, an HTTP tool, an MCP server, or `server.tool`.
     Named(String),
+    /// A tool that the client runs itself, while the run waits.
     Client(ClientTool),
 }
 
-#[derive(Deserialize)]
+/// What a model is told of a client's tool.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct ClientTool {
+    /// What the model calls it by.
     pub name: String,
+    /// What it is for.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub description: Option<String>,
-    pub parameters: Option<Value>,
+    /// What its arguments must fit.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub parameters: Option<JsonSchema>,
+}
+
+impl<'de> Deserialize<'de> for Tool {
+    fn deserialize<D: Deserializer<'de>>(field: D) -> Result<Self, D::Error> {
+        name_or_definition(field, Self::Named, Self::Client)
+    }
 }
 
 impl Agent {
-    /// For one that is stored.
+    /// Checks an agent that is to be stored.
     pub fn check_definition(&self) -> Result<()> {
-        let is_for_a_run = self.agent.is_some() || self.input.is_some() || self.history.is_some();
-        require!(!is_for_a_run, "`agent`, `input` and `history` belong to a run, and not to a definition");
+        require!(
+            self.agent.is_none() && self.input.is_none() && self.history.is_none(),
+            "`agent`, `input` and `history` belong to a run, and not to a definition"
+        );
         self.check()
     }
 
+    /// Checks an agent that is to be run, and so needs instructions from somewhere.
     pub fn check(&self) -> Result<()> {
-        let is_guided = self.instructions.is_some() != self.prompt.is_some();
-        require!(
-            is_guided || self.agent.is_some() && self.prompt.is_none(),
-            "give exactly one of `instructions` and `prompt`"
-        );
+        let is_guided = match (&self.instructions, &self.prompt) {
+            (Some(_), None) | (None, Some(_)) => true,
+            (None, None) => self.agent.is_some(),
+            (Some(_), Some(_)) => false,
+        };
+        require!(is_guided, "give exactly one of `instructions` and `prompt`");
         self.check_settings()
     }
 
+    /// Checks the fields that are given. A workflow's `ai` step needs no more than this.
     pub fn check_settings(&self) -> Result<()> {
-        require!(self.instructions.is_none() || self.prompt.is_none(), "give either `instructions` or `prompt`");
-        require!(self.instructions.as_ref().is_none_or(|text| !text.trim().is_empty()), "`instructions` is empty");
+        if let Some(instructions) = &self.instructions {
+            require!(self.prompt.is_none(), "give either `instructions` or `prompt`");
+            require!(!instructions.trim().is_empty(), "`instructions` is empty");
+        }
         require!((1..=MOST_STEPS).contains(&self.max_steps()), "`max_steps` must be from 1 to {MOST_STEPS}");
         require!(self.step_retries() <= MOST_RETRIES, "`step_retries` must be from 0 to {MOST_RETRIES}");
-        crate::check_sampling(self.temperature, self.max_tokens)?;
-        self.namespace.iter().try_for_each(|name| check_name("`namespace`", name))?;
-        self.reference()?.map_or(Ok(()), |reference| reference.check())?;
-        let (tools, is_whole) = (self.tools()?, self.agent.is_none());
-        require!(tools.len() <= MOST_TOOLS, "`tools` lists more than {MOST_TOOLS}");
-        let needs_memory = self.grounded == Some(true) || self.has(MEMORY_SEARCH) || self.has(MEMORY_STORE);
-        require!(!(is_whole && needs_memory && self.namespace.is_none()), "memory needs a `namespace`");
-        let has_variables = self.variables.as_ref().is_some_and(|given| !given.is_empty());
-        require!(!(is_whole && has_variables && self.prompt.is_none()), "`variables` needs a `prompt`");
+        check_sampling(self.temperature, self.max_tokens)?;
+
+        if let Some(namespace) = &self.namespace {
+            check_name("`namespace`", namespace)?;
+        }
+        if let Some(reference) = self.reference() {
+            reference.check()?;
+        }
+        self.check_tools()?;
+
+        // A stored agent may yet supply what these lack.
+        if self.agent.is_none() {
+            let needs_memory = self.grounded == Some(true) || self.has_memory_tool();
+            require!(!needs_memory || self.namespace.is_some(), "memory needs a `namespace`");
+            let has_variables = self.variables.as_ref().is_some_and(|given| !given.is_empty());
+            require!(!has_variables || self.prompt.is_some(), "`variables` needs a `prompt`");
+        }
         Ok(())
     }
 
-    /// This run's fields in place of those of the stored agent.
-    pub fn over(self, mut stored: Self) -> Result<Self> {
-        if self.instructions.is_some() {
-            (stored.variables, stored.unit) = (None, None);
+    fn check_tools(&self) -> Result<()> {
+        let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"_-".contains(&byte);
+        for ClientTool { name, .. } in self.client_tools() {
+            require!(
+                (1..=64).contains(&name.len()) && name.bytes().all(is_allowed),
+                "a tool's name is 1 to 64 ASCII letters, digits, `_` or `-`"
+            );
         }
-        let guidance = if self.instructions.is_some() || self.prompt.is_some() { &self } else { &stored };
-        let (instructions, prompt) = (guidance.instructions.clone(), guidance.prompt.clone());
-        let fields = [stored, self].map(|agent| serde_json::to_value(agent).unwrap_or_default());
-        let given = fields.iter().filter_map(Value::as_object).flatten().filter(|(_, value)| !value.is_null());
-        let merged: Self = crate::from_value(given.map(|(name, value)| (name.clone(), value.clone())).collect())?;
-        Ok(Self { instructions, prompt, agent: None, ..merged })
+        require!(self.tools().len() <= MOST_TOOLS, "`tools` lists more than {MOST_TOOLS}");
+        Ok(())
     }
 
-    pub fn reference(&self) -> Result<Option<Reference>> {
-        let Some(prompt) = &self.prompt else { return Ok(None) };
-        let mut reference = Reference::read(prompt.clone()).map_err(|invalid| invalid.within("`prompt`"))?;
-        reference.variables.extend(self.variables.clone().unwrap_or_default());
+    /// The stored agent, with this run's fields in place of its own.
+    #[must_use]
+    pub fn over(self, mut stored: Self) -> Self {
+        // Instructions and a prompt are two ways to say one thing, so either replaces both.
+        if self.instructions.is_some() || self.prompt.is_some() {
+            stored.instructions = None;
+            stored.prompt = None;
+        }
+        if self.instructions.is_some() {
+            stored.variables = None;
+            stored.unit = None;
+        }
+
+        Self {
+            name: self.name.or(stored.name),
+            description: self.description.or(stored.description),
+            instructions: self.instructions.or(stored.instructions),
+            prompt: self.prompt.or(stored.prompt),
+            model: self.model.or(stored.model),
+            tools: self.tools.or(stored.tools),
+            namespace: self.namespace.or(stored.namespace),
+            grounded: self.grounded.or(stored.grounded),
+            max_steps: self.max_steps.or(stored.max_steps),
+            step_retries: self.step_retries.or(stored.step_retries),
+            max_usd: self.max_usd.or(stored.max_usd),
+            temperature: self.temperature.or(stored.temperature),
+            max_tokens: self.max_tokens.or(stored.max_tokens),
+            response_format: self.response_format.or(stored.response_format),
+            agent: None,
+            input: self.input.or(stored.input),
+            history: self.history.or(stored.history),
+            variables: self.variables.or(stored.variables),
+            unit: self.unit.or(stored.unit),
+        }
+    }
+
+    /// Its prompt, with the agent's own `variables` and `unit` put in.
+    pub fn reference(&self) -> Option<Reference> {
+        let mut reference = self.prompt.clone()?.expand();
+        if let Some(variables) = &self.variables {
+            reference.variables.overlay(variables);
+        }
         reference.unit = self.unit.clone().or(reference.unit);
-        Ok(Some(reference))
+        Some(reference)
     }
 
-    pub fn tools(&self) -> Result<Vec<Tool>> {
-        let read = |tool: &Value| match tool {
-            Value::String(name) => Ok(Tool::Named(name.clone())),
-            _ => {
-                let tool: ClientTool = crate::from_value(tool.clone()).map_err(|it| it.within("a client's tool"))?;
-                let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"_-".contains(&byte);
-                require!(
-                    (1..=64).contains(&tool.name.len()) && tool.name.bytes().all(is_allowed),
-                    "a tool's name is 1 to 64 ASCII letters, digits, `_` or `-`"
-                );
-                Ok(Tool::Client(tool))
-            }
-        };
-        self.tools.iter().flatten().map(read).collect()
+    /// All that it lists in `tools`.
+    pub fn tools(&self) -> &[Tool] {
+        self.tools.as_deref().unwrap_or_default()
     }
 
-    fn has(&self, tool: &str) -> bool {
-        self.tools.iter().flatten().any(|listed| listed == tool)
+    /// The tools that its client runs.
+    pub fn client_tools(&self) -> impl Iterator<Item = &ClientTool> {
+        self.tools().iter().filter_map(|tool| match tool {
+            Tool::Client(tool) => Some(tool),
+            Tool::Named(_) => None,
+        })
     }
 
-    /// By default, if it has a namespace and no tool to use it with.
+    fn has_memory_tool(&self) -> bool {
+        self.tools().iter().any(|tool| match tool {
+            Tool::Named(name) => name == MEMORY_SEARCH || name == MEMORY_STORE,
+            Tool::Client(_) => false,
+        })
+    }
+
+    /// Whether passages for the input are put before the first step. By default they are if it has
+    /// a namespace and no tool to use it with.
     pub fn is_grounded(&self) -> bool {
-        self.grounded.unwrap_or(self.namespace.is_some() && !self.has(MEMORY_SEARCH) && !self.has(MEMORY_STORE))
+        self.grounded.unwrap_or(self.namespace.is_some() && !self.has_memory_tool())
     }
 
+    /// How many model calls a run may make.
     pub fn max_steps(&self) -> u32 {
         self.max_steps.unwrap_or(8)
     }
 
+    /// How often a model call that fails in a transient way is made again.
     pub fn step_retries(&self) -> u32 {
         self.step_retries.unwrap_or(2)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+    use crate::json::from_value;
+
+    fn agent(written: Value) -> Agent {
+        from_value(written).unwrap()
+    }
+
+    #[test]
+    fn a_runs_instructions_replace_the_stored_prompt_with_its_variables() {
+        let stored = agent(json!({"prompt": "reply@2", "variables": {"a": 1}, "max_steps": 3}));
+        let run = agent(json!({"agent": "stored", "instructions": "Greet."}));
+        assert_eq!(run.over(stored), agent(json!({"instructions": "Greet.", "max_steps": 3})));
+    }
+
+    #[test]
+    fn a_prompt_and_tools_are_written_back_in_the_form_that_they_were_given() {
+        let tools = json!(["weather", {"name": "ask", "parameters": {"type": "object"}}]);
+        for prompt in [json!("reply@production"), json!({"name": "reply", "variables": {"a": 1}})] {
+            let written = json!(agent(json!({"prompt": prompt, "tools": tools})));
+            assert_eq!((&written["prompt"], &written["tools"]), (&prompt, &tools));
+        }
+    }
+
+    #[test]
+    fn a_mistake_inside_a_tool_is_named_with_its_place() {
+        let refusal = from_value::<Agent>(json!({"tools": ["a", {"nme": "b"}]})).unwrap_err().0;
+        assert!(refusal.starts_with("`tools[1]`: `nme`: unknown field"), "{refusal}");
     }
 }

@@ -1,148 +1,105 @@
 //! YAML as people write it, in bounded memory.
 
-use std::fmt;
-
-use serde::Deserialize;
-use serde::de::{
-    self, DeserializeOwned, DeserializeSeed, Deserializer, EnumAccess, MapAccess, SeqAccess, VariantAccess, Visitor,
-};
+use serde::de::DeserializeOwned;
 use serde_json::Value;
-use serde_norway::{Error, Value as Yaml};
+use serde_saphyr::budget::BudgetBreach;
+use serde_saphyr::{Error, NonFiniteFloatPolicy, Options, UserMessageFormatter};
 
-use crate::{Invalid, Result};
+use crate::invalid::{Invalid, Result};
 
-/// With each alias counted as what it stands for.
+/// Of all texts, with each alias counted as what it stands for.
 const MOST_BYTES: usize = 16 << 20;
-/// What a value counts for, beside its text.
-const BYTES_A_VALUE: usize = 64;
-const LONGEST_MERGE: usize = 16;
-/// The parser reads a whole document before it refuses deep nesting, and looks at every open bracket for each token.
-const MOST_OPEN_BRACKETS: usize = 1000;
+/// A parsed value takes about 64 bytes beside its text.
+const MOST_VALUES: usize = MOST_BYTES / 64;
+/// The parser recurses, with large frames, and a guest's stack is small.
+const DEEPEST: usize = 64;
 
-/// Straight into its type where it can be, so that `4.90` or `007` stays as it was typed where text is wanted.
-pub fn read<T: DeserializeOwned>(text: &[u8]) -> Result<T, Error> {
-    if most_open_brackets(text) > MOST_OPEN_BRACKETS {
-        return Err(de::Error::custom(format!("it has over {MOST_OPEN_BRACKETS} brackets open at once")));
-    }
-    let (documents, mut weight, mut filled) = (|| serde_norway::Deserializer::from_slice(text), 0, Vec::new());
-    let weighed = documents().try_for_each(|document| Scales(&mut weight).deserialize(document));
-    weighed.map_err(|error| with_pasted_cause(error, text))?;
-    for (whole, document) in documents().zip(documents()) {
-        // Only YAML's own values refuse every key that is given twice, and follow merge keys.
-        filled.extend(Some((Yaml::deserialize(whole)?, document)).filter(|(whole, _)| !whole.is_null()));
-    }
-    match filled.pop() {
-        _ if !filled.is_empty() => Err(de::Error::custom("it holds several documents, with `---` between them")),
-        Some((whole @ Yaml::Mapping(_), document)) => {
-            let merged = merge(&whole)?;
-            if merged == whole {
-                return T::deserialize(document);
-            }
-            let hint = "in a file with `<<`, a number that is meant as text needs quotes";
-            T::deserialize(merged).map_err(|error| de::Error::custom(format!("{error} ({hint})")))
-        }
-        _ => Err(de::Error::custom("it is empty, or holds no `key: value` lines")),
+/// How Whorl reads YAML: within its limits, and by version 1.2, in which `no` and `007` are texts.
+pub fn options() -> Options {
+    serde_saphyr::options! {
+        budget: serde_saphyr::budget! {
+            max_total_scalar_bytes: MOST_BYTES,
+            max_recorded_anchor_bytes: MOST_BYTES,
+            max_nodes: MOST_VALUES,
+            max_depth: DEEPEST,
+            // A suite may well use one anchor in each of its cases. The limits above bound that.
+            max_aliases: MOST_VALUES,
+            max_merge_keys: MOST_VALUES,
+            enforce_alias_anchor_ratio: false,
+        },
+        strict_booleans: true,
+        leading_zero_numbers_as_strings: true,
+        allow_numeric_underscores: false,
+        non_finite_float_policy: NonFiniteFloatPolicy::AsString,
+        null_as_string: true,
+        // Else `contains: !important news` would look for `news`.
+        reject_unsupported_tags: true,
+        with_snippet: false,
     }
 }
 
-/// What pasting leaves in a file, and the parser's own words do not name.
-fn with_pasted_cause(error: Error, text: &[u8]) -> Error {
-    let cause = |(number, line): (usize, &str)| match line {
-        _ if line.starts_with("```") => Some(format!("line {number} is a Markdown fence")),
-        _ if line.starts_with('\u{a0}') || line.contains(":\u{a0}") => {
-            Some(format!("line {number} has a no-break space where a plain one is needed"))
-        }
-        _ => None,
-    };
-    match (1..).zip(String::from_utf8_lossy(text).lines()).find_map(cause) {
-        Some(cause) => de::Error::custom(format!("{error} ({cause})")),
-        None => error,
-    }
+/// Reads a document straight into its type, so that `4.90` stays as it was typed where text is
+/// wanted.
+pub fn read<T: DeserializeOwned>(text: &[u8]) -> Result<T> {
+    // What is wrong with the file as a whole comes before what is wrong with a field.
+    mapping(text)?;
+    only_document(text)
 }
 
-fn most_open_brackets(text: &[u8]) -> usize {
-    let open = text.iter().scan(0_usize, |open, byte| {
-        *open = open.saturating_add_signed(isize::from(b"[{".contains(byte)) - isize::from(b"]}".contains(byte)));
-        Some(*open)
-    });
-    open.max().unwrap_or(0)
-}
-
-/// What is merged in may have a merge key of its own.
-fn merge(document: &Yaml) -> Result<Yaml, Error> {
-    let mut merged = document.clone();
-    for _ in 0..=LONGEST_MERGE {
-        let before = merged.clone();
-        merged.apply_merge()?;
-        if merged == before {
-            return Ok(merged);
-        }
-    }
-    Err(de::Error::custom(format!("it has a chain of over {LONGEST_MERGE} merge keys")))
-}
-
+/// Reads a document as the JSON object that says the same.
 pub fn to_json(text: &[u8]) -> Result<Value> {
-    let invalid = |error: &dyn fmt::Display| Invalid(format!("it is not valid YAML: {error}"));
-    serde_json::to_value(read::<Yaml>(text).map_err(|error| invalid(&error))?).map_err(|error| invalid(&error))
+    mapping(text).map_err(|invalid| invalid.within("it is not valid YAML"))
 }
 
-/// Adds up what a document would take in memory, and keeps none of it.
-struct Scales<'a>(&'a mut usize);
-
-impl Scales<'_> {
-    fn add<E: de::Error>(&mut self, bytes: usize) -> Result<(), E> {
-        *self.0 += bytes;
-        let fits = (*self.0 <= MOST_BYTES).then_some(());
-        fits.ok_or_else(|| E::custom("with any aliases written out, it takes over 16 MiB"))
+fn mapping(text: &[u8]) -> Result<Value> {
+    match only_document(text) {
+        Ok(object @ Value::Object(_)) => Ok(object),
+        Ok(_) => Err(with_pasted_cause(no_mapping(), text)),
+        Err(invalid) => Err(with_pasted_cause(invalid, text)),
     }
 }
 
-impl<'de> DeserializeSeed<'de> for Scales<'_> {
-    type Value = ();
-
-    fn deserialize<D: Deserializer<'de>>(mut self, value: D) -> Result<(), D::Error> {
-        self.add(BYTES_A_VALUE)?;
-        value.deserialize_any(self)
+/// Empty documents do not count, so a `---` before or after the real one changes nothing.
+fn only_document<T: DeserializeOwned>(text: &[u8]) -> Result<T> {
+    let documents = serde_saphyr::from_slice_multiple_with_options(text, options());
+    let mut documents: Vec<T> = documents.map_err(|error| explain(&error))?;
+    if documents.len() > 1 {
+        return Err(Invalid("it holds several documents, with `---` between them".into()));
     }
+    documents.pop().ok_or_else(no_mapping)
 }
 
-macro_rules! weightless {
-    ($($visit:ident($($type:ty)?)),*) => {$(
-        fn $visit<E>(self $(, _: $type)?) -> Result<(), E> {
-            Ok(())
-        }
-    )*};
+fn no_mapping() -> Invalid {
+    Invalid("it is empty, or holds no `key: value` lines".into())
 }
 
-impl<'de> Visitor<'de> for Scales<'_> {
-    type Value = ();
+fn explain(error: &Error) -> Invalid {
+    Invalid(match error.budget_breach() {
+        Some(BudgetBreach::Depth { .. }) => format!("it is nested over {DEEPEST} levels deep"),
+        Some(
+            BudgetBreach::ScalarBytes { .. }
+            | BudgetBreach::Nodes { .. }
+            | BudgetBreach::Events { .. }
+            | BudgetBreach::RecordedAnchorBytes { .. }
+            | BudgetBreach::RecordedAnchorEvents { .. },
+        ) => "with any aliases written out, it takes over 16 MiB".into(),
+        _ => error.render_with_formatter(&UserMessageFormatter),
+    })
+}
 
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("a value that JSON can hold")
+/// Names what pasting leaves in a file, which the parser's own words do not.
+fn with_pasted_cause(Invalid(problem): Invalid, text: &[u8]) -> Invalid {
+    for (number, line) in (1..).zip(String::from_utf8_lossy(text).lines()) {
+        let cause = if line.starts_with("```") {
+            "is a Markdown fence"
+        } else if line.starts_with('\u{a0}') || line.contains(":\u{a0}") {
+            "has a no-break space where a plain one is needed"
+        } else {
+            continue;
+        };
+        return Invalid(format!("{problem} (line {number} {cause})"));
     }
-
-    weightless!(visit_none(), visit_unit(), visit_bool(bool), visit_f64(f64));
-    weightless!(visit_i64(i64), visit_u64(u64), visit_i128(i128), visit_u128(u128));
-
-    fn visit_str<E: de::Error>(mut self, text: &str) -> Result<(), E> {
-        self.add(text.len())
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<(), A::Error> {
-        while items.next_element_seed(Scales(self.0))?.is_some() {}
-        Ok(())
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut fields: A) -> Result<(), A::Error> {
-        while fields.next_key_seed(Scales(self.0))?.is_some() {
-            fields.next_value_seed(Scales(self.0))?;
-        }
-        Ok(())
-    }
-
-    fn visit_enum<A: EnumAccess<'de>>(self, tagged: A) -> Result<(), A::Error> {
-        tagged.variant_seed(Scales(self.0))?.1.newtype_variant_seed(self)
-    }
+    Invalid(problem)
 }
 
 #[cfg(test)]
@@ -150,12 +107,41 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+    use crate::prompt::Prompt;
+
+    #[track_caller]
+    fn assert_refused(text: &str, cause: &str) {
+        let Invalid(problem) = to_json(text.as_bytes()).unwrap_err();
+        assert!(problem.contains(cause), "{problem}");
+    }
 
     #[test]
     fn aliases_and_merge_keys_are_followed() {
-        let merged = to_json(b"a: &a {x: 1, y: [true, ~, 0.5]}\nb: &b {<<: *a, x: -2}\nc: {<<: *b}").unwrap();
+        let text = b"a: &a {x: 1, y: [true, ~, 0.5]}\nb: &b {<<: *a, x: -2}\nc: {<<: *b}";
+        let merged = to_json(text).unwrap();
         assert_eq!(merged["c"], merged["b"]);
         assert_eq!(merged["b"], json!({"x": -2, "y": [true, null, 0.5]}));
+    }
+
+    #[test]
+    fn one_anchor_may_serve_every_case_of_the_largest_suite() {
+        let text = format!("a: &a {{x: 1}}\nb: [{}]", "{<<: *a}, ".repeat(5000));
+        assert_eq!(to_json(text.as_bytes()).unwrap()["b"][4999], json!({"x": 1}));
+    }
+
+    #[test]
+    fn only_what_yaml_1_2_takes_for_a_number_or_a_boolean_is_one() {
+        let read = to_json(b"a: [no, on, y, 007, 1_000, 12:30, 2026-01-15, 0x10, 1e3, True]").unwrap();
+        let texts = ["no", "on", "y", "007", "1_000", "12:30", "2026-01-15"].map(Value::from);
+        let others = [json!(16), json!(1000.0), json!(true)];
+        assert_eq!(read["a"], Value::from_iter(texts.into_iter().chain(others)));
+    }
+
+    #[test]
+    fn a_number_stays_as_it_was_typed_where_text_is_wanted_even_through_a_merge_key() {
+        let prompt: Prompt = read(b"<<: {template: 4.90}\ndescription: 007\nmodel: ~").unwrap();
+        assert_eq!(prompt.template, "4.90");
+        assert_eq!((prompt.description.as_deref(), prompt.model), (Some("007"), None));
     }
 
     #[test]
@@ -163,21 +149,31 @@ mod tests {
         for text in ["---\na: 1\n", "a: 1\n---\n", "a: 1\n...\n", "---\n# Notes\n---\na: 1"] {
             assert_eq!(to_json(text.as_bytes()), Ok(json!({"a": 1})), "{text}");
         }
-        assert!(to_json(b"a: 1\n---\nb: 2").unwrap_err().0.contains("several documents"));
-        assert!(to_json(b"# Notes").unwrap_err().0.contains("is empty"));
+        assert_refused("a: 1\n---\nb: 2", "several documents");
+        assert_refused("# Notes", "is empty");
+    }
+
+    #[test]
+    fn what_would_silently_lose_text_is_refused_with_its_line() {
+        assert_refused("a: 1\nb: 2\na: 3", "line 3");
+        assert_refused("a: 1\nb: !important news", "line 2");
     }
 
     #[test]
     fn what_pasting_has_left_is_named() {
-        assert!(to_json(b"```yaml\na: 1\n```").unwrap_err().0.contains("line 1 is a Markdown fence"));
-        assert!(to_json("a:\u{a0}1\nb: 2".as_bytes()).unwrap_err().0.contains("line 1 has a no-break space"));
+        assert_refused("```yaml\na: 1\n```", "line 1 is a Markdown fence");
+        assert_refused("a:\u{a0}1\nb: 2", "line 1 has a no-break space");
     }
 
     #[test]
     fn what_would_take_gigabytes_or_the_whole_stack_is_refused() {
-        let repeated = format!("a: &a {}\nb: [{}]", "x".repeat(100_000), "*a, ".repeat(50_000));
-        assert!(to_json(repeated.as_bytes()).unwrap_err().0.contains("over 16 MiB"));
-        assert!(to_json(&[b'['; 1000]).unwrap_err().0.contains("recursion limit"));
-        assert!(to_json(&[b'['; 1001]).unwrap_err().0.contains("1000 brackets"));
+        let long_text = format!("a: &a {}\nb: [{}]", "x".repeat(100_000), "*a, ".repeat(50_000));
+        assert_refused(&long_text, "over 16 MiB");
+
+        let doubling = (1..40).map(|at| format!("a{at}: &a{at} [*a{0}, *a{0}]\n", at - 1));
+        assert_refused(&format!("a0: &a0 []\n{}", doubling.collect::<String>()), "over 16 MiB");
+
+        assert_refused(&format!("a: {}{}", "[".repeat(200), "]".repeat(200)), "64 levels");
+        assert_refused(&"[".repeat(1_000_000), "line 1");
     }
 }

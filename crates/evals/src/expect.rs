@@ -1,32 +1,37 @@
-//! What a case expects, and the scorers that need no model. A case passes only if each of its scorers does.
+//! What a case expects of its answer.
 
 use regex_lite::Regex;
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
-use unicode_normalization::UnicodeNormalization;
-use whorl_definitions::{Invalid, Result, require};
-use whorl_types::Usd;
+use serde::{Deserialize, Deserializer, Serialize, de};
+use whorl_definitions::json::JsonSchema;
+use whorl_definitions::{Invalid, Result, dollars, require};
 
-use crate::report::{Score, Verdict};
-use crate::retrieval::Metrics;
 use crate::schema;
-use crate::suite::Kind;
+use crate::target::TargetKind;
 
+const NOTHING_TO_FIND: &str = "a scorer is given nothing to look for";
+
+/// Lists the scorers once, for the struct and for the functions that visit each of its fields.
 macro_rules! scorers {
-    ($($(#[$meta:meta])* $name:ident: $type:ty),+ $(,)?) => {
-        #[derive(Clone, Default, Deserialize, Serialize)]
+    ($($(#[$attribute:meta])* $name:ident: $type:ty),+ $(,)?) => {
+        /// The scorers of a case, which passes only if each of them does.
+        #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
         #[serde(deny_unknown_fields, default)]
         pub struct Expect {
-            $($(#[$meta])* #[serde(deserialize_with = "stated", skip_serializing_if = "Option::is_none")]
-              pub $name: Option<$type>),+
+            $(
+                $(#[$attribute])*
+                #[serde(skip_serializing_if = "Option::is_none")]
+                pub $name: Option<$type>,
+            )+
         }
 
         impl Expect {
+            /// These scorers, and each of `usual` that is not among them.
             #[must_use]
             pub fn over(&self, usual: &Self) -> Self {
-                Self { $($name: self.$name.clone().or_else(|| usual.$name.clone())),+ }
+                Self { $($name: self.$name.as_ref().or(usual.$name.as_ref()).cloned()),+ }
             }
 
+            /// The names of the scorers that are set.
             fn names(&self) -> impl Iterator<Item = &'static str> {
                 [$(self.$name.as_ref().map(|_| stringify!($name))),+].into_iter().flatten()
             }
@@ -34,71 +39,125 @@ macro_rules! scorers {
     };
 }
 
-/// YAML reads `contains: #1` as null, which would otherwise drop the scorer.
-fn stated<'de, D: serde::Deserializer<'de>, T: Deserialize<'de>>(field: D) -> Result<Option<T>, D::Error> {
-    let nothing = || serde::de::Error::custom("a scorer is given nothing to look for: put its text in quotes");
-    Option::deserialize(field)?.ok_or_else(nothing).map(Some)
-}
-
 scorers! {
+    /// The answer is this text, but for white space at the ends.
+    #[serde(deserialize_with = "stated")]
     equals: String,
+    /// The answer holds this text.
+    #[serde(deserialize_with = "stated")]
     contains: String,
+    /// The answer holds each of these texts.
+    #[serde(deserialize_with = "stated")]
     contains_all: Vec<String>,
+    /// The answer holds none of these texts.
+    #[serde(deserialize_with = "stated")]
     not_contains: Texts,
+    /// The answer matches this pattern.
+    #[serde(deserialize_with = "stated")]
     regex: String,
-    json_schema: Value,
+    /// The answer is JSON that fits this schema.
+    #[serde(deserialize_with = "stated")]
+    json_schema: JsonSchema,
+    /// Each of these tools has run.
+    #[serde(deserialize_with = "stated")]
     tool_called: Texts,
-    max_cost_usd: Usd,
+    /// The answer has cost no more than this, in picodollars.
+    #[serde(deserialize_with = "stated_dollars", serialize_with = "dollars::serialize")]
+    max_cost_usd: u64,
+    /// The answer has taken no longer than this.
+    #[serde(deserialize_with = "stated")]
     max_latency_ms: u32,
+    /// This share of the answer's claims is supported.
+    #[serde(deserialize_with = "stated")]
     min_supported: f64,
+    /// The answer means nearly the same as a text.
+    #[serde(deserialize_with = "stated")]
     similar_to: Similar,
+    /// A model finds that the answer meets a rubric.
+    #[serde(deserialize_with = "stated")]
     judge: Judge,
+    /// The search reaches this recall.
+    #[serde(deserialize_with = "stated")]
     min_recall: f64,
+    /// The search reaches this precision.
+    #[serde(deserialize_with = "stated")]
     min_precision: f64,
+    /// The search reaches this reciprocal rank.
+    #[serde(deserialize_with = "stated")]
     min_mrr: f64,
+    /// The search reaches this nDCG.
+    #[serde(deserialize_with = "stated")]
     min_ndcg: f64,
 }
 
-#[derive(Clone, Deserialize, Serialize)]
+/// Refuses null. YAML reads `contains: #1` so, which would otherwise drop the scorer.
+fn stated<'de, D: Deserializer<'de>, T: Deserialize<'de>>(field: D) -> Result<Option<T>, D::Error> {
+    not_null(Option::deserialize(field)?)
+}
+
+fn stated_dollars<'de, D: Deserializer<'de>>(field: D) -> Result<Option<u64>, D::Error> {
+    not_null(dollars::deserialize(field)?)
+}
+
+fn not_null<T, E: de::Error>(value: Option<T>) -> Result<Option<T>, E> {
+    match value {
+        None => Err(E::custom(format!("{NOTHING_TO_FIND}: put its text in quotes"))),
+        given => Ok(given),
+    }
+}
+
+/// A list of texts, of which one may be written alone.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 #[serde(untagged, expecting = "expected a text or a list of texts: put a number in quotes")]
 pub enum Texts {
+    /// A text alone.
     One(String),
+    /// A list.
     Several(Vec<String>),
 }
 
-#[derive(Clone, Deserialize, Serialize)]
-#[serde(untagged, deny_unknown_fields, expecting = "expected a text, or `text` and `min_score`")]
+/// The scorer `similar_to`, as it is written.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(untagged, expecting = "expected a text, or `text` and `min_score`")]
 pub enum Similar {
+    /// The text alone.
     Plain(String),
-    Full { text: String, min_score: Option<f64> },
+    /// The text with its threshold.
+    Full(SimilarText),
 }
 
-#[derive(Clone, Deserialize, Serialize)]
-#[serde(untagged, deny_unknown_fields, expecting = "expected a rubric, or `rubric` and `min_score`")]
-pub enum Judge {
-    Plain(String),
-    Full { rubric: String, min_score: Option<f64> },
-}
-
-/// What a target has done with one case.
-#[derive(Default)]
-pub struct Observed {
+/// A text that an answer should be near to.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct SimilarText {
+    /// The text.
     pub text: String,
-    pub tools_called: Vec<String>,
-    /// Absent if a model has no price.
-    pub cost: Option<u64>,
-    pub latency_ms: u32,
-    /// The share of supported claims.
-    pub supported: f64,
-    /// Why a claim has no verdict.
-    pub checker_failure: Option<String>,
-    pub metrics: Option<Metrics>,
-    /// It rests on a sensitive or scoped document.
-    pub is_private: bool,
+    /// The least cosine that passes.
+    pub min_score: Option<f64>,
+}
+
+/// The scorer `judge`, as it is written.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(untagged, expecting = "expected a rubric, or `rubric` and `min_score`")]
+pub enum Judge {
+    /// The rubric alone.
+    Plain(String),
+    /// The rubric with its threshold.
+    Full(Rubric),
+}
+
+/// What a judge grades an answer by.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct Rubric {
+    /// What a good answer is like.
+    pub rubric: String,
+    /// The least score that passes.
+    pub min_score: Option<f64>,
 }
 
 impl Texts {
-    fn all(&self) -> &[String] {
+    pub(crate) fn all(&self) -> &[String] {
         match self {
             Self::One(text) => std::slice::from_ref(text),
             Self::Several(texts) => texts,
@@ -107,130 +166,108 @@ impl Texts {
 }
 
 impl Similar {
-    pub fn parts(&self) -> (&str, f64) {
+    pub(crate) fn text(&self) -> &str {
         match self {
-            Self::Plain(text) | Self::Full { text, min_score: None } => (text, 0.8),
-            Self::Full { text, min_score: Some(least) } => (text, *least),
+            Self::Plain(text) | Self::Full(SimilarText { text, .. }) => text,
+        }
+    }
+
+    pub(crate) fn min_score(&self) -> f64 {
+        match self {
+            Self::Full(SimilarText { min_score: Some(least), .. }) => *least,
+            _ => 0.8,
         }
     }
 }
 
 impl Judge {
-    pub fn parts(&self) -> (&str, f64) {
+    pub(crate) fn rubric(&self) -> &str {
         match self {
-            Self::Plain(rubric) | Self::Full { rubric, min_score: None } => (rubric, 0.7),
-            Self::Full { rubric, min_score: Some(least) } => (rubric, *least),
+            Self::Plain(rubric) | Self::Full(Rubric { rubric, .. }) => rubric,
+        }
+    }
+
+    pub(crate) fn min_score(&self) -> f64 {
+        match self {
+            Self::Full(Rubric { min_score: Some(least), .. }) => *least,
+            _ => 0.7,
         }
     }
 }
 
 impl Expect {
-    pub(crate) fn check(&self, kind: Kind) -> Result<()> {
-        require!(self.names().count() > 0 || kind == Kind::Retrieval, "`expect` names no scorer");
+    /// Refuses scorers that would pass any answer, or could not score this kind of target.
+    pub(crate) fn check(&self, kind: TargetKind) -> Result<()> {
+        // A search is also scored by whether it finds a relevant document.
+        let has_scorer = self.names().count() > 0 || kind == TargetKind::Retrieval;
+        require!(has_scorer, "`expect` names no scorer");
         for name in self.names() {
-            let applies = match name {
-                "max_cost_usd" | "max_latency_ms" => true,
-                "min_recall" | "min_precision" | "min_mrr" | "min_ndcg" => kind == Kind::Retrieval,
-                "min_supported" => kind == Kind::Generate,
-                "tool_called" => matches!(kind, Kind::Agent | Kind::Workflow),
-                _ => kind != Kind::Retrieval,
-            };
-            require!(applies, "`{name}` cannot score this kind of target");
+            require!(can_score(name, kind), "`{name}` cannot score this kind of target");
         }
-        let graded = [self.similar_to.as_ref().map(Similar::parts), self.judge.as_ref().map(Judge::parts)];
-        let lists = [&self.not_contains, &self.tool_called].map(|texts| texts.as_ref().map(Texts::all));
-        let lists = || lists.into_iter().chain([self.contains_all.as_deref()]).flatten();
-        let texts = lists().flatten().chain(&self.contains).chain(&self.regex).map(String::as_str);
-        let has_blank = texts.chain(graded.iter().flatten().map(|(text, _)| *text)).any(|text| text.trim().is_empty());
-        require!(!has_blank && lists().all(|list| !list.is_empty()), "a scorer is given nothing to look for");
-        // The wrapper from `response_format` is a common mistake, and deserves its own words.
-        let is_bare = |it: &Value| it.is_object() && it.get("schema").or(it.get("json_schema")).is_none();
-        require!(self.json_schema.iter().all(is_bare), "`json_schema` is the schema itself, with nothing around it");
-        self.json_schema.iter().try_for_each(|it| schema::check(it).map_err(|why| why.within("`json_schema`")))?;
-        let shares = [self.min_supported, self.min_recall, self.min_precision, self.min_mrr, self.min_ndcg];
-        let mut shares = shares.into_iter().flatten().chain(graded.iter().flatten().map(|(_, least)| *least));
-        require!(shares.all(|share| (0.0..=1.0).contains(&share)), "a least score must be from 0 to 1");
-        self.regex
-            .iter()
-            .try_for_each(|it| Regex::new(it).map(drop).map_err(|error| Invalid(format!("`regex`: {error}"))))
+
+        self.check_texts()?;
+        if let Some(schema) = &self.json_schema {
+            check_schema(schema)?;
+        }
+        self.check_thresholds()?;
+        if let Some(pattern) = &self.regex {
+            Regex::new(pattern).map_err(|error| Invalid(format!("`regex`: {error}")))?;
+        }
+        Ok(())
     }
 
-    /// All but `json_schema`, `similar_to` and `judge`.
-    pub fn score(&self, seen: &Observed) -> Vec<Score> {
-        let composed = |text: &str| text.nfc().collect::<String>();
-        let text = composed(&seen.text);
-        let holds = |part: &String| text.contains(&composed(part));
-        let each = |scorer, wanted: &[String], is_met: &dyn Fn(&String) -> bool, problem: &str| {
-            Score::unless(scorer, wanted.iter().find(|it| !is_met(it)).map(|it| format!("{problem} {it:?}")))
-        };
-        let at_least = |scorer, least: Option<f64>, score: f64| Some(Score::at_least(scorer, score, least?, None));
-        let metrics = seen.metrics.unwrap_or_default();
-        let has_bar = self.names().any(|name| name.starts_with("min_"));
-        let scores = [
-            self.equals.as_ref().map(|wanted| {
-                Score::unless(
-                    "equals",
-                    (text.trim() != composed(wanted.trim())).then(|| format!("it is not {wanted:?}")),
-                )
-            }),
-            self.contains.as_ref().map(|part| each("contains", std::slice::from_ref(part), &holds, "it lacks")),
-            self.contains_all.as_ref().map(|parts| each("contains_all", parts, &holds, "it lacks")),
-            self.not_contains.as_ref().map(|parts| each("not_contains", parts.all(), &|part| !holds(part), "it holds")),
-            self.regex.as_ref().map(|pattern| {
-                let is_match = |pattern: &String| Regex::new(&composed(pattern)).is_ok_and(|it| it.is_match(&text));
-                each("regex", std::slice::from_ref(pattern), &is_match, "it does not match")
-            }),
-            self.tool_called.as_ref().map(|tools| {
-                each(
-                    "tool_called",
-                    tools.all(),
-                    &|tool| seen.tools_called.contains(&tool.replace('.', "_")),
-                    "it never ran",
-                )
-            }),
-            self.max_cost_usd.map(|most| match seen.cost {
-                Some(cost) => Score::unless("max_cost_usd", (cost > most.0).then(|| format!("it cost ${}", Usd(cost)))),
-                None => Score::ungraded("max_cost_usd", "the model has no price".into()),
-            }),
-            self.max_latency_ms.map(|most| {
-                Score::unless(
-                    "max_latency_ms",
-                    (seen.latency_ms > most).then(|| format!("it took {} ms", seen.latency_ms)),
-                )
-            }),
-            match self.min_supported.and(seen.checker_failure.clone()) {
-                Some(why) => Some(Score::ungraded("min_supported", why)),
-                None => at_least("min_supported", self.min_supported, seen.supported),
-            },
-            at_least("min_recall", self.min_recall, metrics.recall),
-            at_least("min_precision", self.min_precision, metrics.precision),
-            at_least("min_mrr", self.min_mrr, metrics.mrr),
-            at_least("min_ndcg", self.min_ndcg, metrics.ndcg),
-            seen.metrics.filter(|_| !has_bar).map(|metrics| {
-                Score::unless("relevant", (metrics.recall == 0.0).then(|| "no relevant document was found".into()))
-            }),
+    fn check_texts(&self) -> Result<()> {
+        let is_filled = |text: &str| !text.trim().is_empty();
+        let texts = [
+            self.contains.as_deref(),
+            self.regex.as_deref(),
+            self.similar_to.as_ref().map(Similar::text),
+            self.judge.as_ref().map(Judge::rubric),
         ];
-        scores.into_iter().flatten().collect()
+        require!(texts.into_iter().flatten().all(is_filled), "{NOTHING_TO_FIND}");
+
+        let lists = [
+            self.contains_all.as_deref(),
+            self.not_contains.as_ref().map(Texts::all),
+            self.tool_called.as_ref().map(Texts::all),
+        ];
+        for list in lists.into_iter().flatten() {
+            require!(!list.is_empty() && list.iter().all(|it| is_filled(it)), "{NOTHING_TO_FIND}");
+        }
+        Ok(())
+    }
+
+    fn check_thresholds(&self) -> Result<()> {
+        let thresholds = [
+            self.min_supported,
+            self.min_recall,
+            self.min_precision,
+            self.min_mrr,
+            self.min_ndcg,
+            self.similar_to.as_ref().map(Similar::min_score),
+            self.judge.as_ref().map(Judge::min_score),
+        ];
+        for least in thresholds.into_iter().flatten() {
+            require!((0.0..=1.0).contains(&least), "a least score must be from 0 to 1");
+        }
+        Ok(())
     }
 }
 
-impl Score {
-    pub fn unless(scorer: &str, problem: Option<String>) -> Self {
-        let verdict = if problem.is_some() { Verdict::Failed } else { Verdict::Passed };
-        Self { scorer: scorer.into(), verdict, score: None, reason: problem }
+fn can_score(scorer: &str, kind: TargetKind) -> bool {
+    match scorer {
+        "max_cost_usd" | "max_latency_ms" => true,
+        "min_recall" | "min_precision" | "min_mrr" | "min_ndcg" => kind == TargetKind::Retrieval,
+        "min_supported" => kind == TargetKind::Generate,
+        "tool_called" => matches!(kind, TargetKind::Agent | TargetKind::Workflow),
+        _ => kind != TargetKind::Retrieval,
     }
+}
 
-    /// A cosine below 0 counts as 0, and one that rounding has put above 1 as 1.
-    pub fn at_least(scorer: &str, score: f64, least: f64, remark: Option<&str>) -> Self {
-        if !score.is_finite() {
-            return Self::ungraded(scorer, "the score is not a number".into());
-        }
-        let (score, remark) = (score.clamp(0.0, 1.0), remark.map(|it| format!(": {it:.300}")).unwrap_or_default());
-        let problem = (score < least).then(|| format!("{score:.2} is under {least}{remark}"));
-        Self { score: Some(score), ..Self::unless(scorer, problem) }
-    }
-
-    pub fn ungraded(scorer: &str, why: String) -> Self {
-        Self { scorer: scorer.into(), verdict: Verdict::Ungraded, score: None, reason: Some(why) }
-    }
+fn check_schema(schema: &JsonSchema) -> Result<()> {
+    let schema = schema.value();
+    // The wrapper from `response_format` is a common mistake, and deserves its own words.
+    let is_wrapped = schema.get("schema").is_some() || schema.get("json_schema").is_some();
+    require!(schema.is_object() && !is_wrapped, "`json_schema` is the schema itself, with nothing around it");
+    schema::check(&schema).map_err(|why| why.within("`json_schema`"))
 }

@@ -5,151 +5,200 @@ mod tests;
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use whorl_definitions::{Result, require};
 
-pub use crate::statistics::Change;
-use crate::statistics::paired;
+use crate::statistics::{Change, Tally, paired};
 
 const FORMAT: u32 = 1;
 /// A rate that was rounded in a file still meets itself.
 const ROUNDING: f64 = 1e-9;
 
-/// A file in the user's repository. It holds nothing that differs between two equal runs.
-#[derive(Clone, Deserialize, Serialize)]
+/// The tally of each case of a run, by id.
+pub type Results = BTreeMap<String, Tally>;
+
+/// The results that later runs are held to. It is a file in the user's repository, so it holds
+/// nothing that differs between two equal runs.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct Baseline {
-    format: u32,
+    /// The version of the file's format.
+    pub format: u32,
+    /// The suite's name.
     pub suite: String,
+    /// The least pass rate of a later run.
     pub min_pass_rate: f64,
-    pub cases: Results,
+    /// The [`Results`], as which they are written.
+    #[serde(serialize_with = "write_results", deserialize_with = "read_results")]
+    pub cases: Vec<(String, Tally)>,
 }
 
-pub type Results = BTreeMap<String, Record>;
-
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
-#[serde(deny_unknown_fields)]
-pub struct Record {
-    pub passed: u32,
-    pub runs: u32,
+fn write_results<S: Serializer>(cases: &[(String, Tally)], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_map(cases.iter().map(|(id, tally)| (id, tally)))
 }
 
-#[derive(Clone, Default, Deserialize, Serialize)]
+fn read_results<'de, D: Deserializer<'de>>(field: D) -> Result<Vec<(String, Tally)>, D::Error> {
+    Results::deserialize(field).map(Vec::from_iter)
+}
+
+/// The decision on a run.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 pub struct Gate {
+    /// Whether there is no failure.
     pub passed: bool,
+    /// Each reason that it may not go live.
     pub failures: Vec<String>,
+    /// The cases that differ from the baseline.
     pub changes: Vec<CaseChange>,
+    /// How the pass rate differs from the baseline's, if either run was repeated.
     pub change: Option<Change>,
 }
 
-#[derive(Clone, Deserialize, Serialize)]
+/// A case that differs from the baseline.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 pub struct CaseChange {
+    /// The case's id.
     pub id: String,
+    /// How it differs.
     pub kind: Shift,
-    pub before: Option<Record>,
-    pub now: Option<Record>,
+    /// Its tally in the baseline, unless it is new.
+    pub before: Option<Tally>,
+    /// Its tally in this run, unless it has vanished.
+    pub now: Option<Tally>,
 }
 
+/// How a case can differ from the baseline. The first two fail the gate.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Shift {
     /// It always passed, and now never does.
     Regressed,
+    /// It is no longer in the suite.
     Vanished,
+    /// It passes less often.
     Worse,
+    /// It passes more often.
     Improved,
+    /// It is not in the baseline.
     New,
 }
 
-impl Record {
-    pub fn rate(self) -> f64 {
-        f64::from(self.passed) / f64::from(self.runs)
+impl Shift {
+    fn between(before: Option<Tally>, now: Option<Tally>) -> Option<Self> {
+        let Some(before) = before else { return Some(Self::New) };
+        let Some(now) = now else { return Some(Self::Vanished) };
+        if before.passed == before.runs && now.passed == 0 {
+            Some(Self::Regressed)
+        } else if now.rate() < before.rate() {
+            Some(Self::Worse)
+        } else if now.rate() > before.rate() {
+            Some(Self::Improved)
+        } else {
+            None
+        }
     }
 }
 
-pub fn pass_rate(results: &Results) -> f64 {
-    results.values().map(|record| record.rate()).sum::<f64>() / results.len().max(1) as f64
+fn pass_rate(results: &Results) -> f64 {
+    results.values().map(|tally| tally.rate()).sum::<f64>() / results.len().max(1) as f64
 }
 
 impl Baseline {
-    /// Unless the suite states a minimum, it is the rate of a single run, and none for a noisy target, which the
-    /// paired test holds. A lower one that was set by hand stays.
+    /// The baseline that accepts these results.
+    ///
+    /// Its minimum is the one that the suite has `stated`. Without one, it is the rate of a single
+    /// run, and none for a repeated run, which the paired test holds. A lower one that was set by
+    /// hand in the `earlier` baseline stays.
     pub fn new(suite: &str, stated: Option<f64>, cases: Results, earlier: Option<&Self>) -> Self {
-        let is_repeated = cases.values().any(|record| record.runs > 1);
-        let usual = if is_repeated { 0.0 } else { (pass_rate(&cases) * 1000.0 + ROUNDING).floor() / 1000.0 };
-        let min_pass_rate = stated.unwrap_or(earlier.map_or(usual, |earlier| earlier.min_pass_rate.min(usual)));
-        Self { format: FORMAT, suite: suite.to_owned(), min_pass_rate, cases }
+        let is_repeated = cases.values().any(|tally| tally.runs > 1);
+        let rounded_down = (pass_rate(&cases) * 1000.0 + ROUNDING).floor() / 1000.0;
+        let usual = if is_repeated { 0.0 } else { rounded_down };
+        let min_pass_rate = match (stated, earlier) {
+            (Some(stated), _) => stated,
+            (None, Some(earlier)) => earlier.min_pass_rate.min(usual),
+            (None, None) => usual,
+        };
+        Self { format: FORMAT, suite: suite.to_owned(), min_pass_rate, cases: Vec::from_iter(cases) }
     }
 
+    /// Refuses a baseline of a later format, or one that no run could have written.
     pub fn check(&self) -> Result<()> {
-        require!(self.format == FORMAT, "it has format {}, and this Whorl knows only {FORMAT}", self.format);
+        let format = self.format;
+        require!(format == FORMAT, "it has format {format}, and this Whorl knows only {FORMAT}");
         require!((0.0..=1.0).contains(&self.min_pass_rate), "`min_pass_rate` must be from 0 to 1");
         require!(!self.cases.is_empty(), "it has no cases");
-        self.cases.iter().try_for_each(|(id, Record { passed, runs })| {
+        for (id, Tally { passed, runs }) in &self.cases {
             require!(
                 (1..=1000).contains(runs) && passed <= runs,
                 "case `{id:.100}` has passed {passed} of {runs} runs"
             );
-            Ok(())
-        })
+        }
+        Ok(())
     }
 }
 
 impl Gate {
-    /// Without a baseline or a stated minimum, every case must pass.
+    /// Decides on the results of a run. Without a baseline or a minimum that the suite has
+    /// `stated`, every case must pass.
     pub fn judge(suite: &str, stated: Option<f64>, now: &Results, ungraded: u32, baseline: Option<&Baseline>) -> Self {
         let mut gate = Self::default();
         if ungraded > 0 {
             gate.failures.push(format!("{ungraded} of the answers could not be graded"));
         }
+
         let minimums = stated.into_iter().chain(baseline.map(|baseline| baseline.min_pass_rate));
-        let (rate, least) = (pass_rate(now), minimums.reduce(f64::max).unwrap_or(1.0));
-        if rate + ROUNDING < least {
-            gate.failures.push(format!(
-                "the pass rate is {:.1}%, under the minimum of {:.1}%",
-                rate * 100.0,
-                least * 100.0
-            ));
-        } else if rate == 0.0 {
-            gate.failures.push("no case has passed".into());
-        }
+        gate.require_rate(pass_rate(now), minimums.reduce(f64::max).unwrap_or(1.0));
+
         match baseline {
-            Some(other) if other.suite != suite => {
-                gate.failures.push(format!("the baseline is that of the suite `{:.100}`", other.suite));
+            Some(Baseline { suite: other, .. }) if other != suite => {
+                gate.failures.push(format!("the baseline is that of the suite `{other:.100}`"));
             }
-            Some(baseline) => gate.compare(&baseline.cases, now),
+            Some(baseline) => {
+                let before = baseline.cases.iter().cloned().collect();
+                gate.compare_cases(&before, now);
+                gate.compare_rates(&before, now);
+            }
             None => {}
         }
         Self { passed: gate.failures.is_empty(), ..gate }
     }
 
-    fn compare(&mut self, before: &Results, now: &Results) {
-        let mut pairs = Vec::new();
-        for id in before.keys().chain(now.keys().filter(|id| !before.contains_key(*id))) {
+    fn require_rate(&mut self, rate: f64, least: f64) {
+        if rate + ROUNDING < least {
+            let (rate, least) = (rate * 100.0, least * 100.0);
+            self.failures.push(format!("the pass rate is {rate:.1}%, under the minimum of {least:.1}%"));
+        } else if rate == 0.0 {
+            self.failures.push("no case has passed".into());
+        }
+    }
+
+    fn compare_cases(&mut self, before: &Results, now: &Results) {
+        let new_ids = now.keys().filter(|id| !before.contains_key(*id));
+        for id in before.keys().chain(new_ids) {
             let (before, now) = (before.get(id).copied(), now.get(id).copied());
-            pairs.extend(before.zip(now));
-            let kind = match (before, now) {
-                (None, _) => Shift::New,
-                (_, None) => Shift::Vanished,
-                (Some(before), Some(now)) if before.passed == before.runs && now.passed == 0 => Shift::Regressed,
-                (Some(before), Some(now)) if now.rate() < before.rate() => Shift::Worse,
-                (Some(before), Some(now)) if now.rate() > before.rate() => Shift::Improved,
-                _ => continue,
-            };
-            match kind {
-                Shift::Regressed => self.failures.push(format!("case `{id}` passed, and now fails")),
-                Shift::Vanished => {
-                    self.failures.push(format!("case `{id:.256}` is in the baseline, and not in the suite"))
-                }
-                _ => {}
-            }
+            let Some(kind) = Shift::between(before, now) else { continue };
+            self.failures.extend(match kind {
+                Shift::Regressed => Some(format!("case `{id}` passed, and now fails")),
+                Shift::Vanished => Some(format!("case `{id:.256}` is in the baseline, and not in the suite")),
+                Shift::Worse | Shift::Improved | Shift::New => None,
+            });
             self.changes.push(CaseChange { id: id.clone(), kind, before, now });
         }
-        self.change = paired(&pairs).filter(|_| pairs.iter().any(|(before, now)| before.runs.max(now.runs) > 1));
+    }
+
+    /// Two single runs say nothing of noise, and are judged by their cases alone.
+    fn compare_rates(&mut self, before: &Results, now: &Results) {
+        let pairs: Vec<_> = before.iter().filter_map(|(id, tally)| Some((*tally, *now.get(id)?))).collect();
+        if pairs.iter().any(|(before, now)| before.runs > 1 || now.runs > 1) {
+            self.change = paired(&pairs);
+        }
+
         if let Some(Change { mean, low, high }) = self.change.filter(|change| change.high < 0.0) {
-            let [mean, low, high] = [mean, low, high].map(|share| -100.0 * share);
-            self.failures
-                .push(format!("the pass rate has dropped by {mean:.1} points (95% interval: {high:.1} to {low:.1})"));
+            let [drop, most, least] = [mean, low, high].map(|share| -100.0 * share);
+            self.failures.push(format!(
+                "the pass rate has dropped by {drop:.1} points \
+                 (95% interval: {least:.1} to {most:.1})"
+            ));
         }
     }
 }

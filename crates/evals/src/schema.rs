@@ -1,25 +1,31 @@
 //! Refuses a JSON Schema that checks less than it seems to.
 //!
-//! A validator must ignore a keyword that it does not know, so a schema with `requird` would pass a wrong answer.
+//! A validator must ignore a keyword that it does not know, so a schema with `requird` would pass a
+//! wrong answer.
 
 use serde_json::Value;
 use whorl_definitions::{Invalid, Result, require};
 
 /// Keywords whose value is a schema, or a list of them.
-const APPLICATORS: &str = "allOf anyOf oneOf not if then else items prefixItems additionalItems unevaluatedItems \
-    contains additionalProperties unevaluatedProperties propertyNames contentSchema";
+const APPLICATORS: &str = "allOf anyOf oneOf not if then else items prefixItems additionalItems \
+    unevaluatedItems contains additionalProperties unevaluatedProperties propertyNames \
+    contentSchema";
 /// Keywords whose value maps names to schemas.
 const MAPS: &str = "properties patternProperties dependentSchemas dependencies $defs definitions";
-const ASSERTIONS: &str = "type enum const required dependentRequired minimum maximum exclusiveMinimum \
-    exclusiveMaximum multipleOf minLength maxLength pattern format minItems maxItems uniqueItems minContains \
-    maxContains minProperties maxProperties $ref $dynamicRef $recursiveRef";
-/// These check nothing, and nobody expects them to. The last line is what OpenAPI and generators of schemas add.
-const ANNOTATIONS: &str = "$schema $id $anchor $dynamicAnchor $recursiveAnchor $vocabulary $comment title description \
-    default examples deprecated readOnly writeOnly contentEncoding contentMediaType \
+const ASSERTIONS: &str = "type enum const required dependentRequired minimum maximum \
+    exclusiveMinimum exclusiveMaximum multipleOf minLength maxLength pattern format minItems \
+    maxItems uniqueItems minContains maxContains minProperties maxProperties $ref $dynamicRef \
+    $recursiveRef";
+/// These check nothing, and nobody expects them to. The last line is what OpenAPI and generators of
+/// schemas add.
+const ANNOTATIONS: &str = "$schema $id $anchor $dynamicAnchor $recursiveAnchor $vocabulary \
+    $comment title description default examples deprecated readOnly writeOnly contentEncoding \
+    contentMediaType \
     example nullable discriminator externalDocs xml markdownDescription propertyOrdering";
 /// The last line is OpenAPI's, which only describe.
-const FORMATS: &str = "date-time date time duration email idn-email hostname idn-hostname ipv4 ipv6 uri uri-reference \
-    iri iri-reference uri-template uuid json-pointer relative-json-pointer regex \
+const FORMATS: &str = "date-time date time duration email idn-email hostname idn-hostname ipv4 \
+    ipv6 uri uri-reference iri iri-reference uri-template uuid json-pointer relative-json-pointer \
+    regex \
     int32 int64 float double byte binary password";
 
 /// From the oldest, each as its `$schema` names it, with the keywords that it brought.
@@ -27,7 +33,11 @@ const DRAFTS: [(&str, &str); 5] = [
     ("draft-04", ""),
     ("draft-06", "const contains propertyNames"),
     ("draft-07", "if then else"),
-    ("2019-09", "dependentRequired dependentSchemas unevaluatedItems unevaluatedProperties minContains maxContains"),
+    (
+        "2019-09",
+        "dependentRequired dependentSchemas unevaluatedItems unevaluatedProperties minContains \
+         maxContains",
+    ),
     ("2020-12", "prefixItems $dynamicRef"),
 ];
 
@@ -50,7 +60,10 @@ fn check_part(part: &Value, path: &str, draft: usize) -> Result<()> {
         require_known("keyword", keyword, &[APPLICATORS, MAPS, ASSERTIONS, ANNOTATIONS], path)?;
         let is_too_new = DRAFTS.iter().skip(draft + 1).any(|(_, brought)| lists(brought, keyword));
         let is_too_old = draft == DRAFTS.len() - 1 && lists("additionalItems $recursiveRef", keyword);
-        require!(!is_too_new && !is_too_old, "`{keyword}` at `{path:.200}` does nothing in this draft of JSON Schema");
+        require!(
+            !is_too_new && !is_too_old,
+            "`{keyword}` at `{path:.200}` does nothing in this draft of JSON Schema"
+        );
 
         if let ("format", Some(format)) = (keyword.as_str(), value.as_str()) {
             require_known("format", format, &[FORMATS], path)?;

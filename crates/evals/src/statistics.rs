@@ -1,45 +1,71 @@
-//! The paired comparison of two runs of the same cases.
+//! Pass rates, and the paired comparison of two runs of the same cases.
 
+use distrs::StudentsT;
 use serde::{Deserialize, Serialize};
 
-use crate::gate::Record;
+/// How often one case has passed.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct Tally {
+    /// The attempts that passed.
+    pub passed: u32,
+    /// All its attempts.
+    pub runs: u32,
+}
 
-/// The mean change in a case's pass rate, with its 95% confidence interval.
-#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
+impl Tally {
+    pub(crate) fn rate(self) -> f64 {
+        f64::from(self.passed) / f64::from(self.runs)
+    }
+}
+
+/// The change in a case's pass rate from one run to another.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
 pub struct Change {
+    /// The mean over the cases.
     pub mean: f64,
+    /// The lower end of its 95% confidence interval.
     pub low: f64,
+    /// The upper end.
     pub high: f64,
 }
 
-/// Student's paired interval. Nothing for fewer than two pairs.
-pub fn paired(pairs: &[(Record, Record)]) -> Option<Change> {
-    let (count, freedom) = (pairs.len() as f64, pairs.len().checked_sub(1).filter(|freedom| *freedom > 0)?);
+/// Student's interval for each case's tallies before and now. Nothing for fewer than two cases.
+pub(crate) fn paired(pairs: &[(Tally, Tally)]) -> Option<Change> {
+    if pairs.len() < 2 {
+        return None;
+    }
+    let count = pairs.len() as f64;
+    let freedom = count - 1.0;
+
     let changes = || pairs.iter().map(|(before, now)| now.rate() - before.rate());
     let mean = changes().sum::<f64>() / count;
-    let spread = changes().map(|change| (change - mean).powi(2)).sum::<f64>() / freedom as f64;
+    let observed = changes().map(|change| (change - mean).powi(2)).sum::<f64>() / freedom;
     // A few cases that all drop alike by chance show no spread, though each is as noisy as ever.
-    let noise = |(before, now): &(Record, Record)| {
-        let rate = f64::from(before.passed + now.passed) / f64::from(before.runs + now.runs);
-        rate * (1.0 - rate) * (1.0 / f64::from(before.runs) + 1.0 / f64::from(now.runs))
-    };
-    let margin = t_975(freedom) * (spread.max(pairs.iter().map(noise).sum::<f64>() / count) / count).sqrt();
+    let by_chance = pairs.iter().map(|(before, now)| binomial_variance(*before, *now)).sum::<f64>() / count;
+
+    let margin = StudentsT::ppf(0.975, freedom) * (observed.max(by_chance) / count).sqrt();
     Some(Change { mean, low: mean - margin, high: mean + margin })
 }
 
-/// From five degrees of freedom on, the Cornish-Fisher series is within 0.002 of it.
-fn t_975(freedom: usize) -> f64 {
-    let inverse = 1.0 / freedom as f64;
-    let series = 1.959_96 + inverse * (2.372_27 + inverse * (2.822_5 + inverse * (2.555_8 + inverse * 1.589_5)));
-    [12.706, 4.303, 3.182, 2.776].get(freedom - 1).copied().unwrap_or(series)
+/// The variance of the difference of two rates, if the case's chance to pass has not changed.
+fn binomial_variance(before: Tally, now: Tally) -> f64 {
+    let chance = Tally { passed: before.passed + now.passed, runs: before.runs + now.runs }.rate();
+    chance * (1.0 - chance) * (1.0 / f64::from(before.runs) + 1.0 / f64::from(now.runs))
 }
 
 #[cfg(test)]
 mod tests {
+    use super::*;
+
+    /// Cases that all go from passing to failing have the variance 0.5 by chance, and no other.
     #[test]
-    fn the_quantiles_are_those_of_the_tables() {
-        for (freedom, printed) in [(5, 2.571), (10, 2.228), (30, 2.042), (120, 1.980)] {
-            assert!((super::t_975(freedom) - printed).abs() < 0.002);
+    fn the_margin_is_the_printed_tables_quantile_times_the_standard_error() {
+        let pair = (Tally { passed: 1, runs: 1 }, Tally { passed: 0, runs: 1 });
+        for (freedom, printed) in [(1, 12.706), (2, 4.303), (5, 2.571), (30, 2.042), (120, 1.980)] {
+            let Change { mean, high, .. } = paired(&vec![pair; freedom + 1]).unwrap();
+            let standard_error = (0.5 / (freedom + 1) as f64).sqrt();
+            assert!(((high - mean) / standard_error - printed).abs() < 0.001, "{freedom}");
         }
     }
 }

@@ -5,6 +5,7 @@
 
 #![warn(missing_docs)]
 
+pub mod leases;
 pub mod models;
 mod system;
 mod time;

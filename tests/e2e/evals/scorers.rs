@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use whorl_e2e::provider::Step;
 use whorl_evals::retrieval::Metrics;
-use whorl_evals::suite::Labels;
 
 use super::*;
 
@@ -191,9 +190,9 @@ fn the_metrics_equal_pytrec_evals() {
     let Some(data) = whorl_e2e::outside_data("retrieval/scifact") else { return };
     let [qrels, run, oracle] = ["qrels.tsv", "bm25s.run.trec", "bm25s.pytrec_eval.json"]
         .map(|name| fs::read_to_string(data.join(name)).unwrap());
-    let (mut labels, mut scored) = (BTreeMap::<_, Labels>::new(), BTreeMap::<_, Vec<(f64, _)>>::new());
+    let (mut labels, mut scored) = (BTreeMap::<_, BTreeMap<_, _>>::new(), BTreeMap::<_, Vec<(f64, _)>>::new());
     for cells in qrels.lines().skip(1).map(|line| line.split('\t').collect::<Vec<_>>()) {
-        labels.entry(cells[0]).or_default().0.insert(cells[1].into(), cells[2].parse().unwrap());
+        labels.entry(cells[0]).or_default().insert(cells[1].into(), cells[2].parse().unwrap());
     }
     for cells in run.lines().map(|line| line.split(' ').collect::<Vec<_>>()) {
         scored.entry(cells[0]).or_default().push((cells[4].parse().unwrap(), cells[2]));
@@ -206,7 +205,7 @@ fn the_metrics_equal_pytrec_evals() {
     };
     for (query, mut hits) in scored {
         hits.sort_by(|a, b| b.partial_cmp(a).unwrap());
-        all.push(Metrics::of(&hits.iter().map(|(_, id)| *id).collect::<Vec<_>>(), &labels[query], 10));
+        all.push(Metrics::of(&hits.iter().map(|(_, id)| *id).collect::<Vec<_>>(), &labels[query].clone().into(), 10));
         assert!(agrees(all[all.len() - 1], &oracle["per_query"][query]), "query {query}");
     }
     assert!(all.len() == 300 && agrees(Metrics::mean(&all).unwrap(), &oracle["mean"]));

@@ -1,12 +1,13 @@
 //! The configuration, and prompts, agents, workflows and suites.
 
-use serde_json::{Map, Value};
+use serde_json::Value;
 use whorl_definitions::agent::Agent;
+use whorl_definitions::json::Values;
 use whorl_definitions::prompt::Prompt;
-use whorl_definitions::reference::Reference;
+use whorl_definitions::reference::WrittenReference;
 use whorl_definitions::workflow::Workflow;
 use whorl_definitions::{from_value, yaml};
-use whorl_evals::expect::Observed;
+use whorl_evals::scorers::{self, Observed};
 use whorl_evals::suite::Suite;
 use whorl_types::Usd;
 
@@ -31,20 +32,20 @@ pub fn definition(bytes: &[u8]) {
         };
     }
     if let Some(prompt) = accepted!(Prompt, check) {
-        _ = prompt.render(&Map::new());
+        _ = prompt.render(&Values::default());
     }
     if let Some(agent) = accepted!(Agent, check_definition) {
-        agent.tools().unwrap();
+        assert_eq!(Agent::default().over(agent.clone()), agent);
     }
     if let Some(workflow) = accepted!(Workflow, check) {
         workflow.steps.iter().for_each(|step| _ = workflow.needs_of(step).unwrap());
         _ = workflow.output(&mut |_| Ok(Value::Null));
     }
-    if let Ok(reference) = Reference::read(json.clone()) {
-        _ = reference.choose();
+    if let Ok(reference) = from_value::<WrittenReference>(json.clone()) {
+        _ = reference.expand().choose();
     }
     if let Some(suite) = from_value::<Suite>(json).ok().filter(|suite| suite.problems().is_empty()) {
         let seen = Observed { text: String::from_utf8_lossy(bytes).into_owned(), ..Observed::default() };
-        suite.cases.iter().for_each(|case| _ = case.expect.over(&suite.expect).score(&seen));
+        suite.cases.iter().for_each(|case| _ = scorers::score(&case.expect.over(&suite.expect), &seen));
     }
 }

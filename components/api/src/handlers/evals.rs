@@ -1,7 +1,7 @@
 //! `/v1/evals`.
 
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::json;
 use whorl_types::common::Caller;
 
 use crate::bindings::whorl::eval::evaluating;
@@ -10,7 +10,7 @@ use crate::page::Paging;
 use crate::reply::Reply;
 use crate::request::Request;
 use crate::trace::Trace;
-use crate::view;
+use crate::{input, view};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -21,20 +21,21 @@ struct History {
 }
 
 pub async fn begin(caller: Caller, request: &Request) -> Result<Reply> {
-    Ok(Reply::json_text(evaluating::begin(caller, Value::Object(request.document()?).to_string()).await?))
+    let order = input::value(request.document()?.into())?;
+    Ok(Reply::ok(&json!(evaluating::begin(caller, order).await?)))
 }
 
 pub async fn advance(id: String, trace: Trace) -> Result<Reply> {
-    let (result, report) = evaluating::advance(trace.caller.clone(), id.clone()).await;
+    let (result, cost) = evaluating::advance(trace.caller.clone(), id.clone()).await;
     let result = result.map_err(ApiError::from);
-    trace
-        .save(json!({"eval_run": id, "usage": view::usage(&report.usage)}), &report.spans, result.as_ref().err())
-        .await;
-    result.map(Reply::json_text)
+
+    let details = json!({"eval_run": id, "usage": view::usage(&cost.usage)});
+    trace.save(details, &cost.spans, result.as_ref().err()).await;
+    Ok(Reply::ok(&json!(result?)))
 }
 
 pub async fn show(caller: Caller, id: String) -> Result<Reply> {
-    Ok(Reply::json_text(evaluating::show(caller.tenant, id).await?))
+    Ok(Reply::ok(&json!(evaluating::show(caller.tenant, id).await?)))
 }
 
 pub async fn delete(caller: Caller, id: String) -> Result<Reply> {
@@ -46,5 +47,6 @@ pub async fn history(caller: Caller, request: &Request) -> Result<Reply> {
     let History { suite, limit, after } = request.query()?;
     let paging = Paging::new(limit, after)?;
     let before = Some(paging.after.clone()).filter(|cursor| !cursor.is_empty());
-    Ok(paging.reply_with(evaluating::history(caller.tenant, suite, before, paging.range().limit).await?))
+    let page = evaluating::history(caller.tenant, suite, before, paging.limit + 1).await?;
+    Ok(paging.reply(page.iter().map(|report| json!(report)).collect()))
 }

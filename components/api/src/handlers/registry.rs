@@ -1,74 +1,137 @@
 //! `/v1/prompts`, `/v1/agents` and `/v1/workflows`.
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
+use whorl_definitions::json::Json;
+use whorl_definitions::registry::{Content, Definition, Kind, Listing, PromptSummary, Rendered, Version};
 use whorl_types::common::Caller;
 
-use crate::bindings::whorl::agents::registry::{self, Kind};
+use crate::bindings::whorl::agents::{registry, resolving};
 use crate::error::{ApiError, Result};
 use crate::page::Paging;
 use crate::reply::Reply;
 use crate::request::Request;
 use crate::routes::{Params, RegistryRoute};
-use crate::view;
+use crate::{input, view};
 
 /// Without a caller, it is the operator who asks.
 pub async fn serve(route: RegistryRoute, caller: Option<Caller>, request: &Request, params: &Params) -> Result<Reply> {
     let owner = caller.as_ref().map(|caller| caller.tenant.clone());
-    let (name, label) = (|| params.name("name"), || params.name("label"));
-    let body = |own: Value| request.document().map(|fields| view::joined(fields.into(), own).to_string());
-    let version = || {
-        let number = params.text("version")?.parse::<u32>().ok().filter(|number| *number > 0);
-        number.ok_or_else(|| ApiError::invalid("the version in the path is a number from 1"))
-    };
-    Ok(Reply::json_text(match route {
-        RegistryRoute::List(kind) => {
-            let paging = Paging::of(request)?;
-            return Ok(
-                paging.reply_with(registry::browse(owner, kind, paging.after.clone(), paging.range().limit).await?)
-            );
-        }
-        RegistryRoute::ListVersions => {
-            let paging = Paging::of(request)?;
-            let after = paging.after_number()?.try_into().unwrap_or(u32::MAX);
-            return Ok(paging.reply_with(registry::versions(owner, name()?, after, paging.range().limit).await?));
-        }
-        RegistryRoute::Get(kind) => registry::get(owner, kind, name()?).await?,
-        RegistryRoute::Save(kind) => registry::save(caller, kind, name()?, body(Value::Null)?).await?,
+    let name = || params.name("name");
+    let label = || params.name("label");
+
+    let shown = match route {
+        RegistryRoute::List(kind) => return list(owner, kind, request).await,
+        RegistryRoute::Get(kind) => show_listing(registry::get(owner, kind, name()?).await?),
+        RegistryRoute::Save(kind) => save(caller, kind, name()?, request.document()?).await?,
         RegistryRoute::Delete(kind) => {
             registry::remove(owner, kind, name()?).await?;
-            view::deleted(&name()?).to_string()
+            view::deleted(&name()?)
         }
-        RegistryRoute::GetVersion => {
-            let number = version()?;
-            let is_it = |json: &String| {
-                serde_json::from_str(json).is_ok_and(|it: Value| it.get("version") == Some(&json!(number)))
-            };
-            let found = registry::versions(owner, name()?, number - 1, 1).await?.pop().filter(is_it);
-            found.ok_or_else(|| ApiError::not_found(format!("this prompt has no version {number}")))?
-        }
+
+        RegistryRoute::ListVersions => return list_versions(owner, name()?, request).await,
+        RegistryRoute::GetVersion => get_version(owner, name()?, version_number(params)?).await?,
         RegistryRoute::PutVersion => {
-            let number = json!(version()?);
-            if request.document()?.get("version").is_some_and(|own| !own.is_null() && *own != number) {
-                return Err(ApiError::invalid("`version` differs from the one in the path"));
-            }
-            registry::save(caller, Kind::Prompt, name()?, body(json!({"version": number}))?).await?
+            let document = numbered(request.document()?, version_number(params)?)?;
+            save(caller, Kind::Prompt, name()?, document).await?
         }
-        RegistryRoute::SetLabel => registry::set_label(caller, name()?, label()?, body(Value::Null)?).await?,
-        RegistryRoute::RollBack => registry::roll_back(caller, name()?, label()?).await?,
+
+        RegistryRoute::SetLabel => {
+            let change = input::value(request.document()?.into())?;
+            json!(registry::set_label(caller, name()?, label()?, change).await?)
+        }
+        RegistryRoute::RollBack => json!(registry::roll_back(caller, name()?, label()?).await?),
         RegistryRoute::DeleteLabel => {
             registry::remove_label(owner, name()?, label()?).await?;
-            view::deleted(&label()?).to_string()
+            view::deleted(&label()?)
         }
-        RegistryRoute::Render => {
-            let rendered = registry::render(owner, body(json!({"name": name()?}))?).await?;
-            let shown = json!({
-                "role": if rendered.is_from_user { "user" } else { "system" },
-                "text": rendered.text,
-                "model": rendered.model,
-                "temperature": rendered.temperature,
-                "max_tokens": rendered.max_tokens,
-            });
-            view::joined(view::prompt(&rendered.label), shown).to_string()
-        }
+
+        RegistryRoute::Render => render(owner, name()?, request.document()?).await?,
+    };
+    Ok(Reply::ok(&shown))
+}
+
+async fn list(owner: Option<String>, kind: Kind, request: &Request) -> Result<Reply> {
+    let paging = Paging::of(request)?;
+    let page = registry::browse(owner, kind, paging.after.clone(), paging.limit + 1).await?;
+    Ok(paging.reply(page.into_iter().map(show_listing).collect()))
+}
+
+async fn save(caller: Option<Caller>, kind: Kind, name: String, document: Map<String, Value>) -> Result<Value> {
+    let document = Value::Object(document);
+    let as_written = Json::from(&document);
+    let definition = match kind {
+        Kind::Agent => Definition::Agent(input::value(document)?),
+        Kind::Workflow => Definition::Workflow(input::value(document)?),
+        Kind::Prompt => return Ok(show_version(registry::add_version(caller, name, input::value(document)?).await?)),
+    };
+    Ok(show_listing(registry::save(caller, name, definition, as_written).await?))
+}
+
+async fn list_versions(owner: Option<String>, name: String, request: &Request) -> Result<Reply> {
+    let paging = Paging::of(request)?;
+    let after = paging.after_number()?.try_into().unwrap_or(u32::MAX);
+    let page = registry::versions(owner, name, after, paging.limit + 1).await?;
+    Ok(paging.reply(page.into_iter().map(show_version).collect()))
+}
+
+async fn get_version(owner: Option<String>, name: String, number: u32) -> Result<Value> {
+    match registry::versions(owner, name, number - 1, 1).await?.pop() {
+        Some(version) if version.number == number => Ok(show_version(version)),
+        _ => Err(ApiError::not_found(format!("this prompt has no version {number}"))),
+    }
+}
+
+fn version_number(params: &Params) -> Result<u32> {
+    match params.text("version")?.parse() {
+        Ok(number @ 1..) => Ok(number),
+        _ => Err(ApiError::invalid("the version in the path is a number from 1")),
+    }
+}
+
+/// A prompt with the version that its path gives it.
+fn numbered(mut prompt: Map<String, Value>, number: u32) -> Result<Map<String, Value>> {
+    match prompt.insert("version".into(), number.into()) {
+        Some(own) if !own.is_null() && own != number => Err(ApiError::invalid("`version` differs from the one in the path")),
+        _ => Ok(prompt),
+    }
+}
+
+async fn render(owner: Option<String>, name: String, mut reference: Map<String, Value>) -> Result<Value> {
+    reference.insert("name".into(), name.into());
+    let reference = whorl_definitions::from_value(reference.into()).map_err(|it| it.within("`prompt`"))?;
+    let Rendered { name, version, arm, role, text, model, temperature, max_tokens } =
+        resolving::render(owner, reference).await?;
+    Ok(json!({
+        "name": name,
+        "version": version,
+        "arm": arm,
+        "role": role,
+        "text": text,
+        "model": model,
+        "temperature": temperature,
+        "max_tokens": max_tokens,
     }))
+}
+
+fn show_listing(Listing { name, is_inherited, content }: Listing) -> Value {
+    let shown = match content {
+        Content::Prompt(PromptSummary { latest, labels }) => {
+            let labels: Value = labels.into_iter().map(|(name, it)| (name, json!(it))).collect();
+            json!({"latest": latest, "labels": labels})
+        }
+        Content::AsWritten(document) => without_nulls(document.value()),
+    };
+    view::joined(shown, json!({"id": name, "name": name, "inherited": is_inherited}))
+}
+
+fn without_nulls(mut document: Value) -> Value {
+    if let Some(fields) = document.as_object_mut() {
+        fields.retain(|_, value| !value.is_null());
+    }
+    document
+}
+
+fn show_version(Version { number, created_at, prompt }: Version) -> Value {
+    let own = json!({"id": number.to_string(), "created_at": view::time(created_at)});
+    view::joined(json!(prompt), own)
 }

@@ -1,12 +1,18 @@
 //! Runs of agents and workflows, as one JSON reply or as events.
 
+use serde::Deserialize;
 use serde_json::{Value, json};
+use whorl_definitions::event::Event;
+use whorl_definitions::from_value;
+use whorl_definitions::order::{ClientResult, Order, Resumption};
+use whorl_definitions::state::{Ending, WorkState};
 use whorl_guest::streams::Source;
 use whorl_protocol::sse::Frame;
 use whorl_types::Error;
 use whorl_types::common::Caller;
 
-use crate::bindings::whorl::agents::running::{self, Ending, Order, Run};
+use crate::bindings::whorl::agents::running::{self, Run};
+use crate::bindings::whorl::agents::stored_runs;
 use crate::error::{ApiError, Result};
 use crate::events::Stop;
 use crate::reply::Reply;
@@ -14,22 +20,52 @@ use crate::request::Request;
 use crate::trace::Trace;
 use crate::{input, view};
 
-pub async fn start(order: impl FnOnce(String) -> Order, request: &Request, mut trace: Trace) -> Result<Reply> {
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct ResumeBody {
+    #[serde(default)]
+    results: Vec<ClientResult>,
+}
+
+pub async fn agent(request: &Request, trace: Trace) -> Result<Reply> {
+    start(request, trace, &|body| from_value(body).map(Order::Agent)).await
+}
+
+pub async fn workflow(request: &Request, trace: Trace) -> Result<Reply> {
+    start(request, trace, &|body| from_value(body).map(Order::Workflow)).await
+}
+
+pub async fn resume(id: String, request: &Request, trace: Trace) -> Result<Reply> {
+    let read_order = |body| {
+        let ResumeBody { results } = from_value(body)?;
+        Ok(Order::Resume(Resumption { run_id: id.clone(), results }))
+    };
+    start(request, trace, &read_order).await
+}
+
+async fn start(request: &Request, mut trace: Trace, read_order: &dyn Fn(Value) -> whorl_definitions::Result<Order>) -> Result<Reply> {
     let mut body = request.document()?;
     body.shift_remove("user");
-    let streamed: Option<bool> = input::value(body.shift_remove("stream").unwrap_or_default())?;
+    let stream: Option<bool> = input::value(body.shift_remove("stream").unwrap_or_default())?;
+    let is_streamed = stream == Some(true);
+
     let (stop, signal) = Stop::new();
-    let started = running::start(trace.caller.clone(), order(Value::Object(body).to_string()), Some(signal)).await;
+    let started = match read_order(body.into()) {
+        Ok(order) => running::start(trace.caller.clone(), order, Some(signal)).await,
+        Err(invalid) => Err(invalid.into()),
+    };
     let Run { id, events, ending } = trace.unless_refused(started).await?;
-    let (mut events, header) = (Source::from(events), id.clone());
+    let header = id.clone();
+
     // The status waits for the first event, so that a refusal of the first call is a plain error.
-    let mut next = events.next().await;
-    let reply = if streamed == Some(true) && next.is_some() {
+    let mut events = Source::from(events);
+    let mut next = next_frames(&mut events).await;
+    let reply = if is_streamed && next.is_some() {
         Reply::events(stop, async move |sink| {
-            while let Some(bytes) = next {
-                trace.add_reply(&bytes);
-                sink.send(bytes).await;
-                next = sink.pinging(events.next()).await;
+            while let Some(frames) = next {
+                trace.add_reply(&frames);
+                sink.send(frames).await;
+                next = sink.pinging(next_frames(&mut events)).await;
             }
             match conclude(trace, &id, sink.pinging(ending.into_future()).await).await {
                 Ok(result) => Ok(Frame::named("done", &result).to_string()),
@@ -37,45 +73,67 @@ pub async fn start(order: impl FnOnce(String) -> Order, request: &Request, mut t
             }
         })
     } else {
-        while let Some(bytes) = next {
-            trace.add_reply(&bytes);
-            next = events.next().await;
+        while let Some(frames) = next {
+            trace.add_reply(&frames);
+            next = next_frames(&mut events).await;
         }
-        match conclude(trace, &id, ending.await).await? {
-            result if streamed == Some(true) => {
-                Reply::events(stop, async move |_| Ok(Frame::named("done", &result).to_string()))
-            }
-            result => Reply::ok(&result),
+        let result = conclude(trace, &id, ending.await).await?;
+        if is_streamed {
+            Reply::events(stop, async move |_| Ok(Frame::named("done", &result).to_string()))
+        } else {
+            Reply::ok(&result)
         }
     };
     Ok(reply.header("x-whorl-run-id", header))
 }
 
-async fn conclude(mut trace: Trace, id: &str, Ending { result, is_private, prompt, report }: Ending) -> Result<Value> {
+/// The events that are ready, as server-sent events.
+async fn next_frames(events: &mut Source<Event>) -> Option<Vec<u8>> {
+    let frame = |event: &Event| Frame::named(event.kind.name(), &json!(event)).to_string();
+    Some(events.next().await?.iter().map(frame).collect::<String>().into_bytes())
+}
+
+/// Saves the trace, and makes the reply or the error.
+async fn conclude(mut trace: Trace, id: &str, ending: Ending) -> Result<Value> {
+    let Ending { result, is_private, prompt, report } = ending;
     if is_private {
         trace.drop_texts();
     }
     trace.caller.prompt = prompt;
-    trace.rest_on(report.sources.clone());
-    let told = json!({"run_id": id, "usage": view::usage(&report.usage), "warnings": report.warnings});
-    let failure = |error: Error| {
+    trace.rest_on(report.sources);
+
+    let usage = view::usage(&report.usage);
+    let result = result.map_err(|error: Error| {
         let is_retryable = error.is_retryable();
-        let error = ApiError::from(error).detail("retryable", is_retryable).detail("run_id", id);
-        error.detail("usage", view::usage(&report.usage)).detail("warnings", report.warnings.clone())
+        ApiError::from(error)
+            .detail("retryable", is_retryable)
+            .detail("run_id", id)
+            .detail("usage", usage.clone())
+            .detail("warnings", report.warnings.clone())
+    });
+    let model = match result.as_ref().map(|run| &run.work) {
+        Ok(WorkState::Agent(agent)) => Some(&agent.model),
+        Ok(WorkState::Workflow(_)) | Err(_) => None,
     };
-    let result = result.map(|json| serde_json::from_str::<Value>(&json).unwrap_or_default()).map_err(failure);
-    let model = json!({"model": result.as_ref().ok().and_then(|result| result.get("model"))});
-    trace.save(view::joined(model, told.clone()), &report.spans, result.as_ref().err()).await;
-    let own = json!({"prompt": trace.caller.prompt.as_deref().map(view::prompt), "trace_id": trace.caller.trace_id});
-    Ok([told, own].into_iter().fold(result?, view::joined))
+    let details = json!({"model": model, "run_id": id, "usage": usage, "warnings": report.warnings});
+    trace.save(details, &report.spans, result.as_ref().err()).await;
+
+    let own = json!({
+        "run_id": id,
+        "usage": usage,
+        "warnings": report.warnings,
+        "prompt": trace.caller.prompt.as_deref().map(view::prompt),
+        "trace_id": trace.caller.trace_id,
+    });
+    Ok(view::joined(json!(result?), own))
 }
 
 pub async fn show(caller: Caller, id: String) -> Result<Reply> {
-    let shown = serde_json::from_str(&running::show(caller, id.clone()).await?).unwrap_or_default();
-    Ok(Reply::ok(&view::joined(json!({"run_id": id}), shown)))
+    let run = stored_runs::show(caller, id.clone()).await?;
+    Ok(Reply::ok(&view::joined(json!({"run_id": id}), json!(run))))
 }
 
 pub async fn delete(caller: Caller, id: String) -> Result<Reply> {
-    running::remove(caller, id.clone()).await?;
+    stored_runs::remove(caller, id.clone()).await?;
     Ok(Reply::ok(&view::deleted(&id)))
 }

@@ -1,7 +1,7 @@
 use super::*;
 
 fn results(runs: u32, passes: &[(&str, u32)]) -> Results {
-    passes.iter().map(|(id, passed)| ((*id).to_owned(), Record { passed: *passed, runs })).collect()
+    passes.iter().map(|(id, passed)| ((*id).to_owned(), Tally { passed: *passed, runs })).collect()
 }
 
 fn judge(before: Results, now: &Results) -> Gate {
@@ -23,7 +23,7 @@ fn a_run_meets_the_baseline_that_is_made_of_it_unless_nothing_has_passed() {
     for count in 1..40 {
         for passed in 0..=count {
             let run: Results =
-                (0..count).map(|at| (at.to_string(), Record { passed: (at < passed).into(), runs: 1 })).collect();
+                (0..count).map(|at| (at.to_string(), Tally { passed: (at < passed).into(), runs: 1 })).collect();
             assert_eq!(judge(run.clone(), &run).passed, passed > 0, "{passed} of {count}");
         }
     }
@@ -36,17 +36,17 @@ fn a_case_that_always_passed_and_never_does_fails_among_noisy_ones() {
     assert!(!judge(before, &results(5, &[("a", 0), ("b", 5), ("c", 5)])).passed);
 }
 
-/// How often the gate fails, over seeded pairs of runs. A third of the cases always pass, and the rest do with a
-/// chance from 0.3 to 1. `drop` lowers every chance.
+/// How often the gate fails, over seeded pairs of runs. A third of the cases always pass, and the
+/// rest do with a chance from 0.3 to 1. `drop` lowers every chance.
 fn failure_rate(cases: usize, runs: u32, drop: f64) -> f64 {
     const TRIALS: u32 = 2000;
     let mut random = fastrand::Rng::with_seed(7);
     let mut trial = || {
         let chances: Vec<_> = (0..cases).map(|at| if at % 3 == 0 { 1.0 } else { 0.3 + 0.7 * random.f64() }).collect();
         let mut run = |drop: f64| -> Results {
-            let mut record =
-                |chance: f64| Record { passed: (0..runs).filter(|_| random.f64() < chance).count() as u32, runs };
-            chances.iter().enumerate().map(|(at, chance)| (at.to_string(), record(chance - drop))).collect()
+            let mut tally =
+                |chance: f64| Tally { passed: (0..runs).filter(|_| random.f64() < chance).count() as u32, runs };
+            chances.iter().enumerate().map(|(at, chance)| (at.to_string(), tally(chance - drop))).collect()
         };
         !judge(run(0.0), &run(drop)).passed
     };

@@ -6,7 +6,8 @@ use std::path::Path;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde_json::{Map, Value, json};
 use whorl_definitions::variables::as_text;
-use whorl_evals::suite::{Case, Labels};
+use whorl_evals::retrieval::Relevance;
+use whorl_evals::suite::Case;
 
 use crate::sheet::{Row, Sheet};
 use crate::{numbers, text_file};
@@ -99,15 +100,15 @@ pub fn beir(queries: &Path, qrels: &Path) -> Result<Placed> {
         let cell = |name| cells.get(name).copied().with_context(|| format!("it has no `{name}`"));
         Ok((cell("query-id")?, cell("corpus-id")?, cell("score")?.parse().context("`score` is no whole number")?))
     };
-    let mut labels = BTreeMap::<&str, Labels>::new();
+    let mut labels = BTreeMap::<&str, BTreeMap<String, i32>>::new();
     for (_, (query, document, grade)) in gather(qrels, sheet.rows.iter().map(|row| (row.line, judgement(row))))? {
-        labels.entry(query).or_default().0.insert(document.to_owned(), grade);
+        labels.entry(query).or_default().insert(document.to_owned(), grade);
     }
-    labels.retain(|_, labels| labels.0.values().any(|grade| *grade > 0));
+    labels.retain(|_, labels| labels.values().any(|grade| *grade > 0));
     let query = |fields: Map<String, Value>| {
         let field = |name| fields.get(name).map(as_text).with_context(|| format!("it has no `{name}`"));
         let id = field("_id")?;
-        Ok(Case { input: Some(field("text")?), relevant: labels.get(id.as_str()).cloned(), id, ..Case::default() })
+        Ok(Case { input: Some(field("text")?), relevant: labels.get(id.as_str()).cloned().map(Relevance::from), id, ..Case::default() })
     };
     let mut cases = gather(queries, json_lines(&text(queries)?).map(|(line, fields)| (line, fields.and_then(query))))?;
     cases.retain(|(_, case)| case.relevant.is_some());

@@ -5,7 +5,7 @@ use reqwest::Method;
 use serde_json::{Value, json};
 use whorl_definitions::variables::as_text;
 use whorl_evals::expect::{Expect, Judge};
-use whorl_evals::suite::{Case, Speaker, Turn};
+use whorl_evals::suite::{Case, Speaker, Message};
 use whorl_protocol::sse::Frame;
 
 use crate::client::{Client, events};
@@ -31,7 +31,7 @@ pub fn print(client: &Client, trace_id: &str, as_json: bool) -> Result<()> {
         id: format!("trace-{trace_id}"),
         input,
         history,
-        variables: given.unwrap_or_default(),
+        variables: given.unwrap_or_default().into(),
         relevant: None,
         expect,
     };
@@ -39,12 +39,12 @@ pub fn print(client: &Client, trace_id: &str, as_json: bool) -> Result<()> {
     Ok(())
 }
 
-fn turns(field: &Value) -> Vec<Turn> {
+fn turns(field: &Value) -> Vec<Message> {
     let turn = |item: &Value| match item.get("role") {
         Some(role) => {
-            Some(Turn { role: serde_json::from_value(role.clone()).ok()?, content: content(item.get("content")?) })
+            Some(Message { role: serde_json::from_value(role.clone()).ok()?, content: content(item.get("content")?) })
         }
-        None => Some(Turn { role: Speaker::User, content: content(item) }),
+        None => Some(Message { role: Speaker::User, content: content(item) }),
     };
     let items = field.as_array().map_or(std::slice::from_ref(field), Vec::as_slice);
     items.iter().filter_map(turn).filter(|turn| !turn.content.is_empty()).collect()

@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use serde::Deserialize;
 use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{self, MapAccess, SeqAccess, Visitor};
-use serde_json::{Value, json};
+use whorl_definitions::reference::{Reference, WrittenReference};
 use whorl_evals::suite::{Case, Place, Suite};
 
 use super::case_files;
@@ -42,11 +42,11 @@ pub fn suite(path: &Path, model: Option<String>, prompt: Option<String>) -> Resu
     suite.target.model = model.or(suite.target.model);
     if let Some(short) = prompt {
         suite.target.instructions = None;
-        suite.target.prompt = Some(in_place_of(short, suite.target.prompt.take())?);
+        suite.target.prompt = Some(in_place_of(short, suite.target.prompt.take()));
     }
     let place = |place: Place| match place {
-        Place::Field(field) => file.place(&[field]),
-        Place::Case(at) => places.get(at).cloned().unwrap_or_else(|| file.place(&["cases", &at.to_string()])),
+        Place::Field(field) => file.place(field, None),
+        Place::Case(at) => places.get(at).cloned().unwrap_or_else(|| file.place("cases", Some(at))),
     };
     let problems = suite.problems().into_iter().take(SHOWN_PROBLEMS);
     let problems: Vec<_> = problems.map(|(at, problem)| format!("{}: {}", place(at), problem.0)).collect();
@@ -55,11 +55,9 @@ pub fn suite(path: &Path, model: Option<String>, prompt: Option<String>) -> Resu
 }
 
 /// Keeps the variables that the suite gives its own prompt.
-fn in_place_of(short: String, own: Option<Value>) -> Result<Value> {
-    let mut reference =
-        whorl_definitions::reference::Reference::read(short.into()).map_err(|it| anyhow::anyhow!(it.0))?;
-    reference.variables = own.and_then(|own| own.get("variables")?.as_object().cloned()).unwrap_or_default();
-    Ok(json!(reference))
+fn in_place_of(short: String, own: Option<WrittenReference>) -> WrittenReference {
+    let variables = own.map(|own| own.expand().variables).unwrap_or_default();
+    WrittenReference::Full(Reference { variables, ..WrittenReference::Short(short).expand() })
 }
 
 /// An untagged enum would lose the line of an error within a case.

@@ -173,8 +173,8 @@ fn finish(client: &Client, id: &str) -> Result<Report> {
         let slice = client.call(Method::POST, &["v1", "evals", id, "advance"], None);
         let slice: Report =
             serde_json::from_value(slice.with_context(|| format!("the run has stopped; go on with --resume {id}"))?)?;
-        progress.set_length(slice.total as u64);
-        progress.set_position(slice.done as u64);
+        progress.set_length(slice.total.into());
+        progress.set_position(slice.done.into());
         if slice.gate.is_some() {
             progress.finish_and_clear();
             return Ok(serde_json::from_value(client.call(Method::GET, &["v1", "evals", id], None)?)?);

@@ -6,7 +6,8 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use quick_junit::{NonSuccessKind, Property, TestCase, TestCaseStatus, TestSuite};
-use whorl_evals::report::{CaseReport, Report, Verdict};
+use whorl_evals::report::{CaseReport, Report};
+use whorl_evals::score::Verdict;
 
 use super::show;
 use crate::table::field;

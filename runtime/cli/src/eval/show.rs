@@ -1,8 +1,10 @@
 //! Runs in the terminal.
 
 use serde_json::{Value, json};
-use whorl_evals::gate::{Gate, Record};
-use whorl_evals::report::{Report, Summary, Verdict};
+use whorl_evals::gate::Gate;
+use whorl_evals::report::{Report, Summary};
+use whorl_evals::score::Verdict;
+use whorl_evals::statistics::Tally;
 use whorl_types::Usd;
 
 use crate::table::{self, printable};
@@ -11,27 +13,27 @@ fn percent(share: f64) -> String {
     format!("{:.1}%", 100.0 * share)
 }
 
-pub fn dollars(cost: Option<Usd>) -> String {
-    cost.map_or("unpriced".into(), |cost| format!("${cost}"))
+pub fn dollars(cost: Option<u64>) -> String {
+    cost.map_or("unpriced".into(), |cost| format!("${}", Usd(cost)))
 }
 
-fn record(record: Option<Record>) -> Option<String> {
-    record.map(|Record { passed, runs }| format!("{passed}/{runs}"))
+fn tally(tally: Option<Tally>) -> Option<String> {
+    tally.map(|Tally { passed, runs }| format!("{passed}/{runs}"))
 }
 
 /// One row for each case that has not always passed, or has changed since the baseline.
 pub fn notable(report: &Report) -> Vec<Value> {
     let changes = report.gate.as_ref().map_or(&[][..], |gate| &gate.changes);
-    let row = |id: &str, now: Option<Record>, why: String| {
+    let row = |id: &str, now: Option<Tally>, why: String| {
         let change = changes.iter().find(|change| change.id == id);
-        let (kind, before) = (change.map(|it| it.kind), change.and_then(|it| record(it.before)));
+        let (kind, before) = (change.map(|it| it.kind), change.and_then(|it| tally(it.before)));
         (change.is_some() || !why.is_empty())
-            .then(|| json!({"case": id, "passed": record(now), "before": before, "change": kind, "why": why}))
+            .then(|| json!({"case": id, "passed": tally(now), "before": before, "change": kind, "why": why}))
     };
     let cases = report.cases.iter().filter_map(|case| {
         let ungraded = case.reasons(Verdict::Ungraded).into_iter().map(|reason| format!("not graded: {reason}"));
         let why: Vec<_> = case.reasons(Verdict::Failed).into_iter().chain(ungraded).collect();
-        row(&case.id, Some(case.record()), format!("{:.200}", why.join("; ").replace('\n', " ")))
+        row(&case.id, Some(case.tally()), format!("{:.200}", why.join("; ").replace('\n', " ")))
     });
     cases
         .chain(changes.iter().filter(|it| it.now.is_none()).filter_map(|it| row(&it.id, None, String::new())))
@@ -109,9 +111,9 @@ pub fn side_by_side(reports: &[Report]) {
         figure("p95 latency", |it| format!("{} ms", it.p95_latency_ms)),
     ];
     for (at, case) in reports.first().into_iter().flat_map(|first| first.cases.iter().enumerate()) {
-        let own = |report: &Report| Some(report.cases.get(at)?.record());
-        if reports.iter().any(|report| own(report) != Some(case.record())) {
-            rows.push(row(&format!("case {}", case.id), &|report| record(own(report))));
+        let own = |report: &Report| Some(report.cases.get(at)?.tally());
+        if reports.iter().any(|report| own(report) != Some(case.tally())) {
+            rows.push(row(&format!("case {}", case.id), &|report| tally(own(report))));
         }
     }
     table::print(&rows);
