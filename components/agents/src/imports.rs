@@ -6,19 +6,21 @@ use async_trait::async_trait;
 use whorl_guest::streams::Source as Stream;
 use whorl_guest::{MODELS, StopRelay, WASI};
 use whorl_orchestration::ports::{
-    Authority, CheckpointKind, CheckpointStore, Connection, DefinitionKind, DefinitionStore, Documents, Offer,
+    Authority, CheckpointKind, CheckpointStore, DefinitionKind, DefinitionStore, Documents,
     Screening, ToolServers,
 };
 use whorl_orchestration::{Owner, Ports};
 use whorl_ports::leases::Leases;
 use whorl_ports::models::Stop;
-use whorl_types::Error;
+use whorl_types::Result;
 use whorl_types::answers::Evidence;
 use whorl_types::common::{Caller, Report, Source};
 use whorl_types::documents::{Hit, Query, Receipt};
-use whorl_types::entries::{Entry, KeyRange, Lease, LeaseChange, Precondition};
+use whorl_types::leases::{Lease, LeaseChange};
+use whorl_types::records::{Entry, Range, Condition};
 use whorl_types::guardrails::Stage;
 use whorl_types::questions::{Ending, Question};
+use whorl_types::routing::{Connection, Offer};
 use whorl_types::settings::Settings;
 
 use crate::bindings::whorl::gateway::tools;
@@ -28,8 +30,6 @@ use crate::bindings::whorl::moderation::screening;
 use crate::bindings::whorl::store::{authority, definitions, runs};
 use crate::bindings::whorl::vault::{config, run_sealing};
 use crate::bindings::wit_stream;
-
-pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 pub async fn ports() -> Result<Ports> {
     static SETTINGS: OnceLock<Settings> = OnceLock::new();
@@ -72,12 +72,12 @@ impl DefinitionStore for Imports {
         definitions::get(tenant(owner), kind.into(), key.into()).await
     }
 
-    async fn scan(&self, owner: Owner<'_>, kind: DefinitionKind, range: KeyRange) -> Result<Vec<(String, Vec<u8>)>> {
+    async fn scan(&self, owner: Owner<'_>, kind: DefinitionKind, range: Range) -> Result<Vec<(String, Vec<u8>)>> {
         definitions::scan(tenant(owner), kind.into(), range).await
     }
 
-    async fn put(&self, owner: Owner<'_>, kind: DefinitionKind, entry: Entry, precondition: Precondition) -> Result<bool> {
-        definitions::put(tenant(owner), kind.into(), entry, precondition).await
+    async fn put(&self, owner: Owner<'_>, kind: DefinitionKind, entry: Entry, condition: Condition) -> Result<bool> {
+        definitions::put(tenant(owner), kind.into(), entry, condition).await
     }
 
     async fn remove(&self, owner: Owner<'_>, kind: DefinitionKind, key: &str) -> Result<bool> {
@@ -104,8 +104,8 @@ impl CheckpointStore for Imports {
         runs::get(tenant.into(), kind.into(), key.into()).await
     }
 
-    async fn put(&self, tenant: &str, kind: CheckpointKind, entry: Entry, precondition: Precondition) -> Result<bool> {
-        runs::put(tenant.into(), kind.into(), entry, precondition).await
+    async fn put(&self, tenant: &str, kind: CheckpointKind, entry: Entry, condition: Condition) -> Result<bool> {
+        runs::put(tenant.into(), kind.into(), entry, condition).await
     }
 
     async fn remove(&self, tenant: &str, run: &str, steps_prefix: &str) -> Result<()> {
@@ -131,26 +131,18 @@ impl Authority for Imports {
     }
 }
 
-impl From<Connection> for tools::Connection {
-    fn from(Connection { server, headers }: Connection) -> Self {
-        Self { server, headers }
-    }
-}
-
 #[async_trait(?Send)]
 impl ToolServers for Imports {
     async fn connect(&self, caller: Caller, server: &str) -> Result<(Connection, Vec<Offer>)> {
-        let (tools::Connection { server, headers }, offers) = tools::connect(caller, server.into()).await?;
-        let offer = |tools::Offer { name, description, parameters }| Offer { name, description, parameters };
-        Ok((Connection { server, headers }, offers.into_iter().map(offer).collect()))
+        tools::connect(caller, server.into()).await
     }
 
     async fn call(&self, caller: Caller, connection: Connection, tool: &str, arguments: String) -> Result<String, String> {
-        tools::call(caller, connection.into(), tool.into(), arguments).await
+        tools::call(caller, connection, tool.into(), arguments).await
     }
 
     async fn disconnect(&self, caller: Caller, connection: Connection) {
-        tools::disconnect(caller, connection.into()).await;
+        tools::disconnect(caller, connection).await;
     }
 }
 

@@ -7,7 +7,8 @@ whorl_types::bindings!("whorl:eval/eval", {
     "whorl:types/answers@0.1.0": answers,
     "whorl:types/calls@0.1.0": calls,
     "whorl:types/questions@0.1.0": questions,
-    "whorl:types/entries@0.1.0": entries,
+    "whorl:types/records@0.1.0": records,
+    "whorl:types/leases@0.1.0": leases,
 }, {
     "whorl:types/definitions@0.1.0": whorl_definitions::wit,
     "whorl:types/runs@0.1.0": whorl_definitions::wit,

@@ -8,10 +8,11 @@ use whorl_evals::runner::ports::{Agents, Answer, Authority, Documents, Ports, Re
 use whorl_guest::streams::Source;
 use whorl_guest::{MODELS, WASI};
 use whorl_ports::leases::Leases;
-use whorl_types::Error;
+use whorl_types::Result;
 use whorl_types::common::{Caller, Report};
 use whorl_types::documents::{Hit, Query};
-use whorl_types::entries::{Entry, KeyRange, Lease, LeaseChange};
+use whorl_types::leases::{Lease, LeaseChange};
+use whorl_types::records::{Entry, Range};
 use whorl_types::questions::Question;
 use whorl_types::settings::Settings;
 
@@ -21,8 +22,6 @@ use crate::bindings::whorl::memory::retrieval;
 use crate::bindings::whorl::store::{authority, eval_runs};
 use crate::bindings::whorl::vault::config;
 use crate::bindings::wit_stream;
-
-pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 pub async fn ports() -> Result<Ports> {
     static SETTINGS: OnceLock<Settings> = OnceLock::new();
@@ -56,7 +55,7 @@ impl RunStore for Imports {
         eval_runs::get(tenant.into(), kind.into(), keys).await
     }
 
-    async fn scan(&self, tenant: &str, kind: RecordKind, range: KeyRange) -> Result<Vec<(String, Vec<u8>)>> {
+    async fn scan(&self, tenant: &str, kind: RecordKind, range: Range) -> Result<Vec<(String, Vec<u8>)>> {
         eval_runs::scan(tenant.into(), kind.into(), range).await
     }
 

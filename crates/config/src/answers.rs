@@ -5,7 +5,7 @@ use std::num::NonZeroU32;
 use serde::Deserialize;
 use whorl_types::settings::{self, Checker, Policy};
 
-use crate::ConfigError;
+use crate::error::ConfigError;
 
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]

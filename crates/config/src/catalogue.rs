@@ -9,6 +9,7 @@ use whorl_types::settings::{Feature, ProviderKind, Reasoning};
 use crate::file::Lack;
 use crate::price::Price;
 
+/// The preset of one `kind` of provider.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Vendor {
@@ -65,9 +66,10 @@ fn compatible() -> ProviderKind {
     ProviderKind::OpenaiCompat
 }
 
+/// A model as its maker lists it.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct Known {
+pub(crate) struct KnownModel {
     pub price: Price,
     #[serde(default)]
     pub lacks: Vec<Lack>,
@@ -82,17 +84,18 @@ pub(crate) static VENDORS: LazyLock<BTreeMap<String, Vendor>> =
 static FIELDS: LazyLock<BTreeMap<String, Vec<String>>> =
     LazyLock::new(|| toml::from_str(include_str!("../data/fields.toml")).unwrap_or_default());
 
-static MODELS: LazyLock<BTreeMap<String, BTreeMap<String, Known>>> =
+static MODELS: LazyLock<BTreeMap<String, BTreeMap<String, KnownModel>>> =
     LazyLock::new(|| toml::from_str(include_str!("../data/models.toml")).unwrap_or_default());
 
 /// A model by its name or by a dated snapshot's, with the vendor that makes it.
-pub(crate) fn model(upstream: &str) -> Option<(&'static str, &'static Known)> {
+pub(crate) fn model(upstream: &str) -> Option<(&'static str, &'static KnownModel)> {
     let is_snapshot = |rest: &str| rest.starts_with("-20") && rest.bytes().all(|b| b.is_ascii_digit() || b == b'-');
     let is_it = |name: &str| upstream.strip_prefix(name).is_some_and(|rest| rest.is_empty() || is_snapshot(rest));
     MODELS.iter().find_map(|(vendor, models)| Some((vendor.as_str(), models.iter().find(|(name, _)| is_it(name))?.1)))
 }
 
-/// For a model that is not in the table: Claude from 4.7 and OpenAI's reasoning models take no temperature.
+/// What the name of a model that is not in the table says that it lacks. Claude from 4.7 and
+/// OpenAI's reasoning models take no temperature.
 pub(crate) fn lacks_by_name(upstream: &str) -> Option<Feature> {
     let name = upstream.rsplit('/').next().unwrap_or(upstream);
     let parts: Vec<&str> = name.split(['-', '.']).collect();

@@ -3,8 +3,7 @@
 use serde::Deserialize;
 use url::{Host, Url};
 
-use crate::ConfigError;
-use crate::credentials::ADVICE;
+use crate::error::{ADVICE, ConfigError};
 
 /// A URL that holds no credential.
 #[derive(Deserialize)]
@@ -18,11 +17,13 @@ pub(crate) struct Address {
 impl Address {
     /// A key goes only to https or loopback. Without one, plain http needs the operator's word.
     pub fn url(&self, key: &str, has_secret: bool, allow_http: Option<bool>) -> Result<&str, ConfigError> {
-        let problem = match allow_http {
-            _ if !self.is_exposed => return Ok(&self.url),
-            Some(true) if !has_secret => return Ok(&self.url),
-            Some(true) => "`allow_http` is for an endpoint without a `secret`, which would travel in the clear",
-            _ => {
+        let problem = match (self.is_exposed, allow_http, has_secret) {
+            (false, _, _) | (true, Some(true), false) => return Ok(&self.url),
+            (true, Some(true), true) => {
+                "`allow_http` is for an endpoint without a `secret`, \
+                 which would travel in the clear"
+            }
+            (true, Some(false) | None, _) => {
                 "it must start with https://, or with http:// for loopback; \
                  inside a cluster, one without a key may set `allow_http`"
             }
@@ -36,9 +37,14 @@ impl TryFrom<String> for Address {
 
     fn try_from(text: String) -> Result<Self, String> {
         let url = Url::parse(text.trim()).map_err(|error| format!("the endpoint is not a URL: {error}"))?;
-        if !url.username().is_empty() || url.password().is_some() || url.query().is_some() || url.fragment().is_some() {
-            return Err(format!("the endpoint has a user, query or fragment, which could hold a credential: {ADVICE}"));
+        let has_user = !url.username().is_empty() || url.password().is_some();
+        if has_user || url.query().is_some() || url.fragment().is_some() {
+            return Err(format!(
+                "the endpoint has a user, query or fragment, \
+                 which could hold a credential: {ADVICE}"
+            ));
         }
+
         let loopback = match url.host() {
             Some(Host::Domain(name)) => name == "localhost",
             Some(Host::Ipv4(address)) => address.is_loopback(),

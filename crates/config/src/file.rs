@@ -8,25 +8,32 @@ use whorl_guardrails::Guardrail;
 use whorl_types::Limits;
 use whorl_types::settings::{Feature, Level};
 
-use crate::ConfigError;
 use crate::answers::Answers;
-use crate::credentials::{self, ADVICE};
 use crate::endpoint::Address;
+use crate::error::{ADVICE, ConfigError};
 use crate::memory::Memory;
+use crate::names::{FieldName, SecretName};
 use crate::price::Price;
+use crate::storage::{BudgetStore, Fleet};
 use crate::tools::Tool;
 
 pub(crate) fn parse(text: &str) -> Result<File, ConfigError> {
-    // Only the message: the error's `Display` would quote the line, whatever it holds.
     toml::from_str(text).map_err(|error| {
+        // Only the message: the error's `Display` would quote the line, whatever it holds.
         let problem = error.message().trim_end();
-        let field = problem.strip_prefix("unknown field `").and_then(|rest| rest.split('`').next());
-        let at = error.span().map_or(0, |span| span.start);
-        match field.filter(|field| ["key", "token", "password"].iter().any(|end| field.ends_with(end))) {
-            Some(field) => ConfigError::at_byte(text, at, format_args!("`{field}` would hold a credential: {ADVICE}")),
-            None => ConfigError::at_byte(text, at, problem),
-        }
+        let problem = match credential_field(problem) {
+            Some(field) => format!("`{field}` would hold a credential: {ADVICE}"),
+            None => problem.to_owned(),
+        };
+        ConfigError::at_byte(text, error.span().map_or(0, |span| span.start), problem)
     })
+}
+
+/// The unknown field that the parser names, if it sounds like a place for a credential. Serde tells
+/// the field only in its message, and this decides nothing but the wording.
+fn credential_field(problem: &str) -> Option<&str> {
+    let (field, _) = problem.strip_prefix("unknown field `")?.split_once('`')?;
+    ["key", "token", "password"].iter().any(|end| field.ends_with(end)).then_some(field)
 }
 
 #[derive(Deserialize)]
@@ -65,20 +72,6 @@ pub(crate) struct File {
     pub webhook: Option<Webhook>,
     pub without_redis: Option<Fleet>,
     pub budgets_in: Option<BudgetStore>,
-}
-
-#[derive(Clone, Copy, PartialEq, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum BudgetStore {
-    KeyValue,
-    Sqlite,
-}
-
-#[derive(Clone, Copy, PartialEq, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Fleet {
-    OneNode,
-    SharedKeyValue,
 }
 
 #[derive(Deserialize)]
@@ -135,6 +128,7 @@ pub(crate) struct Cache {
     pub similarity: Option<f32>,
 }
 
+/// An entry of `lacks`.
 #[derive(Deserialize)]
 #[serde(transparent)]
 pub(crate) struct Lack(#[serde(with = "FeatureName")] pub Feature);
@@ -169,41 +163,4 @@ enum LevelName {
 
 fn info() -> Level {
     Level::Info
-}
-
-#[derive(Deserialize)]
-#[serde(try_from = "String")]
-pub(crate) struct SecretName(pub String);
-
-impl TryFrom<String> for SecretName {
-    type Error = String;
-
-    fn try_from(name: String) -> Result<Self, String> {
-        if matches!(name.as_str(), "admin_token" | "data_key" | "redis_url" | "postgres_url" | "secrets") {
-            Err(format!("`{name}` is Whorl's own secret, and is never sent to a provider"))
-        } else if credentials::is_secret_name(&name) {
-            Ok(Self(name))
-        } else {
-            Err(format!("`secret` takes a name such as `openai_api_key`, and this looks like a credential: {ADVICE}"))
-        }
-    }
-}
-
-/// An entry of `allow_fields`.
-#[derive(Deserialize)]
-#[serde(try_from = "String")]
-pub(crate) struct FieldName(pub String);
-
-impl TryFrom<String> for FieldName {
-    type Error = &'static str;
-
-    fn try_from(name: String) -> Result<Self, Self::Error> {
-        let is_word =
-            |word: &str| !word.is_empty() && word.bytes().all(|b| b.is_ascii_alphanumeric() || b"_-/".contains(&b));
-        if name.strip_prefix("type:").unwrap_or(&name).split('.').all(is_word) {
-            Ok(Self(name))
-        } else {
-            Err("`allow_fields` takes names as a refusal gives them, such as `reasoning.mode` or `type:file_search`")
-        }
-    }
 }

@@ -1,39 +1,34 @@
 //! Whorl's configuration and secrets, checked the same way by the app and by `whorl check`.
+//!
+//! [`load`] parses the operator's TOML, lays it over what Whorl knows of vendors and models, and
+//! gives [`Settings`] in which every default is filled in and every name refers to something.
+//! Credentials stay apart in [`Secrets`]: the settings only name them.
+
+#![warn(missing_docs)]
 
 mod answers;
 mod catalogue;
 mod credentials;
 mod endpoint;
+mod error;
 mod file;
 mod memory;
 mod models;
+mod names;
 mod price;
 mod providers;
 mod resolve;
 mod secret;
 mod secrets;
 mod storage;
+#[cfg(test)]
+mod tests;
 mod tools;
 
+pub use error::ConfigError;
 pub use secret::Secret;
 pub use secrets::{SECRET_VARIABLES, Secrets};
 use whorl_types::settings::Settings;
-
-/// Why the operator's variables cannot be used. It names a line or a key, and never a secret.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct ConfigError(pub String);
-
-impl ConfigError {
-    fn at_key(key: &str, problem: impl std::fmt::Display) -> Self {
-        Self(format!("configuration key `{key}`: {problem}"))
-    }
-
-    fn at_byte(text: &str, byte: usize, problem: impl std::fmt::Display) -> Self {
-        let line = text.bytes().take(byte).filter(|byte| *byte == b'\n').count() + 1;
-        Self(format!("configuration line {line}: {problem}"))
-    }
-}
 
 /// Checks the text of the `config` variable, and that each secret it names is set.
 pub fn load(text: &str, secrets: &Secrets) -> Result<Settings, ConfigError> {
@@ -41,6 +36,3 @@ pub fn load(text: &str, secrets: &Secrets) -> Result<Settings, ConfigError> {
     credentials::refuse_any(text, secrets)?;
     resolve::settings(file::parse(text)?, secrets)
 }
-
-#[cfg(test)]
-mod tests;

@@ -4,7 +4,7 @@ use serde::Deserialize;
 use whorl_types::common::Room;
 use whorl_types::settings::{self, Chunking, Fusion, Reranker};
 
-use crate::ConfigError;
+use crate::error::ConfigError;
 
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -5,8 +5,9 @@ use std::num::NonZeroU32;
 use whorl_types::EXTRACTIVE;
 use whorl_types::settings::Model;
 
+use crate::error::ConfigError;
 use crate::providers::Resolved;
-use crate::{ConfigError, catalogue, file};
+use crate::{catalogue, file};
 
 const MAX_OUTPUT_TOKENS: u32 = 4096;
 
@@ -19,31 +20,32 @@ pub(crate) fn resolve(
     file: &file::File,
     providers: &[Resolved],
 ) -> Result<Model, ConfigError> {
+    let refuse = |field: &str, problem: &str| Err(ConfigError::at_key(&format!("models.{name}{field}"), problem));
     if name == EXTRACTIVE || !name.bytes().all(|b| b.is_ascii_graphic()) {
-        let problem = "a model's name is ASCII without spaces, and `extractive` belongs to the built-in model";
-        return Err(ConfigError::at_key(&format!("models.{name}"), problem));
+        let problem = "a model's name is ASCII without spaces, \
+                       and `extractive` belongs to the built-in model";
+        return refuse("", problem);
     }
-    let Resolved { provider, kind, vendor, allow_fields } =
-        providers.iter().find(|it| it.provider.name == entry.provider).ok_or_else(|| {
-            ConfigError::at_key(
-                &format!("models.{name}.provider"),
-                format!("there is no [providers.{}] table", entry.provider),
-            )
-        })?;
-    if let Some(wrong) = entry.fallbacks.iter().find(|other| *other == name || !file.models.contains_key(*other)) {
-        return Err(ConfigError::at_key(
-            &format!("models.{name}.fallbacks"),
-            format!("`{wrong}` is not another listed model"),
-        ));
+    let Some(Resolved { provider, kind, vendor, allow_fields }) = providers.iter().find(|it| it.provider.name == entry.provider) else {
+        return refuse(".provider", &format!("there is no [providers.{}] table", entry.provider));
+    };
+    let is_other_model = |other: &str| other != name && file.models.contains_key(other);
+    if let Some(wrong) = entry.fallbacks.iter().find(|other| !is_other_model(other)) {
+        return refuse(".fallbacks", &format!("`{wrong}` is not another listed model"));
     }
+
     let upstream = entry.upstream.as_deref().unwrap_or(name);
     let upstream = vendor.aliases.get(upstream).map_or(upstream, String::as_str);
     let (maker, known) = catalogue::model(upstream).unzip();
-    let listed_price = known.filter(|_| maker == Some(kind.trim_end_matches("_responses"))).map(|known| &known.price);
-    let price = entry.price.clone().unwrap_or_default().over(listed_price.cloned().unwrap_or_default()).resolve();
+
+    // The catalogue has the maker's own prices, which say nothing of a reseller's.
+    let is_from_maker = maker == Some(kind.trim_end_matches("_responses"));
+    let listed_price = known.filter(|_| is_from_maker).map(|known| known.price.clone());
+    let price = entry.price.clone().unwrap_or_default().over(listed_price.unwrap_or_default()).resolve();
     if entry.price.is_some() && price.is_none() {
-        return Err(ConfigError::at_key(&format!("models.{name}.price"), "it needs `input`"));
+        return refuse(".price", "it needs `input`");
     }
+
     let lacks = match (&entry.lacks, known) {
         (Some(own), _) => own.iter().map(|lack| lack.0).collect(),
         (None, Some(known)) => vendor.lacks.iter().chain(&known.lacks).map(|lack| lack.0).collect(),

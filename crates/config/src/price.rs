@@ -21,7 +21,7 @@ pub(crate) struct Price {
     /// USD per thousand searches, which leaves picodollars a search.
     #[serde(alias = "rerank")]
     web_search: Option<Scaled<1000>>,
-    long_context: Option<Step>,
+    long_context: Option<LongContextStep>,
     #[serde(default)]
     tiers: BTreeMap<String, Factor>,
     /// USD a call.
@@ -31,7 +31,7 @@ pub(crate) struct Price {
 
 #[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Step {
+struct LongContextStep {
     above: u64,
     input: Factor,
     output: Factor,
@@ -57,7 +57,8 @@ impl Price {
         }
     }
 
-    /// Absent without a price for input, which is also that of any kind of text that has none of its own.
+    /// Absent without a price for input, which is also that of any kind of text that has none of
+    /// its own.
     pub fn resolve(&self) -> Option<settings::Price> {
         let input = self.input?;
         let or_input = |price: Option<PerToken>| price.unwrap_or(input).0;

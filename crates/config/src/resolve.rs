@@ -7,7 +7,9 @@ use whorl_types::EXTRACTIVE;
 use whorl_types::common::Scope;
 use whorl_types::settings::{Breaker, Cache, ProviderKind, Settings, Webhook};
 
-use crate::{ConfigError, Secret, Secrets, file, models, providers, storage, tools};
+use crate::error::ConfigError;
+use crate::secrets::Secrets;
+use crate::{file, models, providers, storage, tools};
 
 pub(crate) fn settings(file: file::File, secrets: &Secrets) -> Result<Settings, ConfigError> {
     let providers = file.providers.iter().map(|(name, entry)| providers::resolve(name, entry, &file, secrets));
@@ -18,6 +20,7 @@ pub(crate) fn settings(file: file::File, secrets: &Secrets) -> Result<Settings, 
         let problem = format!("no model is listed: add a [models.NAME] table with provider = \"{name}\"");
         return Err(ConfigError::at_key("models", problem));
     }
+
     let or = |given: Option<NonZeroU32>, default| given.map_or(default, NonZeroU32::get);
     let settings = Settings {
         default_model: default_model(&file)?.to_owned(),
@@ -46,21 +49,23 @@ pub(crate) fn settings(file: file::File, secrets: &Secrets) -> Result<Settings, 
         tools: tools::resolve(&file.tools, &file.mcp, secrets)?,
         log_level: file.log_level,
     };
-    check_references(&settings, &file).and(check_guardrails(&settings, &file, secrets)).map(|()| settings)
+
+    check_references(&settings, &file)?;
+    check_guardrails(&settings, &file, secrets)?;
+    Ok(settings)
 }
 
 fn webhook(entry: &file::Webhook, secrets: &Secrets) -> Result<Webhook, ConfigError> {
     let name = &entry.secret.0;
-    let problem = match secrets.get(name).map(Secret::signing_key) {
-        Some(Some(_)) => {
-            return Ok(Webhook { url: entry.url.url("webhook.url", true, None)?.to_owned(), secret: name.clone() });
-        }
-        Some(None) => "starts with `whsec_`, and the rest is not base64",
-        None => "is not set: add it to the variable `secrets`",
-    };
-    Err(ConfigError::at_key("webhook.secret", format!("the secret `{name}` {problem}")))
+    let refusal = |problem| ConfigError::at_key("webhook.secret", format!("the secret `{name}` {problem}"));
+    let secret = secrets.get(name).ok_or_else(|| refusal("is not set: add it to the variable `secrets`"))?;
+    if secret.signing_key().is_none() {
+        return Err(refusal("starts with `whsec_`, and the rest is not base64"));
+    }
+    Ok(Webhook { url: entry.url.url("webhook.url", true, None)?.to_owned(), secret: name.clone() })
 }
 
+/// The one that is named, or else the only listed model that has no other job.
 fn default_model(file: &file::File) -> Result<&str, ConfigError> {
     let helpers = [&file.embedding_model, &file.memory.rerank_model, &file.answers.nli_model];
     let is_endpoint = |guardrail: &&Guardrail| !matches!(guardrail.check, Check::Moderation { model: None, .. });
@@ -111,7 +116,8 @@ fn check_references(settings: &Settings, file: &file::File) -> Result<(), Config
     Ok(())
 }
 
-/// Patterns are compiled by `moderation` and by `whorl check`, so that `vault` need not hold an engine for them.
+/// Patterns are compiled by `moderation` and by `whorl check`, so that `vault` need not hold an
+/// engine for them.
 fn check_guardrails(settings: &Settings, file: &file::File, secrets: &Secrets) -> Result<(), ConfigError> {
     if file.guardrails.len() > MOST_GUARDRAILS {
         return Err(ConfigError::at_key("guardrails", format!("there may be up to {MOST_GUARDRAILS}")));

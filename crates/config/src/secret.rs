@@ -19,20 +19,24 @@ pub(crate) const REDACTED: &str = "[REDACTED]";
 pub struct Secret(Zeroizing<String>);
 
 impl Secret {
+    /// Takes ownership, so that no copy is left unwiped.
     pub fn new(value: String) -> Self {
         Self(Zeroizing::new(value))
     }
 
+    /// The value itself, for the one place that sends or checks it.
     pub fn expose(&self) -> &str {
         &self.0
     }
 
-    /// As Standard Webhooks has it: base64 after `whsec_`. Any other secret is its own bytes.
+    /// The key that signs webhooks, or nothing if it is malformed. As Standard Webhooks has it,
+    /// that is the base64 after `whsec_`. Any other secret is its own bytes.
     pub fn signing_key(&self) -> Option<Zeroizing<Vec<u8>>> {
-        let encoded = self.expose().strip_prefix("whsec_");
-        encoded
-            .map_or_else(|| Some(self.expose().into()), |encoded| BASE64_STANDARD.decode(encoded).ok())
-            .map(Zeroizing::new)
+        let key = match self.expose().strip_prefix("whsec_") {
+            Some(encoded) => BASE64_STANDARD.decode(encoded).ok()?,
+            None => self.expose().into(),
+        };
+        Some(Zeroizing::new(key))
     }
 
     /// Compares digests, so that the time taken tells neither the content nor the length.

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use crate::ConfigError;
+use url::Url;
+
+use crate::error::ConfigError;
 use crate::secret::{REDACTED, Secret};
 
 /// The variables that hold secrets. `secrets` is a JSON object of further ones.
@@ -16,6 +18,7 @@ const SHORTEST_DATA_KEY: usize = 32;
 #[derive(Clone, Debug, Default)]
 pub struct Secrets {
     set: BTreeMap<String, Secret>,
+    /// What every key that is not set reads as, once keys are assumed.
     stand_in: Option<Secret>,
 }
 
@@ -33,12 +36,15 @@ impl Secrets {
                 error.column()
             ))
         })?;
-        named.into_iter().try_for_each(|(name, value)| {
+
+        for (name, value) in named {
             if SECRET_VARIABLES.contains(&name.as_str()) {
-                return Err(ConfigError(format!("`{name}` is a variable of its own, not an entry of `secrets`")));
+                let problem = format!("`{name}` is a variable of its own, not an entry of `secrets`");
+                return Err(ConfigError(problem));
             }
-            self.insert(&name, &Secret::new(value))
-        })
+            self.insert(&name, &Secret::new(value))?;
+        }
+        Ok(())
     }
 
     fn insert(&mut self, name: &str, secret: &Secret) -> Result<(), ConfigError> {
@@ -47,26 +53,20 @@ impl Secrets {
         if value.is_empty() {
             return Ok(());
         }
-        let problem = if value.contains(char::is_control) {
-            Some("holds a line break or another control character".to_owned())
-        } else if name == "admin_token" && value.chars().count() < SHORTEST_ADMIN_TOKEN {
-            Some(format!("must have at least {SHORTEST_ADMIN_TOKEN} characters"))
-        } else if name == "data_key" && value.chars().count() < SHORTEST_DATA_KEY {
-            Some(format!("must have at least {SHORTEST_DATA_KEY} characters"))
-        } else {
-            crate::storage::problem(name, value)
-        };
+
         // Kept even when it is unusable, so that it is scrubbed.
         self.set.insert(name.to_owned(), Secret::new(value.to_owned()));
-        problem.map_or(Ok(()), |problem| Err(ConfigError(format!("the secret `{name}` {problem}"))))
+        check(name, value).map_err(|why| ConfigError(format!("the secret `{name}` {why}")))
     }
 
-    /// For reading a configuration before its keys are there.
+    /// Takes every key as set, for reading a configuration before its keys are there. A store's
+    /// address is not assumed, since setting one changes what the configuration means.
     #[must_use]
     pub fn assuming_keys(self) -> Self {
         Self { stand_in: Some(Secret::new("assumed".into())), ..self }
     }
 
+    /// The secret of this name, if it is set or assumed.
     pub fn get(&self, name: &str) -> Option<&Secret> {
         self.set.get(name).or(self.stand_in.as_ref().filter(|_| !name.ends_with("_url")))
     }
@@ -85,7 +85,8 @@ impl Secrets {
                 found.extend(text.match_indices(form).map(|(at, form)| at..at + form.len()));
             }
         }
-        // All are found before any is replaced, or one secret inside another would leave a remnant.
+        
+        // All are found before any is replaced, or a secret inside another would leave a remnant.
         found.sort_by_key(|range| range.start);
         let (mut scrubbed, mut done) = (String::new(), 0);
         for range in found {
@@ -96,6 +97,38 @@ impl Secrets {
         }
         scrubbed + text.get(done..).unwrap_or_default()
     }
+}
+
+/// Says what is wrong with a secret, without quoting it.
+fn check(name: &str, value: &str) -> Result<(), String> {
+    if value.contains(char::is_control) {
+        return Err("holds a line break or another control character".into());
+    }
+    match name {
+        "admin_token" => check_length(value, SHORTEST_ADMIN_TOKEN),
+        "data_key" => check_length(value, SHORTEST_DATA_KEY),
+        "redis_url" => check_address(value, ["redis", "rediss"]),
+        "postgres_url" => check_address(value, ["postgres", "postgresql"]),
+        _ => Ok(()),
+    }
+}
+
+fn check_length(value: &str, least: usize) -> Result<(), String> {
+    if value.chars().count() < least {
+        return Err(format!("must have at least {least} characters"));
+    }
+    Ok(())
+}
+
+fn check_address(value: &str, schemes: [&str; 2]) -> Result<(), String> {
+    if Url::parse(value).is_ok_and(|url| url.has_host() && schemes.contains(&url.scheme())) {
+        return Ok(());
+    }
+    let [usual, other] = schemes;
+    Err(format!(
+        "must be a URL with a host that starts with {usual}:// or {other}://, \
+         with any password percent-encoded"
+    ))
 }
 
 #[cfg(test)]

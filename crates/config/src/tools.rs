@@ -8,8 +8,9 @@ use serde_json::{Value, json};
 use whorl_types::settings::{HttpTool, ToolServer};
 
 use crate::endpoint::Address;
-use crate::file::SecretName;
-use crate::{ConfigError, Secrets};
+use crate::error::ConfigError;
+use crate::names::SecretName;
+use crate::secrets::Secrets;
 
 const BUILT_IN: [&str; 2] = ["memory_search", "memory_store"];
 const LARGEST_RESULT: u32 = 4 << 20;
@@ -38,63 +39,84 @@ enum Method {
     Post,
 }
 
+/// Which of the two tables an entry is in.
+#[derive(Clone, Copy, PartialEq)]
+enum Table {
+    Http,
+    Mcp,
+}
+
 pub(crate) fn resolve(
     http: &BTreeMap<String, Tool>,
     mcp: &BTreeMap<String, Tool>,
     secrets: &Secrets,
 ) -> Result<Vec<ToolServer>, ConfigError> {
-    let all = http.iter().map(|entry| (entry, false)).chain(mcp.iter().map(|entry| (entry, true)));
-    all.map(|((name, tool), is_mcp)| {
-        let is_taken = BUILT_IN.contains(&name.as_str()) || is_mcp && http.contains_key(name);
-        let problem =
-            if is_taken { Some("another tool has this name".into()) } else { tool.problem(name, is_mcp, secrets) };
-        let key = format!("{}.{name}", if is_mcp { "mcp" } else { "tools" });
-        let url = tool.url.url(&format!("{key}.url"), tool.secret.is_some(), tool.allow_http)?;
-        problem.map_or_else(|| Ok(tool.server(name, url, is_mcp)), |problem| Err(ConfigError::at_key(&key, problem)))
-    })
-    .collect()
+    let mut servers: Vec<ToolServer> = Vec::new();
+    for (table, heading, tools) in [(Table::Http, "tools", http), (Table::Mcp, "mcp", mcp)] {
+        for (name, tool) in tools {
+            let key = format!("{heading}.{name}");
+            let url = tool.url.url(&format!("{key}.url"), tool.secret.is_some(), tool.allow_http)?;
+            if BUILT_IN.contains(&name.as_str()) || servers.iter().any(|it| it.name == *name) {
+                return Err(ConfigError::at_key(&key, "another tool has this name"));
+            }
+            tool.check(name, table, secrets).map_err(|why| ConfigError::at_key(&key, why))?;
+            servers.push(tool.server(name, url, table));
+        }
+    }
+    Ok(servers)
+}
+
+fn is_token(text: &str) -> bool {
+    let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"_-".contains(&byte);
+    (1..=48).contains(&text.len()) && text.bytes().all(is_allowed)
 }
 
 impl Tool {
-    fn problem(&self, name: &str, is_mcp: bool, secrets: &Secrets) -> Option<String> {
-        let is_token = |text: &str| {
-            (1..=48).contains(&text.len())
-                && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
-        };
-        let missing = self.secret.as_ref().map(|secret| &secret.0).filter(|secret| secrets.get(secret).is_none());
-        Some(match () {
-            () if !is_token(name) => "a name is 1 to 48 ASCII letters, digits, `_` or `-`".into(),
-            () if is_mcp && (self.method.is_some() || self.description.is_some() || self.parameters.is_some()) => {
-                "an MCP server describes its own tools: leave out `method`, `description` and `parameters`".into()
-            }
-            () if !is_mcp && self.description.is_none() => "`description` tells the model what the tool is for".into(),
-            () if self.parameters.as_ref().is_some_and(|schema| schema.get("type") != Some(&json!("object"))) => {
-                "`parameters` is a JSON Schema whose `type` is `object`".into()
-            }
-            () if self.header.as_ref().is_some_and(|header| !is_token(header) || self.secret.is_none()) => {
-                "`header` names the header that carries `secret`".into()
-            }
-            () if self.max_result_bytes.is_some_and(|bytes| bytes.get() > LARGEST_RESULT) => {
-                format!("`max_result_bytes` is at most {LARGEST_RESULT}")
-            }
-            () => format!("the secret `{}` is not set: add it to the variable `secrets`", missing?),
-        })
+    fn check(&self, name: &str, table: Table, secrets: &Secrets) -> Result<(), String> {
+        if !is_token(name) {
+            return Err("a name is 1 to 48 ASCII letters, digits, `_` or `-`".into());
+        }
+        self.check_description(table)?;
+
+        if self.header.as_ref().is_some_and(|header| !is_token(header) || self.secret.is_none()) {
+            return Err("`header` names the header that carries `secret`".into());
+        }
+        if self.max_result_bytes.is_some_and(|bytes| bytes.get() > LARGEST_RESULT) {
+            return Err(format!("`max_result_bytes` is at most {LARGEST_RESULT}"));
+        }
+        if let Some(SecretName(secret)) = &self.secret
+            && secrets.get(secret).is_none()
+        {
+            return Err(format!("the secret `{secret}` is not set: add it to the variable `secrets`"));
+        }
+        Ok(())
     }
 
-    fn server(&self, name: &str, url: &str, is_mcp: bool) -> ToolServer {
-        let http = HttpTool {
+    fn check_description(&self, table: Table) -> Result<(), &'static str> {
+        let is_described = self.method.is_some() || self.description.is_some() || self.parameters.is_some();
+        let takes_object = |schema: &Value| schema.get("type").is_some_and(|it| it == "object");
+        match table {
+            Table::Mcp if is_described => Err("an MCP server describes its own tools: \
+                 leave out `method`, `description` and `parameters`"),
+            Table::Http if self.description.is_none() => Err("`description` tells the model what the tool is for"),
+            Table::Http if !self.parameters.as_ref().is_none_or(takes_object) => {
+                Err("`parameters` is a JSON Schema whose `type` is `object`")
+            }
+            Table::Http | Table::Mcp => Ok(()),
+        }
+    }
+
+    fn server(&self, name: &str, url: &str, table: Table) -> ToolServer {
+        let no_parameters = json!({"type": "object", "properties": {}});
+        let http = (table == Table::Http).then(|| HttpTool {
             is_get: self.method == Some(Method::Get),
             description: self.description.clone().unwrap_or_default(),
-            parameters: self
-                .parameters
-                .clone()
-                .unwrap_or_else(|| json!({"type": "object", "properties": {}}))
-                .to_string(),
-        };
+            parameters: self.parameters.as_ref().unwrap_or(&no_parameters).to_string(),
+        });
         ToolServer {
             name: name.to_owned(),
             url: url.to_owned(),
-            http: Some(http).filter(|_| !is_mcp),
+            http,
             secret: self.secret.as_ref().map(|secret| secret.0.clone()),
             key_header: self.header.as_ref().map(|header| header.to_ascii_lowercase()),
             timeout_ms: u64::from(self.timeout_seconds.map_or(20, NonZeroU32::get)) * 1000,

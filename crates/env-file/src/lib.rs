@@ -1,4 +1,9 @@
 //! The `.env` file that holds a local Whorl's secrets.
+//!
+//! Spin reads that file itself. This reads it the same way, refuses what Spin would misread, and
+//! keeps it private to its owner.
+
+#![warn(missing_docs)]
 
 mod parse;
 
@@ -9,10 +14,10 @@ use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
 
-/// Spin reads it from the working directory.
-pub const NAME: &str = ".env";
+use crate::parse::PREFIX;
 
-const PREFIX: &str = "SPIN_VARIABLE_";
+/// The file's name. Spin looks for it in the working directory.
+pub const NAME: &str = ".env";
 
 /// The name in the environment of a Spin variable.
 pub fn variable(name: &str) -> String {

@@ -1,52 +1,76 @@
 //! Reads `.env` with Spin's own parser, and refuses a value that the parser would change.
 //!
-//! It expands `$NAME`, removes quotes and backslashes, and cuts at `#`. Any of these can shorten a secret unseen.
+//! It expands `$NAME`, removes quotes and backslashes, and cuts at `#`. Any of these can shorten a
+//! secret unseen.
 
 use std::collections::HashMap;
 
 use anyhow::{Result, bail, ensure};
 
-use crate::PREFIX;
+/// What the name of each Spin variable starts with.
+pub const PREFIX: &str = "SPIN_VARIABLE_";
 
 /// The entries that are Spin variables. No error quotes a value.
 pub fn variables(text: &str) -> Result<HashMap<String, String>> {
     let mut variables = HashMap::new();
     let mut lines = (1..).zip(text.lines());
     while let Some((number, line)) = lines.next() {
-        ensure!(!line.trim_end().contains('\r'), "line {number}: it holds a lone CR: end lines with LF or CRLF");
+        ensure!(
+            !line.trim_end().contains('\r'),
+            "line {number}: it holds a lone CR: end lines with LF or CRLF"
+        );
         if line.trim().is_empty() || line.trim_start().starts_with('#') {
             continue;
         }
-
-        // A value in quotes may go on for several lines.
-        let mut entry = format!("{line}\n");
-        let (name, value) = loop {
-            if let Some(Ok(parsed)) = dotenvy::from_read_iter(entry.as_bytes()).next() {
-                break parsed;
-            }
-            let Some((_, more)) = lines.next() else {
-                bail!(
-                    "line {number}: expected NAME=value, with single quotes around a value that holds spaces or JSON"
-                );
-            };
-            entry.extend([more, "\n"]);
+        let Some(Entry { written, name, value }) = entry(line, lines.by_ref().map(|(_, more)| more)) else {
+            bail!(
+                "line {number}: expected NAME=value, \
+                 with single quotes around a value that holds spaces or JSON"
+            );
         };
 
-        // Other programs' entries are their own affair, unless a stray quote in one has swallowed a variable.
+        // Another program's entry is its own affair, unless a stray quote has swallowed a variable.
         if !name.starts_with(PREFIX) {
-            let has_swallowed = entry.lines().skip(1).any(|line| line.contains(PREFIX));
-            ensure!(!has_swallowed, "line {number}: a quote is opened, and takes in the lines after it");
+            let has_swallowed = written.lines().skip(1).any(|line| line.contains(PREFIX));
+            ensure!(
+                !has_swallowed,
+                "line {number}: a quote is opened, and takes in the lines after it"
+            );
             continue;
         }
+
         ensure!(
-            entry.split_once('=').is_some_and(|(_, written)| is_literal(written, &value)),
-            "line {number}: {name} would not be read as it is written, because of a `$`, `#`, `\\` or quote in it: \
+            written.split_once('=').is_some_and(|(_, written)| is_literal(written, &value)),
+            "line {number}: {name} would not be read as it is written, \
+             because of a `$`, `#`, `\\` or quote in it: \
              put the whole value in single quotes, or set it in the environment"
         );
         let earlier = variables.insert(name.clone(), value.clone());
-        ensure!(earlier.is_none_or(|earlier| earlier == value), "line {number}: {name} is set twice: keep one");
+        ensure!(
+            earlier.is_none_or(|earlier| earlier == value),
+            "line {number}: {name} is set twice: keep one"
+        );
     }
     Ok(variables)
+}
+
+struct Entry {
+    /// Its lines, as they are in the file.
+    written: String,
+    name: String,
+    value: String,
+}
+
+/// The entry that starts at `first`. A value in quotes may go on into the lines after it.
+fn entry<'a>(first: &'a str, rest: impl Iterator<Item = &'a str>) -> Option<Entry> {
+    let mut written = String::new();
+    for line in std::iter::once(first).chain(rest) {
+        written.extend([line, "\n"]);
+        if let Some(Ok((name, value))) = dotenvy::from_read_iter(written.as_bytes()).next() {
+            return Some(Entry { written, name, value });
+        }
+    }
+    None
 }
 
 /// Whether `written` is `value`, bare or in one pair of quotes, with at most a comment after it.

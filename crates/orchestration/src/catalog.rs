@@ -4,10 +4,10 @@
 use serde::de::{DeserializeOwned, IgnoredAny};
 use whorl_definitions::registry::Kind;
 use whorl_definitions::stored::decode;
-use whorl_types::Error;
+use whorl_types::{Error, Result};
 
 use crate::owner::Owner;
-use crate::ports::{DefinitionKind, Ports, Result};
+use crate::ports::{DefinitionKind, Ports};
 
 /// The record that stands for a definition of this kind.
 pub fn stored_as(kind: Kind) -> DefinitionKind {

@@ -3,14 +3,14 @@
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use whorl_definitions::stored::{decode, encode};
+use whorl_definitions::stored::decode;
 use whorl_seal::{NONCE_BYTES, Seal};
 use whorl_types::common::{Caller, Instant, Source};
-use whorl_types::entries::{Entry, Precondition};
+use whorl_types::records::{Entry, Condition};
 use whorl_types::guardrails::Guardrail;
-use whorl_types::{DAY_MS, Error};
+use whorl_types::{Result, DAY_MS, Error};
 
-use crate::ports::{CheckpointKind, Ports, Result};
+use crate::ports::{CheckpointKind, Ports};
 
 const DAYS_KEPT: i64 = 7;
 
@@ -105,14 +105,16 @@ impl Checkpoint {
     }
 
     pub async fn save(&mut self, writer: &Caller, access: &RunAccess, value: &impl Serialize) -> Result<()> {
-        let bytes = self.pack(encode(value)?)?;
+        let plain = Entry::json(&self.key, value).by(writer);
+        let bytes = self.pack(plain.value)?;
         let entry = Entry {
-            user: access.user.clone(),
+            value: bytes.clone(),
+            subject: access.user.clone(),
             expires_at: Some(access.expires_at),
-            ..Entry::new(&self.key, bytes.clone()).by(writer)
+            ..plain
         };
 
-        let unchanged = Precondition::unchanged(self.last_seen.clone());
+        let unchanged = Condition::unchanged(self.last_seen.clone());
         if !self.ports.checkpoints.put(&writer.tenant, self.kind, entry, unchanged).await? {
             let why = "another request has taken over this run, or it has been erased";
             return Err(Error::Busy(why.into()));

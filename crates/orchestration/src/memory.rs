@@ -2,12 +2,12 @@
 
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
+use whorl_types::Result;
 use whorl_definitions::require;
 use whorl_types::common::Caller;
 use whorl_types::documents::{Hit, Query};
 
 use crate::context::Context;
-use crate::ports::Result;
 
 const USUAL_LIMIT: u32 = 5;
 const LONGEST_QUERY: usize = 16 << 10;

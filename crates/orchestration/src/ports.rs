@@ -4,18 +4,17 @@ use async_trait::async_trait;
 use whorl_ports::leases::Leases;
 use whorl_ports::models::Stop;
 use whorl_ports::{Models, System};
-use whorl_types::Error;
+use whorl_types::Result;
 use whorl_types::answers::Evidence;
 use whorl_types::common::{Caller, Report, Source};
 use whorl_types::documents::{Hit, Query, Receipt};
-use whorl_types::entries::{Entry, KeyRange, Precondition};
+use whorl_types::records::{Entry, Range, Condition};
 use whorl_types::guardrails::Stage;
 use whorl_types::questions::{Ending, Question};
+use whorl_types::routing::{Connection, Offer};
 use whorl_types::settings::Settings;
 
 use crate::owner::Owner;
-
-pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// One of each port.
 #[derive(Clone, Copy)]
@@ -66,10 +65,10 @@ pub trait DefinitionStore {
     async fn get(&self, owner: Owner<'_>, kind: DefinitionKind, key: &str) -> Result<Option<Vec<u8>>>;
 
     /// Keys with their values.
-    async fn scan(&self, owner: Owner<'_>, kind: DefinitionKind, range: KeyRange) -> Result<Vec<(String, Vec<u8>)>>;
+    async fn scan(&self, owner: Owner<'_>, kind: DefinitionKind, range: Range) -> Result<Vec<(String, Vec<u8>)>>;
 
-    /// Returns false if the precondition fails.
-    async fn put(&self, owner: Owner<'_>, kind: DefinitionKind, entry: Entry, precondition: Precondition) -> Result<bool>;
+    /// Returns false if the condition fails.
+    async fn put(&self, owner: Owner<'_>, kind: DefinitionKind, entry: Entry, condition: Condition) -> Result<bool>;
 
     /// Returns false if there was no such key.
     async fn remove(&self, owner: Owner<'_>, kind: DefinitionKind, key: &str) -> Result<bool>;
@@ -93,8 +92,8 @@ pub trait CheckpointStore {
     /// The value under a key, with what it was last written to rest on.
     async fn get(&self, tenant: &str, kind: CheckpointKind, key: &str) -> Result<Option<(Vec<u8>, Vec<Source>)>>;
 
-    /// Returns false if the precondition fails.
-    async fn put(&self, tenant: &str, kind: CheckpointKind, entry: Entry, precondition: Precondition) -> Result<bool>;
+    /// Returns false if the condition fails.
+    async fn put(&self, tenant: &str, kind: CheckpointKind, entry: Entry, condition: Condition) -> Result<bool>;
 
     /// Removes every step whose key starts with `steps_prefix`, and then the run.
     async fn remove(&self, tenant: &str, run: &str, steps_prefix: &str) -> Result<()>;
@@ -108,26 +107,6 @@ pub trait CheckpointStore {
 pub trait Authority {
     /// The caller under its tenant's present settings. Fails if its authority has ended.
     async fn renew(&self, caller: Caller) -> Result<Caller>;
-}
-
-/// An open session with a tool server.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Connection {
-    /// The operator's name for the server.
-    pub server: String,
-    /// What the server wants repeated on each request.
-    pub headers: Vec<(String, String)>,
-}
-
-/// One tool, as its server describes it.
-#[derive(Clone, Debug)]
-pub struct Offer {
-    /// The server's name for it.
-    pub name: String,
-    /// What it is for.
-    pub description: Option<String>,
-    /// The JSON Schema of its arguments.
-    pub parameters: String,
 }
 
 /// The operator's HTTP tools and MCP servers.

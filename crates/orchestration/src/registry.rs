@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use whorl_types::Result;
 use whorl_definitions::agent::Agent;
 use whorl_definitions::json::Json;
 use whorl_definitions::label::{Label, LabelChange};
@@ -9,14 +10,14 @@ use whorl_definitions::prompt::Prompt;
 use whorl_definitions::reference::Reference;
 use whorl_definitions::registry::{Content, Definition, Kind, Listing, Rendered, Version};
 use whorl_definitions::require;
-use whorl_definitions::stored::{decode, encode};
+use whorl_definitions::stored::decode;
 use whorl_definitions::trial::Trial;
 use whorl_types::common::Caller;
-use whorl_types::entries::{Entry, KeyRange, Precondition};
+use whorl_types::records::{Entry, Range, Condition};
 
 use crate::catalog::{self, stored_as};
 use crate::owner::{Author, Owner};
-use crate::ports::{Ports, Result};
+use crate::ports::{Ports};
 use crate::preflight;
 use crate::prompts::{self, labels, trials, versions};
 
@@ -48,8 +49,8 @@ impl Registry {
             }
         };
 
-        let entry = author.sign(Entry::new(name, encode(&as_written)?));
-        self.0.definitions.put(owner, stored_as(kind), entry, Precondition::Always).await?;
+        let entry = author.sign(Entry::json(name, &as_written));
+        self.0.definitions.put(owner, stored_as(kind), entry, Condition::Always).await?;
         Ok(Listing { name: name.to_owned(), is_inherited: false, content: Content::AsWritten(as_written) })
     }
 
@@ -63,7 +64,7 @@ impl Registry {
     pub async fn browse(&self, asker: Owner<'_>, kind: Kind, after: &str, limit: u32) -> Result<Vec<Listing>> {
         let mut visible = BTreeMap::new();
         for owner in asker.search_order() {
-            let range = KeyRange::after(after, limit);
+            let range = Range::after(after, limit);
             for (name, stored) in self.0.definitions.scan(owner, stored_as(kind), range).await? {
                 visible.entry(name).or_insert((owner, stored));
             }

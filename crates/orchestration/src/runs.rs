@@ -15,14 +15,14 @@ use whorl_definitions::workflow::{Workflow, WorkflowChoice};
 use whorl_definitions::{check_name, require};
 use whorl_ports::leases::HeldLease;
 use whorl_ports::models::Stop;
-use whorl_types::Error;
+use whorl_types::{Error, Result};
 use whorl_types::common::Caller;
 
 use crate::agent::{self, Progress, SaveProgress};
 use crate::checkpoint::{Checkpoint, RunAccess};
 use crate::context::{Context, Shared};
 use crate::owner::Owner;
-use crate::ports::{CheckpointKind, Ports, Result};
+use crate::ports::{CheckpointKind, Ports};
 use crate::workflow::{self, Job};
 use crate::{catalog, preflight};
 

@@ -2,9 +2,7 @@
 
 use boon::{Compiler, SchemaIndex, Schemas};
 use serde_json::Value;
-use whorl_types::Error;
-
-use crate::ports::Result;
+use whorl_types::{Error, Result};
 
 const LOCATION: &str = "urn:whorl:schema";
 /// With each reference counted as what it refers to. A few lines can otherwise take for ever.

@@ -7,7 +7,7 @@ use async_trait::async_trait;
 use futures::future::{Either, select};
 use whorl_types::Error;
 use whorl_types::common::Instant;
-use whorl_types::entries::{Lease, LeaseChange};
+use whorl_types::leases::{Lease, LeaseChange};
 
 use crate::system::System;
 

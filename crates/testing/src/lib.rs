@@ -1,7 +1,9 @@
 //! What the native tests of several crates share.
 
+mod leases;
 mod system;
 
+pub use leases::MemoryLeases;
 use proptest::test_runner::{Config, RngSeed};
 pub use system::Simulated;
 

@@ -4,7 +4,6 @@ mod caps;
 mod defaults;
 mod error;
 mod grant;
-mod keyed;
 mod limits;
 mod money;
 mod names;
@@ -22,7 +21,6 @@ mod bindings {
 }
 
 pub use bindings::whorl::types::{answers, calls, common, documents, index, settings};
-pub use bindings::whorl::types::entries;
 pub use common::Error;
 pub use limits::{Limit, Limits};
 pub use money::{InvalidAmount, Usd};
@@ -82,11 +80,10 @@ impl calls::CacheHit {
 
 /// Generates a component's bindings for one world in `wit/`, reusing the types of this crate.
 ///
-/// The caller lists the `whorl:types` interfaces that its world uses. In a second list, it binds
-/// those whose types a library defines to that library's module.
+/// The caller lists the `whorl:types` interfaces that its world uses.
 #[macro_export]
 macro_rules! bindings {
-    ($world:tt, { $($interface:tt: $module:ident),* $(,)? } $(, { $($bound:tt)* })?) => {
+    ($world:tt, { $($interface:tt: $module:ident),* $(,)? }) => {
         wit_bindgen::generate!({
             // A package must come after those that it uses.
             path: [
@@ -107,7 +104,7 @@ macro_rules! bindings {
                 "../../wit/api.wit",
             ],
             world: $world,
-            with: { $($interface: whorl_types::$module,)* $($($bound)*)? },
+            with: { $($interface: whorl_types::$module),* },
             additional_derives: [PartialEq],
             additional_derives_ignore: ["reply", "started", "answer", "run"],
             generate_all,

@@ -3,14 +3,13 @@
 use serde_json::{Value, json};
 use whorl_ports::Stopwatch;
 use whorl_protocol::{embeddings, errand};
-use whorl_types::Error;
+use whorl_types::{Error, Result};
 use whorl_types::calls::{Call, Protocol};
 use whorl_types::common::{Caller, Fault, Report};
 
 use crate::expect::{Judge, Similar};
 use crate::report::Attempt;
 use crate::runner::plan::in_case;
-use crate::runner::ports::Result;
 use crate::runner::subject::Subject;
 use crate::score::{Score, Verdict};
 use crate::scorers::{self, Observed};

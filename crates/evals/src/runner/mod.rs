@@ -17,10 +17,10 @@ use whorl_definitions::trial::{Setup, Trial};
 use whorl_ports::Stopwatch;
 use whorl_ports::leases::HeldLease;
 use whorl_types::common::{CachePolicy, Caller, Instant, Report as Cost};
-use whorl_types::{Error, rfc3339};
+use whorl_types::{Result, Error, rfc3339};
 
 use self::plan::Plan;
-use self::ports::{Ports, Result};
+use self::ports::{Ports};
 use self::subject::Subject;
 use crate::gate::Gate;
 use crate::order::Order;

@@ -10,15 +10,13 @@ use whorl_definitions::state::Ending;
 use whorl_definitions::trial::Trial;
 use whorl_ports::leases::Leases;
 use whorl_ports::{Models, System};
-use whorl_types::Error;
+use whorl_types::Result;
 use whorl_types::answers::Evidence;
 use whorl_types::common::{Caller, Report};
 use whorl_types::documents::{Hit, Query};
-use whorl_types::entries::{Entry, KeyRange};
+use whorl_types::records::{Entry, Range};
 use whorl_types::questions::{self, Question};
 use whorl_types::settings::Settings;
-
-pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// One of each port.
 #[derive(Clone, Copy)]
@@ -59,7 +57,7 @@ pub trait RunStore {
     async fn get(&self, tenant: &str, kind: RecordKind, keys: Vec<String>) -> Result<Vec<Option<Vec<u8>>>>;
 
     /// Keys with their values.
-    async fn scan(&self, tenant: &str, kind: RecordKind, range: KeyRange) -> Result<Vec<(String, Vec<u8>)>>;
+    async fn scan(&self, tenant: &str, kind: RecordKind, range: Range) -> Result<Vec<(String, Vec<u8>)>>;
 
     /// Replaces what the key holds.
     async fn put(&self, tenant: &str, kind: RecordKind, entry: Entry) -> Result<()>;

@@ -5,14 +5,14 @@
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use whorl_definitions::stored::{decode, encode};
+use whorl_definitions::stored::decode;
 use whorl_types::common::{Caller, Revocation, Source};
-use whorl_types::entries::{Entry, KeyRange};
-use whorl_types::{DAY_MS, Error, sources};
+use whorl_types::records::{Entry, Range};
+use whorl_types::{Result, DAY_MS, Error, sources};
 
 use crate::report::{Attempt, CaseReport, Report};
 use crate::runner::plan::Plan;
-use crate::runner::ports::{Ports, RecordKind, Result};
+use crate::runner::ports::{Ports, RecordKind};
 use crate::score::Score;
 
 /// Of a run's plan and its attempts. Its report stays.
@@ -26,7 +26,7 @@ async fn read<T: DeserializeOwned>(ports: &Ports, tenant: &str, kind: RecordKind
 
 async fn save_expiring(ports: &Ports, caller: &Caller, kind: RecordKind, key: &str, value: &impl Serialize) -> Result<()> {
     let expires_at = Some(ports.system.now() + DAYS_KEPT * DAY_MS);
-    let entry = Entry { expires_at, ..Entry::new(key, encode(value)?).by(caller) };
+    let entry = Entry { expires_at, ..Entry::json(key, value).by(caller) };
     ports.runs.put(&caller.tenant, kind, entry).await
 }
 
@@ -37,14 +37,14 @@ pub async fn report(ports: &Ports, tenant: &str, run: &str) -> Result<Report> {
 
 /// One page, the newest first.
 pub async fn reports_before(ports: &Ports, tenant: &str, before: Option<String>) -> Result<Vec<Report>> {
-    let range = KeyRange { before, descending: true, ..KeyRange::after("", PAGE) };
+    let range = Range { before, descending: true, ..Range::after("", PAGE) };
     let page = ports.runs.scan(tenant, RecordKind::Report, range).await?;
     page.iter().map(|(_, stored)| decode(stored)).collect()
 }
 
 /// It may pass the storage limit: a report is small, and its plan has been counted.
 pub async fn save_report(ports: &Ports, caller: &Caller, report: &Report) -> Result<()> {
-    let entry = Entry::new(&report.id, encode(report)?).past_limit_by(caller);
+    let entry = Entry::json(&report.id, report).past_limit_by(caller);
     ports.runs.put(&caller.tenant, RecordKind::Report, entry).await
 }
 
@@ -99,7 +99,7 @@ pub async fn save_attempt(ports: &Ports, caller: &Caller, run: &str, number: u32
 /// The stored attempts at each of a run's cases.
 pub async fn cases(ports: &Ports, tenant: &str, run: &str, ids: Vec<String>) -> Result<Vec<CaseReport>> {
     let mut cases: Vec<_> = ids.into_iter().map(|id| CaseReport { id, attempts: Vec::new() }).collect();
-    let mut range = KeyRange::under(&format!("{run}/"), PAGE);
+    let mut range = Range::under(&format!("{run}/"), PAGE);
     loop {
         let page = ports.runs.scan(tenant, RecordKind::Part, range.clone()).await?;
         let Some((last, _)) = page.last() else { return Ok(cases) };

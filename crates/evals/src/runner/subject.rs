@@ -9,7 +9,7 @@ use whorl_definitions::state::{ToolOutcome, WorkState};
 use whorl_definitions::variables::as_text;
 use whorl_definitions::{Invalid, require};
 use whorl_protocol::prompted;
-use whorl_types::Error;
+use whorl_types::{Error, Result};
 use whorl_types::answers::{Verdict, Verification};
 use whorl_types::calls::{Call, Protocol};
 use whorl_types::common::{Caller, Fault, Report};
@@ -18,7 +18,7 @@ use whorl_types::questions::{self, Checking, Question};
 
 use crate::retrieval::Metrics;
 use crate::runner::plan::Plan;
-use crate::runner::ports::{Answer, Ports, Result};
+use crate::runner::ports::{Answer, Ports};
 use crate::scorers::Observed;
 use crate::suite::{Case, Message, Speaker};
 use crate::target::{Target, TargetKind};

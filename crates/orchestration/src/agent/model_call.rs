@@ -9,13 +9,12 @@ use whorl_ports::models::Started;
 use whorl_ports::{Stopwatch, fields};
 use whorl_protocol::neutral::{Finish, Part, Piece, Role, Tool, ToolChoice};
 use whorl_protocol::sse;
-use whorl_types::Error;
+use whorl_types::{Error, Result};
 use whorl_types::calls::{Call, Protocol};
 use whorl_types::common::{CachePolicy, Caller, Report};
 
 use crate::agent::progress::Progress;
 use crate::context::Context;
-use crate::ports::Result;
 
 const LAST_STEP: &str = "No more tools can be called. \
                          Answer now from what is known, and say what is not.";

@@ -7,7 +7,7 @@ use whorl_definitions::state::ToolOutcome;
 use whorl_ports::{Stopwatch, fields};
 use whorl_protocol::errand;
 use whorl_protocol::neutral::{Finish, Format};
-use whorl_types::Error;
+use whorl_types::{Error, Result};
 use whorl_types::common::Fault;
 use whorl_types::guardrails::Stage;
 
@@ -16,7 +16,6 @@ use crate::agent::progress::{Call, CallState, Progress, Step};
 use crate::agent::toolbox::{ToolResult, Toolbox};
 use crate::context::Context;
 use crate::memory;
-use crate::ports::Result;
 use crate::schema::Schema;
 
 const MOST_CALLS_A_STEP: usize = 32;

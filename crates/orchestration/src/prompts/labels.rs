@@ -3,14 +3,14 @@
 
 use serde::{Deserialize, Serialize};
 use whorl_definitions::label::{Label, LabelAction, LabelChange, LabelEvent, Requirement, RequirementChange};
-use whorl_definitions::stored::{decode, encode};
+use whorl_definitions::stored::decode;
 use whorl_definitions::{check_name, require};
-use whorl_types::entries::{Entry, KeyRange, Precondition};
-use whorl_types::{Error, rfc3339};
+use whorl_types::records::{Entry, Range, Condition};
+use whorl_types::{Result, Error, rfc3339};
 
 use crate::catalog;
 use crate::owner::{Author, Owner};
-use crate::ports::{DefinitionKind, Ports, Result};
+use crate::ports::{DefinitionKind, Ports};
 use crate::prompts::trials::{self, Proof};
 use crate::prompts::versions;
 
@@ -78,7 +78,7 @@ impl StoredLabel {
 }
 
 async fn scan(ports: &Ports, owner: Owner<'_>, name: &str) -> Result<Vec<(String, Vec<u8>)>> {
-    let range = KeyRange::under(&key(name, ""), MOST_LABELS);
+    let range = Range::under(&key(name, ""), MOST_LABELS);
     ports.definitions.scan(owner, DefinitionKind::Labels, range).await
 }
 
@@ -143,7 +143,7 @@ pub async fn set(ports: &Ports, author: Author<'_>, name: &str, label: &str, cha
         stored.log(ports, author, action, reason);
     }
 
-    replace(ports, owner, read, author.sign(Entry::new(key, encode(&stored)?))).await?;
+    replace(ports, owner, read, author.sign(Entry::json(&key, &stored))).await?;
     stored.show(ports, owner, name).await
 }
 
@@ -178,13 +178,13 @@ pub async fn roll_back(ports: &Ports, author: Author<'_>, name: &str, label: &st
     }
     stored.log(ports, author, LabelAction::Rollback, None);
 
-    replace(ports, owner, read, author.sign_past_limit(Entry::new(key, encode(&stored)?))).await?;
+    replace(ports, owner, read, author.sign_past_limit(Entry::json(&key, &stored))).await?;
     stored.show(ports, owner, name).await
 }
 
 /// Writes a label only if it still is as it was read.
 async fn replace(ports: &Ports, owner: Owner<'_>, read: Option<Vec<u8>>, entry: Entry) -> Result<()> {
-    if ports.definitions.put(owner, DefinitionKind::Labels, entry, Precondition::unchanged(read)).await? {
+    if ports.definitions.put(owner, DefinitionKind::Labels, entry, Condition::unchanged(read)).await? {
         return Ok(());
     }
     Err(Error::Conflict("another request has changed this label meanwhile".into()))

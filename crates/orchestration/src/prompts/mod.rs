@@ -6,11 +6,11 @@ pub mod versions;
 
 use whorl_definitions::reference::{Pin, Reference};
 use whorl_definitions::registry::{Kind, PromptSummary, Rendered, Version};
-use whorl_types::Error;
+use whorl_types::{Error, Result};
 
 use crate::catalog;
 use crate::owner::Owner;
-use crate::ports::{DefinitionKind, Ports, Result};
+use crate::ports::{DefinitionKind, Ports};
 
 /// Follows a reference to one version, and fills in its variables.
 pub async fn render(ports: &Ports, asker: Owner<'_>, reference: &Reference) -> Result<Rendered> {

@@ -3,15 +3,14 @@
 use serde::{Deserialize, Serialize};
 use whorl_definitions::label::Requirement;
 use whorl_definitions::registry::{Kind, Version};
-use whorl_definitions::stored::encode;
 use whorl_definitions::trial::{Setup, Trial};
-use whorl_types::Error;
+use whorl_types::{Error, Result};
 use whorl_types::common::Caller;
-use whorl_types::entries::{Entry, Precondition};
+use whorl_types::records::{Entry, Condition};
 
 use crate::catalog;
 use crate::owner::Owner;
-use crate::ports::{DefinitionKind, Ports, Result};
+use crate::ports::{DefinitionKind, Ports};
 use crate::prompts::versions;
 
 /// What is stored of a trial.
@@ -66,8 +65,8 @@ pub async fn note(ports: &Ports, caller: &Caller, trial: Trial) -> Result<()> {
 
     let key = key(&trial.prompt, trial.version, &trial.suite);
     let proof = Proof { run: trial.run, has_passed: trial.has_passed, setup: trial.setup };
-    let entry = Entry::new(key, encode(&proof)?).past_limit_by(caller);
-    ports.definitions.put(owner, DefinitionKind::Trials, entry, Precondition::Always).await?;
+    let entry = Entry::json(&key, &proof).past_limit_by(caller);
+    ports.definitions.put(owner, DefinitionKind::Trials, entry, Condition::Always).await?;
     Ok(())
 }
 

@@ -1,14 +1,15 @@
 //! The versions of a prompt. None ever changes.
 
+use serde_json::json;
 use whorl_definitions::prompt::Prompt;
 use whorl_definitions::registry::Version;
-use whorl_definitions::stored::{decode, encode};
-use whorl_types::Error;
-use whorl_types::entries::{Entry, KeyRange, Precondition};
+use whorl_definitions::stored::decode;
+use whorl_types::{Error, Result};
+use whorl_types::records::{Entry, Range, Condition};
 
 use crate::catalog;
 use crate::owner::{Author, Owner};
-use crate::ports::{DefinitionKind, Ports, Result};
+use crate::ports::{DefinitionKind, Ports};
 
 /// How often the next number is tried, when other requests keep taking it.
 const TRIES: usize = 16;
@@ -44,9 +45,9 @@ pub async fn add(ports: &Ports, author: Author<'_>, name: &str, prompt: Prompt) 
 async fn insert(ports: &Ports, author: Author<'_>, name: &str, number: u32, prompt: &Prompt) -> Result<Option<Version>> {
     let prompt = Prompt { name: Some(name.to_owned()), version: Some(number), ..prompt.clone() };
     let version = Version { number, created_at: ports.system.now(), prompt };
-    let entry = author.sign(Entry::new(key(name, number), encode(&version)?));
+    let entry = author.sign(Entry::json(&key(name, number), &version));
     let kind = DefinitionKind::PromptVersions;
-    let is_stored = ports.definitions.put(author.owner(), kind, entry, Precondition::Absent).await?;
+    let is_stored = ports.definitions.put(author.owner(), kind, entry, Condition::Absent).await?;
 
     register(ports, author, name).await?;
     Ok(is_stored.then_some(version))
@@ -55,8 +56,8 @@ async fn insert(ports: &Ports, author: Author<'_>, name: &str, number: u32, prom
 /// Writes the prompt's own record. That comes after a version, so that a crash between the two
 /// cannot hide an inherited prompt behind one without versions; the next request then writes it.
 async fn register(ports: &Ports, author: Author<'_>, name: &str) -> Result<()> {
-    let entry = author.sign_past_limit(Entry::new(name, b"{}".into()));
-    ports.definitions.put(author.owner(), DefinitionKind::Prompts, entry, Precondition::Absent).await?;
+    let entry = author.sign_past_limit(Entry::json(name, &json!({})));
+    ports.definitions.put(author.owner(), DefinitionKind::Prompts, entry, Condition::Absent).await?;
     Ok(())
 }
 
@@ -66,17 +67,17 @@ pub async fn get(ports: &Ports, owner: Owner<'_>, name: &str, number: u32) -> Re
 }
 
 pub async fn latest(ports: &Ports, owner: Owner<'_>, name: &str) -> Result<Option<Version>> {
-    let range = KeyRange { descending: true, ..KeyRange::under(&format!("{name}/"), 1) };
+    let range = Range { descending: true, ..Range::under(&format!("{name}/"), 1) };
     Ok(scan(ports, owner, range).await?.pop())
 }
 
 /// Up to `limit` versions with numbers above `after`.
 pub async fn page(ports: &Ports, owner: Owner<'_>, name: &str, after: u32, limit: u32) -> Result<Vec<Version>> {
-    let range = KeyRange { after: key(name, after), ..KeyRange::under(&format!("{name}/"), limit) };
+    let range = Range { after: key(name, after), ..Range::under(&format!("{name}/"), limit) };
     scan(ports, owner, range).await
 }
 
-async fn scan(ports: &Ports, owner: Owner<'_>, range: KeyRange) -> Result<Vec<Version>> {
+async fn scan(ports: &Ports, owner: Owner<'_>, range: Range) -> Result<Vec<Version>> {
     let found = ports.definitions.scan(owner, DefinitionKind::PromptVersions, range).await?;
     found.iter().map(|(_, stored)| decode(stored)).collect()
 }

@@ -11,13 +11,13 @@ use whorl_definitions::{Invalid, require};
 use whorl_ports::{Stopwatch, fields};
 use whorl_types::guardrails::Stage;
 use whorl_types::questions::{Checking, Question};
-use whorl_types::sources;
+use whorl_types::{Result, sources};
 
 use crate::agent::{self, Progress, SaveProgress};
 use crate::checkpoint::{Checkpoint, RunAccess};
 use crate::context::Context;
 use crate::owner::Owner;
-use crate::ports::{CheckpointKind, Ports, Result};
+use crate::ports::{CheckpointKind, Ports};
 use crate::{memory, preflight};
 
 /// A step that waits has no checkpoint. `P` lets progress be written from a borrow.
