@@ -34,7 +34,14 @@ fn each_capability_has_one_importer() {
         ("whorl:vault/masking", "moderation"),
         ("whorl:vault/run-sealing", "agents"),
         ("whorl:gateway/tools", "agents"),
+        ("whorl:store/definitions", "agents"),
+        ("whorl:store/runs", "agents"),
+        ("whorl:memory/notes", "agents"),
+        ("whorl:store/eval-runs", "eval"),
         ("whorl:agents/trials", "eval"),
+        ("whorl:agents/registry", "api"),
+        ("whorl:agents/stored-runs", "api"),
+        ("whorl:memory/collections", "api"),
         ("spin:variables", "vault"),
         ("whorl:vault/signing", "api"),
         ("whorl:vault/storage", "store"),
@@ -45,6 +52,45 @@ fn each_capability_has_one_importer() {
     ] {
         assert_eq!(importers(capability), [importer], "{capability}");
     }
+}
+
+/// Whorl's own interfaces that a component can call, without their versions.
+fn grants(component: &str) -> Vec<String> {
+    let imports = imports(&built(&format!("whorl-{component}")));
+    let names = imports.iter().filter_map(|name| name.strip_prefix("whorl:")?.split('@').next());
+    names.filter(|name| !name.starts_with("types/")).map(str::to_owned).collect()
+}
+
+/// They act on what models write, so any new grant to them must be a decision.
+#[test]
+fn agents_and_eval_are_granted_exactly_this() {
+    let agents = [
+        "gateway/models",
+        "gateway/tools",
+        "generate/answering",
+        "memory/notes",
+        "memory/retrieval",
+        "moderation/screening",
+        "store/authority",
+        "store/definitions",
+        "store/runs",
+        "vault/config",
+        "vault/run-sealing",
+    ];
+    assert_eq!(grants("agents"), agents);
+
+    let eval = [
+        "agents/resolving",
+        "agents/running",
+        "agents/trials",
+        "gateway/models",
+        "generate/answering",
+        "memory/retrieval",
+        "store/authority",
+        "store/eval-runs",
+        "vault/config",
+    ];
+    assert_eq!(grants("eval"), eval);
 }
 
 #[test]

@@ -21,6 +21,12 @@ impl From<Invalid> for whorl_types::Error {
     }
 }
 
+impl From<Invalid> for whorl_types::ApiError {
+    fn from(Invalid(problem): Invalid) -> Self {
+        Self::invalid(problem)
+    }
+}
+
 /// Returns an [`Invalid`] with the formatted message unless the condition holds.
 #[macro_export]
 macro_rules! require {

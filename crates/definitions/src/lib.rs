@@ -20,7 +20,6 @@ pub mod reference;
 pub mod registry;
 pub mod splice;
 pub mod state;
-pub mod stored;
 pub mod trial;
 pub mod variables;
 pub mod wit;

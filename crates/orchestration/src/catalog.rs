@@ -3,7 +3,7 @@
 
 use serde::de::{DeserializeOwned, IgnoredAny};
 use whorl_definitions::registry::Kind;
-use whorl_definitions::stored::decode;
+use whorl_keyspace::decode;
 use whorl_types::{Error, Result};
 
 use crate::owner::Owner;

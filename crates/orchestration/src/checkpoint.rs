@@ -3,7 +3,7 @@
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use whorl_definitions::stored::decode;
+use whorl_keyspace::decode;
 use whorl_seal::{NONCE_BYTES, Seal};
 use whorl_types::common::{Caller, Instant, Source};
 use whorl_types::records::{Entry, Condition};

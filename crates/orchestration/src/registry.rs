@@ -10,7 +10,7 @@ use whorl_definitions::prompt::Prompt;
 use whorl_definitions::reference::Reference;
 use whorl_definitions::registry::{Content, Definition, Kind, Listing, Rendered, Version};
 use whorl_definitions::require;
-use whorl_definitions::stored::decode;
+use whorl_keyspace::decode;
 use whorl_definitions::trial::Trial;
 use whorl_types::common::Caller;
 use whorl_types::records::{Entry, Range, Condition};

@@ -5,7 +5,7 @@
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use whorl_definitions::stored::decode;
+use whorl_keyspace::decode;
 use whorl_types::common::{Caller, Revocation, Source};
 use whorl_types::records::{Entry, Range};
 use whorl_types::{Result, DAY_MS, Error, sources};

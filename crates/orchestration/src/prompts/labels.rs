@@ -3,7 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 use whorl_definitions::label::{Label, LabelAction, LabelChange, LabelEvent, Requirement, RequirementChange};
-use whorl_definitions::stored::decode;
+use whorl_keyspace::decode;
 use whorl_definitions::{check_name, require};
 use whorl_types::records::{Entry, Range, Condition};
 use whorl_types::{Result, Error, rfc3339};

@@ -3,7 +3,7 @@
 use serde_json::json;
 use whorl_definitions::prompt::Prompt;
 use whorl_definitions::registry::Version;
-use whorl_definitions::stored::decode;
+use whorl_keyspace::decode;
 use whorl_types::{Error, Result};
 use whorl_types::records::{Entry, Range, Condition};
 
