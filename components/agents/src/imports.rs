@@ -4,7 +4,8 @@ use std::sync::OnceLock;
 
 use async_trait::async_trait;
 use whorl_guest::streams::Source as Stream;
-use whorl_guest::{MODELS, StopRelay, WASI};
+use whorl_guest::{StopRelay, WASI};
+use whorl_guest_models::MODELS;
 use whorl_orchestration::ports::{
     Authority, CheckpointKind, CheckpointStore, DefinitionKind, DefinitionStore, Documents,
     Screening, ToolServers,

@@ -12,7 +12,7 @@ const MOST_BYTES: usize = 16 << 20;
 /// A parsed value takes about 64 bytes beside its text.
 const MOST_VALUES: usize = MOST_BYTES / 64;
 /// The parser recurses, with large frames, and a guest's stack is small.
-const DEEPEST: usize = 64;
+const DEEPEST: usize = 250;
 
 /// How Whorl reads YAML: within its limits, and by version 1.2, in which `no` and `007` are texts.
 pub fn options() -> Options {

@@ -1,6 +1,7 @@
 //! What the native tests of several crates share.
 
 mod leases;
+pub mod samples;
 mod system;
 
 pub use leases::MemoryLeases;

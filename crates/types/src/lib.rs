@@ -6,6 +6,8 @@ mod caps;
 mod defaults;
 mod error;
 mod grant;
+mod guardrail;
+pub mod guardrail_json;
 pub mod ids;
 mod limits;
 mod money;
@@ -26,7 +28,8 @@ mod bindings {
 
 pub use api_error::ApiError;
 pub use bindings::whorl::types::{
-    access, answers, billing, calls, common, documents, index, records, routing, settings, telemetry,
+    access, answers, billing, calls, common, documents, guardrails, index, questions, records, routing, settings,
+    telemetry,
 };
 pub use caller::LONGEST_USER;
 pub use bindings::whorl::types::leases;
@@ -81,6 +84,18 @@ impl settings::Model {
     }
 }
 
+impl questions::FinishReason {
+    /// As OpenAI's chat API names it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Stop => "stop",
+            Self::Length => "length",
+            Self::ToolCalls => "tool_calls",
+            Self::ContentFilter => "content_filter",
+        }
+    }
+}
+
 impl calls::CacheHit {
     pub fn name(self) -> &'static str {
         match self {
@@ -92,7 +107,8 @@ impl calls::CacheHit {
 
 /// Generates a component's bindings for one world in `wit/`, reusing the types of this crate.
 ///
-/// The caller lists the `whorl:types` interfaces that its world uses.
+/// The caller lists the `whorl:types` interfaces that its world uses, but for `guardrails`, which
+/// every world has through `common`.
 #[macro_export]
 macro_rules! bindings {
     ($world:tt, { $($interface:tt: $module:ident),* $(,)? } $(, { $($item:tt: $type:path),* $(,)? })?) => {
@@ -116,7 +132,11 @@ macro_rules! bindings {
                 "../../wit/api.wit",
             ],
             world: $world,
-            with: { $($interface: whorl_types::$module,)* $($($item: $type,)*)? },
+            with: {
+                "whorl:types/guardrails@0.1.0": whorl_types::guardrails,
+                $($interface: whorl_types::$module,)*
+                $($($item: $type,)*)?
+            },
             additional_derives: [PartialEq],
             additional_derives_ignore: ["reply", "started", "answer", "run", "forwarded"],
             generate_all,

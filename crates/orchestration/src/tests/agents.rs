@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use whorl_definitions::order::Order;
 use whorl_ports::System;
 use whorl_protocol::neutral::{Part, ToolChoice};
-use whorl_testing::{caller, hit};
+use whorl_testing::samples::{caller, hit};
 use whorl_types::Error;
 use whorl_types::common::{Caller, Fault};
 

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use whorl_definitions::order::Order;
 use whorl_ports::System;
 use whorl_protocol::neutral::{Part, Request};
-use whorl_testing::caller;
+use whorl_testing::samples::caller;
 use whorl_types::common::Fault;
 use whorl_types::{Error, Result};
 

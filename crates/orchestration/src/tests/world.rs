@@ -172,7 +172,7 @@ impl World {
     }
 
     pub fn run(&'static self, order: Order) -> Result<Driven> {
-        self.system.run(self.drive(whorl_testing::caller(), order))
+        self.system.run(self.drive(whorl_testing::samples::caller(), order))
     }
 
     async fn hang_if_dead(&self) {

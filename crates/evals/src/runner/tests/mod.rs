@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use futures::join;
 use serde_json::{Value, json};
-use whorl_testing::{caller, hit};
+use whorl_testing::samples::{caller, hit};
 use whorl_types::common::{CachePolicy, Caller, Report as Cost};
 use whorl_types::{Error, Result};
 
