@@ -7,13 +7,13 @@ use whorl_definitions::wit::{
 };
 use whorl_guest::streams::{self, Sink};
 use whorl_orchestration::{Author, Owner, Registry, Runs, Schema};
-use whorl_types::{Error, Result};
 use whorl_types::common::{Caller, Report};
+use whorl_types::{Error, Result};
 use wit_bindgen::StreamReader;
 
 use crate::bindings::exports::whorl::agents::{registry, resolving, running, stored_runs, trials};
 use crate::bindings::{wit_future, wit_stream};
-use crate::imports::{ports};
+use crate::imports::ports;
 
 pub struct Agents;
 

@@ -7,8 +7,7 @@ use whorl_guest::streams::Source as Stream;
 use whorl_guest::{StopRelay, WASI};
 use whorl_guest_models::MODELS;
 use whorl_orchestration::ports::{
-    Authority, CheckpointKind, CheckpointStore, DefinitionKind, DefinitionStore, Documents,
-    Screening, ToolServers,
+    Authority, CheckpointKind, CheckpointStore, DefinitionKind, DefinitionStore, Documents, Screening, ToolServers,
 };
 use whorl_orchestration::{Owner, Ports};
 use whorl_ports::leases::Leases;
@@ -17,10 +16,10 @@ use whorl_types::Result;
 use whorl_types::answers::Evidence;
 use whorl_types::common::{Caller, Report, Source};
 use whorl_types::documents::{Hit, Query, Receipt};
-use whorl_types::leases::{Lease, LeaseChange};
-use whorl_types::records::{Entry, Range, Condition};
 use whorl_types::guardrails::Stage;
+use whorl_types::leases::{Lease, LeaseChange};
 use whorl_types::questions::{Ending, Question};
+use whorl_types::records::{Condition, Entry, Range};
 use whorl_types::routing::{Connection, Offer};
 use whorl_types::settings::Settings;
 
@@ -138,7 +137,13 @@ impl ToolServers for Imports {
         tools::connect(caller, server.into()).await
     }
 
-    async fn call(&self, caller: Caller, connection: Connection, tool: &str, arguments: String) -> Result<String, String> {
+    async fn call(
+        &self,
+        caller: Caller,
+        connection: Connection,
+        tool: &str,
+        arguments: String,
+    ) -> Result<String, String> {
         tools::call(caller, connection, tool.into(), arguments).await
     }
 
@@ -161,7 +166,13 @@ impl Documents for Imports {
         retrieval::search(caller, query).await
     }
 
-    async fn keep_note(&self, caller: Caller, namespace: &str, id: &str, text: String) -> Result<(Result<Receipt>, Report)> {
+    async fn keep_note(
+        &self,
+        caller: Caller,
+        namespace: &str,
+        id: &str,
+        text: String,
+    ) -> Result<(Result<Receipt>, Report)> {
         notes::keep(caller, namespace.into(), id.into(), text).await
     }
 

@@ -1,12 +1,12 @@
 //! This component's exports, over the library.
 
-use whorl_types::Result;
 use whorl_evals::runner::Runner;
 use whorl_evals::wit::{Order, Report};
+use whorl_types::Result;
 use whorl_types::common::{Caller, Report as Cost};
 
 use crate::bindings::exports::whorl::eval::evaluating;
-use crate::imports::{ports};
+use crate::imports::ports;
 
 pub struct Eval;
 

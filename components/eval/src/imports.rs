@@ -5,16 +5,16 @@ use std::sync::OnceLock;
 use async_trait::async_trait;
 use whorl_definitions::wit::{Agent, Ending, Json, Order, Reference, Rendered, Trial};
 use whorl_evals::runner::ports::{Agents, Answer, Authority, Documents, Ports, RecordKind, RunStore};
-use whorl_guest::streams::Source;
 use whorl_guest::WASI;
+use whorl_guest::streams::Source;
 use whorl_guest_models::MODELS;
 use whorl_ports::leases::Leases;
 use whorl_types::Result;
 use whorl_types::common::{Caller, Report};
 use whorl_types::documents::{Hit, Query};
 use whorl_types::leases::{Lease, LeaseChange};
-use whorl_types::records::{Entry, Range};
 use whorl_types::questions::Question;
+use whorl_types::records::{Entry, Range};
 use whorl_types::settings::Settings;
 
 use crate::bindings::whorl::agents::{resolving, running, trials};

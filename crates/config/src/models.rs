@@ -26,7 +26,9 @@ pub(crate) fn resolve(
                        and `extractive` belongs to the built-in model";
         return refuse("", problem);
     }
-    let Some(Resolved { provider, kind, vendor, allow_fields }) = providers.iter().find(|it| it.provider.name == entry.provider) else {
+    let Some(Resolved { provider, kind, vendor, allow_fields }) =
+        providers.iter().find(|it| it.provider.name == entry.provider)
+    else {
         return refuse(".provider", &format!("there is no [providers.{}] table", entry.provider));
     };
     let is_other_model = |other: &str| other != name && file.models.contains_key(other);

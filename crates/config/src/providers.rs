@@ -20,7 +20,12 @@ pub(crate) struct Resolved {
     pub allow_fields: Vec<String>,
 }
 
-pub(crate) fn resolve(name: &str, entry: &file::Provider, file: &file::File, secrets: &Secrets) -> Result<Resolved, ConfigError> {
+pub(crate) fn resolve(
+    name: &str,
+    entry: &file::Provider,
+    file: &file::File,
+    secrets: &Secrets,
+) -> Result<Resolved, ConfigError> {
     let key = |field: &str| format!("providers.{name}.{field}");
     let refuse = |field: &str, problem: &str| Err(ConfigError::at_key(&key(field), problem));
     let Some((kind, vendor)) = VENDORS.get_key_value(entry.kind.as_deref().unwrap_or(name)) else {
@@ -85,7 +90,5 @@ fn require_secret(provider: &str, secret: &str, secrets: &Secrets) -> Result<(),
     } else {
         "add it to the JSON object in SPIN_VARIABLE_SECRETS".to_owned()
     };
-    Err(ConfigError(format!(
-        "provider `{provider}` needs the secret `{secret}`, which is not set: {remedy}"
-    )))
+    Err(ConfigError(format!("provider `{provider}` needs the secret `{secret}`, which is not set: {remedy}")))
 }

@@ -85,7 +85,7 @@ impl Secrets {
                 found.extend(text.match_indices(form).map(|(at, form)| at..at + form.len()));
             }
         }
-        
+
         // All are found before any is replaced, or a secret inside another would leave a remnant.
         found.sort_by_key(|range| range.start);
         let (mut scrubbed, mut done) = (String::new(), 0);

@@ -57,20 +57,14 @@ impl Prompt {
     /// Refuses a prompt that could not be rendered with any values.
     pub fn check(&self) -> Result<()> {
         require!(!self.template.trim().is_empty(), "`template` is empty");
-        require!(
-            self.template.len() <= LONGEST_TEMPLATE,
-            "`template` is longer than {LONGEST_TEMPLATE} bytes"
-        );
+        require!(self.template.len() <= LONGEST_TEMPLATE, "`template` is longer than {LONGEST_TEMPLATE} bytes");
         let is_numbered_well = self.version.is_none_or(|it| (1..1_000_000_000).contains(&it));
         require!(is_numbered_well, "`version` is from 1 to 999999999");
         check_sampling(self.temperature, self.max_tokens)?;
 
         self.variables.check()?;
         for name in self.pieces().filter_map(|(_, name)| name) {
-            require!(
-                self.variables.declares(name),
-                "`template` uses `{{{{{name}}}}}`, which `variables` lacks"
-            );
+            require!(self.variables.declares(name), "`template` uses `{{{{{name}}}}}`, which `variables` lacks");
         }
         Ok(())
     }
@@ -84,10 +78,7 @@ impl Prompt {
         for (literal, name) in self.pieces() {
             text += literal;
             text.extend(name.and_then(|name| values.get(name)).map(as_text));
-            require!(
-                text.len() <= LONGEST_TEXT,
-                "the prompt is longer than {LONGEST_TEXT} bytes with its variables"
-            );
+            require!(text.len() <= LONGEST_TEXT, "the prompt is longer than {LONGEST_TEXT} bytes with its variables");
         }
         Ok(text)
     }

@@ -57,10 +57,7 @@ fn text(template: &str, lookup: &mut Lookup) -> Result<String> {
         let unclosed = || Invalid("a `${` is never closed".into());
         let (path, after) = after.split_once('}').ok_or_else(unclosed)?;
         spliced.extend([literal, &as_text(&look_up(path, lookup)?)]);
-        require!(
-            spliced.len() <= LONGEST_TEXT,
-            "a text is longer than {LONGEST_TEXT} bytes with its references"
-        );
+        require!(spliced.len() <= LONGEST_TEXT, "a text is longer than {LONGEST_TEXT} bytes with its references");
         rest = after;
     }
     Ok(spliced + rest)

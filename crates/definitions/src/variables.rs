@@ -63,10 +63,7 @@ impl Variables {
 
     pub(crate) fn check(&self) -> Result<()> {
         for (name, variable) in &self.declared {
-            require!(
-                is_identifier(name),
-                "`{name:.100}` is no name for a variable: use letters, digits and `_`"
-            );
+            require!(is_identifier(name), "`{name:.100}` is no name for a variable: use letters, digits and `_`");
             if let Some(default) = &variable.default {
                 variable.kind.accept(&format!("the default of `{name}`"), &default.value())?;
             }

@@ -184,10 +184,7 @@ impl Workflow {
         match path {
             ["inputs", name] if self.inputs.declares(name) => Ok(None),
             [id, "output", ..] if is_step(id) => Ok(Some((*id).to_owned())),
-            _ => Err(Invalid(format!(
-                "`{:.100}` is neither a step's output nor a declared input",
-                path.join(".")
-            ))),
+            _ => Err(Invalid(format!("`{:.100}` is neither a step's output nor a declared input", path.join(".")))),
         }
     }
 }

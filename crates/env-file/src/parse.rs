@@ -15,10 +15,7 @@ pub fn variables(text: &str) -> Result<HashMap<String, String>> {
     let mut variables = HashMap::new();
     let mut lines = (1..).zip(text.lines());
     while let Some((number, line)) = lines.next() {
-        ensure!(
-            !line.trim_end().contains('\r'),
-            "line {number}: it holds a lone CR: end lines with LF or CRLF"
-        );
+        ensure!(!line.trim_end().contains('\r'), "line {number}: it holds a lone CR: end lines with LF or CRLF");
         if line.trim().is_empty() || line.trim_start().starts_with('#') {
             continue;
         }
@@ -32,10 +29,7 @@ pub fn variables(text: &str) -> Result<HashMap<String, String>> {
         // Another program's entry is its own affair, unless a stray quote has swallowed a variable.
         if !name.starts_with(PREFIX) {
             let has_swallowed = written.lines().skip(1).any(|line| line.contains(PREFIX));
-            ensure!(
-                !has_swallowed,
-                "line {number}: a quote is opened, and takes in the lines after it"
-            );
+            ensure!(!has_swallowed, "line {number}: a quote is opened, and takes in the lines after it");
             continue;
         }
 
@@ -46,10 +40,7 @@ pub fn variables(text: &str) -> Result<HashMap<String, String>> {
              put the whole value in single quotes, or set it in the environment"
         );
         let earlier = variables.insert(name.clone(), value.clone());
-        ensure!(
-            earlier.is_none_or(|earlier| earlier == value),
-            "line {number}: {name} is set twice: keep one"
-        );
+        ensure!(earlier.is_none_or(|earlier| earlier == value), "line {number}: {name} is set twice: keep one");
     }
     Ok(variables)
 }

@@ -60,10 +60,7 @@ fn check_part(part: &Value, path: &str, draft: usize) -> Result<()> {
         require_known("keyword", keyword, &[APPLICATORS, MAPS, ASSERTIONS, ANNOTATIONS], path)?;
         let is_too_new = DRAFTS.iter().skip(draft + 1).any(|(_, brought)| lists(brought, keyword));
         let is_too_old = draft == DRAFTS.len() - 1 && lists("additionalItems $recursiveRef", keyword);
-        require!(
-            !is_too_new && !is_too_old,
-            "`{keyword}` at `{path:.200}` does nothing in this draft of JSON Schema"
-        );
+        require!(!is_too_new && !is_too_old, "`{keyword}` at `{path:.200}` does nothing in this draft of JSON Schema");
 
         if let ("format", Some(format)) = (keyword.as_str(), value.as_str()) {
             require_known("format", format, &[FORMATS], path)?;

@@ -19,13 +19,23 @@ pub fn stored_as(kind: Kind) -> DefinitionKind {
 }
 
 /// One record of one owner.
-pub async fn read<T: DeserializeOwned>(ports: &Ports, owner: Owner<'_>, kind: DefinitionKind, key: &str) -> Result<Option<T>> {
+pub async fn read<T: DeserializeOwned>(
+    ports: &Ports,
+    owner: Owner<'_>,
+    kind: DefinitionKind,
+    key: &str,
+) -> Result<Option<T>> {
     let stored = ports.definitions.get(owner, kind, key).await?;
     stored.as_deref().map(decode).transpose()
 }
 
 /// The definition that `asker` knows by this name, and whose it is.
-pub async fn find<'a, T: DeserializeOwned>(ports: &Ports, asker: Owner<'a>, kind: Kind, name: &str) -> Result<(T, Owner<'a>)> {
+pub async fn find<'a, T: DeserializeOwned>(
+    ports: &Ports,
+    asker: Owner<'a>,
+    kind: Kind,
+    name: &str,
+) -> Result<(T, Owner<'a>)> {
     for owner in asker.search_order() {
         if let Some(found) = read(ports, owner, stored_as(kind), name).await? {
             return Ok((found, owner));

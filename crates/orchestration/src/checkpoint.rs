@@ -6,9 +6,9 @@ use serde::{Deserialize, Serialize};
 use whorl_keyspace::decode;
 use whorl_seal::{NONCE_BYTES, Seal};
 use whorl_types::common::{Caller, Instant, Source};
-use whorl_types::records::{Entry, Condition};
 use whorl_types::guardrails::Guardrail;
-use whorl_types::{Result, DAY_MS, Error};
+use whorl_types::records::{Condition, Entry};
+use whorl_types::{DAY_MS, Error, Result};
 
 use crate::ports::{CheckpointKind, Ports};
 
@@ -107,12 +107,8 @@ impl Checkpoint {
     pub async fn save(&mut self, writer: &Caller, access: &RunAccess, value: &impl Serialize) -> Result<()> {
         let plain = Entry::json(&self.key, value).by(writer);
         let bytes = self.pack(plain.value)?;
-        let entry = Entry {
-            value: bytes.clone(),
-            subject: access.user.clone(),
-            expires_at: Some(access.expires_at),
-            ..plain
-        };
+        let entry =
+            Entry { value: bytes.clone(), subject: access.user.clone(), expires_at: Some(access.expires_at), ..plain };
 
         let unchanged = Condition::unchanged(self.last_seen.clone());
         if !self.ports.checkpoints.put(&writer.tenant, self.kind, entry, unchanged).await? {

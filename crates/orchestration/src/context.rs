@@ -10,9 +10,9 @@ use whorl_ports::models::Stop;
 use whorl_types::common::{Caller, Report, Source, Span};
 use whorl_types::documents::Passage;
 use whorl_types::guardrails::Stage;
-use whorl_types::{Result, Error, sources};
+use whorl_types::{Error, Result, sources};
 
-use crate::ports::{Ports};
+use crate::ports::Ports;
 
 /// What one request's work on a run adds up, from steps that may run at once.
 pub struct Shared {

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
-use whorl_types::Result;
 use whorl_definitions::require;
+use whorl_types::Result;
 use whorl_types::common::Caller;
 use whorl_types::documents::{Hit, Query};
 
@@ -40,21 +40,21 @@ pub async fn search(context: Context<'_>, caller: Caller, query: Query) -> Resul
 
 /// Keeps a note that only the caller's end user will find. Without an id, the same note of the same
 /// user is stored once.
-pub async fn store(context: Context<'_>, caller: Caller, namespace: &str, id: Option<String>, text: String) -> Result<Recalled> {
+pub async fn store(
+    context: Context<'_>,
+    caller: Caller,
+    namespace: &str,
+    id: Option<String>,
+    text: String,
+) -> Result<Recalled> {
     require!(!text.trim().is_empty(), "the text to store is empty");
     let id = id.unwrap_or_else(|| {
         let digest = Sha256::digest(json!([caller.user, text]).to_string());
         format!("note-{:.24}", hex::encode(digest))
     });
-    require!(
-        (1..=LONGEST_ID).contains(&id.len()) && !id.contains('\0'),
-        "`document_id` is 1 to {LONGEST_ID} bytes"
-    );
+    require!((1..=LONGEST_ID).contains(&id.len()) && !id.contains('\0'), "`document_id` is 1 to {LONGEST_ID} bytes");
     // A note may repeat what the run has read, and must not be open to more readers than that was.
-    require!(
-        !context.shared.is_private(),
-        "nothing is stored after a sensitive or scoped document has been read"
-    );
+    require!(!context.shared.is_private(), "nothing is stored after a sensitive or scoped document has been read");
 
     let caller = Caller { sources: context.writer().sources, ..caller };
     let (receipt, report) = context.ports.documents.keep_note(caller, namespace, &id, text).await?;

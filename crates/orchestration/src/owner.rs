@@ -1,7 +1,7 @@
 //! Whose a definition is, and who changes it.
 
 use whorl_types::common::Caller;
-use whorl_types::records::{Entry};
+use whorl_types::records::Entry;
 
 /// Whose definitions are meant.
 #[derive(Clone, Copy, Debug, PartialEq)]

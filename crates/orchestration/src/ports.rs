@@ -8,9 +8,9 @@ use whorl_types::Result;
 use whorl_types::answers::Evidence;
 use whorl_types::common::{Caller, Report, Source};
 use whorl_types::documents::{Hit, Query, Receipt};
-use whorl_types::records::{Entry, Range, Condition};
 use whorl_types::guardrails::Stage;
 use whorl_types::questions::{Ending, Question};
+use whorl_types::records::{Condition, Entry, Range};
 use whorl_types::routing::{Connection, Offer};
 use whorl_types::settings::Settings;
 
@@ -116,7 +116,13 @@ pub trait ToolServers {
     async fn connect(&self, caller: Caller, server: &str) -> Result<(Connection, Vec<Offer>)>;
 
     /// Calls a tool once. Its failure is a text for the model, as its result is.
-    async fn call(&self, caller: Caller, connection: Connection, tool: &str, arguments: String) -> Result<String, String>;
+    async fn call(
+        &self,
+        caller: Caller,
+        connection: Connection,
+        tool: &str,
+        arguments: String,
+    ) -> Result<String, String>;
 
     /// Lets the server forget the session.
     async fn disconnect(&self, caller: Caller, connection: Connection);
@@ -137,7 +143,13 @@ pub trait Documents {
 
     /// Stores a text as a memory of the caller's end user. The report says what was spent, even if
     /// the note itself was refused.
-    async fn keep_note(&self, caller: Caller, namespace: &str, id: &str, text: String) -> Result<(Result<Receipt>, Report)>;
+    async fn keep_note(
+        &self,
+        caller: Caller,
+        namespace: &str,
+        id: &str,
+        text: String,
+    ) -> Result<(Result<Receipt>, Report)>;
 
     /// Writes a checked answer, and hands each part of it to `on_text` as it is released. An error
     /// means that no model has begun to write.

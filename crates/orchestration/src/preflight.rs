@@ -7,11 +7,11 @@ use whorl_definitions::registry::Kind;
 use whorl_definitions::workflow::{Action, Step, Workflow};
 use whorl_definitions::{Invalid, require};
 use whorl_protocol::neutral::{Format, Request};
-use whorl_types::{Result, EXTRACTIVE};
+use whorl_types::{EXTRACTIVE, Result};
 
 use crate::catalog;
 use crate::owner::Owner;
-use crate::ports::{Ports};
+use crate::ports::Ports;
 use crate::schema::Schema;
 
 /// The agent over the stored one that it names, if it names one.

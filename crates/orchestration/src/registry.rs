@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use whorl_types::Result;
 use whorl_definitions::agent::Agent;
 use whorl_definitions::json::Json;
 use whorl_definitions::label::{Label, LabelChange};
@@ -10,14 +9,15 @@ use whorl_definitions::prompt::Prompt;
 use whorl_definitions::reference::Reference;
 use whorl_definitions::registry::{Content, Definition, Kind, Listing, Rendered, Version};
 use whorl_definitions::require;
-use whorl_keyspace::decode;
 use whorl_definitions::trial::Trial;
+use whorl_keyspace::decode;
+use whorl_types::Result;
 use whorl_types::common::Caller;
-use whorl_types::records::{Entry, Range, Condition};
+use whorl_types::records::{Condition, Entry, Range};
 
 use crate::catalog::{self, stored_as};
 use crate::owner::{Author, Owner};
-use crate::ports::{Ports};
+use crate::ports::Ports;
 use crate::preflight;
 use crate::prompts::{self, labels, trials, versions};
 
@@ -33,7 +33,13 @@ impl Registry {
 
     /// Checks an agent or a workflow, and replaces any of the same name. What is stored is
     /// `as_written`, the document that it was read from, so that its author gets it back unchanged.
-    pub async fn save(&self, author: Author<'_>, name: &str, definition: &Definition, as_written: Json) -> Result<Listing> {
+    pub async fn save(
+        &self,
+        author: Author<'_>,
+        name: &str,
+        definition: &Definition,
+        as_written: Json,
+    ) -> Result<Listing> {
         let owner = author.owner();
         let kind = match definition {
             Definition::Agent(agent) => {
@@ -77,7 +83,14 @@ impl Registry {
         Ok(page)
     }
 
-    async fn listing(&self, asker: Owner<'_>, owner: Owner<'_>, kind: Kind, name: String, stored: Json) -> Result<Listing> {
+    async fn listing(
+        &self,
+        asker: Owner<'_>,
+        owner: Owner<'_>,
+        kind: Kind,
+        name: String,
+        stored: Json,
+    ) -> Result<Listing> {
         let content = match kind {
             Kind::Prompt => Content::Prompt(prompts::summary(&self.0, owner, &name).await?),
             Kind::Agent | Kind::Workflow => Content::AsWritten(stored),

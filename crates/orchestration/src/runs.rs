@@ -15,8 +15,8 @@ use whorl_definitions::workflow::{Workflow, WorkflowChoice};
 use whorl_definitions::{check_name, require};
 use whorl_ports::leases::HeldLease;
 use whorl_ports::models::Stop;
-use whorl_types::{Error, Result};
 use whorl_types::common::Caller;
+use whorl_types::{Error, Result};
 
 use crate::agent::{self, Progress, SaveProgress};
 use crate::checkpoint::{Checkpoint, RunAccess};

@@ -3,9 +3,9 @@
 use serde_json::{Value, json};
 use whorl_ports::Stopwatch;
 use whorl_protocol::{embeddings, errand};
-use whorl_types::{Error, Result};
 use whorl_types::calls::{Call, Protocol};
 use whorl_types::common::{Caller, Fault, Report};
+use whorl_types::{Error, Result};
 
 use crate::expect::{Judge, Similar};
 use crate::report::Attempt;

@@ -17,10 +17,10 @@ use whorl_definitions::trial::{Setup, Trial};
 use whorl_ports::Stopwatch;
 use whorl_ports::leases::HeldLease;
 use whorl_types::common::{CachePolicy, Caller, Instant, Report as Cost};
-use whorl_types::{Result, Error, rfc3339};
+use whorl_types::{Error, Result, rfc3339};
 
 use self::plan::Plan;
-use self::ports::{Ports};
+use self::ports::Ports;
 use self::subject::Subject;
 use crate::gate::Gate;
 use crate::order::Order;
@@ -89,7 +89,13 @@ impl Runner {
     }
 
     /// Up to `limit` reports with ids below `before`, the newest first, without their cases.
-    pub async fn history(&self, tenant: &str, suite: Option<&str>, mut before: Option<String>, limit: usize) -> Result<Vec<Report>> {
+    pub async fn history(
+        &self,
+        tenant: &str,
+        suite: Option<&str>,
+        mut before: Option<String>,
+        limit: usize,
+    ) -> Result<Vec<Report>> {
         let mut found = Vec::new();
         while found.len() < limit {
             let page = store::reports_before(&self.0, tenant, before).await?;
@@ -169,7 +175,8 @@ impl Runner {
 
         let summary = Summary::of(&cases, plan.repeat);
         let results = report::results(&cases);
-        let gate = Gate::judge(&report.suite, plan.suite.min_pass_rate, &results, summary.ungraded, plan.baseline.as_ref());
+        let gate =
+            Gate::judge(&report.suite, plan.suite.min_pass_rate, &results, summary.ungraded, plan.baseline.as_ref());
 
         if let Some((prompt, version)) = plan.prompt().filter(|_| plan.promotes) {
             let trial = Trial {

@@ -8,11 +8,11 @@ use whorl_definitions::require;
 use whorl_definitions::trial::Setup;
 use whorl_types::common::Caller;
 use whorl_types::settings::Settings;
-use whorl_types::{Result, EXTRACTIVE, Error};
+use whorl_types::{EXTRACTIVE, Error, Result};
 
 use crate::gate::Baseline;
 use crate::order::Order;
-use crate::runner::ports::{Ports};
+use crate::runner::ports::Ports;
 use crate::suite::{Case, Suite};
 use crate::target::TargetKind;
 

@@ -14,8 +14,8 @@ use whorl_types::Result;
 use whorl_types::answers::Evidence;
 use whorl_types::common::{Caller, Report};
 use whorl_types::documents::{Hit, Query};
-use whorl_types::records::{Entry, Range};
 use whorl_types::questions::{self, Question};
+use whorl_types::records::{Entry, Range};
 use whorl_types::settings::Settings;
 
 /// One of each port.

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use whorl_keyspace::decode;
 use whorl_types::common::{Caller, Revocation, Source};
 use whorl_types::records::{Entry, Range};
-use whorl_types::{Result, DAY_MS, Error, sources};
+use whorl_types::{DAY_MS, Error, Result, sources};
 
 use crate::report::{Attempt, CaseReport, Report};
 use crate::runner::plan::Plan;
@@ -24,7 +24,13 @@ async fn read<T: DeserializeOwned>(ports: &Ports, tenant: &str, kind: RecordKind
     stored.as_deref().map(decode).transpose()
 }
 
-async fn save_expiring(ports: &Ports, caller: &Caller, kind: RecordKind, key: &str, value: &impl Serialize) -> Result<()> {
+async fn save_expiring(
+    ports: &Ports,
+    caller: &Caller,
+    kind: RecordKind,
+    key: &str,
+    value: &impl Serialize,
+) -> Result<()> {
     let expires_at = Some(ports.system.now() + DAYS_KEPT * DAY_MS);
     let entry = Entry { expires_at, ..Entry::json(key, value).by(caller) };
     ports.runs.put(&caller.tenant, kind, entry).await
@@ -77,7 +83,14 @@ pub async fn case_ids(ports: &Ports, tenant: &str, run: &str) -> Result<Vec<Stri
 }
 
 /// Attempts are numbered round by round, so `number` modulo the count of cases is its case.
-pub async fn save_attempt(ports: &Ports, caller: &Caller, run: &str, number: u32, attempt: Attempt, mut sources: Vec<Source>) -> Result<()> {
+pub async fn save_attempt(
+    ports: &Ports,
+    caller: &Caller,
+    run: &str,
+    number: u32,
+    attempt: Attempt,
+    mut sources: Vec<Source>,
+) -> Result<()> {
     let key = format!("{run}/{number:06}");
     sources.extend(caller.user.iter().map(|name| sources::user(&caller.tenant, name)));
     if sources.is_empty() {

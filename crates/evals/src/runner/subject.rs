@@ -9,12 +9,12 @@ use whorl_definitions::state::{ToolOutcome, WorkState};
 use whorl_definitions::variables::as_text;
 use whorl_definitions::{Invalid, require};
 use whorl_protocol::prompted;
-use whorl_types::{Error, Result};
 use whorl_types::answers::{Verdict, Verification};
 use whorl_types::calls::{Call, Protocol};
 use whorl_types::common::{Caller, Fault, Report};
 use whorl_types::documents::Query;
 use whorl_types::questions::{self, Checking, Question};
+use whorl_types::{Error, Result};
 
 use crate::retrieval::Metrics;
 use crate::runner::plan::Plan;
@@ -96,8 +96,8 @@ impl Subject<'_> {
 
         let call = Call::own(Protocol::Chat, Value::Object(body).to_string());
         let reply = spent.charge(self.ports.models.complete(self.caller.clone(), call).await)?;
-        let parsed: Value = serde_json::from_str(&reply)
-            .map_err(|_| Error::provider(Fault::Malformed, "its reply is not JSON"))?;
+        let parsed: Value =
+            serde_json::from_str(&reply).map_err(|_| Error::provider(Fault::Malformed, "its reply is not JSON"))?;
         match parsed.pointer("/choices/0/finish_reason").and_then(Value::as_str) {
             Some("content_filter") => return Err(Error::provider(Fault::Rejected, "its filter has cut off the reply")),
             Some("length") => spent.warn("a reply was cut off at its `max_tokens`".into()),
@@ -146,10 +146,7 @@ impl Subject<'_> {
     async fn question(&self) -> Result<Question> {
         let Guidance { role, text, temperature, max_tokens } = self.guidance().await?;
         let input = self.case.input.clone();
-        require!(
-            input.is_some() == (role == Role::System),
-            "give either `input`, or a prompt whose `role` is `user`"
-        );
+        require!(input.is_some() == (role == Role::System), "give either `input`, or a prompt whose `role` is `user`");
         let (asked, instructions) = match role {
             Role::System => (input, text),
             Role::User => (text, None),

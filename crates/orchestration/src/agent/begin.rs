@@ -7,11 +7,11 @@ use whorl_definitions::prompt::Role;
 use whorl_definitions::registry::Rendered;
 use whorl_definitions::{Invalid, require};
 use whorl_protocol::neutral::{Part, Request};
-use whorl_types::{Result, EXTRACTIVE};
+use whorl_types::{EXTRACTIVE, Result};
 
 use crate::agent::progress::Progress;
 use crate::owner::Owner;
-use crate::ports::{Ports};
+use crate::ports::Ports;
 use crate::{preflight, prompts};
 
 /// A run that has made no call yet. `agent` names no stored agent any more.

@@ -9,9 +9,9 @@ use whorl_ports::models::Started;
 use whorl_ports::{Stopwatch, fields};
 use whorl_protocol::neutral::{Finish, Part, Piece, Role, Tool, ToolChoice};
 use whorl_protocol::sse;
-use whorl_types::{Error, Result};
 use whorl_types::calls::{Call, Protocol};
 use whorl_types::common::{CachePolicy, Caller, Report};
+use whorl_types::{Error, Result};
 
 use crate::agent::progress::Progress;
 use crate::context::Context;
@@ -71,7 +71,8 @@ fn next_call(progress: &Progress, tools: Vec<Tool>, step: u32) -> Call {
 }
 
 async fn attempt(context: Context<'_>, step: u32, caller: Caller, call: Call, report: &mut Report) -> Result<Reply> {
-    let mut reader = Reader { context, step, events: sse::Reader::default(), calls: Vec::new(), reply: Reply::default() };
+    let mut reader =
+        Reader { context, step, events: sse::Reader::default(), calls: Vec::new(), reply: Reply::default() };
     let stop = context.stop_for_call()?;
     let outcome = match context.ports.models.open(caller, call, Some(stop)).await? {
         Started::Whole(outcome) => *outcome,

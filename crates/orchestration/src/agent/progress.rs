@@ -3,7 +3,6 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use whorl_types::Result;
 use whorl_definitions::agent::Agent;
 use whorl_definitions::order::ClientResult;
 use whorl_definitions::state::{AgentState, ModelStep, RunStatus, ToolCall, ToolOutcome};
@@ -11,6 +10,7 @@ use whorl_definitions::variables::as_text;
 use whorl_definitions::{Invalid, require};
 use whorl_protocol::errand;
 use whorl_protocol::neutral::{Finish, Part, Request, Role};
+use whorl_types::Result;
 use whorl_types::common::Caller;
 
 #[derive(Deserialize, Serialize)]

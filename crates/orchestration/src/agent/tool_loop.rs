@@ -7,9 +7,9 @@ use whorl_definitions::state::ToolOutcome;
 use whorl_ports::{Stopwatch, fields};
 use whorl_protocol::errand;
 use whorl_protocol::neutral::{Finish, Format};
-use whorl_types::{Error, Result};
 use whorl_types::common::Fault;
 use whorl_types::guardrails::Stage;
+use whorl_types::{Error, Result};
 
 use crate::agent::model_call::{self, Reply};
 use crate::agent::progress::{Call, CallState, Progress, Step};

@@ -10,9 +10,9 @@ use whorl_definitions::json::Json;
 use whorl_definitions::state::ToolOutcome;
 use whorl_definitions::{Invalid, from_value, require};
 use whorl_protocol::neutral::Tool;
-use whorl_types::{Error, Result};
 use whorl_types::common::Caller;
 use whorl_types::routing::{Connection, Offer};
+use whorl_types::{Error, Result};
 
 use crate::context::Context;
 use crate::memory::{self, Recalled};

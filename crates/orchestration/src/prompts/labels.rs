@@ -3,10 +3,10 @@
 
 use serde::{Deserialize, Serialize};
 use whorl_definitions::label::{Label, LabelAction, LabelChange, LabelEvent, Requirement, RequirementChange};
-use whorl_keyspace::decode;
 use whorl_definitions::{check_name, require};
-use whorl_types::records::{Entry, Range, Condition};
-use whorl_types::{Result, Error, rfc3339};
+use whorl_keyspace::decode;
+use whorl_types::records::{Condition, Entry, Range};
+use whorl_types::{Error, Result, rfc3339};
 
 use crate::catalog;
 use crate::owner::{Author, Owner};

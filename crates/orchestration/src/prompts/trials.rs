@@ -4,9 +4,9 @@ use serde::{Deserialize, Serialize};
 use whorl_definitions::label::Requirement;
 use whorl_definitions::registry::{Kind, Version};
 use whorl_definitions::trial::{Setup, Trial};
-use whorl_types::{Error, Result};
 use whorl_types::common::Caller;
-use whorl_types::records::{Entry, Condition};
+use whorl_types::records::{Condition, Entry};
+use whorl_types::{Error, Result};
 
 use crate::catalog;
 use crate::owner::Owner;
@@ -35,7 +35,13 @@ impl Proof {
 
 /// Fails with a conflict unless the last run of the suite on this version has passed, and nothing
 /// has drifted since.
-pub async fn prove(ports: &Ports, owner: Owner<'_>, name: &str, version: &Version, requirement: &Requirement) -> Result<Proof> {
+pub async fn prove(
+    ports: &Ports,
+    owner: Owner<'_>,
+    name: &str,
+    version: &Version,
+    requirement: &Requirement,
+) -> Result<Proof> {
     let (number, suite) = (version.number, &requirement.suite);
     let found: Option<Proof> = catalog::read(ports, owner, DefinitionKind::Trials, &key(name, number, suite)).await?;
 

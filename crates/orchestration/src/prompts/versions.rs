@@ -4,8 +4,8 @@ use serde_json::json;
 use whorl_definitions::prompt::Prompt;
 use whorl_definitions::registry::Version;
 use whorl_keyspace::decode;
+use whorl_types::records::{Condition, Entry, Range};
 use whorl_types::{Error, Result};
-use whorl_types::records::{Entry, Range, Condition};
 
 use crate::catalog;
 use crate::owner::{Author, Owner};
@@ -42,7 +42,13 @@ pub async fn add(ports: &Ports, author: Author<'_>, name: &str, prompt: Prompt) 
 }
 
 /// Returns nothing if the number is taken.
-async fn insert(ports: &Ports, author: Author<'_>, name: &str, number: u32, prompt: &Prompt) -> Result<Option<Version>> {
+async fn insert(
+    ports: &Ports,
+    author: Author<'_>,
+    name: &str,
+    number: u32,
+    prompt: &Prompt,
+) -> Result<Option<Version>> {
     let prompt = Prompt { name: Some(name.to_owned()), version: Some(number), ..prompt.clone() };
     let version = Version { number, created_at: ports.system.now(), prompt };
     let entry = author.sign(Entry::json(&key(name, number), &version));

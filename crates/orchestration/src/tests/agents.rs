@@ -55,11 +55,8 @@ fn a_steps_tools_run_together_and_an_agent_that_answers_stores_nothing() {
 
 #[test]
 fn a_call_that_is_not_valid_reaches_no_tool_and_the_model_is_told_why() {
-    let calls = vec![
-        call("a", "crm_find", json!({})),
-        call("b", "crm_find", json!("Ada")),
-        call("c", "mint_key", json!({})),
-    ];
+    let calls =
+        vec![call("a", "crm_find", json!({})), call("b", "crm_find", json!("Ada")), call("c", "mint_key", json!({}))];
     let world = World::playing(vec![calls, vec![text("Sorry.")]]);
     let run = world.run(agent(json!({"tools": ["crm"]}))).unwrap();
 
@@ -206,10 +203,7 @@ fn a_checkpoint_keeps_the_names_of_its_first_format() {
     assert_eq!(names(&run), "holder serial work failure");
     assert_eq!(names(&run["holder"]), "user scopes guardrails expires_at");
     let progress = &run["work"]["Agent"];
-    assert_eq!(
-        names(progress),
-        "agent model prompt conversation to_ground steps is_settling answer spent is_private"
-    );
+    assert_eq!(names(progress), "agent model prompt conversation to_ground steps is_settling answer spent is_private");
     let call = json!({"id": "a", "name": "ask", "arguments": {}, "state": "ForClient"});
     assert_eq!(progress["steps"], json!([{"text": "", "finish": "Stop", "tool_calls": [call]}]));
 }

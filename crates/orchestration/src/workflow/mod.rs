@@ -11,12 +11,12 @@ use serde_json::{Map, Value, json};
 use whorl_definitions::state::StepState;
 use whorl_definitions::workflow::Workflow;
 use whorl_definitions::{Invalid, splice};
-use whorl_types::{Error, Result};
 use whorl_types::guardrails::Stage;
+use whorl_types::{Error, Result};
 
 use crate::checkpoint::RunAccess;
 use crate::context::Context;
-use crate::ports::{Ports};
+use crate::ports::Ports;
 
 const STEPS_AT_ONCE: usize = 8;
 

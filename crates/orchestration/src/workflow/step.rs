@@ -56,7 +56,12 @@ pub async fn status(ports: &Ports, tenant: &str, key: String) -> Result<StepStat
 }
 
 /// Returns the step's output. A step that is done already costs nothing and sends no event.
-pub async fn run(context: Context<'_>, key: String, access: &RunAccess, action: Result<Action, Invalid>) -> Result<Value> {
+pub async fn run(
+    context: Context<'_>,
+    key: String,
+    access: &RunAccess,
+    action: Result<Action, Invalid>,
+) -> Result<Value> {
     let checkpoint = Checkpoint::open(context.ports, &context.caller.tenant, CheckpointKind::Step, key).await?;
     context.shared.rest_on(&checkpoint.sources);
     let earlier = match checkpoint.value::<StoredStep>()? {
@@ -90,7 +95,12 @@ pub async fn run(context: Context<'_>, key: String, access: &RunAccess, action: 
     Ok(output)
 }
 
-async fn converse(context: Context<'_>, agent: Agent, earlier: Option<Progress>, store: &mut StepCheckpoint<'_>) -> Result<Finished> {
+async fn converse(
+    context: Context<'_>,
+    agent: Agent,
+    earlier: Option<Progress>,
+    store: &mut StepCheckpoint<'_>,
+) -> Result<Finished> {
     let mut progress = match earlier {
         Some(progress) => progress,
         None => begin(context, agent).await?,
@@ -106,10 +116,7 @@ async fn converse(context: Context<'_>, agent: Agent, earlier: Option<Progress>,
 async fn begin(context: Context<'_>, agent: Agent) -> Result<Progress> {
     if let Some(Value::String(input)) = agent.input.as_ref().map(Json::value) {
         let step = context.workflow_step.unwrap_or_default();
-        require!(
-            !input.trim().is_empty(),
-            "step `{step}` has no `input`: the outputs that it is made of are empty"
-        );
+        require!(!input.trim().is_empty(), "step `{step}` has no `input`: the outputs that it is made of are empty");
     }
 
     let tenant = &context.caller.tenant;
