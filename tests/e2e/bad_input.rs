@@ -72,11 +72,9 @@ async fn a_body_that_would_swell_when_parsed_is_refused_and_a_table_of_figures_i
     let aliases = format!("a: &a {}\nb: [{}]", "a".repeat(100_000), "*a,".repeat(100_000));
     let yaml = client.with_header("content-type", "application/yaml");
     yaml.send(Method::PUT, "/v1/workflows/large", aliases).await.refused(400, "over 16 MiB");
-    for opening in ["{a: ", "{<<: "] {
-        let nested = |depth| format!("deep: {}1{}", opening.repeat(depth), "}".repeat(depth));
-        yaml.send(Method::PUT, "/v1/agents/deep", nested(249)).await.refused(400, "");
-        yaml.send(Method::PUT, "/v1/agents/deep", nested(250)).await.refused(400, "levels");
-    }
+    let nested = |depth| format!("deep: {}1{}", "{a: ".repeat(depth), "}".repeat(depth));
+    yaml.send(Method::PUT, "/v1/agents/deep", nested(126)).await.refused(400, "unknown field");
+    yaml.send(Method::PUT, "/v1/agents/deep", nested(127)).await.refused(400, "127 levels");
     yaml.send(Method::POST, "/v1/agents/run", "-\n".repeat(1_100_000)).await.refused(413, "2 MiB");
 }
 

@@ -11,8 +11,8 @@ use crate::invalid::{Invalid, Result};
 const MOST_BYTES: usize = 16 << 20;
 /// A parsed value takes about 64 bytes beside its text.
 const MOST_VALUES: usize = MOST_BYTES / 64;
-/// The parser recurses, with large frames, and a guest's stack is small.
-const DEEPEST: usize = 250;
+/// As deep as JSON may be, since that is what is stored.
+const DEEPEST: usize = 127;
 
 /// How Whorl reads YAML: within its limits, and by version 1.2, in which `no` and `007` are texts.
 pub fn options() -> Options {
@@ -166,14 +166,25 @@ mod tests {
     }
 
     #[test]
-    fn what_would_take_gigabytes_or_the_whole_stack_is_refused() {
+    fn what_would_take_gigabytes_is_refused() {
         let long_text = format!("a: &a {}\nb: [{}]", "x".repeat(100_000), "*a, ".repeat(50_000));
         assert_refused(&long_text, "over 16 MiB");
 
         let doubling = (1..40).map(|at| format!("a{at}: &a{at} [*a{0}, *a{0}]\n", at - 1));
         assert_refused(&format!("a0: &a0 []\n{}", doubling.collect::<String>()), "over 16 MiB");
+    }
 
-        assert_refused(&format!("a: {}{}", "[".repeat(200), "]".repeat(200)), "64 levels");
-        assert_refused(&"[".repeat(1_000_000), "line 1");
+    #[test]
+    fn it_may_be_nested_as_deep_as_json() {
+        let check = || {
+            let nested = |depth| format!("a: {}{}", "[".repeat(depth), "]".repeat(depth));
+            let deepest = to_json(nested(126).as_bytes()).unwrap();
+            assert_eq!(deepest.to_string().parse::<Value>().unwrap(), deepest);
+            assert_refused(&nested(127), "127 levels");
+            assert!(to_json(&[b'['; 1_000_000]).is_err());
+        };
+        // Unoptimised, the parser's frames outgrow a test's usual stack.
+        let thread = std::thread::Builder::new().stack_size(16 << 20).spawn(check);
+        thread.unwrap().join().unwrap();
     }
 }

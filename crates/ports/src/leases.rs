@@ -46,9 +46,7 @@ impl HeldLease {
         }
 
         let seconds = LIFETIME.as_secs();
-        Err(Error::Busy(format!(
-            "another request is at work on this run, or was cut off less than {seconds} s ago"
-        )))
+        Err(Error::Busy(format!("another request is at work on this run, or was cut off less than {seconds} s ago")))
     }
 
     /// Renews the lease while `work` runs, and then releases it. A lease that cannot be written

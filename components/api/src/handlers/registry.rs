@@ -91,7 +91,9 @@ fn version_number(params: &Params) -> Result<u32> {
 /// A prompt with the version that its path gives it.
 fn numbered(mut prompt: Map<String, Value>, number: u32) -> Result<Map<String, Value>> {
     match prompt.insert("version".into(), number.into()) {
-        Some(own) if !own.is_null() && own != number => Err(ApiError::invalid("`version` differs from the one in the path")),
+        Some(own) if !own.is_null() && own != number => {
+            Err(ApiError::invalid("`version` differs from the one in the path"))
+        }
         _ => Ok(prompt),
     }
 }

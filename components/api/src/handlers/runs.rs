@@ -43,7 +43,11 @@ pub async fn resume(id: String, request: &Request, trace: Trace) -> Result<Reply
     start(request, trace, &read_order).await
 }
 
-async fn start(request: &Request, mut trace: Trace, read_order: &dyn Fn(Value) -> whorl_definitions::Result<Order>) -> Result<Reply> {
+async fn start(
+    request: &Request,
+    mut trace: Trace,
+    read_order: &dyn Fn(Value) -> whorl_definitions::Result<Order>,
+) -> Result<Reply> {
     let mut body = request.document()?;
     body.shift_remove("user");
     let stream: Option<bool> = input::value(body.shift_remove("stream").unwrap_or_default())?;

@@ -39,11 +39,20 @@ impl definitions::Guest for Store {
         Ok(backends().await?.get(&collection.of(owner)?, &[key]).await?.pop().flatten())
     }
 
-    async fn scan(owner: Option<String>, collection: definitions::Collection, range: Range) -> Result<Vec<(String, Vec<u8>)>> {
+    async fn scan(
+        owner: Option<String>,
+        collection: definitions::Collection,
+        range: Range,
+    ) -> Result<Vec<(String, Vec<u8>)>> {
         backends().await?.scan(&collection.of(owner)?, &range).await
     }
 
-    async fn put(owner: Option<String>, collection: definitions::Collection, entry: Entry, condition: Condition) -> Result<bool> {
+    async fn put(
+        owner: Option<String>,
+        collection: definitions::Collection,
+        entry: Entry,
+        condition: Condition,
+    ) -> Result<bool> {
         backends().await?.put(&collection.of(owner)?, entry, condition).await
     }
 

@@ -19,7 +19,7 @@ fn order(steps: Value) -> Order {
     Order::Workflow(parse(json!({"workflow": {"steps": steps}, "run_id": "job"})))
 }
 
-/// Repeats what it is asked in brackets, or fails as it is asked to. With tools, it first calls two.
+/// Repeats what it is asked in brackets, or fails as it is asked to. Given tools, it calls two.
 fn echo(_: usize, request: &Request) -> Result<Vec<Part>> {
     match &request.messages.last().unwrap().parts[0] {
         Part::Text(_) if !request.tools.is_empty() => {

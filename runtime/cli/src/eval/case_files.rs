@@ -108,7 +108,12 @@ pub fn beir(queries: &Path, qrels: &Path) -> Result<Placed> {
     let query = |fields: Map<String, Value>| {
         let field = |name| fields.get(name).map(as_text).with_context(|| format!("it has no `{name}`"));
         let id = field("_id")?;
-        Ok(Case { input: Some(field("text")?), relevant: labels.get(id.as_str()).cloned().map(Relevance::from), id, ..Case::default() })
+        Ok(Case {
+            input: Some(field("text")?),
+            relevant: labels.get(id.as_str()).cloned().map(Relevance::from),
+            id,
+            ..Case::default()
+        })
     };
     let mut cases = gather(queries, json_lines(&text(queries)?).map(|(line, fields)| (line, fields.and_then(query))))?;
     cases.retain(|(_, case)| case.relevant.is_some());

@@ -5,7 +5,7 @@ use reqwest::Method;
 use serde_json::{Value, json};
 use whorl_definitions::variables::as_text;
 use whorl_evals::expect::{Expect, Judge};
-use whorl_evals::suite::{Case, Speaker, Message};
+use whorl_evals::suite::{Case, Message, Speaker};
 use whorl_protocol::sse::Frame;
 
 use crate::client::{Client, events};
