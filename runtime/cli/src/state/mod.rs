@@ -1,5 +1,7 @@
 //! `whorl state`.
 
+mod transfer;
+
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
@@ -24,7 +26,8 @@ pub struct Arguments {
 enum Action {
     /// Copy them to a new folder, while the app runs
     Backup { folder: PathBuf },
-    /// Copy tenants, keys, usage, prompts and traces to the Postgres of `postgres_url`. Stop the app first
+    /// Copy tenants, keys, usage, prompts and traces to the Postgres of `postgres_url`. Stop the
+    /// app first
     ToPostgres,
 }
 
@@ -32,7 +35,7 @@ pub fn run(Arguments { action, state_dir }: Arguments) -> Result<()> {
     match action {
         Action::Backup { folder } => {
             state_dir::create(&folder)?;
-            whorl_host::back_up(&state_dir, &folder)?;
+            transfer::back_up(&state_dir, &folder)?;
             println!("Wrote {}. Keep `data_key` with it.", folder.display());
         }
         Action::ToPostgres => {
@@ -41,7 +44,7 @@ pub fn run(Arguments { action, state_dir }: Arguments) -> Result<()> {
             // What a running app spent or revoked after the copy would be lost.
             let _lock = state_dir::lock(&state_dir)?;
             for (table, rows) in
-                tokio::runtime::Runtime::new()?.block_on(whorl_host::copy_to_postgres(&state_dir, url))?
+                tokio::runtime::Runtime::new()?.block_on(transfer::copy_to_postgres(&state_dir, url))?
             {
                 println!("{table}: {rows} rows");
             }
