@@ -22,7 +22,6 @@ pub enum Kind {
 
 /// A definition that has no versions, so that saving it replaces the one before.
 #[derive(Clone, Debug, PartialEq)]
-#[expect(clippy::large_enum_variant, reason = "WIT has no boxes")]
 pub enum Definition {
     /// An agent.
     Agent(Agent),
