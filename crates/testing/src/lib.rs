@@ -1,10 +1,17 @@
 //! What the native tests of several crates share.
 
+mod caller;
+mod hit;
+mod hurried;
 mod leases;
-pub mod samples;
+mod models;
 mod system;
 
+pub use caller::caller;
+pub use hit::hit;
+pub use hurried::Hurried;
 pub use leases::MemoryLeases;
+pub use models::{Script, ScriptedModels};
 use proptest::test_runner::{Config, RngSeed};
 pub use system::Simulated;
 

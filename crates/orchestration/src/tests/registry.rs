@@ -8,7 +8,7 @@ use whorl_definitions::reference::WrittenReference;
 use whorl_definitions::registry::{Content, Definition, Kind};
 use whorl_definitions::trial::{Setup, Trial};
 use whorl_ports::System;
-use whorl_testing::samples::caller;
+use whorl_testing::caller;
 use whorl_types::common::Caller;
 use whorl_types::{Error, Result};
 

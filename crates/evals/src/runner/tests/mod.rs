@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use futures::join;
 use serde_json::{Value, json};
-use whorl_testing::samples::{caller, hit};
+use whorl_testing::{caller, hit};
 use whorl_types::common::{CachePolicy, Caller, Report as Cost};
 use whorl_types::{Error, Result};
 
@@ -25,7 +25,8 @@ impl World {
     }
 
     fn advance(&'static self, id: &str) -> Result<Report> {
-        self.system.run(self.runner().advance(caller(), id, &mut Cost::default()))
+        let caching = Caller { cache: CachePolicy { exact: true, semantic: true }, ..caller() };
+        self.system.run(self.runner().advance(caching, id, &mut Cost::default()))
     }
 
     fn show(&'static self, id: &str) -> Report {
