@@ -8,6 +8,7 @@ mod embed;
 mod entry;
 mod facets;
 mod ingest;
+mod notes;
 mod reindex;
 mod search;
 mod shelf;

@@ -32,6 +32,7 @@ pub use bindings::whorl::types::{
     telemetry,
 };
 pub use caller::LONGEST_USER;
+pub use bindings::whorl::types::leases;
 pub use common::Error;
 pub use limits::{Limit, Limits};
 pub use money::{InvalidAmount, Usd};

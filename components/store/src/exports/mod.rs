@@ -2,7 +2,7 @@
 
 mod gateway;
 mod library;
-mod records;
+mod orchestration;
 mod telemetry;
 mod tenancy;
 mod upkeep;
