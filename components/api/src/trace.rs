@@ -1,12 +1,12 @@
 //! Gathers a request's trace while its handler runs.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 use whorl_ports::fields;
 use whorl_telemetry::trace;
 use whorl_types::Error;
 use whorl_types::common::{Caller, Report, Source, Span};
 use whorl_types::settings::Level;
-use whorl_types::telemetry::{Texts, TraceContext, Work};
+use whorl_types::telemetry::{CostSummary, Texts, TraceContext, Work};
 
 use crate::bindings::whorl::store::trace_log;
 use crate::bindings::whorl::vault::log;
@@ -50,10 +50,11 @@ impl Trace {
 
     /// The fields that tell what some work has cost. It leaves a trace if a model or a guardrail had a part in it.
     pub async fn close(&self, report: Report) -> Value {
-        let told = json!({"usage": view::usage(&report.usage), "warnings": report.warnings});
+        let cost = CostSummary { usage: report.usage, warnings: report.warnings };
+        let told = view::cost(&cost);
         self.rest_on(report.sources);
         if report.spans.iter().any(|span| span.name == "provider" || span.name == "guardrail") {
-            self.save(told.clone(), &report.spans, None).await;
+            self.store(Work::Other(cost), report.spans, None).await;
         }
         told
     }
@@ -72,10 +73,6 @@ impl Trace {
             self.store(Work::Nothing, Vec::new(), Some(error)).await;
         }
         started
-    }
-
-    pub async fn save(&self, details: Value, spans: &[Span], error: Option<&ApiError>) {
-        self.store(Work::Described(details.to_string()), spans.to_vec(), error).await;
     }
 
     /// The caller has paid for its reply by now, so a failure here is logged and not passed on.

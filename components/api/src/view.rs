@@ -1,7 +1,7 @@
 //! The JSON of values that several routes return.
 
 use serde_json::{Value, json};
-pub use whorl_telemetry::view::{joined, prompt, usage, without};
+pub use whorl_telemetry::view::{call, cost, joined, marker, markers, prompt, usage, without};
 use whorl_types::Usd;
 use whorl_types::common::Amount;
 use whorl_types::documents::{Attributes, Hit};

@@ -12,6 +12,9 @@ mod bindings {
         "whorl:types/billing@0.1.0": billing,
         "whorl:types/routing@0.1.0": routing,
         "whorl:types/telemetry@0.1.0": telemetry,
+        "whorl:types/answers@0.1.0": answers,
+        "whorl:types/documents@0.1.0": documents,
+        "whorl:types/questions@0.1.0": questions,
     });
 }
 

@@ -5,7 +5,8 @@ use std::sync::OnceLock;
 use async_trait::async_trait;
 use whorl_guest::WASI;
 use whorl_guest_models::MODELS;
-use whorl_screening::{FindingCount, Metrics, Ports, Vault};
+use whorl_types::telemetry::FindingCount;
+use whorl_screening::{Metrics, Ports, Vault};
 use whorl_types::Error;
 use whorl_types::settings::Settings;
 
@@ -31,12 +32,6 @@ impl Vault for Imports {
 #[async_trait(?Send)]
 impl Metrics for Imports {
     async fn count_findings(&self, tenant: &str, counts: Vec<FindingCount>) {
-        let labelled = |FindingCount { stage, kind, action, count }| findings::FindingCount {
-            stage: stage.name().into(),
-            finding: kind,
-            action: action.name().into(),
-            count,
-        };
-        findings::count(tenant.to_owned(), counts.into_iter().map(labelled).collect()).await;
+        findings::count(tenant.into(), counts).await;
     }
 }

@@ -7,6 +7,10 @@ mod bindings {
         "whorl:types/common@0.1.0": common,
         "whorl:types/settings@0.1.0": settings,
         "whorl:types/calls@0.1.0": calls,
+        "whorl:types/telemetry@0.1.0": telemetry,
+        "whorl:types/answers@0.1.0": answers,
+        "whorl:types/documents@0.1.0": documents,
+        "whorl:types/questions@0.1.0": questions,
     });
 }
 

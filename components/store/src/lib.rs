@@ -17,6 +17,8 @@ mod bindings {
         "whorl:types/billing@0.1.0": billing,
         "whorl:types/routing@0.1.0": routing,
         "whorl:types/telemetry@0.1.0": telemetry,
+        "whorl:types/answers@0.1.0": answers,
+        "whorl:types/questions@0.1.0": questions,
     }, {
         "spin:sqlite/sqlite@3.1.0/value": whorl_storage::Value,
     });

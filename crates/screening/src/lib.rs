@@ -28,4 +28,4 @@ mod tally;
 mod tests;
 
 pub use moderator::Moderator;
-pub use ports::{FindingCount, Metrics, Ports, Vault};
+pub use ports::{Metrics, Ports, Vault};

@@ -3,7 +3,7 @@
 use async_trait::async_trait;
 use whorl_ports::{Models, System};
 use whorl_types::Error;
-use whorl_types::guardrails::{Action, Stage};
+use whorl_types::telemetry::FindingCount;
 use whorl_types::settings::Settings;
 
 /// Everything that a [`Moderator`](crate::Moderator) reaches.
@@ -27,21 +27,6 @@ pub trait Vault {
 
     /// The secret from which a tenant's placeholders are made. Fails without a data key.
     async fn placeholder_key(&self, tenant: &str) -> Result<String, Error>;
-}
-
-/// How many findings of one sort a call has had.
-///
-/// It leaves out the guardrail's name, which a request can choose, so that the series are few.
-#[derive(Clone, Debug, PartialEq)]
-pub struct FindingCount {
-    /// Where they were found.
-    pub stage: Stage,
-    /// What was found, such as `email`.
-    pub kind: String,
-    /// What was done about them.
-    pub action: Action,
-    /// How many there were.
-    pub count: u64,
 }
 
 /// The operator's counters.

@@ -7,7 +7,9 @@ use whorl_ports::{Stopwatch, fields};
 use whorl_types::common::Span;
 use whorl_types::guardrails::{Action, Stage};
 
-use crate::ports::{FindingCount, Ports};
+use whorl_types::telemetry::FindingCount;
+
+use crate::ports::Ports;
 
 /// What findings must share to be counted together.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]

@@ -15,7 +15,9 @@ use whorl_types::common::{Caller, Fault};
 use whorl_types::guardrails::{Action, Stage};
 use whorl_types::settings::Settings;
 
-use crate::{FindingCount, Metrics, Moderator, Ports, Vault};
+use whorl_types::telemetry::FindingCount;
+
+use crate::{Metrics, Moderator, Ports, Vault};
 
 const CONFIG: &str = r#"
     default_model = "small"

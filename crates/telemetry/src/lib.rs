@@ -5,6 +5,7 @@
 
 #![warn(missing_docs)]
 
+pub mod answer;
 mod batcher;
 mod exposition;
 mod metrics;

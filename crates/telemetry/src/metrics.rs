@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use whorl_keyspace::{Condition, Record, Records};
 use whorl_types::Result;
 use whorl_types::common::{Origin, Usage};
-use whorl_types::telemetry::{Sample, Served};
+use whorl_types::telemetry::{FindingCount, Sample, Served};
 
 use crate::series;
 
@@ -67,9 +67,9 @@ impl Recorder {
 
     /// Counts what a guardrail has found. The guardrail's name is left out, since a request can
     /// choose it.
-    pub fn count_finding(&self, tenant: &str, stage: &str, finding: &str, action: &str, count: u64) {
-        let labels = [("tenant", tenant), ("stage", stage), ("finding", finding), ("action", action)];
-        self.add(series::FINDINGS, &labels, count);
+    pub fn count_finding(&self, tenant: &str, FindingCount { stage, kind, action, count }: &FindingCount) {
+        let labels = [("tenant", tenant), ("stage", stage.name()), ("finding", kind), ("action", action.name())];
+        self.add(series::FINDINGS, &labels, *count);
     }
 
     fn add(&self, name: &str, labels: &[(&str, &str)], amount: u64) {

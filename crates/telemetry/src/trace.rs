@@ -3,12 +3,11 @@
 
 use serde_json::{Map, Value, json};
 use whorl_keyspace::{Collection, Collections, Condition, Entry, Kind, Writer};
-use whorl_types::calls::CacheHit;
 use whorl_types::common::{Caller, Instant, Source, Span};
-use whorl_types::telemetry::{CallSummary, Failure, Requester, Trace, TraceContext, Work};
+use whorl_types::telemetry::{AnswerSummary, EvalSummary, Failure, Requester, RunSummary, Trace, TraceContext, Work};
 use whorl_types::{ApiError, DAY_MS, Error, Result, rfc3339};
 
-use crate::view;
+use crate::{answer, view};
 
 /// The trace of a request that has succeeded. It keeps no texts.
 pub fn of(caller: &Caller, context: TraceContext, work: Work, spans: Vec<Span>) -> Trace {
@@ -87,13 +86,14 @@ fn document(Trace { id, context, requester, spans, work, failure, .. }: &Trace, 
 fn show_work(work: &Work) -> Value {
     match work {
         Work::Nothing => Value::Null,
-        Work::Call(CallSummary { head, usage }) => json!({
-            "model": head.model,
-            "cache": head.cache_hit.map(CacheHit::name),
-            "usage": view::usage(usage),
-            "warnings": head.warnings,
-        }),
-        Work::Described(json) => serde_json::from_str(json).unwrap_or_default(),
+        Work::Call(call) => view::call(call),
+        Work::Answer(AnswerSummary { call, plan, verification }) => {
+            let verdicts = verification.as_ref().map(answer::show_verification).unwrap_or_default();
+            view::joined(view::joined(view::call(call), answer::show_plan(plan)), verdicts)
+        }
+        Work::Run(RunSummary { id, model, cost }) => view::joined(json!({"model": model, "run_id": id}), view::cost(cost)),
+        Work::Eval(EvalSummary { id, usage }) => json!({"eval_run": id, "usage": view::usage(usage)}),
+        Work::Other(cost) => view::cost(cost),
     }
 }
 

@@ -1,8 +1,12 @@
 //! The JSON of values that traces and replies both show.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Value, json};
 use whorl_types::Usd;
+use whorl_types::calls::CacheHit;
 use whorl_types::common::Usage;
+use whorl_types::telemetry::{CallSummary, CostSummary};
 
 /// A prompt's label, from `name@version` or `name@version:arm`.
 pub fn prompt(label: &str) -> Value {
@@ -22,6 +26,31 @@ pub fn usage(usage: &Usage) -> Value {
         "usd": usage.cost.map(Usd),
         "estimated": usage.estimated,
     })
+}
+
+/// Who has served a call, and at what cost.
+pub fn call(call: &CallSummary) -> Value {
+    json!({
+        "model": call.head.model,
+        "cache": call.head.cache_hit.map(CacheHit::name),
+        "usage": usage(&call.usage),
+        "warnings": call.head.warnings,
+    })
+}
+
+/// What some work has cost, and what its caller should know.
+pub fn cost(cost: &CostSummary) -> Value {
+    json!({"usage": usage(&cost.usage), "warnings": cost.warnings})
+}
+
+/// The name by which an answer cites a passage.
+pub fn marker(number: u32) -> String {
+    format!("S{number}")
+}
+
+/// The names of some passages, each once and in order.
+pub fn markers(numbers: impl Iterator<Item = u32>) -> Value {
+    BTreeSet::from_iter(numbers).into_iter().map(marker).collect()
 }
 
 /// One object with the fields of both.

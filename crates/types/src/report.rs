@@ -1,7 +1,7 @@
 //! Adding up the calls that one request makes.
 
 use crate::Error;
-use crate::calls::{Call, Head, Outcome, Protocol};
+use crate::calls::{CacheHit, Call, Head, Outcome, Protocol};
 use crate::common::{CachePolicy, Report, Usage};
 use crate::questions::Ending;
 
@@ -55,5 +55,14 @@ impl Report {
     pub fn charge(&mut self, Outcome { rest, usage, spans, .. }: Outcome) -> Result<String, Error> {
         self.add(Self { usage, spans, ..Self::default() });
         rest
+    }
+}
+
+impl CacheHit {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Exact => "exact",
+            Self::Semantic => "semantic",
+        }
     }
 }

@@ -3,6 +3,7 @@
 use serde::Deserialize;
 use serde_json::json;
 use whorl_types::common::Caller;
+use whorl_types::telemetry::{EvalSummary, Work};
 
 use crate::bindings::whorl::eval::evaluating;
 use crate::error::{ApiError, Result};
@@ -29,8 +30,8 @@ pub async fn advance(id: String, trace: Trace) -> Result<Reply> {
     let (result, cost) = evaluating::advance(trace.caller.clone(), id.clone()).await;
     let result = result.map_err(ApiError::from);
 
-    let details = json!({"eval_run": id, "usage": view::usage(&cost.usage)});
-    trace.save(details, &cost.spans, result.as_ref().err()).await;
+    let work = Work::Eval(EvalSummary { id, usage: cost.usage });
+    trace.store(work, cost.spans, result.as_ref().err()).await;
     Ok(Reply::ok(&json!(result?)))
 }
 

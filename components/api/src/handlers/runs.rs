@@ -10,6 +10,7 @@ use whorl_guest::streams::Source;
 use whorl_protocol::sse::Frame;
 use whorl_types::Error;
 use whorl_types::common::Caller;
+use whorl_types::telemetry::{CostSummary, RunSummary, Work};
 
 use crate::bindings::whorl::agents::running::{self, Run};
 use crate::bindings::whorl::agents::stored_runs;
@@ -116,11 +117,11 @@ async fn conclude(mut trace: Trace, id: &str, ending: Ending) -> Result<Value> {
             .detail("warnings", report.warnings.clone())
     });
     let model = match result.as_ref().map(|run| &run.work) {
-        Ok(WorkState::Agent(agent)) => Some(&agent.model),
+        Ok(WorkState::Agent(agent)) => Some(agent.model.clone()),
         Ok(WorkState::Workflow(_)) | Err(_) => None,
     };
-    let details = json!({"model": model, "run_id": id, "usage": usage, "warnings": report.warnings});
-    trace.save(details, &report.spans, result.as_ref().err()).await;
+    let cost = CostSummary { usage: report.usage, warnings: report.warnings.clone() };
+    trace.store(Work::Run(RunSummary { id: id.into(), model, cost }), report.spans, result.as_ref().err()).await;
 
     let own = json!({
         "run_id": id,

@@ -6,10 +6,9 @@ use whorl_telemetry::{Recorder, find_trace, search_traces, trace};
 use whorl_types::Result;
 use whorl_types::billing::{Dimension, Event, Line, Selection, Spending};
 use whorl_types::common::{Caller, Reservation, Scope};
-use whorl_types::telemetry::{Sample, Served, Trace, TraceDocument, TracePage, TraceQuery, Viewer};
+use whorl_types::telemetry::{FindingCount, Sample, Served, Trace, TraceDocument, TracePage, TraceQuery, Viewer};
 
 use crate::bindings::exports::whorl::store as wit;
-use crate::bindings::exports::whorl::store::findings::FindingCount;
 use crate::state::{Store, backends};
 
 impl wit::trace_log::Guest for Store {
@@ -43,9 +42,7 @@ impl wit::metrics::Guest for Store {
 impl wit::findings::Guest for Store {
     async fn count(tenant: String, findings: Vec<FindingCount>) {
         let Ok(store) = Store::get().await else { return };
-        for FindingCount { stage, finding, action, count } in findings {
-            store.metrics.count_finding(&tenant, &stage, &finding, &action, count);
-        }
+        findings.iter().for_each(|found| store.metrics.count_finding(&tenant, found));
     }
 }
 

@@ -1,11 +1,11 @@
 //! An answer from its evidence to its trace, in whatever form its client gets it.
 
-use std::convert::identity;
-
 use serde_json::{Value, json};
 use whorl_guest::streams::Source;
 use whorl_types::answers::Evidence;
-use whorl_types::calls::CacheHit;
+use whorl_telemetry::answer;
+use whorl_types::calls::Head;
+use whorl_types::telemetry::{AnswerSummary, CallSummary, PlanSummary, Work};
 use whorl_types::common::Usage;
 use whorl_types::questions::{Completion, Ending, FinishReason, Piece, Question};
 use wit_bindgen::FutureReader;
@@ -22,7 +22,7 @@ pub struct Underway {
     pub model: String,
     pub evidence: Vec<Evidence>,
     /// For the trace.
-    plan: Value,
+    plan: PlanSummary,
     pieces: Source<Piece>,
     ending: FutureReader<Ending>,
 }
@@ -44,11 +44,7 @@ impl Underway {
             trace.drop_texts();
         }
         trace.rest_on(whorl_types::sources::of_passages(evidence.iter().map(|it| &it.hit.passage)));
-        let plan = json!({
-            "prompt_model": prompt_model,
-            "evidence": Value::from_iter(evidence.iter().map(show::evidence).map(show::reference)),
-            "considered": Value::from_iter(candidates.iter().map(show::candidate)),
-        });
+        let plan = answer::plan(prompt_model, &evidence, &candidates);
         Ok((Self { trace, model, evidence, plan, pieces: pieces.into(), ending }, stop))
     }
 
@@ -65,25 +61,18 @@ impl Underway {
     /// Stores the trace, so that its id resolves by the time the client sees it.
     pub async fn conclude(self) -> Result<Concluded> {
         let Ending { result, cache_hit, report } = self.ending.await;
-        let known = json!({
-            "model": self.model,
-            "usage": view::usage(&report.usage),
-            "cache": cache_hit.map(CacheHit::name),
-            "warnings": report.warnings,
-        });
+        let head = Head { model: self.model, cache_hit, warnings: report.warnings };
+        let call = CallSummary { head, usage: report.usage };
+        let known = view::call(&call);
+
         let result = result.map_err(ApiError::from);
-        let verdicts =
-            result.as_ref().map(|it| show::verification(&it.verification, show::reference)).unwrap_or_default();
-        self.trace
-            .save(
-                [self.plan, verdicts].into_iter().fold(known.clone(), view::joined),
-                &report.spans,
-                result.as_ref().err(),
-            )
-            .await;
+        let verification = result.as_ref().ok().map(|completion| answer::verification(&completion.verification));
+        let work = Work::Answer(AnswerSummary { call, plan: self.plan, verification });
+        self.trace.store(work, report.spans, result.as_ref().err()).await;
+
         let Completion { verification, cited, finish_reason } = result?;
         Ok(Concluded {
-            verification: view::joined(show::verification(&verification, identity), json!({"cited_answer": cited})),
+            verification: view::joined(show::verification(&verification), json!({"cited_answer": cited})),
             summary: view::joined(
                 known,
                 json!({"finish_reason": finish_reason.name(), "trace_id": self.trace.caller.trace_id}),

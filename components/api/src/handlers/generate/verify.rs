@@ -38,5 +38,5 @@ pub async fn verify(request: &Request, trace: Trace) -> Result<Reply> {
     input::within("the number of passages in `evidence`", evidence.len(), 0..=1000)?;
     let (verification, report) =
         verifying::verify(trace.caller.clone(), subject, evidence, Checking { checker, cascade }).await?;
-    Ok(Reply::ok(&view::joined(show::verification(&verification, std::convert::identity), trace.close(report).await)))
+    Ok(Reply::ok(&view::joined(show::verification(&verification), trace.close(report).await)))
 }
