@@ -5,7 +5,7 @@ use sha2::{Digest, Sha256};
 use whorl_definitions::require;
 use whorl_types::Error;
 use whorl_types::common::Caller;
-use whorl_types::documents::{Attributes, Document, Hit, Kind, Query, Restrictions};
+use whorl_types::documents::{Attributes, Document, Hit, Kind, Query, Restrictions, Submission};
 
 use crate::Result;
 use crate::bindings::whorl::memory::collections::{self, Batch};
@@ -54,7 +54,7 @@ pub async fn store(
     let attributes = Attributes { kind: Kind::Episodic, user: caller.user.clone(), ..Attributes::default() };
     let mut left_out = Restrictions::all();
     left_out.set(Restrictions::USER, caller.user.is_none());
-    let documents = vec![(Document { id: id.clone(), text, attributes }, left_out)];
+    let documents = vec![Submission { document: Document { id: id.clone(), text, attributes }, inherited: left_out }];
     let batch = Batch { documents, language: None, dry_run: false };
     let caller = Caller { sources: context.writer().sources, ..caller };
     let (mut receipts, report) = collections::ingest(caller, namespace.to_owned(), batch).await?;

@@ -1,99 +1,72 @@
-//! Chunking, indexing and ranking of a tenant's documents.
+//! Joins [`whorl_retrieval`] to the interfaces of the world `memory`.
 
-mod browse;
-mod chunk;
-mod compact;
-mod data_key;
-mod embed;
-mod entry;
-mod facets;
-mod ingest;
-mod reindex;
-mod search;
-mod shelf;
-mod stock;
-mod stored;
-
-mod bindings {
-    whorl_types::bindings!("whorl:memory/memory", {
-        "whorl:types/common@0.1.0": common,
-        "whorl:types/settings@0.1.0": settings,
-        "whorl:types/documents@0.1.0": documents,
-        "whorl:types/index@0.1.0": index,
-        "whorl:types/calls@0.1.0": calls,
-    });
-}
+mod bindings;
+mod imports;
 
 use std::sync::OnceLock;
 
-use bindings::exports::whorl::memory::collections::{self, Batch, Compacted, Compaction, Listing};
-use bindings::exports::whorl::memory::retrieval;
-use bindings::whorl::store::authority;
+use bindings::exports::whorl::memory::{collections, retrieval};
 use bindings::whorl::vault::config;
-use ingest::StorageLimit;
-use shelf::Shelf;
-use whorl_types::Error;
+use imports::Imports;
+use whorl_guest::{MODELS, WASI};
+use whorl_retrieval::Memory;
 use whorl_types::common::{Caller, Report};
-use whorl_types::documents::{Condition, Hit, Namespace, Query, Receipt, StoredDocument};
+use whorl_types::documents::{Batch, Compacted, Compaction, Condition, Hit, ListedNamespace, Listing, Page, Query, Receipt, Reindexed, StoredDocument};
 use whorl_types::settings::Settings;
 
-type Result<T, E = Error> = std::result::Result<T, E>;
+type Result<T> = std::result::Result<T, whorl_types::Error>;
 
-pub struct Memory;
+pub struct Component;
 
 #[cfg(target_arch = "wasm32")]
-bindings::export!(Memory with_types_in bindings);
+bindings::export!(Component with_types_in bindings);
 
-async fn settings() -> Result<&'static Settings> {
+async fn memory() -> Result<Memory> {
     static SETTINGS: OnceLock<Settings> = OnceLock::new();
-    whorl_guest::once(&SETTINGS, config::load()).await
+    let settings = whorl_guest::once(&SETTINGS, config::load()).await?;
+    Ok(Memory { settings, system: WASI, models: MODELS, store: &Imports, authority: &Imports, keys: &Imports })
 }
 
-impl collections::Guest for Memory {
+impl collections::Guest for Component {
     async fn check_data_key() -> Result<()> {
-        data_key::check().await
+        memory().await?.check_data_key().await
     }
 
-    async fn namespaces(caller: Caller) -> Result<Vec<(Namespace, bool)>> {
-        browse::namespaces(&caller).await
+    async fn namespaces(caller: Caller) -> Result<Vec<ListedNamespace>> {
+        memory().await?.namespaces(&caller).await
     }
 
     async fn ingest(caller: Caller, namespace: String, batch: Batch) -> Result<(Vec<Result<Receipt>>, Report)> {
-        ingest::ingest(&caller, &Shelf::writable(&caller, namespace)?, batch, StorageLimit::Applies).await
+        memory().await?.ingest(&caller, &namespace, batch).await
     }
 
     async fn get(caller: Caller, namespace: String, id: String, version: Option<u32>) -> Result<StoredDocument> {
-        browse::get(&Shelf::readable(&caller, namespace), id, version).await
+        memory().await?.get(&caller, &namespace, &id, version).await
     }
 
-    async fn browse(caller: Caller, namespace: String, listing: Listing) -> Result<(Vec<StoredDocument>, bool)> {
-        browse::list(&Shelf::readable(&caller, namespace), &listing).await
+    async fn browse(caller: Caller, namespace: String, listing: Listing) -> Result<Page> {
+        memory().await?.list(&caller, &namespace, &listing).await
     }
 
-    async fn delete(
-        caller: Caller,
-        namespace: String,
-        ids: Option<Vec<String>>,
-        filter: Vec<Condition>,
-    ) -> Result<u32> {
-        browse::delete(&caller, &Shelf::writable(&caller, namespace)?, ids, &filter).await
+    async fn delete(caller: Caller, namespace: String, ids: Option<Vec<String>>, filter: Vec<Condition>) -> Result<u32> {
+        memory().await?.delete(&caller, &namespace, ids, &filter).await
     }
 
     async fn delete_namespace(caller: Caller, namespace: String) -> Result<()> {
-        browse::delete_namespace(&caller, &Shelf::writable(&caller, namespace)?).await
+        memory().await?.delete_namespace(&caller, &namespace).await
     }
 
-    async fn reindex(caller: Caller, namespace: String) -> Result<(u32, u64, Report)> {
-        reindex::slice(&caller, &Shelf::writable(&caller, namespace)?).await
+    async fn reindex(caller: Caller, namespace: String) -> Result<(Reindexed, Report)> {
+        memory().await?.reindex(&caller, &namespace).await
     }
 
     async fn compact(caller: Caller, namespace: String, compaction: Compaction) -> Result<(Compacted, Report)> {
-        compact::slice(&caller, &Shelf::writable(&caller, namespace)?, compaction).await
+        memory().await?.compact(&caller, &namespace, compaction).await
     }
 }
 
-impl retrieval::Guest for Memory {
+impl retrieval::Guest for Component {
     async fn search(caller: Caller, query: Query) -> Result<(Vec<Hit>, Report)> {
-        search::search(&authority::renew(caller).await?, query).await
+        memory().await?.search(caller, query).await
     }
 }

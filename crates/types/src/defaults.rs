@@ -2,6 +2,7 @@
 
 use crate::common::{Clearance, Room};
 use crate::documents::{Attributes, Kind, Query};
+use crate::index::Selection;
 
 impl Default for Attributes {
     fn default() -> Self {
@@ -52,4 +53,10 @@ impl Attributes {
     pub fn is_private(&self) -> bool {
         self.sensitive || !self.scopes.is_empty()
     }
+}
+
+impl Selection {
+    /// The latest version of every document, expired or not, whoever may see it.
+    pub const ALL: Self =
+        Self { now: None, user: None, scopes: None, clauses: Vec::new(), ids: None, rows: None, version: None };
 }

@@ -2,6 +2,7 @@
 //!
 //! `inputs` holds the seeds, and each input that once broke a check. The test below runs them all.
 
+mod chunks;
 mod files;
 mod texts;
 mod wire;
@@ -14,6 +15,7 @@ pub fn check(input: &[u8]) -> bool {
         (b"request", _) => wire::request(bytes),
         (b"reply", _) => wire::reply(bytes),
         (b"definition", _) => files::definition(bytes),
+        (b"chunks", _) => chunks::chunks(bytes),
         (b"config", Ok(text)) => files::config(text),
         (b"guardrails", Ok(text)) => texts::guardrails(text),
         (b"sentences", Ok(text)) => texts::sentences(text),

@@ -1,9 +1,13 @@
-//! The quality and speed of memory, through the HTTP API. Arguments choose among `quality` and `scale`.
+//! The quality and speed of memory, through the HTTP API. Arguments choose among `quality`, `scale`,
+//! `growth` and `bystander`.
 
+mod bystander;
+mod corpus;
+mod growth;
 mod quality;
 mod scale;
 
-#[tokio::main(flavor = "current_thread")]
+#[tokio::main]
 async fn main() {
     let parts: Vec<String> = std::env::args().skip(1).collect();
     let is_wanted = |part: &str| parts.is_empty() || parts.iter().any(|wanted| wanted == part);
@@ -12,5 +16,11 @@ async fn main() {
     }
     if is_wanted("scale") {
         scale::run().await;
+    }
+    if is_wanted("growth") {
+        growth::run().await;
+    }
+    if is_wanted("bystander") {
+        bystander::run().await;
     }
 }

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::Deserialize;
 use whorl_types::common::Instant;
-use whorl_types::documents::{Condition, Strategy, Test};
+use whorl_types::documents::{Bounds, Condition, Strategy};
 use whorl_types::settings::{Checker, Policy};
 
 use crate::bindings::whorl::generate::answering::{Checking, Question, Turn};
@@ -77,10 +77,8 @@ impl Window {
             .map(at)
             .into_iter()
             .chain(self.last_days.map(|days| now as f64 - days * whorl_types::DAY_MS as f64));
-        Condition {
-            field: "created_at".into(),
-            test: Test::Within((starts.fold(f64::MIN, f64::max), self.to.map_or(f64::MAX, at))),
-        }
+        let (lowest, highest) = (starts.fold(f64::MIN, f64::max), self.to.map_or(f64::MAX, at));
+        Condition::CreatedAt(Bounds { lowest, highest })
     }
 }
 

@@ -3,11 +3,11 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 use whorl_types::common::Caller;
-use whorl_types::documents::{Namespace, StoredDocument};
+use whorl_types::documents::{ListedNamespace, Listing, Namespace, Page, StoredDocument};
 
 use super::filter::Filter;
 use super::store::checked_id;
-use crate::bindings::whorl::memory::collections::{self, Listing};
+use crate::bindings::whorl::memory::collections;
 use crate::error::{ApiError, Result};
 use crate::page::Paging;
 use crate::reply::Reply;
@@ -39,7 +39,8 @@ struct Deletion {
 
 pub async fn namespaces(caller: Caller, request: &Request) -> Result<Reply> {
     let paging = Paging::of(request)?;
-    let show = |(Namespace { name, language, documents, bytes, .. }, is_shared)| {
+    let show = |ListedNamespace { namespace, is_shared }| {
+        let Namespace { name, language, documents, bytes, .. } = namespace;
         json!({
             "id": name,
             "language": language,
@@ -49,7 +50,7 @@ pub async fn namespaces(caller: Caller, request: &Request) -> Result<Reply> {
         })
     };
     let all = collections::namespaces(caller).await?.into_iter();
-    Ok(paging.reply(all.filter(|(namespace, _)| namespace.name > paging.after).map(show).collect()))
+    Ok(paging.reply(all.filter(|listed| listed.namespace.name > paging.after).map(show).collect()))
 }
 
 pub async fn get(caller: Caller, namespace: String, id: String, request: &Request) -> Result<Reply> {
@@ -63,7 +64,7 @@ pub async fn list(caller: Caller, namespace: String, request: &Request) -> Resul
     let filter = input::json::<Filter>(filter.unwrap_or_default().as_bytes());
     let filter = filter.map_err(|error| ApiError::invalid(format!("`filter`: {}", error.message)))?.conditions()?;
     let with_text = text.unwrap_or(false);
-    let (found, has_more) =
+    let Page { documents: found, has_more } =
         collections::browse(caller, namespace, Listing { filter, after: checked_id(after)?, limit, with_text }).await?;
     let next_cursor = found.last().filter(|_| has_more).map(|last| last.document.id.clone());
     let data: Vec<_> =
@@ -85,7 +86,8 @@ pub async fn delete_many(caller: Caller, namespace: String, request: &Request) -
         Some(ids) => _ = input::within("the number of `ids`", ids.len(), 1..=1000)?,
         None if filter.is_empty() => {
             return Err(ApiError::invalid(
-                "give `ids`, or a `filter` with a condition: to delete everything, delete the namespace",
+                "give `ids`, or a `filter` with a condition: \
+                 to delete everything, delete the namespace",
             ));
         }
         None => {}

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use whorl_types::documents::{Condition, Kind, Test};
+use whorl_types::documents::{Bounds, Condition, MetadataCondition, Scalar, Test};
 
 use crate::error::{ApiError, Result};
 use crate::input::{self, Strings};
@@ -26,6 +26,40 @@ pub struct Filter {
     created_at: Option<Range<Timestamp>>,
 }
 
+impl Filter {
+    /// What a document must meet, all of it.
+    pub fn conditions(self) -> Result<Vec<Condition>> {
+        let mut conditions = Vec::new();
+        if let Some(kinds) = self.kinds {
+            let names = json!(some_values("type", Vec::<String>::from(kinds))?);
+            let kinds = input::value(names).map_err(|error| in_field("type", &error))?;
+            conditions.push(Condition::Kinds(kinds));
+        }
+        if let Some(tags) = self.any_tags {
+            conditions.push(Condition::Tags(some_values("tags", tags.into())?));
+        }
+        if let Some(users) = self.user {
+            conditions.push(Condition::Users(some_values("user", users.into())?));
+        }
+        for tag in self.tags.map(Vec::from).unwrap_or_default() {
+            conditions.push(Condition::Tags(vec![tag]));
+        }
+        if let Some(range) = self.importance {
+            conditions.push(Condition::Importance(range.bounds("importance", |it| it)?));
+        }
+        if let Some(range) = self.created_at {
+            conditions.push(Condition::CreatedAt(range.bounds("created_at", |it| it.as_millisecond() as f64)?));
+        }
+        for (path, wanted) in self.metadata {
+            let test = metadata_test(&format!("metadata.{path:.256}"), wanted)?;
+            conditions.push(Condition::Metadata(MetadataCondition { path, test }));
+        }
+
+        input::within("the number of conditions in `filter`", conditions.len(), 0..=MOST_CONDITIONS)?;
+        Ok(conditions)
+    }
+}
+
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Range<T> {
@@ -35,53 +69,56 @@ struct Range<T> {
     lt: Option<T>,
 }
 
-impl<T: Copy> Range<T> {
-    fn test(&self, field: &str, number: fn(T) -> f64) -> Result<Test> {
-        let lowest = self.gte.map(number).into_iter().chain(self.gt.map(|it| number(it).next_up())).reduce(f64::max);
-        let highest = self.lte.map(number).into_iter().chain(self.lt.map(|it| number(it).next_down())).reduce(f64::min);
-        lowest
-            .or(highest)
-            .ok_or_else(|| ApiError::invalid(format!("`filter.{field}` needs `gte`, `gt`, `lte` or `lt`")))?;
-        Ok(Test::Within((lowest.unwrap_or(f64::MIN), highest.unwrap_or(f64::MAX))))
-    }
-}
-
-fn one_of(field: &str, values: Vec<Value>) -> Result<Test> {
-    input::within(&format!("the number of values in `filter.{field}`"), values.len(), 1..=MOST_VALUES)?;
-    if values.iter().any(|value| value.is_array() || value.is_object()) {
-        return Err(ApiError::invalid(format!("`filter.{field}` lists only strings, numbers, booleans and null")));
-    }
-    Ok(Test::OneOf(values.iter().map(Value::to_string).collect()))
-}
-
-impl Filter {
-    pub fn conditions(self) -> Result<Vec<Condition>> {
-        let values = |strings: Strings| Vec::<String>::from(strings).into_iter().map(Value::from).collect::<Vec<_>>();
-        let (tags, kinds) = (self.tags.map(values).unwrap_or_default(), self.kinds.map(values));
-        let in_field = |field: &str, error: ApiError| ApiError::invalid(format!("`filter.{field}`: {}", error.message));
-        input::value::<Option<Vec<Kind>>>(json!(kinds)).map_err(|error| in_field("type", error))?;
-
-        let lists = [("tags", self.any_tags.map(values)), ("type", kinds), ("user", self.user.map(values))];
-        let lists = lists.into_iter().chain(tags.into_iter().map(|tag| ("tags", Some(vec![tag]))));
-        let mut tests: Vec<_> =
-            lists.filter_map(|(field, list)| Some((field.to_owned(), one_of(field, list?)))).collect();
-        tests.extend(self.importance.map(|range| ("importance".into(), range.test("importance", |it| it))));
-        tests.extend(
-            self.created_at
-                .map(|range| ("created_at".into(), range.test("created_at", |it| it.as_millisecond() as f64))),
-        );
-        for (path, wanted) in self.metadata {
-            let field = format!("metadata.{path:.256}");
-            let test = match wanted {
-                Value::Object(_) => {
-                    input::value::<Range<f64>>(wanted).map_err(|error| in_field(&field, error))?.test(&field, |it| it)
-                }
-                Value::Array(values) => one_of(&field, values),
-                value => one_of(&field, vec![value]),
-            };
-            tests.push((format!("metadata.{path}"), test));
+impl<T> Range<T> {
+    fn bounds(self, field: &str, number: fn(T) -> f64) -> Result<Bounds> {
+        let above = [self.gte.map(number), self.gt.map(|it| number(it).next_up())];
+        let below = [self.lte.map(number), self.lt.map(|it| number(it).next_down())];
+        if above.iter().chain(&below).all(Option::is_none) {
+            return Err(ApiError::invalid(format!("`filter.{field}` needs `gte`, `gt`, `lte` or `lt`")));
         }
-        input::within("the number of conditions in `filter`", tests.len(), 0..=MOST_CONDITIONS)?;
-        tests.into_iter().map(|(field, test)| Ok(Condition { field, test: test? })).collect()
+        Ok(Bounds {
+            lowest: above.into_iter().flatten().fold(f64::MIN, f64::max),
+            highest: below.into_iter().flatten().fold(f64::MAX, f64::min),
+        })
     }
+}
+
+/// An object is a range, a list means any of its values, and anything else means itself.
+fn metadata_test(field: &str, wanted: Value) -> Result<Test> {
+    let values = match wanted {
+        Value::Object(_) => {
+            let range: Range<f64> = input::value(wanted).map_err(|error| in_field(field, &error))?;
+            return range.bounds(field, |it| it).map(Test::Within);
+        }
+        Value::Array(values) => some_values(field, values)?,
+        value => vec![value],
+    };
+
+    match values.into_iter().map(scalar).collect() {
+        Some(scalars) => Ok(Test::OneOf(scalars)),
+        None => Err(ApiError::invalid(format!("`filter.{field}` lists only strings, numbers, booleans and null"))),
+    }
+}
+
+fn scalar(value: Value) -> Option<Scalar> {
+    match value {
+        Value::Null => Some(Scalar::Null),
+        Value::Bool(value) => Some(Scalar::Boolean(value)),
+        Value::Number(number) => {
+            let whole = number.as_i64().map(Scalar::Signed).or(number.as_u64().map(Scalar::Unsigned));
+            whole.or(number.as_f64().map(Scalar::Float))
+        }
+        Value::String(text) => Some(Scalar::Text(text)),
+        Value::Array(_) | Value::Object(_) => None,
+    }
+}
+
+/// Refuses a list that is empty, or too long.
+fn some_values<T>(field: &str, values: Vec<T>) -> Result<Vec<T>> {
+    input::within(&format!("the number of values in `filter.{field}`"), values.len(), 1..=MOST_VALUES)?;
+    Ok(values)
+}
+
+fn in_field(field: &str, error: &ApiError) -> ApiError {
+    ApiError::invalid(format!("`filter.{field}`: {}", error.message))
 }

@@ -4,11 +4,14 @@ use std::collections::BTreeSet;
 
 use jiff::Timestamp;
 use serde::Deserialize;
+use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
+use whorl_guest::WASI;
+use whorl_ports::TimeSlice;
 use whorl_types::common::Caller;
-use whorl_types::documents::{Attributes, Change, Document, Kind, Receipt, Restrictions};
+use whorl_types::documents::{Attributes, Batch, Change, Document, Kind, Receipt, Restrictions, Submission};
 
-use crate::bindings::whorl::memory::collections::{self, Batch};
+use crate::bindings::whorl::memory::collections;
 use crate::error::{ApiError, Result};
 use crate::guards::auth::LONGEST_USER;
 use crate::reply::Reply;
@@ -32,8 +35,9 @@ const RESTRICTIONS: [(&str, Restrictions); 4] = [
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Body {
-    /// Read one by one, so that a bad document does not take the others with it.
-    documents: Vec<Map<String, Value>>,
+    /// Read one by one, so that other requests can run between two, and a bad document does not
+    /// take the others with it.
+    documents: Vec<Box<RawValue>>,
     language: Option<String>,
     dry_run: Option<bool>,
 }
@@ -59,38 +63,39 @@ struct Incoming {
 }
 
 pub async fn store(caller: Caller, namespace: String, request: &Request, mut trace: Trace) -> Result<Reply> {
+    // Reading the body has taken a turn already.
+    WASI.yield_now().await;
+    let mut slice = TimeSlice::start(WASI);
     let Body { documents, language, dry_run } = request.json()?;
     input::within("the number of `documents`", documents.len(), 1..=MOST_DOCUMENTS)?;
     if language.as_ref().is_some_and(|code| code.len() != 2 || !code.bytes().all(|byte| byte.is_ascii_lowercase())) {
         return Err(ApiError::invalid("`language` is an ISO 639-1 code, such as `de`"));
     }
+
     let (mut accepted, mut checks, mut seen) = (Vec::new(), Vec::new(), BTreeSet::new());
-    for fields in documents {
+    for (place, json) in documents.into_iter().enumerate() {
+        slice.yield_if_spent().await;
+        let fields: Map<String, Value> = serde_json::from_str(json.get())
+            .map_err(|error| ApiError::invalid(format!("`documents[{place}]`: {:.300}", error.to_string())))?;
         let id = fields.get("id").cloned();
-        checks.push((id, check(fields, &mut seen).map(|document| accepted.push(document))));
+        checks.push((id, check(fields, &mut seen).map(|submission| accepted.push(submission))));
     }
+
     let batch = Batch { documents: accepted, language, dry_run: dry_run.unwrap_or(false) };
     let (receipts, report) = collections::ingest(caller, namespace, batch).await?;
     trace.drop_texts();
-    let (told, mut receipts) = (trace.close(report).await, receipts.into_iter());
-    let outcome = |(id, check): (_, Result<()>)| {
-        Some((
-            id,
-            match check {
-                Ok(()) => receipts.next()?.map_err(ApiError::from),
-                Err(error) => Err(error),
-            },
-        ))
+    let told = trace.close(report).await;
+
+    // There is a receipt for each document that has passed its check.
+    let mut receipts = receipts.into_iter();
+    let outcome = |(id, check): (_, Result<()>)| match check {
+        Ok(()) => Some((id, receipts.next()?.map_err(ApiError::from))),
+        Err(error) => Some((id, Err(error))),
     };
     let outcomes: Vec<_> = checks.into_iter().filter_map(outcome).collect();
     let results: Vec<_> = outcomes.iter().map(show).collect();
-    // A spent budget or an outage says more than a bad document beside it.
-    match outcomes
-        .into_iter()
-        .map(|(_, outcome)| outcome.err())
-        .collect::<Option<Vec<_>>>()
-        .and_then(|errors| errors.into_iter().rev().max_by_key(|error| error.status))
-    {
+
+    match failure_of_all(outcomes.into_iter().map(|(_, outcome)| outcome)) {
         Some(mut error) => {
             error.message.insert_str(0, "no document was stored: ");
             Err(error.detail("results", results))
@@ -99,9 +104,16 @@ pub async fn store(caller: Caller, namespace: String, request: &Request, mut tra
     }
 }
 
-fn check(fields: Map<String, Value>, seen: &mut BTreeSet<String>) -> Result<(Document, Restrictions)> {
+/// If every document has failed, the first failure with the highest status: a spent budget or an
+/// outage says more than a bad document beside it.
+fn failure_of_all(outcomes: impl Iterator<Item = Result<Receipt>>) -> Option<ApiError> {
+    let errors: Vec<_> = outcomes.map(Result::err).collect::<Option<_>>()?;
+    errors.into_iter().rev().max_by_key(|error| error.status)
+}
+
+fn check(fields: Map<String, Value>, seen: &mut BTreeSet<String>) -> Result<Submission> {
     let left_out = RESTRICTIONS.into_iter().filter(|(field, _)| !fields.contains_key(*field));
-    let left_out = left_out.map(|(_, restriction)| restriction).collect();
+    let inherited = left_out.map(|(_, restriction)| restriction).collect();
     let given: Incoming = input::value(fields.into())?;
     let label = |field, text: Option<String>| {
         text.filter(|text| !text.trim().is_empty()).map(|text| input::text(field, text, LONGEST_LABEL)).transpose()
@@ -127,7 +139,7 @@ fn check(fields: Map<String, Value>, seen: &mut BTreeSet<String>) -> Result<(Doc
     let id = checked_id(input::text("id", given.id, LONGEST_LABEL)?)?;
     let document = Document { text: input::text("text", given.text, LONGEST_TEXT)?, id, attributes };
     if seen.insert(document.id.clone()) {
-        Ok((document, left_out))
+        Ok(Submission { document, inherited })
     } else {
         Err(ApiError::invalid("an earlier document in this request has the same `id`"))
     }

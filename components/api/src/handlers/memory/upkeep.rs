@@ -1,12 +1,14 @@
-//! Re-indexing and compaction. Both spend the tenant's budget, so they run only when it asks, a slice at a time.
+//! Re-indexing and compaction. Both spend the tenant's budget, so they run only when it asks, a
+//! step at a time.
 
 use serde::Deserialize;
 use serde_json::json;
 use whorl_types::DAY_MS;
 use whorl_types::common::Caller;
+use whorl_types::documents::{Compaction, Reindexed};
 
 use super::store::checked_id;
-use crate::bindings::whorl::memory::collections::{self, Compaction};
+use crate::bindings::whorl::memory::collections;
 use crate::error::Result;
 use crate::reply::Reply;
 use crate::request::Request;
@@ -23,7 +25,7 @@ struct Body {
 }
 
 pub async fn reindex(caller: Caller, namespace: String, trace: Trace) -> Result<Reply> {
-    let (embedded, remaining, report) = collections::reindex(caller, namespace).await?;
+    let (Reindexed { embedded, remaining }, report) = collections::reindex(caller, namespace).await?;
     Ok(Reply::ok(&view::joined(json!({"embedded": embedded, "remaining": remaining}), trace.close(report).await)))
 }
 

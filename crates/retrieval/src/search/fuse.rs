@@ -29,6 +29,7 @@ impl Ranking {
         self.0.last().copied().unwrap_or(0.0)
     }
 
+    /// A raw score as a number from 0, at `floor` or if it is absent, to 1 for the best.
     fn share(&self, score: Option<f64>, floor: f64, fusion: Fusion) -> f64 {
         score.map_or(0.0, |score| match fusion {
             Fusion::Scores if self.best() > floor => (score - floor) / (self.best() - floor),
@@ -40,6 +41,7 @@ impl Ranking {
     }
 }
 
+/// Sets each hit's relevance: the mean of its shares in the rankings that have found anything.
 pub fn relevance(hits: &mut [Hit], fusion: Fusion) {
     let (keyword, vector) = (Ranking::of(hits, |it| it.keyword), Ranking::of(hits, |it| it.vector));
     let keyword_floor = if keyword.0.len() >= FULL_LIST { keyword.worst() } else { 0.0 };
@@ -60,18 +62,23 @@ pub fn relevance(hits: &mut [Hit], fusion: Fusion) {
 pub fn by_document(mut hits: Vec<Hit>, fusion: Fusion) -> Vec<Hit> {
     relevance(&mut hits, fusion);
     hits.sort_by(|a, b| b.breakdown.relevance.total_cmp(&a.breakdown.relevance));
-    let higher = |a: Option<f64>, b: Option<f64>| a.into_iter().chain(b).reduce(f64::max);
-    let (mut kept, mut places) = (Vec::<Hit>::new(), BTreeMap::new());
+
+    let mut kept = Vec::<Hit>::new();
+    let mut places = BTreeMap::new();
     for hit in hits {
-        let place =
-            *places.entry((hit.passage.namespace.clone(), hit.passage.document_id.clone())).or_insert(kept.len());
+        let document = (hit.passage.namespace.clone(), hit.passage.document_id.clone());
+        let place = *places.entry(document).or_insert(kept.len());
         match kept.get_mut(place) {
             Some(Hit { breakdown: best, .. }) => {
-                (best.keyword, best.vector) =
-                    (higher(best.keyword, hit.breakdown.keyword), higher(best.vector, hit.breakdown.vector));
+                best.keyword = higher(best.keyword, hit.breakdown.keyword);
+                best.vector = higher(best.vector, hit.breakdown.vector);
             }
             None => kept.push(hit),
         }
     }
     kept
+}
+
+fn higher(a: Option<f64>, b: Option<f64>) -> Option<f64> {
+    a.into_iter().chain(b).reduce(f64::max)
 }

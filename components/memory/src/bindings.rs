@@ -1,0 +1,9 @@
+//! The world `memory`, as Rust.
+
+whorl_types::bindings!("whorl:memory/memory", {
+    "whorl:types/common@0.1.0": common,
+    "whorl:types/settings@0.1.0": settings,
+    "whorl:types/documents@0.1.0": documents,
+    "whorl:types/index@0.1.0": index,
+    "whorl:types/calls@0.1.0": calls,
+});

@@ -1,0 +1,87 @@
+//! The component's imports, as the library's ports.
+
+use async_trait::async_trait;
+use whorl_retrieval::ports::{Authority, DocumentStore, Keys};
+use whorl_types::Error;
+use whorl_types::common::Caller;
+use whorl_types::documents::Namespace;
+use whorl_types::index::{ChunkVector, Committed, Excerpt, Findings, Hidden, Holdings, NamespaceId, Probe, SealedHead, Selection, Space, StaleChunks, Version, WriteBatch};
+
+use crate::bindings::whorl::store::{authority, document_store};
+use crate::bindings::whorl::vault::sealing;
+
+/// Whatever the wiring gives this component.
+pub struct Imports;
+
+#[async_trait(?Send)]
+impl Authority for Imports {
+    async fn renew(&self, caller: Caller) -> Result<Caller, Error> {
+        authority::renew(caller).await
+    }
+}
+
+#[async_trait(?Send)]
+impl Keys for Imports {
+    async fn document_key(&self, tenant: &str) -> Result<String, Error> {
+        sealing::document_key(tenant.to_owned()).await
+    }
+}
+
+#[async_trait(?Send)]
+impl DocumentStore for Imports {
+    async fn namespaces(&self, tenant: &str) -> Result<Vec<Namespace>, Error> {
+        document_store::namespaces(tenant.to_owned()).await
+    }
+
+    async fn holdings_of(&self, tenant: &str) -> Result<Holdings, Error> {
+        document_store::holdings_of(tenant.to_owned()).await
+    }
+
+    async fn first_sealed(&self) -> Result<Option<SealedHead>, Error> {
+        document_store::first_sealed().await
+    }
+
+    async fn describe(&self, namespace: &NamespaceId) -> Result<Namespace, Error> {
+        document_store::describe(namespace.clone()).await
+    }
+
+    async fn commit(&self, caller: &Caller, namespace: &str, batch: WriteBatch) -> Result<Committed, Error> {
+        document_store::commit(caller.clone(), namespace.to_owned(), batch).await
+    }
+
+    async fn versions(&self, namespace: &NamespaceId, selection: Selection, after: &str, limit: u32) -> Result<Vec<Version>, Error> {
+        document_store::versions(namespace.clone(), selection, after.to_owned(), limit).await
+    }
+
+    async fn texts(&self, namespace: &NamespaceId, rows: Vec<u64>) -> Result<Vec<Option<Vec<u8>>>, Error> {
+        document_store::texts(namespace.clone(), rows).await
+    }
+
+    async fn hide(&self, namespace: &NamespaceId, selection: Selection, after: &str) -> Result<Hidden, Error> {
+        document_store::hide(namespace.clone(), selection, after.to_owned()).await
+    }
+
+    async fn purge(&self, namespace: &NamespaceId) -> Result<(), Error> {
+        document_store::purge(namespace.clone()).await
+    }
+
+    async fn delete_namespace(&self, namespace: &NamespaceId, scopes: Option<Vec<String>>) -> Result<bool, Error> {
+        document_store::delete_namespace(namespace.clone(), scopes).await
+    }
+
+    async fn search(&self, namespace: &NamespaceId, selection: Selection, probe: Probe) -> Result<Findings, Error> {
+        document_store::search(namespace.clone(), selection, probe).await
+    }
+
+    async fn excerpts(&self, namespace: &NamespaceId, selection: Selection, chunks: Vec<u64>) -> Result<Vec<Excerpt>, Error> {
+        document_store::excerpts(namespace.clone(), selection, chunks).await
+    }
+
+    async fn stale(&self, namespace: &NamespaceId, space: Space, limit: u32) -> Result<StaleChunks, Error> {
+        document_store::stale(namespace.clone(), space, limit).await
+    }
+
+    async fn embed(&self, namespace: &NamespaceId, space: Space, vectors: Vec<ChunkVector>) -> Result<(), Error> {
+        document_store::embed(namespace.clone(), space, vectors).await
+    }
+}

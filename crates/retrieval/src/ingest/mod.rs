@@ -1,0 +1,256 @@
+//! Storing a batch: one lookup, then what has changed is embedded and committed group by group.
+//!
+//! A group that fails leaves the earlier ones stored, and they cost nothing when the batch is sent
+//! again. If the store finds that another request has changed what the lookup saw, the rest is
+//! decided anew in another round.
+
+mod draft;
+mod inventory;
+
+use std::collections::BTreeMap;
+
+use whorl_ports::TimeSlice;
+use whorl_text::Language;
+use whorl_types::Error;
+use whorl_types::common::{Caller, Report, Room};
+use whorl_types::documents::{Batch, Change, Receipt, Submission};
+use whorl_types::index::{Committed, Space, WriteBatch};
+
+use self::draft::{Admitted, Draft};
+use self::inventory::Inventory;
+use crate::collection::Collection;
+use crate::delete::delete_rows;
+use crate::embed::Embedder;
+use crate::memory::Memory;
+
+/// A group ends once it has this many chunks, which bounds the memory that vectors take.
+const GROUP_CHUNKS: usize = 512;
+
+/// How much text a language is guessed from, in code points.
+const LANGUAGE_SAMPLE: usize = 8000;
+
+/// Each round that is lost has been won by another request.
+const MOST_ROUNDS: usize = 64;
+
+/// One result for each document of a batch, and what storing them has cost.
+type Ingested = (Vec<Result<Receipt, Error>>, Report);
+
+impl Memory {
+    /// Stores a batch, and gives one result for each document.
+    pub async fn ingest(&self, caller: &Caller, namespace: &str, batch: Batch) -> Result<Ingested, Error> {
+        let collection = Collection::writable(*self, caller, namespace)?;
+        ingest(caller, &collection, batch, StorageLimit::Applies).await
+    }
+}
+
+/// Whether a batch must fit the tenant's storage limit.
+#[derive(Clone, Copy, PartialEq)]
+pub enum StorageLimit {
+    Applies,
+    Waived,
+}
+
+/// As [`Memory::ingest`], for a namespace that is already open.
+pub async fn ingest(caller: &Caller, collection: &Collection, batch: Batch, limit: StorageLimit) -> Result<Ingested, Error> {
+    let mut items: Vec<_> = batch.documents.into_iter().map(Item::new).collect();
+    let mut ingestion = Ingestion {
+        caller,
+        collection,
+        limit,
+        language: batch.language,
+        dry_run: batch.dry_run,
+        unstored: None,
+        slice: TimeSlice::start(collection.memory.system),
+        report: Report::default(),
+    };
+
+    for _ in 0..MOST_ROUNDS {
+        let open: Vec<_> = items.iter_mut().filter(|item| item.is_open()).collect();
+        if open.is_empty() {
+            break;
+        }
+        ingestion.round(open).await?;
+    }
+    Ok((items.into_iter().map(|item| item.result).collect(), ingestion.report))
+}
+
+/// One document of a batch.
+struct Item {
+    submission: Submission,
+    result: Result<Receipt, Error>,
+}
+
+impl Item {
+    /// It starts as if it had lost a round, since either way the next one decides.
+    fn new(submission: Submission) -> Self {
+        Self { submission, result: Err(Error::Conflict("it has not been tried yet".into())) }
+    }
+
+    fn is_open(&self) -> bool {
+        matches!(self.result, Err(Error::Conflict(_)))
+    }
+}
+
+/// Vectors that have been paid for, by their inputs.
+struct Vectors {
+    space: Space,
+    by_input: BTreeMap<String, Vec<f32>>,
+}
+
+/// A batch on its way into the store.
+struct Ingestion<'a> {
+    caller: &'a Caller,
+    collection: &'a Collection,
+    limit: StorageLimit,
+    /// The language that the request names.
+    language: Option<String>,
+    dry_run: bool,
+    /// The vectors of a group that was refused, so that a conflict costs no second call.
+    unstored: Option<Vectors>,
+    slice: TimeSlice,
+    report: Report,
+}
+
+impl Ingestion<'_> {
+    async fn round(&mut self, items: Vec<&mut Item>) -> Result<(), Error> {
+        let mut inventory = self.take_inventory(&items).await?;
+        let mut changed = Vec::new();
+        for item in items {
+            match self.decide(&mut inventory, &mut item.submission).await {
+                Ok((receipt, admitted)) => {
+                    item.result = Ok(receipt);
+                    if receipt.change != Change::Unchanged {
+                        changed.push((item, admitted));
+                    }
+                }
+                Err(error) => item.result = Err(error),
+            }
+        }
+        if self.dry_run || changed.is_empty() {
+            return Ok(());
+        }
+
+        if !inventory.expired.is_empty() {
+            match delete_rows(self.caller, self.collection, inventory.expired).await {
+                Ok(_) | Err(Error::NotFound(_)) => {}
+                Err(error) => return Err(error),
+            }
+        }
+
+        let texts = changed.iter().map(|(item, _)| item.submission.document.text.as_str());
+        let language = inventory.language.or_else(|| self.language.clone());
+        let language = language.unwrap_or_else(|| guess_language(texts));
+        self.store(changed, &language).await;
+        Ok(())
+    }
+
+    async fn take_inventory(&self, items: &[&mut Item]) -> Result<Inventory, Error> {
+        let room = match self.limit {
+            StorageLimit::Applies => self.caller.clearance.room,
+            StorageLimit::Waived => Room { bytes: None, documents: None },
+        };
+        let ids: Vec<_> = items.iter().map(|item| item.submission.document.id.clone()).collect();
+        let inventory = Inventory::take(self.caller, self.collection, &ids, room).await?;
+
+        match (&inventory.language, &self.language) {
+            (Some(own), Some(asked)) if own != asked => Err(Error::InvalidRequest(format!(
+                "namespace `{}` is indexed in the language `{own}`: \
+                 to change that, store its documents in a new one",
+                self.collection.id.name
+            ))),
+            _ => Ok(inventory),
+        }
+    }
+
+    /// What storing a document would do.
+    async fn decide(&mut self, inventory: &mut Inventory, submission: &mut Submission) -> Result<(Receipt, Admitted), Error> {
+        inventory.inherit(submission)?;
+        let document = &submission.document;
+        let digest = draft::digest(self.collection, document, &mut self.slice).await?;
+        let receipt = inventory.admit(document, &digest)?;
+        let replaces = inventory.latest(&document.id).map(|version| version.row);
+        Ok((receipt, Admitted { digest, replaces }))
+    }
+
+    /// Stores group after group, and sets each item's result. A failure is that of all the rest.
+    async fn store(&mut self, changed: Vec<(&mut Item, Admitted)>, code: &str) {
+        let language = Language::new(code);
+        let mut waiting = changed.into_iter().peekable();
+        while waiting.peek().is_some() {
+            let (mut group, mut drafts, mut chunks) = (Vec::new(), Vec::new(), 0);
+            while let Some((item, admitted)) = waiting.next_if(|_| chunks < GROUP_CHUNKS) {
+                let document = &item.submission.document;
+                match Draft::new(self.collection, document, admitted, &language, &mut self.slice).await {
+                    Ok(draft) => {
+                        chunks += draft.inputs.len();
+                        drafts.push(draft);
+                        group.push(item);
+                    }
+                    Err(error) => item.result = Err(error),
+                }
+            }
+
+            let Committed { numbers, failure } = match self.commit(drafts, code).await {
+                Ok(committed) => committed,
+                Err(error) => Committed { numbers: Vec::new(), failure: Some(error) },
+            };
+            let mut group = group.into_iter();
+            for (number, item) in numbers.into_iter().zip(&mut group) {
+                item.result = Ok(inventory::receipt(number));
+            }
+            if let Some(error) = failure {
+                for item in group.chain(waiting.map(|(item, _)| item)) {
+                    item.result = Err(error.clone());
+                }
+                return;
+            }
+            self.unstored = None;
+        }
+    }
+
+    async fn commit(&mut self, mut drafts: Vec<Draft>, language: &str) -> Result<Committed, Error> {
+        if drafts.is_empty() {
+            return Ok(Committed { numbers: Vec::new(), failure: None });
+        }
+
+        let space = match Embedder::configured(self.collection.memory, self.caller) {
+            Some(embedder) => Some(self.embed(&embedder, &mut drafts).await?),
+            None => None,
+        };
+        let batch = WriteBatch {
+            language: language.to_owned(),
+            entries: drafts.into_iter().map(|draft| draft.entry).collect(),
+            space,
+            is_limited: self.limit == StorageLimit::Applies,
+        };
+        self.collection.memory.store.commit(self.caller, &self.collection.id.name, batch).await
+    }
+
+    /// Gives each chunk its vector, and returns their space.
+    async fn embed(&mut self, embedder: &Embedder<'_>, drafts: &mut [Draft]) -> Result<Space, Error> {
+        let inputs = || drafts.iter().flat_map(|draft| &draft.inputs);
+        let vectors = match self.unstored.take() {
+            Some(paid) if inputs().all(|input| paid.by_input.contains_key(input)) => paid,
+            Some(_) | None => {
+                let inputs: Vec<_> = inputs().cloned().collect();
+                let (space, vectors) = embedder.passages(&inputs, &mut self.report).await?;
+                Vectors { space, by_input: inputs.into_iter().zip(vectors).collect() }
+            }
+        };
+
+        for Draft { entry, inputs } in drafts {
+            for (chunk, input) in entry.chunks.iter_mut().zip(inputs) {
+                chunk.vector = vectors.by_input.get(input).cloned().unwrap_or_default();
+            }
+        }
+        Ok(self.unstored.insert(vectors).space.clone())
+    }
+}
+
+/// Guesses from the beginnings of the first texts, so that no single one decides.
+fn guess_language<'a>(texts: impl ExactSizeIterator<Item = &'a str>) -> String {
+    let share = LANGUAGE_SAMPLE / texts.len().clamp(1, 20);
+    let beginnings = texts.flat_map(|text| text.chars().take(share).chain([' ']));
+    let sample: String = beginnings.take(LANGUAGE_SAMPLE).collect();
+    Language::guess(&sample).to_owned()
+}

@@ -1,0 +1,31 @@
+//! A tenant's documents: how they are cut, indexed and ranked, and who may see which.
+//!
+//! [`Memory`] is the way in. It reaches the world through the traits in [`ports`].
+//!
+//! - A *namespace* holds documents under ids that their owner chooses. Storing over an id makes a
+//!   new *version*, and only the latest is searched.
+//! - A *chunk* is a span of a document that is indexed by its *terms*, and perhaps by a vector.
+//! - A *facet* is a hashed key with a number. Every filter is a question about facets, so the store
+//!   needs one index for all, and never reads an attribute.
+//! - A *sensitive* document is *sealed*: its content is encrypted, and its terms are keyed hashes.
+
+#![warn(missing_docs)]
+
+mod browse;
+pub mod chunk;
+mod collection;
+mod compact;
+mod content;
+mod data_key;
+mod delete;
+mod embed;
+mod facets;
+mod ingest;
+mod memory;
+pub mod ports;
+mod reindex;
+mod search;
+#[cfg(test)]
+mod tests;
+
+pub use memory::Memory;
