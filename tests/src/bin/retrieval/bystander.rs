@@ -106,7 +106,7 @@ fn play(request: &Received) -> Script {
         return scripts::embeddings(texts.iter().map(vector));
     }
     let mut script = Script::stream(scripts::openai(&["word "; EVENTS_A_STREAM], (10, 10)));
-    script.steps = script.steps.into_iter().flat_map(|step| [step, Step::Wait(BEAT)]).collect();
+    script.steps = script.steps.into_iter().flat_map(|step| [step, Step::Pause(BEAT)]).collect();
     script
 }
 
