@@ -29,7 +29,7 @@ fn each_capability_has_one_importer() {
         ("whorl:store/ledger", "gateway"),
         ("whorl:store/alerts", "gateway"),
         ("whorl:store/cache", "gateway"),
-        ("whorl:store/library", "memory"),
+        ("whorl:store/document-store", "memory"),
         ("whorl:vault/sealing", "memory"),
         ("whorl:vault/masking", "moderation"),
         ("whorl:vault/run-sealing", "agents"),

@@ -5,7 +5,10 @@ use whorl_retrieval::ports::{Authority, DocumentStore, Keys};
 use whorl_types::Error;
 use whorl_types::common::Caller;
 use whorl_types::documents::Namespace;
-use whorl_types::index::{ChunkVector, Committed, Excerpt, Findings, Hidden, Holdings, NamespaceId, Probe, SealedHead, Selection, Space, StaleChunks, Version, WriteBatch};
+use whorl_types::index::{
+    ChunkVector, Committed, Excerpt, Findings, Hidden, Holdings, NamespaceId, Probe, SealedHead, Selection, Space,
+    StaleChunks, Version, WriteBatch,
+};
 
 use crate::bindings::whorl::store::{authority, document_store};
 use crate::bindings::whorl::vault::sealing;
@@ -49,7 +52,13 @@ impl DocumentStore for Imports {
         document_store::commit(caller.clone(), namespace.to_owned(), batch).await
     }
 
-    async fn versions(&self, namespace: &NamespaceId, selection: Selection, after: &str, limit: u32) -> Result<Vec<Version>, Error> {
+    async fn versions(
+        &self,
+        namespace: &NamespaceId,
+        selection: Selection,
+        after: &str,
+        limit: u32,
+    ) -> Result<Vec<Version>, Error> {
         document_store::versions(namespace.clone(), selection, after.to_owned(), limit).await
     }
 
@@ -73,7 +82,12 @@ impl DocumentStore for Imports {
         document_store::search(namespace.clone(), selection, probe).await
     }
 
-    async fn excerpts(&self, namespace: &NamespaceId, selection: Selection, chunks: Vec<u64>) -> Result<Vec<Excerpt>, Error> {
+    async fn excerpts(
+        &self,
+        namespace: &NamespaceId,
+        selection: Selection,
+        chunks: Vec<u64>,
+    ) -> Result<Vec<Excerpt>, Error> {
         document_store::excerpts(namespace.clone(), selection, chunks).await
     }
 

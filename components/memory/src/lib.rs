@@ -11,7 +11,10 @@ use imports::Imports;
 use whorl_guest::{MODELS, WASI};
 use whorl_retrieval::Memory;
 use whorl_types::common::{Caller, Report};
-use whorl_types::documents::{Batch, Compacted, Compaction, Condition, Hit, ListedNamespace, Listing, Page, Query, Receipt, Reindexed, StoredDocument};
+use whorl_types::documents::{
+    Batch, Compacted, Compaction, Condition, Hit, ListedNamespace, Listing, Page, Query, Receipt, Reindexed,
+    StoredDocument,
+};
 use whorl_types::settings::Settings;
 
 type Result<T> = std::result::Result<T, whorl_types::Error>;
@@ -48,7 +51,12 @@ impl collections::Guest for Component {
         memory().await?.list(&caller, &namespace, &listing).await
     }
 
-    async fn delete(caller: Caller, namespace: String, ids: Option<Vec<String>>, filter: Vec<Condition>) -> Result<u32> {
+    async fn delete(
+        caller: Caller,
+        namespace: String,
+        ids: Option<Vec<String>>,
+        filter: Vec<Condition>,
+    ) -> Result<u32> {
         memory().await?.delete(&caller, &namespace, ids, &filter).await
     }
 

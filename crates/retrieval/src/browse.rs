@@ -17,7 +17,8 @@ impl Memory {
         let shared = &caller.clearance.shared;
         let mut own = self.store.namespaces(&caller.tenant).await?;
         own.retain(|own| !shared.iter().any(|(name, _)| *name == own.name));
-        let mut all: Vec<_> = own.into_iter().map(|namespace| ListedNamespace { namespace, is_shared: false }).collect();
+        let mut all: Vec<_> =
+            own.into_iter().map(|namespace| ListedNamespace { namespace, is_shared: false }).collect();
 
         for (name, _) in shared {
             match self.store.describe(&Collection::readable(*self, caller, name).id).await {
@@ -34,7 +35,13 @@ impl Memory {
     /// One version of a document, by default the latest.
     ///
     /// An earlier version is shown only to a caller who may see both it and the latest.
-    pub async fn get(&self, caller: &Caller, namespace: &str, id: &str, version: Option<u32>) -> Result<StoredDocument, Error> {
+    pub async fn get(
+        &self,
+        caller: &Caller,
+        namespace: &str,
+        id: &str,
+        version: Option<u32>,
+    ) -> Result<StoredDocument, Error> {
         let collection = Collection::readable(*self, caller, namespace);
         let find = async |selection| {
             let selection = Selection { ids: Some(vec![id.to_owned()]), ..selection };

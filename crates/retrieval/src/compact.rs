@@ -6,7 +6,9 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use whorl_protocol::errand;
 use whorl_types::common::{Caller, Fault, Report};
-use whorl_types::documents::{Attributes, Batch, Bounds, Compacted, Compaction, Condition, Document, Kind, Restrictions, Submission};
+use whorl_types::documents::{
+    Attributes, Batch, Bounds, Compacted, Compaction, Condition, Document, Kind, Restrictions, Submission,
+};
 use whorl_types::index::Version;
 use whorl_types::settings::Model;
 use whorl_types::{EXTRACTIVE, Error, sources};
@@ -42,7 +44,12 @@ struct Candidate {
 
 impl Memory {
     /// Replaces a few groups of memories by their summaries.
-    pub async fn compact(&self, caller: &Caller, namespace: &str, compaction: Compaction) -> Result<(Compacted, Report), Error> {
+    pub async fn compact(
+        &self,
+        caller: &Caller,
+        namespace: &str,
+        compaction: Compaction,
+    ) -> Result<(Compacted, Report), Error> {
         let collection = Collection::writable(*self, caller, namespace)?;
         let model = match compaction.model.as_ref().unwrap_or(&self.settings.default_model).as_str() {
             EXTRACTIVE => return Err(Error::InvalidRequest("compaction needs a `model` that can write".into())),
@@ -68,7 +75,13 @@ impl Memory {
         Ok((done, report))
     }
 
-    async fn summarise(&self, caller: &Caller, model: &Model, group: &[Candidate], report: &mut Report) -> Result<String, Error> {
+    async fn summarise(
+        &self,
+        caller: &Caller,
+        model: &Model,
+        group: &[Candidate],
+        report: &mut Report,
+    ) -> Result<String, Error> {
         let texts: Vec<_> = group.iter().map(|memory| &memory.document.text).collect();
         // Under a schema, a refusal or a reply that was cut short cannot pass for a summary.
         let schema = json!({
@@ -133,7 +146,13 @@ fn summary_of(group: &[Candidate], text: String) -> Document {
 }
 
 /// Stores a summary, deletes its memories, and says how many those were.
-async fn replace(caller: &Caller, collection: &Collection, group: &[Candidate], summary: Document, report: &mut Report) -> Result<u32, Error> {
+async fn replace(
+    caller: &Caller,
+    collection: &Collection,
+    group: &[Candidate],
+    summary: Document,
+    report: &mut Report,
+) -> Result<u32, Error> {
     // A memory that was deleted while the model wrote must not live on in the summary.
     let source = |memory: &Candidate| sources::document(&caller.tenant, &collection.id.name, &memory.document.id);
     let writer = Caller { sources: group.iter().map(source).collect(), ..caller.clone() };

@@ -14,7 +14,13 @@ use crate::memory::Memory;
 impl Memory {
     /// Deletes every version of the documents that have one of these ids and meet the filter, and
     /// says how many documents those were.
-    pub async fn delete(&self, caller: &Caller, namespace: &str, ids: Option<Vec<String>>, filter: &[Condition]) -> Result<u32, Error> {
+    pub async fn delete(
+        &self,
+        caller: &Caller,
+        namespace: &str,
+        ids: Option<Vec<String>>,
+        filter: &[Condition],
+    ) -> Result<u32, Error> {
         let collection = Collection::writable(*self, caller, namespace)?;
         // What has expired is still on the disk, and goes too.
         let selection = Selection { ids, now: None, ..collection.visible(filter) };

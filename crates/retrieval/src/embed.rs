@@ -65,7 +65,12 @@ impl<'a> Embedder<'a> {
         self.memory.settings.memory.embedding_batch as usize
     }
 
-    async fn embed(&self, prefix: &str, texts: &[String], report: &mut Report) -> Result<(Space, Vec<Vec<f32>>), Error> {
+    async fn embed(
+        &self,
+        prefix: &str,
+        texts: &[String],
+        report: &mut Report,
+    ) -> Result<(Space, Vec<Vec<f32>>), Error> {
         let mut vectors = Vec::new();
         for round in texts.chunks(self.round_size()) {
             let calls = round.chunks(self.batch_size()).map(|batch| self.call(prefix, batch));

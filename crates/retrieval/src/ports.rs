@@ -4,7 +4,10 @@ use async_trait::async_trait;
 use whorl_types::Error;
 use whorl_types::common::Caller;
 use whorl_types::documents::Namespace;
-use whorl_types::index::{ChunkVector, Committed, Excerpt, Findings, Hidden, Holdings, NamespaceId, Probe, SealedHead, Selection, Space, StaleChunks, Version, WriteBatch};
+use whorl_types::index::{
+    ChunkVector, Committed, Excerpt, Findings, Hidden, Holdings, NamespaceId, Probe, SealedHead, Selection, Space,
+    StaleChunks, Version, WriteBatch,
+};
 
 /// Keeps documents and their indexes, and knows nothing of their content.
 ///
@@ -31,7 +34,13 @@ pub trait DocumentStore {
     async fn commit(&self, caller: &Caller, namespace: &str, batch: WriteBatch) -> Result<Committed, Error>;
 
     /// Up to `limit` of the selected versions whose ids sort after `after`, in that order.
-    async fn versions(&self, namespace: &NamespaceId, selection: Selection, after: &str, limit: u32) -> Result<Vec<Version>, Error>;
+    async fn versions(
+        &self,
+        namespace: &NamespaceId,
+        selection: Selection,
+        after: &str,
+        limit: u32,
+    ) -> Result<Vec<Version>, Error>;
 
     /// The text of each row, or none where it has been deleted since.
     async fn texts(&self, namespace: &NamespaceId, rows: Vec<u64>) -> Result<Vec<Option<Vec<u8>>>, Error>;
@@ -51,7 +60,12 @@ pub trait DocumentStore {
     async fn search(&self, namespace: &NamespaceId, selection: Selection, probe: Probe) -> Result<Findings, Error>;
 
     /// Those of the chunks that still exist and are selected, in no order.
-    async fn excerpts(&self, namespace: &NamespaceId, selection: Selection, chunks: Vec<u64>) -> Result<Vec<Excerpt>, Error>;
+    async fn excerpts(
+        &self,
+        namespace: &NamespaceId,
+        selection: Selection,
+        chunks: Vec<u64>,
+    ) -> Result<Vec<Excerpt>, Error>;
 
     /// Up to `limit` chunks that have no vector in a space.
     async fn stale(&self, namespace: &NamespaceId, space: Space, limit: u32) -> Result<StaleChunks, Error>;

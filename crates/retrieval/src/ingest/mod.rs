@@ -51,7 +51,12 @@ pub enum StorageLimit {
 }
 
 /// As [`Memory::ingest`], for a namespace that is already open.
-pub async fn ingest(caller: &Caller, collection: &Collection, batch: Batch, limit: StorageLimit) -> Result<Ingested, Error> {
+pub async fn ingest(
+    caller: &Caller,
+    collection: &Collection,
+    batch: Batch,
+    limit: StorageLimit,
+) -> Result<Ingested, Error> {
     let mut items: Vec<_> = batch.documents.into_iter().map(Item::new).collect();
     let mut ingestion = Ingestion {
         caller,
@@ -163,7 +168,11 @@ impl Ingestion<'_> {
     }
 
     /// What storing a document would do.
-    async fn decide(&mut self, inventory: &mut Inventory, submission: &mut Submission) -> Result<(Receipt, Admitted), Error> {
+    async fn decide(
+        &mut self,
+        inventory: &mut Inventory,
+        submission: &mut Submission,
+    ) -> Result<(Receipt, Admitted), Error> {
         inventory.inherit(submission)?;
         let document = &submission.document;
         let digest = draft::digest(self.collection, document, &mut self.slice).await?;

@@ -81,8 +81,15 @@ pub async fn candidates(
     }
 }
 
-const UNSCORED: Breakdown =
-    Breakdown { keyword: None, vector: None, rerank: None, coverage: 0.0, relevance: 0.0, importance: 0.0, recency: 0.0 };
+const UNSCORED: Breakdown = Breakdown {
+    keyword: None,
+    vector: None,
+    rerank: None,
+    coverage: 0.0,
+    relevance: 0.0,
+    importance: 0.0,
+    recency: 0.0,
+};
 
 /// The scores of the chunks that either ranking offers, and whether one of them filled the pool.
 fn raw_scores(findings: &Findings, terms: &Terms, pool: usize) -> (BTreeMap<u64, Breakdown>, bool) {

@@ -74,7 +74,12 @@ impl Memory {
 
     /// The query's vector, if it is to have one. A hybrid search goes on without if the provider
     /// fails, unless it is part of a trial.
-    async fn embed_query(&self, caller: &Caller, query: &Query, report: &mut Report) -> Result<Option<Embedding>, Error> {
+    async fn embed_query(
+        &self,
+        caller: &Caller,
+        query: &Query,
+        report: &mut Report,
+    ) -> Result<Option<Embedding>, Error> {
         let embedder = match query.strategy {
             Some(Strategy::Keyword) => None,
             Some(Strategy::Vector | Strategy::Hybrid) => Some(Embedder::required(*self, caller)?),

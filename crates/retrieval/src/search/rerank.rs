@@ -41,7 +41,8 @@ impl<'a> Reranking<'a> {
     /// stay as they are.
     pub async fn apply(&self, query: &Query, hits: &mut Vec<Hit>, report: &mut Report) -> Result<(), Error> {
         let top = hits.iter().take(TOP.max(query.limit as usize));
-        let passages: Vec<_> = top.map(|Hit { passage, .. }| embed::titled(&passage.attributes, &passage.text)).collect();
+        let passages: Vec<_> =
+            top.map(|Hit { passage, .. }| embed::titled(&passage.attributes, &passage.text)).collect();
         if passages.is_empty() {
             return Ok(());
         }

@@ -4,8 +4,8 @@ use std::cell::{Cell, RefCell};
 
 use async_trait::async_trait;
 use serde_json::{Value, json};
-use whorl_ports::models::{Started, Stop};
 use whorl_ports::Models;
+use whorl_ports::models::{Started, Stop};
 use whorl_protocol::neutral::Part;
 use whorl_types::Error;
 use whorl_types::calls::{Call, Outcome, Protocol};

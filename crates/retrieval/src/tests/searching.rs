@@ -10,7 +10,10 @@ use super::fixture::{Fixture, WITH_VECTORS, admin, document, document_with, quer
 #[test]
 fn a_hybrid_search_puts_first_what_both_rankings_find() {
     let fixture = Fixture::new(WITH_VECTORS);
-    fixture.store(&admin(), [document("word", "tea tea 180"), document("vector", "rain 1"), document("both", "tea rain 20")]);
+    fixture.store(
+        &admin(),
+        [document("word", "tea tea 180"), document("vector", "rain 1"), document("both", "tea rain 20")],
+    );
     let first = |strategy| fixture.found(&admin(), Query { strategy, ..query("tea 0") }).remove(0);
     assert_eq!([Some(Strategy::Keyword), Some(Strategy::Vector), None].map(first), ["word", "vector", "both"]);
 }
@@ -60,7 +63,8 @@ fn a_reranker_decides_the_order_unless_it_miscounts() {
 #[test]
 fn metadata_matches_by_value_and_not_by_spelling() {
     let fixture = Fixture::new("");
-    let of_year = |id, year: &str| document_with(id, "tea", |it| it.metadata = Some(format!(r#"{{"a": {{"year": {year}}}}}"#)));
+    let of_year =
+        |id, year: &str| document_with(id, "tea", |it| it.metadata = Some(format!(r#"{{"a": {{"year": {year}}}}}"#)));
     fixture.store(&admin(), [of_year("float", "2021.0"), of_year("list", "[1, 2021]"), of_year("text", r#""2021""#)]);
 
     for (test, expected) in [

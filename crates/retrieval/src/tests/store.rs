@@ -6,7 +6,10 @@ use async_trait::async_trait;
 use whorl_types::Error;
 use whorl_types::common::Caller;
 use whorl_types::documents::Namespace;
-use whorl_types::index::{Chunk, ChunkVector, Clause, Committed, Entry, Excerpt, Findings, Hidden, Holdings, NamespaceId, Neighbour, Occurrences, Posting, Probe, SealedHead, Selection, Space, StaleChunks, Version, WriteBatch};
+use whorl_types::index::{
+    Chunk, ChunkVector, Clause, Committed, Entry, Excerpt, Findings, Hidden, Holdings, NamespaceId, Neighbour,
+    Occurrences, Posting, Probe, SealedHead, Selection, Space, StaleChunks, Version, WriteBatch,
+};
 
 use crate::ports::DocumentStore;
 
@@ -128,7 +131,13 @@ impl DocumentStore for FakeStore {
         Ok(Committed { numbers: numbers.collect(), failure: None })
     }
 
-    async fn versions(&self, id: &NamespaceId, selection: Selection, after: &str, limit: u32) -> Result<Vec<Version>, Error> {
+    async fn versions(
+        &self,
+        id: &NamespaceId,
+        selection: Selection,
+        after: &str,
+        limit: u32,
+    ) -> Result<Vec<Version>, Error> {
         let versions = self.select(id, &selection)?.into_iter().map(|it| it.version);
         Ok(versions.filter(|it| it.id.as_str() > after).take(limit as usize).collect())
     }
@@ -175,7 +184,8 @@ impl DocumentStore for FakeStore {
 
         let (mut neighbours, mut is_stale) = (Vec::new(), false);
         if let Some(query) = &probe.embedding {
-            let (current, stale): (Vec<_>, Vec<_>) = selected.iter().partition(|it| it.space.as_ref() == Some(&query.space));
+            let (current, stale): (Vec<_>, Vec<_>) =
+                selected.iter().partition(|it| it.space.as_ref() == Some(&query.space));
             is_stale = !stale.is_empty();
             for (chunk, it) in current.into_iter().flat_map(Stored::chunks) {
                 let cosine = it.vector.iter().zip(&query.vector).map(|(a, b)| f64::from(a * b)).sum();

@@ -22,7 +22,9 @@ fn a_search_warns_until_every_chunk_has_been_reindexed() {
 fn compaction_merges_only_what_the_same_readers_see_and_only_once_it_has_a_summary() {
     let fixture = Fixture::new("");
     let memory = |id: &str, user: &str, expires_at| {
-        document_with(id, "tea", |it| (it.kind, it.user, it.expires_at) = (Kind::Episodic, Some(user.into()), expires_at))
+        document_with(id, "tea", |it| {
+            (it.kind, it.user, it.expires_at) = (Kind::Episodic, Some(user.into()), expires_at)
+        })
     };
     let expiring = memory("d", "ann", Some(i64::MAX));
     fixture.store(&admin(), [memory("a", "ann", None), memory("b", "ann", None), memory("c", "bob", None), expiring]);

@@ -84,7 +84,8 @@ async fn deletions(client: &Client) -> [f64; 2] {
     let mut times = [0.0; 2];
     for (time, matches) in times.iter_mut().zip(MATCHES) {
         let delete = async {
-            let reply = client.post(&format!("/v1/memory/n{matches}/delete"), json!({"filter": {"tags": "even"}})).await;
+            let reply =
+                client.post(&format!("/v1/memory/n{matches}/delete"), json!({"filter": {"tags": "even"}})).await;
             assert_eq!(reply.ok()["deleted"], matches);
         };
         *time = milliseconds(delete).await / matches as f64;

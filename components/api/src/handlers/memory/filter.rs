@@ -122,3 +122,11 @@ fn some_values<T>(field: &str, values: Vec<T>) -> Result<Vec<T>> {
 fn in_field(field: &str, error: &ApiError) -> ApiError {
     ApiError::invalid(format!("`filter.{field}`: {}", error.message))
 }
+
+/// The conditions of a token's filter. A request's own are added to them, and so can only narrow a
+/// search.
+pub fn of_token(token: &whorl_tenancy::Token) -> Result<Vec<Condition>> {
+    let Some(filter) = token.filter.clone() else { return Ok(Vec::new()) };
+    let filter = input::value::<Filter>(filter);
+    filter.map_err(|error| ApiError::invalid(format!("`filter`: {}", error.message)))?.conditions()
+}
