@@ -2,8 +2,8 @@
 //!
 //! There are two ways to one. *Walking* the names and testing each document is quick when many
 //! match. *Collecting* all that meet one clause, and sorting those, is quick when few do. Neither
-//! database knows which is the case, so both ways are tried in turn with a growing allowance. A page
-//! then costs a small multiple of the better way, and no statement is long.
+//! database knows which is the case. So the walk goes on in growing stretches, and after one that has
+//! found little, collecting is tried with the same allowance. No statement is long.
 
 use whorl_types::Result;
 use whorl_types::index::Selection;
@@ -15,7 +15,8 @@ use crate::row::{Row, params};
 
 /// How many rows a statement may look at, at first and at most.
 const FIRST_ALLOWANCE: usize = 512;
-const LARGEST_ALLOWANCE: usize = 8192;
+const LARGEST_ALLOWANCE: usize = FIRST_ALLOWANCE * GROWTH * GROWTH;
+const GROWTH: usize = 4;
 
 /// What to read of each row of `documents`.
 pub struct Projection<T> {
@@ -46,22 +47,27 @@ impl Namespace {
         loop {
             let end = self.name_ahead(&after, allowance).await?;
             let names = Names { after: &after, up_to: end.as_deref() };
-            page.extend(self.select(selection, names, limit - page.len(), projection).await?);
+            let found = self.select(selection, names, limit - page.len(), projection).await?;
+            let found_next_time = found.len() * GROWTH;
+            page.extend(found);
             match end {
                 Some(end) if page.len() < limit => after = end,
                 Some(_) | None => return Ok(page),
             }
             self.system.yield_now().await;
+            if allowance == LARGEST_ALLOWANCE {
+                continue;
+            }
 
-            // At the largest allowance it has been tried already.
-            if allowance < LARGEST_ALLOWANCE {
-                allowance *= 4;
-                if let Some(rows) = self.few_candidates(selection, allowance).await? {
-                    let narrowed = Selection { rows: Some(rows), ..selection.clone() };
-                    let names = Names { after: &after, up_to: None };
-                    page.extend(self.select(&narrowed, names, limit - page.len(), projection).await?);
-                    return Ok(page);
-                }
+            allowance *= GROWTH;
+            let wanted = limit - page.len();
+            if found_next_time < wanted
+                && let Some(rows) = self.few_candidates(selection, allowance).await?
+            {
+                let narrowed = Selection { rows: Some(rows), ..selection.clone() };
+                let names = Names { after: &after, up_to: None };
+                page.extend(self.select(&narrowed, names, wanted, projection).await?);
+                return Ok(page);
             }
         }
     }

@@ -31,10 +31,10 @@ impl Metered {
         let (mut connection, steps) = (testing::database(), Arc::new(AtomicU32::new(0)));
         let counter = Arc::clone(&steps);
         let count = move || {
-            counter.fetch_add(1, Ordering::Relaxed);
+            counter.fetch_add(10, Ordering::Relaxed);
             false
         };
-        connection.progress_handler(1, Some(count)).unwrap();
+        connection.progress_handler(10, Some(count)).unwrap();
         Self {
             connection,
             system,
