@@ -1,35 +1,67 @@
-//! Puts the composed app inside release builds. Debug builds load the file that xtask leaves.
+//! Compresses the composed app for release builds to embed. Others load the file that xtask leaves.
 
-use std::env;
-use std::path::PathBuf;
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::{env, io};
 
 use anyhow::{Context, Result};
+use flate2::Compression;
+use flate2::write::GzEncoder;
+use whorl_compose::{Builder, Profile, Variant};
 
-/// xtask sets it to an app that it has composed already.
+/// xtask sets it to a folder in which it has composed the app already.
 const PREBUILT: &str = "WHORL_COMPOSED_APP";
 
 fn main() -> Result<()> {
     println!("cargo::rustc-check-cfg=cfg(embedded_app)");
-    println!("cargo::rerun-if-env-changed={PREBUILT}");
-    let app = if env::var("PROFILE")? == "release" {
-        println!("cargo::rustc-cfg=embedded_app");
-        env::var_os(PREBUILT).map_or_else(compose, |path| Ok(path.into()))?
-    } else {
-        whorl_compose::app_path()
-    };
-    println!("cargo::rustc-env=WHORL_APP={}", app.display());
-    println!("cargo::rustc-env=WHORL_PORTABLE_APP={}", whorl_compose::portable(&app).display());
     println!("cargo::rerun-if-changed=../../fixtures/help-centre");
+
+    // Cargo calls the profile `quick` by the name of the one that it inherits from.
+    let is_release = env::var("PROFILE")? == "release" && env::var("OPT_LEVEL")? != "0";
+    let [usual, portable] = if is_release { embed()? } else { Variant::ALL.map(Variant::path) };
+    println!("cargo::rustc-env=WHORL_APP={}", usual.display());
+    println!("cargo::rustc-env=WHORL_PORTABLE_APP={}", portable.display());
     Ok(())
 }
 
-fn compose() -> Result<PathBuf> {
+/// Returns where the compressed variants are.
+fn embed() -> Result<[PathBuf; 2]> {
+    println!("cargo::rustc-cfg=embedded_app");
+    println!("cargo::rerun-if-env-changed={PREBUILT}");
+    let out = PathBuf::from(env::var_os("OUT_DIR").context("OUT_DIR is not set")?);
+    let composed = match env::var_os(PREBUILT) {
+        Some(folder) => watch(folder.into()),
+        None => compose(&out)?,
+    };
+
+    let compressed = |variant: Variant| out.join(variant.file_name()).with_extension("gz");
+    for variant in Variant::ALL {
+        compress(&composed.join(variant.file_name()), &compressed(variant))?;
+    }
+    Ok(Variant::ALL.map(compressed))
+}
+
+fn watch(folder: PathBuf) -> PathBuf {
+    for variant in Variant::ALL {
+        println!("cargo::rerun-if-changed={}", folder.join(variant.file_name()).display());
+    }
+    folder
+}
+
+/// For `cargo install`. Returns the folder that holds the app.
+fn compose(out: &Path) -> Result<PathBuf> {
     for source in ["components", "crates", "wit", "docs/openapi.yaml", "Cargo.lock"] {
         println!("cargo::rerun-if-changed={}", whorl_compose::root().join(source).display());
     }
     // A target folder of its own: the outer cargo holds the lock on the usual one.
-    let out = PathBuf::from(env::var_os("OUT_DIR").context("OUT_DIR is not set")?);
-    let app = out.join("whorl.wasm");
-    whorl_compose::app(&out.join("target"), &app)?;
-    Ok(app)
+    Builder { target_dir: out.join("target"), profile: Profile::Full }.app(&Variant::ALL, out)?;
+    Ok(out.to_owned())
+}
+
+fn compress(from: &Path, to: &Path) -> Result<()> {
+    let mut wasm = File::open(from).with_context(|| format!("cannot read {}", from.display()))?;
+    let mut encoder = GzEncoder::new(File::create(to)?, Compression::default());
+    io::copy(&mut wasm, &mut encoder)?;
+    encoder.finish()?;
+    Ok(())
 }

@@ -28,6 +28,7 @@ mod bindings {
         "whorl:types/documents@0.1.0": documents,
         "whorl:types/answers@0.1.0": answers,
         "whorl:types/calls@0.1.0": calls,
+        "whorl:types/questions@0.1.0": questions,
         "whorl:types/records@0.1.0": records,
         "whorl:types/access@0.1.0": access,
         "whorl:types/billing@0.1.0": billing,

@@ -8,7 +8,8 @@ use std::sync::OnceLock;
 use bindings::exports::whorl::memory::{collections, retrieval};
 use bindings::whorl::vault::config;
 use imports::Imports;
-use whorl_guest::{MODELS, WASI};
+use whorl_guest::WASI;
+use whorl_guest_models::MODELS;
 use whorl_retrieval::Memory;
 use whorl_types::common::{Caller, Report};
 use whorl_types::documents::{

@@ -17,7 +17,7 @@ const TURNS: usize = 101;
 pub async fn run() {
     println!("\n| Time for one | Store | Small | Ten times as large | Ratio |\n|---|---|---|---|---|");
     for (name, backend) in [("SQLite", Backend::Embedded), ("Postgres", Backend::Postgres)] {
-        let Some(stores) = Stores::start(backend).await else { continue };
+        let stores = Stores::start(backend).await;
         let app = stores.app("").await;
         let show = |job: &str, [small, large]: [f64; 2]| {
             println!("| {job} | {name} | {small:.3} ms | {large:.3} ms | {:.2} |", large / small);
