@@ -33,6 +33,10 @@ mod bindings {
         "whorl:types/access@0.1.0": access,
         "whorl:types/billing@0.1.0": billing,
         "whorl:types/telemetry@0.1.0": telemetry,
+    }, {
+        "whorl:types/definitions@0.1.0": whorl_definitions::wit,
+        "whorl:types/runs@0.1.0": whorl_definitions::wit,
+        "whorl:types/evals@0.1.0": whorl_evals::wit,
     });
 }
 

@@ -5,7 +5,7 @@ mod imports;
 
 use std::sync::OnceLock;
 
-use bindings::exports::whorl::memory::{collections, retrieval};
+use bindings::exports::whorl::memory::{collections, notes, retrieval};
 use bindings::whorl::vault::config;
 use imports::Imports;
 use whorl_guest::WASI;
@@ -71,6 +71,12 @@ impl collections::Guest for Component {
 
     async fn compact(caller: Caller, namespace: String, compaction: Compaction) -> Result<(Compacted, Report)> {
         memory().await?.compact(&caller, &namespace, compaction).await
+    }
+}
+
+impl notes::Guest for Component {
+    async fn keep(caller: Caller, namespace: String, id: String, text: String) -> Result<(Result<Receipt>, Report)> {
+        memory().await?.keep_note(&caller, &namespace, id, text).await
     }
 }
 

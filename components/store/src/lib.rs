@@ -12,6 +12,7 @@ mod bindings {
         "whorl:types/index@0.1.0": index,
         "whorl:types/calls@0.1.0": calls,
         "whorl:types/records@0.1.0": records,
+        "whorl:types/leases@0.1.0": leases,
         "whorl:types/access@0.1.0": access,
         "whorl:types/billing@0.1.0": billing,
         "whorl:types/routing@0.1.0": routing,

@@ -22,6 +22,7 @@ mod embed;
 mod facets;
 mod ingest;
 mod memory;
+mod notes;
 pub mod ports;
 mod reindex;
 mod search;

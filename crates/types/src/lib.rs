@@ -27,6 +27,7 @@ mod bindings {
 }
 
 pub use api_error::ApiError;
+pub use bindings::whorl::types::leases;
 pub use bindings::whorl::types::{
     access, answers, billing, calls, common, documents, guardrails, index, questions, records, routing, settings,
     telemetry,

@@ -2,7 +2,7 @@
 
 mod documents;
 mod gateway;
-mod records;
+mod orchestration;
 mod telemetry;
 mod tenancy;
 mod upkeep;
