@@ -111,7 +111,7 @@ async fn a_release_serves_beside_a_later_one_for_as_long_as_that_allows(stores: 
     let (_provider, config) = provider().await;
     let mut app = stores.app(&config).await;
     let client = in_use(&app).await;
-    for (version, oldest_reader) in [(3, 2), (4, 3)] {
+    for (version, oldest_reader) in [(4, 3), (5, 4)] {
         let migration = format!(
             "ALTER TABLE usage ADD COLUMN later{version} TEXT; ALTER TABLE reservations ADD COLUMN later{version} TEXT;
              DELETE FROM tallies WHERE sheet = 'format'; INSERT INTO tallies VALUES ('format', 'oldest_reader', {oldest_reader});"
@@ -124,8 +124,8 @@ async fn a_release_serves_beside_a_later_one_for_as_long_as_that_allows(stores: 
         }
         app = stores.launch(&config).start_in(app.kill()).await;
         match oldest_reader {
-            2 => assert_whole(&client.at(&app.url)).await,
-            _ => drop(app.admin.get("/healthz").await.refused(503, "has format 4")),
+            3 => assert_whole(&client.at(&app.url)).await,
+            _ => drop(app.admin.get("/healthz").await.refused(503, "has format 5")),
         }
     }
 }

@@ -48,7 +48,7 @@ pub struct Backends {
     pub(crate) nearby: Database<'static>,
     pub(crate) embedded: Option<Embedded>,
     /// Whether this node is known to hold the documents of a fleet that has only Redis.
-    pub(crate) is_holder: Cell<bool>,
+    pub(crate) is_document_node: Cell<bool>,
     counters: &'static dyn Counters,
 }
 
@@ -70,7 +70,15 @@ impl Backends {
             (None, Some(embedded)) => leak(KeyValue(embedded.counters)),
             (None, None) => return Err(lacking()),
         };
-        Ok(Self { system, redis, database, nearby, embedded: drivers.embedded, is_holder: Cell::new(false), counters })
+        Ok(Self {
+            system,
+            redis,
+            database,
+            nearby,
+            embedded: drivers.embedded,
+            is_document_node: Cell::new(false),
+            counters,
+        })
     }
 
     /// Redis, if it stands in for a database.

@@ -6,7 +6,8 @@ use whorl_types::common::Source;
 use whorl_types::{Error, Result};
 
 use crate::backends::Backends;
-use crate::{erasure, library};
+use crate::documents::namespace::holdings;
+use crate::erasure;
 
 #[async_trait(?Send)]
 impl Collections for Backends {
@@ -30,7 +31,7 @@ impl Collections for Backends {
             return self.after_change(collection).map(|()| is_written);
         };
 
-        record.room = Some(most_bytes.saturating_sub(library::size(self.database, tenant).await?));
+        record.room = Some(most_bytes.saturating_sub(holdings(self.database, tenant).await?.bytes));
         let path = record.path.clone();
         if records.put_fenced(record, condition.clone(), now).await? {
             return Ok(true);
@@ -61,10 +62,10 @@ impl Collections for Backends {
 impl Backends {
     /// What rests on a document is not served past that document's expiry, swept or not.
     async fn before_read(&self, collection: &Collection) -> Result<()> {
-        if collection.kind.may_quote_documents() {
-            erasure::expired(self, u32::MAX).await?;
+        match &collection.tenant {
+            Some(tenant) if collection.kind.may_quote_documents() => erasure::overdue_for(self, tenant).await,
+            Some(_) | None => Ok(()),
         }
-        Ok(())
     }
 
     fn after_change(&self, collection: &Collection) -> Result<()> {

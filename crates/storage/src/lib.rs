@@ -2,7 +2,8 @@
 //!
 //! This crate holds no policy. It implements the traits of the crates that do: records for
 //! `whorl-keyspace`, a journal and counters for `whorl-ledger`, and a limiter for `whorl-tenancy`.
-//! It also keeps documents and their indexes. [`Backends`] says which store holds what.
+//! It also keeps documents and their indexes for `whorl-retrieval`. [`Backends`] says which store
+//! holds what.
 //!
 //! It reaches each store through a driver: [`Sqlite`], [`Increment`], [`PostgresDriver`] and
 //! [`RedisDriver`].
@@ -12,11 +13,11 @@
 mod backends;
 mod collections;
 mod columns;
+mod document_store;
+mod documents;
 pub mod erasure;
 mod format;
 mod key_value;
-#[expect(missing_docs, reason = "to be documented")]
-pub mod library;
 mod limiter;
 mod postgres;
 mod redis;

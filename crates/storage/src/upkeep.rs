@@ -28,8 +28,8 @@ impl Backends {
             // The marks beside its documents.
             self.database.sweep(limit, now).await?;
         }
-        let documents = erasure::expired(self, limit).await?;
-        Ok(documents + self.records().sweep(limit - documents, now).await?)
+        let documents = erasure::sweep(self, limit).await?;
+        Ok(documents + self.records().sweep(limit.saturating_sub(documents), now).await?)
     }
 
     /// A node that has documents says so before it is asked for one. One that is not their holder

@@ -1,7 +1,7 @@
 //! The exported interfaces, in one module for each file of `wit/store`.
 
+mod documents;
 mod gateway;
-mod library;
 mod orchestration;
 mod telemetry;
 mod tenancy;

@@ -5,7 +5,8 @@ use whorl_types::Result;
 use crate::format::{OLDEST_READER, pending};
 use crate::row::{Row, Value, unexpected};
 
-const MIGRATIONS: &[&str] = &[include_str!("migrations/1.sql"), include_str!("migrations/2.sql")];
+const MIGRATIONS: &[&str] =
+    &[include_str!("migrations/1.sql"), include_str!("migrations/2.sql"), include_str!("migrations/3.sql")];
 
 /// The table `whorl_migrations` lists those that have run. Each is one statement, and so all or nothing.
 pub async fn migrate(run: impl AsyncFn(&str) -> Result<Vec<Vec<Value>>>) -> Result<()> {

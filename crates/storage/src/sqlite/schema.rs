@@ -6,7 +6,8 @@ use super::connection::Sqlite;
 use crate::format::{OLDEST_READER, pending};
 use crate::row::Row;
 
-const MIGRATIONS: &[&str] = &[include_str!("migrations/1.sql"), include_str!("migrations/2.sql")];
+const MIGRATIONS: &[&str] =
+    &[include_str!("migrations/1.sql"), include_str!("migrations/2.sql"), include_str!("migrations/3.sql")];
 
 /// SQLite does not wait for the lock that a change of journal mode needs, so each new try first waits as a writer.
 const WAL_TRIES: usize = 200;
