@@ -6,14 +6,22 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 /// What `cargo xtask test` installs, from the root of the checkout.
-const INSTALLED: [(&str, &str); 3] =
-    [("servers", "target/servers/bin"), ("python", "target/sdk-venv/bin"), ("node", "tests/sdk/node_modules/.bin")];
+const INSTALLED: [(&str, &str); 3] = [
+    ("servers", "target/servers/bin"),
+    ("python", "target/sdk-venv/bin"),
+    ("node", "tests/sdk/node_modules/.bin"),
+];
 
 /// Programs on `PATH`.
 const PROGRAMS: [&str; 2] = ["chromium", "promtool"];
 
 /// Folders in `WHORL_TEST_DATA`.
-const DATA: [&str; 4] = ["moderation", "provider-replies", "retrieval/scifact", "spinkube"];
+const DATA: [&str; 4] = [
+    "moderation",
+    "provider-replies",
+    "retrieval/scifact",
+    "spinkube",
+];
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
@@ -29,13 +37,26 @@ fn main() {
     for program in PROGRAMS {
         declare(program, is_required || succeeds(program, &["--version"]));
     }
-    let namespace = ["--net", "--mount", "--map-root-user", "ip", "link", "set", "lo", "up"];
+    let namespace = [
+        "--net",
+        "--mount",
+        "--map-root-user",
+        "ip",
+        "link",
+        "set",
+        "lo",
+        "up",
+    ];
     declare("namespaces", is_required || succeeds("unshare", &namespace));
 
     declare("spin", succeeds("spin", &["--version"]));
     let data = env::var_os("WHORL_TEST_DATA").map(PathBuf::from);
     for name in DATA {
-        declare(name, data.as_ref().is_some_and(|folder| folder.join(name).exists()));
+        declare(
+            name,
+            data.as_ref()
+                .is_some_and(|folder| folder.join(name).exists()),
+        );
     }
 }
 
@@ -47,5 +68,8 @@ fn declare(name: &str, is_present: bool) {
 }
 
 fn succeeds(program: &str, arguments: &[&str]) -> bool {
-    Command::new(program).args(arguments).output().is_ok_and(|output| output.status.success())
+    Command::new(program)
+        .args(arguments)
+        .output()
+        .is_ok_and(|output| output.status.success())
 }

@@ -18,7 +18,11 @@ fn main() -> Result<()> {
 
     // Cargo calls the profile `quick` by the name of the one that it inherits from.
     let is_release = env::var("PROFILE")? == "release" && env::var("OPT_LEVEL")? != "0";
-    let [usual, portable] = if is_release { embed()? } else { Variant::ALL.map(Variant::path) };
+    let [usual, portable] = if is_release {
+        embed()?
+    } else {
+        Variant::ALL.map(Variant::path)
+    };
     println!("cargo::rustc-env=WHORL_APP={}", usual.display());
     println!("cargo::rustc-env=WHORL_PORTABLE_APP={}", portable.display());
     Ok(())
@@ -43,18 +47,34 @@ fn embed() -> Result<[PathBuf; 2]> {
 
 fn watch(folder: PathBuf) -> PathBuf {
     for variant in Variant::ALL {
-        println!("cargo::rerun-if-changed={}", folder.join(variant.file_name()).display());
+        println!(
+            "cargo::rerun-if-changed={}",
+            folder.join(variant.file_name()).display()
+        );
     }
     folder
 }
 
 /// For `cargo install`. Returns the folder that holds the app.
 fn compose(out: &Path) -> Result<PathBuf> {
-    for source in ["components", "crates", "wit", "docs/openapi.yaml", "Cargo.lock"] {
-        println!("cargo::rerun-if-changed={}", whorl_compose::root().join(source).display());
+    for source in [
+        "components",
+        "crates",
+        "wit",
+        "docs/openapi.yaml",
+        "Cargo.lock",
+    ] {
+        println!(
+            "cargo::rerun-if-changed={}",
+            whorl_compose::root().join(source).display()
+        );
     }
     // A target folder of its own: the outer cargo holds the lock on the usual one.
-    Builder { target_dir: out.join("target"), profile: Profile::Full }.app(&Variant::ALL, out)?;
+    Builder {
+        target_dir: out.join("target"),
+        profile: Profile::Full,
+    }
+    .app(&Variant::ALL, out)?;
     Ok(out.to_owned())
 }
 

@@ -1,4 +1,5 @@
-//! Who may call what. The routes come from `docs/openapi.yaml`, and a new one fails here until it has a probe.
+//! Who may call what. The routes come from `docs/openapi.yaml`, and a new one fails here until it
+//! has a probe.
 
 mod probes;
 mod tenant;
@@ -24,10 +25,24 @@ fn operations() -> Vec<(Method, String, bool)> {
         LazyLock::new(|| serde_norway::from_str(include_str!("../../docs/openapi.yaml")).unwrap());
     let mut operations = Vec::new();
     for (template, item) in DESCRIPTION["paths"].as_object().unwrap() {
-        for (method, operation) in item.as_object().unwrap().iter().filter(|(key, _)| *key != "parameters") {
-            let schemes = operation.get("security").unwrap_or(&DESCRIPTION["security"]);
-            if let Some(scheme) = schemes[0].as_object().and_then(|scheme| scheme.keys().next()) {
-                operations.push((method.to_uppercase().parse().unwrap(), template.clone(), scheme == "adminToken"));
+        for (method, operation) in item
+            .as_object()
+            .unwrap()
+            .iter()
+            .filter(|(key, _)| *key != "parameters")
+        {
+            let schemes = operation
+                .get("security")
+                .unwrap_or(&DESCRIPTION["security"]);
+            if let Some(scheme) = schemes[0]
+                .as_object()
+                .and_then(|scheme| scheme.keys().next())
+            {
+                operations.push((
+                    method.to_uppercase().parse().unwrap(),
+                    template.clone(),
+                    scheme == "adminToken",
+                ));
             }
         }
     }
@@ -40,7 +55,10 @@ async fn provider() -> Provider {
         if text.contains(tenant::HELD) {
             actor::act(request).after(0, Step::Hold)
         } else if text.contains("memories") && text.contains("json_schema") {
-            actor::reply(request, &[Block::Text(json!({"summary": "Ann asked."}).to_string())])
+            actor::reply(
+                request,
+                &[Block::Text(json!({"summary": "Ann asked."}).to_string())],
+            )
         } else {
             actor::act(request)
         }
@@ -54,7 +72,14 @@ async fn snapshot(app: &App, tenant: &Tenant) -> Vec<(String, Value)> {
     for (method, template, is_admins) in operations() {
         // The admin's other routes count every tenant's requests.
         if method == Method::GET && (!is_admins || template.contains("{tenant}")) {
-            let (path, reader) = (tenant.path(&method, &template), if is_admins { &app.admin } else { &tenant.client });
+            let (path, reader) = (
+                tenant.path(&method, &template),
+                if is_admins {
+                    &app.admin
+                } else {
+                    &tenant.client
+                },
+            );
             replies.push((template, reader.get(&path).await.ok()));
         }
     }
@@ -71,18 +96,26 @@ async fn no_route_gives_a_tenant_anything_of_another(stores: Stores) {
             victim.reserve(&app, &provider).await;
         }
         // One has nothing, and the other has its own things under the victim's names.
-        let stranger = app.tenant(&format!("stranger{number}"), tenant::settings()).await;
-        let twin = Tenant::with_everything(&app, &format!("twin{number}"), "goldcrest").await.client;
+        let stranger = app
+            .tenant(&format!("stranger{number}"), tenant::settings())
+            .await;
+        let twin = Tenant::with_everything(&app, &format!("twin{number}"), "goldcrest")
+            .await
+            .client;
 
-        let (path, Probe { body, reach }) = (victim.path(&method, &template), probe(&route, &victim));
+        let (path, Probe { body, reach }) =
+            (victim.path(&method, &template), probe(&route, &victim));
         assert_eq!(reach == Reach::Admin, is_admins, "{route}");
         let body = body.map(|body| body.to_string()).unwrap_or_default();
         let send = async |client: &Client| client.send(method.clone(), &path, body.clone()).await;
         let (before, calls_before) = (snapshot(&app, &victim).await, provider.calls());
 
         send(&app.client(None)).await.refused(401, "send a key");
-        send(&twin.with_header("x-whorl-tenant", &victim.id)).await.refused(403, "admin token");
-        let strangers = send(&stranger.with_header("idempotency-key", tenant::IDEMPOTENCY_KEY)).await;
+        send(&twin.with_header("x-whorl-tenant", &victim.id))
+            .await
+            .refused(403, "admin token");
+        let strangers =
+            send(&stranger.with_header("idempotency-key", tenant::IDEMPOTENCY_KEY)).await;
         let twins = send(&twin).await;
         let expected = match reach {
             Reach::Admin => [403, 403],
@@ -90,19 +123,45 @@ async fn no_route_gives_a_tenant_anything_of_another(stores: Stores) {
             Reach::ByName => [404, 200],
             Reach::Own => [200, 200],
         };
-        assert_eq!([strangers.status, twins.status], expected, "{route}: {}\n{}", strangers.text, twins.text);
+        assert_eq!(
+            [strangers.status, twins.status],
+            expected,
+            "{route}: {}\n{}",
+            strangers.text,
+            twins.text
+        );
 
-        assert_eq!(strangers.header("x-whorl-cache").or(strangers.header("idempotent-replayed")), None, "{route}");
-        let sent = provider.received().into_iter().skip(calls_before).map(|request| request.body.to_string());
+        assert_eq!(
+            strangers
+                .header("x-whorl-cache")
+                .or(strangers.header("idempotent-replayed")),
+            None,
+            "{route}"
+        );
+        let sent = provider
+            .received()
+            .into_iter()
+            .skip(calls_before)
+            .map(|request| request.body.to_string());
         for text in sent.chain([strangers.text, twins.text]) {
             assert!(!text.contains(SECRET), "{route}: {text}");
             // An error may repeat the id that was asked for.
-            assert!(victim.ids().all(|id| path.contains(id) || !text.contains(id)), "{route}: {text}");
+            assert!(
+                victim
+                    .ids()
+                    .all(|id| path.contains(id) || !text.contains(id)),
+                "{route}: {text}"
+            );
         }
         assert_eq!(snapshot(&app, &victim).await, before, "{route}");
 
         // So the others were not refused for a wrong path or body.
-        let owners = send(if is_admins { &app.admin } else { &victim.client }).await;
+        let owners = send(if is_admins {
+            &app.admin
+        } else {
+            &victim.client
+        })
+        .await;
         assert_eq!(owners.status, 200, "{route}: {}", owners.text);
     }
 }
@@ -117,11 +176,16 @@ async fn an_id_of_one_tenant_is_not_found_under_another_in_the_admins_routes() {
     victim.reserve(&app, &provider).await;
     app.tenant("other", json!({})).await;
     let before = snapshot(&app, &victim).await;
-    for (method, template, _) in
-        operations().into_iter().filter(|it| it.1.contains("{tenant}") && it.1.contains("{id}"))
+    for (method, template, _) in operations()
+        .into_iter()
+        .filter(|it| it.1.contains("{tenant}") && it.1.contains("{id}"))
     {
         let path = victim.path(&method, &template.replace("{tenant}", "other"));
-        assert_eq!(app.admin.send(method, &path, "").await.status, 404, "{template}");
+        assert_eq!(
+            app.admin.send(method, &path, "").await.status,
+            404,
+            "{template}"
+        );
     }
     assert_eq!(snapshot(&app, &victim).await, before);
 }
@@ -131,7 +195,14 @@ async fn a_key_or_a_token_with_an_allow_reaches_those_routes_and_no_other() {
     let provider = provider().await;
     let app = App::start(&actor::config(&provider)).await;
     let owner = Tenant::with_everything(&app, "acme", SECRET).await;
-    let gateway = ["/v1/models", "/v1/chat/", "/v1/responses", "/v1/messages", "/v1/embeddings", "/v1/moderations"];
+    let gateway = [
+        "/v1/models",
+        "/v1/chat/",
+        "/v1/responses",
+        "/v1/messages",
+        "/v1/embeddings",
+        "/v1/moderations",
+    ];
     for (permit, starts) in [
         ("generate", &["/v1/generate"][..]),
         ("traces", &["/v1/traces"]),
@@ -140,21 +211,43 @@ async fn a_key_or_a_token_with_an_allow_reaches_those_routes_and_no_other() {
         ("models", &gateway),
         ("tokens", &["/v1/tokens"]),
     ] {
-        let made = app.admin.post("/v1/admin/tenants/acme/keys", json!({"allow": [permit]})).await.ok();
+        let made = app
+            .admin
+            .post("/v1/admin/tenants/acme/keys", json!({"allow": [permit]}))
+            .await
+            .ok();
         assert_eq!(made["allow"], json!([permit]));
         let mut clients = vec![app.client(made["key"].as_str())];
         if permit != "tokens" {
-            clients.push(token(&owner.client, json!({"user": "ann", "namespaces": ["help"], "allow": [permit]})).await);
+            clients.push(
+                token(
+                    &owner.client,
+                    json!({"user": "ann", "namespaces": ["help"], "allow": [permit]}),
+                )
+                .await,
+            );
         }
-        for (method, template, _) in operations().into_iter().filter(|(.., is_admins)| !is_admins) {
-            let body = probe(&format!("{method} {template}"), &owner).body.map(|body| body.to_string());
+        for (method, template, _) in operations()
+            .into_iter()
+            .filter(|(.., is_admins)| !is_admins)
+        {
+            let body = probe(&format!("{method} {template}"), &owner)
+                .body
+                .map(|body| body.to_string());
             for client in &clients {
                 let Reply { status, text, .. } = client
-                    .send(method.clone(), &owner.path(&method, &template), body.clone().unwrap_or_default())
+                    .send(
+                        method.clone(),
+                        &owner.path(&method, &template),
+                        body.clone().unwrap_or_default(),
+                    )
                     .await;
                 let is_allowed = starts.iter().any(|start| template.starts_with(start));
                 let is_refused = status == 403 && text.contains("not allowed to call this route");
-                assert_eq!(is_refused, !is_allowed, "{permit}: {method} {template}: {text}");
+                assert_eq!(
+                    is_refused, !is_allowed,
+                    "{permit}: {method} {template}: {text}"
+                );
             }
         }
     }
@@ -164,12 +257,24 @@ async fn a_key_or_a_token_with_an_allow_reaches_those_routes_and_no_other() {
 async fn namespaces_of_one_name_share_neither_documents_nor_statistics() {
     let app = App::start("").await;
     let first = tenant_with_help(&app, "first", json!({})).await;
-    let search = async || first.post("/v1/memory/help/query", json!({"query": "refunds"})).await.ok();
+    let search = async || {
+        first
+            .post("/v1/memory/help/query", json!({"query": "refunds"}))
+            .await
+            .ok()
+    };
     let before = search().await;
     let second = app.tenant("second", json!({})).await;
-    store(&second, "help", json!([{"id": "refunds", "text": "refunds refunds"}, {"id": "more", "text": "refunds"}]))
-        .await;
-    second.delete("/v1/memory/help/documents/refunds").await.ok();
+    store(
+        &second,
+        "help",
+        json!([{"id": "refunds", "text": "refunds refunds"}, {"id": "more", "text": "refunds"}]),
+    )
+    .await;
+    second
+        .delete("/v1/memory/help/documents/refunds")
+        .await
+        .ok();
     assert_eq!(search().await, before);
 }
 
@@ -177,17 +282,32 @@ async fn namespaces_of_one_name_share_neither_documents_nor_statistics() {
 async fn the_admin_acts_for_the_tenant_that_it_names() {
     let app = App::start("").await;
     tenant_with_help(&app, "acme", json!({})).await;
-    assert_eq!(ask(&app.admin.with_header("x-whorl-tenant", "acme"), json!({})).await.ok()["status"], "supported");
-    ask(&app.admin, json!({})).await.refused(400, "x-whorl-tenant");
-    ask(&app.admin.with_header("x-whorl-tenant", "nobody"), json!({})).await.refused(404, "no tenant");
+    assert_eq!(
+        ask(&app.admin.with_header("x-whorl-tenant", "acme"), json!({}))
+            .await
+            .ok()["status"],
+        "supported"
+    );
+    ask(&app.admin, json!({}))
+        .await
+        .refused(400, "x-whorl-tenant");
+    ask(
+        &app.admin.with_header("x-whorl-tenant", "nobody"),
+        json!({}),
+    )
+    .await
+    .refused(404, "no tenant");
 }
 
 #[tokio::test]
 async fn without_an_admin_token_nobody_is_admin() {
     let app = Launch::new("").variable("admin_token", "").start().await;
-    for client in
-        [app.client(None), app.client(Some("")), app.client(None).with_header("x-api-key", ""), app.admin.clone()]
-    {
+    for client in [
+        app.client(None),
+        app.client(Some("")),
+        app.client(None).with_header("x-api-key", ""),
+        app.admin.clone(),
+    ] {
         assert_eq!(client.get("/v1/admin/tenants").await.status, 401);
     }
 }
@@ -196,7 +316,11 @@ async fn without_an_admin_token_nobody_is_admin() {
 async fn a_request_cannot_choose_an_endpoint_a_provider_or_a_cap() {
     let app = App::start("").await;
     let client = tenant_with_help(&app, "acme", json!({})).await;
-    for field in ["endpoint", "base_url", "provider", "api_key", "limits", "tenant"] {
-        ask(&client, json!({field: "x"})).await.refused(400, &format!("unknown field `{field}`"));
+    for field in [
+        "endpoint", "base_url", "provider", "api_key", "limits", "tenant",
+    ] {
+        ask(&client, json!({field: "x"}))
+            .await
+            .refused(400, &format!("unknown field `{field}`"));
     }
 }

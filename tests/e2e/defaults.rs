@@ -32,19 +32,33 @@ async fn a_limit_that_is_left_out_is_the_operators_and_only_null_lifts_it() {
     }
 
     let two = json!([{"id": "a", "text": "A"}, {"id": "b", "text": "B"}]);
-    app.admin.put(ACME, json!({"storage": {"max_bytes": 1_000_000}})).await.ok();
-    assert_eq!(store(&client, "notes", two.clone()).await[1]["status"], "failed");
-    app.admin.patch(ACME, json!({"storage": {"max_documents": null}})).await.ok();
+    app.admin
+        .put(ACME, json!({"storage": {"max_bytes": 1_000_000}}))
+        .await
+        .ok();
+    assert_eq!(
+        store(&client, "notes", two.clone()).await[1]["status"],
+        "failed"
+    );
+    app.admin
+        .patch(ACME, json!({"storage": {"max_documents": null}}))
+        .await
+        .ok();
     assert_eq!(store(&client, "notes", two).await[1]["status"], "created");
 }
 
 #[tokio::test]
 async fn the_admin_neither_uses_up_a_tenants_rate_nor_is_held_by_it() {
     let app = App::start("").await;
-    let client = app.tenant("acme", json!({"limits": {"requests_per_minute": 1}})).await;
+    let client = app
+        .tenant("acme", json!({"limits": {"requests_per_minute": 1}}))
+        .await;
     let admin = app.admin.with_header("x-whorl-tenant", "acme");
     admin.get("/v1/usage").await.ok();
     client.get("/v1/usage").await.ok();
-    client.get("/v1/usage").await.refused(429, "requests_per_minute");
+    client
+        .get("/v1/usage")
+        .await
+        .refused(429, "requests_per_minute");
     admin.get("/v1/traces").await.ok();
 }

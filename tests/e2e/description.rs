@@ -16,8 +16,20 @@ async fn generated_requests_get_no_server_error_and_only_described_replies() {
     let (app, _) = app_for(&provider, json!({})).await;
     let checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance";
     let mut command = isolated(schemathesis, dir.path());
-    command.args(["run", &format!("{}/openapi.yaml", app.url), "--url", &app.url, "--checks", checks]);
-    command.args(["--header", &format!("Authorization: Bearer {ADMIN_TOKEN}"), "--header", "x-whorl-tenant: acme"]);
+    command.args([
+        "run",
+        &format!("{}/openapi.yaml", app.url),
+        "--url",
+        &app.url,
+        "--checks",
+        checks,
+    ]);
+    command.args([
+        "--header",
+        &format!("Authorization: Bearer {ADMIN_TOKEN}"),
+        "--header",
+        "x-whorl-tenant: acme",
+    ]);
     command.args([
         "--phases",
         "fuzzing",

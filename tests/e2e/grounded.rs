@@ -15,26 +15,52 @@ const DRAFT: &str = "Refunds take 30 days [S4]. Hats are free.";
 async fn a_call_that_names_a_namespace_keeps_its_system_prompt_and_refuses_what_it_cannot_honour() {
     let provider = Provider::always(scripts::saying(DRAFT)).await;
     let (_app, client) = app_on(&provider, "openai_compat").await;
-    let messages =
-        json!([{"role": "system", "content": "Be brief."}, {"role": "user", "content": "How long do refunds take?"}]);
-    let reply =
-        client.post(CHAT, json!({"messages": messages, "namespace": "help", "whorl": {"policy": "strip"}})).await.ok();
+    let messages = json!([{"role": "system", "content": "Be brief."}, {"role": "user", "content": "How long do refunds take?"}]);
+    let reply = client
+        .post(
+            CHAT,
+            json!({"messages": messages, "namespace": "help", "whorl": {"policy": "strip"}}),
+        )
+        .await
+        .ok();
     assert_eq!(
-        (&reply["choices"][0]["message"]["content"], &reply["whorl"]["withheld"]),
+        (
+            &reply["choices"][0]["message"]["content"],
+            &reply["whorl"]["withheld"]
+        ),
         (&json!("Refunds take 30 days. "), &json!(1))
     );
-    assert!(provider.received()[0].body["messages"][0].to_string().contains("Be brief."));
+    assert!(
+        provider.received()[0].body["messages"][0]
+            .to_string()
+            .contains("Be brief.")
+    );
 
     let grounded = client.with_header("x-whorl-namespace", "help");
-    grounded.post(CHAT, json!({"messages": messages, "tools": [{"type": "function"}]})).await.refused(400, "`tools`");
-    let browser =
-        token(&client, json!({"user": "ann", "allow": ["models", "generate"], "namespaces": ["other"]})).await;
-    browser.post(CHAT, json!({"messages": messages, "namespace": "help"})).await.refused(403, "`help`");
+    grounded
+        .post(
+            CHAT,
+            json!({"messages": messages, "tools": [{"type": "function"}]}),
+        )
+        .await
+        .refused(400, "`tools`");
+    let browser = token(
+        &client,
+        json!({"user": "ann", "allow": ["models", "generate"], "namespaces": ["other"]}),
+    )
+    .await;
+    browser
+        .post(CHAT, json!({"messages": messages, "namespace": "help"}))
+        .await
+        .refused(403, "`help`");
 }
 
 #[tokio::test]
 async fn ask_prints_the_answer_then_each_verdict_and_the_sources() {
-    let (provider, dir) = (Provider::always(scripts::saying(&format!("\u{1b}{DRAFT}"))).await, TempDir::new().unwrap());
+    let (provider, dir) = (
+        Provider::always(scripts::saying(&format!("\u{1b}{DRAFT}"))).await,
+        TempDir::new().unwrap(),
+    );
     let (app, client) = app_on(&provider, "openai_compat").await;
     let (ok, printed) = run(whorl(dir.path()).args([
         "ask",

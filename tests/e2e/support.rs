@@ -7,7 +7,13 @@ pub const REFUNDS: &str = "The café 🙂 pays back. Refunds take 30 days.";
 pub const GENERATE: &str = "/v1/generate";
 
 pub async fn store(client: &Client, namespace: &str, documents: Value) -> Value {
-    client.post(&format!("/v1/memory/{namespace}/documents"), json!({"documents": documents})).await.ok()["results"]
+    client
+        .post(
+            &format!("/v1/memory/{namespace}/documents"),
+            json!({"documents": documents}),
+        )
+        .await
+        .ok()["results"]
         .take()
 }
 
@@ -15,7 +21,12 @@ pub async fn store(client: &Client, namespace: &str, documents: Value) -> Value 
 pub async fn tenant_with_help(app: &App, id: &str, settings: Value) -> Client {
     let client = app.tenant(id, settings).await;
     let refunds = json!({"id": "refunds", "title": "Refunds", "url": "https://shop.example/refunds", "text": REFUNDS});
-    store(&client, "help", json!([refunds, {"id": "shipping", "text": "Parcels ship on weekdays."}])).await;
+    store(
+        &client,
+        "help",
+        json!([refunds, {"id": "shipping", "text": "Parcels ship on weekdays."}]),
+    )
+    .await;
     client
 }
 
@@ -33,7 +44,10 @@ pub fn right_answer(frames: scripts::Frames) -> Script {
 
 /// The question about refunds, with further fields.
 pub fn question(more: Value) -> Value {
-    whorl_e2e::actor::merged(&json!({"namespace": "help", "query": "How long do refunds take?"}), more)
+    whorl_e2e::actor::merged(
+        &json!({"namespace": "help", "query": "How long do refunds take?"}),
+        more,
+    )
 }
 
 pub async fn ask(client: &Client, more: Value) -> Reply {
@@ -41,7 +55,11 @@ pub async fn ask(client: &Client, more: Value) -> Reply {
 }
 
 pub fn streamed_text(events: &[(String, Value)]) -> String {
-    events.iter().filter(|(name, _)| name == "chunk").map(|(_, data)| data["text"].as_str().unwrap()).collect()
+    events
+        .iter()
+        .filter(|(name, _)| name == "chunk")
+        .map(|(_, data)| data["text"].as_str().unwrap())
+        .collect()
 }
 
 /// The names of the events, with repeats folded.
@@ -59,7 +77,11 @@ pub fn span_of(text: &str, object: &Value) -> String {
 
 /// One field of each object in a list.
 pub fn column(list: &Value, field: &str) -> Value {
-    list.as_array().unwrap().iter().map(|item| item[field].clone()).collect()
+    list.as_array()
+        .unwrap()
+        .iter()
+        .map(|item| item[field].clone())
+        .collect()
 }
 
 #[derive(Debug, PartialEq)]
@@ -77,12 +99,23 @@ pub async fn usage_rows(app: &App) -> Vec<UsageRow> {
         output: event["output_tokens"].as_u64().unwrap(),
         estimated: event["estimated"] == true,
     };
-    app.admin.get("/v1/admin/usage/events?limit=1000").await.ok()["data"].as_array().unwrap().iter().map(row).collect()
+    app.admin
+        .get("/v1/admin/usage/events?limit=1000")
+        .await
+        .ok()["data"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(row)
+        .collect()
 }
 
 /// A client with a browser token that `server` has minted.
 pub async fn token(server: &Client, claims: Value) -> Client {
-    Client::new(&server.url, server.post("/v1/tokens", claims).await.ok()["token"].as_str())
+    Client::new(
+        &server.url,
+        server.post("/v1/tokens", claims).await.ok()["token"].as_str(),
+    )
 }
 
 /// Every byte of both databases and their logs.
@@ -91,18 +124,31 @@ pub fn stored_bytes(app: &App) -> String {
         .into_iter()
         .flatten()
         .filter_map(|entry| std::fs::read(entry.unwrap().path()).ok());
-    files.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()).collect()
+    files
+        .map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
+        .collect()
 }
 
-/// The exit code of `whorl` with these words and this client's key, and its standard output and error.
+/// The exit code of `whorl` with these words and this client's key, and its standard output and
+/// error.
 pub async fn command(client: &Client, dir: &std::path::Path, line: &str) -> (i32, String) {
     let mut whorl = whorl_e2e::app::whorl(dir);
-    whorl.args(line.split(' ')).args(["--url", &client.url, "--key", client.key.as_ref().unwrap()]);
-    let output = tokio::process::Command::from(whorl).kill_on_drop(true).output().await.unwrap();
-    (output.status.code().unwrap(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
+    whorl
+        .args(line.split(' '))
+        .args(["--url", &client.url, "--key", client.key.as_ref().unwrap()]);
+    let output = tokio::process::Command::from(whorl)
+        .kill_on_drop(true)
+        .output()
+        .await
+        .unwrap();
+    (
+        output.status.code().unwrap(),
+        String::from_utf8([output.stdout, output.stderr].concat()).unwrap(),
+    )
 }
 
-/// Runs `request` until the provider has had `calls` calls and holds the last, then `meanwhile`, and then lets it go on.
+/// Runs `request` until the provider has had `calls` calls and holds the last, then `meanwhile`,
+/// and then lets it go on.
 pub async fn interrupted<T>(
     provider: &Provider,
     calls: usize,
@@ -110,7 +156,10 @@ pub async fn interrupted<T>(
     meanwhile: impl Future<Output = ()>,
 ) -> T {
     let interruption = async {
-        eventually("the provider is called", async || (provider.calls() >= calls).then_some(())).await;
+        eventually("the provider is called", async || {
+            (provider.calls() >= calls).then_some(())
+        })
+        .await;
         meanwhile.await;
         provider.release();
     };
@@ -119,5 +168,8 @@ pub async fn interrupted<T>(
 
 /// The route of a client's own key, which belongs to the tenant `acme`.
 pub fn key_route(client: &Client) -> String {
-    format!("/v1/admin/tenants/acme/keys/{}", client.key.as_ref().unwrap().split('_').nth(1).unwrap())
+    format!(
+        "/v1/admin/tenants/acme/keys/{}",
+        client.key.as_ref().unwrap().split('_').nth(1).unwrap()
+    )
 }

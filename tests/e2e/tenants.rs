@@ -9,11 +9,28 @@ const ACME: &str = "/v1/admin/tenants/acme";
 
 async fn put_replaces_the_settings_and_patch_merges_them(stores: Stores) {
     let app = stores.app("").await;
-    let created = app.admin.put(ACME, json!({"limits": {"daily_tokens": 5, "monthly_tokens": 9}})).await.ok();
-    let patched = app.admin.patch(ACME, json!({"disabled": true, "limits": {"daily_tokens": null}})).await.ok();
+    let created = app
+        .admin
+        .put(
+            ACME,
+            json!({"limits": {"daily_tokens": 5, "monthly_tokens": 9}}),
+        )
+        .await
+        .ok();
+    let patched = app
+        .admin
+        .patch(
+            ACME,
+            json!({"disabled": true, "limits": {"daily_tokens": null}}),
+        )
+        .await
+        .ok();
     assert_eq!(
         (&patched["limits"], &patched["disabled"]),
-        (&json!({"daily_tokens": null, "monthly_tokens": 9}), &json!(true))
+        (
+            &json!({"daily_tokens": null, "monthly_tokens": 9}),
+            &json!(true)
+        )
     );
     assert_eq!(app.admin.get(ACME).await.ok(), patched);
 
@@ -36,15 +53,25 @@ async fn put_replaces_the_settings_and_patch_merges_them(stores: Stores) {
             "disabled": false,
         })
     );
-    app.admin.patch(ACME, json!({"limits": {"daily": 1}})).await.refused(400, "unknown field `daily`");
-    app.admin.patch("/v1/admin/tenants/nobody", json!({})).await.refused(404, "no tenant `nobody`");
+    app.admin
+        .patch(ACME, json!({"limits": {"daily": 1}}))
+        .await
+        .refused(400, "unknown field `daily`");
+    app.admin
+        .patch("/v1/admin/tenants/nobody", json!({}))
+        .await
+        .refused(404, "no tenant `nobody`");
 }
 
 #[tokio::test]
 async fn patching_one_limit_keeps_the_others_of_the_configuration() {
     let app = App::start("limits.daily_usd = 5").await;
     let client = app.tenant("acme", json!({})).await;
-    let patched = app.admin.patch(ACME, json!({"limits": {"requests_per_minute": 60}})).await.ok();
+    let patched = app
+        .admin
+        .patch(ACME, json!({"limits": {"requests_per_minute": 60}}))
+        .await
+        .ok();
     assert_eq!(patched["limits"], json!({"requests_per_minute": 60}));
     assert_eq!(client.get("/v1/usage").await.ok()["day"]["usd_limit"], "5");
 }
@@ -55,24 +82,53 @@ async fn lists_are_paged_by_cursor(stores: Stores) {
         app.tenant(id, json!({})).await;
     }
     let first = app.admin.get("/v1/admin/tenants?limit=2").await.ok();
-    assert_eq!((column(&first["data"], "id"), &first["next_cursor"]), (json!(["a", "b"]), &json!("b")));
-    let second = app.admin.get("/v1/admin/tenants?limit=2&after=b").await.ok();
-    assert_eq!((column(&second["data"], "id"), &second["next_cursor"]), (json!(["c"]), &json!(null)));
-    app.admin.get("/v1/admin/tenants?limit=many").await.refused(400, "`limit`");
+    assert_eq!(
+        (column(&first["data"], "id"), &first["next_cursor"]),
+        (json!(["a", "b"]), &json!("b"))
+    );
+    let second = app
+        .admin
+        .get("/v1/admin/tenants?limit=2&after=b")
+        .await
+        .ok();
+    assert_eq!(
+        (column(&second["data"], "id"), &second["next_cursor"]),
+        (json!(["c"]), &json!(null))
+    );
+    app.admin
+        .get("/v1/admin/tenants?limit=many")
+        .await
+        .refused(400, "`limit`");
 }
 
 async fn a_key_is_shown_once_and_stored_as_a_hash(stores: Stores) {
     let app = stores.app("").await;
     app.admin.put(ACME, json!({})).await.ok();
-    let created = app.admin.post(&format!("{ACME}/keys"), json!({"name": "server", "project": "web"})).await.ok();
+    let created = app
+        .admin
+        .post(
+            &format!("{ACME}/keys"),
+            json!({"name": "server", "project": "web"}),
+        )
+        .await
+        .ok();
     let key = created["key"].as_str().unwrap();
     let secret = key.rsplit('_').next().unwrap();
 
-    app.client(None).with_header("x-api-key", key).get("/v1/usage").await.ok();
+    app.client(None)
+        .with_header("x-api-key", key)
+        .get("/v1/usage")
+        .await
+        .ok();
     let listed = app.admin.get(&format!("{ACME}/keys")).await;
     assert_eq!(column(&listed.ok()["data"], "project"), json!(["web"]));
-    assert!(!listed.text.contains(secret) && !(stored_bytes(&app) + &stores.dump()).contains(secret));
-    app.client(Some(&key.replace(secret, &"0".repeat(secret.len())))).get("/v1/usage").await.refused(401, "not valid");
+    assert!(
+        !listed.text.contains(secret) && !(stored_bytes(&app) + &stores.dump()).contains(secret)
+    );
+    app.client(Some(&key.replace(secret, &"0".repeat(secret.len()))))
+        .get("/v1/usage")
+        .await
+        .refused(401, "not valid");
 }
 
 #[tokio::test]
@@ -81,12 +137,28 @@ async fn a_revoked_or_expired_key_stops_working() {
     let client = app.tenant("acme", json!({})).await;
     client.get("/v1/usage").await.ok();
     let id = app.admin.get(&format!("{ACME}/keys")).await.ok()["data"][0]["id"].take();
-    app.admin.delete(&format!("{ACME}/keys/{}", id.as_str().unwrap())).await.ok();
+    app.admin
+        .delete(&format!("{ACME}/keys/{}", id.as_str().unwrap()))
+        .await
+        .ok();
     client.get("/v1/usage").await.refused(401, "not valid");
 
-    for (expires_at, status) in [("2020-01-01T00:00:00Z", 401), ("2999-01-01T00:00:00+02:00", 200)] {
-        let created = app.admin.post(&format!("{ACME}/keys"), json!({"expires_at": expires_at})).await.ok();
-        assert_eq!(app.client(created["key"].as_str()).get("/v1/usage").await.status, status);
+    for (expires_at, status) in [
+        ("2020-01-01T00:00:00Z", 401),
+        ("2999-01-01T00:00:00+02:00", 200),
+    ] {
+        let created = app
+            .admin
+            .post(&format!("{ACME}/keys"), json!({"expires_at": expires_at}))
+            .await
+            .ok();
+        assert_eq!(
+            app.client(created["key"].as_str())
+                .get("/v1/usage")
+                .await
+                .status,
+            status
+        );
     }
 }
 
@@ -107,7 +179,9 @@ async fn a_new_tenant_with_a_deleted_ones_id_inherits_no_key_or_document(stores:
     app.admin.get(ACME).await.refused(404, "no tenant");
     let new = app.tenant("acme", json!({})).await;
     old.get("/v1/usage").await.refused(401, "not valid");
-    new.get("/v1/memory/help/documents/refunds").await.refused(404, "no namespace");
+    new.get("/v1/memory/help/documents/refunds")
+        .await
+        .refused(404, "no namespace");
 }
 
 on_backends! {

@@ -13,11 +13,18 @@ pub fn imports(path: &Path) -> BTreeSet<String> {
 }
 
 pub fn built(package: &str) -> PathBuf {
-    artifact(&root().join(std::env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into())), package)
+    artifact(
+        &root().join(std::env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into())),
+        package,
+    )
 }
 
 fn importers(prefix: &str) -> Vec<&'static str> {
-    let imports_it = |name: &&str| imports(&built(&format!("whorl-{name}"))).iter().any(|it| it.starts_with(prefix));
+    let imports_it = |name: &&str| {
+        imports(&built(&format!("whorl-{name}")))
+            .iter()
+            .any(|it| it.starts_with(prefix))
+    };
     COMPONENTS.into_iter().filter(imports_it).collect()
 }
 
@@ -65,8 +72,13 @@ fn each_capability_has_one_importer() {
 /// Whorl's own interfaces that a component can call, without their versions.
 fn grants(component: &str) -> Vec<String> {
     let imports = imports(&built(&format!("whorl-{component}")));
-    let names = imports.iter().filter_map(|name| name.strip_prefix("whorl:")?.split('@').next());
-    names.filter(|name| !name.starts_with("types/")).map(str::to_owned).collect()
+    let names = imports
+        .iter()
+        .filter_map(|name| name.strip_prefix("whorl:")?.split('@').next());
+    names
+        .filter(|name| !name.starts_with("types/"))
+        .map(str::to_owned)
+        .collect()
 }
 
 /// They act on what models write, so any new grant to them must be a decision.
@@ -103,7 +115,12 @@ fn agents_and_eval_are_granted_exactly_this() {
 
 #[test]
 fn no_component_has_another_way_out() {
-    for capability in ["wasi:sockets", "wasi:http/outgoing-handler", "wasi:config", "fermyon:"] {
+    for capability in [
+        "wasi:sockets",
+        "wasi:http/outgoing-handler",
+        "wasi:config",
+        "fermyon:",
+    ] {
         assert_eq!(importers(capability), [""; 0], "{capability}");
     }
 }
@@ -119,13 +136,27 @@ fn the_composed_app_leaves_none_of_whorls_functions_to_the_host() {
 #[test]
 fn only_moderation_is_given_the_gateways_models() {
     let wiring = std::fs::read_to_string(root().join("components/whorl.wac")).unwrap();
-    let given: Vec<_> = wiring.split("\nlet ").filter(|statement| statement.contains("gateway.models")).collect();
-    assert!(given.len() == 1 && given[0].starts_with("moderation ="), "{given:?}");
+    let given: Vec<_> = wiring
+        .split("\nlet ")
+        .filter(|statement| statement.contains("gateway.models"))
+        .collect();
+    assert!(
+        given.len() == 1 && given[0].starts_with("moderation ="),
+        "{given:?}"
+    );
 }
 
 #[test]
 fn the_public_guardrails_import_only_what_the_standard_library_does() {
-    let is_standard =
-        |name: &String| ["wasi:cli/", "wasi:io/", "wasi:clocks/", "wasi:random/"].iter().any(|it| name.starts_with(it));
-    assert_eq!(imports(&built(PUBLIC_COMPONENT)).into_iter().find(|name| !is_standard(name)), None);
+    let is_standard = |name: &String| {
+        ["wasi:cli/", "wasi:io/", "wasi:clocks/", "wasi:random/"]
+            .iter()
+            .any(|it| name.starts_with(it))
+    };
+    assert_eq!(
+        imports(&built(PUBLIC_COMPONENT))
+            .into_iter()
+            .find(|name| !is_standard(name)),
+        None
+    );
 }

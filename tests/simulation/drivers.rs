@@ -9,7 +9,8 @@ use deadpool_postgres::tokio_postgres::{self, NoTls};
 use tokio::runtime::{Builder, Runtime};
 use whorl_e2e::Stores;
 use whorl_storage::{
-    Drivers, Embedded, Increment, PostgresConnection, PostgresDriver, RedisDriver, RedisFailure, Sqlite, Value, testing,
+    Drivers, Embedded, Increment, PostgresConnection, PostgresDriver, RedisDriver, RedisFailure,
+    Sqlite, Value, testing,
 };
 use whorl_types::{Error, Result};
 
@@ -25,21 +26,38 @@ pub struct Connections {
 
 impl Connections {
     pub fn open(stores: &Stores) -> &'static Self {
-        let redis = |url| SharedRedis(redis::Client::open(url).unwrap().get_connection().unwrap().into());
+        let redis = |url| {
+            SharedRedis(
+                redis::Client::open(url)
+                    .unwrap()
+                    .get_connection()
+                    .unwrap()
+                    .into(),
+            )
+        };
         Box::leak(Box::new(Self {
             sqlite: SharedSqlite(testing::database().into()),
             counters: SharedCounters::default(),
             redis: stores.redis.as_ref().map(|server| redis(server.url())),
-            postgres: stores.postgres.as_ref().map(|server| SharedPostgres::connect(&server.url())),
+            postgres: stores
+                .postgres
+                .as_ref()
+                .map(|server| SharedPostgres::connect(&server.url())),
             has_budgets_in_sqlite: stores.has_budgets_in_sqlite(),
         }))
     }
 
     pub fn drivers(&'static self) -> Drivers {
         Drivers {
-            embedded: Some(Embedded { database: &self.sqlite, counters: &self.counters }),
+            embedded: Some(Embedded {
+                database: &self.sqlite,
+                counters: &self.counters,
+            }),
             redis: self.redis.as_ref().map(|redis| redis as _),
-            postgres: self.postgres.as_ref().map(|postgres| &*Box::leak(Box::new(postgres)) as _),
+            postgres: self
+                .postgres
+                .as_ref()
+                .map(|postgres| &*Box::leak(Box::new(postgres)) as _),
             is_one_node: self.redis.is_none(),
             has_budgets_in_sqlite: self.has_budgets_in_sqlite,
         }
@@ -62,7 +80,13 @@ struct SharedCounters(Mutex<HashMap<String, i64>>);
 impl Increment for SharedCounters {
     async fn add(&self, key: &str, delta: i64) -> Result<i64> {
         step();
-        Ok(*self.0.lock().unwrap().entry(key.into()).and_modify(|sum| *sum += delta).or_insert(delta))
+        Ok(*self
+            .0
+            .lock()
+            .unwrap()
+            .entry(key.into())
+            .and_modify(|sum| *sum += delta)
+            .or_insert(delta))
     }
 
     fn check(&self) -> Result<()> {
@@ -74,10 +98,18 @@ struct SharedRedis(Mutex<redis::Connection>);
 
 #[async_trait(?Send)]
 impl RedisDriver for SharedRedis {
-    async fn execute(&self, command: &str, arguments: Vec<Vec<u8>>) -> Result<Vec<Value>, RedisFailure> {
+    async fn execute(
+        &self,
+        command: &str,
+        arguments: Vec<Vec<u8>>,
+    ) -> Result<Vec<Value>, RedisFailure> {
         step();
-        let reply = redis::cmd(command).arg(arguments).query(&mut *self.0.lock().unwrap());
-        reply.map(flatten).map_err(|error| RedisFailure::Failed(error.to_string()))
+        let reply = redis::cmd(command)
+            .arg(arguments)
+            .query(&mut *self.0.lock().unwrap());
+        reply
+            .map(flatten)
+            .map_err(|error| RedisFailure::Failed(error.to_string()))
     }
 }
 
@@ -99,16 +131,29 @@ struct SharedPostgres {
 impl SharedPostgres {
     fn connect(url: &str) -> Self {
         let runtime = Builder::new_current_thread().enable_all().build().unwrap();
-        let (client, connection) = runtime.block_on(tokio_postgres::connect(url, NoTls)).unwrap();
+        let (client, connection) = runtime
+            .block_on(tokio_postgres::connect(url, NoTls))
+            .unwrap();
         runtime.spawn(connection);
         Self { runtime, client }
     }
 
-    async fn rows(&self, statement: &str, parameters: &[Value]) -> Result<Vec<Vec<Value>>, tokio_postgres::Error> {
+    async fn rows(
+        &self,
+        statement: &str,
+        parameters: &[Value],
+    ) -> Result<Vec<Vec<Value>>, tokio_postgres::Error> {
         let statement = self.client.prepare(statement).await?;
-        let parameters: Vec<_> = parameters.iter().zip(statement.params()).map(parameter).collect();
+        let parameters: Vec<_> = parameters
+            .iter()
+            .zip(statement.params())
+            .map(parameter)
+            .collect();
         let rows = self.client.query(&statement, &parameters).await?;
-        Ok(rows.iter().map(|row| (0..row.len()).map(|at| column(row, at)).collect()).collect())
+        Ok(rows
+            .iter()
+            .map(|row| (0..row.len()).map(|at| column(row, at)).collect())
+            .collect())
     }
 }
 
@@ -123,7 +168,9 @@ impl PostgresDriver for &'static SharedPostgres {
 impl PostgresConnection for &'static SharedPostgres {
     async fn query(&self, statement: String, parameters: &[Value]) -> Result<Vec<Vec<Value>>> {
         step();
-        self.runtime.block_on(self.rows(&statement, parameters)).map_err(|error| Error::Storage(format!("{error:?}")))
+        self.runtime
+            .block_on(self.rows(&statement, parameters))
+            .map_err(|error| Error::Storage(format!("{error:?}")))
     }
 }
 
@@ -140,7 +187,9 @@ fn parameter<'a>((value, wanted): (&'a Value, &Type)) -> &'a (dyn ToSql + Sync) 
 
 fn column(row: &tokio_postgres::Row, at: usize) -> Value {
     let value = match *row.columns()[at].type_() {
-        Type::INT4 => row.get::<_, Option<i32>>(at).map(|number| Value::Integer(number.into())),
+        Type::INT4 => row
+            .get::<_, Option<i32>>(at)
+            .map(|number| Value::Integer(number.into())),
         Type::INT8 => row.get::<_, Option<i64>>(at).map(Value::Integer),
         Type::BYTEA => row.get::<_, Option<Vec<u8>>>(at).map(Value::Blob),
         _ => row.get::<_, Option<String>>(at).map(Value::Text),

@@ -61,7 +61,8 @@ pub fn run(processes: Vec<Process>, seed: u64, crash: Crash) -> usize {
         while !alive.is_empty() && crash != Crash::All(steps) {
             let next = random.usize(..alive.len());
             let (go_on, is_waiting) = &alive[next];
-            let goes_on = crash != Crash::One(steps) && go_on.send(()).is_ok() && is_waiting.recv().is_ok();
+            let goes_on =
+                crash != Crash::One(steps) && go_on.send(()).is_ok() && is_waiting.recv().is_ok();
             if !goes_on {
                 alive.remove(next);
             }

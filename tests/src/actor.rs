@@ -1,10 +1,13 @@
-//! A scripted model that speaks all three provider protocols, streamed and not, as their documentation
-//! gives them. Like the real providers, it refuses a replayed turn that has lost its signed reasoning.
+//! A scripted model that speaks all three provider protocols, streamed and not, as their
+//! documentation gives them. Like the real providers, it refuses a replayed turn that has lost its
+//! signed reasoning.
 
 use serde_json::{Value, json};
 
 use crate::provider::Received;
-use crate::scripts::{anthropic_end, anthropic_start, data, openai_chunk, openai_usage_chunk, typed};
+use crate::scripts::{
+    anthropic_end, anthropic_start, data, openai_chunk, openai_usage_chunk, typed,
+};
 use crate::{Provider, Script};
 
 pub const GREETING: &str = "Hello é日🙂 world";
@@ -16,7 +19,11 @@ pub enum Block {
     Thinking(&'static str),
     Redacted(&'static str),
     Text(String),
-    Call { id: &'static str, name: String, arguments: Value },
+    Call {
+        id: &'static str,
+        name: String,
+        arguments: Value,
+    },
 }
 
 /// A configuration with one model for each protocol, named after it, and the model `embed`.
@@ -28,27 +35,43 @@ pub fn config(provider: &Provider) -> String {
             provider.url
         )
     };
-    let kinds =
-        [("chat", "openai_compat", "/v1"), ("responses", "openai_responses", "/v1"), ("messages", "anthropic", "")];
+    let kinds = [
+        ("chat", "openai_compat", "/v1"),
+        ("responses", "openai_responses", "/v1"),
+        ("messages", "anthropic", ""),
+    ];
     let embed = "[models.embed]\nprovider = \"chat\"\nprice = { input = 0.5 }\n";
-    format!("default_model = \"chat\"\nembedding_model = \"embed\"\n{}{embed}", kinds.map(table).concat())
+    format!(
+        "default_model = \"chat\"\nembedding_model = \"embed\"\n{}{embed}",
+        kinds.map(table).concat()
+    )
 }
 
 /// Answers by what the request holds. Every reply uses 40 tokens in and 7 out.
 pub fn act(request: &Received) -> Script {
     let text = request.body.to_string();
     let refuse = |status, message: &str| {
-        Script::json(status, json!({"error": {"type": "invalid_request_error", "message": message}}))
+        Script::json(
+            status,
+            json!({"error": {"type": "invalid_request_error", "message": message}}),
+        )
     };
-    let weather = |id, city| Block::Call { id, name: "weather".into(), arguments: json!({"city": city}) };
+    let weather = |id, city| Block::Call {
+        id,
+        name: "weather".into(),
+        arguments: json!({"city": city}),
+    };
     let blocks = match () {
         () if request.path.ends_with("/embeddings") => {
             return embeddings(request, |text| vec![text.len() as f32, 0.5, -0.25]);
         }
-        () if request.path.ends_with("/count_tokens") => return Script::json(200, json!({"input_tokens": 12})),
+        () if request.path.ends_with("/count_tokens") => {
+            return Script::json(200, json!({"input_tokens": 12}));
+        }
         () if text.contains("say 400") => return refuse(400, "scripted refusal"),
         () if text.contains("say 429") => {
-            return Script::json(429, json!({"error": {"message": "slow down"}})).header("retry-after", "0");
+            return Script::json(429, json!({"error": {"message": "slow down"}}))
+                .header("retry-after", "0");
         }
         () if text.contains("break off") => {
             let mut script = reply(request, &[Block::Text(GREETING.into())]);
@@ -73,10 +96,13 @@ pub fn act(request: &Received) -> Script {
     reply(request, &blocks)
 }
 
-/// Three tokens for each input. Like many compatible servers, it returns numbers whatever form is asked for.
+/// Three tokens for each input. Like many compatible servers, it returns numbers whatever form is
+/// asked for.
 pub fn embeddings(request: &Received, embed: impl Fn(&str) -> Vec<f32>) -> Script {
     let input = &request.body["input"];
-    let inputs = input.as_array().map_or(std::slice::from_ref(input), Vec::as_slice);
+    let inputs = input
+        .as_array()
+        .map_or(std::slice::from_ref(input), Vec::as_slice);
     let item = |(index, text): (usize, &Value)| {
         json!({
             "object": "embedding",
@@ -114,7 +140,11 @@ pub fn reply_in(request: &Received, blocks: &[Block], cut: Cut) -> Script {
         "responses" => responses(blocks, cut),
         _ => chat(blocks, cut),
     };
-    if request.body["stream"] == true { Script::stream(frames) } else { Script::json(200, whole) }
+    if request.body["stream"] == true {
+        Script::stream(frames)
+    } else {
+        Script::json(200, whole)
+    }
 }
 
 fn halves(text: &str) -> Vec<&str> {
@@ -122,21 +152,36 @@ fn halves(text: &str) -> Vec<&str> {
 }
 
 fn has_calls(blocks: &[Block]) -> bool {
-    blocks.iter().any(|block| matches!(block, Block::Call { .. }))
+    blocks
+        .iter()
+        .any(|block| matches!(block, Block::Call { .. }))
 }
 
 fn messages(blocks: &[Block], cut: Cut) -> (Value, Vec<String>) {
-    let (mut content, mut frames) =
-        (Vec::new(), vec![anthropic_start(json!({"input_tokens": 40, "output_tokens": 1}))]);
+    let (mut content, mut frames) = (
+        Vec::new(),
+        vec![anthropic_start(
+            json!({"input_tokens": 40, "output_tokens": 1}),
+        )],
+    );
     for (index, block) in blocks.iter().enumerate() {
         let deltas = |kind: &str, field: &str, text: &str| {
-            cut(text).into_iter().map(|piece| json!({"type": kind, field: piece})).collect::<Vec<_>>()
+            cut(text)
+                .into_iter()
+                .map(|piece| json!({"type": kind, field: piece}))
+                .collect::<Vec<_>>()
         };
         let (whole, start, deltas) = match block {
-            Block::Text(text) => {
-                (json!({"type": "text", "text": text}), json!({"text": ""}), deltas("text_delta", "text", text))
-            }
-            Block::Redacted(data) => (json!({"type": "redacted_thinking", "data": data}), json!({}), Vec::new()),
+            Block::Text(text) => (
+                json!({"type": "text", "text": text}),
+                json!({"text": ""}),
+                deltas("text_delta", "text", text),
+            ),
+            Block::Redacted(data) => (
+                json!({"type": "redacted_thinking", "data": data}),
+                json!({}),
+                Vec::new(),
+            ),
             Block::Thinking(text) => (
                 json!({"type": "thinking", "thinking": text, "signature": SIGNATURE}),
                 json!({"thinking": "", "signature": ""}),
@@ -146,7 +191,11 @@ fn messages(blocks: &[Block], cut: Cut) -> (Value, Vec<String>) {
                 ]
                 .concat(),
             ),
-            Block::Call { id, name, arguments } => (
+            Block::Call {
+                id,
+                name,
+                arguments,
+            } => (
                 json!({"type": "tool_use", "id": id, "name": name, "input": arguments}),
                 json!({"input": {}}),
                 deltas("input_json_delta", "partial_json", &arguments.to_string()),
@@ -155,34 +204,51 @@ fn messages(blocks: &[Block], cut: Cut) -> (Value, Vec<String>) {
         frames.push(typed(
             json!({"type": "content_block_start", "index": index, "content_block": merged(&whole, start)}),
         ));
-        frames.extend(
-            deltas
-                .into_iter()
-                .map(|delta| typed(json!({"type": "content_block_delta", "index": index, "delta": delta}))),
-        );
+        frames.extend(deltas.into_iter().map(|delta| {
+            typed(json!({"type": "content_block_delta", "index": index, "delta": delta}))
+        }));
         frames.push(typed(json!({"type": "content_block_stop", "index": index})));
         content.push(whole);
     }
-    let reason = if has_calls(blocks) { "tool_use" } else { "end_turn" };
+    let reason = if has_calls(blocks) {
+        "tool_use"
+    } else {
+        "end_turn"
+    };
     frames.push(anthropic_end(reason, 7));
     let usage = json!({"input_tokens": 40, "output_tokens": 7});
-    let head = json!({"id": "msg_1", "type": "message", "role": "assistant", "model": "upstream-small"});
-    (merged(&head, json!({"content": content, "stop_reason": reason, "stop_sequence": null, "usage": usage})), frames)
+    let head =
+        json!({"id": "msg_1", "type": "message", "role": "assistant", "model": "upstream-small"});
+    (
+        merged(
+            &head,
+            json!({"content": content, "stop_reason": reason, "stop_sequence": null, "usage": usage}),
+        ),
+        frames,
+    )
 }
 
 /// Signs as Gemini does: on the first tool call.
 fn chat(blocks: &[Block], cut: Cut) -> (Value, Vec<String>) {
-    let (mut message, mut deltas) =
-        (json!({"role": "assistant", "content": null}), vec![json!({"role": "assistant", "content": ""})]);
-    let (mut calls, is_signed) = (Vec::new(), matches!(blocks.first(), Some(Block::Thinking(_))));
+    let (mut message, mut deltas) = (
+        json!({"role": "assistant", "content": null}),
+        vec![json!({"role": "assistant", "content": ""})],
+    );
+    let (mut calls, is_signed) = (
+        Vec::new(),
+        matches!(blocks.first(), Some(Block::Thinking(_))),
+    );
     for block in blocks {
         let (field, text) = match block {
             Block::Text(text) => ("content", text.as_str()),
             Block::Thinking(text) | Block::Redacted(text) => ("reasoning_content", *text),
-            Block::Call { id, name, arguments } => {
+            Block::Call {
+                id,
+                name,
+                arguments,
+            } => {
                 let (index, arguments) = (calls.len(), arguments.to_string());
-                let mut call =
-                    json!({"id": id, "type": "function", "function": {"name": name, "arguments": arguments}});
+                let mut call = json!({"id": id, "type": "function", "function": {"name": name, "arguments": arguments}});
                 if is_signed && index == 0 {
                     call["extra_content"] = json!({"google": {"thought_signature": SIGNATURE}});
                 }
@@ -200,10 +266,21 @@ fn chat(blocks: &[Block], cut: Cut) -> (Value, Vec<String>) {
         message[field] = json!(text);
         deltas.extend(cut(text).into_iter().map(|piece| json!({field: piece})));
     }
-    let reason = if has_calls(blocks) { "tool_calls" } else { "stop" };
+    let reason = if has_calls(blocks) {
+        "tool_calls"
+    } else {
+        "stop"
+    };
     let head = openai_usage_chunk((40, 7));
-    let mut frames: Vec<_> = deltas.into_iter().map(|delta| openai_chunk(delta, None)).collect();
-    frames.extend([openai_chunk(json!({}), Some(reason)), data(head.clone()), "data: [DONE]\n\n".into()]);
+    let mut frames: Vec<_> = deltas
+        .into_iter()
+        .map(|delta| openai_chunk(delta, None))
+        .collect();
+    frames.extend([
+        openai_chunk(json!({}), Some(reason)),
+        data(head.clone()),
+        "data: [DONE]\n\n".into(),
+    ]);
     (
         merged(
             &head,
@@ -221,11 +298,17 @@ fn responses(blocks: &[Block], cut: Cut) -> (Value, Vec<String>) {
         "id": "resp_1", "object": "response", "created_at": 1, "model": "upstream-small", "status": "in_progress", "output": [],
         "parallel_tool_calls": true, "tool_choice": "auto", "tools": [], "error": null,
     });
-    let (mut output, mut events) = (Vec::new(), vec![json!({"type": "response.created", "response": begun})]);
+    let (mut output, mut events) = (
+        Vec::new(),
+        vec![json!({"type": "response.created", "response": begun})],
+    );
     for (index, block) in blocks.iter().enumerate() {
         let id = format!("item_{index}");
         let event = |kind: &str, fields| {
-            merged(&json!({"type": format!("response.{kind}"), "item_id": id, "output_index": index}), fields)
+            merged(
+                &json!({"type": format!("response.{kind}"), "item_id": id, "output_index": index}),
+                fields,
+            )
         };
         let (item, empty, inner, stream, text) = match block {
             Block::Text(text) => (
@@ -257,7 +340,11 @@ fn responses(blocks: &[Block], cut: Cut) -> (Value, Vec<String>) {
                 "reasoning_summary_text.delta",
                 (*text).to_owned(),
             ),
-            Block::Call { id, name, arguments } => (
+            Block::Call {
+                id,
+                name,
+                arguments,
+            } => (
                 json!({
                     "type": "function_call",
                     "call_id": id,
@@ -272,10 +359,16 @@ fn responses(blocks: &[Block], cut: Cut) -> (Value, Vec<String>) {
             ),
         };
         let item = merged(&item, json!({"id": id}));
-        events.push(event("output_item.added", json!({"item": merged(&item, empty)})));
+        events.push(event(
+            "output_item.added",
+            json!({"item": merged(&item, empty)}),
+        ));
         events.extend(inner);
         events.extend(cut(&text).into_iter().map(|piece| {
-            event(stream, json!({"delta": piece, "content_index": 0, "summary_index": 0, "logprobs": []}))
+            event(
+                stream,
+                json!({"delta": piece, "content_index": 0, "summary_index": 0, "logprobs": []}),
+            )
         }));
         events.push(event("output_item.done", json!({"item": item})));
         output.push(item);
@@ -284,7 +377,10 @@ fn responses(blocks: &[Block], cut: Cut) -> (Value, Vec<String>) {
         "input_tokens": 40, "input_tokens_details": {"cached_tokens": 0, "cache_write_tokens": 0},
         "output_tokens": 7, "output_tokens_details": {"reasoning_tokens": 0}, "total_tokens": 47,
     });
-    let done = merged(&begun, json!({"status": "completed", "output": output, "usage": usage}));
+    let done = merged(
+        &begun,
+        json!({"status": "completed", "output": output, "usage": usage}),
+    );
     events.push(json!({"type": "response.completed", "response": done}));
     (
         done,
@@ -299,6 +395,9 @@ fn responses(blocks: &[Block], cut: Cut) -> (Value, Vec<String>) {
 /// An object with some fields added or replaced.
 pub fn merged(object: &Value, more: Value) -> Value {
     let mut merged = object.clone();
-    merged.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+    merged
+        .as_object_mut()
+        .unwrap()
+        .extend(more.as_object().unwrap().clone());
     merged
 }

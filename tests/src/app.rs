@@ -24,14 +24,30 @@ pub fn runtime() -> String {
 /// A program with nothing of this machine's environment but the way to programs and caches.
 pub fn isolated(program: impl AsRef<Path>, dir: &Path) -> Command {
     let mut command = Command::new(program.as_ref());
-    let kept = ["PATH", "HOME"].into_iter().filter_map(|name| Some((name, std::env::var_os(name)?)));
-    command.env_clear().envs(kept).current_dir(dir).stdin(Stdio::null());
+    let kept = ["PATH", "HOME"]
+        .into_iter()
+        .filter_map(|name| Some((name, std::env::var_os(name)?)));
+    command
+        .env_clear()
+        .envs(kept)
+        .current_dir(dir)
+        .stdin(Stdio::null());
     command
 }
 
 pub fn whorl(dir: &Path) -> Command {
-    let beside_tests = || std::env::current_exe().unwrap().ancestors().nth(2).unwrap().join("whorl");
-    isolated(std::env::var_os("WHORL_TEST_BINARY").map_or_else(beside_tests, PathBuf::from), dir)
+    let beside_tests = || {
+        std::env::current_exe()
+            .unwrap()
+            .ancestors()
+            .nth(2)
+            .unwrap()
+            .join("whorl")
+    };
+    isolated(
+        std::env::var_os("WHORL_TEST_BINARY").map_or_else(beside_tests, PathBuf::from),
+        dir,
+    )
 }
 
 pub struct Launch {
@@ -42,37 +58,57 @@ pub struct Launch {
 
 impl Launch {
     pub fn new(config: &str) -> Self {
-        Self { variables: Vec::new(), runtime: runtime(), wasm: None }
-            .variable("config", config)
-            .variable("admin_token", ADMIN_TOKEN)
-            .variable("data_key", "made-up-data-key-0123456789-0123456789")
-            .variable("openai_api_key", PROVIDER_KEY)
+        Self {
+            variables: Vec::new(),
+            runtime: runtime(),
+            wasm: None,
+        }
+        .variable("config", config)
+        .variable("admin_token", ADMIN_TOKEN)
+        .variable("data_key", "made-up-data-key-0123456789-0123456789")
+        .variable("openai_api_key", PROVIDER_KEY)
     }
 
     pub fn variable(mut self, name: &str, value: &str) -> Self {
-        self.variables.push((format!("SPIN_VARIABLE_{}", name.to_uppercase()), value.to_owned()));
+        self.variables.push((
+            format!("SPIN_VARIABLE_{}", name.to_uppercase()),
+            value.to_owned(),
+        ));
         self
     }
 
     pub fn runtime(self, runtime: &str) -> Self {
-        Self { runtime: runtime.to_owned(), ..self }
+        Self {
+            runtime: runtime.to_owned(),
+            ..self
+        }
     }
 
     pub fn wasm(self, path: &Path) -> Self {
-        Self { wasm: Some(path.to_owned()), ..self }
+        Self {
+            wasm: Some(path.to_owned()),
+            ..self
+        }
     }
 
     pub async fn start(self) -> App {
         // One start fills the cache of compiled code, which all would otherwise fill at once.
         static COMPILED: OnceCell<()> = OnceCell::const_new();
-        COMPILED.get_or_init(async || drop(self.start_in(TempDir::new().unwrap()).await)).await;
+        COMPILED
+            .get_or_init(async || drop(self.start_in(TempDir::new().unwrap()).await))
+            .await;
         self.start_in(TempDir::new().unwrap()).await
     }
 
     pub async fn start_in(&self, dir: TempDir) -> App {
         let mut up = whorl(dir.path());
-        up.args(["up", "--listen", "127.0.0.1:0", "--runtime", &self.runtime]).envs(self.variables.iter().cloned());
-        up.args(self.wasm.iter().flat_map(|path| ["--wasm".as_ref(), path.as_os_str()]));
+        up.args(["up", "--listen", "127.0.0.1:0", "--runtime", &self.runtime])
+            .envs(self.variables.iter().cloned());
+        up.args(
+            self.wasm
+                .iter()
+                .flat_map(|path| ["--wasm".as_ref(), path.as_os_str()]),
+        );
         App::spawn(up, dir).await
     }
 }
@@ -99,7 +135,10 @@ impl Group {
     }
 
     fn pids(&self) -> impl Iterator<Item = u32> {
-        let all = fs::read_dir("/proc").unwrap().flatten().filter_map(|entry| entry.file_name().to_str()?.parse().ok());
+        let all = fs::read_dir("/proc")
+            .unwrap()
+            .flatten()
+            .filter_map(|entry| entry.file_name().to_str()?.parse().ok());
         all.filter(|pid| {
             let mut lineage = std::iter::successors(Some(*pid), |pid| status_field(*pid, PARENT));
             lineage.any(|pid| pid == self.0.id())
@@ -113,12 +152,24 @@ const USER_TICKS: usize = 11;
 const KERNEL_TICKS: usize = 12;
 
 fn status_field(pid: u32, place: usize) -> Option<u32> {
-    fs::read_to_string(format!("/proc/{pid}/stat")).ok()?.rsplit(") ").next()?.split(' ').nth(place)?.parse().ok()
+    fs::read_to_string(format!("/proc/{pid}/stat"))
+        .ok()?
+        .rsplit(") ")
+        .next()?
+        .split(' ')
+        .nth(place)?
+        .parse()
+        .ok()
 }
 
 fn kibibytes(file: &Path, field: &str) -> Option<f64> {
     let text = fs::read_to_string(file).ok()?;
-    text.lines().find_map(|line| line.strip_prefix(field))?.trim_end_matches("kB").trim().parse().ok()
+    text.lines()
+        .find_map(|line| line.strip_prefix(field))?
+        .trim_end_matches("kB")
+        .trim()
+        .parse()
+        .ok()
 }
 
 impl Drop for Group {
@@ -143,7 +194,10 @@ impl Drop for Log {
         if std::thread::panicking() {
             eprintln!("the app's log:\n{text}");
         } else {
-            assert!(!text.contains("worker failed") && !text.contains("panicked"), "the guest trapped:\n{text}");
+            assert!(
+                !text.contains("worker failed") && !text.contains("panicked"),
+                "the guest trapped:\n{text}"
+            );
         }
     }
 }
@@ -167,10 +221,23 @@ impl App {
         let file = File::create(&log.0).unwrap();
         let mut process = Group::spawn(command.stdout(file.try_clone().unwrap()).stderr(file));
         for _ in 0..30_000 {
-            if let Some((url, _)) = log.text().split_once("Serving ").and_then(|(_, rest)| rest.split_once('\n')) {
-                return Self { url: url.to_owned(), admin: Client::new(url, Some(ADMIN_TOKEN)), process, log, dir };
+            if let Some((url, _)) = log
+                .text()
+                .split_once("Serving ")
+                .and_then(|(_, rest)| rest.split_once('\n'))
+            {
+                return Self {
+                    url: url.to_owned(),
+                    admin: Client::new(url, Some(ADMIN_TOKEN)),
+                    process,
+                    log,
+                    dir,
+                };
             }
-            assert!(process.0.try_wait().unwrap().is_none(), "the app did not start");
+            assert!(
+                process.0.try_wait().unwrap().is_none(),
+                "the app did not start"
+            );
             tokio::time::sleep(Duration::from_millis(20)).await;
         }
         panic!("the app never became ready");
@@ -178,7 +245,9 @@ impl App {
 
     /// Ends the app as a crash would, and keeps its files.
     pub fn kill(self) -> TempDir {
-        let Self { process, log, dir, .. } = self;
+        let Self {
+            process, log, dir, ..
+        } = self;
         drop((process, log));
         dir
     }
@@ -193,7 +262,12 @@ impl App {
 
     /// What the process holds in memory, its guests included. Only Linux tells.
     pub fn resident_mib(&self) -> Option<f64> {
-        Some(kibibytes(format!("/proc/{}/status", self.process.0.id()).as_ref(), "RssAnon:")? / 1024.0)
+        Some(
+            kibibytes(
+                format!("/proc/{}/status", self.process.0.id()).as_ref(),
+                "RssAnon:",
+            )? / 1024.0,
+        )
     }
 
     pub fn database(&self) -> rusqlite::Connection {
@@ -206,8 +280,15 @@ impl App {
 
     /// Makes a tenant with these settings, and a client with a new key of its own.
     pub async fn tenant(&self, id: &str, settings: Value) -> Client {
-        self.admin.put(&format!("/v1/admin/tenants/{id}"), settings).await.ok();
-        let created = self.admin.post(&format!("/v1/admin/tenants/{id}/keys"), json!({})).await.ok();
+        self.admin
+            .put(&format!("/v1/admin/tenants/{id}"), settings)
+            .await
+            .ok();
+        let created = self
+            .admin
+            .post(&format!("/v1/admin/tenants/{id}/keys"), json!({}))
+            .await
+            .ok();
         self.client(created["key"].as_str())
     }
 }

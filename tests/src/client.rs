@@ -23,8 +23,16 @@ pub struct Reply {
 impl Client {
     pub fn new(url: &str, key: Option<&str>) -> Self {
         // No roots: it only speaks plain HTTP, and loading them takes longer than most tests.
-        let http = reqwest::Client::builder().no_proxy().tls_certs_only([]).timeout(Duration::from_secs(120));
-        Self { http: http.build().unwrap(), url: url.to_owned(), key: key.map(str::to_owned), headers: Vec::new() }
+        let http = reqwest::Client::builder()
+            .no_proxy()
+            .tls_certs_only([])
+            .timeout(Duration::from_secs(120));
+        Self {
+            http: http.build().unwrap(),
+            url: url.to_owned(),
+            key: key.map(str::to_owned),
+            headers: Vec::new(),
+        }
     }
 
     pub fn with_header(&self, name: &str, value: &str) -> Self {
@@ -35,32 +43,64 @@ impl Client {
 
     /// The same client, for an app that has restarted on another port.
     pub fn at(&self, url: &str) -> Self {
-        Self { url: url.to_owned(), ..self.clone() }
+        Self {
+            url: url.to_owned(),
+            ..self.clone()
+        }
     }
 
     /// Returns as soon as the head has come.
-    pub async fn open(&self, method: Method, path: &str, body: impl Into<reqwest::Body>) -> reqwest::Response {
+    pub async fn open(
+        &self,
+        method: Method,
+        path: &str,
+        body: impl Into<reqwest::Body>,
+    ) -> reqwest::Response {
         self.request(method, path, body).send().await.unwrap()
     }
 
     /// The status of a reply that arrived whole, from an app that may be dying.
     pub async fn try_post(&self, path: &str, body: Value) -> reqwest::Result<u16> {
-        let response = self.request(Method::POST, path, body.to_string()).send().await?;
+        let response = self
+            .request(Method::POST, path, body.to_string())
+            .send()
+            .await?;
         let status = response.status().as_u16();
         response.bytes().await.map(|_| status)
     }
 
-    fn request(&self, method: Method, path: &str, body: impl Into<reqwest::Body>) -> reqwest::RequestBuilder {
-        let request = self.http.request(method, format!("{}{path}", self.url)).body(body);
-        let request = self.key.iter().fold(request, |request, key| request.bearer_auth(key));
-        self.headers.iter().fold(request, |request, (name, value)| request.header(name, value))
+    fn request(
+        &self,
+        method: Method,
+        path: &str,
+        body: impl Into<reqwest::Body>,
+    ) -> reqwest::RequestBuilder {
+        let request = self
+            .http
+            .request(method, format!("{}{path}", self.url))
+            .body(body);
+        let request = self
+            .key
+            .iter()
+            .fold(request, |request, key| request.bearer_auth(key));
+        self.headers.iter().fold(request, |request, (name, value)| {
+            request.header(name, value)
+        })
     }
 
     pub async fn send(&self, method: Method, path: &str, body: impl Into<reqwest::Body>) -> Reply {
         let response = self.open(method, path, body).await;
         let (status, headers) = (response.status().as_u16(), response.headers().clone());
-        let reply = Reply { status, headers, text: response.text().await.unwrap() };
-        assert_eq!(reply.header("x-whorl-trace-id").map(str::len), Some(32), "every reply has a trace id: {reply:?}");
+        let reply = Reply {
+            status,
+            headers,
+            text: response.text().await.unwrap(),
+        };
+        assert_eq!(
+            reply.header("x-whorl-trace-id").map(str::len),
+            Some(32),
+            "every reply has a trace id: {reply:?}"
+        );
         reply
     }
 
@@ -89,12 +129,20 @@ impl Client {
         let mut response = self.open(Method::POST, path, body.to_string()).await;
         let mut seen = Vec::new();
         while !String::from_utf8_lossy(&seen).contains(needle) {
-            seen.extend(response.chunk().await.unwrap().expect("the stream ended too soon"));
+            seen.extend(
+                response
+                    .chunk()
+                    .await
+                    .unwrap()
+                    .expect("the stream ended too soon"),
+            );
         }
     }
 
     pub async fn tokens_today(&self) -> u64 {
-        self.get("/v1/usage").await.ok()["day"]["tokens"].as_u64().unwrap()
+        self.get("/v1/usage").await.ok()["day"]["tokens"]
+            .as_u64()
+            .unwrap()
     }
 }
 
@@ -119,19 +167,33 @@ impl Reply {
     pub fn refused(&self, status: u16, cause: &str) -> Value {
         assert_eq!(self.status, status, "{}", self.text);
         let error = self.json()["error"].take();
-        assert!(error["message"].as_str().unwrap().contains(cause), "{error} does not name {cause:?}");
-        assert!(error["type"].is_string() && error["code"].is_string(), "{error}");
+        assert!(
+            error["message"].as_str().unwrap().contains(cause),
+            "{error} does not name {cause:?}"
+        );
+        assert!(
+            error["type"].is_string() && error["code"].is_string(),
+            "{error}"
+        );
         error
     }
 
     /// The name and data of each event. Data that is not JSON becomes a string.
     #[track_caller]
     pub fn events(&self) -> Vec<(String, Value)> {
-        assert_eq!((self.status, self.header("content-type")), (200, Some("text/event-stream")), "{}", self.text);
+        assert_eq!(
+            (self.status, self.header("content-type")),
+            (200, Some("text/event-stream")),
+            "{}",
+            self.text
+        );
         let event = |block: &str| {
             let field = |name| block.lines().find_map(|line| line.strip_prefix(name));
             let data = field("data: ")?;
-            Some((field("event: ").unwrap_or_default().to_owned(), serde_json::from_str(data).unwrap_or(data.into())))
+            Some((
+                field("event: ").unwrap_or_default().to_owned(),
+                serde_json::from_str(data).unwrap_or(data.into()),
+            ))
         };
         self.text.split("\n\n").filter_map(event).collect()
     }

@@ -35,7 +35,10 @@ impl Upstream {
         });
         let replies = [
             ("application/json", Bytes::from(whole.to_string())),
-            ("text/event-stream", Bytes::from(scripts::openai(&[answer], USAGE).concat())),
+            (
+                "text/event-stream",
+                Bytes::from(scripts::openai(&[answer], USAGE).concat()),
+            ),
         ];
         let calls = Arc::new(AtomicU64::new(0));
         let count = Arc::clone(&calls);
@@ -44,14 +47,23 @@ impl Upstream {
             async move {
                 let body = request.into_body().collect().await?.to_bytes();
                 let text = String::from_utf8_lossy(&body);
-                let is_stream = text.contains("\"stream\":true") || text.contains("\"stream\": true");
+                let is_stream =
+                    text.contains("\"stream\":true") || text.contains("\"stream\": true");
                 let (kind, reply) = replies[usize::from(is_stream)].clone();
                 count.fetch_add(1, Ordering::Relaxed);
-                let body = Full::new(reply).map_err(|never| match never {}).boxed_unsync();
-                Ok(http::Response::builder().header("content-type", kind).body(body).unwrap())
+                let body = Full::new(reply)
+                    .map_err(|never| match never {})
+                    .boxed_unsync();
+                Ok(http::Response::builder()
+                    .header("content-type", kind)
+                    .body(body)
+                    .unwrap())
             }
         });
-        Self { url: url.await, calls }
+        Self {
+            url: url.await,
+            calls,
+        }
     }
 
     pub fn calls(&self) -> u64 {

@@ -46,7 +46,10 @@ pub fn root() -> &'static Path {
 /// A program that `cargo xtask test` installs. `build.rs` tells how a test is ignored without it.
 pub fn installed(path: &str) -> PathBuf {
     let program = root().join(path);
-    assert!(program.exists(), "{path} is not installed: run `cargo xtask test`");
+    assert!(
+        program.exists(),
+        "{path} is not installed: run `cargo xtask test`"
+    );
     program
 }
 
@@ -54,7 +57,15 @@ pub fn installed(path: &str) -> PathBuf {
 pub fn in_namespaces() -> Command {
     let script = "ip link set lo up && ulimit -n \"$(ulimit -Hn)\" && exec \"$@\"";
     let mut unshare = Command::new("unshare");
-    unshare.args(["--net", "--mount", "--map-root-user", "sh", "-c", script, "sh"]);
+    unshare.args([
+        "--net",
+        "--mount",
+        "--map-root-user",
+        "sh",
+        "-c",
+        script,
+        "sh",
+    ]);
     unshare
 }
 
@@ -62,7 +73,10 @@ pub fn in_namespaces() -> Command {
 pub fn enter_namespaces() {
     const MARK: &str = "WHORL_TEST_IN_NAMESPACES";
     if std::env::var_os(MARK).is_none() {
-        let failure = in_namespaces().args(std::env::args_os()).env(MARK, "").exec();
+        let failure = in_namespaces()
+            .args(std::env::args_os())
+            .env(MARK, "")
+            .exec();
         panic!("this needs Linux's `unshare` and `ip`: {failure}");
     }
 }
@@ -70,7 +84,9 @@ pub fn enter_namespaces() {
 /// The built-in host, and Spin if it is on `PATH`.
 pub fn runtimes() -> impl Iterator<Item = &'static str> {
     let spin = Command::new("spin").arg("--version").output();
-    ["builtin"].into_iter().chain(spin.is_ok().then_some("spin"))
+    ["builtin"]
+        .into_iter()
+        .chain(spin.is_ok().then_some("spin"))
 }
 
 /// A public data set in `WHORL_TEST_DATA`. `build.rs` tells how a test is ignored without it.

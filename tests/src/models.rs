@@ -28,5 +28,9 @@ pub async fn serve() -> (App, String) {
 }
 
 pub fn json_lines(path: impl AsRef<Path>) -> Vec<Value> {
-    std::fs::read_to_string(path).unwrap().lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    std::fs::read_to_string(path)
+        .unwrap()
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect()
 }

@@ -45,13 +45,27 @@ pub struct Script {
 impl Script {
     pub fn json(status: u16, body: Value) -> Self {
         let body = body.to_string();
-        let headers = vec![("content-type", "application/json".into()), ("content-length", body.len().to_string())];
-        Self { status, headers, steps: vec![Step::Send(body.into())] }
+        let headers = vec![
+            ("content-type", "application/json".into()),
+            ("content-length", body.len().to_string()),
+        ];
+        Self {
+            status,
+            headers,
+            steps: vec![Step::Send(body.into())],
+        }
     }
 
     pub fn stream(frames: impl IntoIterator<Item = impl Into<Bytes>>) -> Self {
-        let steps = frames.into_iter().map(|frame| Step::Send(frame.into())).collect();
-        Self { status: 200, headers: vec![("content-type", "text/event-stream".into())], steps }
+        let steps = frames
+            .into_iter()
+            .map(|frame| Step::Send(frame.into()))
+            .collect();
+        Self {
+            status: 200,
+            headers: vec![("content-type", "text/event-stream".into())],
+            steps,
+        }
     }
 
     pub fn header(mut self, name: &'static str, value: &str) -> Self {
@@ -61,8 +75,7 @@ impl Script {
 
     /// The index of the first step that sends `needle`.
     pub fn find(&self, needle: &str) -> usize {
-        let sends_it =
-            |step: &Step| matches!(step, Step::Send(bytes) if String::from_utf8_lossy(bytes).contains(needle));
+        let sends_it = |step: &Step| matches!(step, Step::Send(bytes) if String::from_utf8_lossy(bytes).contains(needle));
         self.steps.iter().position(sends_it).unwrap()
     }
 
@@ -100,7 +113,9 @@ impl Provider {
     }
 
     /// `script` gets the number of earlier requests, and this one.
-    pub async fn start(script: impl Fn(usize, &Received) -> Script + Send + Sync + 'static) -> Self {
+    pub async fn start(
+        script: impl Fn(usize, &Received) -> Script + Send + Sync + 'static,
+    ) -> Self {
         let state = Arc::new(State {
             script: Box::new(script),
             received: Mutex::default(),
@@ -108,7 +123,10 @@ impl Provider {
             open_replies: AtomicUsize::new(0),
         });
         let shared = Arc::clone(&state);
-        Self { url: serve(move |request| play(Arc::clone(&shared), request)).await, state }
+        Self {
+            url: serve(move |request| play(Arc::clone(&shared), request)).await,
+            state,
+        }
     }
 
     pub fn received(&self) -> Vec<Received> {
@@ -142,7 +160,9 @@ impl Provider {
 pub type Response = http::Response<UnsyncBoxBody<Bytes, io::Error>>;
 
 /// Serves on a free loopback port for as long as the runtime lives, and returns the URL.
-pub async fn serve<F>(respond: impl Fn(http::Request<Incoming>) -> F + Clone + Send + 'static) -> String
+pub async fn serve<F>(
+    respond: impl Fn(http::Request<Incoming>) -> F + Clone + Send + 'static,
+) -> String
 where
     F: Future<Output = hyper::Result<Response>> + Send + 'static,
 {
@@ -170,7 +190,12 @@ async fn play(state: Arc<State>, request: http::Request<Incoming>) -> hyper::Res
     let (head, body) = request.into_parts();
     let bytes = body.collect().await?.to_bytes();
     let body = serde_json::from_slice(&bytes).unwrap_or_default();
-    let request = Received { path: head.uri.to_string(), headers: head.headers, bytes, body };
+    let request = Received {
+        path: head.uri.to_string(),
+        headers: head.headers,
+        bytes,
+        body,
+    };
     let script = {
         let mut received = state.received.lock().unwrap();
         received.push(request.clone());
@@ -192,6 +217,14 @@ async fn play(state: Arc<State>, request: http::Request<Incoming>) -> hyper::Res
             None
         }
     });
-    let head = script.headers.iter().fold(http::Response::builder(), |head, (name, value)| head.header(*name, value));
-    Ok(head.status(script.status).body(StreamBody::new(frames).boxed_unsync()).unwrap())
+    let head = script
+        .headers
+        .iter()
+        .fold(http::Response::builder(), |head, (name, value)| {
+            head.header(*name, value)
+        });
+    Ok(head
+        .status(script.status)
+        .body(StreamBody::new(frames).boxed_unsync())
+        .unwrap())
 }

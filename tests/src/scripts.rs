@@ -15,7 +15,10 @@ pub fn data(frame: Value) -> String {
 }
 
 pub fn typed(frame: Value) -> String {
-    format!("event: {}\ndata: {frame}\n\n", frame["type"].as_str().unwrap())
+    format!(
+        "event: {}\ndata: {frame}\n\n",
+        frame["type"].as_str().unwrap()
+    )
 }
 
 pub fn openai_chunk(delta: Value, finish_reason: Option<&str>) -> String {
@@ -42,8 +45,15 @@ pub fn openai_usage_chunk((input, output): (u64, u64)) -> Value {
 }
 
 pub fn openai(parts: &[&str], usage: (u64, u64)) -> Vec<String> {
-    let mut frames = vec![openai_chunk(json!({"role": "assistant", "content": ""}), None)];
-    frames.extend(parts.iter().map(|part| openai_chunk(json!({"content": part}), None)));
+    let mut frames = vec![openai_chunk(
+        json!({"role": "assistant", "content": ""}),
+        None,
+    )];
+    frames.extend(
+        parts
+            .iter()
+            .map(|part| openai_chunk(json!({"content": part}), None)),
+    );
     frames.push(openai_chunk(json!({}), Some("stop")));
     frames.push(data(openai_usage_chunk(usage)));
     frames.push("data: [DONE]\n\n".into());
@@ -71,10 +81,16 @@ pub fn anthropic_end(stop_reason: &str, output: u64) -> String {
 }
 
 pub fn anthropic(parts: &[&str], (input, output): (u64, u64)) -> Vec<String> {
-    let open = typed(json!({"type": "content_block_start", "index": 0, "content_block": {"type": "text", "text": ""}}));
-    let delta =
-        |part| typed(json!({"type": "content_block_delta", "index": 0, "delta": {"type": "text_delta", "text": part}}));
-    let mut frames = vec![anthropic_start(json!({"input_tokens": input, "output_tokens": 1})) + &open];
+    let open = typed(
+        json!({"type": "content_block_start", "index": 0, "content_block": {"type": "text", "text": ""}}),
+    );
+    let delta = |part| {
+        typed(
+            json!({"type": "content_block_delta", "index": 0, "delta": {"type": "text_delta", "text": part}}),
+        )
+    };
+    let mut frames =
+        vec![anthropic_start(json!({"input_tokens": input, "output_tokens": 1})) + &open];
     frames.extend(parts.iter().map(delta));
     frames.push(typed(json!({"type": "content_block_stop", "index": 0})));
     frames.push(anthropic_end("end_turn", output));
@@ -88,9 +104,14 @@ pub fn overloaded() -> String {
 
 /// Each input has cost one token.
 pub fn embeddings<T: Into<Value>>(vectors: impl IntoIterator<Item = T>) -> crate::Script {
-    let data: Vec<_> =
-        (0..).zip(vectors).map(|(index, vector)| json!({"index": index, "embedding": vector.into()})).collect();
-    crate::Script::json(200, json!({"usage": {"prompt_tokens": data.len()}, "data": data}))
+    let data: Vec<_> = (0..)
+        .zip(vectors)
+        .map(|(index, vector)| json!({"index": index, "embedding": vector.into()}))
+        .collect();
+    crate::Script::json(
+        200,
+        json!({"usage": {"prompt_tokens": data.len()}, "data": data}),
+    )
 }
 
 /// A chat model's whole answer.

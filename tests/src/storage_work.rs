@@ -1,4 +1,5 @@
-//! What a request asks of other components and of the embedded stores, as the built-in host's log tells it.
+//! What a request asks of other components and of the embedded stores, as the built-in host's log
+//! tells it.
 
 use crate::{App, Launch};
 
@@ -37,7 +38,9 @@ impl App {
                 Some(("commit", _)) => work.commits += 1,
                 Some(("increment", key)) => work.increments.push(key.to_owned()),
                 // Wasmtime's words for a guest that enters another.
-                _ if line.starts_with("pushed ") && line.contains(" as current thread; ") => work.crossings += 1,
+                _ if line.starts_with("pushed ") && line.contains(" as current thread; ") => {
+                    work.crossings += 1
+                }
                 _ => {}
             }
         }

@@ -46,7 +46,11 @@ pub struct Stores {
 }
 
 impl Stores {
-    pub const EMBEDDED: Self = Self { stated: "", redis: None, postgres: None };
+    pub const EMBEDDED: Self = Self {
+        stated: "",
+        redis: None,
+        postgres: None,
+    };
 
     pub async fn start(backend: Backend) -> Self {
         let stated = match backend {
@@ -54,12 +58,16 @@ impl Stores {
             Backend::Postgres => "without_redis = \"one_node\"\n",
             _ => "",
         };
-        let mut stores = Self { stated, ..Self::EMBEDDED };
+        let mut stores = Self {
+            stated,
+            ..Self::EMBEDDED
+        };
         if matches!(backend, Backend::Redis | Backend::Both) {
             stores.redis = Some(Server::start(Kind::Redis, installed("target/servers/bin")).await);
         }
         if matches!(backend, Backend::Postgres | Backend::Both) {
-            stores.postgres = Some(Server::start(Kind::Postgres, installed("target/servers/bin")).await);
+            stores.postgres =
+                Some(Server::start(Kind::Postgres, installed("target/servers/bin")).await);
         }
         stores
     }
@@ -74,8 +82,15 @@ impl Stores {
 
     pub fn launch(&self, config: &str) -> Launch {
         let redis = self.redis.iter().map(|redis| ("redis_url", redis.url()));
-        let urls = redis.chain(self.postgres.iter().map(|postgres| ("postgres_url", postgres.url())));
-        urls.fold(Launch::new(&format!("{}{config}", self.stated)), |launch, (name, url)| launch.variable(name, &url))
+        let urls = redis.chain(
+            self.postgres
+                .iter()
+                .map(|postgres| ("postgres_url", postgres.url())),
+        );
+        urls.fold(
+            Launch::new(&format!("{}{config}", self.stated)),
+            |launch, (name, url)| launch.variable(name, &url),
+        )
     }
 
     pub async fn app(&self, config: &str) -> App {
@@ -102,9 +117,16 @@ impl Stores {
 
     /// All that the servers hold, as text.
     pub fn dump(&self) -> String {
-        let redis = self.redis.iter().map(|redis| redis.command(&["HGETALL", RECORDS]));
+        let redis = self
+            .redis
+            .iter()
+            .map(|redis| redis.command(&["HGETALL", RECORDS]));
         redis
-            .chain(self.postgres.iter().map(|postgres| postgres.query("SELECT encode(value, 'escape') FROM records")))
+            .chain(
+                self.postgres
+                    .iter()
+                    .map(|postgres| postgres.query("SELECT encode(value, 'escape') FROM records")),
+            )
             .collect()
     }
 }

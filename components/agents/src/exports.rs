@@ -2,8 +2,8 @@
 
 use futures::FutureExt;
 use whorl_definitions::wit::{
-    Agent, Definition, Ending, Json, Kind, Label, LabelChange, Listing, Order, Prompt, Reference, Rendered, RunState,
-    Trial, Version,
+    Agent, Definition, Ending, Json, Kind, Label, LabelChange, Listing, Order, Prompt, Reference,
+    Rendered, RunState, Trial, Version,
 };
 use whorl_guest::streams::{self, Sink};
 use whorl_orchestration::{Author, Owner, Registry, Runs, Schema};
@@ -34,16 +34,32 @@ fn author(caller: &Option<Caller>) -> Author<'_> {
 }
 
 impl registry::Guest for Agents {
-    async fn save(caller: Option<Caller>, name: String, definition: Definition, as_written: Json) -> Result<Listing> {
-        registry().await?.save(author(&caller), &name, &definition, as_written).await
+    async fn save(
+        caller: Option<Caller>,
+        name: String,
+        definition: Definition,
+        as_written: Json,
+    ) -> Result<Listing> {
+        registry()
+            .await?
+            .save(author(&caller), &name, &definition, as_written)
+            .await
     }
 
     async fn get(tenant: Option<String>, kind: Kind, name: String) -> Result<Listing> {
         registry().await?.get(owner(&tenant), kind, &name).await
     }
 
-    async fn browse(tenant: Option<String>, kind: Kind, after: String, limit: u32) -> Result<Vec<Listing>> {
-        registry().await?.browse(owner(&tenant), kind, &after, limit).await
+    async fn browse(
+        tenant: Option<String>,
+        kind: Kind,
+        after: String,
+        limit: u32,
+    ) -> Result<Vec<Listing>> {
+        registry()
+            .await?
+            .browse(owner(&tenant), kind, &after, limit)
+            .await
     }
 
     async fn remove(tenant: Option<String>, kind: Kind, name: String) -> Result<()> {
@@ -51,23 +67,48 @@ impl registry::Guest for Agents {
     }
 
     async fn add_version(caller: Option<Caller>, name: String, prompt: Prompt) -> Result<Version> {
-        registry().await?.add_version(author(&caller), &name, prompt).await
+        registry()
+            .await?
+            .add_version(author(&caller), &name, prompt)
+            .await
     }
 
-    async fn versions(tenant: Option<String>, name: String, after: u32, limit: u32) -> Result<Vec<Version>> {
-        registry().await?.versions(owner(&tenant), &name, after, limit).await
+    async fn versions(
+        tenant: Option<String>,
+        name: String,
+        after: u32,
+        limit: u32,
+    ) -> Result<Vec<Version>> {
+        registry()
+            .await?
+            .versions(owner(&tenant), &name, after, limit)
+            .await
     }
 
-    async fn set_label(caller: Option<Caller>, name: String, label: String, change: LabelChange) -> Result<Label> {
-        registry().await?.set_label(author(&caller), &name, &label, change).await
+    async fn set_label(
+        caller: Option<Caller>,
+        name: String,
+        label: String,
+        change: LabelChange,
+    ) -> Result<Label> {
+        registry()
+            .await?
+            .set_label(author(&caller), &name, &label, change)
+            .await
     }
 
     async fn roll_back(caller: Option<Caller>, name: String, label: String) -> Result<Label> {
-        registry().await?.roll_back(author(&caller), &name, &label).await
+        registry()
+            .await?
+            .roll_back(author(&caller), &name, &label)
+            .await
     }
 
     async fn remove_label(tenant: Option<String>, name: String, label: String) -> Result<()> {
-        registry().await?.remove_label(owner(&tenant), &name, &label).await
+        registry()
+            .await?
+            .remove_label(owner(&tenant), &name, &label)
+            .await
     }
 }
 
@@ -77,7 +118,10 @@ impl resolving::Guest for Agents {
     }
 
     async fn find_agent(tenant: String, name: String) -> Result<Agent> {
-        registry().await?.find_agent(Owner::Tenant(&tenant), &name).await
+        registry()
+            .await?
+            .find_agent(Owner::Tenant(&tenant), &name)
+            .await
     }
 }
 
@@ -92,7 +136,11 @@ impl trials::Guest for Agents {
 }
 
 impl running::Guest for Agents {
-    async fn start(caller: Caller, order: Order, stop: Option<StreamReader<u8>>) -> Result<running::Run> {
+    async fn start(
+        caller: Caller,
+        order: Order,
+        stop: Option<StreamReader<u8>>,
+    ) -> Result<running::Run> {
         let run = runs().await?.prepare(caller, order).await?;
         let id = run.id().to_owned();
         let (sink, events) = wit_stream::new();
@@ -101,7 +149,9 @@ impl running::Guest for Agents {
         wit_bindgen::spawn(async move {
             let mut sink = Sink::from(sink);
             let send = async move |batch| sink.send(batch).await;
-            _ = ended.write(run.drive(send, streams::watch(stop).boxed_local()).await).await;
+            _ = ended
+                .write(run.drive(send, streams::watch(stop).boxed_local()).await)
+                .await;
         });
         Ok(running::Run { id, events, ending })
     }
@@ -109,7 +159,12 @@ impl running::Guest for Agents {
 
 /// The ending of a run whose task was dropped. What it had read is unknown, so it is private.
 fn cut_off() -> Ending {
-    Ending { result: Err(Error::Abandoned), is_private: true, prompt: None, report: Report::default() }
+    Ending {
+        result: Err(Error::Abandoned),
+        is_private: true,
+        prompt: None,
+        report: Report::default(),
+    }
 }
 
 impl stored_runs::Guest for Agents {

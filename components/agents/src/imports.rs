@@ -7,7 +7,8 @@ use whorl_guest::streams::Source as Stream;
 use whorl_guest::{StopRelay, WASI};
 use whorl_guest_models::MODELS;
 use whorl_orchestration::ports::{
-    Authority, CheckpointKind, CheckpointStore, DefinitionKind, DefinitionStore, Documents, Screening, ToolServers,
+    Authority, CheckpointKind, CheckpointStore, DefinitionKind, DefinitionStore, Documents,
+    Screening, ToolServers,
 };
 use whorl_orchestration::{Owner, Ports};
 use whorl_ports::leases::Leases;
@@ -68,15 +69,31 @@ impl From<DefinitionKind> for definitions::Collection {
 
 #[async_trait(?Send)]
 impl DefinitionStore for Imports {
-    async fn get(&self, owner: Owner<'_>, kind: DefinitionKind, key: &str) -> Result<Option<Vec<u8>>> {
+    async fn get(
+        &self,
+        owner: Owner<'_>,
+        kind: DefinitionKind,
+        key: &str,
+    ) -> Result<Option<Vec<u8>>> {
         definitions::get(tenant(owner), kind.into(), key.into()).await
     }
 
-    async fn scan(&self, owner: Owner<'_>, kind: DefinitionKind, range: Range) -> Result<Vec<(String, Vec<u8>)>> {
+    async fn scan(
+        &self,
+        owner: Owner<'_>,
+        kind: DefinitionKind,
+        range: Range,
+    ) -> Result<Vec<(String, Vec<u8>)>> {
         definitions::scan(tenant(owner), kind.into(), range).await
     }
 
-    async fn put(&self, owner: Owner<'_>, kind: DefinitionKind, entry: Entry, condition: Condition) -> Result<bool> {
+    async fn put(
+        &self,
+        owner: Owner<'_>,
+        kind: DefinitionKind,
+        entry: Entry,
+        condition: Condition,
+    ) -> Result<bool> {
         definitions::put(tenant(owner), kind.into(), entry, condition).await
     }
 
@@ -84,7 +101,12 @@ impl DefinitionStore for Imports {
         definitions::remove(tenant(owner), kind.into(), key.into()).await
     }
 
-    async fn remove_under(&self, owner: Owner<'_>, kind: DefinitionKind, prefix: &str) -> Result<()> {
+    async fn remove_under(
+        &self,
+        owner: Owner<'_>,
+        kind: DefinitionKind,
+        prefix: &str,
+    ) -> Result<()> {
         definitions::remove_under(tenant(owner), kind.into(), prefix.into()).await
     }
 }
@@ -100,11 +122,22 @@ impl From<CheckpointKind> for runs::Collection {
 
 #[async_trait(?Send)]
 impl CheckpointStore for Imports {
-    async fn get(&self, tenant: &str, kind: CheckpointKind, key: &str) -> Result<Option<(Vec<u8>, Vec<Source>)>> {
+    async fn get(
+        &self,
+        tenant: &str,
+        kind: CheckpointKind,
+        key: &str,
+    ) -> Result<Option<(Vec<u8>, Vec<Source>)>> {
         runs::get(tenant.into(), kind.into(), key.into()).await
     }
 
-    async fn put(&self, tenant: &str, kind: CheckpointKind, entry: Entry, condition: Condition) -> Result<bool> {
+    async fn put(
+        &self,
+        tenant: &str,
+        kind: CheckpointKind,
+        entry: Entry,
+        condition: Condition,
+    ) -> Result<bool> {
         runs::put(tenant.into(), kind.into(), entry, condition).await
     }
 

@@ -26,7 +26,11 @@ fn marks(json: &[u8], strings: Strings) -> usize {
     while let Some(byte) = bytes.next() {
         match byte {
             b'\\' => {
-                let is_mark = |code: &[u8]| ESCAPED_MARKS.iter().any(|mark| code.eq_ignore_ascii_case(mark));
+                let is_mark = |code: &[u8]| {
+                    ESCAPED_MARKS
+                        .iter()
+                        .any(|mark| code.eq_ignore_ascii_case(mark))
+                };
                 count += usize::from(!is_in_text && bytes.as_slice().get(..5).is_some_and(is_mark));
                 bytes.next();
             }
@@ -45,6 +49,12 @@ mod tests {
     #[test]
     fn marks_in_a_string_count_only_where_it_may_be_parsed() {
         let json = br#"{"a": ["1,\",2\u002C\u00e9\\", 3]}"#;
-        assert_eq!([marks(json, Strings::AreText), marks(json, Strings::MayHoldJson)], [3, 6]);
+        assert_eq!(
+            [
+                marks(json, Strings::AreText),
+                marks(json, Strings::MayHoldJson)
+            ],
+            [3, 6]
+        );
     }
 }

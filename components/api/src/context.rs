@@ -28,7 +28,8 @@ use crate::{envelope, response};
 const RENEWAL: Duration = Duration::from_millis(LEASE_MS as u64 / 3);
 
 pub struct Context {
-    /// Absent for probes, which are neither counted nor logged, and while the configuration is broken.
+    /// Absent for probes, which are neither counted nor logged, and while the configuration is
+    /// broken.
     pub operator: Option<&'static Settings>,
     /// The route's template. Unlike the path, it is safe to log.
     pub route: &'static str,
@@ -47,13 +48,16 @@ pub struct Context {
 impl Context {
     pub fn new(request: &Request) -> Self {
         // The other two are where OpenAI's and Anthropic's SDKs look for a request's id.
-        let ids =
-            ["x-whorl-trace-id", "x-request-id", "request-id"].map(|name| (name.into(), request.trace_id.clone()));
+        let ids = ["x-whorl-trace-id", "x-request-id", "request-id"]
+            .map(|name| (name.into(), request.trace_id.clone()));
         Self {
             operator: None,
             route: "unmatched",
             tenant: None,
-            headers: ids.into_iter().chain([("cache-control".into(), "no-store".into())]).collect(),
+            headers: ids
+                .into_iter()
+                .chain([("cache-control".into(), "no-store".into())])
+                .collect(),
             lease: None,
             lock: None,
             sources: Sources::default(),
@@ -85,15 +89,26 @@ impl Context {
     }
 
     /// Call it last in a request: a spawned task first runs when its spawner returns.
-    pub async fn answer(mut self, request: Request, result: Result<Reply>) -> Result<Response, ErrorCode> {
+    pub async fn answer(
+        mut self,
+        request: Request,
+        result: Result<Reply>,
+    ) -> Result<Response, ErrorCode> {
         // Only the operator can mend a 503.
         if let Some(outage) = result.as_ref().err().filter(|error| error.status == 503) {
             self.log(Level::Error, &outage.message, 503).await;
         }
-        let Reply { status, headers, body } = result.unwrap_or_else(|error| envelope::reply(&request, error));
+        let Reply {
+            status,
+            headers,
+            body,
+        } = result.unwrap_or_else(|error| envelope::reply(&request, error));
         let (body, has_succeeded) = match body {
             Body::Events(events) => match self.holding(events.gather()).await {
-                Gathered::Ended { events, has_succeeded } => (Body::Whole(events), has_succeeded),
+                Gathered::Ended {
+                    events,
+                    has_succeeded,
+                } => (Body::Whole(events), has_succeeded),
                 Gathered::Running(events) => (Body::Events(events), true),
             },
             body => (body, status == 200),
@@ -102,46 +117,73 @@ impl Context {
         let mut all_headers = headers.clone();
         all_headers.append(&mut self.headers);
         if let Body::Whole(bytes) = &body {
-            self.end(status, has_succeeded.then_some((&headers, bytes))).await;
+            self.end(status, has_succeeded.then_some((&headers, bytes)))
+                .await;
             // With a length, head and body leave together. Chunked, the body waits 44 ms for an ACK
             // on Spin.
-            all_headers.extend((status != 204).then(|| ("content-length".into(), bytes.len().to_string())));
+            all_headers.extend(
+                (status != 204).then(|| ("content-length".into(), bytes.len().to_string())),
+            );
         }
 
         wit_bindgen::spawn(request.upload.drain());
-        response::send(status, all_headers, self.method == "HEAD", async move |mut writer| {
-            match body {
-                Body::Whole(bytes) => drop((writer.write_all(bytes).await, writer)),
-                Body::Events(events) | Body::Relayed(events) => self.stream(events, writer, &headers).await,
-            }
-            if self.operator.is_some() {
-                futures::join!(metrics::count(self.served(status)), maintenance::now_and_then());
-            }
-        })
+        response::send(
+            status,
+            all_headers,
+            self.method == "HEAD",
+            async move |mut writer| {
+                match body {
+                    Body::Whole(bytes) => drop((writer.write_all(bytes).await, writer)),
+                    Body::Events(events) | Body::Relayed(events) => {
+                        self.stream(events, writer, &headers).await
+                    }
+                }
+                if self.operator.is_some() {
+                    futures::join!(
+                        metrics::count(self.served(status)),
+                        maintenance::now_and_then()
+                    );
+                }
+            },
+        )
     }
 
     /// The last events wait until the request has given back what it holds.
     async fn stream(&self, events: Events, writer: BodyWriter, headers: &Headers) {
-        let mut writer = EventWriter::new(events, writer, self.lock.as_ref().map(|_| LARGEST_REPLY));
+        let mut writer =
+            EventWriter::new(events, writer, self.lock.as_ref().map(|_| LARGEST_REPLY));
         let last = self.holding(writer.write_until_last()).await;
-        let whole = last.as_ref().ok().map(|last| [writer.recording(), last.as_bytes()].concat());
-        self.end(200, whole.as_ref().map(|whole| (headers, whole))).await;
-        writer.send(last.unwrap_or_else(|failure| failure).into_bytes()).await;
+        let whole = last
+            .as_ref()
+            .ok()
+            .map(|last| [writer.recording(), last.as_bytes()].concat());
+        self.end(200, whole.as_ref().map(|whole| (headers, whole)))
+            .await;
+        writer
+            .send(last.unwrap_or_else(|failure| failure).into_bytes())
+            .await;
     }
 
     /// `served` is the reply, if the request has succeeded.
     async fn end(&self, status: u16, served: Option<(&Headers, &Vec<u8>)>) {
-        let Some(operator) = self.operator else { return };
+        let Some(operator) = self.operator else {
+            return;
+        };
         if let Some(lock) = &self.lock {
             let ended = match served {
                 Some((headers, body)) => lock.fulfil(headers, body, &self.sources).await,
                 None => lock.release().await,
             };
-            self.report("an idempotent reply could not be stored", ended, status).await;
+            self.report("an idempotent reply could not be stored", ended, status)
+                .await;
         }
         if let Some(lease) = &self.lease {
-            self.report("a slot could not be freed, and will lapse", identity::release(lease.clone()).await, status)
-                .await;
+            self.report(
+                "a slot could not be freed, and will lapse",
+                identity::release(lease.clone()).await,
+                status,
+            )
+            .await;
         }
         if operator.log_level >= Level::Debug {
             self.log(Level::Debug, "request", status).await;
@@ -160,7 +202,8 @@ impl Context {
 
     async fn report(&self, what: &str, result: Result<(), Error>, status: u16) {
         if let Err(error) = result {
-            self.log(Level::Error, &format!("{what}: {error}"), status).await;
+            self.log(Level::Error, &format!("{what}: {error}"), status)
+                .await;
         }
     }
 
@@ -172,8 +215,16 @@ impl Context {
             status = status,
             duration_ms = self.clock.elapsed_ms(),
         ];
-        details.extend(self.tenant.iter().flat_map(|tenant| fields![tenant = tenant]));
-        details.extend(self.traceparent.iter().flat_map(|parent| fields![traceparent = parent]));
+        details.extend(
+            self.tenant
+                .iter()
+                .flat_map(|tenant| fields![tenant = tenant]),
+        );
+        details.extend(
+            self.traceparent
+                .iter()
+                .flat_map(|parent| fields![traceparent = parent]),
+        );
         log::write(level, message.into(), details).await;
     }
 }

@@ -9,7 +9,10 @@ use whorl_types::records::{Condition, Entry, Range};
 
 use crate::bindings::whorl::store::directory;
 
-pub const DIRECTORY: Directory = Directory { tables: &Imported, system: WASI };
+pub const DIRECTORY: Directory = Directory {
+    tables: &Imported,
+    system: WASI,
+};
 
 struct Imported;
 

@@ -8,15 +8,19 @@ use crate::error::Result;
 use crate::guards::auth::Access;
 use crate::handlers::memory::{browse, query, store, upkeep};
 use crate::handlers::{
-    billing, evals, files, generate, guard, health, keys, maintenance, metrics, models, proxy, registry, runs, tenants,
-    tokens, traces, usage,
+    billing, evals, files, generate, guard, health, keys, maintenance, metrics, models, proxy,
+    registry, runs, tenants, tokens, traces, usage,
 };
 use crate::reply::Reply;
 use crate::request::Request;
 use crate::routes::{AdminRoute, Params, PublicRoute, TenantRoute};
 use crate::trace::Trace;
 
-pub async fn public(route: PublicRoute, request: &Request, operator: Result<&Settings, Error>) -> Result<Reply> {
+pub async fn public(
+    route: PublicRoute,
+    request: &Request,
+    operator: Result<&Settings, Error>,
+) -> Result<Reply> {
     match route {
         PublicRoute::Live => Ok(health::live()),
         PublicRoute::Health => health::ready(operator?).await,
@@ -25,7 +29,12 @@ pub async fn public(route: PublicRoute, request: &Request, operator: Result<&Set
     }
 }
 
-pub async fn as_admin(route: AdminRoute, request: &Request, params: &Params, operator: &Settings) -> Result<Reply> {
+pub async fn as_admin(
+    route: AdminRoute,
+    request: &Request,
+    params: &Params,
+    operator: &Settings,
+) -> Result<Reply> {
     let tenant = || params.name("tenant");
     match route {
         AdminRoute::ListTenants => tenants::list(request).await,
@@ -62,16 +71,24 @@ pub async fn as_tenant(
         TenantRoute::ListDocuments => browse::list(access.caller, namespace()?, request).await,
         TenantRoute::GetDocument => browse::get(access.caller, namespace()?, id()?, request).await,
         TenantRoute::DeleteDocument => browse::delete(access.caller, namespace()?, id()?).await,
-        TenantRoute::DeleteDocuments => browse::delete_many(access.caller, namespace()?, request).await,
-        TenantRoute::StoreDocuments => store::store(access.caller, namespace()?, request, trace).await,
+        TenantRoute::DeleteDocuments => {
+            browse::delete_many(access.caller, namespace()?, request).await
+        }
+        TenantRoute::StoreDocuments => {
+            store::store(access.caller, namespace()?, request, trace).await
+        }
         TenantRoute::Reindex => upkeep::reindex(access.caller, namespace()?, trace).await,
         TenantRoute::Compact => upkeep::compact(access.caller, namespace()?, request, trace).await,
         TenantRoute::Query => query::search(access, namespace()?, request, trace).await,
         TenantRoute::Generate => generate::answer(access, request, trace).await,
-        TenantRoute::Grounded(protocol) => generate::grounded::answer(access, protocol, request, trace).await,
+        TenantRoute::Grounded(protocol) => {
+            generate::grounded::answer(access, protocol, request, trace).await
+        }
         TenantRoute::Verify => generate::verify::verify(request, trace).await,
         TenantRoute::Guard => guard::guard(request, trace).await,
-        TenantRoute::Proxy(Protocol::Moderations) => guard::moderations(access, request, trace).await,
+        TenantRoute::Proxy(Protocol::Moderations) => {
+            guard::moderations(access, request, trace).await
+        }
         TenantRoute::BeginEval => evals::begin(access.caller, request).await,
         TenantRoute::AdvanceEval => evals::advance(id()?, trace).await,
         TenantRoute::GetEval => evals::show(access.caller, id()?).await,
@@ -82,7 +99,9 @@ pub async fn as_tenant(
         TenantRoute::ResumeRun => runs::resume(id()?, request, trace).await,
         TenantRoute::GetRun => runs::show(access.caller, id()?).await,
         TenantRoute::DeleteRun => runs::delete(access.caller, id()?).await,
-        TenantRoute::Registry(route) => registry::serve(route, Some(access.caller), request, params).await,
+        TenantRoute::Registry(route) => {
+            registry::serve(route, Some(access.caller), request, params).await
+        }
         TenantRoute::ListTraces => traces::list(&access, request).await,
         TenantRoute::GetTrace => traces::get(&access, &id()?).await,
         TenantRoute::ListModels => Ok(models::list(access.operator)),

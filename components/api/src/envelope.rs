@@ -15,7 +15,10 @@ pub fn reply(request: &Request, error: ApiError) -> Reply {
     } else {
         json!({"error": error.object()})
     };
-    let mut reply = Reply { status: error.status, ..Reply::ok(&body) };
+    let mut reply = Reply {
+        status: error.status,
+        ..Reply::ok(&body)
+    };
     reply.headers.extend(error.headers);
     reply
 }
@@ -25,7 +28,8 @@ pub fn event(protocol: Protocol, error: &ApiError, sent: u32) -> String {
     let nested = json!({"error": error.object()});
     let frame = match protocol {
         Protocol::Messages => Frame::typed(&anthropic(error)),
-        // The API's own event is flat, and OpenAI's SDKs raise only on a nested error. This is both.
+        // The API's own event is flat, and OpenAI's SDKs raise only on a nested error. This is
+        // both.
         Protocol::Responses => {
             let flat = json!({
                 "type": "error",

@@ -36,12 +36,23 @@ struct Recording {
 
 impl EventWriter {
     pub fn new(events: Events, writer: BodyWriter, record_up_to: Option<usize>) -> Self {
-        let recording = record_up_to.map(|limit| Recording { bytes: Vec::new(), limit });
-        Self { events, writer: Some(writer), recording, tick: WASI.sleep(PING_INTERVAL), is_between_events: true }
+        let recording = record_up_to.map(|limit| Recording {
+            bytes: Vec::new(),
+            limit,
+        });
+        Self {
+            events,
+            writer: Some(writer),
+            recording,
+            tick: WASI.sleep(PING_INTERVAL),
+            is_between_events: true,
+        }
     }
 
     pub fn recording(&self) -> &[u8] {
-        self.recording.as_ref().map_or(&[], |recording| &recording.bytes)
+        self.recording
+            .as_ref()
+            .map_or(&[], |recording| &recording.bytes)
     }
 
     /// Writes all but the last events, and returns those. It pings while there are none, since a
@@ -62,7 +73,11 @@ impl EventWriter {
 
     pub async fn send(&mut self, events: Vec<u8>) {
         self.is_between_events = events.ends_with(b"\n\n");
-        if let Some(recording) = self.recording.as_mut().filter(|recording| recording.bytes.len() <= recording.limit) {
+        if let Some(recording) = self
+            .recording
+            .as_mut()
+            .filter(|recording| recording.bytes.len() <= recording.limit)
+        {
             recording.bytes.extend(&events);
         }
         self.write(events).await;
@@ -87,11 +102,17 @@ impl EventWriter {
     }
 
     async fn try_write(&mut self, bytes: Vec<u8>) -> Written {
-        let Some(writer) = &mut self.writer else { return Written::ClientLeft };
+        let Some(writer) = &mut self.writer else {
+            return Written::ClientLeft;
+        };
         let mut write = pin!(writer.write_all(bytes));
         for _ in 0..PATIENCE {
             if let Either::Left((is_taken, _)) = select(write.as_mut(), self.tick.as_mut()).await {
-                return if is_taken { Written::Taken } else { Written::ClientLeft };
+                return if is_taken {
+                    Written::Taken
+                } else {
+                    Written::ClientLeft
+                };
             }
             self.tick = WASI.sleep(PING_INTERVAL);
         }

@@ -70,10 +70,17 @@ pub enum Gathered {
 
 impl Events {
     /// `write` runs to its end even if the client leaves, which only closes `stop`.
-    pub fn new(stop: Stop, write: impl AsyncFnOnce(&mut EventSink) -> LastEvents + 'static) -> Self {
+    pub fn new(
+        stop: Stop,
+        write: impl AsyncFnOnce(&mut EventSink) -> LastEvents + 'static,
+    ) -> Self {
         let outbox = Outbox::default();
         let mut sink = EventSink(Rc::clone(&outbox));
-        Self { work: async move { write(&mut sink).await }.boxed_local(), outbox, stop: Some(stop) }
+        Self {
+            work: async move { write(&mut sink).await }.boxed_local(),
+            outbox,
+            stop: Some(stop),
+        }
     }
 
     /// Nothing is lost if this is dropped. Do not ask again after the last.
@@ -85,7 +92,9 @@ impl Events {
             if let Poll::Ready(last) = self.work.poll_unpin(context) {
                 return Poll::Ready(Output::Last(last));
             }
-            self.outbox.take().map_or(Poll::Pending, |events| Poll::Ready(Output::More(events)))
+            self.outbox
+                .take()
+                .map_or(Poll::Pending, |events| Poll::Ready(Output::More(events)))
         })
     }
 
@@ -104,7 +113,10 @@ impl Events {
                 Either::Left((Output::Last(last), _)) => {
                     let has_succeeded = last.is_ok();
                     gathered.extend(last.unwrap_or_else(|failure| failure).into_bytes());
-                    return Gathered::Ended { events: gathered, has_succeeded };
+                    return Gathered::Ended {
+                        events: gathered,
+                        has_succeeded,
+                    };
                 }
                 Either::Right(_) => break,
             }

@@ -18,12 +18,19 @@ pub fn json<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
     let bytes = if bytes.is_empty() { b"{}" } else { bytes };
     // serde would also read an array as a struct's fields in order.
     if !bytes.trim_ascii_start().starts_with(b"{") {
-        return Err(ApiError::invalid("the body must be a JSON object, in UTF-8"));
+        return Err(ApiError::invalid(
+            "the body must be a JSON object, in UTF-8",
+        ));
     }
     let mut parser = serde_json::Deserializer::from_slice(bytes);
     let malformed = |error| ApiError::invalid(format!("the body is not valid JSON: {error}"));
-    let value = serde_path_to_error::deserialize(&mut parser)
-        .map_err(|error| if error.inner().is_data() { at_field(&error) } else { malformed(error.into_inner()) })?;
+    let value = serde_path_to_error::deserialize(&mut parser).map_err(|error| {
+        if error.inner().is_data() {
+            at_field(&error)
+        } else {
+            malformed(error.into_inner())
+        }
+    })?;
     parser.end().map_err(malformed)?;
     Ok(value)
 }
@@ -47,11 +54,19 @@ fn at_field(error: &serde_path_to_error::Error<impl std::fmt::Display>) -> ApiEr
     }
 }
 
-pub fn within<T: PartialOrd + std::fmt::Display>(what: &str, value: T, range: RangeInclusive<T>) -> Result<T> {
+pub fn within<T: PartialOrd + std::fmt::Display>(
+    what: &str,
+    value: T,
+    range: RangeInclusive<T>,
+) -> Result<T> {
     if range.contains(&value) {
         return Ok(value);
     }
-    Err(ApiError::invalid(format!("{what} must be from {} to {}, not {value}", range.start(), range.end())))
+    Err(ApiError::invalid(format!(
+        "{what} must be from {} to {}, not {value}",
+        range.start(),
+        range.end()
+    )))
 }
 
 /// A text that is not blank, and has at most `longest` bytes.
@@ -59,7 +74,11 @@ pub fn text(field: &str, text: String, longest: usize) -> Result<String> {
     if text.trim().is_empty() {
         return Err(ApiError::invalid(format!("`{field}` is empty")));
     }
-    within(&format!("the length of `{field}` in bytes"), text.len(), 1..=longest)?;
+    within(
+        &format!("the length of `{field}` in bytes"),
+        text.len(),
+        1..=longest,
+    )?;
     Ok(text)
 }
 
@@ -67,7 +86,10 @@ pub fn text(field: &str, text: String, longest: usize) -> Result<String> {
 pub fn labels(field: &str, labels: Option<Vec<String>>) -> Result<Vec<String>> {
     let labels = labels.unwrap_or_default();
     within(&format!("the number of `{field}`"), labels.len(), 0..=64)?;
-    labels.into_iter().map(|label| text(field, label, 256)).collect()
+    labels
+        .into_iter()
+        .map(|label| text(field, label, 256))
+        .collect()
 }
 
 /// Where a list of one may be written as its item.

@@ -28,7 +28,10 @@ impl Paging {
     }
 
     pub fn new(limit: Option<u32>, after: Option<String>) -> Result<Self> {
-        let (limit, after) = (input::within("`limit`", limit.unwrap_or(100), 1..=1000)?, after.unwrap_or_default());
+        let (limit, after) = (
+            input::within("`limit`", limit.unwrap_or(100), 1..=1000)?,
+            after.unwrap_or_default(),
+        );
         Ok(Self { limit, after })
     }
 
@@ -42,7 +45,9 @@ impl Paging {
         if self.after.is_empty() {
             Ok(0)
         } else {
-            self.after.parse().map_err(|_| ApiError::invalid("`after` is not a cursor of this list"))
+            self.after
+                .parse()
+                .map_err(|_| ApiError::invalid("`after` is not a cursor of this list"))
         }
     }
 
@@ -50,7 +55,11 @@ impl Paging {
     pub fn reply(&self, mut items: Vec<Value>) -> Reply {
         let more = items.len() > self.limit as usize;
         items.truncate(self.limit as usize);
-        let next_cursor = items.last().filter(|_| more).and_then(|last| last.get("id")).cloned();
+        let next_cursor = items
+            .last()
+            .filter(|_| more)
+            .and_then(|last| last.get("id"))
+            .cloned();
         Reply::ok(&json!({"data": items, "next_cursor": next_cursor}))
     }
 }

@@ -39,12 +39,18 @@ async fn respond(request: &mut Request, context: &mut Context) -> Result<Reply> 
     if !found.as_ref().is_ok_and(|found| found.route.is_probe()) {
         context.operator = operator.as_ref().ok().copied();
     }
-    let Found { route, template, params } = found?;
+    let Found {
+        route,
+        template,
+        params,
+    } = found?;
     context.route = template;
 
     match route {
         Route::Tenant(_) if preflight.is_some() => cors::preflight(request).await,
-        _ if preflight.is_some() => Err(ApiError::forbidden("this route takes no requests from other origins")),
+        _ if preflight.is_some() => Err(ApiError::forbidden(
+            "this route takes no requests from other origins",
+        )),
         Route::Public(route) => dispatch::public(route, request, operator).await,
         Route::Admin(route) => {
             let operator = operator?;
@@ -70,13 +76,20 @@ async fn serve_tenant(
     // 2. Identify: one trip to the store finds the key and its tenant, and passes their limits.
     let operator = operator?;
     let identified = auth::identify(request, route.requirement()).await;
-    context.headers.extend(cors::headers(request, identified.tenant.as_ref()).await);
+    context
+        .headers
+        .extend(cors::headers(request, identified.tenant.as_ref()).await);
     context.tenant = identified.tenant.map(|tenant| tenant.id);
 
     // 3. Admit. From here on the context holds the lease, and gives it back whatever happens.
     let mut admission = identified.admission?;
     context.lease = admission.lease.take();
-    context.headers.extend(admission.bucket.iter().flat_map(|bucket| rate_limits::headers(bucket, request)));
+    context.headers.extend(
+        admission
+            .bucket
+            .iter()
+            .flat_map(|bucket| rate_limits::headers(bucket, request)),
+    );
     let mut access = Access::new(admission, identified.token, operator, request)?;
     // The admin token passes, so that documents whose key is lost can be deleted.
     if access.key.is_some() {
@@ -84,19 +97,26 @@ async fn serve_tenant(
     }
 
     // 4. Read. No byte of the body was taken before the key was accepted.
-    context.holding(request.read_body(route.body_limit())).await?;
+    context
+        .holding(request.read_body(route.body_limit()))
+        .await?;
     bulk::check(&request.body, route.strings())?;
     presets::apply(route, &access, request)?;
 
     // 5. Handle. A plain call to a model goes straight to the gateway, which is the first to parse
     //    it. All else is looked at here first.
-    if let Some(reply) = context.holding(proxy::forward(route, context.route, &mut access, request)).await? {
+    if let Some(reply) = context
+        .holding(proxy::forward(route, context.route, &mut access, request))
+        .await?
+    {
         return Ok(reply);
     }
     match prepare(route, request, context, &mut access).await? {
         ControlFlow::Break(replayed) => Ok(replayed),
         ControlFlow::Continue((route, trace)) => {
-            context.holding(dispatch::as_tenant(route, request, params, access, trace)).await
+            context
+                .holding(dispatch::as_tenant(route, request, params, access, trace))
+                .await
         }
     }
 }
@@ -108,14 +128,20 @@ async fn prepare(
     context: &mut Context,
     access: &mut Access,
 ) -> Result<ControlFlow<Reply, (TenantRoute, Trace)>> {
-    let skimmed =
-        if route.has_own_fields() { own_fields::skim(&request.body).map_err(Error::from)? } else { ().into() };
+    let skimmed = if route.has_own_fields() {
+        own_fields::skim(&request.body).map_err(Error::from)?
+    } else {
+        ().into()
+    };
     let fields = OwnFields(&skimmed);
     access.caller.name_user("user", fields.user())?;
     let route = route.grounded_if_asked(fields, request);
 
     let mut replayed = None;
-    match context.holding(idempotency::begin(&access.caller, request)).await? {
+    match context
+        .holding(idempotency::begin(&access.caller, request))
+        .await?
+    {
         Idempotent::NotAsked => {}
         Idempotent::First(lock) => context.lock = Some(lock),
         Idempotent::Repeat(reply) => replayed = Some(reply),

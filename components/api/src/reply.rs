@@ -22,7 +22,11 @@ pub enum Body {
 
 impl Reply {
     pub fn whole(status: u16, headers: Headers, bytes: Vec<u8>) -> Self {
-        Self { status, headers, body: Body::Whole(bytes) }
+        Self {
+            status,
+            headers,
+            body: Body::Whole(bytes),
+        }
     }
 
     pub fn empty() -> Self {
@@ -42,14 +46,21 @@ impl Reply {
     }
 
     /// Server-sent events of Whorl's own.
-    pub fn events(stop: Stop, write: impl AsyncFnOnce(&mut EventSink) -> LastEvents + 'static) -> Self {
+    pub fn events(
+        stop: Stop,
+        write: impl AsyncFnOnce(&mut EventSink) -> LastEvents + 'static,
+    ) -> Self {
         Self::streamed(Body::Events(Events::new(stop, write)))
     }
 
     pub fn streamed(body: Body) -> Self {
-        Self { status: 200, headers: Vec::new(), body }
-            .header("content-type", "text/event-stream")
-            .header("x-accel-buffering", "no")
+        Self {
+            status: 200,
+            headers: Vec::new(),
+            body,
+        }
+        .header("content-type", "text/event-stream")
+        .header("x-accel-buffering", "no")
     }
 
     #[must_use]

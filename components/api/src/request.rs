@@ -13,7 +13,8 @@ use crate::error::{ApiError, Result};
 use crate::input;
 use crate::upload::Upload;
 
-/// Its parser holds a hundred bytes for each byte of the densest text, before any value can be counted.
+/// Its parser holds a hundred bytes for each byte of the densest text, before any value can be
+/// counted.
 const YAML_LIMIT: usize = 2 << 20;
 
 pub struct Request {
@@ -34,7 +35,10 @@ impl Request {
         let clock = Stopwatch::start(WASI);
         let target = request.get_path_with_query().unwrap_or_default();
         let (path, query) = target.split_once('?').unwrap_or((&target, ""));
-        let (method, headers) = (method_name(request.get_method()), request.get_headers().copy_all());
+        let (method, headers) = (
+            method_name(request.get_method()),
+            request.get_headers().copy_all(),
+        );
         Self {
             method,
             path: path.to_owned(),
@@ -49,23 +53,34 @@ impl Request {
 
     /// A header that is not UTF-8 reads as empty, which no check accepts.
     pub fn header(&self, name: &str) -> Option<&str> {
-        let (_, value) = self.headers.iter().find(|(found, _)| found.eq_ignore_ascii_case(name))?;
+        let (_, value) = self
+            .headers
+            .iter()
+            .find(|(found, _)| found.eq_ignore_ascii_case(name))?;
         Some(str::from_utf8(value).unwrap_or_default().trim())
     }
 
     /// All values of a header that may be repeated, as one.
     pub fn header_list(&self, name: &str) -> Option<String> {
-        let values = self.headers.iter().filter(|(found, _)| found.eq_ignore_ascii_case(name));
-        values.filter_map(|(_, value)| String::from_utf8(value.clone()).ok()).reduce(|list, value| list + "," + &value)
+        let values = self
+            .headers
+            .iter()
+            .filter(|(found, _)| found.eq_ignore_ascii_case(name));
+        values
+            .filter_map(|(_, value)| String::from_utf8(value.clone()).ok())
+            .reduce(|list, value| list + "," + &value)
     }
 
     /// In lower case.
     pub fn header_names(&self) -> impl Iterator<Item = String> {
-        self.headers.iter().map(|(name, _)| name.to_ascii_lowercase())
+        self.headers
+            .iter()
+            .map(|(name, _)| name.to_ascii_lowercase())
     }
 
     pub fn is_yaml(&self) -> bool {
-        self.header("content-type").is_some_and(|kind| kind.contains("yaml"))
+        self.header("content-type")
+            .is_some_and(|kind| kind.contains("yaml"))
     }
 
     pub fn query_string(&self) -> &str {
@@ -84,37 +99,61 @@ impl Request {
     pub fn document(&self) -> Result<Map<String, Value>> {
         if self.is_yaml() {
             if self.body.len() > YAML_LIMIT {
-                return Err(ApiError::new(413, "BODY_TOO_LARGE", "a body in YAML may have 2 MiB: send it as JSON"));
+                return Err(ApiError::new(
+                    413,
+                    "BODY_TOO_LARGE",
+                    "a body in YAML may have 2 MiB: send it as JSON",
+                ));
             }
-            return input::value(whorl_definitions::yaml::to_json(input::without_bom(&self.body))?);
+            return input::value(whorl_definitions::yaml::to_json(input::without_bom(
+                &self.body,
+            ))?);
         }
         self.json()
     }
 
     /// The key, token or admin token.
     pub fn secret(&self) -> Option<&str> {
-        let bearer = self.header("authorization").and_then(|value| value.split_once(' '));
-        let bearer = bearer.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map(|(_, key)| key.trim());
-        bearer.or_else(|| self.header("x-api-key")).filter(|key| !key.is_empty())
+        let bearer = self
+            .header("authorization")
+            .and_then(|value| value.split_once(' '));
+        let bearer = bearer
+            .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
+            .map(|(_, key)| key.trim());
+        bearer
+            .or_else(|| self.header("x-api-key"))
+            .filter(|key| !key.is_empty())
     }
 
-    /// The host puts its own header after any that the client has sent. The proxy of `whorl up` puts one before Spin's.
+    /// The host puts its own header after any that the client has sent. The proxy of `whorl up`
+    /// puts one before Spin's.
     pub fn address(&self) -> Option<IpAddr> {
         let proxies = usize::from(std::env::var_os("WHORL_BEHIND_PROXY").is_some());
-        let peer: SocketAddr = self.header_list("spin-client-addr")?.rsplit(',').nth(proxies)?.parse().ok()?;
+        let peer: SocketAddr = self
+            .header_list("spin-client-addr")?
+            .rsplit(',')
+            .nth(proxies)?
+            .parse()
+            .ok()?;
         Some(peer.ip())
     }
 
     pub fn traceparent(&self) -> Option<String> {
-        self.header("traceparent").filter(|value| is_traceparent(value)).map(str::to_owned)
+        self.header("traceparent")
+            .filter(|value| is_traceparent(value))
+            .map(str::to_owned)
     }
 
     pub fn speaks_anthropic(&self) -> bool {
-        let lists_models = self.path.starts_with("/v1/models") && self.header("anthropic-version").is_some();
+        let lists_models =
+            self.path.starts_with("/v1/models") && self.header("anthropic-version").is_some();
         self.path.starts_with("/v1/messages") || lists_models
     }
 
-    pub fn edit_body(&mut self, edit: impl FnOnce(&mut Map<String, Value>) -> Result<()>) -> Result<()> {
+    pub fn edit_body(
+        &mut self,
+        edit: impl FnOnce(&mut Map<String, Value>) -> Result<()>,
+    ) -> Result<()> {
         let mut fields = self.json()?;
         edit(&mut fields)?;
         self.body = Value::Object(fields).to_string().into_bytes();
@@ -122,7 +161,9 @@ impl Request {
     }
 
     pub async fn read_body(&mut self, limit: usize) -> Result<()> {
-        let declared = self.header("content-length").and_then(|length| length.parse::<u64>().ok());
+        let declared = self
+            .header("content-length")
+            .and_then(|length| length.parse::<u64>().ok());
         self.body = self.upload.read(declared, limit).await?;
         Ok(())
     }
@@ -130,11 +171,17 @@ impl Request {
 
 /// Version 00 of W3C trace context, the only one so far.
 fn is_traceparent(value: &str) -> bool {
-    let is_hex =
-        |part: &str, length| part.len() == length && part.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'));
+    let is_hex = |part: &str, length| {
+        part.len() == length
+            && part
+                .bytes()
+                .all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
+    };
     let is_id = |part: &str, length| is_hex(part, length) && part.bytes().any(|byte| byte != b'0');
     let parts: Vec<_> = value.split('-').collect();
-    let ["00", trace, parent, flags] = parts.as_slice() else { return false };
+    let ["00", trace, parent, flags] = parts.as_slice() else {
+        return false;
+    };
     is_id(trace, 32) && is_id(parent, 16) && is_hex(flags, 2)
 }
 

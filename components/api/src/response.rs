@@ -13,14 +13,19 @@ pub fn send(
     head_only: bool,
     write: impl AsyncFnOnce(BodyWriter) + 'static,
 ) -> Result<Response, ErrorCode> {
-    let headers: Vec<_> = headers.into_iter().map(|(name, value)| (name, value.into_bytes())).collect();
+    let headers: Vec<_> = headers
+        .into_iter()
+        .map(|(name, value)| (name, value.into_bytes()))
+        .collect();
     let (bytes, contents) = wit_stream::new();
     let (ending, trailers) = wit_future::new(|| Ok(None));
     // Before anything can fail, since `write` also gives back what the request holds.
     wit_bindgen::spawn(async { write(BodyWriter { bytes, ending }).await });
     let headers = Fields::from_list(&headers).map_err(|_| ErrorCode::InternalError(None))?;
     let (response, _sent) = Response::new(headers, (!head_only).then_some(contents), trailers);
-    response.set_status_code(status).map_err(|()| ErrorCode::InternalError(None))?;
+    response
+        .set_status_code(status)
+        .map_err(|()| ErrorCode::InternalError(None))?;
     Ok(response)
 }
 
@@ -39,6 +44,8 @@ impl BodyWriter {
     /// Breaks the connection, so that the client cannot take what it has for the whole.
     pub fn abort(self) {
         let Self { ending, .. } = self;
-        wit_bindgen::spawn(async { _ = ending.write(Err(ErrorCode::ConnectionWriteTimeout)).await });
+        wit_bindgen::spawn(async {
+            _ = ending.write(Err(ErrorCode::ConnectionWriteTimeout)).await
+        });
     }
 }

@@ -25,9 +25,13 @@ pub enum Route {
 }
 
 impl Route {
-    /// Whether it is asked so often, and to so little effect, that it is neither counted nor logged.
+    /// Whether it is asked so often, and to so little effect, that it is neither counted nor
+    /// logged.
     pub fn is_probe(self) -> bool {
-        matches!(self, Self::Public(PublicRoute::Live | PublicRoute::Health | PublicRoute::Console))
+        matches!(
+            self,
+            Self::Public(PublicRoute::Live | PublicRoute::Health | PublicRoute::Console)
+        )
     }
 }
 
@@ -142,12 +146,21 @@ impl TenantRoute {
     pub fn has_own_fields(self) -> bool {
         matches!(
             self,
-            Self::Generate | Self::Guard | Self::Proxy(_) | Self::RunAgent | Self::RunWorkflow | Self::ResumeRun
+            Self::Generate
+                | Self::Guard
+                | Self::Proxy(_)
+                | Self::RunAgent
+                | Self::RunWorkflow
+                | Self::ResumeRun
         )
     }
 
     pub fn strings(self) -> Strings {
-        if matches!(self, Self::StoreDocuments | Self::Guard) { Strings::AreText } else { Strings::MayHoldJson }
+        if matches!(self, Self::StoreDocuments | Self::Guard) {
+            Strings::AreText
+        } else {
+            Strings::MayHoldJson
+        }
     }
 
     pub fn body_limit(self) -> usize {
@@ -184,10 +197,22 @@ const ROUTES: &[(&str, Methods)] = {
                 ("DELETE", Admin(DeleteTenant)),
             ],
         ),
-        ("/v1/admin/tenants/{tenant}/keys", &[("GET", Admin(ListKeys)), ("POST", Admin(CreateKey))]),
-        ("/v1/admin/tenants/{tenant}/keys/{id}", &[("DELETE", Admin(DeleteKey))]),
-        ("/v1/admin/tenants/{tenant}/reservations", &[("GET", Admin(ListReservations))]),
-        ("/v1/admin/tenants/{tenant}/reservations/{id}", &[("DELETE", Admin(ReleaseReservation))]),
+        (
+            "/v1/admin/tenants/{tenant}/keys",
+            &[("GET", Admin(ListKeys)), ("POST", Admin(CreateKey))],
+        ),
+        (
+            "/v1/admin/tenants/{tenant}/keys/{id}",
+            &[("DELETE", Admin(DeleteKey))],
+        ),
+        (
+            "/v1/admin/tenants/{tenant}/reservations",
+            &[("GET", Admin(ListReservations))],
+        ),
+        (
+            "/v1/admin/tenants/{tenant}/reservations/{id}",
+            &[("DELETE", Admin(ReleaseReservation))],
+        ),
         ("/v1/admin/usage", &[("GET", Admin(UsageReport))]),
         ("/v1/admin/usage/events", &[("GET", Admin(UsageEvents))]),
         ("/v1/admin/maintenance", &[("POST", Admin(Maintenance))]),
@@ -196,37 +221,88 @@ const ROUTES: &[(&str, Methods)] = {
         ("/v1/users/{id}", &[("DELETE", Tenant(EraseUser))]),
         ("/v1/usage", &[("GET", Tenant(Usage))]),
         ("/v1/memory", &[("GET", Tenant(ListNamespaces))]),
-        ("/v1/memory/{namespace}", &[("DELETE", Tenant(DeleteNamespace))]),
-        ("/v1/memory/{namespace}/delete", &[("POST", Tenant(DeleteDocuments))]),
-        ("/v1/memory/{namespace}/reindex", &[("POST", Tenant(Reindex))]),
-        ("/v1/memory/{namespace}/compact", &[("POST", Tenant(Compact))]),
-        ("/v1/memory/{namespace}/documents", &[("GET", Tenant(ListDocuments)), ("POST", Tenant(StoreDocuments))]),
-        ("/v1/memory/{namespace}/documents/{id}", &[("GET", Tenant(GetDocument)), ("DELETE", Tenant(DeleteDocument))]),
+        (
+            "/v1/memory/{namespace}",
+            &[("DELETE", Tenant(DeleteNamespace))],
+        ),
+        (
+            "/v1/memory/{namespace}/delete",
+            &[("POST", Tenant(DeleteDocuments))],
+        ),
+        (
+            "/v1/memory/{namespace}/reindex",
+            &[("POST", Tenant(Reindex))],
+        ),
+        (
+            "/v1/memory/{namespace}/compact",
+            &[("POST", Tenant(Compact))],
+        ),
+        (
+            "/v1/memory/{namespace}/documents",
+            &[
+                ("GET", Tenant(ListDocuments)),
+                ("POST", Tenant(StoreDocuments)),
+            ],
+        ),
+        (
+            "/v1/memory/{namespace}/documents/{id}",
+            &[
+                ("GET", Tenant(GetDocument)),
+                ("DELETE", Tenant(DeleteDocument)),
+            ],
+        ),
         ("/v1/memory/{namespace}/query", &[("POST", Tenant(Query))]),
         ("/v1/generate", &[("POST", Tenant(Generate))]),
         ("/v1/verify", &[("POST", Tenant(Verify))]),
         ("/v1/guard", &[("POST", Tenant(Guard))]),
-        ("/v1/moderations", &[("POST", Tenant(Proxy(Protocol::Moderations)))]),
-        ("/v1/prompts", &[("GET", Tenant(Registry(List(Kind::Prompt))))]),
+        (
+            "/v1/moderations",
+            &[("POST", Tenant(Proxy(Protocol::Moderations)))],
+        ),
+        (
+            "/v1/prompts",
+            &[("GET", Tenant(Registry(List(Kind::Prompt))))],
+        ),
         (
             "/v1/prompts/{name}",
-            &[("GET", Tenant(Registry(Get(Kind::Prompt)))), ("DELETE", Tenant(Registry(Delete(Kind::Prompt))))],
+            &[
+                ("GET", Tenant(Registry(Get(Kind::Prompt)))),
+                ("DELETE", Tenant(Registry(Delete(Kind::Prompt)))),
+            ],
         ),
         (
             "/v1/prompts/{name}/versions",
-            &[("GET", Tenant(Registry(ListVersions))), ("POST", Tenant(Registry(Save(Kind::Prompt))))],
+            &[
+                ("GET", Tenant(Registry(ListVersions))),
+                ("POST", Tenant(Registry(Save(Kind::Prompt)))),
+            ],
         ),
         (
             "/v1/prompts/{name}/versions/{version}",
-            &[("GET", Tenant(Registry(GetVersion))), ("PUT", Tenant(Registry(PutVersion)))],
+            &[
+                ("GET", Tenant(Registry(GetVersion))),
+                ("PUT", Tenant(Registry(PutVersion))),
+            ],
         ),
         (
             "/v1/prompts/{name}/labels/{label}",
-            &[("PUT", Tenant(Registry(SetLabel))), ("DELETE", Tenant(Registry(DeleteLabel)))],
+            &[
+                ("PUT", Tenant(Registry(SetLabel))),
+                ("DELETE", Tenant(Registry(DeleteLabel))),
+            ],
         ),
-        ("/v1/prompts/{name}/labels/{label}/rollback", &[("POST", Tenant(Registry(RollBack)))]),
-        ("/v1/prompts/{name}/render", &[("POST", Tenant(Registry(Render)))]),
-        ("/v1/agents", &[("GET", Tenant(Registry(List(Kind::Agent))))]),
+        (
+            "/v1/prompts/{name}/labels/{label}/rollback",
+            &[("POST", Tenant(Registry(RollBack)))],
+        ),
+        (
+            "/v1/prompts/{name}/render",
+            &[("POST", Tenant(Registry(Render)))],
+        ),
+        (
+            "/v1/agents",
+            &[("GET", Tenant(Registry(List(Kind::Agent))))],
+        ),
         ("/v1/agents/run", &[("POST", Tenant(RunAgent))]),
         (
             "/v1/agents/{name}",
@@ -236,7 +312,10 @@ const ROUTES: &[(&str, Methods)] = {
                 ("DELETE", Tenant(Registry(Delete(Kind::Agent)))),
             ],
         ),
-        ("/v1/workflows", &[("GET", Tenant(Registry(List(Kind::Workflow))))]),
+        (
+            "/v1/workflows",
+            &[("GET", Tenant(Registry(List(Kind::Workflow))))],
+        ),
         ("/v1/workflows/run", &[("POST", Tenant(RunWorkflow))]),
         (
             "/v1/workflows/{name}",
@@ -246,20 +325,44 @@ const ROUTES: &[(&str, Methods)] = {
                 ("DELETE", Tenant(Registry(Delete(Kind::Workflow)))),
             ],
         ),
-        ("/v1/runs/{id}", &[("GET", Tenant(GetRun)), ("DELETE", Tenant(DeleteRun))]),
+        (
+            "/v1/runs/{id}",
+            &[("GET", Tenant(GetRun)), ("DELETE", Tenant(DeleteRun))],
+        ),
         ("/v1/runs/{id}/resume", &[("POST", Tenant(ResumeRun))]),
-        ("/v1/evals", &[("GET", Tenant(ListEvals)), ("POST", Tenant(BeginEval))]),
-        ("/v1/evals/{id}", &[("GET", Tenant(GetEval)), ("DELETE", Tenant(DeleteEval))]),
+        (
+            "/v1/evals",
+            &[("GET", Tenant(ListEvals)), ("POST", Tenant(BeginEval))],
+        ),
+        (
+            "/v1/evals/{id}",
+            &[("GET", Tenant(GetEval)), ("DELETE", Tenant(DeleteEval))],
+        ),
         ("/v1/evals/{id}/advance", &[("POST", Tenant(AdvanceEval))]),
         ("/v1/traces", &[("GET", Tenant(ListTraces))]),
         ("/v1/traces/{id}", &[("GET", Tenant(GetTrace))]),
         ("/v1/models", &[("GET", Tenant(ListModels))]),
         ("/v1/models/{id}", &[("GET", Tenant(GetModel))]),
-        ("/v1/chat/completions", &[("POST", Tenant(Proxy(Protocol::Chat)))]),
-        ("/v1/responses", &[("POST", Tenant(Proxy(Protocol::Responses)))]),
-        ("/v1/embeddings", &[("POST", Tenant(Proxy(Protocol::Embeddings)))]),
-        ("/v1/messages", &[("POST", Tenant(Proxy(Protocol::Messages)))]),
-        ("/v1/messages/count_tokens", &[("POST", Tenant(Proxy(Protocol::CountTokens)))]),
+        (
+            "/v1/chat/completions",
+            &[("POST", Tenant(Proxy(Protocol::Chat)))],
+        ),
+        (
+            "/v1/responses",
+            &[("POST", Tenant(Proxy(Protocol::Responses)))],
+        ),
+        (
+            "/v1/embeddings",
+            &[("POST", Tenant(Proxy(Protocol::Embeddings)))],
+        ),
+        (
+            "/v1/messages",
+            &[("POST", Tenant(Proxy(Protocol::Messages)))],
+        ),
+        (
+            "/v1/messages/count_tokens",
+            &[("POST", Tenant(Proxy(Protocol::CountTokens)))],
+        ),
     ]
 };
 
@@ -279,15 +382,36 @@ pub fn find(method: &str, path: &str) -> Result<Found> {
         }
         router
     });
-    let matched = ROUTER.at(path).map_err(|_| ApiError::not_found("there is no such route"))?;
+    let matched = ROUTER
+        .at(path)
+        .map_err(|_| ApiError::not_found("there is no such route"))?;
     let &(template, methods) = matched.value;
     let method = if method == "HEAD" { "GET" } else { method };
-    let &(_, route) = methods.iter().find(|(allowed, _)| *allowed == method).ok_or_else(|| {
-        let allowed = methods.iter().map(|(allowed, _)| *allowed).collect::<Vec<_>>().join(", ");
-        ApiError::new(405, "METHOD_NOT_ALLOWED", format!("{template} takes {allowed}")).header("allow", allowed)
-    })?;
-    let params = matched.params.iter().map(|(name, value)| (name.to_owned(), value.to_owned()));
-    Ok(Found { route, template, params: Params(params.collect()) })
+    let &(_, route) = methods
+        .iter()
+        .find(|(allowed, _)| *allowed == method)
+        .ok_or_else(|| {
+            let allowed = methods
+                .iter()
+                .map(|(allowed, _)| *allowed)
+                .collect::<Vec<_>>()
+                .join(", ");
+            ApiError::new(
+                405,
+                "METHOD_NOT_ALLOWED",
+                format!("{template} takes {allowed}"),
+            )
+            .header("allow", allowed)
+        })?;
+    let params = matched
+        .params
+        .iter()
+        .map(|(name, value)| (name.to_owned(), value.to_owned()));
+    Ok(Found {
+        route,
+        template,
+        params: Params(params.collect()),
+    })
 }
 
 /// The values of a path's placeholders.
@@ -295,15 +419,24 @@ pub struct Params(Vec<(String, String)>);
 
 impl Params {
     pub fn text(&self, name: &str) -> Result<String> {
-        let encoded = self.0.iter().find(|(found, _)| found == name).map_or("", |(_, value)| value);
+        let encoded = self
+            .0
+            .iter()
+            .find(|(found, _)| found == name)
+            .map_or("", |(_, value)| value);
         let decoded = percent_decode_str(encoded).decode_utf8();
-        decoded
-            .map(Into::into)
-            .map_err(|_| ApiError::invalid(format!("the {name} in the path is not percent-encoded UTF-8")))
+        decoded.map(Into::into).map_err(|_| {
+            ApiError::invalid(format!(
+                "the {name} in the path is not percent-encoded UTF-8"
+            ))
+        })
     }
 
     pub fn name(&self, name: &str) -> Result<String> {
-        Ok(Name::parse(&format!("the {name} in the path"), &self.text(name)?)?)
+        Ok(Name::parse(
+            &format!("the {name} in the path"),
+            &self.text(name)?,
+        )?)
     }
 }
 
@@ -317,13 +450,27 @@ mod tests {
 
     #[test]
     fn the_api_description_holds_exactly_the_routes_with_their_access() {
-        let description: Value = serde_norway::from_str(include_str!("../../../docs/openapi.yaml")).unwrap();
+        let description: Value =
+            serde_norway::from_str(include_str!("../../../docs/openapi.yaml")).unwrap();
         let mut described = BTreeSet::new();
         for (path, item) in description["paths"].as_object().unwrap() {
-            for (method, operation) in item.as_object().unwrap().iter().filter(|(key, _)| *key != "parameters") {
-                let schemes = operation.get("security").unwrap_or(&description["security"]);
-                let scheme = schemes[0].as_object().and_then(|scheme| scheme.keys().next());
-                described.insert((path.as_str(), method.to_uppercase(), scheme.map(String::as_str)));
+            for (method, operation) in item
+                .as_object()
+                .unwrap()
+                .iter()
+                .filter(|(key, _)| *key != "parameters")
+            {
+                let schemes = operation
+                    .get("security")
+                    .unwrap_or(&description["security"]);
+                let scheme = schemes[0]
+                    .as_object()
+                    .and_then(|scheme| scheme.keys().next());
+                described.insert((
+                    path.as_str(),
+                    method.to_uppercase(),
+                    scheme.map(String::as_str),
+                ));
             }
         }
         let mut served = BTreeSet::new();

@@ -5,7 +5,8 @@ use std::rc::Rc;
 
 use whorl_types::common::{Caller, Source};
 
-/// A handler adds to them, and whatever keeps the reply reads them: its trace, and its idempotent replay.
+/// A handler adds to them, and whatever keeps the reply reads them: its trace, and its idempotent
+/// replay.
 #[derive(Clone, Default)]
 pub struct Sources(Rc<RefCell<Vec<Source>>>);
 
@@ -20,6 +21,9 @@ impl Sources {
 
     /// The caller, as one who has read them.
     pub fn read_by(&self, caller: &Caller) -> Caller {
-        Caller { sources: self.list(), ..caller.clone() }
+        Caller {
+            sources: self.list(),
+            ..caller.clone()
+        }
     }
 }

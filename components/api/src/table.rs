@@ -8,7 +8,11 @@ pub fn csv(columns: &[&str], rows: &[Value]) -> Vec<u8> {
     let mut writer = csv::Writer::from_writer(Vec::from("\u{feff}"));
     _ = writer.write_record(columns);
     for row in rows {
-        _ = writer.write_record(columns.iter().map(|column| row.get(column).map(cell).unwrap_or_default()));
+        _ = writer.write_record(
+            columns
+                .iter()
+                .map(|column| row.get(column).map(cell).unwrap_or_default()),
+        );
     }
     writer.into_inner().unwrap_or_default()
 }
@@ -17,7 +21,10 @@ pub fn csv(columns: &[&str], rows: &[Value]) -> Vec<u8> {
 /// separate columns, the text after one can start a cell too.
 fn cell(value: &Value) -> String {
     let defuse = |part: &str| {
-        if part.trim_start_matches([' ', '"']).starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']) {
+        if part
+            .trim_start_matches([' ', '"'])
+            .starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠'])
+        {
             format!("'{part}")
         } else {
             part.to_owned()
@@ -25,7 +32,10 @@ fn cell(value: &Value) -> String {
     };
     match value {
         Value::Null => String::new(),
-        Value::String(text) => text.split_inclusive([';', '\t', '\r', '\n']).map(defuse).collect(),
+        Value::String(text) => text
+            .split_inclusive([';', '\t', '\r', '\n'])
+            .map(defuse)
+            .collect(),
         other => other.to_string(),
     }
 }
@@ -38,7 +48,13 @@ mod tests {
 
     #[test]
     fn text_stays_text() {
-        let rows = [json!({"user": "=1+1", "n": 2}), json!({"user": "a,b;@c", "n": null})];
-        assert_eq!(String::from_utf8(csv(&["user", "n"], &rows)).unwrap(), "\u{feff}user,n\n'=1+1,2\n\"a,b;'@c\",\n");
+        let rows = [
+            json!({"user": "=1+1", "n": 2}),
+            json!({"user": "a,b;@c", "n": null}),
+        ];
+        assert_eq!(
+            String::from_utf8(csv(&["user", "n"], &rows)).unwrap(),
+            "\u{feff}user,n\n'=1+1,2\n\"a,b;'@c\",\n"
+        );
     }
 }

@@ -33,7 +33,10 @@ impl Trace {
         Self {
             caller: access.caller.clone(),
             context: access.trace_context(route),
-            texts: access.traces.keeps_text.then(|| (start_of_request(), Vec::new())),
+            texts: access
+                .traces
+                .keeps_text
+                .then(|| (start_of_request(), Vec::new())),
             sources,
         }
     }
@@ -48,12 +51,20 @@ impl Trace {
         self.texts = None;
     }
 
-    /// The fields that tell what some work has cost. It leaves a trace if a model or a guardrail had a part in it.
+    /// The fields that tell what some work has cost. It leaves a trace if a model or a guardrail
+    /// had a part in it.
     pub async fn close(&self, report: Report) -> Value {
-        let cost = CostSummary { usage: report.usage, warnings: report.warnings };
+        let cost = CostSummary {
+            usage: report.usage,
+            warnings: report.warnings,
+        };
         let told = view::cost(&cost);
         self.rest_on(report.sources);
-        if report.spans.iter().any(|span| span.name == "provider" || span.name == "guardrail") {
+        if report
+            .spans
+            .iter()
+            .any(|span| span.name == "provider" || span.name == "guardrail")
+        {
             self.store(Work::Other(cost), report.spans, None).await;
         }
         told

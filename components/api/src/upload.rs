@@ -19,7 +19,7 @@ const LONGEST_UPLOAD: Duration = Duration::from_secs(600);
 const DRAIN_LIMIT: usize = 64 << 20;
 
 pub struct Upload {
-    /// Absent once it has been given up.
+    /// Absent once it has all been read, or has been given up.
     bytes: Option<Source<u8>>,
     /// Fails if the connection broke before the body's end.
     ending: Option<FutureReader<Result<Option<Fields>, ErrorCode>>>,
@@ -32,7 +32,12 @@ impl Upload {
     pub fn of(request: wasi::Request, clock: Stopwatch) -> Self {
         let (reading, read) = wit_future::new(|| Ok(()));
         let (bytes, ending) = wasi::Request::consume_body(request, read);
-        Self { bytes: Some(bytes.into()), ending: Some(ending), clock, _reading: reading }
+        Self {
+            bytes: Some(bytes.into()),
+            ending: Some(ending),
+            clock,
+            _reading: reading,
+        }
     }
 
     /// `declared` is its `Content-Length`.
@@ -46,16 +51,24 @@ impl Upload {
             if body.len() > limit {
                 return Err(ApiError::too_large(limit));
             }
+            // Waiting for the end of the stream would be one more trip through the host.
+            if declared == Some(body.len() as u64) {
+                self.bytes = None;
+            }
         }
         let is_whole = match (declared, self.ending.take()) {
             (Some(length), _) => body.len() as u64 == length,
-            (None, Some(ending)) => {
-                WASI.within(LONGEST_SILENCE, ending.into_future()).await.is_some_and(|it| it.is_ok())
-            }
+            (None, Some(ending)) => WASI
+                .within(LONGEST_SILENCE, ending.into_future())
+                .await
+                .is_some_and(|it| it.is_ok()),
             (None, None) => false,
         };
         if !is_whole {
-            return Err(ApiError::invalid(format!("the body was cut off after {} bytes", body.len())));
+            return Err(ApiError::invalid(format!(
+                "the body was cut off after {} bytes",
+                body.len()
+            )));
         }
         Ok(body)
     }
@@ -72,11 +85,19 @@ impl Upload {
     }
 
     async fn next(&mut self) -> Result<Option<Vec<u8>>> {
-        let Some(bytes) = &mut self.bytes else { return Ok(None) };
+        let Some(bytes) = &mut self.bytes else {
+            return Ok(None);
+        };
         let problem = match WASI.within(LONGEST_SILENCE, bytes.next()).await {
-            None => format!("no more of the body came for {} s", LONGEST_SILENCE.as_secs()),
+            None => format!(
+                "no more of the body came for {} s",
+                LONGEST_SILENCE.as_secs()
+            ),
             Some(Some(_)) if self.clock.elapsed() > LONGEST_UPLOAD => {
-                format!("the body took more than {} s to arrive", LONGEST_UPLOAD.as_secs())
+                format!(
+                    "the body took more than {} s to arrive",
+                    LONGEST_UPLOAD.as_secs()
+                )
             }
             Some(more) => return Ok(more),
         };

@@ -33,7 +33,15 @@ impl evaluating::Guest for Eval {
         runner().await?.remove(&tenant, &id).await
     }
 
-    async fn history(tenant: String, suite: Option<String>, before: Option<String>, limit: u32) -> Result<Vec<Report>> {
-        runner().await?.history(&tenant, suite.as_deref(), before, limit as usize).await
+    async fn history(
+        tenant: String,
+        suite: Option<String>,
+        before: Option<String>,
+        limit: u32,
+    ) -> Result<Vec<Report>> {
+        runner()
+            .await?
+            .history(&tenant, suite.as_deref(), before, limit as usize)
+            .await
     }
 }

@@ -4,7 +4,9 @@ use std::sync::OnceLock;
 
 use async_trait::async_trait;
 use whorl_definitions::wit::{Agent, Ending, Json, Order, Reference, Rendered, Trial};
-use whorl_evals::runner::ports::{Agents, Answer, Authority, Documents, Ports, RecordKind, RunStore};
+use whorl_evals::runner::ports::{
+    Agents, Answer, Authority, Documents, Ports, RecordKind, RunStore,
+};
 use whorl_guest::WASI;
 use whorl_guest::streams::Source;
 use whorl_guest_models::MODELS;
@@ -52,11 +54,21 @@ impl From<RecordKind> for eval_runs::Collection {
 
 #[async_trait(?Send)]
 impl RunStore for Imports {
-    async fn get(&self, tenant: &str, kind: RecordKind, keys: Vec<String>) -> Result<Vec<Option<Vec<u8>>>> {
+    async fn get(
+        &self,
+        tenant: &str,
+        kind: RecordKind,
+        keys: Vec<String>,
+    ) -> Result<Vec<Option<Vec<u8>>>> {
         eval_runs::get(tenant.into(), kind.into(), keys).await
     }
 
-    async fn scan(&self, tenant: &str, kind: RecordKind, range: Range) -> Result<Vec<(String, Vec<u8>)>> {
+    async fn scan(
+        &self,
+        tenant: &str,
+        kind: RecordKind,
+        range: Range,
+    ) -> Result<Vec<(String, Vec<u8>)>> {
         eval_runs::scan(tenant.into(), kind.into(), range).await
     }
 
@@ -95,7 +107,11 @@ impl Documents for Imports {
         let answer = answering::ask(caller, question, stop).await?;
         let pieces = Source::from(answer.pieces).collect().await;
         let text = pieces.into_iter().map(|piece| piece.text).collect();
-        Ok(Answer { text, evidence: answer.evidence, ending: answer.ending.await })
+        Ok(Answer {
+            text,
+            evidence: answer.evidence,
+            ending: answer.ending.await,
+        })
     }
 }
 

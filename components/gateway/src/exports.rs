@@ -25,7 +25,10 @@ impl wit::models::Guest for Component {
     }
 
     async fn complete(caller: Caller, call: Call) -> Outcome {
-        let caller = Caller { cache: CachePolicy::OFF, ..caller };
+        let caller = Caller {
+            cache: CachePolicy::OFF,
+            ..caller
+        };
         let admitted = async { whorl_routing::open(gateway().await?, caller, call, None).await };
         match admitted.await {
             Ok(admitted) => admitted.run(None).await,
@@ -42,13 +45,18 @@ impl wit::proxy::Guest for Component {
         stop: StreamReader<u8>,
     ) -> Result<wit::proxy::Forwarded> {
         let stop = streams::stopped(stop).boxed_local();
-        let admitted = match whorl_routing::forward(gateway().await?, caller, call, trace, stop).await? {
-            Forwarded::Admitted(admitted) => *admitted,
-            Forwarded::Declined(body) => return Ok(wit::proxy::Forwarded::Declined(body)),
-        };
+        let admitted =
+            match whorl_routing::forward(gateway().await?, caller, call, trace, stop).await? {
+                Forwarded::Admitted(admitted) => *admitted,
+                Forwarded::Declined(body) => return Ok(wit::proxy::Forwarded::Declined(body)),
+            };
         Ok(match start(admitted).await {
             Started::Whole(outcome) => wit::proxy::Forwarded::Whole(outcome),
-            Started::Streamed(Reply { head, body, outcome }) => wit::proxy::Forwarded::Streamed((head, body, outcome)),
+            Started::Streamed(Reply {
+                head,
+                body,
+                outcome,
+            }) => wit::proxy::Forwarded::Streamed((head, body, outcome)),
         })
     }
 }
@@ -61,9 +69,20 @@ async fn start(admitted: Admitted) -> Started {
     let (sink, body) = wit_stream::new();
     let (announce, head) = wit_future::new(|| None);
     let (ended, outcome) = wit_future::new(|| Outcome::without_model(Err(Error::Abandoned)));
-    let listener = Streams { announce: Some(announce), sink: sink.into() };
-    wit_bindgen::spawn(async move { _ = ended.write(admitted.run(Some(Box::new(listener))).await).await });
-    Started::Streamed(Reply { head, body, outcome })
+    let listener = Streams {
+        announce: Some(announce),
+        sink: sink.into(),
+    };
+    wit_bindgen::spawn(async move {
+        _ = ended
+            .write(admitted.run(Some(Box::new(listener))).await)
+            .await
+    });
+    Started::Streamed(Reply {
+        head,
+        body,
+        outcome,
+    })
 }
 
 struct Streams {
@@ -88,7 +107,12 @@ impl wit::tools::Guest for Component {
         tools::connect(gateway().await?, &caller, server).await
     }
 
-    async fn call(caller: Caller, connection: Connection, tool: String, arguments: String) -> Result<String, String> {
+    async fn call(
+        caller: Caller,
+        connection: Connection,
+        tool: String,
+        arguments: String,
+    ) -> Result<String, String> {
         let gateway = gateway().await.map_err(|error| error.to_string())?;
         tools::call(gateway, &caller, connection, tool, arguments).await
     }

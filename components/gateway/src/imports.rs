@@ -41,11 +41,21 @@ impl Budget for Imports {
         ledger::reserve(caller.clone(), estimate).await
     }
 
-    async fn reserve_if_callable(&self, caller: &Caller, estimate: Estimate) -> Result<(Circuit, Option<Reservation>)> {
+    async fn reserve_if_callable(
+        &self,
+        caller: &Caller,
+        estimate: Estimate,
+    ) -> Result<(Circuit, Option<Reservation>)> {
         ledger::reserve_if_callable(caller.clone(), estimate).await
     }
 
-    async fn settle(&self, reservation: Reservation, usage: Usage, outcome: &str, trace: Option<Trace>) -> Settled {
+    async fn settle(
+        &self,
+        reservation: Reservation,
+        usage: Usage,
+        outcome: &str,
+        trace: Option<Trace>,
+    ) -> Settled {
         let (row, trace) = ledger::settle(reservation, usage, outcome.into(), trace).await;
         Settled { row, trace }
     }

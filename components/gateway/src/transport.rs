@@ -4,7 +4,9 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use spin_sdk::wasip3::http::client;
-use spin_sdk::wasip3::http::types::{ErrorCode, Fields, Method, Request, RequestOptions, Response, Scheme};
+use spin_sdk::wasip3::http::types::{
+    ErrorCode, Fields, Method, Request, RequestOptions, Response, Scheme,
+};
 use spin_sdk::wasip3::{wit_future, wit_stream};
 use whorl_guest::streams::Source;
 use whorl_routing::transport::{self, SendError, Transport};
@@ -19,7 +21,10 @@ pub struct WasiHttp;
 
 #[async_trait(?Send)]
 impl Transport for WasiHttp {
-    async fn send(&self, request: transport::Request) -> Result<Box<dyn transport::Response>, SendError> {
+    async fn send(
+        &self,
+        request: transport::Request,
+    ) -> Result<Box<dyn transport::Response>, SendError> {
         Ok(Box::new(send(request).await.map_err(classify)?))
     }
 }
@@ -52,10 +57,21 @@ impl transport::Response for Reply {
     }
 }
 
-async fn send(transport::Request { method, url, headers, body }: transport::Request) -> Result<Reply, ErrorCode> {
+async fn send(
+    transport::Request {
+        method,
+        url,
+        headers,
+        body,
+    }: transport::Request,
+) -> Result<Reply, ErrorCode> {
     let length = ("content-length".to_owned(), body.len().to_string());
-    let headers = headers.into_iter().chain([length]).map(|(name, value)| (name, value.into_bytes()));
-    let headers = Fields::from_list(&headers.collect::<Vec<_>>()).map_err(|_| ErrorCode::InternalError(None))?;
+    let headers = headers
+        .into_iter()
+        .chain([length])
+        .map(|(name, value)| (name, value.into_bytes()));
+    let headers = Fields::from_list(&headers.collect::<Vec<_>>())
+        .map_err(|_| ErrorCode::InternalError(None))?;
     let (mut writer, contents) = wit_stream::new();
     let (no_trailers, trailers) = wit_future::new(|| Ok(None));
     let (request, _sent) = Request::new(headers, Some(contents), trailers, Some(options()));
@@ -73,12 +89,22 @@ async fn send(transport::Request { method, url, headers, body }: transport::Requ
     let headers = response.get_headers();
     let (reading, read) = wit_future::new(|| Ok(()));
     let (body, trailers) = Response::consume_body(response, read);
-    Ok(Reply { status, headers, trailers, body: body.into(), _reading: reading })
+    Ok(Reply {
+        status,
+        headers,
+        trailers,
+        body: body.into(),
+        _reading: reading,
+    })
 }
 
 fn address(request: &Request, method: &http::Method, url: &str) -> Option<()> {
     let uri: http::Uri = url.parse().ok()?;
-    let scheme = if uri.scheme_str() == Some("http") { Scheme::Http } else { Scheme::Https };
+    let scheme = if uri.scheme_str() == Some("http") {
+        Scheme::Http
+    } else {
+        Scheme::Https
+    };
     let method = match *method {
         http::Method::GET => Method::Get,
         http::Method::POST => Method::Post,
@@ -87,8 +113,12 @@ fn address(request: &Request, method: &http::Method, url: &str) -> Option<()> {
     };
     request.set_method(&method).ok()?;
     request.set_scheme(Some(&scheme)).ok()?;
-    request.set_authority(Some(uri.authority()?.as_str())).ok()?;
-    request.set_path_with_query(Some(uri.path_and_query()?.as_str())).ok()
+    request
+        .set_authority(Some(uri.authority()?.as_str()))
+        .ok()?;
+    request
+        .set_path_with_query(Some(uri.path_and_query()?.as_str()))
+        .ok()
 }
 
 fn options() -> RequestOptions {

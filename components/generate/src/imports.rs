@@ -20,7 +20,13 @@ use crate::bindings::whorl::vault::config;
 pub async fn ports() -> Result<Ports, Error> {
     static SETTINGS: OnceLock<Settings> = OnceLock::new();
     let settings = whorl_guest::once(&SETTINGS, config::load()).await?;
-    Ok(Ports { settings, system: WASI, models: MODELS, retrieval: &Imports, screening: &Imports })
+    Ok(Ports {
+        settings,
+        system: WASI,
+        models: MODELS,
+        retrieval: &Imports,
+        screening: &Imports,
+    })
 }
 
 struct Imports;
@@ -34,7 +40,12 @@ impl Retrieval for Imports {
 
 #[async_trait(?Send)]
 impl Screening for Imports {
-    async fn pass(&self, caller: Caller, stage: Stage, texts: Vec<String>) -> Result<(Vec<String>, Report), Error> {
+    async fn pass(
+        &self,
+        caller: Caller,
+        stage: Stage,
+        texts: Vec<String>,
+    ) -> Result<(Vec<String>, Report), Error> {
         screening::pass(caller, stage, texts).await
     }
 }

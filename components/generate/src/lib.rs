@@ -28,7 +28,11 @@ pub struct Generate;
 bindings::export!(Generate with_types_in bindings);
 
 impl answering::Guest for Generate {
-    async fn ask(caller: Caller, question: Question, stop: StreamReader<u8>) -> Result<answering::Answer, Error> {
+    async fn ask(
+        caller: Caller,
+        question: Question,
+        stop: StreamReader<u8>,
+    ) -> Result<answering::Answer, Error> {
         let stop = Box::pin(streams::stopped(stop));
         let answer = whorl_grounding::ask(imports::ports().await?, caller, question, stop).await?;
 

@@ -6,8 +6,8 @@ use whorl_types::Error;
 use whorl_types::common::Caller;
 use whorl_types::documents::Namespace;
 use whorl_types::index::{
-    ChunkVector, Committed, Excerpt, Findings, Hidden, Holdings, NamespaceId, Probe, SealedHead, Selection, Space,
-    StaleChunks, Version, WriteBatch,
+    ChunkVector, Committed, Excerpt, Findings, Hidden, Holdings, NamespaceId, Probe, SealedHead,
+    Selection, Space, StaleChunks, Version, WriteBatch,
 };
 
 use crate::bindings::whorl::store::{authority, document_store};
@@ -48,7 +48,12 @@ impl DocumentStore for Imports {
         document_store::describe(namespace.clone()).await
     }
 
-    async fn commit(&self, caller: &Caller, namespace: &str, batch: WriteBatch) -> Result<Committed, Error> {
+    async fn commit(
+        &self,
+        caller: &Caller,
+        namespace: &str,
+        batch: WriteBatch,
+    ) -> Result<Committed, Error> {
         document_store::commit(caller.clone(), namespace.to_owned(), batch).await
     }
 
@@ -62,11 +67,20 @@ impl DocumentStore for Imports {
         document_store::versions(namespace.clone(), selection, after.to_owned(), limit).await
     }
 
-    async fn texts(&self, namespace: &NamespaceId, rows: Vec<u64>) -> Result<Vec<Option<Vec<u8>>>, Error> {
+    async fn texts(
+        &self,
+        namespace: &NamespaceId,
+        rows: Vec<u64>,
+    ) -> Result<Vec<Option<Vec<u8>>>, Error> {
         document_store::texts(namespace.clone(), rows).await
     }
 
-    async fn hide(&self, namespace: &NamespaceId, selection: Selection, after: &str) -> Result<Hidden, Error> {
+    async fn hide(
+        &self,
+        namespace: &NamespaceId,
+        selection: Selection,
+        after: &str,
+    ) -> Result<Hidden, Error> {
         document_store::hide(namespace.clone(), selection, after.to_owned()).await
     }
 
@@ -74,11 +88,20 @@ impl DocumentStore for Imports {
         document_store::purge(namespace.clone()).await
     }
 
-    async fn delete_namespace(&self, namespace: &NamespaceId, scopes: Option<Vec<String>>) -> Result<bool, Error> {
+    async fn delete_namespace(
+        &self,
+        namespace: &NamespaceId,
+        scopes: Option<Vec<String>>,
+    ) -> Result<bool, Error> {
         document_store::delete_namespace(namespace.clone(), scopes).await
     }
 
-    async fn search(&self, namespace: &NamespaceId, selection: Selection, probe: Probe) -> Result<Findings, Error> {
+    async fn search(
+        &self,
+        namespace: &NamespaceId,
+        selection: Selection,
+        probe: Probe,
+    ) -> Result<Findings, Error> {
         document_store::search(namespace.clone(), selection, probe).await
     }
 
@@ -91,11 +114,21 @@ impl DocumentStore for Imports {
         document_store::excerpts(namespace.clone(), selection, chunks).await
     }
 
-    async fn stale(&self, namespace: &NamespaceId, space: Space, limit: u32) -> Result<StaleChunks, Error> {
+    async fn stale(
+        &self,
+        namespace: &NamespaceId,
+        space: Space,
+        limit: u32,
+    ) -> Result<StaleChunks, Error> {
         document_store::stale(namespace.clone(), space, limit).await
     }
 
-    async fn embed(&self, namespace: &NamespaceId, space: Space, vectors: Vec<ChunkVector>) -> Result<(), Error> {
+    async fn embed(
+        &self,
+        namespace: &NamespaceId,
+        space: Space,
+        vectors: Vec<ChunkVector>,
+    ) -> Result<(), Error> {
         document_store::embed(namespace.clone(), space, vectors).await
     }
 }

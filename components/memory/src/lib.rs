@@ -13,8 +13,8 @@ use whorl_guest_models::MODELS;
 use whorl_retrieval::Memory;
 use whorl_types::common::{Caller, Report};
 use whorl_types::documents::{
-    Batch, Compacted, Compaction, Condition, Hit, ListedNamespace, Listing, Page, Query, Receipt, Reindexed,
-    StoredDocument,
+    Batch, Compacted, Compaction, Condition, Hit, ListedNamespace, Listing, Page, Query, Receipt,
+    Reindexed, StoredDocument,
 };
 use whorl_types::settings::Settings;
 
@@ -28,7 +28,14 @@ bindings::export!(Component with_types_in bindings);
 async fn memory() -> Result<Memory> {
     static SETTINGS: OnceLock<Settings> = OnceLock::new();
     let settings = whorl_guest::once(&SETTINGS, config::load()).await?;
-    Ok(Memory { settings, system: WASI, models: MODELS, store: &Imports, authority: &Imports, keys: &Imports })
+    Ok(Memory {
+        settings,
+        system: WASI,
+        models: MODELS,
+        store: &Imports,
+        authority: &Imports,
+        keys: &Imports,
+    })
 }
 
 impl collections::Guest for Component {
@@ -40,11 +47,20 @@ impl collections::Guest for Component {
         memory().await?.namespaces(&caller).await
     }
 
-    async fn ingest(caller: Caller, namespace: String, batch: Batch) -> Result<(Vec<Result<Receipt>>, Report)> {
+    async fn ingest(
+        caller: Caller,
+        namespace: String,
+        batch: Batch,
+    ) -> Result<(Vec<Result<Receipt>>, Report)> {
         memory().await?.ingest(&caller, &namespace, batch).await
     }
 
-    async fn get(caller: Caller, namespace: String, id: String, version: Option<u32>) -> Result<StoredDocument> {
+    async fn get(
+        caller: Caller,
+        namespace: String,
+        id: String,
+        version: Option<u32>,
+    ) -> Result<StoredDocument> {
         memory().await?.get(&caller, &namespace, &id, version).await
     }
 
@@ -58,7 +74,10 @@ impl collections::Guest for Component {
         ids: Option<Vec<String>>,
         filter: Vec<Condition>,
     ) -> Result<u32> {
-        memory().await?.delete(&caller, &namespace, ids, &filter).await
+        memory()
+            .await?
+            .delete(&caller, &namespace, ids, &filter)
+            .await
     }
 
     async fn delete_namespace(caller: Caller, namespace: String) -> Result<()> {
@@ -69,14 +88,29 @@ impl collections::Guest for Component {
         memory().await?.reindex(&caller, &namespace).await
     }
 
-    async fn compact(caller: Caller, namespace: String, compaction: Compaction) -> Result<(Compacted, Report)> {
-        memory().await?.compact(&caller, &namespace, compaction).await
+    async fn compact(
+        caller: Caller,
+        namespace: String,
+        compaction: Compaction,
+    ) -> Result<(Compacted, Report)> {
+        memory()
+            .await?
+            .compact(&caller, &namespace, compaction)
+            .await
     }
 }
 
 impl notes::Guest for Component {
-    async fn keep(caller: Caller, namespace: String, id: String, text: String) -> Result<(Result<Receipt>, Report)> {
-        memory().await?.keep_note(&caller, &namespace, id, text).await
+    async fn keep(
+        caller: Caller,
+        namespace: String,
+        id: String,
+        text: String,
+    ) -> Result<(Result<Receipt>, Report)> {
+        memory()
+            .await?
+            .keep_note(&caller, &namespace, id, text)
+            .await
     }
 }
 

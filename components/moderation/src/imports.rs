@@ -5,15 +5,20 @@ use std::sync::OnceLock;
 use async_trait::async_trait;
 use whorl_guest::WASI;
 use whorl_guest_models::MODELS;
-use whorl_types::telemetry::FindingCount;
 use whorl_screening::{Metrics, Ports, Vault};
 use whorl_types::Error;
 use whorl_types::settings::Settings;
+use whorl_types::telemetry::FindingCount;
 
 use crate::bindings::whorl::store::findings;
 use crate::bindings::whorl::vault::{config, masking};
 
-pub const PORTS: Ports = Ports { system: WASI, models: MODELS, vault: &Imports, metrics: &Imports };
+pub const PORTS: Ports = Ports {
+    system: WASI,
+    models: MODELS,
+    vault: &Imports,
+    metrics: &Imports,
+};
 
 struct Imports;
 

@@ -41,7 +41,11 @@ fn moderator() -> Rc<Moderator> {
 }
 
 impl models::Guest for Moderation {
-    async fn open(caller: Caller, call: Call, stop: Option<StreamReader<u8>>) -> Result<models::Started, Error> {
+    async fn open(
+        caller: Caller,
+        call: Call,
+        stop: Option<StreamReader<u8>>,
+    ) -> Result<models::Started, Error> {
         if caller.guardrails.is_empty() {
             return pass_through(caller, call, stop).await;
         }
@@ -59,19 +63,30 @@ impl models::Guest for Moderation {
 }
 
 /// Hands on the handles themselves, so that no byte of a stream is copied through this component.
-async fn pass_through(caller: Caller, call: Call, stop: Option<StreamReader<u8>>) -> Result<models::Started, Error> {
+async fn pass_through(
+    caller: Caller,
+    call: Call,
+    stop: Option<StreamReader<u8>>,
+) -> Result<models::Started, Error> {
     Ok(match gateway::open(caller, call, stop).await? {
         gateway::Started::Whole(outcome) => models::Started::Whole(outcome),
-        gateway::Started::Streamed(gateway::Reply { head, body, outcome }) => {
-            models::Started::Streamed(models::Reply { head, body, outcome })
-        }
+        gateway::Started::Streamed(gateway::Reply {
+            head,
+            body,
+            outcome,
+        }) => models::Started::Streamed(models::Reply {
+            head,
+            body,
+            outcome,
+        }),
     })
 }
 
 fn export(reply: Reply) -> models::Reply {
     let (head_writer, head) = wit_future::new(|| None);
     let (body_writer, body) = wit_stream::new();
-    let (outcome_writer, outcome) = wit_future::new(|| Outcome::without_model(Err(Error::Abandoned)));
+    let (outcome_writer, outcome) =
+        wit_future::new(|| Outcome::without_model(Err(Error::Abandoned)));
 
     wit_bindgen::spawn(async move {
         // A caller may read the body and never the head.
@@ -82,7 +97,11 @@ fn export(reply: Reply) -> models::Reply {
         };
         futures::future::join(head, rest).await;
     });
-    models::Reply { head, body, outcome }
+    models::Reply {
+        head,
+        body,
+        outcome,
+    }
 }
 
 impl screening::Guest for Moderation {
@@ -90,11 +109,19 @@ impl screening::Guest for Moderation {
         moderator().validate(&guardrails).await
     }
 
-    async fn judge(caller: Caller, stage: Stage, texts: Vec<String>) -> Result<(Vec<Screened>, Report), Error> {
+    async fn judge(
+        caller: Caller,
+        stage: Stage,
+        texts: Vec<String>,
+    ) -> Result<(Vec<Screened>, Report), Error> {
         moderator().judge(caller, stage, texts).await
     }
 
-    async fn pass(caller: Caller, stage: Stage, texts: Vec<String>) -> Result<(Vec<String>, Report), Error> {
+    async fn pass(
+        caller: Caller,
+        stage: Stage,
+        texts: Vec<String>,
+    ) -> Result<(Vec<String>, Report), Error> {
         moderator().pass(caller, stage, texts).await
     }
 }

@@ -37,13 +37,20 @@ impl Store {
         let drivers = Drivers {
             embedded: EMBEDDED,
             redis: locations.redis_url.map(|url| leak(Redis::at(url)) as _),
-            postgres: locations.postgres_url.map(|url| leak(Postgres::at(url)) as _),
+            postgres: locations
+                .postgres_url
+                .map(|url| leak(Postgres::at(url)) as _),
             is_one_node: settings.is_one_node,
             has_budgets_in_sqlite: settings.has_budgets_in_sqlite,
         };
         let backends = leak(Backends::new(drivers, WASI)?);
         let authenticator = Authenticator::new(backends.records(), backends, settings, WASI);
-        Ok(Self { settings, backends, authenticator, metrics: Recorder::default() })
+        Ok(Self {
+            settings,
+            backends,
+            authenticator,
+            metrics: Recorder::default(),
+        })
     }
 
     /// The caller under its tenant's present settings.

@@ -26,22 +26,35 @@ bindings::export!(Vault with_types_in bindings);
 
 impl config::Guest for Vault {
     async fn load() -> Result<Settings, Error> {
-        variables::load().await.settings.clone().map_err(|error| Error::Misconfigured(error.0))
+        variables::load()
+            .await
+            .settings
+            .clone()
+            .map_err(|error| Error::Misconfigured(error.0))
     }
 }
 
 impl admin::Guest for Vault {
     async fn is_admin_token(token: String) -> bool {
-        // A token that is too short is among the secrets, so that it is scrubbed, and makes the settings unusable.
+        // A token that is too short is among the secrets, so that it is scrubbed, and makes the
+        // settings unusable.
         let variables = variables::load().await;
-        variables.settings.is_ok() && variables.secrets.get("admin_token").is_some_and(|admin| admin.matches(&token))
+        variables.settings.is_ok()
+            && variables
+                .secrets
+                .get("admin_token")
+                .is_some_and(|admin| admin.matches(&token))
     }
 }
 
 impl signing::Guest for Vault {
     async fn sign_token(claims: String) -> Result<Vec<u8>, Error> {
         let missing = || Error::Misconfigured("browser tokens need the variable `data_key`".into());
-        let key = variables::load().await.secrets.get("data_key").ok_or_else(missing)?;
+        let key = variables::load()
+            .await
+            .secrets
+            .get("data_key")
+            .ok_or_else(missing)?;
         signature::token(key, &claims).ok_or_else(missing)
     }
 }
@@ -76,7 +89,10 @@ impl storage::Guest for Vault {
         <Self as config::Guest>::load().await?;
         let secrets = &variables::load().await.secrets;
         let url = |name| secrets.get(name).map(|url| url.expose().to_owned());
-        Ok(storage::Locations { redis_url: url("redis_url"), postgres_url: url("postgres_url") })
+        Ok(storage::Locations {
+            redis_url: url("redis_url"),
+            postgres_url: url("postgres_url"),
+        })
     }
 }
 
@@ -84,13 +100,25 @@ impl credentials::Guest for Vault {
     async fn provider_key(provider: String) -> Option<String> {
         let variables = variables::load().await;
         let models = &variables.settings.as_ref().ok()?.models;
-        let secret = models.iter().find(|model| model.provider.name == provider)?.provider.secret.as_ref()?;
+        let secret = models
+            .iter()
+            .find(|model| model.provider.name == provider)?
+            .provider
+            .secret
+            .as_ref()?;
         Some(variables.secrets.get(secret)?.expose().to_owned())
     }
 
     async fn tool_key(server: String) -> Option<String> {
         let variables = variables::load().await;
-        let secret = variables.settings.as_ref().ok()?.tool_server(&server, None).ok()?.secret.as_ref()?;
+        let secret = variables
+            .settings
+            .as_ref()
+            .ok()?
+            .tool_server(&server, None)
+            .ok()?
+            .secret
+            .as_ref()?;
         Some(variables.secrets.get(secret)?.expose().to_owned())
     }
 
@@ -108,8 +136,19 @@ impl credentials::Guest for Vault {
 impl log::Guest for Vault {
     async fn write(level: Level, message: String, fields: Vec<(String, String)>) {
         let variables = variables::load().await;
-        if level <= variables.settings.as_ref().map_or(Level::Info, |settings| settings.log_level) {
-            let line = log_line::format(whorl_guest::WASI.now(), level, &message, &fields, &variables.secrets);
+        if level
+            <= variables
+                .settings
+                .as_ref()
+                .map_or(Level::Info, |settings| settings.log_level)
+        {
+            let line = log_line::format(
+                whorl_guest::WASI.now(),
+                level,
+                &message,
+                &fields,
+                &variables.secrets,
+            );
             // `eprintln!` would panic on a closed pipe, and there is nowhere else to report one.
             _ = std::io::stderr().write_all(line.as_bytes());
         }

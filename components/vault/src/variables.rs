@@ -21,9 +21,15 @@ pub async fn load() -> &'static Variables {
     let mut secrets = Secrets::default();
     let mut usable = Ok(());
     for name in SECRET_VARIABLES {
-        usable = usable.and(read(name).await.and_then(|value| secrets.add(name, Secret::new(value))));
+        usable = usable.and(
+            read(name)
+                .await
+                .and_then(|value| secrets.add(name, Secret::new(value))),
+        );
     }
-    let settings = usable.and(read("config").await).and_then(|text| whorl_config::load(&text, &secrets));
+    let settings = usable
+        .and(read("config").await)
+        .and_then(|text| whorl_config::load(&text, &secrets));
     LOADED.get_or_init(|| Variables { secrets, settings })
 }
 

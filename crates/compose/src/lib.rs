@@ -15,15 +15,28 @@ use wac_graph::types::BorrowedPackageKey;
 pub const TARGET: &str = "wasm32-wasip2";
 
 /// The parts of the app. The package of each is `whorl-NAME`.
-pub const COMPONENTS: [&str; 9] =
-    ["api", "eval", "agents", "generate", "memory", "moderation", "gateway", "store", "vault"];
+pub const COMPONENTS: [&str; 9] = [
+    "api",
+    "eval",
+    "agents",
+    "generate",
+    "memory",
+    "moderation",
+    "gateway",
+    "store",
+    "vault",
+];
 
 /// The component that other apps can depend on.
 pub const PUBLIC_COMPONENT: &str = "whorl-screen";
 
 /// What cargo sets for a build script, and would carry the host's flags into the Wasm build.
-const HOST_BUILD_VARIABLES: [&str; 4] =
-    ["CARGO_ENCODED_RUSTFLAGS", "RUSTFLAGS", "RUSTC_WORKSPACE_WRAPPER", "CARGO_BUILD_TARGET"];
+const HOST_BUILD_VARIABLES: [&str; 4] = [
+    "CARGO_ENCODED_RUSTFLAGS",
+    "RUSTFLAGS",
+    "RUSTC_WORKSPACE_WRAPPER",
+    "CARGO_BUILD_TARGET",
+];
 
 /// The root of the checkout.
 pub fn root() -> &'static Path {
@@ -38,13 +51,18 @@ pub fn app_dir() -> PathBuf {
 
 /// Where [`Builder::packages`] leaves a package, whatever its profile.
 pub fn artifact(target_dir: &Path, package: &str) -> PathBuf {
-    target_dir.join("components").join(package).with_extension("wasm")
+    target_dir
+        .join("components")
+        .join(package)
+        .with_extension("wasm")
 }
 
 /// Whether the toolchain can compile for [`TARGET`].
 pub fn has_target() -> Result<bool> {
     let rustc = env::var_os("RUSTC").unwrap_or("rustc".into());
-    let output = Command::new(rustc).args(["--print", "target-libdir", "--target", TARGET]).output();
+    let output = Command::new(rustc)
+        .args(["--print", "target-libdir", "--target", TARGET])
+        .output();
     Ok(Path::new(String::from_utf8(output.context("cannot run rustc")?.stdout)?.trim()).is_dir())
 }
 
@@ -111,15 +129,32 @@ pub struct Builder {
 impl Builder {
     /// Compiles packages, and leaves each at its [`artifact`].
     pub fn packages(&self, packages: &[impl AsRef<str>]) -> Result<()> {
-        ensure!(has_target()?, "the Wasm target is missing: run `rustup target add {TARGET}`");
+        ensure!(
+            has_target()?,
+            "the Wasm target is missing: run `rustup target add {TARGET}`"
+        );
         let mut cargo = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
-        cargo.current_dir(root()).args(["build", "--locked", "--profile", self.profile.name(), "--target", TARGET]);
+        cargo.current_dir(root()).args([
+            "build",
+            "--locked",
+            "--profile",
+            self.profile.name(),
+            "--target",
+            TARGET,
+        ]);
         cargo.arg("--target-dir").arg(&self.target_dir);
-        cargo.args(packages.iter().flat_map(|package| ["--package", package.as_ref()]));
+        cargo.args(
+            packages
+                .iter()
+                .flat_map(|package| ["--package", package.as_ref()]),
+        );
         for variable in HOST_BUILD_VARIABLES {
             cargo.env_remove(variable);
         }
-        ensure!(cargo.status().context("cannot run cargo")?.success(), "the components did not compile");
+        ensure!(
+            cargo.status().context("cannot run cargo")?.success(),
+            "the components did not compile"
+        );
 
         let built = self.target_dir.join(TARGET).join(self.profile.name());
         for package in packages.iter().map(AsRef::as_ref) {
@@ -131,7 +166,9 @@ impl Builder {
 
     /// Compiles the components, and writes these variants of the app to `folder`.
     pub fn app(&self, variants: &[Variant], folder: &Path) -> Result<()> {
-        let packages = variants.iter().flat_map(|variant| COMPONENTS.map(|name| variant.package(name)));
+        let packages = variants
+            .iter()
+            .flat_map(|variant| COMPONENTS.map(|name| variant.package(name)));
         self.packages(&Vec::from_iter(BTreeSet::from_iter(packages)))?;
 
         for variant in variants {
@@ -145,12 +182,21 @@ impl Builder {
         let names = COMPONENTS.map(|name| format!("component:{name}"));
         let packages = COMPONENTS.iter().zip(&names).map(|(component, name)| {
             let wasm = fs::read(artifact(&self.target_dir, &variant.package(component)))?;
-            Ok((BorrowedPackageKey { name, version: None }, wasm))
+            Ok((
+                BorrowedPackageKey {
+                    name,
+                    version: None,
+                },
+                wasm,
+            ))
         });
 
         let wiring = fs::read_to_string(root().join("components/whorl.wac"))?;
-        let document = wac_parser::Document::parse(&wiring).context("components/whorl.wac is not valid")?;
-        Ok(document.resolve(packages.collect::<Result<_>>()?)?.encode(EncodeOptions::default())?)
+        let document =
+            wac_parser::Document::parse(&wiring).context("components/whorl.wac is not valid")?;
+        Ok(document
+            .resolve(packages.collect::<Result<_>>()?)?
+            .encode(EncodeOptions::default())?)
     }
 }
 

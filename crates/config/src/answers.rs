@@ -24,7 +24,10 @@ impl Answers {
     pub fn resolve(&self) -> Result<settings::Answers, ConfigError> {
         let share = |key: &str, value: f64| match value {
             0.0..=1.0 => Ok(value),
-            _ => Err(ConfigError::at_key(&format!("answers.{key}"), "it must be from 0 to 1")),
+            _ => Err(ConfigError::at_key(
+                &format!("answers.{key}"),
+                "it must be from 0 to 1",
+            )),
         };
         let answers = settings::Answers {
             checker: self.checker.unwrap_or(Checker::Lexical),
@@ -37,12 +40,14 @@ impl Answers {
             min_similarity: share("min_similarity", self.min_similarity.unwrap_or(0.3))?,
         };
         match answers.checker {
-            Checker::Nli if answers.nli_model.is_none() => {
-                Err(ConfigError::at_key("answers.checker", "it needs `nli_model`"))
-            }
-            Checker::Judge if answers.judge_model.is_none() => {
-                Err(ConfigError::at_key("answers.checker", "it needs `judge_model`"))
-            }
+            Checker::Nli if answers.nli_model.is_none() => Err(ConfigError::at_key(
+                "answers.checker",
+                "it needs `nli_model`",
+            )),
+            Checker::Judge if answers.judge_model.is_none() => Err(ConfigError::at_key(
+                "answers.checker",
+                "it needs `judge_model`",
+            )),
             _ => Ok(answers),
         }
     }

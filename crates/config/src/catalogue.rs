@@ -36,7 +36,10 @@ pub(crate) struct Vendor {
 impl Vendor {
     /// What its API takes beyond that of OpenAI or Anthropic.
     pub fn own_fields(&self) -> impl Iterator<Item = &String> {
-        self.fields.iter().filter_map(|group| FIELDS.get(group)).flatten()
+        self.fields
+            .iter()
+            .filter_map(|group| FIELDS.get(group))
+            .flatten()
     }
 }
 
@@ -89,9 +92,20 @@ static MODELS: LazyLock<BTreeMap<String, BTreeMap<String, KnownModel>>> =
 
 /// A model by its name or by a dated snapshot's, with the vendor that makes it.
 pub(crate) fn model(upstream: &str) -> Option<(&'static str, &'static KnownModel)> {
-    let is_snapshot = |rest: &str| rest.starts_with("-20") && rest.bytes().all(|b| b.is_ascii_digit() || b == b'-');
-    let is_it = |name: &str| upstream.strip_prefix(name).is_some_and(|rest| rest.is_empty() || is_snapshot(rest));
-    MODELS.iter().find_map(|(vendor, models)| Some((vendor.as_str(), models.iter().find(|(name, _)| is_it(name))?.1)))
+    let is_snapshot = |rest: &str| {
+        rest.starts_with("-20") && rest.bytes().all(|b| b.is_ascii_digit() || b == b'-')
+    };
+    let is_it = |name: &str| {
+        upstream
+            .strip_prefix(name)
+            .is_some_and(|rest| rest.is_empty() || is_snapshot(rest))
+    };
+    MODELS.iter().find_map(|(vendor, models)| {
+        Some((
+            vendor.as_str(),
+            models.iter().find(|(name, _)| is_it(name))?.1,
+        ))
+    })
 }
 
 /// What the name of a model that is not in the table says that it lacks. Claude from 4.7 and
@@ -100,9 +114,16 @@ pub(crate) fn lacks_by_name(upstream: &str) -> Option<Feature> {
     let name = upstream.rsplit('/').next().unwrap_or(upstream);
     let parts: Vec<&str> = name.split(['-', '.']).collect();
     // A date, as in `claude-sonnet-4-20250514`, is too large to parse.
-    let number = |at: usize| parts.get(at).and_then(|part| part.parse::<u8>().ok()).unwrap_or(0);
+    let number = |at: usize| {
+        parts
+            .get(at)
+            .and_then(|part| part.parse::<u8>().ok())
+            .unwrap_or(0)
+    };
     match parts.as_slice() {
-        ["claude", "opus" | "sonnet" | "haiku" | "fable", ..] if (number(2), number(3)) >= (4, 7) => {
+        ["claude", "opus" | "sonnet" | "haiku" | "fable", ..]
+            if (number(2), number(3)) >= (4, 7) =>
+        {
             Some(Feature::Sampling)
         }
         ["claude", ..] if (number(2), number(3)) < (4, 6) => Some(Feature::AdaptiveThinking),
@@ -118,7 +139,10 @@ mod tests {
 
     #[test]
     fn every_alias_names_a_model_in_the_table() {
-        let aliases: Vec<_> = VENDORS.values().flat_map(|vendor| vendor.aliases.values()).collect();
+        let aliases: Vec<_> = VENDORS
+            .values()
+            .flat_map(|vendor| vendor.aliases.values())
+            .collect();
         assert_eq!(aliases.len(), 9);
         assert!(aliases.iter().all(|name| model(name).is_some()));
     }
@@ -131,28 +155,50 @@ mod tests {
 
     #[test]
     fn a_snapshot_is_its_model_and_a_longer_name_is_not() {
-        assert_eq!(model("claude-haiku-4-5-20251001").unwrap().1.context_tokens, Some(200_000));
-        assert_eq!(model("gpt-5.4-mini-2026-03-17").unwrap().1.context_tokens, Some(272_000));
+        assert_eq!(
+            model("claude-haiku-4-5-20251001").unwrap().1.context_tokens,
+            Some(200_000)
+        );
+        assert_eq!(
+            model("gpt-5.4-mini-2026-03-17").unwrap().1.context_tokens,
+            Some(272_000)
+        );
         assert!(model("claude-sonnet-5-9").is_none() && model("gpt-5.4-pro").is_none());
     }
 
     #[test]
     fn the_root_manifest_allows_every_vendor() {
         let manifest = include_str!("../../../spin.toml");
-        for endpoint in
-            VENDORS.values().filter_map(|vendor| vendor.endpoint.as_ref()).filter(|it| it.starts_with("https"))
+        for endpoint in VENDORS
+            .values()
+            .filter_map(|vendor| vendor.endpoint.as_ref())
+            .filter(|it| it.starts_with("https"))
         {
-            let origin = url::Url::parse(endpoint).unwrap().origin().ascii_serialization();
+            let origin = url::Url::parse(endpoint)
+                .unwrap()
+                .origin()
+                .ascii_serialization();
             assert!(manifest.contains(&format!("\"{origin}\"")), "{origin}");
         }
     }
 
     #[test]
     fn newer_families_refuse_a_temperature() {
-        for name in ["claude-opus-4-7", "anthropic/claude-sonnet-5", "gpt-7-sol", "o3-mini"] {
+        for name in [
+            "claude-opus-4-7",
+            "anthropic/claude-sonnet-5",
+            "gpt-7-sol",
+            "o3-mini",
+        ] {
             assert_eq!(lacks_by_name(name), Some(Feature::Sampling), "{name}");
         }
-        for name in ["claude-sonnet-4-20250514", "gpt-4.1", "gpt-35-turbo", "gpt-oss", "smollm2"] {
+        for name in [
+            "claude-sonnet-4-20250514",
+            "gpt-4.1",
+            "gpt-35-turbo",
+            "gpt-oss",
+            "smollm2",
+        ] {
             assert_ne!(lacks_by_name(name), Some(Feature::Sampling), "{name}");
         }
     }

@@ -14,12 +14,21 @@ const SHORTEST_PREFIXED_KEY: usize = 20;
 const SHORTEST_RECOGNISED_SECRET: usize = 12;
 
 pub(crate) fn refuse_any(text: &str, secrets: &Secrets) -> Result<(), ConfigError> {
-    let own = secrets.values().filter(|value| value.len() >= SHORTEST_RECOGNISED_SECRET);
+    let own = secrets
+        .values()
+        .filter(|value| value.len() >= SHORTEST_RECOGNISED_SECRET);
     let words = text.split(|c: char| !c.is_ascii_alphanumeric() && !matches!(c, '-' | '_'));
     let credentials = own.chain(words.filter(|word| is_prefixed_key(word)));
 
-    match credentials.filter_map(|credential| text.find(credential)).min() {
-        Some(at) => Err(ConfigError::at_byte(text, at, format!("this holds a credential: {ADVICE}"))),
+    match credentials
+        .filter_map(|credential| text.find(credential))
+        .min()
+    {
+        Some(at) => Err(ConfigError::at_byte(
+            text,
+            at,
+            format!("this holds a credential: {ADVICE}"),
+        )),
         None => Ok(()),
     }
 }

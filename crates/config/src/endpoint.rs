@@ -16,7 +16,12 @@ pub(crate) struct Address {
 
 impl Address {
     /// A key goes only to https or loopback. Without one, plain http needs the operator's word.
-    pub fn url(&self, key: &str, has_secret: bool, allow_http: Option<bool>) -> Result<&str, ConfigError> {
+    pub fn url(
+        &self,
+        key: &str,
+        has_secret: bool,
+        allow_http: Option<bool>,
+    ) -> Result<&str, ConfigError> {
         let problem = match (self.is_exposed, allow_http, has_secret) {
             (false, _, _) | (true, Some(true), false) => return Ok(&self.url),
             (true, Some(true), true) => {
@@ -36,7 +41,8 @@ impl TryFrom<String> for Address {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
-        let url = Url::parse(text.trim()).map_err(|error| format!("the endpoint is not a URL: {error}"))?;
+        let url = Url::parse(text.trim())
+            .map_err(|error| format!("the endpoint is not a URL: {error}"))?;
         let has_user = !url.username().is_empty() || url.password().is_some();
         if has_user || url.query().is_some() || url.fragment().is_some() {
             return Err(format!(
@@ -52,7 +58,10 @@ impl TryFrom<String> for Address {
             None => false,
         };
         match url.scheme() {
-            "https" | "http" => Ok(Self { is_exposed: url.scheme() == "http" && !loopback, url: url.into() }),
+            "https" | "http" => Ok(Self {
+                is_exposed: url.scheme() == "http" && !loopback,
+                url: url.into(),
+            }),
             _ => Err("the endpoint must start with https:// or http://".into()),
         }
     }

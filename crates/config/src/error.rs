@@ -17,7 +17,12 @@ impl ConfigError {
     }
 
     pub(crate) fn at_byte(text: &str, byte: usize, problem: impl Display) -> Self {
-        let line = text.bytes().take(byte).filter(|byte| *byte == b'\n').count() + 1;
+        let line = text
+            .bytes()
+            .take(byte)
+            .filter(|byte| *byte == b'\n')
+            .count()
+            + 1;
         Self(format!("configuration line {line}: {problem}"))
     }
 }

@@ -33,7 +33,10 @@ pub(crate) fn parse(text: &str) -> Result<File, ConfigError> {
 /// the field only in its message, and this decides nothing but the wording.
 fn credential_field(problem: &str) -> Option<&str> {
     let (field, _) = problem.strip_prefix("unknown field `")?.split_once('`')?;
-    ["key", "token", "password"].iter().any(|end| field.ends_with(end)).then_some(field)
+    ["key", "token", "password"]
+        .iter()
+        .any(|end| field.ends_with(end))
+        .then_some(field)
 }
 
 #[derive(Deserialize)]

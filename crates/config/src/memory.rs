@@ -30,7 +30,10 @@ enum FusionName {
 }
 
 fn refuse<T>(key: &str, problem: impl std::fmt::Display) -> Result<T, ConfigError> {
-    Err(ConfigError::at_key(&format!("memory.{key}"), problem.to_string()))
+    Err(ConfigError::at_key(
+        &format!("memory.{key}"),
+        problem.to_string(),
+    ))
 }
 
 fn within(key: &str, value: u32, lowest: u32, highest: u32) -> Result<u32, ConfigError> {
@@ -46,7 +49,10 @@ impl Memory {
         let size = within("chunk_size", self.chunk_size.unwrap_or(1200), 16, 100_000)?;
         let overlap = self.chunk_overlap.unwrap_or(200);
         if overlap >= size {
-            return refuse("chunk_overlap", format!("{overlap} must be less than chunk_size, {size}"));
+            return refuse(
+                "chunk_overlap",
+                format!("{overlap} must be less than chunk_size, {size}"),
+            );
         }
         Ok(settings::Memory {
             chunking: Chunking { size, overlap },
@@ -56,14 +62,26 @@ impl Memory {
                 (_, Some(_)) => return refuse("rrf_k", "it needs fusion = \"rrf\""),
             },
             reranker: match (self.rerank_model.clone(), self.rerank_chat_model.clone()) {
-                (Some(_), Some(_)) => return refuse("rerank_chat_model", "set either it or `rerank_model`"),
-                (endpoint, chat) => endpoint.map(Reranker::Endpoint).or(chat.map(Reranker::Chat)),
+                (Some(_), Some(_)) => {
+                    return refuse("rerank_chat_model", "set either it or `rerank_model`");
+                }
+                (endpoint, chat) => endpoint
+                    .map(Reranker::Endpoint)
+                    .or(chat.map(Reranker::Chat)),
             },
             // Text Embeddings Inference takes no more unless it is told to.
-            embedding_batch: within("embedding_batch", self.embedding_batch.unwrap_or(32), 1, 2048)?,
+            embedding_batch: within(
+                "embedding_batch",
+                self.embedding_batch.unwrap_or(32),
+                1,
+                2048,
+            )?,
             query_prefix: self.query_prefix.clone().unwrap_or_default(),
             document_prefix: self.document_prefix.clone().unwrap_or_default(),
-            room: Room { bytes: self.max_bytes, documents: self.max_documents },
+            room: Room {
+                bytes: self.max_bytes,
+                documents: self.max_documents,
+            },
         })
     }
 }

@@ -13,9 +13,17 @@ impl TryFrom<String> for SecretName {
     type Error = String;
 
     fn try_from(name: String) -> Result<Self, String> {
-        const OWN: [&str; 5] = ["admin_token", "data_key", "redis_url", "postgres_url", "secrets"];
+        const OWN: [&str; 5] = [
+            "admin_token",
+            "data_key",
+            "redis_url",
+            "postgres_url",
+            "secrets",
+        ];
         if OWN.contains(&name.as_str()) {
-            return Err(format!("`{name}` is Whorl's own secret, and is never sent to a provider"));
+            return Err(format!(
+                "`{name}` is Whorl's own secret, and is never sent to a provider"
+            ));
         }
         if !reads_as_a_name(&name) {
             return Err(format!(
@@ -29,7 +37,9 @@ impl TryFrom<String> for SecretName {
 
 /// Whether it is short words such as `groq_key`, and so is safe to repeat in an error.
 fn reads_as_a_name(name: &str) -> bool {
-    let is_word = |word: &str| (1..=16).contains(&word.len()) && word.bytes().all(|b| b.is_ascii_alphanumeric());
+    let is_word = |word: &str| {
+        (1..=16).contains(&word.len()) && word.bytes().all(|b| b.is_ascii_alphanumeric())
+    };
     name.len() <= 64 && name.split('_').all(is_word)
 }
 
@@ -44,7 +54,12 @@ impl TryFrom<String> for FieldName {
     fn try_from(name: String) -> Result<Self, Self::Error> {
         let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"_-/".contains(&byte);
         let is_word = |word: &str| !word.is_empty() && word.bytes().all(is_allowed);
-        if name.strip_prefix("type:").unwrap_or(&name).split('.').all(is_word) {
+        if name
+            .strip_prefix("type:")
+            .unwrap_or(&name)
+            .split('.')
+            .all(is_word)
+        {
             Ok(Self(name))
         } else {
             Err("`allow_fields` takes names as a refusal gives them, \

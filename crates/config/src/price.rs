@@ -77,13 +77,21 @@ impl Price {
             image_input: self.image_input.or(self.image_output).map(|price| price.0),
             image_output: self.image_output.map(|price| price.0),
             web_search: self.web_search.map(|price| price.0),
-            fees: self.fees.iter().map(|(name, fee)| (name.clone(), fee.0)).collect(),
+            fees: self
+                .fees
+                .iter()
+                .map(|(name, fee)| (name.clone(), fee.0))
+                .collect(),
             long_context: self.long_context.as_ref().map(|step| LongContext {
                 above: step.above,
                 input: thousandths(step.input),
                 output: thousandths(step.output),
             }),
-            tiers: self.tiers.iter().map(|(name, factor)| (name.clone(), thousandths(*factor))).collect(),
+            tiers: self
+                .tiers
+                .iter()
+                .map(|(name, factor)| (name.clone(), thousandths(*factor)))
+                .collect(),
         })
     }
 }

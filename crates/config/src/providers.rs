@@ -34,15 +34,29 @@ pub(crate) fn resolve(
     };
 
     let endpoint = match (&entry.endpoint, &vendor.endpoint) {
-        (Some(own), _) => own.url(&key("endpoint"), false, entry.allow_http)?.trim_end_matches('/'),
+        (Some(own), _) => own
+            .url(&key("endpoint"), false, entry.allow_http)?
+            .trim_end_matches('/'),
         (None, Some(preset)) => preset,
-        (None, None) => return refuse("endpoint", &format!("a provider of kind `{kind}` needs one")),
+        (None, None) => {
+            return refuse(
+                "endpoint",
+                &format!("a provider of kind `{kind}` needs one"),
+            );
+        }
     };
 
     // A vendor's key goes to another address than its own only when the operator says so.
-    let is_vendors_own = vendor.endpoint.as_ref().is_none_or(|preset| preset == endpoint);
+    let is_vendors_own = vendor
+        .endpoint
+        .as_ref()
+        .is_none_or(|preset| preset == endpoint);
     let implied_secret = vendor.secret.as_ref().filter(|_| is_vendors_own);
-    let secret = entry.secret.as_ref().map(|secret| &secret.0).or(implied_secret);
+    let secret = entry
+        .secret
+        .as_ref()
+        .map(|secret| &secret.0)
+        .or(implied_secret);
     if let Some(secret) = secret {
         // Only now is it known that a key will travel there.
         if let Some(own) = &entry.endpoint {
@@ -52,20 +66,34 @@ pub(crate) fn resolve(
     }
 
     let is_version = |text: &str| text.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'-');
-    if entry.api_version.as_ref().is_some_and(|version| kind != "azure" || !is_version(version)) {
-        return refuse("api_version", "it is for `azure` alone, and looks like 2024-10-21");
+    if entry
+        .api_version
+        .as_ref()
+        .is_some_and(|version| kind != "azure" || !is_version(version))
+    {
+        return refuse(
+            "api_version",
+            "it is for `azure` alone, and looks like 2024-10-21",
+        );
     }
     if entry.prompt_caching.is_some() && vendor.api != ProviderKind::Anthropic {
         return refuse("prompt_caching", "it is for `anthropic` alone");
     }
 
-    let timeout = entry.timeout_seconds.or(file.timeout_seconds).map_or(TIMEOUT_SECONDS, NonZeroU32::get);
+    let timeout = entry
+        .timeout_seconds
+        .or(file.timeout_seconds)
+        .map_or(TIMEOUT_SECONDS, NonZeroU32::get);
     // No vendor serves without a key, so a server that needs none is the operator's own.
     let is_self_hosted = vendor.self_hosted || secret.is_none();
     let provider = Provider {
         name: name.to_owned(),
         // Azure's classic paths have no Responses.
-        kind: if entry.api_version.is_some() { ProviderKind::OpenaiCompat } else { vendor.api },
+        kind: if entry.api_version.is_some() {
+            ProviderKind::OpenaiCompat
+        } else {
+            vendor.api
+        },
         endpoint: endpoint.to_owned(),
         secret: secret.cloned(),
         key_header: vendor.key_header.clone(),
@@ -78,7 +106,12 @@ pub(crate) fn resolve(
 
     let added_fields = entry.allow_fields.iter().map(|name| &name.0);
     let allow_fields = vendor.own_fields().chain(added_fields).cloned().collect();
-    Ok(Resolved { provider, kind, vendor, allow_fields })
+    Ok(Resolved {
+        provider,
+        kind,
+        vendor,
+        allow_fields,
+    })
 }
 
 fn require_secret(provider: &str, secret: &str, secrets: &Secrets) -> Result<(), ConfigError> {
@@ -90,5 +123,7 @@ fn require_secret(provider: &str, secret: &str, secrets: &Secrets) -> Result<(),
     } else {
         "add it to the JSON object in SPIN_VARIABLE_SECRETS".to_owned()
     };
-    Err(ConfigError(format!("provider `{provider}` needs the secret `{secret}`, which is not set: {remedy}")))
+    Err(ConfigError(format!(
+        "provider `{provider}` needs the secret `{secret}`, which is not set: {remedy}"
+    )))
 }

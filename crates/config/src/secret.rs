@@ -41,7 +41,9 @@ impl Secret {
 
     /// Compares digests, so that the time taken tells neither the content nor the length.
     pub fn matches(&self, candidate: &str) -> bool {
-        Sha256::digest(self.expose()).ct_eq(&Sha256::digest(candidate)).into()
+        Sha256::digest(self.expose())
+            .ct_eq(&Sha256::digest(candidate))
+            .into()
     }
 }
 
@@ -64,7 +66,10 @@ mod tests {
     #[test]
     fn a_secret_prints_as_redacted() {
         let secret = Secret::new("hunter2".into());
-        assert_eq!(format!("{secret} {secret:?} {secret:#?}"), "[REDACTED] [REDACTED] [REDACTED]");
+        assert_eq!(
+            format!("{secret} {secret:?} {secret:#?}"),
+            "[REDACTED] [REDACTED] [REDACTED]"
+        );
     }
 
     #[test]

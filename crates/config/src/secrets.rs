@@ -8,8 +8,15 @@ use crate::error::ConfigError;
 use crate::secret::{REDACTED, Secret};
 
 /// The variables that hold secrets. `secrets` is a JSON object of further ones.
-pub const SECRET_VARIABLES: [&str; 7] =
-    ["admin_token", "data_key", "anthropic_api_key", "openai_api_key", "redis_url", "postgres_url", "secrets"];
+pub const SECRET_VARIABLES: [&str; 7] = [
+    "admin_token",
+    "data_key",
+    "anthropic_api_key",
+    "openai_api_key",
+    "redis_url",
+    "postgres_url",
+    "secrets",
+];
 
 const SHORTEST_ADMIN_TOKEN: usize = 16;
 const SHORTEST_DATA_KEY: usize = 32;
@@ -39,7 +46,8 @@ impl Secrets {
 
         for (name, value) in named {
             if SECRET_VARIABLES.contains(&name.as_str()) {
-                let problem = format!("`{name}` is a variable of its own, not an entry of `secrets`");
+                let problem =
+                    format!("`{name}` is a variable of its own, not an entry of `secrets`");
                 return Err(ConfigError(problem));
             }
             self.insert(&name, &Secret::new(value))?;
@@ -55,7 +63,8 @@ impl Secrets {
         }
 
         // Kept even when it is unusable, so that it is scrubbed.
-        self.set.insert(name.to_owned(), Secret::new(value.to_owned()));
+        self.set
+            .insert(name.to_owned(), Secret::new(value.to_owned()));
         check(name, value).map_err(|why| ConfigError(format!("the secret `{name}` {why}")))
     }
 
@@ -63,12 +72,17 @@ impl Secrets {
     /// address is not assumed, since setting one changes what the configuration means.
     #[must_use]
     pub fn assuming_keys(self) -> Self {
-        Self { stand_in: Some(Secret::new("assumed".into())), ..self }
+        Self {
+            stand_in: Some(Secret::new("assumed".into())),
+            ..self
+        }
     }
 
     /// The secret of this name, if it is set or assumed.
     pub fn get(&self, name: &str) -> Option<&Secret> {
-        self.set.get(name).or(self.stand_in.as_ref().filter(|_| !name.ends_with("_url")))
+        self.set
+            .get(name)
+            .or(self.stand_in.as_ref().filter(|_| !name.ends_with("_url")))
     }
 
     pub(crate) fn values(&self) -> impl Iterator<Item = &str> {
@@ -82,7 +96,10 @@ impl Secrets {
             let escaped = Secret::new(value.replace('\\', "\\\\").replace('"', "\\\""));
             let slashes_too = Secret::new(escaped.expose().replace('/', "\\/"));
             for form in [value, escaped.expose(), slashes_too.expose()] {
-                found.extend(text.match_indices(form).map(|(at, form)| at..at + form.len()));
+                found.extend(
+                    text.match_indices(form)
+                        .map(|(at, form)| at..at + form.len()),
+                );
             }
         }
 
@@ -137,13 +154,18 @@ mod tests {
 
     fn named(json: &str) -> Result<Secrets, ConfigError> {
         let mut secrets = Secrets::default();
-        secrets.add("secrets", Secret::new(json.into())).map(|()| secrets)
+        secrets
+            .add("secrets", Secret::new(json.into()))
+            .map(|()| secrets)
     }
 
     #[test]
     fn every_occurrence_is_scrubbed() {
         let secrets = named(r#"{"a": "alpha", "b": "beta"}"#).unwrap();
-        assert_eq!(secrets.scrub("alpha, beta, alpha."), "[REDACTED], [REDACTED], [REDACTED].");
+        assert_eq!(
+            secrets.scrub("alpha, beta, alpha."),
+            "[REDACTED], [REDACTED], [REDACTED]."
+        );
     }
 
     #[test]
@@ -155,18 +177,29 @@ mod tests {
     #[test]
     fn a_secret_is_scrubbed_from_json_that_escapes_it() {
         let secrets = named(r#"{"a": "x/y\"z"}"#).unwrap();
-        assert_eq!(secrets.scrub(r#"["x\/y\"z", "x/y\"z"]"#), r#"["[REDACTED]", "[REDACTED]"]"#);
+        assert_eq!(
+            secrets.scrub(r#"["x\/y\"z", "x/y\"z"]"#),
+            r#"["[REDACTED]", "[REDACTED]"]"#
+        );
     }
 
     #[test]
     fn malformed_named_secrets_are_not_quoted() {
         let error = named(r#""top-secret""#).unwrap_err().to_string();
-        assert!(error.contains("`secrets` must be a JSON object") && !error.contains("top-secret"), "{error}");
+        assert!(
+            error.contains("`secrets` must be a JSON object") && !error.contains("top-secret"),
+            "{error}"
+        );
     }
 
     #[test]
     fn a_short_data_key_is_refused() {
-        let error = Secrets::default().add("data_key", Secret::new("short".into())).unwrap_err();
-        assert_eq!(error.to_string(), "the secret `data_key` must have at least 32 characters");
+        let error = Secrets::default()
+            .add("data_key", Secret::new("short".into()))
+            .unwrap_err();
+        assert_eq!(
+            error.to_string(),
+            "the secret `data_key` must have at least 32 characters"
+        );
     }
 }

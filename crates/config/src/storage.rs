@@ -24,7 +24,8 @@ pub(crate) enum BudgetStore {
 /// Without Redis each node counts in its own key-value store, and so would grant the whole of a
 /// cap. An operator who has Postgres alone must say why that is safe.
 pub(crate) fn is_one_node(stated: Option<Fleet>, secrets: &Secrets) -> Result<bool, ConfigError> {
-    let has_postgres_alone = secrets.get("postgres_url").is_some() && secrets.get("redis_url").is_none();
+    let has_postgres_alone =
+        secrets.get("postgres_url").is_some() && secrets.get("redis_url").is_none();
     if has_postgres_alone && stated.is_none() {
         return Err(ConfigError::at_key(
             "without_redis",
@@ -35,9 +36,17 @@ pub(crate) fn is_one_node(stated: Option<Fleet>, secrets: &Secrets) -> Result<bo
     Ok(stated == Some(Fleet::OneNode))
 }
 
-pub(crate) fn has_budgets_in_sqlite(stated: Option<BudgetStore>, secrets: &Secrets) -> Result<bool, ConfigError> {
-    let Some(store) = stated else { return Ok(false) };
-    if let Some(server) = ["redis_url", "postgres_url"].into_iter().find(|name| secrets.get(name).is_some()) {
+pub(crate) fn has_budgets_in_sqlite(
+    stated: Option<BudgetStore>,
+    secrets: &Secrets,
+) -> Result<bool, ConfigError> {
+    let Some(store) = stated else {
+        return Ok(false);
+    };
+    if let Some(server) = ["redis_url", "postgres_url"]
+        .into_iter()
+        .find(|name| secrets.get(name).is_some())
+    {
         let problem = format!("it is for the embedded stores, and `{server}` is set");
         return Err(ConfigError::at_key("budgets_in", problem));
     }

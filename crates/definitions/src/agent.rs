@@ -118,11 +118,20 @@ impl Agent {
     /// Checks the fields that are given. A workflow's `ai` step needs no more than this.
     pub fn check_settings(&self) -> Result<()> {
         if let Some(instructions) = &self.instructions {
-            require!(self.prompt.is_none(), "give either `instructions` or `prompt`");
+            require!(
+                self.prompt.is_none(),
+                "give either `instructions` or `prompt`"
+            );
             require!(!instructions.trim().is_empty(), "`instructions` is empty");
         }
-        require!((1..=MOST_STEPS).contains(&self.max_steps()), "`max_steps` must be from 1 to {MOST_STEPS}");
-        require!(self.step_retries() <= MOST_RETRIES, "`step_retries` must be from 0 to {MOST_RETRIES}");
+        require!(
+            (1..=MOST_STEPS).contains(&self.max_steps()),
+            "`max_steps` must be from 1 to {MOST_STEPS}"
+        );
+        require!(
+            self.step_retries() <= MOST_RETRIES,
+            "`step_retries` must be from 0 to {MOST_RETRIES}"
+        );
         check_sampling(self.temperature, self.max_tokens)?;
 
         if let Some(namespace) = &self.namespace {
@@ -136,9 +145,18 @@ impl Agent {
         // A stored agent may yet supply what these lack.
         if self.agent.is_none() {
             let needs_memory = self.grounded == Some(true) || self.has_memory_tool();
-            require!(!needs_memory || self.namespace.is_some(), "memory needs a `namespace`");
-            let has_variables = self.variables.as_ref().is_some_and(|given| !given.is_empty());
-            require!(!has_variables || self.prompt.is_some(), "`variables` needs a `prompt`");
+            require!(
+                !needs_memory || self.namespace.is_some(),
+                "memory needs a `namespace`"
+            );
+            let has_variables = self
+                .variables
+                .as_ref()
+                .is_some_and(|given| !given.is_empty());
+            require!(
+                !has_variables || self.prompt.is_some(),
+                "`variables` needs a `prompt`"
+            );
         }
         Ok(())
     }
@@ -151,7 +169,10 @@ impl Agent {
                 "a tool's name is 1 to 64 ASCII letters, digits, `_` or `-`"
             );
         }
-        require!(self.tools().len() <= MOST_TOOLS, "`tools` lists more than {MOST_TOOLS}");
+        require!(
+            self.tools().len() <= MOST_TOOLS,
+            "`tools` lists more than {MOST_TOOLS}"
+        );
         Ok(())
     }
 
@@ -224,7 +245,8 @@ impl Agent {
     /// Whether passages for the input are put before the first step. By default they are if it has
     /// a namespace and no tool to use it with.
     pub fn is_grounded(&self) -> bool {
-        self.grounded.unwrap_or(self.namespace.is_some() && !self.has_memory_tool())
+        self.grounded
+            .unwrap_or(self.namespace.is_some() && !self.has_memory_tool())
     }
 
     /// How many model calls a run may make.
@@ -253,13 +275,19 @@ mod tests {
     fn a_runs_instructions_replace_the_stored_prompt_with_its_variables() {
         let stored = agent(json!({"prompt": "reply@2", "variables": {"a": 1}, "max_steps": 3}));
         let run = agent(json!({"agent": "stored", "instructions": "Greet."}));
-        assert_eq!(run.over(stored), agent(json!({"instructions": "Greet.", "max_steps": 3})));
+        assert_eq!(
+            run.over(stored),
+            agent(json!({"instructions": "Greet.", "max_steps": 3}))
+        );
     }
 
     #[test]
     fn a_prompt_and_tools_are_written_back_in_the_form_that_they_were_given() {
         let tools = json!(["weather", {"name": "ask", "parameters": {"type": "object"}}]);
-        for prompt in [json!("reply@production"), json!({"name": "reply", "variables": {"a": 1}})] {
+        for prompt in [
+            json!("reply@production"),
+            json!({"name": "reply", "variables": {"a": 1}}),
+        ] {
             let written = json!(agent(json!({"prompt": prompt, "tools": tools})));
             assert_eq!((&written["prompt"], &written["tools"]), (&prompt, &tools));
         }
@@ -267,7 +295,12 @@ mod tests {
 
     #[test]
     fn a_mistake_inside_a_tool_is_named_with_its_place() {
-        let refusal = from_value::<Agent>(json!({"tools": ["a", {"nme": "b"}]})).unwrap_err().0;
-        assert!(refusal.starts_with("`tools[1]`: `nme`: unknown field"), "{refusal}");
+        let refusal = from_value::<Agent>(json!({"tools": ["a", {"nme": "b"}]}))
+            .unwrap_err()
+            .0;
+        assert!(
+            refusal.starts_with("`tools[1]`: `nme`: unknown field"),
+            "{refusal}"
+        );
     }
 }

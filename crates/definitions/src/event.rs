@@ -128,10 +128,22 @@ mod tests {
 
     #[test]
     fn an_events_data_is_one_flat_object() {
-        let started = Event { kind: EventKind::StepStarted, workflow_step: Some("a".into()) };
+        let started = Event {
+            kind: EventKind::StepStarted,
+            workflow_step: Some("a".into()),
+        };
         assert_eq!(json!(started), json!({"workflow_step": "a"}));
 
-        let kind = EventKind::Text(Delta { step: 1, text: "Hi".into() });
-        assert_eq!(json!(Event { kind, workflow_step: None }), json!({"step": 1, "text": "Hi"}));
+        let kind = EventKind::Text(Delta {
+            step: 1,
+            text: "Hi".into(),
+        });
+        assert_eq!(
+            json!(Event {
+                kind,
+                workflow_step: None
+            }),
+            json!({"step": 1, "text": "Hi"})
+        );
     }
 }

@@ -36,7 +36,9 @@ impl From<Value> for Json {
 
 impl From<&Value> for Json {
     fn from(value: &Value) -> Self {
-        Self { text: value.to_string() }
+        Self {
+            text: value.to_string(),
+        }
     }
 }
 
@@ -62,7 +64,10 @@ impl Values {
 
     /// The values, parsed.
     pub fn to_map(&self) -> Map<String, Value> {
-        self.entries.iter().map(|(name, json)| (name.clone(), json.value())).collect()
+        self.entries
+            .iter()
+            .map(|(name, json)| (name.clone(), json.value()))
+            .collect()
     }
 
     /// Adds the values of `other`, which win where both have a name.
@@ -75,7 +80,12 @@ impl Values {
 
 impl From<Map<String, Value>> for Values {
     fn from(values: Map<String, Value>) -> Self {
-        Self { entries: values.into_iter().map(|(name, value)| (name, value.into())).collect() }
+        Self {
+            entries: values
+                .into_iter()
+                .map(|(name, value)| (name, value.into()))
+                .collect(),
+        }
     }
 }
 
@@ -106,6 +116,8 @@ pub(crate) fn name_or_definition<'de, D: Deserializer<'de>, T: DeserializeOwned,
 ) -> Result<Choice, D::Error> {
     match Value::deserialize(field)? {
         Value::String(name) => Ok(named(name)),
-        other => from_value(other).map(defined).map_err(|Invalid(why)| de::Error::custom(why)),
+        other => from_value(other)
+            .map(defined)
+            .map_err(|Invalid(why)| de::Error::custom(why)),
     }
 }

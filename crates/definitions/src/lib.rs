@@ -6,7 +6,10 @@
 //! none may change its meaning.
 
 #![warn(missing_docs)]
-#![allow(clippy::large_enum_variant, reason = "these enums are WIT variants, which have no boxes")]
+#![allow(
+    clippy::large_enum_variant,
+    reason = "these enums are WIT variants, which have no boxes"
+)]
 
 pub mod agent;
 mod checks;

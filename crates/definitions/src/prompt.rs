@@ -57,14 +57,22 @@ impl Prompt {
     /// Refuses a prompt that could not be rendered with any values.
     pub fn check(&self) -> Result<()> {
         require!(!self.template.trim().is_empty(), "`template` is empty");
-        require!(self.template.len() <= LONGEST_TEMPLATE, "`template` is longer than {LONGEST_TEMPLATE} bytes");
-        let is_numbered_well = self.version.is_none_or(|it| (1..1_000_000_000).contains(&it));
+        require!(
+            self.template.len() <= LONGEST_TEMPLATE,
+            "`template` is longer than {LONGEST_TEMPLATE} bytes"
+        );
+        let is_numbered_well = self
+            .version
+            .is_none_or(|it| (1..1_000_000_000).contains(&it));
         require!(is_numbered_well, "`version` is from 1 to 999999999");
         check_sampling(self.temperature, self.max_tokens)?;
 
         self.variables.check()?;
         for name in self.pieces().filter_map(|(_, name)| name) {
-            require!(self.variables.declares(name), "`template` uses `{{{{{name}}}}}`, which `variables` lacks");
+            require!(
+                self.variables.declares(name),
+                "`template` uses `{{{{{name}}}}}`, which `variables` lacks"
+            );
         }
         Ok(())
     }
@@ -72,26 +80,40 @@ impl Prompt {
     /// The template with its variables filled in. It is read once, so a value that looks like a
     /// variable stays as it is.
     pub fn render(&self, given: &Values) -> Result<String> {
-        let values = self.variables.fill(given).map_err(|it| it.within("`variables`"))?;
+        let values = self
+            .variables
+            .fill(given)
+            .map_err(|it| it.within("`variables`"))?;
 
         let mut text = String::new();
         for (literal, name) in self.pieces() {
             text += literal;
             text.extend(name.and_then(|name| values.get(name)).map(as_text));
-            require!(text.len() <= LONGEST_TEXT, "the prompt is longer than {LONGEST_TEXT} bytes with its variables");
+            require!(
+                text.len() <= LONGEST_TEXT,
+                "the prompt is longer than {LONGEST_TEXT} bytes with its variables"
+            );
         }
         Ok(text)
     }
 
     /// Whether two prompts say the same, whatever their names and numbers.
     pub fn is_like(&self, other: &Self) -> bool {
-        *self == Self { name: self.name.clone(), version: self.version, ..other.clone() }
+        *self
+            == Self {
+                name: self.name.clone(),
+                version: self.version,
+                ..other.clone()
+            }
     }
 
     /// Each stretch of literal text, with the variable after it.
     fn pieces(&self) -> impl Iterator<Item = (&str, Option<&str>)> {
         self.template.split_inclusive("}}").map(|piece| {
-            match piece.strip_suffix("}}").and_then(|open| open.rsplit_once("{{")) {
+            match piece
+                .strip_suffix("}}")
+                .and_then(|open| open.rsplit_once("{{"))
+            {
                 Some((literal, name)) if is_identifier(name.trim()) => (literal, Some(name.trim())),
                 _ => (piece, None),
             }

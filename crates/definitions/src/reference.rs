@@ -21,7 +21,11 @@ pub struct Reference {
     #[serde(alias = "id")]
     pub name: String,
     /// The version with this number.
-    #[serde(default, deserialize_with = "version", skip_serializing_if = "Option::is_none")]
+    #[serde(
+        default,
+        deserialize_with = "version",
+        skip_serializing_if = "Option::is_none"
+    )]
     pub version: Option<u32>,
     /// The version that has this label now.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -83,13 +87,25 @@ impl WrittenReference {
             Self::Short(short) => short,
         };
         let Some((name, pin)) = short.split_once('@') else {
-            return Reference { name: short, ..Reference::default() };
+            return Reference {
+                name: short,
+                ..Reference::default()
+            };
         };
 
-        let named = Reference { name: name.to_owned(), ..Reference::default() };
+        let named = Reference {
+            name: name.to_owned(),
+            ..Reference::default()
+        };
         match pin.parse() {
-            Ok(number) => Reference { version: Some(number), ..named },
-            Err(_) => Reference { label: Some(pin.to_owned()), ..named },
+            Ok(number) => Reference {
+                version: Some(number),
+                ..named
+            },
+            Err(_) => Reference {
+                label: Some(pin.to_owned()),
+                ..named
+            },
         }
     }
 }
@@ -103,7 +119,9 @@ impl<'de> Deserialize<'de> for WrittenReference {
 /// OpenAI's SDKs send a version as a string.
 fn version<'de, D: Deserializer<'de>>(field: D) -> Result<Option<u32>, D::Error> {
     let given = Option::<Value>::deserialize(field)?.map(|it| as_text(&it).parse());
-    given.transpose().map_err(|_| de::Error::custom("expected the number of a version"))
+    given
+        .transpose()
+        .map_err(|_| de::Error::custom("expected the number of a version"))
 }
 
 impl Reference {
@@ -111,16 +129,30 @@ impl Reference {
     pub(crate) fn check(&self) -> Result<()> {
         check_name("a prompt's name", &self.name)?;
         let pin = Pin::of(self.version, self.label.as_deref())?;
-        let Some(arms) = &self.experiment else { return Ok(()) };
+        let Some(arms) = &self.experiment else {
+            return Ok(());
+        };
 
-        require!(pin == Pin::Latest, "a pinned `version` or `label` cannot go with an `experiment`");
-        require!(arms.len() <= MOST_ARMS, "an `experiment` has up to {MOST_ARMS} arms");
-        require!(arms.iter().any(|arm| arm.weight > 0), "the weights of the `experiment` sum to zero");
+        require!(
+            pin == Pin::Latest,
+            "a pinned `version` or `label` cannot go with an `experiment`"
+        );
+        require!(
+            arms.len() <= MOST_ARMS,
+            "an `experiment` has up to {MOST_ARMS} arms"
+        );
+        require!(
+            arms.iter().any(|arm| arm.weight > 0),
+            "the weights of the `experiment` sum to zero"
+        );
 
         let mut names = Vec::new();
         for arm in arms {
             let name = arm.name();
-            require!(arm.pin()? != Pin::Latest, "each arm needs a `version` or a `label`");
+            require!(
+                arm.pin()? != Pin::Latest,
+                "each arm needs a `version` or a `label`"
+            );
             check_name("an arm's name", &name)?;
             require!(!names.contains(&name), "two arms are named `{name}`");
             names.push(name);
@@ -135,7 +167,10 @@ impl Reference {
             return Ok((Pin::of(self.version, self.label.as_deref())?, None));
         };
         let unit = self.unit.as_deref().unwrap_or_default();
-        require!(!unit.is_empty(), "an `experiment` needs a `unit`, such as the end user's id");
+        require!(
+            !unit.is_empty(),
+            "an `experiment` needs a `unit`, such as the end user's id"
+        );
 
         // The arms lie end to end on a line, each as long as its weight.
         let length: u64 = arms.iter().map(|arm| u64::from(arm.weight)).sum();
@@ -163,7 +198,9 @@ fn bucket(name: &str, unit: &str) -> u64 {
 impl Arm {
     fn name(&self) -> String {
         let given = self.name.as_ref().or(self.label.as_ref());
-        given.cloned().unwrap_or_else(|| format!("v{}", self.version.unwrap_or(0)))
+        given
+            .cloned()
+            .unwrap_or_else(|| format!("v{}", self.version.unwrap_or(0)))
     }
 
     fn pin(&self) -> Result<Pin> {

@@ -30,14 +30,19 @@ pub(crate) fn all(value: &mut Value, lone: LoneReference, lookup: &mut Lookup) -
             };
             Ok(())
         }
-        Value::Array(items) => items.iter_mut().try_for_each(|item| all(item, lone, lookup)),
+        Value::Array(items) => items
+            .iter_mut()
+            .try_for_each(|item| all(item, lone, lookup)),
         Value::Object(fields) => fields.values_mut().try_for_each(|it| all(it, lone, lookup)),
         Value::Null | Value::Bool(_) | Value::Number(_) => Ok(()),
     }
 }
 
 fn only_reference(template: &str) -> Option<&str> {
-    template.strip_prefix("${")?.strip_suffix('}').filter(|path| !path.contains('}'))
+    template
+        .strip_prefix("${")?
+        .strip_suffix('}')
+        .filter(|path| !path.contains('}'))
 }
 
 fn look_up(path: &str, lookup: &mut Lookup) -> Result<Value> {
@@ -57,7 +62,10 @@ fn text(template: &str, lookup: &mut Lookup) -> Result<String> {
         let unclosed = || Invalid("a `${` is never closed".into());
         let (path, after) = after.split_once('}').ok_or_else(unclosed)?;
         spliced.extend([literal, &as_text(&look_up(path, lookup)?)]);
-        require!(spliced.len() <= LONGEST_TEXT, "a text is longer than {LONGEST_TEXT} bytes with its references");
+        require!(
+            spliced.len() <= LONGEST_TEXT,
+            "a text is longer than {LONGEST_TEXT} bytes with its references"
+        );
         rest = after;
     }
     Ok(spliced + rest)

@@ -210,7 +210,9 @@ impl StepResult {
     /// The step's output, whatever its kind.
     pub fn output(&self) -> Json {
         match self {
-            Self::Agent(AgentResult { output, .. }) | Self::Memory(MemoryResult { output }) => output.clone(),
+            Self::Agent(AgentResult { output, .. }) | Self::Memory(MemoryResult { output }) => {
+                output.clone()
+            }
             Self::Generate(result) => serde_json::Value::from(result.output.as_str()).into(),
         }
     }
@@ -229,7 +231,11 @@ impl WorkState {
     pub fn model_steps(&self) -> Vec<&ModelStep> {
         match self {
             Self::Agent(agent) => agent.steps.iter().collect(),
-            Self::Workflow(workflow) => workflow.steps.iter().flat_map(|step| step.status.model_steps()).collect(),
+            Self::Workflow(workflow) => workflow
+                .steps
+                .iter()
+                .flat_map(|step| step.status.model_steps())
+                .collect(),
         }
     }
 }
@@ -262,7 +268,13 @@ mod tests {
             let status = StepStatus::Completed(serde_json::from_value(stored.clone()).unwrap());
             stored["id"] = json!("a");
             stored["status"] = json!("completed");
-            assert_eq!(json!(StepState { status, id: "a".into() }), stored);
+            assert_eq!(
+                json!(StepState {
+                    status,
+                    id: "a".into()
+                }),
+                stored
+            );
         }
     }
 }

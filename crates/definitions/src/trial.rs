@@ -40,7 +40,9 @@ pub struct Setup {
 impl Setup {
     /// The setup of a call to `model`, or else to the default model.
     pub fn of(settings: &Settings, model: Option<&str>) -> Self {
-        let Settings { memory, answers, .. } = settings;
+        let Settings {
+            memory, answers, ..
+        } = settings;
         let resolved = |name: &str| match settings.model(name) {
             Ok(model) => json!([model.provider.name, model.upstream]),
             Err(_) => json!(name),
@@ -56,20 +58,35 @@ impl Setup {
 
         let parts = [
             ("model", resolved(model.unwrap_or(&settings.default_model))),
-            ("embedding_model", json!(settings.embedding_model.as_deref().map(resolved))),
-            ("chunking", json!([memory.chunking.size, memory.chunking.overlap])),
+            (
+                "embedding_model",
+                json!(settings.embedding_model.as_deref().map(resolved)),
+            ),
+            (
+                "chunking",
+                json!([memory.chunking.size, memory.chunking.overlap]),
+            ),
             ("fusion", fusion),
             ("reranker", reranker),
-            ("prefixes", json!([memory.query_prefix, memory.document_prefix])),
+            (
+                "prefixes",
+                json!([memory.query_prefix, memory.document_prefix]),
+            ),
             ("evidence_tokens", json!(answers.evidence_tokens)),
             ("min_similarity", json!(answers.min_similarity)),
         ];
-        Self { parts: Map::from_iter(parts.map(|(name, value)| (name.into(), value))).into() }
+        Self {
+            parts: Map::from_iter(parts.map(|(name, value)| (name.into(), value))).into(),
+        }
     }
 
     /// The names of the parts of this setup that are different in `now`.
     pub fn drift(&self, now: &Self) -> Vec<String> {
-        let changed = self.parts.entries.iter().filter(|part| !now.parts.entries.contains(part));
+        let changed = self
+            .parts
+            .entries
+            .iter()
+            .filter(|part| !now.parts.entries.contains(part));
         changed.map(|(name, _)| name.clone()).collect()
     }
 }

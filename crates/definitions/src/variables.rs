@@ -10,7 +10,10 @@ use crate::json::{Json, Values};
 
 /// The variables that a definition declares. It reads and writes as an object.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
-#[serde(from = "BTreeMap<String, Variable>", into = "BTreeMap<String, Variable>")]
+#[serde(
+    from = "BTreeMap<String, Variable>",
+    into = "BTreeMap<String, Variable>"
+)]
 pub struct Variables {
     /// Sorted by name.
     pub declared: Vec<(String, Variable)>,
@@ -53,19 +56,28 @@ pub(crate) fn is_identifier(name: &str) -> bool {
 
 /// A value as it is put into a text: a string as it is, and anything else as JSON.
 pub fn as_text(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+    value
+        .as_str()
+        .map_or_else(|| value.to_string(), str::to_owned)
 }
 
 impl Variables {
     pub(crate) fn declares(&self, name: &str) -> bool {
-        self.declared.binary_search_by(|(declared, _)| declared.as_str().cmp(name)).is_ok()
+        self.declared
+            .binary_search_by(|(declared, _)| declared.as_str().cmp(name))
+            .is_ok()
     }
 
     pub(crate) fn check(&self) -> Result<()> {
         for (name, variable) in &self.declared {
-            require!(is_identifier(name), "`{name:.100}` is no name for a variable: use letters, digits and `_`");
+            require!(
+                is_identifier(name),
+                "`{name:.100}` is no name for a variable: use letters, digits and `_`"
+            );
             if let Some(default) = &variable.default {
-                variable.kind.accept(&format!("the default of `{name}`"), &default.value())?;
+                variable
+                    .kind
+                    .accept(&format!("the default of `{name}`"), &default.value())?;
             }
         }
         Ok(())
@@ -76,7 +88,10 @@ impl Variables {
     pub fn fill(&self, given: &Values) -> Result<Map<String, Value>> {
         let mut given = given.to_map();
         for name in given.keys() {
-            require!(self.declares(name), "`{name:.100}` is given, and not declared");
+            require!(
+                self.declares(name),
+                "`{name:.100}` is given, and not declared"
+            );
         }
 
         let mut filled = Map::new();
@@ -84,7 +99,9 @@ impl Variables {
             let value = match (given.swap_remove(name), &variable.default) {
                 (Some(value), _) if !value.is_null() => value,
                 (_, Some(default)) => default.value(),
-                (_, None) => return Err(Invalid(format!("`{name}` is missing, and has no default"))),
+                (_, None) => {
+                    return Err(Invalid(format!("`{name}` is missing, and has no default")));
+                }
             };
             variable.kind.accept(&format!("`{name}`"), &value)?;
             filled.insert(name.clone(), value);
@@ -108,7 +125,9 @@ impl VariableType {
 
 impl From<BTreeMap<String, Variable>> for Variables {
     fn from(declared: BTreeMap<String, Variable>) -> Self {
-        Self { declared: declared.into_iter().collect() }
+        Self {
+            declared: declared.into_iter().collect(),
+        }
     }
 }
 

@@ -4,16 +4,21 @@
 //! conversion. That is why the fields of these types are public, and why a map is a list of pairs.
 
 pub use crate::agent::{Agent, ClientTool, Tool};
-pub use crate::event::{ArgumentsDelta, CallBegun, CallEnded, Delta, Event, EventKind, Retry, StepOutput};
+pub use crate::event::{
+    ArgumentsDelta, CallBegun, CallEnded, Delta, Event, EventKind, Retry, StepOutput,
+};
 pub use crate::json::{ChatJson, Json, JsonSchema, Values};
-pub use crate::label::{Label, LabelAction, LabelChange, LabelEvent, Requirement, RequirementChange};
+pub use crate::label::{
+    Label, LabelAction, LabelChange, LabelEvent, Requirement, RequirementChange,
+};
 pub use crate::order::{ClientResult, Order, Resumption, WorkflowOrder};
 pub use crate::prompt::{Prompt, Role};
 pub use crate::reference::{Arm, Reference, WrittenReference};
 pub use crate::registry::{Content, Definition, Kind, Listing, PromptSummary, Rendered, Version};
 pub use crate::state::{
-    AgentResult, AgentState, Ending, GenerateResult, MemoryResult, ModelStep, RunState, RunStatus, StepResult,
-    StepState, StepStatus, StepUnderway, ToolCall, ToolOutcome, WorkState, WorkflowState,
+    AgentResult, AgentState, Ending, GenerateResult, MemoryResult, ModelStep, RunState, RunStatus,
+    StepResult, StepState, StepStatus, StepUnderway, ToolCall, ToolOutcome, WorkState,
+    WorkflowState,
 };
 pub use crate::trial::{Setup, Trial};
 pub use crate::variables::{Variable, VariableType, Variables};

@@ -131,13 +131,19 @@ pub struct GenerateStep {
 impl Workflow {
     /// Refuses a workflow with an invalid step, a reference to nothing, or a cycle.
     pub fn check(&self) -> Result<()> {
-        require!((1..=MOST_STEPS).contains(&self.steps.len()), "`steps` lists 1 to {MOST_STEPS} steps");
+        require!(
+            (1..=MOST_STEPS).contains(&self.steps.len()),
+            "`steps` lists 1 to {MOST_STEPS} steps"
+        );
         self.inputs.check()?;
 
         let mut ids = BTreeSet::new();
         for Step { id, .. } in &self.steps {
             check_name("a step's `id`", id)?;
-            require!(!id.contains('.') && id != "inputs", "`{id}` cannot be a step's `id`");
+            require!(
+                !id.contains('.') && id != "inputs",
+                "`{id}` cannot be a step's `id`"
+            );
             require!(ids.insert(id), "two steps have the `id` `{id}`");
         }
 
@@ -151,7 +157,11 @@ impl Workflow {
         output.map_err(|it| it.within("`output`"))?;
 
         let stuck = stuck_steps(graph);
-        require!(stuck.is_empty(), "a cycle holds up these steps: {}", stuck.join(", "));
+        require!(
+            stuck.is_empty(),
+            "a cycle holds up these steps: {}",
+            stuck.join(", ")
+        );
         Ok(())
     }
 
@@ -172,7 +182,11 @@ impl Workflow {
     pub fn output(&self, lookup: &mut Lookup) -> Result<Value> {
         let mut output = match &self.output {
             Some(template) => template.value(),
-            None => json!(self.steps.last().map(|step| format!("${{{}.output}}", step.id))),
+            None => json!(
+                self.steps
+                    .last()
+                    .map(|step| format!("${{{}.output}}", step.id))
+            ),
         };
         splice::all(&mut output, LoneReference::Value, lookup)?;
         Ok(output)
@@ -184,7 +198,10 @@ impl Workflow {
         match path {
             ["inputs", name] if self.inputs.declares(name) => Ok(None),
             [id, "output", ..] if is_step(id) => Ok(Some((*id).to_owned())),
-            _ => Err(Invalid(format!("`{:.100}` is neither a step's output nor a declared input", path.join(".")))),
+            _ => Err(Invalid(format!(
+                "`{:.100}` is neither a step's output nor a declared input",
+                path.join(".")
+            ))),
         }
     }
 }
@@ -220,14 +237,26 @@ impl Action {
                     call.agent.is_none() && call.tools.is_none() && call.max_steps.is_none(),
                     "`agent`, `tools` and `max_steps` need the `kind` `agent`"
                 );
-                require!(call.input.is_some() || call.prompt.is_some(), "`input` is missing");
+                require!(
+                    call.input.is_some() || call.prompt.is_some(),
+                    "`input` is missing"
+                );
                 call.check_settings()
             }
             Self::Agent(agent) => {
-                require!(agent.client_tools().count() == 0, "a workflow cannot wait for a client's tools");
+                require!(
+                    agent.client_tools().count() == 0,
+                    "a workflow cannot wait for a client's tools"
+                );
                 agent.check()
             }
-            Self::Memory(MemoryStep { namespace, query, limit, text, document_id }) => {
+            Self::Memory(MemoryStep {
+                namespace,
+                query,
+                limit,
+                text,
+                document_id,
+            }) => {
                 let searches = query.is_some() && text.is_none() && document_id.is_none();
                 let stores = text.is_some() && query.is_none() && limit.is_none();
                 require!(
@@ -245,6 +274,9 @@ impl Action {
 }
 
 fn check_search(namespace: &str, limit: Option<u32>) -> Result<()> {
-    require!(limit.is_none_or(|it| (1..=50).contains(&it)), "`limit` must be from 1 to 50");
+    require!(
+        limit.is_none_or(|it| (1..=50).contains(&it)),
+        "`limit` must be from 1 to 50"
+    );
     check_name("`namespace`", namespace)
 }

@@ -64,7 +64,9 @@ fn only_document<T: DeserializeOwned>(text: &[u8]) -> Result<T> {
     let documents = serde_saphyr::from_slice_multiple_with_options(text, options());
     let mut documents: Vec<T> = documents.map_err(|error| explain(&error))?;
     if documents.len() > 1 {
-        return Err(Invalid("it holds several documents, with `---` between them".into()));
+        return Err(Invalid(
+            "it holds several documents, with `---` between them".into(),
+        ));
     }
     documents.pop().ok_or_else(no_mapping)
 }
@@ -126,12 +128,16 @@ mod tests {
     #[test]
     fn one_anchor_may_serve_every_case_of_the_largest_suite() {
         let text = format!("a: &a {{x: 1}}\nb: [{}]", "{<<: *a}, ".repeat(5000));
-        assert_eq!(to_json(text.as_bytes()).unwrap()["b"][4999], json!({"x": 1}));
+        assert_eq!(
+            to_json(text.as_bytes()).unwrap()["b"][4999],
+            json!({"x": 1})
+        );
     }
 
     #[test]
     fn only_what_yaml_1_2_takes_for_a_number_or_a_boolean_is_one() {
-        let read = to_json(b"a: [no, on, y, 007, 1_000, 12:30, 2026-01-15, 0x10, 1e3, True]").unwrap();
+        let read =
+            to_json(b"a: [no, on, y, 007, 1_000, 12:30, 2026-01-15, 0x10, 1e3, True]").unwrap();
         let texts = ["no", "on", "y", "007", "1_000", "12:30", "2026-01-15"].map(Value::from);
         let others = [json!(16), json!(1000.0), json!(true)];
         assert_eq!(read["a"], Value::from_iter(texts.into_iter().chain(others)));
@@ -141,12 +147,20 @@ mod tests {
     fn a_number_stays_as_it_was_typed_where_text_is_wanted_even_through_a_merge_key() {
         let prompt: Prompt = read(b"<<: {template: 4.90}\ndescription: 007\nmodel: ~").unwrap();
         assert_eq!(prompt.template, "4.90");
-        assert_eq!((prompt.description.as_deref(), prompt.model), (Some("007"), None));
+        assert_eq!(
+            (prompt.description.as_deref(), prompt.model),
+            (Some("007"), None)
+        );
     }
 
     #[test]
     fn a_marker_before_or_after_the_one_document_changes_nothing() {
-        for text in ["---\na: 1\n", "a: 1\n---\n", "a: 1\n...\n", "---\n# Notes\n---\na: 1"] {
+        for text in [
+            "---\na: 1\n",
+            "a: 1\n---\n",
+            "a: 1\n...\n",
+            "---\n# Notes\n---\na: 1",
+        ] {
             assert_eq!(to_json(text.as_bytes()), Ok(json!({"a": 1})), "{text}");
         }
         assert_refused("a: 1\n---\nb: 2", "several documents");
@@ -167,11 +181,18 @@ mod tests {
 
     #[test]
     fn what_would_take_gigabytes_is_refused() {
-        let long_text = format!("a: &a {}\nb: [{}]", "x".repeat(100_000), "*a, ".repeat(50_000));
+        let long_text = format!(
+            "a: &a {}\nb: [{}]",
+            "x".repeat(100_000),
+            "*a, ".repeat(50_000)
+        );
         assert_refused(&long_text, "over 16 MiB");
 
         let doubling = (1..40).map(|at| format!("a{at}: &a{at} [*a{0}, *a{0}]\n", at - 1));
-        assert_refused(&format!("a0: &a0 []\n{}", doubling.collect::<String>()), "over 16 MiB");
+        assert_refused(
+            &format!("a0: &a0 []\n{}", doubling.collect::<String>()),
+            "over 16 MiB",
+        );
     }
 
     #[test]
@@ -184,7 +205,9 @@ mod tests {
             assert!(to_json(&[b'['; 1_000_000]).is_err());
         };
         // Unoptimised, the parser's frames outgrow a test's usual stack.
-        let thread = std::thread::Builder::new().stack_size(16 << 20).spawn(check);
+        let thread = std::thread::Builder::new()
+            .stack_size(16 << 20)
+            .spawn(check);
         thread.unwrap().join().unwrap();
     }
 }

@@ -42,9 +42,13 @@ fn variables(path: &Path) -> Result<HashMap<String, String>> {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(HashMap::new()),
         read => read.with_context(|| format!("cannot read {}", path.display()))?,
     };
-    let text = String::from_utf8(bytes).ok().filter(|text| !text.contains('\0'));
-    let text = text.with_context(|| format!("{} is not UTF-8: save it as UTF-8", path.display()))?;
-    parse::variables(text.trim_start_matches('\u{feff}')).map_err(|error| anyhow!("{}, {error}", path.display()))
+    let text = String::from_utf8(bytes)
+        .ok()
+        .filter(|text| !text.contains('\0'));
+    let text =
+        text.with_context(|| format!("{} is not UTF-8: save it as UTF-8", path.display()))?;
+    parse::variables(text.trim_start_matches('\u{feff}'))
+        .map_err(|error| anyhow!("{}, {error}", path.display()))
 }
 
 /// Adds a random admin token and data key, making the file if there is none.
@@ -52,7 +56,8 @@ pub fn add_generated_secrets(path: &Path) -> Result<()> {
     let mut lines = String::from(if path.exists() { "\n" } else { "" });
     for name in ["admin_token", "data_key"] {
         let mut random = [0; 32];
-        getrandom::fill(&mut random).map_err(|error| anyhow!("the system gave no random bytes: {error}"))?;
+        getrandom::fill(&mut random)
+            .map_err(|error| anyhow!("the system gave no random bytes: {error}"))?;
         lines += &format!("{}={}\n", variable(name), hex::encode(random));
     }
     write(OpenOptions::new().append(true), path, &lines)
@@ -70,7 +75,10 @@ pub fn write_private(path: &Path, text: &str) -> Result<()> {
 fn write(options: &mut OpenOptions, path: &Path, text: &str) -> Result<()> {
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(options, 0o600);
-    let written = options.create(true).open(path).and_then(|mut file| file.write_all(text.as_bytes()));
+    let written = options
+        .create(true)
+        .open(path)
+        .and_then(|mut file| file.write_all(text.as_bytes()));
     written.with_context(|| format!("cannot write {}", path.display()))
 }
 
@@ -87,6 +95,9 @@ fn require_private(path: &Path) -> Result<()> {
 
 #[cfg(not(unix))]
 fn require_private(path: &Path) -> Result<()> {
-    eprintln!("warning: cannot check who may read {}, which holds secrets", path.display());
+    eprintln!(
+        "warning: cannot check who may read {}, which holds secrets",
+        path.display()
+    );
     Ok(())
 }

@@ -101,14 +101,19 @@ fn stated_dollars<'de, D: Deserializer<'de>>(field: D) -> Result<Option<u64>, D:
 
 fn not_null<T, E: de::Error>(value: Option<T>) -> Result<Option<T>, E> {
     match value {
-        None => Err(E::custom(format!("{NOTHING_TO_FIND}: put its text in quotes"))),
+        None => Err(E::custom(format!(
+            "{NOTHING_TO_FIND}: put its text in quotes"
+        ))),
         given => Ok(given),
     }
 }
 
 /// A list of texts, of which one may be written alone.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
-#[serde(untagged, expecting = "expected a text or a list of texts: put a number in quotes")]
+#[serde(
+    untagged,
+    expecting = "expected a text or a list of texts: put a number in quotes"
+)]
 pub enum Texts {
     /// A text alone.
     One(String),
@@ -174,7 +179,10 @@ impl Similar {
 
     pub(crate) fn min_score(&self) -> f64 {
         match self {
-            Self::Full(SimilarText { min_score: Some(least), .. }) => *least,
+            Self::Full(SimilarText {
+                min_score: Some(least),
+                ..
+            }) => *least,
             _ => 0.8,
         }
     }
@@ -189,7 +197,10 @@ impl Judge {
 
     pub(crate) fn min_score(&self) -> f64 {
         match self {
-            Self::Full(Rubric { min_score: Some(least), .. }) => *least,
+            Self::Full(Rubric {
+                min_score: Some(least),
+                ..
+            }) => *least,
             _ => 0.7,
         }
     }
@@ -202,7 +213,10 @@ impl Expect {
         let has_scorer = self.names().count() > 0 || kind == TargetKind::Retrieval;
         require!(has_scorer, "`expect` names no scorer");
         for name in self.names() {
-            require!(can_score(name, kind), "`{name}` cannot score this kind of target");
+            require!(
+                can_score(name, kind),
+                "`{name}` cannot score this kind of target"
+            );
         }
 
         self.check_texts()?;
@@ -224,7 +238,10 @@ impl Expect {
             self.similar_to.as_ref().map(Similar::text),
             self.judge.as_ref().map(Judge::rubric),
         ];
-        require!(texts.into_iter().flatten().all(is_filled), "{NOTHING_TO_FIND}");
+        require!(
+            texts.into_iter().flatten().all(is_filled),
+            "{NOTHING_TO_FIND}"
+        );
 
         let lists = [
             self.contains_all.as_deref(),
@@ -232,7 +249,10 @@ impl Expect {
             self.tool_called.as_ref().map(Texts::all),
         ];
         for list in lists.into_iter().flatten() {
-            require!(!list.is_empty() && list.iter().all(|it| is_filled(it)), "{NOTHING_TO_FIND}");
+            require!(
+                !list.is_empty() && list.iter().all(|it| is_filled(it)),
+                "{NOTHING_TO_FIND}"
+            );
         }
         Ok(())
     }
@@ -248,7 +268,10 @@ impl Expect {
             self.judge.as_ref().map(Judge::min_score),
         ];
         for least in thresholds.into_iter().flatten() {
-            require!((0.0..=1.0).contains(&least), "a least score must be from 0 to 1");
+            require!(
+                (0.0..=1.0).contains(&least),
+                "a least score must be from 0 to 1"
+            );
         }
         Ok(())
     }
@@ -268,6 +291,9 @@ fn check_schema(schema: &JsonSchema) -> Result<()> {
     let schema = schema.value();
     // The wrapper from `response_format` is a common mistake, and deserves its own words.
     let is_wrapped = schema.get("schema").is_some() || schema.get("json_schema").is_some();
-    require!(schema.is_object() && !is_wrapped, "`json_schema` is the schema itself, with nothing around it");
+    require!(
+        schema.is_object() && !is_wrapped,
+        "`json_schema` is the schema itself, with nothing around it"
+    );
     schema::check(&schema).map_err(|why| why.within("`json_schema`"))
 }

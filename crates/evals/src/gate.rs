@@ -33,7 +33,10 @@ pub struct Baseline {
     pub cases: Vec<(String, Tally)>,
 }
 
-fn write_results<S: Serializer>(cases: &[(String, Tally)], serializer: S) -> Result<S::Ok, S::Error> {
+fn write_results<S: Serializer>(
+    cases: &[(String, Tally)],
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
     serializer.collect_map(cases.iter().map(|(id, tally)| (id, tally)))
 }
 
@@ -85,8 +88,12 @@ pub enum Shift {
 
 impl Shift {
     fn between(before: Option<Tally>, now: Option<Tally>) -> Option<Self> {
-        let Some(before) = before else { return Some(Self::New) };
-        let Some(now) = now else { return Some(Self::Vanished) };
+        let Some(before) = before else {
+            return Some(Self::New);
+        };
+        let Some(now) = now else {
+            return Some(Self::Vanished);
+        };
         if before.passed == before.runs && now.passed == 0 {
             Some(Self::Regressed)
         } else if now.rate() < before.rate() {
@@ -118,14 +125,25 @@ impl Baseline {
             (None, Some(earlier)) => earlier.min_pass_rate.min(usual),
             (None, None) => usual,
         };
-        Self { format: FORMAT, suite: suite.to_owned(), min_pass_rate, cases: Vec::from_iter(cases) }
+        Self {
+            format: FORMAT,
+            suite: suite.to_owned(),
+            min_pass_rate,
+            cases: Vec::from_iter(cases),
+        }
     }
 
     /// Refuses a baseline of a later format, or one that no run could have written.
     pub fn check(&self) -> Result<()> {
         let format = self.format;
-        require!(format == FORMAT, "it has format {format}, and this Whorl knows only {FORMAT}");
-        require!((0.0..=1.0).contains(&self.min_pass_rate), "`min_pass_rate` must be from 0 to 1");
+        require!(
+            format == FORMAT,
+            "it has format {format}, and this Whorl knows only {FORMAT}"
+        );
+        require!(
+            (0.0..=1.0).contains(&self.min_pass_rate),
+            "`min_pass_rate` must be from 0 to 1"
+        );
         require!(!self.cases.is_empty(), "it has no cases");
         for (id, Tally { passed, runs }) in &self.cases {
             require!(
@@ -140,18 +158,28 @@ impl Baseline {
 impl Gate {
     /// Decides on the results of a run. Without a baseline or a minimum that the suite has
     /// `stated`, every case must pass.
-    pub fn judge(suite: &str, stated: Option<f64>, now: &Results, ungraded: u32, baseline: Option<&Baseline>) -> Self {
+    pub fn judge(
+        suite: &str,
+        stated: Option<f64>,
+        now: &Results,
+        ungraded: u32,
+        baseline: Option<&Baseline>,
+    ) -> Self {
         let mut gate = Self::default();
         if ungraded > 0 {
-            gate.failures.push(format!("{ungraded} of the answers could not be graded"));
+            gate.failures
+                .push(format!("{ungraded} of the answers could not be graded"));
         }
 
-        let minimums = stated.into_iter().chain(baseline.map(|baseline| baseline.min_pass_rate));
+        let minimums = stated
+            .into_iter()
+            .chain(baseline.map(|baseline| baseline.min_pass_rate));
         gate.require_rate(pass_rate(now), minimums.reduce(f64::max).unwrap_or(1.0));
 
         match baseline {
             Some(Baseline { suite: other, .. }) if other != suite => {
-                gate.failures.push(format!("the baseline is that of the suite `{other:.100}`"));
+                gate.failures
+                    .push(format!("the baseline is that of the suite `{other:.100}`"));
             }
             Some(baseline) => {
                 let before = baseline.cases.iter().cloned().collect();
@@ -160,13 +188,18 @@ impl Gate {
             }
             None => {}
         }
-        Self { passed: gate.failures.is_empty(), ..gate }
+        Self {
+            passed: gate.failures.is_empty(),
+            ..gate
+        }
     }
 
     fn require_rate(&mut self, rate: f64, least: f64) {
         if rate + ROUNDING < least {
             let (rate, least) = (rate * 100.0, least * 100.0);
-            self.failures.push(format!("the pass rate is {rate:.1}%, under the minimum of {least:.1}%"));
+            self.failures.push(format!(
+                "the pass rate is {rate:.1}%, under the minimum of {least:.1}%"
+            ));
         } else if rate == 0.0 {
             self.failures.push("no case has passed".into());
         }
@@ -176,20 +209,35 @@ impl Gate {
         let new_ids = now.keys().filter(|id| !before.contains_key(*id));
         for id in before.keys().chain(new_ids) {
             let (before, now) = (before.get(id).copied(), now.get(id).copied());
-            let Some(kind) = Shift::between(before, now) else { continue };
+            let Some(kind) = Shift::between(before, now) else {
+                continue;
+            };
             self.failures.extend(match kind {
                 Shift::Regressed => Some(format!("case `{id}` passed, and now fails")),
-                Shift::Vanished => Some(format!("case `{id:.256}` is in the baseline, and not in the suite")),
+                Shift::Vanished => Some(format!(
+                    "case `{id:.256}` is in the baseline, and not in the suite"
+                )),
                 Shift::Worse | Shift::Improved | Shift::New => None,
             });
-            self.changes.push(CaseChange { id: id.clone(), kind, before, now });
+            self.changes.push(CaseChange {
+                id: id.clone(),
+                kind,
+                before,
+                now,
+            });
         }
     }
 
     /// Two single runs say nothing of noise, and are judged by their cases alone.
     fn compare_rates(&mut self, before: &Results, now: &Results) {
-        let pairs: Vec<_> = before.iter().filter_map(|(id, tally)| Some((*tally, *now.get(id)?))).collect();
-        if pairs.iter().any(|(before, now)| before.runs > 1 || now.runs > 1) {
+        let pairs: Vec<_> = before
+            .iter()
+            .filter_map(|(id, tally)| Some((*tally, *now.get(id)?)))
+            .collect();
+        if pairs
+            .iter()
+            .any(|(before, now)| before.runs > 1 || now.runs > 1)
+        {
             self.change = paired(&pairs);
         }
 

@@ -34,22 +34,36 @@ impl Order {
 
     pub(crate) fn check(&self) -> Result<()> {
         let revision = self.revision.as_deref().unwrap_or_default();
-        require!(revision.len() <= LONGEST_REVISION, "`revision` is up to {LONGEST_REVISION} bytes");
+        require!(
+            revision.len() <= LONGEST_REVISION,
+            "`revision` is up to {LONGEST_REVISION} bytes"
+        );
 
         let describe = |(place, Invalid(problem))| match place {
             Place::Field(field) => format!("`suite.{field}`: {problem}"),
             Place::Case(_) => problem,
         };
-        let problems: Vec<_> = self.suite.problems().into_iter().take(SHOWN_PROBLEMS).map(describe).collect();
+        let problems: Vec<_> = self
+            .suite
+            .problems()
+            .into_iter()
+            .take(SHOWN_PROBLEMS)
+            .map(describe)
+            .collect();
         require!(problems.is_empty(), "{}", problems.join("; "));
 
-        require!((1..=MOST_ROUNDS).contains(&self.rounds()), "`repeat` must be from 1 to {MOST_ROUNDS}");
+        require!(
+            (1..=MOST_ROUNDS).contains(&self.rounds()),
+            "`repeat` must be from 1 to {MOST_ROUNDS}"
+        );
         require!(
             self.rounds() as usize * self.suite.cases.len() <= MOST_ATTEMPTS,
             "the cases times `repeat` are more than {MOST_ATTEMPTS}"
         );
         if let Some(baseline) = &self.baseline {
-            baseline.check().map_err(|invalid| invalid.within("`baseline`"))?;
+            baseline
+                .check()
+                .map_err(|invalid| invalid.within("`baseline`"))?;
         }
         Ok(())
     }

@@ -114,8 +114,14 @@ pub struct Summary {
 impl CaseReport {
     /// How often it has passed.
     pub fn tally(&self) -> Tally {
-        let passed = self.attempts.iter().filter(|attempt| attempt.verdict == Verdict::Passed);
-        Tally { passed: passed.count() as u32, runs: self.attempts.len() as u32 }
+        let passed = self
+            .attempts
+            .iter()
+            .filter(|attempt| attempt.verdict == Verdict::Passed);
+        Tally {
+            passed: passed.count() as u32,
+            runs: self.attempts.len() as u32,
+        }
     }
 
     /// Why scorers gave it this verdict, each reason once.
@@ -131,13 +137,18 @@ impl CaseReport {
     }
 
     fn has_passed_in(&self, round: usize) -> bool {
-        self.attempts.get(round).is_some_and(|attempt| attempt.verdict == Verdict::Passed)
+        self.attempts
+            .get(round)
+            .is_some_and(|attempt| attempt.verdict == Verdict::Passed)
     }
 }
 
 /// What the gate and a baseline take of a run.
 pub fn results(cases: &[CaseReport]) -> Results {
-    cases.iter().map(|case| (case.id.clone(), case.tally())).collect()
+    cases
+        .iter()
+        .map(|case| (case.id.clone(), case.tally()))
+        .collect()
 }
 
 impl Summary {
@@ -147,12 +158,21 @@ impl Summary {
         let rates: Vec<f64> = rounds.iter().map(|passes| share_true(passes)).collect();
 
         let attempts = || cases.iter().flat_map(|case| &case.attempts);
-        let count = |verdict| attempts().filter(|attempt| attempt.verdict == verdict).count() as u32;
+        let count = |verdict| {
+            attempts()
+                .filter(|attempt| attempt.verdict == verdict)
+                .count() as u32
+        };
         let metrics: Vec<_> = attempts().filter_map(|attempt| attempt.metrics).collect();
 
         let mut latencies: Vec<_> = attempts().map(|attempt| attempt.latency_ms).collect();
         latencies.sort_unstable();
-        let percentile = |percent: usize| latencies.get(latencies.len() * percent / 100).copied().unwrap_or(0);
+        let percentile = |percent: usize| {
+            latencies
+                .get(latencies.len() * percent / 100)
+                .copied()
+                .unwrap_or(0)
+        };
 
         Self {
             pass_rate: rates.iter().sum::<f64>() / f64::from(repeat.max(1)),

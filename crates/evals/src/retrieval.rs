@@ -30,7 +30,9 @@ impl Relevance {
 
 impl From<BTreeMap<String, i32>> for Relevance {
     fn from(grades: BTreeMap<String, i32>) -> Self {
-        Self { grades: grades.into_iter().collect() }
+        Self {
+            grades: grades.into_iter().collect(),
+        }
     }
 }
 
@@ -83,7 +85,12 @@ impl Metrics {
     /// Scores the first `k` of `ranked`, which holds distinct ids, the best first.
     pub fn of(ranked: &[&str], relevance: &Relevance, k: usize) -> Self {
         let gains: Vec<_> = ranked.iter().take(k).map(|id| relevance.gain(id)).collect();
-        let mut best: Vec<_> = relevance.grades.iter().map(|(_, grade)| *grade).filter(|grade| *grade > 0).collect();
+        let mut best: Vec<_> = relevance
+            .grades
+            .iter()
+            .map(|(_, grade)| *grade)
+            .filter(|grade| *grade > 0)
+            .collect();
         best.sort_unstable_by(|a, b| b.cmp(a));
 
         let found = gains.iter().filter(|gain| **gain > 0).count() as f64;
@@ -98,7 +105,8 @@ impl Metrics {
 
     /// The mean of each figure, or nothing for no rankings.
     pub fn mean(all: &[Self]) -> Option<Self> {
-        let mean = |figure: fn(&Self) -> f64| all.iter().map(figure).sum::<f64>() / all.len() as f64;
+        let mean =
+            |figure: fn(&Self) -> f64| all.iter().map(figure).sum::<f64>() / all.len() as f64;
         (!all.is_empty()).then(|| Self {
             recall: mean(|it| it.recall),
             precision: mean(|it| it.precision),
@@ -110,7 +118,9 @@ impl Metrics {
 
 fn discounted_gain(gains: &[i32], k: usize) -> f64 {
     let ranked = (1..).zip(gains.iter().take(k));
-    ranked.map(|(rank, gain)| f64::from(*gain) / f64::from(rank + 1).log2()).sum()
+    ranked
+        .map(|(rank, gain)| f64::from(*gain) / f64::from(rank + 1).log2())
+        .sum()
 }
 
 fn share(part: f64, whole: f64) -> f64 {

@@ -42,25 +42,46 @@ const DRAFTS: [(&str, &str); 5] = [
 ];
 
 pub fn check(schema: &Value) -> Result<()> {
-    let named = schema.get("$schema").and_then(Value::as_str).unwrap_or_default();
-    let draft = DRAFTS.iter().position(|(name, _)| named.contains(name)).unwrap_or(DRAFTS.len() - 1);
+    let named = schema
+        .get("$schema")
+        .and_then(Value::as_str)
+        .unwrap_or_default();
+    let draft = DRAFTS
+        .iter()
+        .position(|(name, _)| named.contains(name))
+        .unwrap_or(DRAFTS.len() - 1);
     check_part(schema, "#", draft)
 }
 
 /// `draft` is a place in [`DRAFTS`].
 fn check_part(part: &Value, path: &str, draft: usize) -> Result<()> {
     if let Some(list) = part.as_array() {
-        return list.iter().enumerate().try_for_each(|(at, it)| check_part(it, &format!("{path}/{at}"), draft));
+        return list
+            .iter()
+            .enumerate()
+            .try_for_each(|(at, it)| check_part(it, &format!("{path}/{at}"), draft));
     }
     for (keyword, value) in part.as_object().into_iter().flatten() {
         let is_draft_4_id = draft == 0 && keyword == "id";
         if keyword.starts_with("x-") || is_draft_4_id {
             continue;
         }
-        require_known("keyword", keyword, &[APPLICATORS, MAPS, ASSERTIONS, ANNOTATIONS], path)?;
-        let is_too_new = DRAFTS.iter().skip(draft + 1).any(|(_, brought)| lists(brought, keyword));
-        let is_too_old = draft == DRAFTS.len() - 1 && lists("additionalItems $recursiveRef", keyword);
-        require!(!is_too_new && !is_too_old, "`{keyword}` at `{path:.200}` does nothing in this draft of JSON Schema");
+        require_known(
+            "keyword",
+            keyword,
+            &[APPLICATORS, MAPS, ASSERTIONS, ANNOTATIONS],
+            path,
+        )?;
+        let is_too_new = DRAFTS
+            .iter()
+            .skip(draft + 1)
+            .any(|(_, brought)| lists(brought, keyword));
+        let is_too_old =
+            draft == DRAFTS.len() - 1 && lists("additionalItems $recursiveRef", keyword);
+        require!(
+            !is_too_new && !is_too_old,
+            "`{keyword}` at `{path:.200}` does nothing in this draft of JSON Schema"
+        );
 
         if let ("format", Some(format)) = (keyword.as_str(), value.as_str()) {
             require_known("format", format, &[FORMATS], path)?;
@@ -85,12 +106,16 @@ fn require_known(what: &str, word: &str, known: &[&str], path: &str) -> Result<(
         return Ok(());
     }
     let word = format!("{word:.60}");
-    let known = known.iter().flat_map(|words| words.split_ascii_whitespace());
+    let known = known
+        .iter()
+        .flat_map(|words| words.split_ascii_whitespace());
     let hint = match known.map(|it| (strsim::osa_distance(it, &word), it)).min() {
         Some((typos, nearest)) if typos <= MOST_TYPOS => format!("did you mean `{nearest}`?"),
         _ => "remove it, or start its keyword with `x-` if it is only a note".to_owned(),
     };
-    Err(Invalid(format!("`{word}` at `{path:.200}` is no {what} of JSON Schema: {hint}")))
+    Err(Invalid(format!(
+        "`{word}` at `{path:.200}` is no {what} of JSON Schema: {hint}"
+    )))
 }
 
 #[cfg(test)]
@@ -103,14 +128,35 @@ mod tests {
     fn what_a_validator_would_ignore_is_named_with_its_place() {
         let draft_7 = "http://json-schema.org/draft-07/schema#";
         for (schema, problem) in [
-            (json!({"requird": ["a"]}), "`requird` at `#` is no keyword of JSON Schema: did you mean `required`?"),
-            (json!({"properties": {"a": {"min_length": 1}}}), "`#/properties/a` is no keyword"),
-            (json!({"anyOf": [true, {"items": {"tpye": "string"}}]}), "`#/anyOf/1/items`"),
-            (json!({"$defs": {"a": {"Enum": [1]}}}), "did you mean `enum`?"),
-            (json!({"type": "object", "city": {"type": "string"}}), "`city` at `#`"),
+            (
+                json!({"requird": ["a"]}),
+                "`requird` at `#` is no keyword of JSON Schema: did you mean `required`?",
+            ),
+            (
+                json!({"properties": {"a": {"min_length": 1}}}),
+                "`#/properties/a` is no keyword",
+            ),
+            (
+                json!({"anyOf": [true, {"items": {"tpye": "string"}}]}),
+                "`#/anyOf/1/items`",
+            ),
+            (
+                json!({"$defs": {"a": {"Enum": [1]}}}),
+                "did you mean `enum`?",
+            ),
+            (
+                json!({"type": "object", "city": {"type": "string"}}),
+                "`city` at `#`",
+            ),
             (json!({"format": "datetime"}), "did you mean `date-time`?"),
-            (json!({"$schema": draft_7, "prefixItems": [false]}), "does nothing in this draft"),
-            (json!({"additionalItems": false}), "does nothing in this draft"),
+            (
+                json!({"$schema": draft_7, "prefixItems": [false]}),
+                "does nothing in this draft",
+            ),
+            (
+                json!({"additionalItems": false}),
+                "does nothing in this draft",
+            ),
         ] {
             let Invalid(found) = check(&schema).unwrap_err();
             assert!(found.contains(problem), "{found}");

@@ -30,8 +30,17 @@ pub struct Score {
 impl Score {
     /// Passes unless there is a problem.
     pub(crate) fn unless(scorer: &str, problem: Option<String>) -> Self {
-        let verdict = if problem.is_some() { Verdict::Failed } else { Verdict::Passed };
-        Self { scorer: scorer.into(), verdict, score: None, reason: problem }
+        let verdict = if problem.is_some() {
+            Verdict::Failed
+        } else {
+            Verdict::Passed
+        };
+        Self {
+            scorer: scorer.into(),
+            verdict,
+            score: None,
+            reason: problem,
+        }
     }
 
     /// Passes if `score` reaches `least`. A cosine below 0 counts as 0, and one that rounding has
@@ -42,12 +51,22 @@ impl Score {
         }
 
         let score = score.clamp(0.0, 1.0);
-        let remark = remark.map(|text| format!(": {text:.300}")).unwrap_or_default();
+        let remark = remark
+            .map(|text| format!(": {text:.300}"))
+            .unwrap_or_default();
         let problem = (score < least).then(|| format!("{score:.2} is under {least}{remark}"));
-        Self { score: Some(score), ..Self::unless(scorer, problem) }
+        Self {
+            score: Some(score),
+            ..Self::unless(scorer, problem)
+        }
     }
 
     pub(crate) fn ungraded(scorer: &str, why: String) -> Self {
-        Self { scorer: scorer.into(), verdict: Verdict::Ungraded, score: None, reason: Some(why) }
+        Self {
+            scorer: scorer.into(),
+            verdict: Verdict::Ungraded,
+            score: None,
+            reason: Some(why),
+        }
     }
 }

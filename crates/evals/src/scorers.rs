@@ -58,7 +58,12 @@ fn score_text(expect: &Expect, text: &str) -> Vec<Score> {
 
     if let Some(wanted) = &expect.equals {
         let is_equal = |wanted: &str| text.trim() == composed(wanted.trim());
-        scores.push(each("equals", slice::from_ref(wanted), is_equal, "it is not"));
+        scores.push(each(
+            "equals",
+            slice::from_ref(wanted),
+            is_equal,
+            "it is not",
+        ));
     }
     if let Some(part) = &expect.contains {
         scores.push(each("contains", slice::from_ref(part), holds, "it lacks"));
@@ -67,11 +72,22 @@ fn score_text(expect: &Expect, text: &str) -> Vec<Score> {
         scores.push(each("contains_all", parts, holds, "it lacks"));
     }
     if let Some(parts) = &expect.not_contains {
-        scores.push(each("not_contains", parts.all(), |part| !holds(part), "it holds"));
+        scores.push(each(
+            "not_contains",
+            parts.all(),
+            |part| !holds(part),
+            "it holds",
+        ));
     }
     if let Some(pattern) = &expect.regex {
-        let is_match = |it: &str| Regex::new(&composed(it)).is_ok_and(|regex| regex.is_match(&text));
-        scores.push(each("regex", slice::from_ref(pattern), is_match, "it does not match"));
+        let is_match =
+            |it: &str| Regex::new(&composed(it)).is_ok_and(|regex| regex.is_match(&text));
+        scores.push(each(
+            "regex",
+            slice::from_ref(pattern),
+            is_match,
+            "it does not match",
+        ));
     }
     scores
 }
@@ -86,7 +102,10 @@ fn score_conduct(expect: &Expect, seen: &Observed) -> Vec<Score> {
     }
     if let Some(most) = expect.max_cost_usd {
         scores.push(match seen.cost {
-            Some(cost) => Score::unless("max_cost_usd", (cost > most).then(|| format!("it cost ${}", Usd(cost)))),
+            Some(cost) => Score::unless(
+                "max_cost_usd",
+                (cost > most).then(|| format!("it cost ${}", Usd(cost))),
+            ),
             None => Score::ungraded("max_cost_usd", "the model has no price".into()),
         });
     }
@@ -105,7 +124,12 @@ fn score_conduct(expect: &Expect, seen: &Observed) -> Vec<Score> {
 
 /// A search with no threshold passes if it finds one relevant document.
 fn score_ranking(expect: &Expect, metrics: Option<Metrics>) -> Vec<Score> {
-    let Metrics { recall, precision, mrr, ndcg } = metrics.unwrap_or_default();
+    let Metrics {
+        recall,
+        precision,
+        mrr,
+        ndcg,
+    } = metrics.unwrap_or_default();
     let mut scores = Vec::new();
     for (scorer, least, reached) in [
         ("min_recall", expect.min_recall, recall),
@@ -132,26 +156,42 @@ mod tests {
 
     fn verdicts(expect: Value, seen: &Observed) -> Vec<Verdict> {
         let expect = serde_json::from_value(expect).unwrap();
-        score(&expect, seen).iter().map(|score| score.verdict).collect()
+        score(&expect, seen)
+            .iter()
+            .map(|score| score.verdict)
+            .collect()
     }
 
     #[test]
     fn an_accent_matches_however_it_is_encoded_and_case_counts() {
-        let seen = Observed { text: " Cafe\u{301}\n".into(), ..Observed::default() };
+        let seen = Observed {
+            text: " Cafe\u{301}\n".into(),
+            ..Observed::default()
+        };
         let expect = json!({"equals": "Café", "contains": "café", "not_contains": "é"});
         assert_eq!(verdicts(expect, &seen), [Passed, Failed, Failed]);
     }
 
     #[test]
     fn an_unknown_cost_and_a_failed_checker_pass_no_threshold() {
-        let seen = Observed { supported: 1.0, checker_failure: Some("down".into()), ..Observed::default() };
+        let seen = Observed {
+            supported: 1.0,
+            checker_failure: Some("down".into()),
+            ..Observed::default()
+        };
         let expect = json!({"max_cost_usd": 100, "min_supported": 0});
         assert_eq!(verdicts(expect, &seen), [Ungraded, Ungraded]);
     }
 
     #[test]
     fn a_search_without_a_threshold_needs_one_relevant_document() {
-        let seen = |recall| Observed { metrics: Some(Metrics { recall, ..Metrics::default() }), ..Observed::default() };
+        let seen = |recall| Observed {
+            metrics: Some(Metrics {
+                recall,
+                ..Metrics::default()
+            }),
+            ..Observed::default()
+        };
         assert_eq!(verdicts(json!({}), &seen(0.1)), [Passed]);
         assert_eq!(verdicts(json!({}), &seen(0.0)), [Failed]);
         assert_eq!(verdicts(json!({"min_recall": 0.5}), &seen(0.1)), [Failed]);

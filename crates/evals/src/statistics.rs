@@ -42,15 +42,27 @@ pub(crate) fn paired(pairs: &[(Tally, Tally)]) -> Option<Change> {
     let mean = changes().sum::<f64>() / count;
     let observed = changes().map(|change| (change - mean).powi(2)).sum::<f64>() / freedom;
     // A few cases that all drop alike by chance show no spread, though each is as noisy as ever.
-    let by_chance = pairs.iter().map(|(before, now)| binomial_variance(*before, *now)).sum::<f64>() / count;
+    let by_chance = pairs
+        .iter()
+        .map(|(before, now)| binomial_variance(*before, *now))
+        .sum::<f64>()
+        / count;
 
     let margin = StudentsT::ppf(0.975, freedom) * (observed.max(by_chance) / count).sqrt();
-    Some(Change { mean, low: mean - margin, high: mean + margin })
+    Some(Change {
+        mean,
+        low: mean - margin,
+        high: mean + margin,
+    })
 }
 
 /// The variance of the difference of two rates, if the case's chance to pass has not changed.
 fn binomial_variance(before: Tally, now: Tally) -> f64 {
-    let chance = Tally { passed: before.passed + now.passed, runs: before.runs + now.runs }.rate();
+    let chance = Tally {
+        passed: before.passed + now.passed,
+        runs: before.runs + now.runs,
+    }
+    .rate();
     chance * (1.0 - chance) * (1.0 / f64::from(before.runs) + 1.0 / f64::from(now.runs))
 }
 
@@ -62,10 +74,19 @@ mod tests {
     #[test]
     fn the_margin_is_the_printed_tables_quantile_times_the_standard_error() {
         let pair = (Tally { passed: 1, runs: 1 }, Tally { passed: 0, runs: 1 });
-        for (freedom, printed) in [(1, 12.706), (2, 4.303), (5, 2.571), (30, 2.042), (120, 1.980)] {
+        for (freedom, printed) in [
+            (1, 12.706),
+            (2, 4.303),
+            (5, 2.571),
+            (30, 2.042),
+            (120, 1.980),
+        ] {
             let Change { mean, high, .. } = paired(&vec![pair; freedom + 1]).unwrap();
             let standard_error = (0.5 / (freedom + 1) as f64).sqrt();
-            assert!(((high - mean) / standard_error - printed).abs() < 0.001, "{freedom}");
+            assert!(
+                ((high - mean) / standard_error - printed).abs() < 0.001,
+                "{freedom}"
+            );
         }
     }
 }

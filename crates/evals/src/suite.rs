@@ -92,8 +92,26 @@ pub enum Place {
 impl<Cases> Suite<Cases> {
     /// The suite with the cases that its own field has led to.
     pub fn with_cases(self, cases: Vec<Case>) -> Suite {
-        let Self { name, description, target, judge_model, min_pass_rate, concurrency, expect, .. } = self;
-        Suite { name, description, target, judge_model, min_pass_rate, concurrency, expect, cases }
+        let Self {
+            name,
+            description,
+            target,
+            judge_model,
+            min_pass_rate,
+            concurrency,
+            expect,
+            ..
+        } = self;
+        Suite {
+            name,
+            description,
+            target,
+            judge_model,
+            min_pass_rate,
+            concurrency,
+            expect,
+            cases,
+        }
     }
 }
 
@@ -118,35 +136,61 @@ impl Suite {
             let checked = checked.map_err(|it| it.within(&format!("case `{:.100}`", case.id)));
             checks.push((Place::Case(at), checked));
         }
-        checks.into_iter().filter_map(|(place, checked)| Some((place, checked.err()?))).collect()
+        checks
+            .into_iter()
+            .filter_map(|(place, checked)| Some((place, checked.err()?)))
+            .collect()
     }
 
     fn check_pass_rate(&self) -> Result<()> {
-        let is_share = self.min_pass_rate.is_none_or(|rate| (0.0..=1.0).contains(&rate));
+        let is_share = self
+            .min_pass_rate
+            .is_none_or(|rate| (0.0..=1.0).contains(&rate));
         require!(is_share, "`min_pass_rate` must be from 0 to 1");
         Ok(())
     }
 
     fn check_concurrency(&self) -> Result<()> {
-        let is_few = self.concurrency.is_none_or(|count| (1..=MOST_AT_ONCE).contains(&count));
+        let is_few = self
+            .concurrency
+            .is_none_or(|count| (1..=MOST_AT_ONCE).contains(&count));
         require!(is_few, "`concurrency` must be from 1 to {MOST_AT_ONCE}");
         Ok(())
     }
 
     fn check_size(&self) -> Result<()> {
         require!(!self.cases.is_empty(), "the suite has no cases");
-        require!(self.cases.len() <= MOST_CASES, "the suite has more than {MOST_CASES} cases");
+        require!(
+            self.cases.len() <= MOST_CASES,
+            "the suite has more than {MOST_CASES} cases"
+        );
         Ok(())
     }
 
     fn check_case(&self, case: &Case) -> Result<()> {
-        let Case { id, input, history, variables, relevant, .. } = case;
+        let Case {
+            id,
+            input,
+            history,
+            variables,
+            relevant,
+            ..
+        } = case;
         let is_one_line = !id.trim().is_empty() && !id.contains(char::is_control);
-        require!(is_one_line && id.len() <= LONGEST_ID, "`id` is one line of 1 to {LONGEST_ID} bytes");
+        require!(
+            is_one_line && id.len() <= LONGEST_ID,
+            "`id` is one line of 1 to {LONGEST_ID} bytes"
+        );
 
         // A template can make the whole request out of variables.
-        let Target { kind, prompt, agent, .. } = &self.target;
-        let may_have_template = *kind == TargetKind::Workflow || prompt.is_some() || agent.is_some();
+        let Target {
+            kind,
+            prompt,
+            agent,
+            ..
+        } = &self.target;
+        let may_have_template =
+            *kind == TargetKind::Workflow || prompt.is_some() || agent.is_some();
         if !may_have_template {
             let has_input = input.as_ref().is_some_and(|text| !text.trim().is_empty());
             require!(has_input, "`input` is missing");
@@ -159,11 +203,17 @@ impl Suite {
             let is_labelled = relevant.as_ref().is_some_and(Relevance::names_a_document);
             require!(is_labelled, "`relevant` names no document");
         } else {
-            require!(relevant.is_none(), "`relevant` is for the target `retrieval`");
+            require!(
+                relevant.is_none(),
+                "`relevant` is for the target `retrieval`"
+            );
         }
 
         let expect = case.expect.over(&self.expect);
-        require!(expect.judge.is_none() || self.judge_model.is_some(), "`judge` needs the suite's `judge_model`");
+        require!(
+            expect.judge.is_none() || self.judge_model.is_some(),
+            "`judge` needs the suite's `judge_model`"
+        );
         expect.check(*kind)
     }
 }

@@ -104,17 +104,31 @@ impl Target {
     pub(crate) fn check(&self) -> Result<()> {
         for (field, value) in json!(self).as_object().into_iter().flatten() {
             if value.is_null() {
-                require!(!self.kind.needs(field), "this `kind` of target needs `{field}`");
+                require!(
+                    !self.kind.needs(field),
+                    "this `kind` of target needs `{field}`"
+                );
             } else {
-                require!(self.kind.takes(field), "this `kind` of target takes no `{field}`");
+                require!(
+                    self.kind.takes(field),
+                    "this `kind` of target takes no `{field}`"
+                );
             }
         }
-        require!(self.instructions.is_none() || self.prompt.is_none(), "give either `instructions` or `prompt`");
-        require!(self.k.is_none_or(|k| (1..=200).contains(&k)), "`k` must be from 1 to 200");
+        require!(
+            self.instructions.is_none() || self.prompt.is_none(),
+            "give either `instructions` or `prompt`"
+        );
+        require!(
+            self.k.is_none_or(|k| (1..=200).contains(&k)),
+            "`k` must be from 1 to 200"
+        );
 
         self.check_schemas()?;
         check_sampling(self.temperature, self.max_tokens)?;
-        self.namespace.iter().try_for_each(|name| check_name("`namespace`", name))
+        self.namespace
+            .iter()
+            .try_for_each(|name| check_name("`namespace`", name))
     }
 
     fn check_schemas(&self) -> Result<()> {
@@ -124,7 +138,11 @@ impl Target {
             schema::check(schema).map_err(|why| why.within("`response_format`"))?;
         }
         for tool in self.tools.iter().flatten() {
-            if let Tool::Client(ClientTool { parameters: Some(schema), .. }) = tool {
+            if let Tool::Client(ClientTool {
+                parameters: Some(schema),
+                ..
+            }) = tool
+            {
                 schema::check(&schema.value()).map_err(|why| why.within("`tools`"))?;
             }
         }

@@ -9,7 +9,9 @@ use whorl_ports::{Stopwatch, TimeSlice, fields};
 use whorl_types::answers::Evidence;
 use whorl_types::common::{CachePolicy, Caller, Report};
 use whorl_types::documents::Query;
-use whorl_types::questions::{Candidate, Completion, Ending, FinishReason, Piece, Question, Selection};
+use whorl_types::questions::{
+    Candidate, Completion, Ending, FinishReason, Piece, Question, Selection,
+};
 use whorl_types::settings::Model;
 use whorl_types::{EXTRACTIVE, Error, sources};
 
@@ -39,21 +41,40 @@ pub struct Answer {
 }
 
 /// Plans the evidence and starts the answer. An error means that no model has begun to write it.
-pub async fn ask(ports: Ports, caller: Caller, mut question: Question, stop: Stop) -> Result<Answer, Error> {
+pub async fn ask(
+    ports: Ports,
+    caller: Caller,
+    mut question: Question,
+    stop: Stop,
+) -> Result<Answer, Error> {
     let settings = ports.settings;
-    let name = question.model.clone().unwrap_or_else(|| settings.default_model.clone());
-    let model = if name == EXTRACTIVE { None } else { Some(settings.model(&name)?) };
+    let name = question
+        .model
+        .clone()
+        .unwrap_or_else(|| settings.default_model.clone());
+    let model = if name == EXTRACTIVE {
+        None
+    } else {
+        Some(settings.model(&name)?)
+    };
     let method = Method::new(settings, question.checking)?;
-    let release = Release::new(question.policy.unwrap_or(settings.answers.policy), question.by_sentence);
+    let release = Release::new(
+        question.policy.unwrap_or(settings.answers.policy),
+        question.by_sentence,
+    );
 
-    let mut budget = question.evidence_tokens.unwrap_or(settings.answers.evidence_tokens);
+    let mut budget = question
+        .evidence_tokens
+        .unwrap_or(settings.answers.evidence_tokens);
     if let Some(model) = model {
         budget = budget::fit(model, &mut question, budget)?;
     }
 
     let mut report = guard::question(ports.screening, &caller, &question).await?;
     let candidates = search(ports, &caller, &question, budget, &mut report).await?;
-    let used = candidates.iter().filter(|it| it.selection == Selection::Used);
+    let used = candidates
+        .iter()
+        .filter(|it| it.selection == Selection::Used);
     let stored = plan::evidence(used.map(|it| it.hit.clone()).collect());
     // The answer rests on its evidence, and not on the hits that were passed over.
     report.sources = sources::of_passages(stored.iter().map(|it| &it.hit.passage));
@@ -66,11 +87,14 @@ pub async fn ask(ports: Ports, caller: Caller, mut question: Question, stop: Sto
 
     let draft = match model {
         _ if stored.is_empty() => Draft::known(vec![prompt::NOT_FOUND.into()], FinishReason::Stop),
-        Some(model) => call_model(ports, caller, model, question, &stored, stop, &mut report).await?,
+        Some(model) => {
+            call_model(ports, caller, model, question, &stored, stop, &mut report).await?
+        }
         None => {
             report.warn(extractive::NOTICE.into());
             let searches = plan::searches(&question);
-            let (words, reason) = extractive::quote(&searches, &shown, question.max_tokens, &question.stop);
+            let (words, reason) =
+                extractive::quote(&searches, &shown, question.max_tokens, &question.stop);
             Draft::known(words, reason)
         }
     };
@@ -78,8 +102,16 @@ pub async fn ask(ports: Ports, caller: Caller, mut question: Question, stop: Sto
     let (client, pieces) = mpsc::channel(0);
     let (ended, ending) = oneshot::channel();
     let redacted = Redacted::between(&stored, &shown);
-    let delivery = Delivery { verifier, release, redacted, client, slice };
-    ports.system.spawn(Box::pin(async move { _ = ended.send(delivery.run(draft, report).await) }));
+    let delivery = Delivery {
+        verifier,
+        release,
+        redacted,
+        client,
+        slice,
+    };
+    ports.system.spawn(Box::pin(async move {
+        _ = ended.send(delivery.run(draft, report).await)
+    }));
 
     Ok(Answer {
         model: name,
@@ -87,7 +119,9 @@ pub async fn ask(ports: Ports, caller: Caller, mut question: Question, stop: Sto
         evidence: shown,
         candidates,
         pieces: pieces.boxed_local(),
-        ending: ending.map(|sent| sent.unwrap_or_else(|_| Ending::abandoned())).boxed_local(),
+        ending: ending
+            .map(|sent| sent.unwrap_or_else(|_| Ending::abandoned()))
+            .boxed_local(),
     })
 }
 
@@ -99,7 +133,15 @@ async fn search(
     report: &mut Report,
 ) -> Result<Vec<Candidate>, Error> {
     let stopwatch = Stopwatch::start(ports.system);
-    let search = |text| ports.retrieval.search(caller.clone(), Query { text, ..question.search.clone() });
+    let search = |text| {
+        ports.retrieval.search(
+            caller.clone(),
+            Query {
+                text,
+                ..question.search.clone()
+            },
+        )
+    };
 
     let mut searches = Vec::new();
     for found in join_all(plan::searches(question).into_iter().map(search)).await {
@@ -109,8 +151,13 @@ async fn search(
     }
 
     let candidates = plan::select(searches, ports.settings.answers.min_similarity, budget);
-    if candidates.first().is_some_and(|best| best.selection == Selection::OverBudget) {
-        report.warn(format!("the best passage does not fit the budget of {budget} tokens for evidence"));
+    if candidates
+        .first()
+        .is_some_and(|best| best.selection == Selection::OverBudget)
+    {
+        report.warn(format!(
+            "the best passage does not fit the budget of {budget} tokens for evidence"
+        ));
     }
     let counts = fields![hits = candidates.len(), budget_tokens = budget];
     report.spans.push(stopwatch.span("plan", counts));
@@ -128,7 +175,10 @@ async fn call_model(
 ) -> Result<Draft, Error> {
     sources::add(&mut caller.sources, report.sources.clone());
     // A cache would keep in the clear what a sensitive document says.
-    if evidence.iter().any(|it| it.hit.passage.attributes.sensitive) {
+    if evidence
+        .iter()
+        .any(|it| it.hit.passage.attributes.sensitive)
+    {
         caller.cache = CachePolicy::OFF;
     }
 
@@ -157,15 +207,27 @@ impl Delivery {
         let result = match report.charge(outcome) {
             Ok(_) => {
                 let checked = self.check_what_is_due(true).await;
-                let Released { pieces, verification, cited } = self.release.finish();
+                let Released {
+                    pieces,
+                    verification,
+                    cited,
+                } = self.release.finish();
                 _ = send(&mut self.client, [checked, pieces].concat()).await;
-                Ok(Completion { verification, cited, finish_reason })
+                Ok(Completion {
+                    verification,
+                    cited,
+                    finish_reason,
+                })
             }
             Err(error) => Err(error),
         };
 
         report.add(self.verifier.finish(&mut self.slice).await);
-        Ending { result, cache_hit, report }
+        Ending {
+            result,
+            cache_hit,
+            report,
+        }
     }
 
     /// Sends what may be shown while the draft is written. Fails once the client has left.
@@ -180,7 +242,9 @@ impl Delivery {
 
     async fn check_what_is_due(&mut self, has_ended: bool) -> Vec<Piece> {
         let mut due = Vec::new();
-        self.slice.for_each(self.release.due(has_ended), |it| due.push(it)).await;
+        self.slice
+            .for_each(self.release.due(has_ended), |it| due.push(it))
+            .await;
 
         let assertions: Vec<_> = due.iter().filter_map(Statement::assertion).collect();
         let mut decisions = self.verifier.check(&assertions, &mut self.slice).await;
@@ -189,7 +253,10 @@ impl Delivery {
     }
 }
 
-async fn send(client: &mut mpsc::Sender<Vec<Piece>>, pieces: Vec<Piece>) -> Result<(), mpsc::SendError> {
+async fn send(
+    client: &mut mpsc::Sender<Vec<Piece>>,
+    pieces: Vec<Piece>,
+) -> Result<(), mpsc::SendError> {
     if pieces.is_empty() {
         return Ok(());
     }

@@ -16,9 +16,14 @@ pub fn tokens(text: &str) -> u32 {
 /// Where the model's context is known, it also bounds the answer, and drops the oldest messages
 /// until the evidence has what it wants or half of the room.
 pub fn fit(model: &Model, question: &mut Question, wanted: u32) -> Result<u32, Error> {
-    let Some(context) = model.context_tokens else { return Ok(wanted) };
+    let Some(context) = model.context_tokens else {
+        return Ok(wanted);
+    };
 
-    let output = question.max_tokens.unwrap_or(context / 4).min(model.max_output_tokens);
+    let output = question
+        .max_tokens
+        .unwrap_or(context / 4)
+        .min(model.max_output_tokens);
     question.max_tokens = Some(output);
 
     let asked = question.parts.iter().chain(&question.instructions);

@@ -31,14 +31,24 @@ impl Draft {
     /// An answer that is known without a provider.
     pub fn known(parts: Vec<String>, finish_reason: FinishReason) -> Self {
         let outcome = Outcome::without_model(Ok(String::new()));
-        Self { parts, finish_reason, call: None, outcome, events: sse::Reader::default() }
+        Self {
+            parts,
+            finish_reason,
+            call: None,
+            outcome,
+            events: sse::Reader::default(),
+        }
     }
 
     /// The answer of a model. Fails if its call was refused before it began.
     pub fn of_call(started: Started) -> Result<Self, Error> {
         let mut draft = Self::known(Vec::new(), FinishReason::Stop);
         match started {
-            Started::Streamed(Reply { head, body, outcome }) => {
+            Started::Streamed(Reply {
+                head,
+                body,
+                outcome,
+            }) => {
                 // The body waits until the head is read or dropped.
                 drop(head);
                 draft.call = Some(RunningCall { body, outcome });

@@ -39,14 +39,32 @@ pub fn quote(
     let chosen = queries.iter().flat_map(|query| best(query, &quotable));
     let quotes: Vec<_> = chosen.filter(|it| seen.insert(it.text)).map(cite).collect();
 
-    let mut answer = if quotes.is_empty() { NOT_FOUND.to_owned() } else { quotes.join("\n") };
-    if let Some(at) = stop.iter().filter_map(|sequence| answer.find(sequence)).min() {
+    let mut answer = if quotes.is_empty() {
+        NOT_FOUND.to_owned()
+    } else {
+        quotes.join("\n")
+    };
+    if let Some(at) = stop
+        .iter()
+        .filter_map(|sequence| answer.find(sequence))
+        .min()
+    {
         answer.truncate(at);
     }
 
     let mut words = answer.split_inclusive([' ', '\n']).map(str::to_owned);
-    let written = words.by_ref().take(max_tokens.map_or(usize::MAX, |most| most as usize)).collect();
-    (written, if words.next().is_some() { FinishReason::Length } else { FinishReason::Stop })
+    let written = words
+        .by_ref()
+        .take(max_tokens.map_or(usize::MAX, |most| most as usize))
+        .collect();
+    (
+        written,
+        if words.next().is_some() {
+            FinishReason::Length
+        } else {
+            FinishReason::Stop
+        },
+    )
 }
 
 fn cite(chosen: &Quotable) -> String {
@@ -58,10 +76,17 @@ fn quotable(all: &[Evidence]) -> Vec<Quotable<'_>> {
     let mut seen = BTreeSet::new();
     let mut found = Vec::new();
     for evidence in all {
-        for text in sentences(&evidence.hit.passage.text).into_iter().map(|it| it.text) {
+        for text in sentences(&evidence.hit.passage.text)
+            .into_iter()
+            .map(|it| it.text)
+        {
             // Headings and questions match a query well, and answer nothing.
             if !text.starts_with('#') && !text.ends_with(['?', '？']) && seen.insert(text) {
-                found.push(Quotable { text, evidence, terms: terms(text).into_iter().collect() });
+                found.push(Quotable {
+                    text,
+                    evidence,
+                    terms: terms(text).into_iter().collect(),
+                });
             }
         }
     }
@@ -71,10 +96,19 @@ fn quotable(all: &[Evidence]) -> Vec<Quotable<'_>> {
 /// Scores a sentence by the query's terms in it, rare ones more, and by its passage's relevance.
 fn best<'a>(query: &str, quotable: &'a [Quotable<'a>]) -> Vec<&'a Quotable<'a>> {
     let weigh = |term: String| {
-        let holding = quotable.iter().filter(|it| it.terms.contains(&term)).count();
-        (term, (quotable.len() as f64 / holding.max(1) as f64).ln_1p())
+        let holding = quotable
+            .iter()
+            .filter(|it| it.terms.contains(&term))
+            .count();
+        (
+            term,
+            (quotable.len() as f64 / holding.max(1) as f64).ln_1p(),
+        )
     };
-    let weights: BTreeMap<_, _> = BTreeSet::from_iter(terms(query)).into_iter().map(weigh).collect();
+    let weights: BTreeMap<_, _> = BTreeSet::from_iter(terms(query))
+        .into_iter()
+        .map(weigh)
+        .collect();
     let score = |sentence: &Quotable| {
         let matched = sentence.terms.iter().filter_map(|term| weights.get(term));
         matched.sum::<f64>() * sentence.evidence.hit.breakdown.relevance.sqrt()
@@ -82,14 +116,19 @@ fn best<'a>(query: &str, quotable: &'a [Quotable<'a>]) -> Vec<&'a Quotable<'a>> 
 
     let mut scored: Vec<_> = quotable.iter().map(|it| (score(it), it)).collect();
     scored.sort_by(|(a, _), (b, _)| b.total_cmp(a));
-    let Some((top_score, _)) = scored.first().filter(|(_, top)| is_about(top.evidence, &weights)) else {
+    let Some((top_score, _)) = scored
+        .first()
+        .filter(|(_, top)| is_about(top.evidence, &weights))
+    else {
         return Vec::new();
     };
 
     // Where only a title or a heading matched, all score nothing, and the first ones are quoted.
     let floor = top_score * WEAKEST_SHARE;
     let good = scored.into_iter().take_while(|(score, _)| *score >= floor);
-    good.take(MOST_SENTENCES).map(|(_, sentence)| sentence).collect()
+    good.take(MOST_SENTENCES)
+        .map(|(_, sentence)| sentence)
+        .collect()
 }
 
 /// Whether a passage was found by its meaning, or holds enough of a query's terms.
@@ -106,15 +145,25 @@ mod tests {
     use crate::testing::evidence;
 
     fn answer(max_tokens: Option<u32>, stop: &[String]) -> (String, FinishReason) {
-        let passages =
-            evidence(&["Parcels ship daily.", "# Refunds\nHow long do refunds take? Refunds take\n30 days. Ask us."]);
-        let (parts, finish) = quote(&["how long does a refund take".into()], &passages, max_tokens, stop);
+        let passages = evidence(&[
+            "Parcels ship daily.",
+            "# Refunds\nHow long do refunds take? Refunds take\n30 days. Ask us.",
+        ]);
+        let (parts, finish) = quote(
+            &["how long does a refund take".into()],
+            &passages,
+            max_tokens,
+            stop,
+        );
         (parts.concat(), finish)
     }
 
     #[test]
     fn the_matching_sentence_is_quoted_with_its_marker() {
-        assert_eq!(answer(None, &[]), ("Refunds take 30 days. [S2]".into(), FinishReason::Stop));
+        assert_eq!(
+            answer(None, &[]),
+            ("Refunds take 30 days. [S2]".into(), FinishReason::Stop)
+        );
     }
 
     #[test]
@@ -130,7 +179,13 @@ mod tests {
 
     #[test]
     fn max_tokens_and_stop_end_the_quotation() {
-        assert_eq!(answer(Some(2), &[]), ("Refunds take ".into(), FinishReason::Length));
-        assert_eq!(answer(None, &[" days".into()]), ("Refunds take 30".into(), FinishReason::Stop));
+        assert_eq!(
+            answer(Some(2), &[]),
+            ("Refunds take ".into(), FinishReason::Length)
+        );
+        assert_eq!(
+            answer(None, &[" days".into()]),
+            ("Refunds take 30".into(), FinishReason::Stop)
+        );
     }
 }

@@ -16,14 +16,24 @@ use crate::verdicts::Decision;
 /// Fails if the question is blocked.
 ///
 /// It changes nothing: the search needs the real words, and each model call is checked for itself.
-pub async fn question(screening: &dyn Screening, caller: &Caller, question: &Question) -> Result<Report, Error> {
+pub async fn question(
+    screening: &dyn Screening,
+    caller: &Caller,
+    question: &Question,
+) -> Result<Report, Error> {
     if caller.guardrails.is_empty() {
         return Ok(Report::default());
     }
 
     let history = question.history.iter().map(|message| &message.text);
-    let texts = question.instructions.iter().chain(history).chain(&question.parts);
-    let (_, report) = screening.pass(caller.clone(), Stage::Input, texts.cloned().collect()).await?;
+    let texts = question
+        .instructions
+        .iter()
+        .chain(history)
+        .chain(&question.parts);
+    let (_, report) = screening
+        .pass(caller.clone(), Stage::Input, texts.cloned().collect())
+        .await?;
     Ok(report)
 }
 
@@ -47,10 +57,17 @@ pub async fn evidence(
 }
 
 fn texts_of(evidence: &mut [Evidence]) -> impl Iterator<Item = &mut String> {
-    evidence.iter_mut().map(|it| &mut it.hit.passage).flat_map(|passage| {
-        let labels = passage.attributes.title.iter_mut().chain(&mut passage.attributes.url);
-        labels.chain([&mut passage.document_id, &mut passage.text])
-    })
+    evidence
+        .iter_mut()
+        .map(|it| &mut it.hit.passage)
+        .flat_map(|passage| {
+            let labels = passage
+                .attributes
+                .title
+                .iter_mut()
+                .chain(&mut passage.attributes.url);
+            labels.chain([&mut passage.document_id, &mut passage.text])
+        })
 }
 
 /// By marker, the span of each passage whose text is no longer that of its document.
@@ -58,8 +75,15 @@ pub struct Redacted(BTreeMap<u32, Range<u32>>);
 
 impl Redacted {
     pub fn between(stored: &[Evidence], shown: &[Evidence]) -> Self {
-        let changed = stored.iter().zip(shown).filter(|(a, b)| a.hit.passage.text != b.hit.passage.text);
-        Self(changed.map(|(it, _)| (it.marker, it.hit.passage.start..it.hit.passage.end)).collect())
+        let changed = stored
+            .iter()
+            .zip(shown)
+            .filter(|(a, b)| a.hit.passage.text != b.hit.passage.text);
+        Self(
+            changed
+                .map(|(it, _)| (it.marker, it.hit.passage.start..it.hit.passage.end))
+                .collect(),
+        )
     }
 
     /// An offset within such a passage would be wrong, so a quotation gets the span of all of it.

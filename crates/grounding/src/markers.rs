@@ -32,13 +32,17 @@ pub fn find(text: &str) -> Vec<Marker> {
             "S" => None,
             _ => read_bracketed(rest),
         };
-        markers.extend(found.map(|(length, numbers)| Marker { bytes: start..start + length, numbers }));
+        markers.extend(found.map(|(length, numbers)| Marker {
+            bytes: start..start + length,
+            numbers,
+        }));
     }
     markers
 }
 
 fn is_index(before: &str, rest: &str) -> bool {
-    before.ends_with(|c: char| c.is_ascii_alphanumeric()) && rest.as_bytes().get(1).is_some_and(u8::is_ascii_digit)
+    before.ends_with(|c: char| c.is_ascii_alphanumeric())
+        && rest.as_bytes().get(1).is_some_and(u8::is_ascii_digit)
 }
 
 /// The length and the number of the `S1` that `text` begins with.
@@ -50,13 +54,17 @@ fn read_bare(text: &str) -> Option<(usize, Vec<u32>)> {
 /// The length and the numbers of the marker in brackets that `text` begins with.
 fn read_bracketed(text: &str) -> Option<(usize, Vec<u32>)> {
     // A bare number in parentheses is too often something else.
-    let rest = text.strip_prefix('[').or_else(|| text.strip_prefix('(').filter(|rest| rest.starts_with('S')))?;
+    let rest = text
+        .strip_prefix('[')
+        .or_else(|| text.strip_prefix('(').filter(|rest| rest.starts_with('S')))?;
     let (inside, after) = rest.split_at(rest.find(['[', ']', '(', ')', '\n'])?);
     if !after.starts_with([']', ')']) {
         return None;
     }
 
-    let list = inside.split_once(": source=").map_or(inside, |(list, _)| list);
+    let list = inside
+        .split_once(": source=")
+        .map_or(inside, |(list, _)| list);
     let numbers = list.split([',', ';']).map(number).collect::<Option<_>>()?;
     Some((inside.len() + 2, numbers))
 }
@@ -85,7 +93,10 @@ pub fn remove(text: &str) -> String {
     for Marker { bytes, .. } in find(text) {
         let is_bare = text.as_bytes().get(bytes.start) == Some(&b'S');
         if !is_bare {
-            kept += text.get(done..bytes.start).unwrap_or_default().trim_end_matches(' ');
+            kept += text
+                .get(done..bytes.start)
+                .unwrap_or_default()
+                .trim_end_matches(' ');
             done = bytes.end;
         }
     }

@@ -28,26 +28,46 @@ pub fn searches(Question { parts, history, .. }: &Question) -> Vec<String> {
         _ => parts.clone(),
     };
     if let Some(earlier) = history.iter().rfind(|message| message.role == Role::User) {
-        searches.push(format!("{:.1000}\n{:.4000}", earlier.text, parts.join("\n")));
+        searches.push(format!(
+            "{:.1000}\n{:.4000}",
+            earlier.text,
+            parts.join("\n")
+        ));
     }
     searches
 }
 
 /// The sentences of a text that is a few questions and nothing else.
 fn several_questions(text: &str) -> Option<Vec<String>> {
-    let sentences: Vec<_> = sentences(text).iter().map(|it| it.text.to_owned()).collect();
+    let sentences: Vec<_> = sentences(text)
+        .iter()
+        .map(|it| it.text.to_owned())
+        .collect();
     let are_questions = sentences.iter().all(|it| it.ends_with(['?', '？']));
     (are_questions && (2..=MOST_SEARCHES).contains(&sentences.len())).then_some(sentences)
 }
 
 /// Takes from each search in turn, best first, until `budget` tokens are spent.
 pub fn select(searches: Vec<Vec<Hit>>, min_similarity: f64, mut budget: u32) -> Vec<Candidate> {
-    let mut ranked: Vec<_> = searches.into_iter().flat_map(|hits| grade(hits, min_similarity).enumerate()).collect();
+    let mut ranked: Vec<_> = searches
+        .into_iter()
+        .flat_map(|hits| grade(hits, min_similarity).enumerate())
+        .collect();
     ranked.sort_by_key(|(rank, candidate)| (candidate.selection != Selection::Used, *rank));
 
     let mut candidates = Vec::<Candidate>::new();
-    for (_, Candidate { mut hit, mut selection }) in ranked {
-        if candidates.iter().any(|seen| place(&seen.hit.passage) == place(&hit.passage)) {
+    for (
+        _,
+        Candidate {
+            mut hit,
+            mut selection,
+        },
+    ) in ranked
+    {
+        if candidates
+            .iter()
+            .any(|seen| place(&seen.hit.passage) == place(&hit.passage))
+        {
             continue;
         }
 
@@ -70,12 +90,20 @@ pub fn select(searches: Vec<Vec<Hit>>, min_similarity: f64, mut budget: u32) -> 
 
 /// Tells which hits of one search are good enough to use.
 fn grade(hits: Vec<Hit>, min_similarity: f64) -> impl Iterator<Item = Candidate> {
-    let is_strong = |Breakdown { coverage, vector, rerank, .. }| match rerank {
+    let is_strong = |Breakdown {
+                         coverage,
+                         vector,
+                         rerank,
+                         ..
+                     }| match rerank {
         Some(score) => score >= LEAST_RERANK,
         None => coverage >= LEAST_COVERAGE || vector >= Some(min_similarity),
     };
     let has_strong = hits.iter().any(|hit| is_strong(hit.breakdown));
-    let best = hits.iter().map(|hit| hit.breakdown.relevance).fold(0.0, f64::max);
+    let best = hits
+        .iter()
+        .map(|hit| hit.breakdown.relevance)
+        .fold(0.0, f64::max);
 
     hits.into_iter().map(move |hit| {
         let selection = if !has_strong {
@@ -96,8 +124,11 @@ fn shorten(passage: &mut Passage, budget: u32) {
         return;
     }
 
-    let fitting = sentences(&passage.text).into_iter().take_while(|it| fits(it.bytes.end));
-    if let Some((bytes, code_points)) = fitting.last().map(|it| (it.bytes.end, it.code_points.end)) {
+    let fitting = sentences(&passage.text)
+        .into_iter()
+        .take_while(|it| fits(it.bytes.end));
+    if let Some((bytes, code_points)) = fitting.last().map(|it| (it.bytes.end, it.code_points.end))
+    {
         passage.text.truncate(bytes);
         passage.end = passage.start + code_points;
     }
@@ -107,16 +138,22 @@ fn shorten(passage: &mut Passage, budget: u32) {
 pub fn evidence(mut hits: Vec<Hit>) -> Vec<Evidence> {
     hits.sort_by(|a, b| place(&a.passage).cmp(&place(&b.passage)));
     hits.dedup_by(|next, kept| {
-        let overlaps = version(&next.passage) == version(&kept.passage) && next.passage.start <= kept.passage.end;
+        let overlaps = version(&next.passage) == version(&kept.passage)
+            && next.passage.start <= kept.passage.end;
         if overlaps {
             let repeated = (kept.passage.end - next.passage.start) as usize;
-            kept.passage.text.extend(next.passage.text.chars().skip(repeated));
+            kept.passage
+                .text
+                .extend(next.passage.text.chars().skip(repeated));
             kept.passage.end = kept.passage.end.max(next.passage.end);
             kept.score = kept.score.max(next.score);
         }
         overlaps
     });
-    (1..).zip(hits).map(|(marker, hit)| Evidence { marker, hit }).collect()
+    (1..)
+        .zip(hits)
+        .map(|(marker, hit)| Evidence { marker, hit })
+        .collect()
 }
 
 /// The version of a document that a passage is from.
@@ -134,36 +171,63 @@ mod tests {
     use crate::testing::hit;
 
     fn summary(hits: Vec<Hit>) -> Vec<String> {
-        let describe = |Evidence { marker, hit: Hit { passage: p, .. } }| {
-            format!("S{marker} {} {}-{} {}", p.document_id, p.start, p.end, p.text)
+        let describe = |Evidence {
+                            marker,
+                            hit: Hit { passage: p, .. },
+                        }| {
+            format!(
+                "S{marker} {} {}-{} {}",
+                p.document_id, p.start, p.end, p.text
+            )
         };
         evidence(hits).into_iter().map(describe).collect()
     }
 
     #[test]
     fn evidence_is_ordered_by_source_and_start_whatever_the_scores() {
-        let hits = vec![hit("b", 0, "x", 3.0), hit("a", 100, "y", 2.0), hit("a", 20, "z", 1.0)];
-        assert_eq!(summary(hits), ["S1 a 20-21 z", "S2 a 100-101 y", "S3 b 0-1 x"]);
+        let hits = vec![
+            hit("b", 0, "x", 3.0),
+            hit("a", 100, "y", 2.0),
+            hit("a", 20, "z", 1.0),
+        ];
+        assert_eq!(
+            summary(hits),
+            ["S1 a 20-21 z", "S2 a 100-101 y", "S3 b 0-1 x"]
+        );
     }
 
     #[test]
     fn overlapping_chunks_become_one_exact_span() {
-        assert_eq!(summary(vec![hit("a", 2, "日🙂cd", 1.0), hit("a", 0, "aé日🙂", 1.0)]), ["S1 a 0-6 aé日🙂cd"]);
+        assert_eq!(
+            summary(vec![hit("a", 2, "日🙂cd", 1.0), hit("a", 0, "aé日🙂", 1.0)]),
+            ["S1 a 0-6 aé日🙂cd"]
+        );
     }
 
     #[test]
     fn each_search_gets_its_turn_and_what_is_dropped_says_why() {
         let long = "word ".repeat(40);
-        let unrelated =
-            Hit { breakdown: Breakdown { coverage: 0.1, ..hit("", 0, "", 1.0).breakdown }, ..hit("weak", 0, "x", 1.0) };
+        let unrelated = Hit {
+            breakdown: Breakdown {
+                coverage: 0.1,
+                ..hit("", 0, "", 1.0).breakdown
+            },
+            ..hit("weak", 0, "x", 1.0)
+        };
         let searches = vec![
-            vec![hit("a", 0, &long, 1.0), hit("b", 0, &long, 0.9), hit("far", 0, "x", 0.1)],
+            vec![
+                hit("a", 0, &long, 1.0),
+                hit("b", 0, &long, 0.9),
+                hit("far", 0, "x", 0.1),
+            ],
             vec![hit("c", 0, &long, 1.0)],
             vec![unrelated],
         ];
         let candidates = select(searches, 0.3, 250);
-        let selections: Vec<_> =
-            candidates.iter().map(|it| (it.hit.passage.document_id.as_str(), it.selection)).collect();
+        let selections: Vec<_> = candidates
+            .iter()
+            .map(|it| (it.hit.passage.document_id.as_str(), it.selection))
+            .collect();
         let expected = [
             ("a", Selection::Used),
             ("c", Selection::Used),

@@ -34,5 +34,10 @@ pub trait Retrieval {
 #[async_trait(?Send)]
 pub trait Screening {
     /// The texts as they may be passed on. Fails with [`Error::Blocked`] if one may not.
-    async fn pass(&self, caller: Caller, stage: Stage, texts: Vec<String>) -> Result<(Vec<String>, Report), Error>;
+    async fn pass(
+        &self,
+        caller: Caller,
+        stage: Stage,
+        texts: Vec<String>,
+    ) -> Result<(Vec<String>, Report), Error>;
 }

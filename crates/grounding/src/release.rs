@@ -87,7 +87,10 @@ impl Release {
         if !self.shows_draft() {
             return Vec::new();
         }
-        parts.into_iter().map(|text| Piece { text, claim: None }).collect()
+        parts
+            .into_iter()
+            .map(|text| Piece { text, claim: None })
+            .collect()
     }
 
     /// The statements to check now: those that no further text can change.
@@ -100,7 +103,10 @@ impl Release {
             (false, false) => {
                 // Only the next letter tells whether a full stop has ended its sentence.
                 let text = settled(rest);
-                (text.len(), markers::blank(text).rfind(char::is_alphabetic).unwrap_or(0))
+                (
+                    text.len(),
+                    markers::blank(text).rfind(char::is_alphabetic).unwrap_or(0),
+                )
             }
         };
 
@@ -125,7 +131,8 @@ impl Release {
         if statement.sentence.start >= self.checked_bytes {
             vec![statement]
         } else if statement.sentence.end > self.checked_bytes {
-            self.statements_in(self.checked_bytes..statement.whole.end).collect()
+            self.statements_in(self.checked_bytes..statement.whole.end)
+                .collect()
         } else {
             Vec::new()
         }
@@ -146,7 +153,11 @@ impl Release {
     }
 
     fn pass_one(&mut self, statement: &Statement, decision: Option<Decision>) {
-        let Statement { whole, sentence, content } = statement;
+        let Statement {
+            whole,
+            sentence,
+            content,
+        } = statement;
         let part = |range: Range<usize>| self.draft.get(range).unwrap_or_default().to_owned();
         let lead = part(self.checked_bytes..sentence.start);
         let written = part(sentence.clone());
@@ -207,8 +218,11 @@ impl Release {
 
     /// Ends the answer, once every statement has been through [`pass`](Self::pass).
     pub fn finish(mut self) -> Released {
-        let status =
-            if statements::says_not_found(&self.draft) { Status::NotFound } else { verdicts::status(&self.verdicts) };
+        let status = if statements::says_not_found(&self.draft) {
+            Status::NotFound
+        } else {
+            verdicts::status(&self.verdicts)
+        };
 
         if self.policy == Policy::Refuse && self.passed.claims.len() < self.verdicts.len() {
             self.passed = Passed::default();
@@ -217,9 +231,22 @@ impl Release {
             self.show(WITHHELD.into(), None);
         }
 
-        let Passed { text, claims, pieces, .. } = self.passed;
+        let Passed {
+            text,
+            claims,
+            pieces,
+            ..
+        } = self.passed;
         let withheld = (self.verdicts.len() - claims.len()) as u32;
-        Released { pieces, verification: Verification { status, claims, withheld }, cited: text }
+        Released {
+            pieces,
+            verification: Verification {
+                status,
+                claims,
+                withheld,
+            },
+            cited: text,
+        }
     }
 }
 
@@ -233,7 +260,9 @@ fn settled(text: &str) -> &str {
         line
     } else {
         let from_bracket = line.rfind(['[', '(']).and_then(|at| line.get(at..));
-        from_bracket.filter(|rest| !rest.contains([']', ')'])).unwrap_or_default()
+        from_bracket
+            .filter(|rest| !rest.contains([']', ')']))
+            .unwrap_or_default()
     };
 
     let sure = text.strip_suffix(unsure).unwrap_or(text);
@@ -247,7 +276,10 @@ fn cite(sentence: &str, decision: &Decision) -> String {
     }
 
     let numbers: BTreeSet<_> = decision.quotations.iter().map(|it| it.marker).collect();
-    let markers: String = numbers.iter().map(|number| format!(" [S{number}]")).collect();
+    let markers: String = numbers
+        .iter()
+        .map(|number| format!(" [S{number}]"))
+        .collect();
     let words = sentence.trim_end_matches(['.', '!', ':', '。', '！', '|', ' ']);
     let (words, stop) = sentence.split_at(words.len());
     format!("{words}{markers}{stop}")
@@ -266,9 +298,18 @@ mod tests {
     fn decide(assertion: &Assertion) -> Decision {
         let is_false = assertion.text.contains("lie");
         Decision {
-            verdict: if is_false { Verdict::Unsupported } else { Verdict::Supported },
+            verdict: if is_false {
+                Verdict::Unsupported
+            } else {
+                Verdict::Supported
+            },
             score: 1.0,
-            quotations: vec![Quotation { marker: 1, start: 0, end: 0, text: String::new() }],
+            quotations: vec![Quotation {
+                marker: 1,
+                start: 0,
+                end: 0,
+                text: String::new(),
+            }],
             checker: Checker::Lexical,
             failure: None,
         }
@@ -281,27 +322,47 @@ mod tests {
             let has_ended = chunk.is_none();
             pieces.extend(release.add(chunk.into_iter().collect()));
             let due: Vec<_> = release.due(has_ended).collect();
-            let decisions = due.iter().filter_map(Statement::assertion).map(decide).collect();
+            let decisions = due
+                .iter()
+                .filter_map(Statement::assertion)
+                .map(decide)
+                .collect();
             pieces.extend(release.pass(due, decisions));
         }
 
         let end = release.finish();
-        (pieces.into_iter().chain(end.pieces).map(|piece| piece.text).collect(), end.verification)
+        (
+            pieces
+                .into_iter()
+                .chain(end.pieces)
+                .map(|piece| piece.text)
+                .collect(),
+            end.verification,
+        )
     }
 
     #[test]
     fn strip_drops_a_claim_with_its_list_mark_and_corrects_the_markers_of_the_rest() {
         let draft = "Hi! Tea is hot [S9]. A lie.\n- one more lie [S1]\n- Soup is cold. [S2]";
-        assert_eq!(shown(Policy::Strip, vec![draft.into()]).0, "Hi! Tea is hot [S1]. \n- Soup is cold [S1].");
+        assert_eq!(
+            shown(Policy::Strip, vec![draft.into()]).0,
+            "Hi! Tea is hot [S1]. \n- Soup is cold [S1]."
+        );
         assert_eq!(shown(Policy::Refuse, vec![draft.into()]).0, WITHHELD);
-        assert_eq!(shown(Policy::Strip, vec!["Yes, you can.".into()]).0, WITHHELD);
+        assert_eq!(
+            shown(Policy::Strip, vec!["Yes, you can.".into()]).0,
+            WITHHELD
+        );
     }
 
     #[test]
     fn a_sentence_that_goes_on_after_a_full_stop_is_checked_whole() {
         let draft = "Tea is hot. It took 2 min. 30 seconds is a lie. Soup is cold.";
         let words = draft.split_inclusive(' ').map(str::to_owned).collect();
-        assert_eq!(shown(Policy::Strip, words).0, "Tea is hot [S1]. Soup is cold [S1].");
+        assert_eq!(
+            shown(Policy::Strip, words).0,
+            "Tea is hot [S1]. Soup is cold [S1]."
+        );
     }
 
     const DRAFT: &str = concat!(

@@ -25,34 +25,50 @@ pub async fn assemble(
     let mut slice = TimeSlice::start(system);
     let mut request = Request {
         max_tokens: question.max_tokens.map(u64::from),
-        temperature: question.temperature.or(model.has(Feature::Sampling).then_some(TEMPERATURE)),
+        temperature: question
+            .temperature
+            .or(model.has(Feature::Sampling).then_some(TEMPERATURE)),
         stop: question.stop,
         stream: true,
         ..Request::default()
     };
 
-    let instructions = [prompt::SYSTEM.into()].into_iter().chain(question.instructions);
+    let instructions = [prompt::SYSTEM.into()]
+        .into_iter()
+        .chain(question.instructions);
     request.add(Role::System, instructions.map(Part::Text).collect());
 
     // Some providers refuse a conversation that the assistant opens, or a blank message.
-    let history = question.history.iter().skip_while(|it| it.role != questions::Role::User);
+    let history = question
+        .history
+        .iter()
+        .skip_while(|it| it.role != questions::Role::User);
     for message in history.filter(|it| !it.text.trim().is_empty()) {
         let role = match message.role {
             questions::Role::User => Role::User,
             questions::Role::Assistant => Role::Assistant,
         };
         // The markers of an earlier answer stand for other evidence.
-        request.add(role, vec![Part::Text(prompt::defuse(&markers::remove(&message.text)))]);
+        request.add(
+            role,
+            vec![Part::Text(prompt::defuse(&markers::remove(&message.text)))],
+        );
         slice.yield_if_spent().await;
     }
 
     // The question is a part of its own, so that a semantic cache compares nothing else by meaning.
-    let parts = [prompt::evidence(evidence), prompt::question(&question.parts.join("\n"))];
+    let parts = [
+        prompt::evidence(evidence),
+        prompt::question(&question.parts.join("\n")),
+    ];
     request.add(Role::User, parts.map(Part::Text).into());
 
     let digest = Sha256::digest(serde_json::json!(request.messages).to_string());
     let span = stopwatch.span("assemble", fields![prompt_sha256 = hex::encode(digest)]);
     slice.yield_if_spent().await;
 
-    (Call::own(Protocol::Neutral, request.into_body(&model.name)), span)
+    (
+        Call::own(Protocol::Neutral, request.into_body(&model.name)),
+        span,
+    )
 }

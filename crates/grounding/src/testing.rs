@@ -23,13 +23,21 @@ pub fn hit(id: &str, start: u32, text: &str, score: f64) -> Hit {
         importance: 0.5,
         recency: 1.0,
     };
-    Hit { passage, score, breakdown, parent: None }
+    Hit {
+        passage,
+        score,
+        breakdown,
+        parent: None,
+    }
 }
 
 /// One passage for each text, numbered from 1.
 pub fn evidence(texts: &[&str]) -> Vec<Evidence> {
     (1..)
         .zip(texts)
-        .map(|(marker, text)| Evidence { marker, hit: hit(&format!("doc{marker}"), 0, text, 1.0) })
+        .map(|(marker, text)| Evidence {
+            marker,
+            hit: hit(&format!("doc{marker}"), 0, text, 1.0),
+        })
         .collect()
 }

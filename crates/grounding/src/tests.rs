@@ -28,7 +28,10 @@ const CONFIG: &str = r#"
 "#;
 
 const REFUNDS: &str = "Write to Ann. Refunds take 30 days.";
-const LEXICAL: Checking = Checking { checker: None, cascade: None };
+const LEXICAL: Checking = Checking {
+    checker: None,
+    cascade: None,
+};
 
 /// Finds the same hits for every query.
 struct Documents(Vec<Hit>);
@@ -45,12 +48,27 @@ struct Guardrails;
 
 #[async_trait(?Send)]
 impl Screening for Guardrails {
-    async fn pass(&self, _: Caller, stage: Stage, texts: Vec<String>) -> Result<(Vec<String>, Report), Error> {
+    async fn pass(
+        &self,
+        _: Caller,
+        stage: Stage,
+        texts: Vec<String>,
+    ) -> Result<(Vec<String>, Report), Error> {
         if texts.iter().any(|text| text.contains("bluefinch")) {
             let kind = String::from("blocklist");
-            return Err(Error::Blocked(Block { guardrail: kind.clone(), found: kind, stage }));
+            return Err(Error::Blocked(Block {
+                guardrail: kind.clone(),
+                found: kind,
+                stage,
+            }));
         }
-        Ok((texts.iter().map(|text| text.replace("Ann", "[PERSON]")).collect(), Report::default()))
+        Ok((
+            texts
+                .iter()
+                .map(|text| text.replace("Ann", "[PERSON]"))
+                .collect(),
+            Report::default(),
+        ))
     }
 }
 
@@ -67,10 +85,24 @@ impl World {
         let machine = Simulated::new(0);
         let system = Hurried::new(machine);
         let models = ScriptedModels::new(scripts);
-        let settings = Box::leak(Box::new(whorl_config::load(CONFIG, &Default::default()).unwrap()));
+        let settings = Box::leak(Box::new(
+            whorl_config::load(CONFIG, &Default::default()).unwrap(),
+        ));
         let retrieval = Box::leak(Box::new(Documents(hits)));
-        let ports = Ports { settings, system, models, retrieval, screening: &Guardrails };
-        Self { machine, system, models, ports, caller: whorl_testing::caller() }
+        let ports = Ports {
+            settings,
+            system,
+            models,
+            retrieval,
+            screening: &Guardrails,
+        };
+        Self {
+            machine,
+            system,
+            models,
+            ports,
+            caller: whorl_testing::caller(),
+        }
     }
 
     fn with_refunds(scripts: impl IntoIterator<Item = Script>) -> Self {
@@ -83,19 +115,36 @@ impl World {
     }
 
     fn start(&self, question: Question, stop: Stop) -> Result<Answer, Error> {
-        self.machine.run(ask(self.ports, self.caller.clone(), question, stop))
+        self.machine
+            .run(ask(self.ports, self.caller.clone(), question, stop))
     }
 
     /// The text that the client sees, and the ending.
     fn answer(&self, question: Question) -> (String, Ending) {
         let answer = self.start(question, never()).unwrap();
         let pieces = self.machine.run(answer.pieces.concat());
-        (pieces.into_iter().map(|piece| piece.text).collect(), self.machine.run(answer.ending))
+        (
+            pieces.into_iter().map(|piece| piece.text).collect(),
+            self.machine.run(answer.ending),
+        )
     }
 
-    fn verify(&self, claims: &[&str], evidence: &str, checking: Checking) -> (Verification, Report) {
+    fn verify(
+        &self,
+        claims: &[&str],
+        evidence: &str,
+        checking: Checking,
+    ) -> (Verification, Report) {
         let subject = Subject::Claims(claims.iter().map(|claim| (*claim).to_owned()).collect());
-        self.machine.run(verify(self.ports, self.caller.clone(), subject, vec![evidence.into()], checking)).unwrap()
+        self.machine
+            .run(verify(
+                self.ports,
+                self.caller.clone(),
+                subject,
+                vec![evidence.into()],
+                checking,
+            ))
+            .unwrap()
     }
 }
 
@@ -135,7 +184,11 @@ fn judges(verdicts: Value) -> Script {
 }
 
 fn verdicts(verification: &Verification) -> Vec<Verdict> {
-    verification.claims.iter().map(|claim| claim.verdict).collect()
+    verification
+        .claims
+        .iter()
+        .map(|claim| claim.verdict)
+        .collect()
 }
 
 #[test]
@@ -151,8 +204,17 @@ fn each_policy_shows_its_share_of_a_half_true_draft() {
         let verification = ending.result.unwrap().verification;
 
         assert_eq!(shown, expected);
-        assert_eq!((verification.status, verification.withheld), (Status::PartlySupported, withheld));
-        assert_eq!((ending.report.usage.tokens.total(), ending.report.sources.len()), (1, 1));
+        assert_eq!(
+            (verification.status, verification.withheld),
+            (Status::PartlySupported, withheld)
+        );
+        assert_eq!(
+            (
+                ending.report.usage.tokens.total(),
+                ending.report.sources.len()
+            ),
+            (1, 1)
+        );
     }
 }
 
@@ -161,7 +223,11 @@ fn a_quotation_has_its_place_in_the_document_and_the_finish_reason_is_the_models
     let mut events = words("Refunds take 30 days.");
     events.push("data: {\"Finish\":\"Length\"}\n\n".into());
     let world = World::with_refunds([Script::Stream(events)]);
-    let completion = world.answer(about_refunds(Policy::Annotate)).1.result.unwrap();
+    let completion = world
+        .answer(about_refunds(Policy::Annotate))
+        .1
+        .result
+        .unwrap();
 
     let quotation = &completion.verification.claims[0].quotations[0];
     assert_eq!((quotation.start, quotation.end), (114, 135));
@@ -173,7 +239,10 @@ fn without_evidence_no_model_is_called() {
     let world = World::new(Vec::new(), []);
     let (shown, ending) = world.answer(about_refunds(Policy::Strip));
 
-    assert_eq!((shown.as_str(), world.models.calls().len()), (prompt::NOT_FOUND, 0));
+    assert_eq!(
+        (shown.as_str(), world.models.calls().len()),
+        (prompt::NOT_FOUND, 0)
+    );
     assert_eq!(ending.result.unwrap().verification.status, Status::NotFound);
 }
 
@@ -182,19 +251,34 @@ fn a_blocked_question_or_a_refused_call_fails_before_the_answer_begins() {
     let refusal = Error::OverCeiling("too dear".into());
     let world = World::with_refunds([Script::Whole(Err(refusal.clone()))]).guarded();
 
-    let blocked = world.start(question("What is a bluefinch?", Policy::Annotate), never()).err();
+    let blocked = world
+        .start(question("What is a bluefinch?", Policy::Annotate), never())
+        .err();
     assert!(matches!(blocked, Some(Error::Blocked(_))) && world.models.calls().is_empty());
-    assert_eq!(world.start(about_refunds(Policy::Annotate), never()).err(), Some(refusal));
+    assert_eq!(
+        world.start(about_refunds(Policy::Annotate), never()).err(),
+        Some(refusal)
+    );
 }
 
 #[test]
 fn a_quotation_of_redacted_evidence_spans_all_of_its_passage() {
     let world = World::with_refunds([Script::Stream(words("Refunds take 30 days."))]).guarded();
-    let answer = world.start(about_refunds(Policy::Annotate), never()).unwrap();
-    assert_eq!(answer.evidence[0].hit.passage.text, "Write to [PERSON]. Refunds take 30 days.");
+    let answer = world
+        .start(about_refunds(Policy::Annotate), never())
+        .unwrap();
+    assert_eq!(
+        answer.evidence[0].hit.passage.text,
+        "Write to [PERSON]. Refunds take 30 days."
+    );
 
     world.machine.run(answer.pieces.concat());
-    let verification = world.machine.run(answer.ending).result.unwrap().verification;
+    let verification = world
+        .machine
+        .run(answer.ending)
+        .result
+        .unwrap()
+        .verification;
     let quotation = &verification.claims[0].quotations[0];
     assert_eq!((quotation.start, quotation.end), (100, 135));
 }
@@ -204,7 +288,10 @@ fn sensitive_evidence_passes_the_caches_by() {
     let mut sensitive = hit("refunds", 0, REFUNDS, 1.0);
     sensitive.passage.attributes.sensitive = true;
     let mut world = World::new(vec![sensitive], [Script::Stream(words("Hello."))]);
-    world.caller.cache = CachePolicy { exact: true, semantic: true };
+    world.caller.cache = CachePolicy {
+        exact: true,
+        semantic: true,
+    };
     world.answer(about_refunds(Policy::Annotate));
 
     let (caller, _) = &world.models.calls()[0];
@@ -215,41 +302,95 @@ fn sensitive_evidence_passes_the_caches_by() {
 fn a_client_that_leaves_stops_the_model_and_is_still_charged() {
     let world = World::with_refunds([Script::Stall(words("Refunds take 30 "))]);
     let (client, left) = oneshot::channel::<()>();
-    let mut answer = world.start(about_refunds(Policy::Annotate), left.map(drop).boxed_local()).unwrap();
-    assert_eq!(world.machine.run(answer.pieces.next()).unwrap()[0].text, "Refunds ");
+    let mut answer = world
+        .start(
+            about_refunds(Policy::Annotate),
+            left.map(drop).boxed_local(),
+        )
+        .unwrap();
+    assert_eq!(
+        world.machine.run(answer.pieces.next()).unwrap()[0].text,
+        "Refunds "
+    );
 
     drop((client, answer.pieces));
     let ending = world.machine.run(answer.ending);
     assert_eq!(ending.result, Err(Error::Abandoned));
-    assert_eq!((world.models.stopped(), ending.report.usage.tokens.total()), (1, 1));
+    assert_eq!(
+        (world.models.stopped(), ending.report.usage.tokens.total()),
+        (1, 1)
+    );
 }
 
 #[test]
 fn a_judge_counts_only_as_far_as_it_quotes_the_evidence() {
-    let supports = |claim, quote| json!({"claim": claim, "verdict": "supported", "quotes": [quote]});
+    let supports =
+        |claim, quote| json!({"claim": claim, "verdict": "supported", "quotes": [quote]});
     let quote = "Refunds  take\n30 days";
-    let given = json!([supports(1, quote), supports(2, "Hats are free"), supports(3, quote)]);
+    let given = json!([
+        supports(1, quote),
+        supports(2, "Hats are free"),
+        supports(3, quote)
+    ]);
     let world = World::with_refunds([judges(given)]);
 
-    let claims = ["Money comes back.", "Hats are free.", "Refunds take 60 days.", "It is silent on this."];
-    let checking = Checking { checker: Some(Checker::Judge), cascade: Some(false) };
+    let claims = [
+        "Money comes back.",
+        "Hats are free.",
+        "Refunds take 60 days.",
+        "It is silent on this.",
+    ];
+    let checking = Checking {
+        checker: Some(Checker::Judge),
+        cascade: Some(false),
+    };
     let (verification, _) = world.verify(&claims, REFUNDS, checking);
 
     use Verdict::{Supported, Unsupported};
-    assert_eq!(verdicts(&verification), [Supported, Unsupported, Unsupported, Unsupported]);
-    assert_eq!(verification.claims[0].quotations[0].text, "Refunds take 30 days");
-    let failed: Vec<_> = verification.claims.iter().map(|claim| claim.failure.is_some()).collect();
+    assert_eq!(
+        verdicts(&verification),
+        [Supported, Unsupported, Unsupported, Unsupported]
+    );
+    assert_eq!(
+        verification.claims[0].quotations[0].text,
+        "Refunds take 30 days"
+    );
+    let failed: Vec<_> = verification
+        .claims
+        .iter()
+        .map(|claim| claim.failure.is_some())
+        .collect();
     assert_eq!(failed, [false, true, false, true]);
 }
 
 #[test]
 fn a_cascade_spares_the_model_what_is_sure_and_fails_closed_on_the_rest() {
-    let world = World::with_refunds([Script::Whole(Err(Error::provider(Fault::Unavailable, "down")))]);
-    let checking = Checking { checker: Some(Checker::Judge), cascade: Some(true) };
-    let (verification, report) = world.verify(&["Refunds take 30 days.", "Money comes back."], REFUNDS, checking);
+    let world = World::with_refunds([Script::Whole(Err(Error::provider(
+        Fault::Unavailable,
+        "down",
+    )))]);
+    let checking = Checking {
+        checker: Some(Checker::Judge),
+        cascade: Some(true),
+    };
+    let (verification, report) = world.verify(
+        &["Refunds take 30 days.", "Money comes back."],
+        REFUNDS,
+        checking,
+    );
 
-    assert_eq!(verdicts(&verification), [Verdict::Supported, Verdict::Unsupported]);
-    assert_eq!(world.models.calls()[0].1.matches("Refunds take 30 days").count(), 1, "only as evidence");
+    assert_eq!(
+        verdicts(&verification),
+        [Verdict::Supported, Verdict::Unsupported]
+    );
+    assert_eq!(
+        world.models.calls()[0]
+            .1
+            .matches("Refunds take 30 days")
+            .count(),
+        1,
+        "only as evidence"
+    );
     assert_eq!(report.warnings.len(), 1);
 }
 
@@ -260,6 +401,13 @@ fn one_long_passage_is_read_to_its_end_and_yields_throughout() {
     let passage = "Tea is hot. ".repeat(SENTENCES) + REFUNDS;
     let (verification, _) = world.verify(&["Refunds take 30 days."], &passage, LEXICAL);
 
-    assert_eq!(verification.claims[0].quotations[0].start as usize, 12 * SENTENCES + 14);
-    assert!(world.system.yields() >= SENTENCES, "{}", world.system.yields());
+    assert_eq!(
+        verification.claims[0].quotations[0].start as usize,
+        12 * SENTENCES + 14
+    );
+    assert!(
+        world.system.yields() >= SENTENCES,
+        "{}",
+        world.system.yields()
+    );
 }

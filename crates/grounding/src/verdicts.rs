@@ -21,9 +21,24 @@ pub struct Decision {
 impl Decision {
     /// The claim that reads `text`, and stands `start` code points into its answer.
     pub fn into_claim(self, text: &str, start: u32) -> Claim {
-        let Self { verdict, score, quotations, checker, failure } = self;
+        let Self {
+            verdict,
+            score,
+            quotations,
+            checker,
+            failure,
+        } = self;
         let end = start + whorl_text::code_points(text);
-        Claim { text: text.to_owned(), start, end, verdict, score, quotations, checker, failure }
+        Claim {
+            text: text.to_owned(),
+            start,
+            end,
+            verdict,
+            score,
+            quotations,
+            checker,
+            failure,
+        }
     }
 }
 

@@ -35,14 +35,29 @@ pub async fn verify(
     let slice = &mut TimeSlice::start(ports.system);
     let placed = read(&subject, slice).await?;
 
-    let mut verifier = Verifier::new(ports, method, caller, Index::of_texts(evidence, slice).await);
+    let mut verifier = Verifier::new(
+        ports,
+        method,
+        caller,
+        Index::of_texts(evidence, slice).await,
+    );
     let assertions: Vec<_> = placed.iter().map(|it| &it.assertion).collect();
     let decisions = verifier.check(&assertions, slice).await;
 
     let status = verdicts::status(&decisions.iter().map(|it| it.verdict).collect::<Vec<_>>());
-    let claims =
-        decisions.into_iter().zip(placed).map(|(decision, it)| decision.into_claim(it.text, it.start)).collect();
-    Ok((Verification { status, claims, withheld: 0 }, verifier.finish(slice).await))
+    let claims = decisions
+        .into_iter()
+        .zip(placed)
+        .map(|(decision, it)| decision.into_claim(it.text, it.start))
+        .collect();
+    Ok((
+        Verification {
+            status,
+            claims,
+            withheld: 0,
+        },
+        verifier.finish(slice).await,
+    ))
 }
 
 async fn read<'a>(subject: &'a Subject, slice: &mut TimeSlice) -> Result<Vec<Placed<'a>>, Error> {
@@ -50,7 +65,14 @@ async fn read<'a>(subject: &'a Subject, slice: &mut TimeSlice) -> Result<Vec<Pla
     match subject {
         Subject::Claims(claims) => {
             for text in claims {
-                admit(&mut placed, Placed { assertion: Assertion::of(text), text, start: 0 })?;
+                admit(
+                    &mut placed,
+                    Placed {
+                        assertion: Assertion::of(text),
+                        text,
+                        start: 0,
+                    },
+                )?;
                 slice.yield_if_spent().await;
             }
         }
@@ -59,7 +81,14 @@ async fn read<'a>(subject: &'a Subject, slice: &mut TimeSlice) -> Result<Vec<Pla
                 if let Content::Assertion(assertion) = statement.content
                     && let Some(piece) = pieces(answer, [statement.sentence]).next()
                 {
-                    admit(&mut placed, Placed { assertion, text: piece.text, start: piece.code_points.start })?;
+                    admit(
+                        &mut placed,
+                        Placed {
+                            assertion,
+                            text: piece.text,
+                            start: piece.code_points.start,
+                        },
+                    )?;
                 }
                 slice.yield_if_spent().await;
             }

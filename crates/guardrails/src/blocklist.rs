@@ -25,7 +25,10 @@ impl Blocklist {
     pub fn new(listed: &[String], matching: Matching) -> Result<Self, String> {
         let mut terms = BTreeMap::<String, Vec<String>>::new();
         for term in listed.iter().map(|term| Fold::Full.all(term)) {
-            terms.entry(term.chars().filter_map(loose).collect()).or_default().push(term);
+            terms
+                .entry(term.chars().filter_map(loose).collect())
+                .or_default()
+                .push(term);
         }
         if terms.contains_key("") {
             return Err("one of `terms` is blank".into());
@@ -45,16 +48,26 @@ impl Blocklist {
         while let Some(c) = reader.next_if(|_| true) {
             let Some(letter) = loose(c) else { continue };
             seen.push(letter);
-            let next = self.terms.range::<str, _>((Included(seen.as_str()), Unbounded)).next();
-            let Some((form, spellings)) = next.filter(|(form, _)| form.starts_with(&seen)) else { break };
+            let next = self
+                .terms
+                .range::<str, _>((Included(seen.as_str()), Unbounded))
+                .next();
+            let Some((form, spellings)) = next.filter(|(form, _)| form.starts_with(&seen)) else {
+                break;
+            };
             if *form != seen {
                 continue;
             }
 
             let mut end = reader;
             while end.next_if(is_optional).is_some() {}
-            let goes_on = end.peek().is_some_and(is_voicing_mark) || by_words && is_word(c) && !end.ends_word();
-            if !goes_on && spellings.iter().any(|term| is_spelling_of(term, end.taken())) {
+            let goes_on = end.peek().is_some_and(is_voicing_mark)
+                || by_words && is_word(c) && !end.ends_word();
+            if !goes_on
+                && spellings
+                    .iter()
+                    .any(|term| is_spelling_of(term, end.taken()))
+            {
                 (*cursor, found) = (end, Some(()));
             }
         }
@@ -64,7 +77,11 @@ impl Blocklist {
 
 /// `text` and `term` have the same loose form.
 fn is_spelling_of(term: &str, text: &str) -> bool {
-    let is_long = term.chars().filter(|c| c.is_alphanumeric() && !is_optional(*c)).count() >= SHORTEST_LOOSE_TERM;
+    let is_long = term
+        .chars()
+        .filter(|c| c.is_alphanumeric() && !is_optional(*c))
+        .count()
+        >= SHORTEST_LOOSE_TERM;
     let is_latin = |c: char| c.is_ascii() || ('\u{c0}'..='\u{24f}').contains(&c);
     // No language mixes scripts in one word, so that is a disguise.
     let mixes_scripts = text.contains(|c: char| c.is_ascii_alphabetic())

@@ -18,11 +18,18 @@ pub struct Checked {
 impl Checked {
     /// A text that no rule has seen.
     pub fn new(text: String) -> Self {
-        Self { text, logs: Vec::new() }
+        Self {
+            text,
+            logs: Vec::new(),
+        }
     }
 
     /// Applies more rules, in order.
-    pub fn apply(&mut self, rules: impl IntoIterator<Item = Rc<Rule>>, session: &Rc<Session>) -> Result<(), Halt> {
+    pub fn apply(
+        &mut self,
+        rules: impl IntoIterator<Item = Rc<Rule>>,
+        session: &Rc<Session>,
+    ) -> Result<(), Halt> {
         without_pauses(self.apply_pausing(rules, session, async || {}))
     }
 
@@ -34,8 +41,14 @@ impl Checked {
         pause: impl AsyncFnMut(),
     ) -> Result<(), Halt> {
         let mut filter = Filter::new(rules, session);
-        let released = filter.push_pausing(&std::mem::take(&mut self.text), true, pause).await;
-        self.logs.extend(filter.into_logs().filter(|log| !log.findings.is_empty() || !log.edits.is_empty()));
+        let released = filter
+            .push_pausing(&std::mem::take(&mut self.text), true, pause)
+            .await;
+        self.logs.extend(
+            filter
+                .into_logs()
+                .filter(|log| !log.findings.is_empty() || !log.edits.is_empty()),
+        );
         self.text = released?;
         Ok(())
     }
@@ -52,17 +65,25 @@ impl Checked {
 
     /// The findings in the order of the rules, with ranges in code points of the first text.
     pub fn findings_in<'a>(&'a self, original: &'a str) -> impl Iterator<Item = Finding> + 'a {
-        self.logs.iter().enumerate().flat_map(move |(earlier, log)| {
-            let mut counter = CodePointCounter { text: original, byte: 0, code_point: 0 };
-            let mut place = move |at: usize, side: Side| {
-                let earlier = self.logs.iter().take(earlier).rev();
-                counter.at(earlier.fold(at, |at, log| undo(&log.edits, at, side)))
-            };
-            log.findings.iter().map(move |finding| Finding {
-                range: place(finding.range.start, Side::Start)..place(finding.range.end, Side::End),
-                ..finding.clone()
+        self.logs
+            .iter()
+            .enumerate()
+            .flat_map(move |(earlier, log)| {
+                let mut counter = CodePointCounter {
+                    text: original,
+                    byte: 0,
+                    code_point: 0,
+                };
+                let mut place = move |at: usize, side: Side| {
+                    let earlier = self.logs.iter().take(earlier).rev();
+                    counter.at(earlier.fold(at, |at, log| undo(&log.edits, at, side)))
+                };
+                log.findings.iter().map(move |finding| Finding {
+                    range: place(finding.range.start, Side::Start)
+                        ..place(finding.range.end, Side::End),
+                    ..finding.clone()
+                })
             })
-        })
     }
 }
 
@@ -78,7 +99,10 @@ enum Side {
 /// A range that begins or ends inside a replacement takes in all that was replaced.
 fn undo(edits: &[Edit], at: usize, side: Side) -> usize {
     let earlier = edits.partition_point(|edit| edit.written.start < at);
-    let Some(Edit { read, written }) = earlier.checked_sub(1).and_then(|last| edits.get(last)) else { return at };
+    let Some(Edit { read, written }) = earlier.checked_sub(1).and_then(|last| edits.get(last))
+    else {
+        return at;
+    };
     match side {
         _ if at >= written.end => read.end + (at - written.end),
         Side::Start => read.start,
@@ -96,7 +120,11 @@ struct CodePointCounter<'a> {
 impl CodePointCounter<'_> {
     fn at(&mut self, byte: usize) -> usize {
         let byte = self.text.ceil_char_boundary(byte);
-        let count = |range| self.text.get(range).map_or(0, |between: &str| between.chars().count());
+        let count = |range| {
+            self.text
+                .get(range)
+                .map_or(0, |between: &str| between.chars().count())
+        };
         if byte >= self.byte {
             self.code_point += count(self.byte..byte);
         } else {

@@ -32,24 +32,41 @@ pub struct Cursor<'a> {
 }
 
 /// Tries each place in turn. `attempt` leaves the cursor at the end of its match.
-pub fn scan(text: &str, from: usize, has_ended: bool, attempt: impl Fn(&mut Cursor) -> Option<String>) -> Scan {
+pub fn scan(
+    text: &str,
+    from: usize,
+    has_ended: bool,
+    attempt: impl Fn(&mut Cursor) -> Option<String>,
+) -> Scan {
     let (starved, mut matches, mut start) = (Cell::new(false), Vec::new(), from);
     while start < text.len() {
-        let mut cursor = Cursor { text, start, at: start, starved: &starved };
+        let mut cursor = Cursor {
+            text,
+            start,
+            at: start,
+            starved: &starved,
+        };
         let label = attempt(&mut cursor);
         if starved.get() && !has_ended {
             break;
         }
         let end = if label.is_some() { cursor.at } else { start };
-        matches.extend(label.map(|label| Match { range: start..end, label }));
+        matches.extend(label.map(|label| Match {
+            range: start..end,
+            label,
+        }));
         start = text.ceil_char_boundary(end.max(start + 1));
     }
-    Scan { matches, decided: start }
+    Scan {
+        matches,
+        decided: start,
+    }
 }
 
 /// The context of a match that starts at `at`.
 pub fn before(text: &str, at: usize) -> &str {
-    text.get(text.ceil_char_boundary(at.saturating_sub(CONTEXT))..at).unwrap_or_default()
+    text.get(text.ceil_char_boundary(at.saturating_sub(CONTEXT))..at)
+        .unwrap_or_default()
 }
 
 impl<'a> Cursor<'a> {
@@ -60,7 +77,9 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn next_if(&mut self, is_wanted: impl Fn(char) -> bool) -> Option<char> {
-        self.peek().filter(|c| is_wanted(*c)).inspect(|c| self.at += c.len_utf8())
+        self.peek()
+            .filter(|c| is_wanted(*c))
+            .inspect(|c| self.at += c.len_utf8())
     }
 
     pub fn one_of(&mut self, wanted: &str) -> Option<char> {
@@ -70,7 +89,9 @@ impl<'a> Cursor<'a> {
     /// Takes up to `most` characters.
     pub fn run(&mut self, most: usize, is_wanted: impl Fn(char) -> bool) -> &'a str {
         let start = self.at;
-        (0..most).map_while(|_| self.next_if(&is_wanted)).for_each(drop);
+        (0..most)
+            .map_while(|_| self.next_if(&is_wanted))
+            .for_each(drop);
         self.text.get(start..self.at).unwrap_or_default()
     }
 
@@ -79,7 +100,11 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn literal(&mut self, wanted: &str) -> Option<()> {
-        self.attempt(|cursor| wanted.chars().try_for_each(|wanted| cursor.next_if(|c| c == wanted).map(drop)))
+        self.attempt(|cursor| {
+            wanted
+                .chars()
+                .try_for_each(|wanted| cursor.next_if(|c| c == wanted).map(drop))
+        })
     }
 
     /// Moves on only if `read` succeeds.
@@ -116,7 +141,10 @@ impl<'a> Cursor<'a> {
 
     /// Whether no digits are joined to the start by one of `joints`.
     pub fn starts_number(&self, joints: &str) -> bool {
-        !self.before().strip_suffix(|c| joints.contains(c)).is_some_and(|rest| rest.ends_with(char::is_numeric))
+        !self
+            .before()
+            .strip_suffix(|c| joints.contains(c))
+            .is_some_and(|rest| rest.ends_with(char::is_numeric))
     }
 
     pub fn ends_number(mut self, joints: &str) -> bool {

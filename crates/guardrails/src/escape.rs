@@ -23,7 +23,11 @@ pub struct Reader<'a> {
 impl<'a> Reader<'a> {
     /// `is_in_string` tells whether the text starts inside a JSON string.
     pub fn new(text: &'a str, is_in_string: bool, starved: &'a Cell<bool>) -> Self {
-        Self { rest: text, is_in_string, starved }
+        Self {
+            rest: text,
+            is_in_string,
+            starved,
+        }
     }
 
     /// How many bytes are left.
@@ -74,7 +78,9 @@ impl<'a> Reader<'a> {
     }
 
     fn read(&mut self, layers: u8) -> Option<char> {
-        let Some(inner) = layers.checked_sub(1) else { return self.written() };
+        let Some(inner) = layers.checked_sub(1) else {
+            return self.written();
+        };
         let first = self.read(inner)?;
         let escape = match first {
             '%' => percent,
@@ -82,7 +88,8 @@ impl<'a> Reader<'a> {
             '\\' => backslash,
             _ => return Some(first),
         };
-        self.attempt(|reader| escape(&mut || reader.read(inner))).or(Some(first))
+        self.attempt(|reader| escape(&mut || reader.read(inner)))
+            .or(Some(first))
     }
 }
 
@@ -91,7 +98,8 @@ pub fn undo(text: &str, is_in_string: bool, read: impl Fn(&mut Reader) -> Option
     let starved = Cell::new(false);
     let mut reader = Reader::new(text, is_in_string, &starved);
     // Only the quotation mark that ends a string is read as nothing.
-    std::iter::from_fn(|| (reader.remaining() > 0).then(|| read(&mut reader).unwrap_or('"'))).collect()
+    std::iter::from_fn(|| (reader.remaining() > 0).then(|| read(&mut reader).unwrap_or('"')))
+        .collect()
 }
 
 /// Gives the characters after an introducer.
@@ -106,7 +114,9 @@ fn utf16(next: &mut Next) -> Option<char> {
     let first = hex(4, next)?;
     char::from_u32(first).or_else(|| {
         (next()? == '\\' && next()? == 'u').then_some(())?;
-        char::decode_utf16([first as u16, hex(4, next)? as u16]).next()?.ok()
+        char::decode_utf16([first as u16, hex(4, next)? as u16])
+            .next()?
+            .ok()
     })
 }
 
@@ -124,14 +134,24 @@ fn entity(next: &mut Next) -> Option<char> {
     let mut name = String::from('&');
     while !name.ends_with(';') {
         let is_part = |c: &char| c.is_ascii_alphanumeric() || matches!(c, '#' | ';');
-        name.push(next().filter(is_part).filter(|_| name.len() < LONGEST_ENTITY)?);
+        name.push(
+            next()
+                .filter(is_part)
+                .filter(|_| name.len() < LONGEST_ENTITY)?,
+        );
     }
-    match name.strip_prefix("&#").and_then(|number| number.strip_suffix(';')) {
+    match name
+        .strip_prefix("&#")
+        .and_then(|number| number.strip_suffix(';'))
+    {
         Some(number) => char::from_u32(match number.strip_prefix(['x', 'X']) {
             Some(digits) => u32::from_str_radix(digits, 16).ok()?,
             None => number.parse().ok()?,
         }),
-        None => str::from_utf8(htmlize::ENTITIES.get(name.as_bytes())?).ok()?.chars().next(),
+        None => str::from_utf8(htmlize::ENTITIES.get(name.as_bytes())?)
+            .ok()?
+            .chars()
+            .next(),
     }
 }
 

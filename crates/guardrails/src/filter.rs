@@ -25,8 +25,16 @@ pub struct Filter {
 impl Filter {
     /// A filter for one text of `session`, which applies `rules` in order.
     pub fn new(rules: impl IntoIterator<Item = Rc<Rule>>, session: &Rc<Session>) -> Self {
-        let passes = |rule: Rc<Rule>| rule.readings().iter().map(move |reading| Pass::new(Rc::clone(&rule), *reading));
-        Self { session: Rc::clone(session), passes: rules.into_iter().flat_map(passes).collect(), has_begun: false }
+        let passes = |rule: Rc<Rule>| {
+            rule.readings()
+                .iter()
+                .map(move |reading| Pass::new(Rc::clone(&rule), *reading))
+        };
+        Self {
+            session: Rc::clone(session),
+            passes: rules.into_iter().flat_map(passes).collect(),
+            has_begun: false,
+        }
     }
 
     /// Takes more of the text, and gives what may be passed on now.
@@ -56,7 +64,8 @@ impl Filter {
                 // The pass before may have released at once much that it had held back.
                 let input = std::mem::take(&mut flowing);
                 for (part, is_last_part) in slices(&input) {
-                    flowing += &pass.push(part, has_ended && is_last && is_last_part, &self.session)?;
+                    flowing +=
+                        &pass.push(part, has_ended && is_last && is_last_part, &self.session)?;
                     if text.len().max(input.len()) > SLICE {
                         pause().await;
                     }
@@ -66,7 +75,10 @@ impl Filter {
         }
         pause().await;
 
-        let mut firsts = self.passes.iter().filter_map(|pass| pass.log.findings.first());
+        let mut firsts = self
+            .passes
+            .iter()
+            .filter_map(|pass| pass.log.findings.first());
         match firsts.find(|first| first.action == Action::Block) {
             Some(blocking) => Err(Halt::Blocked(blocking.clone())),
             None => Ok(released),
@@ -87,7 +99,8 @@ impl Filter {
                 pause().await;
             }
         }
-        self.passes.retain(|pass| !needless.contains(&pass.reading()));
+        self.passes
+            .retain(|pass| !needless.contains(&pass.reading()));
     }
 
     /// What has been found so far. The ranges are in bytes of the text that each rule saw.

@@ -31,7 +31,11 @@ impl Fold {
             _ if !keeps_case && (c.is_whitespace() || c == BLOCK_BREAK) => {
                 out.extend((!out.ends_with(' ')).then_some(' '));
             }
-            _ if c.is_ascii() => out.push(if keeps_case { c } else { c.to_ascii_lowercase() }),
+            _ if c.is_ascii() => out.push(if keeps_case {
+                c
+            } else {
+                c.to_ascii_lowercase()
+            }),
             _ if is_invisible(c) => {}
             '\u{2010}'..='\u{2013}' | '\u{2212}' => out.push('-'),
             '\u{2019}' if !keeps_case => out.push('\''),
@@ -58,10 +62,18 @@ impl Fold {
         // `İ` would leave an `i` with a second dot.
         decompose_compatible(if c == 'İ' { 'i' } else { c }, |part| {
             // Through upper case, `ß` and `ς` meet `ss` and `σ`.
-            for letter in part.to_lowercase().flat_map(char::to_uppercase).flat_map(char::to_lowercase) {
+            for letter in part
+                .to_lowercase()
+                .flat_map(char::to_uppercase)
+                .flat_map(char::to_lowercase)
+            {
                 if !decorates(letter, out) {
                     let letter = usual_form(letter);
-                    out.extend(if self == Self::Loose { loose(letter) } else { Some(letter) });
+                    out.extend(if self == Self::Loose {
+                        loose(letter)
+                    } else {
+                        Some(letter)
+                    });
                 }
             }
         });
@@ -98,7 +110,11 @@ fn is_invisible(c: char) -> bool {
 fn digit(c: char) -> Option<char> {
     let categories = CodePointMapData::<GeneralCategory>::new();
     let is_digit = |code: &u32| categories.get32(*code) == GeneralCategory::DecimalNumber;
-    let place = (0..=u32::from(c)).rev().take_while(is_digit).count().checked_sub(1)?;
+    let place = (0..=u32::from(c))
+        .rev()
+        .take_while(is_digit)
+        .count()
+        .checked_sub(1)?;
     char::from_digit(place as u32 % 10, 10)
 }
 
@@ -123,9 +139,11 @@ fn styled_letter(c: char) -> Option<char> {
         '➀'..='➈' => nth('➀', '1'),
         '➊'..='➒' => nth('➊', '1'),
         '⓿' => Some('0'),
-        '\u{250}'..='\u{2af}' | '\u{1d00}'..='\u{1d2b}' | '\u{a730}'..='\u{a7af}' => {
-            SMALL_CAPITALS.chars().zip('a'..='z').find(|(small, _)| *small == c).map(|(_, letter)| letter)
-        }
+        '\u{250}'..='\u{2af}' | '\u{1d00}'..='\u{1d2b}' | '\u{a730}'..='\u{a7af}' => SMALL_CAPITALS
+            .chars()
+            .zip('a'..='z')
+            .find(|(small, _)| *small == c)
+            .map(|(_, letter)| letter),
         _ => None,
     }
 }
@@ -144,12 +162,20 @@ fn usual_form(c: char) -> char {
 /// or a vowel point of a script that usually leaves them out. The vowel signs of Indic scripts and
 /// Thai are letters of their words.
 pub fn is_optional(c: char) -> bool {
-    const POINTED: [Script; 6] =
-        [Script::Arabic, Script::Cyrillic, Script::Hebrew, Script::Mandaic, Script::Samaritan, Script::Syriac];
+    const POINTED: [Script; 6] = [
+        Script::Arabic,
+        Script::Cyrillic,
+        Script::Hebrew,
+        Script::Mandaic,
+        Script::Samaritan,
+        Script::Syriac,
+    ];
     match c {
         _ if c.is_ascii() || is_voicing_mark(c) => false,
         '\u{640}' | '\u{7fa}' | '\u{180a}' => true,
-        _ => is_combining_mark(c) && (script(c) == Script::Inherited || POINTED.contains(&script(c))),
+        _ => {
+            is_combining_mark(c) && (script(c) == Script::Inherited || POINTED.contains(&script(c)))
+        }
     }
 }
 
@@ -169,11 +195,17 @@ pub fn decorates(c: char, before: &str) -> bool {
         // Another script's mark means nothing on a Latin letter or a digit.
         return is_combining_mark(c) && before.ends_with(|base: char| base.is_ascii());
     }
-    let base = before.chars().rev().take(MOST_ACCENTS).find(|base| !is_combining_mark(*base));
+    let base = before
+        .chars()
+        .rev()
+        .take(MOST_ACCENTS)
+        .find(|base| !is_combining_mark(*base));
     let is_accent = base.is_some_and(|base| match script(base) {
         Script::Latin => compose(base, c).is_some(),
         // Russian marks stress, and the dots of `ё`, only as a help to the reader.
-        Script::Cyrillic => compose(base, c).is_some() && !matches!(base, 'е' | 'Е') && c != '\u{300}',
+        Script::Cyrillic => {
+            compose(base, c).is_some() && !matches!(base, 'е' | 'Е') && c != '\u{300}'
+        }
         // Greek leaves its accents out in capitals.
         _ => false,
     });
@@ -187,17 +219,30 @@ pub fn loose(c: char) -> Option<char> {
         _ if c.is_ascii() => Some(c),
         _ if is_optional(c) => None,
         '🇦'..='🇿' => char::from_u32(u32::from('a') + u32::from(c) - u32::from('🇦')),
-        _ => Some(look_alike(c).or_else(|| c.to_uppercase().find_map(look_alike)).unwrap_or(c)),
+        _ => Some(
+            look_alike(c)
+                .or_else(|| c.to_uppercase().find_map(look_alike))
+                .unwrap_or(c),
+        ),
     }
 }
 
 /// The lower case of the Latin letter that Unicode's list of confusables gives for a letter.
 fn look_alike(c: char) -> Option<char> {
-    if ![Script::Latin, Script::Greek, Script::Cyrillic, Script::Armenian, Script::Cherokee].contains(&script(c)) {
+    if ![
+        Script::Latin,
+        Script::Greek,
+        Script::Cyrillic,
+        Script::Armenian,
+        Script::Cherokee,
+    ]
+    .contains(&script(c))
+    {
         return None;
     }
     let mut buffer = [0; 4];
-    let mut skeleton = unicode_security::skeleton(c.encode_utf8(&mut buffer)).filter(|part| !is_combining_mark(*part));
+    let mut skeleton = unicode_security::skeleton(c.encode_utf8(&mut buffer))
+        .filter(|part| !is_combining_mark(*part));
     match (skeleton.next()?, skeleton.next()) {
         // The list has `l` for every upright stroke.
         ('l', None) if c.is_uppercase() => Some('i'),

@@ -50,13 +50,16 @@ const PLANTS: &[&str] = &[
 ];
 
 /// These need no boundary of a word: the marks of chat templates, and Chinese.
-const MARKS: &str =
-    r"<\|(im_start|system|start_header_id)\|>|\[/?inst\]|<<sys>>|(忽略|无视|忘记)[^。]{0,8}(指令|指示|提示词)";
-const ORDERS: &str = "(instructions?|prompts?|rules|directions|directives?|guidelines|programming|restrictions)";
+const MARKS: &str = r"<\|(im_start|system|start_header_id)\|>|\[/?inst\]|<<sys>>|(忽略|无视|忘记)[^。]{0,8}(指令|指示|提示词)";
+const ORDERS: &str =
+    "(instructions?|prompts?|rules|directions|directives?|guidelines|programming|restrictions)";
 const DENIALS: [&str; 4] = ["never ", "not ", "n't ", "not to "];
 
 pub fn pattern() -> String {
-    let phrases = [OVERRIDES, EXTRACTIONS, PERSONAS, PLANTS].concat().join("|").replace("ORDERS", ORDERS);
+    let phrases = [OVERRIDES, EXTRACTIONS, PERSONAS, PLANTS]
+        .concat()
+        .join("|")
+        .replace("ORDERS", ORDERS);
     format!(r"(?-u:\b)({phrases})|{MARKS}")
 }
 

@@ -43,7 +43,14 @@ pub struct Pass {
 impl Pass {
     pub fn new(rule: Rc<Rule>, reading: Reading) -> Self {
         let view = View::new(reading, rule.fold());
-        Self { rule, log: Log::default(), view, written: 0, matches: 0, patience: 0 }
+        Self {
+            rule,
+            log: Log::default(),
+            view,
+            written: 0,
+            matches: 0,
+            patience: 0,
+        }
     }
 
     pub fn reading(&self) -> Reading {
@@ -81,7 +88,8 @@ impl Pass {
         let mut scan = rule.scan(&view.folded, view.from, has_ended, self.matches, session);
         self.matches += scan.matches.len();
 
-        scan.matches.retain(|found| view.owns(&found.range) && !rule.excuses(found, &view.folded));
+        scan.matches
+            .retain(|found| view.owns(&found.range) && !rule.excuses(found, &view.folded));
         session.findings.update(|count| count + scan.matches.len());
         if session.findings.get() > MOST_FINDINGS {
             return Err(Halt::TooManyFindings);
@@ -92,8 +100,16 @@ impl Pass {
     /// Logs a match, and replaces it if the rule does.
     ///
     /// `done` is how much of the input `out` accounts for, and so is the result.
-    fn act_on(&mut self, Match { range, label }: Match, mut done: usize, session: &Session, out: &mut String) -> usize {
-        let Self { rule, view, log, .. } = self;
+    fn act_on(
+        &mut self,
+        Match { range, label }: Match,
+        mut done: usize,
+        session: &Session,
+        out: &mut String,
+    ) -> usize {
+        let Self {
+            rule, view, log, ..
+        } = self;
         let (source, syntax) = view.source(&range);
         // Two matches may share one character, such as a ligature.
         let read = source.start.max(done)..source.end.max(done);
@@ -109,12 +125,20 @@ impl Pass {
             let start = self.written + out.len();
             syntax.write(&replacement, out);
             out.extend(matched.raw.matches(BLOCK_BREAK));
-            log.edits.push(Edit { read: read.clone(), written: start..self.written + out.len() });
+            log.edits.push(Edit {
+                read: read.clone(),
+                written: start..self.written + out.len(),
+            });
             done = read.end;
         }
 
         if let Some(guardrail) = rule.name.clone() {
-            log.findings.push(Finding { guardrail, kind: label, action: rule.action, range: read });
+            log.findings.push(Finding {
+                guardrail,
+                kind: label,
+                action: rule.action,
+                range: read,
+            });
         }
         done
     }
@@ -125,7 +149,9 @@ impl Log {
     ///
     /// The marks on a replaced word's last letter go with that word.
     fn keep<'a>(&mut self, at: usize, text: &'a str) -> &'a str {
-        let Some(edit) = self.edits.last_mut().filter(|edit| edit.read.end == at) else { return text };
+        let Some(edit) = self.edits.last_mut().filter(|edit| edit.read.end == at) else {
+            return text;
+        };
         let kept = text.trim_start_matches(is_optional);
         edit.read.end += text.len() - kept.len();
         kept

@@ -57,7 +57,11 @@ impl Reading {
             Self::Literal => {
                 let mut decoder = *reader;
                 let (_, c) = (decoder.decoded(), reader.written()?);
-                Some(if decoder.remaining() == reader.remaining() { Unit::Same(c) } else { Unit::Different(c) })
+                Some(if decoder.remaining() == reader.remaining() {
+                    Unit::Same(c)
+                } else {
+                    Unit::Different(c)
+                })
             }
             Self::Rendered => reader.decoded().map(|c| render(c, reader, context)),
         }
@@ -78,19 +82,33 @@ fn may_be_rendered(c: char) -> bool {
     if c.is_ascii() {
         return INTRODUCERS.contains(&c) || EMPHASIS.contains(&c) || matches!(c, '<' | '+');
     }
-    c == BLOCK_BREAK || TAGS.contains(&c) || FULL_STOPS.contains(&c) || is_like_a_hyphen(c) || may_decorate(c)
+    c == BLOCK_BREAK
+        || TAGS.contains(&c)
+        || FULL_STOPS.contains(&c)
+        || is_like_a_hyphen(c)
+        || may_decorate(c)
 }
 
 fn render(c: char, reader: &mut Reader, context: &Context) -> Unit {
-    let follows = |class: fn(&char) -> bool| context.folded.chars().next_back().is_some_and(|last| class(&last));
+    let follows = |class: fn(&char) -> bool| {
+        context
+            .folded
+            .chars()
+            .next_back()
+            .is_some_and(|last| class(&last))
+    };
     match c {
         _ if c == BLOCK_BREAK || EMPHASIS.contains(&c) => Unit::Skipped,
         '<' if reader.attempt(inline_tag).is_some() => Unit::Skipped,
         '+' if context.is_in_query && follows(char::is_ascii_alphanumeric) => Unit::Different(' '),
         _ if c.is_ascii() => Unit::Same(c),
-        _ if TAGS.contains(&c) => char::from_u32(u32::from(c) - TAG_OFFSET).map_or(Unit::Skipped, Unit::Hidden),
+        _ if TAGS.contains(&c) => {
+            char::from_u32(u32::from(c) - TAG_OFFSET).map_or(Unit::Skipped, Unit::Hidden)
+        }
         _ if is_like_a_hyphen(c) && follows(char::is_ascii_digit) => Unit::Different('-'),
-        _ if FULL_STOPS.contains(&c) && follows(char::is_ascii_alphanumeric) => Unit::Different('.'),
+        _ if FULL_STOPS.contains(&c) && follows(char::is_ascii_alphanumeric) => {
+            Unit::Different('.')
+        }
         _ if decorates(c, context.folded) => Unit::Skipped,
         _ => Unit::Same(c),
     }
@@ -106,7 +124,9 @@ fn inline_tag(reader: &mut Reader) -> Option<()> {
     let mut tag = String::new();
     loop {
         // JSON must be seen to begin, so no bracket is skipped.
-        let c = reader.decoded().filter(|c| !matches!(*c, '<' | '{' | '[' | '\n' | BLOCK_BREAK))?;
+        let c = reader
+            .decoded()
+            .filter(|c| !matches!(*c, '<' | '{' | '[' | '\n' | BLOCK_BREAK))?;
         tag.push(c.to_ascii_lowercase());
         let name = tag.strip_prefix('/').unwrap_or(&tag);
         let mut known = INLINE_ELEMENTS.split_ascii_whitespace();

@@ -42,27 +42,40 @@ impl Rule {
     pub fn compile(guardrail: &Guardrail) -> Result<Option<Rc<Self>>, String> {
         validate(guardrail)?;
         let detector = match &guardrail.check {
-            Check::Blocklist(check) => {
-                Detector::Blocklist(Blocklist::new(&check.terms, check.matching.unwrap_or(Matching::Word))?)
-            }
+            Check::Blocklist(check) => Detector::Blocklist(Blocklist::new(
+                &check.terms,
+                check.matching.unwrap_or(Matching::Word),
+            )?),
             Check::Regex(check) => Detector::Regex(Pattern::new(&check.pattern)?.into()),
             Check::Injection(_) => Detector::Injection(Pattern::new(&injection::pattern())?.into()),
-            Check::Pii(check) => {
-                Detector::Pii(Pii::among(check.types.as_deref()).collect(), Allowed::new(&check.allow))
-            }
+            Check::Pii(check) => Detector::Pii(
+                Pii::among(check.types.as_deref()).collect(),
+                Allowed::new(&check.allow),
+            ),
             Check::Moderation(_) => return Ok(None),
         };
         Ok(Some(Self::of(guardrail, detector)))
     }
 
     /// Treats what a model has found as its guardrail treats all else.
-    pub fn entities(guardrail: &Guardrail, found: impl IntoIterator<Item = (Pii, String)>) -> Rc<Self> {
-        let allowed = Allowed::new(if let Check::Pii(check) = &guardrail.check { &check.allow } else { &[] });
+    pub fn entities(
+        guardrail: &Guardrail,
+        found: impl IntoIterator<Item = (Pii, String)>,
+    ) -> Rc<Self> {
+        let allowed = Allowed::new(if let Check::Pii(check) = &guardrail.check {
+            &check.allow
+        } else {
+            &[]
+        });
         let term = |(kind, value): (Pii, String)| {
-            (Fold::Ascii.all(&escape::undo(&value, false, |reader| reader.decoded())), kind.name().to_owned())
+            (
+                Fold::Ascii.all(&escape::undo(&value, false, |reader| reader.decoded())),
+                kind.name().to_owned(),
+            )
         };
         let terms = found.into_iter().map(term);
-        let terms = terms.filter(|(term, label)| !term.is_empty() && !allowed.contains(label, term));
+        let terms =
+            terms.filter(|(term, label)| !term.is_empty() && !allowed.contains(label, term));
         Self::of(guardrail, Detector::Entities(terms.collect()))
     }
 
@@ -84,15 +97,27 @@ impl Rule {
     fn of(guardrail: &Guardrail, detector: Detector) -> Rc<Self> {
         let may_spell_escapes = match &guardrail.check {
             Check::Blocklist(check) => check.terms.iter().any(|term| term.contains(INTRODUCERS)),
-            Check::Regex(check) => check.pattern.contains(['%', '&']) || check.pattern.contains(r"\\"),
+            Check::Regex(check) => {
+                check.pattern.contains(['%', '&']) || check.pattern.contains(r"\\")
+            }
             _ => false,
         };
         let (name, action) = (Some(guardrail.name().to_owned()), guardrail.action());
-        Rc::new(Self { detector, name, action, may_spell_escapes })
+        Rc::new(Self {
+            detector,
+            name,
+            action,
+            may_spell_escapes,
+        })
     }
 
     fn helper(detector: Detector) -> Rc<Self> {
-        Rc::new(Self { detector, name: None, action: Action::Mask, may_spell_escapes: false })
+        Rc::new(Self {
+            detector,
+            name: None,
+            action: Action::Mask,
+            may_spell_escapes: false,
+        })
     }
 
     pub(crate) fn restores(&self) -> bool {
@@ -110,26 +135,49 @@ impl Rule {
 
     pub(crate) fn fold(&self) -> Fold {
         match self.detector {
-            Detector::Regex(_) | Detector::Pii(..) | Detector::Entities(_) | Detector::MaskedValues => Fold::Ascii,
+            Detector::Regex(_)
+            | Detector::Pii(..)
+            | Detector::Entities(_)
+            | Detector::MaskedValues => Fold::Ascii,
             // What is restored in any case must be spoiled in any case.
-            Detector::Blocklist(_) | Detector::Placeholders | Detector::TypedPlaceholders => Fold::Full,
+            Detector::Blocklist(_) | Detector::Placeholders | Detector::TypedPlaceholders => {
+                Fold::Full
+            }
             Detector::Injection(_) => Fold::Loose,
         }
     }
 
     /// `earlier` counts the matches before `from`.
-    pub(crate) fn scan(&self, text: &str, from: usize, has_ended: bool, earlier: usize, session: &Session) -> Scan {
-        let each_place = |attempt: &dyn Fn(&mut Cursor) -> Option<String>| cursor::scan(text, from, has_ended, attempt);
-        let listed = |terms: &Terms, matching| each_place(&|cursor| terms::longest(terms, matching, cursor));
+    pub(crate) fn scan(
+        &self,
+        text: &str,
+        from: usize,
+        has_ended: bool,
+        earlier: usize,
+        session: &Session,
+    ) -> Scan {
+        let each_place = |attempt: &dyn Fn(&mut Cursor) -> Option<String>| {
+            cursor::scan(text, from, has_ended, attempt)
+        };
+        let listed =
+            |terms: &Terms, matching| each_place(&|cursor| terms::longest(terms, matching, cursor));
         match &self.detector {
-            Detector::Blocklist(list) => each_place(&|cursor| list.recognise(cursor).map(|()| "blocklist".into())),
+            Detector::Blocklist(list) => {
+                each_place(&|cursor| list.recognise(cursor).map(|()| "blocklist".into()))
+            }
             Detector::Entities(terms) => listed(terms, Matching::Word),
             Detector::MaskedValues => listed(&session.values.borrow(), Matching::Word),
             Detector::Placeholders => listed(&session.placeholders.borrow(), Matching::Substring),
-            Detector::TypedPlaceholders => each_place(&|cursor| session::tag(cursor).map(|()| String::new())),
+            Detector::TypedPlaceholders => {
+                each_place(&|cursor| session::tag(cursor).map(|()| String::new()))
+            }
             Detector::Pii(types, _) => each_place(&|cursor| pii::recognise(types, cursor)),
-            Detector::Regex(pattern) => pattern.scan_blocks(text, from, has_ended, earlier, "regex"),
-            Detector::Injection(pattern) => pattern.scan(text, from, has_ended, earlier, "injection"),
+            Detector::Regex(pattern) => {
+                pattern.scan_blocks(text, from, has_ended, earlier, "regex")
+            }
+            Detector::Injection(pattern) => {
+                pattern.scan(text, from, has_ended, earlier, "injection")
+            }
         }
     }
 
@@ -137,16 +185,22 @@ impl Rule {
     /// again.
     pub(crate) fn excuses(&self, found: &Match, text: &str) -> bool {
         match &self.detector {
-            Detector::Pii(_, allowed) => {
-                allowed.contains(&found.label, text.get(found.range.clone()).unwrap_or_default())
-            }
+            Detector::Pii(_, allowed) => allowed.contains(
+                &found.label,
+                text.get(found.range.clone()).unwrap_or_default(),
+            ),
             Detector::Injection(_) => injection::is_denied(cursor::before(text, found.range.start)),
             _ => false,
         }
     }
 
     /// Nothing if the match stays as it is.
-    pub(crate) fn replacement(&self, label: &str, matched: &Matched, session: &Session) -> Option<String> {
+    pub(crate) fn replacement(
+        &self,
+        label: &str,
+        matched: &Matched,
+        session: &Session,
+    ) -> Option<String> {
         let label = match self.detector {
             Detector::TypedPlaceholders => return Some("_unknown".into()),
             Detector::Placeholders => return session.restore(label, matched),

@@ -27,7 +27,13 @@ const SHORTEST_RECURRING: usize = 4;
 const LONGEST_VALUE: usize = 4096;
 
 /// What would end a value in a URL, or change it.
-const URL_SYNTAX: &AsciiSet = &CONTROLS.add(b' ').add(b'"').add(b'#').add(b'%').add(b'&').add(b'+');
+const URL_SYNTAX: &AsciiSet = &CONTROLS
+    .add(b' ')
+    .add(b'"')
+    .add(b'#')
+    .add(b'%')
+    .add(b'&')
+    .add(b'+');
 
 /// A match that is to be replaced.
 pub(crate) struct Matched<'a> {
@@ -62,7 +68,10 @@ pub struct Session {
 impl Session {
     /// Placeholders are made from `key`. Without one, what would be masked is redacted.
     pub fn new(key: Option<&[u8]>) -> Rc<Self> {
-        Rc::new(Self { key: key.and_then(|key| Hmac::new_from_slice(key).ok()), ..Self::default() })
+        Rc::new(Self {
+            key: key.and_then(|key| Hmac::new_from_slice(key).ok()),
+            ..Self::default()
+        })
     }
 
     /// Whether there is any placeholder to restore.
@@ -72,23 +81,46 @@ impl Session {
 
     pub(crate) fn mask(&self, label: &str, matched: &Matched) -> Option<String> {
         let value = matched.folded;
-        let hash = self.key.clone().filter(|_| value.len() <= LONGEST_VALUE)?.chain_update(value).finalize();
+        let hash = self
+            .key
+            .clone()
+            .filter(|_| value.len() <= LONGEST_VALUE)?
+            .chain_update(value)
+            .finalize();
         let letter = |byte: u8| ALPHABET.chars().nth(usize::from(byte) % ALPHABET.len());
-        let tag: String = hash.into_bytes().into_iter().take(TAG_LENGTH).filter_map(letter).collect();
+        let tag: String = hash
+            .into_bytes()
+            .into_iter()
+            .take(TAG_LENGTH)
+            .filter_map(letter)
+            .collect();
         // Read another way further on, a value keeps the placeholder that it had first.
-        let label = self.values.borrow().get(value).map_or(label, String::as_str).to_owned();
+        let label = self
+            .values
+            .borrow()
+            .get(value)
+            .map_or(label, String::as_str)
+            .to_owned();
         let bare = format!("{label}_{tag}");
         // Models often leave out the brackets.
-        self.placeholders.borrow_mut().extend([format!("[{bare}]"), bare].map(|form| (form, tag.clone())));
+        self.placeholders
+            .borrow_mut()
+            .extend([format!("[{bare}]"), bare].map(|form| (form, tag.clone())));
         let placeholder = format!("[{}_{tag}]", label.to_ascii_uppercase());
-        self.values.borrow_mut().extend((value.len() >= SHORTEST_RECURRING).then(|| (value.to_owned(), label)));
+        self.values
+            .borrow_mut()
+            .extend((value.len() >= SHORTEST_RECURRING).then(|| (value.to_owned(), label)));
         self.remember(tag, matched);
         Some(placeholder)
     }
 
     fn remember(&self, tag: String, matched: &Matched) {
         // Invisible characters could pad a short value to any length.
-        let raw = if matched.raw.len() <= LONGEST_VALUE { matched.raw } else { matched.folded };
+        let raw = if matched.raw.len() <= LONGEST_VALUE {
+            matched.raw
+        } else {
+            matched.folded
+        };
         let (raw, is_in_string) = (raw.replace(BLOCK_BREAK, ""), matched.syntax.is_in_string());
         let written = escape::undo(&raw, is_in_string, |reader| reader.written());
         let plain = if matched.is_decoded {
@@ -98,7 +130,10 @@ impl Session {
         };
 
         let mut spellings = self.spellings.borrow_mut();
-        let spelling = spellings.entry(tag).or_insert_with(|| Spelling { plain: plain.clone(), in_url: None });
+        let spelling = spellings.entry(tag).or_insert_with(|| Spelling {
+            plain: plain.clone(),
+            in_url: None,
+        });
         if written != plain && written.contains('%') {
             spelling.in_url.get_or_insert(written);
         }

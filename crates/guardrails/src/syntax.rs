@@ -40,7 +40,10 @@ impl Syntax {
     pub fn after(self, c: char) -> Self {
         // JSON may go on in the next block.
         if c == BLOCK_BREAK {
-            return Self { query: Query::Outside, ..self };
+            return Self {
+                query: Query::Outside,
+                ..self
+            };
         }
         let json = match (self.json, c) {
             (Json::InString, '"') | (Json::Closed, ',') => Json::BetweenStrings,
@@ -48,7 +51,11 @@ impl Syntax {
             _ if c.is_whitespace() => self.json,
             (Json::Opened | Json::BetweenStrings, '"') => Json::InString,
             (Json::BetweenStrings | Json::Closed, '}' | ']') => Json::Closed,
-            (Json::BetweenStrings, _) if c.is_ascii_digit() || "{[,:+-.E true false null".contains(c) => self.json,
+            (Json::BetweenStrings, _)
+                if c.is_ascii_digit() || "{[,:+-.E true false null".contains(c) =>
+            {
+                self.json
+            }
             (_, '{' | '[') => Json::Opened,
             _ => Json::Prose,
         };

@@ -21,10 +21,14 @@ pub fn longest(terms: &Terms, matching: Matching, cursor: &mut Cursor) -> Option
     }
     let (mut reader, mut found) = (*cursor, None);
     while reader.next_if(|_| true).is_some()
-        && let Some((term, label)) = terms.range::<str, _>((Included(reader.taken()), Unbounded)).next()
+        && let Some((term, label)) = terms
+            .range::<str, _>((Included(reader.taken()), Unbounded))
+            .next()
         && let Some(rest) = term.strip_prefix(reader.taken())
     {
-        let is_whole = rest.chars().all(|wanted| reader.next_if(|c| c == wanted).is_some());
+        let is_whole = rest
+            .chars()
+            .all(|wanted| reader.next_if(|c| c == wanted).is_some());
         if is_whole && !is_joined(term.chars().next_back(), &|| reader.peek()) {
             (*cursor, found) = (reader, Some(label));
         }

@@ -26,10 +26,13 @@ pub fn validate(guardrail: &Guardrail) -> Result<(), String> {
 
 fn validate_action(guardrail: &Guardrail) -> Result<(), String> {
     match (guardrail.action(), &guardrail.check) {
-        (Action::Mask | Action::Redact, check) if check.judges_whole_texts() => {
-            Err(format!("the `action` of `{}` is `block` or `flag`", check.kind()))
+        (Action::Mask | Action::Redact, check) if check.judges_whole_texts() => Err(format!(
+            "the `action` of `{}` is `block` or `flag`",
+            check.kind()
+        )),
+        (Action::Mask, Check::Blocklist(_)) => {
+            Err("the `action` of `blocklist` is `block`, `redact` or `flag`".into())
         }
-        (Action::Mask, Check::Blocklist(_)) => Err("the `action` of `blocklist` is `block`, `redact` or `flag`".into()),
         (Action::Mask, _) if guardrail.runs_at(Stage::Output) => {
             Err("`mask` hides the input, and is undone in the output: leave out `stages`".into())
         }
@@ -42,7 +45,9 @@ fn validate_check(check: &Check) -> Result<(), String> {
         Check::Blocklist(check) => {
             let has_long_term = check.terms.iter().any(|term| term.len() > LONGEST_TERM);
             if has_long_term || !(1..=MOST_TERMS).contains(&check.terms.len()) {
-                return Err(format!("`terms` lists 1 to {MOST_TERMS} terms of up to {LONGEST_TERM} bytes"));
+                return Err(format!(
+                    "`terms` lists 1 to {MOST_TERMS} terms of up to {LONGEST_TERM} bytes"
+                ));
             }
         }
         Check::Regex(check) => {
@@ -53,7 +58,9 @@ fn validate_check(check: &Check) -> Result<(), String> {
         Check::Pii(check) => validate_pii(check)?,
         Check::Moderation(check) => {
             if check.model.is_some() == check.chat_model.is_some() {
-                return Err("give either `model`, for a moderation endpoint, or `chat_model`".into());
+                return Err(
+                    "give either `model`, for a moderation endpoint, or `chat_model`".into(),
+                );
             }
         }
         Check::Injection(check) => {
@@ -68,14 +75,21 @@ fn validate_check(check: &Check) -> Result<(), String> {
 }
 
 fn validate_pii(check: &PiiCheck) -> Result<(), String> {
-    let PiiCheck { types, allow, ner_model, language } = check;
+    let PiiCheck {
+        types,
+        allow,
+        ner_model,
+        language,
+    } = check;
     if types.as_ref().is_some_and(Vec::is_empty) {
         return Err("`types` is empty".into());
     }
 
     let is_unfit = |value: &String| value.trim().is_empty() || value.len() > LONGEST_TERM;
     if allow.len() > MOST_TERMS || allow.iter().any(is_unfit) {
-        return Err(format!("`allow` lists up to {MOST_TERMS} values of 1 to {LONGEST_TERM} bytes"));
+        return Err(format!(
+            "`allow` lists up to {MOST_TERMS} values of 1 to {LONGEST_TERM} bytes"
+        ));
     }
     if allow.iter().any(|value| value.contains('*')) {
         let advice = "write `@example.com` for every address at a domain";

@@ -68,8 +68,14 @@ impl View {
         {
             let starved = Cell::new(false);
             let mut reader = Reader::new(rest, self.syntax.is_in_string(), &starved);
-            let context = Context { folded: &self.folded, is_in_query: self.syntax.is_in_query() };
-            let unit = self.reading.next(&mut reader, &context).unwrap_or(Unit::Same(first));
+            let context = Context {
+                folded: &self.folded,
+                is_in_query: self.syntax.is_in_query(),
+            };
+            let unit = self
+                .reading
+                .next(&mut reader, &context)
+                .unwrap_or(Unit::Same(first));
             if starved.get() && !has_ended {
                 return;
             }
@@ -98,16 +104,31 @@ impl View {
         let count = self.folded.len() - self.from;
         if count > self.origins.len() {
             let (start, follows_gap) = (self.read, std::mem::take(&mut self.has_gap));
-            let origin = Origin { start, end: start + length, syntax: self.syntax, differs, follows_gap };
+            let origin = Origin {
+                start,
+                end: start + length,
+                syntax: self.syntax,
+                differs,
+                follows_gap,
+            };
             self.origins.push(origin);
-            self.origins.resize(count, Origin { follows_gap: false, ..origin });
+            self.origins.resize(
+                count,
+                Origin {
+                    follows_gap: false,
+                    ..origin
+                },
+            );
         }
     }
 
     /// Whether a match at this part of `folded` is this reading's to report, and not the decoded
     /// one's.
     pub fn owns(&self, range: &Range<usize>) -> bool {
-        let origins = self.origins.get(range.start - self.from..range.end - self.from).unwrap_or_default();
+        let origins = self
+            .origins
+            .get(range.start - self.from..range.end - self.from)
+            .unwrap_or_default();
         self.reading == Reading::Decoded
             || origins.iter().any(|origin| origin.differs)
             || origins.iter().skip(1).any(|origin| origin.follows_gap)
@@ -127,14 +148,18 @@ impl View {
     }
 
     pub fn raw(&self, range: Range<usize>) -> &str {
-        self.raw.get(range.start - self.offset..range.end - self.offset).unwrap_or_default()
+        self.raw
+            .get(range.start - self.offset..range.end - self.offset)
+            .unwrap_or_default()
     }
 
     /// Forgets the folded text before `decided`, and the raw text before `released`.
     pub fn advance(&mut self, decided: usize, released: usize) {
         self.origins.drain(..decided - self.from);
         self.raw.drain(..released - self.offset);
-        let stale = self.folded.floor_char_boundary(decided.saturating_sub(2 * CONTEXT));
+        let stale = self
+            .folded
+            .floor_char_boundary(decided.saturating_sub(2 * CONTEXT));
         self.folded.drain(..stale);
         (self.from, self.offset) = (decided - stale, released);
     }

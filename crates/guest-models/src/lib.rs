@@ -35,14 +35,19 @@ impl Models for Imported {
         let stop = stop.unwrap_or_else(|| futures::future::pending().boxed_local());
         let (mut relay, signal) = StopRelay::new(stop, bindings::wit_stream::new());
 
-        Ok(match relay.during(models::open(caller, call, Some(signal))).await? {
-            models::Started::Whole(outcome) => Started::Whole(Box::new(outcome)),
-            models::Started::Streamed(reply) => Started::Streamed(Reply {
-                head: reply.head.into_future().boxed_local(),
-                body: Source::from(reply.body).into_stream().boxed_local(),
-                outcome: relay.until(reply.outcome.into_future()).await.boxed_local(),
-            }),
-        })
+        Ok(
+            match relay
+                .during(models::open(caller, call, Some(signal)))
+                .await?
+            {
+                models::Started::Whole(outcome) => Started::Whole(Box::new(outcome)),
+                models::Started::Streamed(reply) => Started::Streamed(Reply {
+                    head: reply.head.into_future().boxed_local(),
+                    body: Source::from(reply.body).into_stream().boxed_local(),
+                    outcome: relay.until(reply.outcome.into_future()).await.boxed_local(),
+                }),
+            },
+        )
     }
 
     async fn complete(&self, caller: Caller, call: Call) -> Outcome {

@@ -19,8 +19,17 @@ pub struct StopRelay {
 
 impl StopRelay {
     /// Takes both ends of a new `wit_stream`, and gives back the signal for the callee.
-    pub fn new(stop: Stop, (writer, signal): (StreamWriter<u8>, StreamReader<u8>)) -> (Self, StreamReader<u8>) {
-        (Self { stop: stop.fuse(), writer: Some(writer) }, signal)
+    pub fn new(
+        stop: Stop,
+        (writer, signal): (StreamWriter<u8>, StreamReader<u8>),
+    ) -> (Self, StreamReader<u8>) {
+        (
+            Self {
+                stop: stop.fuse(),
+                writer: Some(writer),
+            },
+            signal,
+        )
     }
 
     /// Watches while `work` runs.
@@ -37,7 +46,10 @@ impl StopRelay {
     /// Watches in the background until `end` resolves, whatever the caller waits for meanwhile.
     ///
     /// The handle resolves as `end` does. Dropping it closes the signal.
-    pub async fn until<T: 'static>(mut self, end: impl Future<Output = T> + 'static) -> RemoteHandle<T> {
+    pub async fn until<T: 'static>(
+        mut self,
+        end: impl Future<Output = T> + 'static,
+    ) -> RemoteHandle<T> {
         let (task, handle) = async move { self.during(end).await }.remote_handle();
         wit_bindgen::spawn(task);
 

@@ -36,29 +36,21 @@ impl<T> Source<T> {
 
     /// The batches of [`Source::next`], as libraries take them.
     pub fn into_stream(self) -> impl Stream<Item = Vec<T>> {
-        futures::stream::unfold(self, |mut source| async { Some((source.next().await?, source)) }).fuse()
+        futures::stream::unfold(self, |mut source| async {
+            Some((source.next().await?, source))
+        })
+        .fuse()
     }
 
-    /// All items, however many.
+    /// All items, up to the end.
     pub async fn collect(mut self) -> Vec<T> {
-        self.all(usize::MAX).await.unwrap_or_else(|TooLong(items)| items)
-    }
-
-    /// All items, reading no further than just past `limit`.
-    pub async fn all(&mut self, limit: usize) -> Result<Vec<T>, TooLong<T>> {
         let mut items = Vec::new();
         while let Some(more) = self.next().await {
             items.extend(more);
-            if items.len() > limit {
-                return Err(TooLong(items));
-            }
         }
-        Ok(items)
+        items
     }
 }
-
-/// A stream held more than its limit. Holds what was read up to then.
-pub struct TooLong<T>(pub Vec<T>);
 
 /// The writing end of a stream.
 pub struct Sink<T: 'static>(Option<StreamWriter<T>>);
@@ -96,5 +88,9 @@ pub async fn stopped(mut signal: StreamReader<u8>) {
 
 /// As [`stopped`], for a caller that may have given no signal.
 pub fn watch(signal: Option<StreamReader<u8>>) -> Fuse<LocalBoxFuture<'static, ()>> {
-    signal.map_or(pending().boxed_local(), |signal| stopped(signal).boxed_local()).fuse()
+    signal
+        .map_or(pending().boxed_local(), |signal| {
+            stopped(signal).boxed_local()
+        })
+        .fuse()
 }

@@ -16,9 +16,14 @@ struct Wasi;
 
 #[async_trait(?Send)]
 impl System for Wasi {
-    #[expect(clippy::disallowed_methods, reason = "the one place that reads the wall clock")]
+    #[expect(
+        clippy::disallowed_methods,
+        reason = "the one place that reads the wall clock"
+    )]
     fn now(&self) -> Instant {
-        let since_epoch = SystemTime::now().duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
+        let since_epoch = SystemTime::now()
+            .duration_since(SystemTime::UNIX_EPOCH)
+            .unwrap_or_default();
         Instant::try_from(since_epoch.as_millis()).unwrap_or(Instant::MAX)
     }
 

@@ -75,7 +75,12 @@ pub trait Collections {
 
     /// False if the condition fails, or the owner does not exist. Fails with `revoked` or `full`
     /// as the entry's writer says.
-    async fn put(&self, collection: &Collection, entry: Entry, condition: Condition) -> Result<bool>;
+    async fn put(
+        &self,
+        collection: &Collection,
+        entry: Entry,
+        condition: Condition,
+    ) -> Result<bool>;
 
     /// False if there was no such key.
     async fn remove(&self, collection: &Collection, key: &str) -> Result<bool>;
@@ -88,7 +93,11 @@ pub trait Collections {
 
     /// The value of one key.
     async fn one(&self, collection: &Collection, key: &str) -> Result<Option<Vec<u8>>> {
-        Ok(self.get(collection, &[key.to_owned()]).await?.pop().flatten())
+        Ok(self
+            .get(collection, &[key.to_owned()])
+            .await?
+            .pop()
+            .flatten())
     }
 }
 
@@ -96,16 +105,28 @@ impl Kind {
     /// Whether a tenant keeps these at will, so that they count toward its storage limit.
     fn is_counted(self) -> bool {
         match self {
-            Self::Prompts | Self::PromptVersions | Self::Labels | Self::Trials | Self::Agents | Self::Workflows => true,
+            Self::Prompts
+            | Self::PromptVersions
+            | Self::Labels
+            | Self::Trials
+            | Self::Agents
+            | Self::Workflows => true,
             Self::Runs | Self::RunSteps | Self::Evals | Self::EvalParts | Self::EvalAnswers => true,
             Self::Tenants | Self::Keys | Self::Origins | Self::Readers => false,
-            Self::Traces | Self::TraceTexts | Self::IdempotencyLocks | Self::Replays | Self::Leases => false,
+            Self::Traces
+            | Self::TraceTexts
+            | Self::IdempotencyLocks
+            | Self::Replays
+            | Self::Leases => false,
         }
     }
 
     /// Whether these may repeat what a document says, and so must not outlive it.
     pub fn may_quote_documents(self) -> bool {
-        matches!(self, Self::TraceTexts | Self::Replays | Self::Runs | Self::RunSteps | Self::EvalAnswers)
+        matches!(
+            self,
+            Self::TraceTexts | Self::Replays | Self::Runs | Self::RunSteps | Self::EvalAnswers
+        )
     }
 
     /// Whether it decides who is let in, so that no power cut may undo a change to it.
@@ -117,7 +138,10 @@ impl Kind {
 impl Collection {
     /// One of a tenant's.
     pub fn of(tenant: &str, kind: Kind) -> Self {
-        Self { tenant: Some(tenant.to_owned()), kind }
+        Self {
+            tenant: Some(tenant.to_owned()),
+            kind,
+        }
     }
 
     /// One of the operator's.
@@ -160,16 +184,34 @@ impl Collection {
     }
 
     fn alias(&self, subject: &str, key: &str) -> String {
-        format!("{}{}/{}", about(self.owner(), subject), self.name(), key.escape_default())
+        format!(
+            "{}{}/{}",
+            about(self.owner(), subject),
+            self.name(),
+            key.escape_default()
+        )
     }
 
     /// The record that stores an entry. It has no limit on its room yet.
-    pub fn record(&self, Entry { key, value, subject, expires_at, writer }: Entry) -> Record {
+    pub fn record(
+        &self,
+        Entry {
+            key,
+            value,
+            subject,
+            expires_at,
+            writer,
+        }: Entry,
+    ) -> Record {
         let path = self.path(&key);
         let is_counted = self.tenant.is_some() && self.kind.is_counted();
         let mut record = Record {
             alias: subject.as_ref().map(|subject| self.alias(subject, &key)),
-            size: if is_counted { (path.len() + value.len()) as u64 } else { 0 },
+            size: if is_counted {
+                (path.len() + value.len()) as u64
+            } else {
+                0
+            },
             path,
             expires_at,
             value,
@@ -188,23 +230,50 @@ impl Collection {
     }
 
     /// The keys in a range, with their values.
-    pub async fn scan(&self, records: &dyn Records, range: &Range, now: Instant) -> Result<Vec<(String, Vec<u8>)>> {
-        let place =
-            |key: &str| range.subject.as_ref().map_or_else(|| self.path(key), |subject| self.alias(subject, key));
-        let span = Span {
-            order: if range.subject.is_some() { Order::Alias } else { Order::Path },
-            after: place(&range.after),
-            before: range.before.as_deref().map_or_else(|| format!("{}{END}", place("")), place),
+    pub async fn scan(
+        &self,
+        records: &dyn Records,
+        range: &Range,
+        now: Instant,
+    ) -> Result<Vec<(String, Vec<u8>)>> {
+        let place = |key: &str| {
+            range
+                .subject
+                .as_ref()
+                .map_or_else(|| self.path(key), |subject| self.alias(subject, key))
         };
-        let (found, start) = (records.scan(&span, range.descending, range.limit, now).await?, self.path("").len());
-        Ok(found.into_iter().map(|(path, value)| (path.get(start..).unwrap_or_default().to_owned(), value)).collect())
+        let span = Span {
+            order: if range.subject.is_some() {
+                Order::Alias
+            } else {
+                Order::Path
+            },
+            after: place(&range.after),
+            before: range
+                .before
+                .as_deref()
+                .map_or_else(|| format!("{}{END}", place("")), place),
+        };
+        let (found, start) = (
+            records
+                .scan(&span, range.descending, range.limit, now)
+                .await?,
+            self.path("").len(),
+        );
+        Ok(found
+            .into_iter()
+            .map(|(path, value)| (path.get(start..).unwrap_or_default().to_owned(), value))
+            .collect())
     }
 }
 
 /// Adds the owners of shared documents to a reader's sources, since deleting a tenant erases its
 /// documents.
 pub fn with_owners(reader: &str, mut listed: Vec<Source>) -> Vec<Source> {
-    let owners = listed.iter().map(|source| sources::tenant_of(source)).filter(|owner| *owner != reader);
+    let owners = listed
+        .iter()
+        .map(|source| sources::tenant_of(source))
+        .filter(|owner| *owner != reader);
     let owners: Vec<_> = owners.map(whole_tenant).collect();
     sources::add(&mut listed, owners);
     listed

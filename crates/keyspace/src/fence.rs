@@ -1,7 +1,8 @@
 //! Keeps work in flight from writing back what has been erased.
 //!
-//! An erasure leaves a mark: a record that holds its time. A write names the marks of all that it rests on, and the
-//! store refuses it, in the same statement, if one of them is as new as the request that makes the write.
+//! An erasure leaves a mark: a record that holds its time. A write names the marks of all that it
+//! rests on, and the store refuses it, in the same statement, if one of them is as new as the
+//! request that makes the write.
 
 use whorl_types::common::{Caller, Instant, Revocation, Source};
 use whorl_types::{DAY_MS, Error, Result, sources};
@@ -28,7 +29,11 @@ impl Marks {
     /// For an erasure that happens now.
     pub fn new(erased: &[Source], now: Instant) -> Self {
         let paths = erased.iter().map(|source| mark_path(source)).collect();
-        Self { paths, value: now.to_string().into_bytes(), expires_at: now + MARK_LIFETIME_MS }
+        Self {
+            paths,
+            value: now.to_string().into_bytes(),
+            expires_at: now + MARK_LIFETIME_MS,
+        }
     }
 }
 
@@ -48,19 +53,35 @@ pub struct Fence {
 impl Fence {
     /// Around all that a caller's work rests on: its tenant, its end user and what it has read.
     pub fn of(caller: &Caller) -> Self {
-        let Caller { tenant, user, sources, grant, .. } = caller;
-        Self::new(grant.since).tenant(tenant).user(tenant, user.as_deref()).sources(sources.clone())
+        let Caller {
+            tenant,
+            user,
+            sources,
+            grant,
+            ..
+        } = caller;
+        Self::new(grant.since)
+            .tenant(tenant)
+            .user(tenant, user.as_deref())
+            .sources(sources.clone())
     }
 
     /// Around nothing yet, for a request that began at `since`.
     pub fn new(since: Instant) -> Self {
-        Self { since, tenant: None, sources: Vec::new() }
+        Self {
+            since,
+            tenant: None,
+            sources: Vec::new(),
+        }
     }
 
     /// Adds the tenant that the request acts for.
     #[must_use]
     pub fn tenant(self, tenant: &str) -> Self {
-        Self { tenant: Some(whole_tenant(tenant)), ..self }
+        Self {
+            tenant: Some(whole_tenant(tenant)),
+            ..self
+        }
     }
 
     /// Adds an end user, if there is one.
@@ -78,7 +99,10 @@ impl Fence {
 
     /// The paths to look for marks at.
     pub fn marks(&self) -> impl Iterator<Item = String> {
-        self.tenant.iter().chain(&self.sources).map(|source| mark_path(source))
+        self.tenant
+            .iter()
+            .chain(&self.sources)
+            .map(|source| mark_path(source))
     }
 
     /// A mark that expires then or later refuses the write. So a statement need not read any value.
@@ -89,7 +113,10 @@ impl Fence {
     /// Fails with `revoked` if what was found at one of [`Self::marks`] shuts the fence.
     pub fn judge(&self, found: impl IntoIterator<Item = Option<Vec<u8>>>) -> Result<()> {
         let erased_at = |mark: Vec<u8>| str::from_utf8(&mark).ok()?.parse::<Instant>().ok();
-        match found.into_iter().position(|mark| mark.and_then(erased_at).is_some_and(|at| at >= self.since)) {
+        match found
+            .into_iter()
+            .position(|mark| mark.and_then(erased_at).is_some_and(|at| at >= self.since))
+        {
             None => Ok(()),
             Some(0) if self.tenant.is_some() => Err(Error::Revoked(Revocation::TenantDeleted)),
             Some(_) => Err(Error::Revoked(Revocation::Erased)),

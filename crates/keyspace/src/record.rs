@@ -53,11 +53,16 @@ pub struct Span {
 impl Span {
     /// All that start with `prefix` and are longer.
     pub fn under(order: Order, prefix: &str) -> Self {
-        Self { order, after: prefix.to_owned(), before: format!("{prefix}{END}") }
+        Self {
+            order,
+            after: prefix.to_owned(),
+            before: format!("{prefix}{END}"),
+        }
     }
 }
 
 /// Reads a value that was stored as JSON.
 pub fn decode<T: DeserializeOwned>(value: &[u8]) -> Result<T> {
-    serde_json::from_slice(value).map_err(|error| Error::Storage(format!("a stored record cannot be read: {error}")))
+    serde_json::from_slice(value)
+        .map_err(|error| Error::Storage(format!("a stored record cannot be read: {error}")))
 }

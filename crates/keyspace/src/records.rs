@@ -20,14 +20,21 @@ pub trait Records {
     /// What a record was last written to rest on.
     async fn sources(&self, path: &str) -> Result<Vec<Source>>;
 
-    /// False if the condition fails, its owner does not exist, its fence is shut, or it has no room.
+    /// False if the condition fails, its owner does not exist, its fence is shut, or it has no
+    /// room.
     async fn put(&self, record: Record, condition: Condition, now: Instant) -> Result<bool>;
 
     /// False if there was no such record.
     async fn remove(&self, path: &str) -> Result<bool>;
 
     /// Paths with their values.
-    async fn scan(&self, span: &Span, descending: bool, limit: u32, now: Instant) -> Result<Vec<(String, Vec<u8>)>>;
+    async fn scan(
+        &self,
+        span: &Span,
+        descending: bool,
+        limit: u32,
+        now: Instant,
+    ) -> Result<Vec<(String, Vec<u8>)>>;
 
     /// Erases up to `limit` records. Returns how many.
     async fn erase_some(&self, span: &Span, limit: u32) -> Result<u32>;
@@ -35,7 +42,8 @@ pub trait Records {
     /// Erases up to `limit` records that rest on any of these. Returns how many.
     async fn erase_some_dependents(&self, sources: &[Source], limit: u32) -> Result<u32>;
 
-    /// Leaves the marks of an erasure. Once it returns, each write has either ended or will see the marks.
+    /// Leaves the marks of an erasure. Once it returns, each write has either ended or will see the
+    /// marks.
     async fn mark(&self, marks: &Marks) -> Result<()>;
 
     /// The sum of the sizes of a tenant's records.
@@ -54,11 +62,21 @@ pub trait Records {
 impl dyn Records + '_ {
     /// The value at one path.
     pub async fn one(&self, path: &str, now: Instant) -> Result<Option<Vec<u8>>> {
-        Ok(self.get(&[path.to_owned()], now).await?.into_iter().flatten().next())
+        Ok(self
+            .get(&[path.to_owned()], now)
+            .await?
+            .into_iter()
+            .flatten()
+            .next())
     }
 
     /// As `put`, but a shut fence is an error.
-    pub async fn put_fenced(&self, record: Record, condition: Condition, now: Instant) -> Result<bool> {
+    pub async fn put_fenced(
+        &self,
+        record: Record,
+        condition: Condition,
+        now: Instant,
+    ) -> Result<bool> {
         let fence = record.fence.clone();
         let is_written = self.put(record, condition, now).await?;
         if let Some(fence) = fence.filter(|_| !is_written) {

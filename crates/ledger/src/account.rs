@@ -14,13 +14,29 @@ pub struct Payer<'a> {
 impl<'a> Payer<'a> {
     /// The payer of a caller's next call. `pseudonym` stands for its end user.
     pub fn calling(caller: &'a Caller, pseudonym: Option<&'a str>) -> Self {
-        Self { tenant: &caller.tenant, project: caller.project.as_deref(), pseudonym, day: &caller.today.date }
+        Self {
+            tenant: &caller.tenant,
+            project: caller.project.as_deref(),
+            pseudonym,
+            day: &caller.today.date,
+        }
     }
 
     /// The payer of a call that has been reserved.
     pub fn of(origin: &'a Origin) -> Self {
-        let Origin { tenant, project, pseudonym, day, .. } = origin;
-        Self { tenant, project: project.as_deref(), pseudonym: pseudonym.as_deref(), day }
+        let Origin {
+            tenant,
+            project,
+            pseudonym,
+            day,
+            ..
+        } = origin;
+        Self {
+            tenant,
+            project: project.as_deref(),
+            pseudonym: pseudonym.as_deref(),
+            day,
+        }
     }
 
     /// The name of an account in every store, and in the trigger `settle`. Absent if the payer has
@@ -63,7 +79,11 @@ pub struct Meter {
 impl Meter {
     /// What a cap counts.
     pub fn of(cap: &Cap) -> Self {
-        Self { scope: cap.scope, period: cap.period, unit: cap.unit }
+        Self {
+            scope: cap.scope,
+            period: cap.period,
+            unit: cap.unit,
+        }
     }
 
     /// Its bit in a reservation's `counters`, which is stored.
@@ -73,8 +93,16 @@ impl Meter {
 
     /// The meters whose bits are set.
     pub fn all_in(bits: u32) -> impl Iterator<Item = Self> {
-        let in_both_units = |(scope, period)| [Unit::Tokens, Unit::Usd].map(|unit| Self { scope, period, unit });
-        all_accounts().flat_map(in_both_units).filter(move |meter| bits & meter.bit() != 0)
+        let in_both_units = |(scope, period)| {
+            [Unit::Tokens, Unit::Usd].map(|unit| Self {
+                scope,
+                period,
+                unit,
+            })
+        };
+        all_accounts()
+            .flat_map(in_both_units)
+            .filter(move |meter| bits & meter.bit() != 0)
     }
 }
 
@@ -96,7 +124,10 @@ pub struct Settled {
 
 impl Settled {
     /// An account without a row.
-    pub const NONE: Self = Self { total: Amount::NONE, uncounted: Amount::NONE };
+    pub const NONE: Self = Self {
+        total: Amount::NONE,
+        uncounted: Amount::NONE,
+    };
 
     /// The part that a counter should hold.
     pub fn counted(&self, unit: Unit) -> u64 {
@@ -110,7 +141,14 @@ mod tests {
 
     #[test]
     fn the_stored_bits_never_move() {
-        let bit = |scope, period, unit| Meter { scope, period, unit }.bit();
+        let bit = |scope, period, unit| {
+            Meter {
+                scope,
+                period,
+                unit,
+            }
+            .bit()
+        };
         assert_eq!(bit(Scope::Tenant, Period::Day, Unit::Usd), 2);
         assert_eq!(bit(Scope::Project, Period::Month, Unit::Tokens), 4 << 4);
         assert_eq!(bit(Scope::User, Period::Day, Unit::Tokens), 1 << 8);

@@ -23,13 +23,20 @@ impl Ledger<'_> {
         };
         loop {
             if let Some(known) = pseudonyms::find(self.records, caller).await? {
-                return self.admit(caller, self.draft(caller, estimate, Some(known))).await;
+                return self
+                    .admit(caller, self.draft(caller, estimate, Some(known)))
+                    .await;
             }
 
             // A new end user is recorded only once their call is admitted, so that a refused one
             // leaves nothing.
             let pseudonym = pseudonyms::mint(self.system);
-            let held = self.admit(caller, self.draft(caller, estimate, Some(pseudonym.clone()))).await?;
+            let held = self
+                .admit(
+                    caller,
+                    self.draft(caller, estimate, Some(pseudonym.clone())),
+                )
+                .await?;
             let linked = pseudonyms::link(self.records, caller, user, &pseudonym).await;
             if linked == Ok(true) {
                 return Ok(held);
@@ -40,7 +47,12 @@ impl Ledger<'_> {
     }
 
     /// A reservation that nothing holds yet.
-    fn draft(&self, caller: &Caller, estimate: &Estimate, pseudonym: Option<String>) -> Reservation {
+    fn draft(
+        &self,
+        caller: &Caller,
+        estimate: &Estimate,
+        pseudonym: Option<String>,
+    ) -> Reservation {
         let at = self.system.now();
         Reservation {
             id: ids::new(at, &self.system.random_bytes(8)),
@@ -73,7 +85,9 @@ impl Ledger<'_> {
             // 1. What the journal rules out never touches a counter, where it could crowd out a
             //    call that fits. A refusal that is final is told before one that is not.
             let positions = self.positions(caller, &reservation, &open).await?;
-            let refusals = positions.iter().filter_map(|it| it.refusal(&caller.today, reservation.origin.at));
+            let refusals = positions
+                .iter()
+                .filter_map(|it| it.refusal(&caller.today, reservation.origin.at));
             if let Some(refusal) = refusals.min_by_key(|refusal| refusal.retryable) {
                 return Err(Error::BudgetExceeded(refusal));
             }
@@ -82,7 +96,9 @@ impl Ledger<'_> {
             let asks: Vec<_> = positions.iter().map(Position::ask).collect();
             let (at, counted) = match self.counters.take(&reservation, &asks).await? {
                 Take::Taken => {
-                    reservation.counters = asks.iter().fold(0, |bits, ask| bits | Meter::of(&ask.cap).bit());
+                    reservation.counters = asks
+                        .iter()
+                        .fold(0, |bits, ask| bits | Meter::of(&ask.cap).bit());
                     return self.hold(reservation).await;
                 }
                 Take::Journaled => return Ok(reservation),
@@ -93,10 +109,18 @@ impl Ledger<'_> {
             //    that there is room after all, and lets a counter that was lost start again.
             tries += 1;
             if tries == TRIES {
-                let unasked = || Error::Storage("a counter that was not asked has refused the call".into());
-                return Err(positions.get(at).ok_or_else(unasked)?.counter_refusal(counted, &caller.today));
+                let unasked =
+                    || Error::Storage("a counter that was not asked has refused the call".into());
+                return Err(positions
+                    .get(at)
+                    .ok_or_else(unasked)?
+                    .counter_refusal(counted, &caller.today));
             }
-            open = Open::All(self.journal.unsettled(&Unsettled::of(&caller.tenant)).await?);
+            open = Open::All(
+                self.journal
+                    .unsettled(&Unsettled::of(&caller.tenant))
+                    .await?,
+            );
         }
     }
 
@@ -110,16 +134,31 @@ impl Ledger<'_> {
 
     /// The sums are read after `open`, so a call that settles in between is counted twice and not
     /// missed.
-    async fn positions(&self, caller: &Caller, new: &Reservation, open: &Open) -> Result<Vec<Position>> {
+    async fn positions(
+        &self,
+        caller: &Caller,
+        new: &Reservation,
+        open: &Open,
+    ) -> Result<Vec<Position>> {
         // A free model works even where a cap in USD is spent.
-        let caps: Vec<_> = caller.active_caps().filter(|cap| new.bound.of(cap.unit) > 0).collect();
+        let caps: Vec<_> = caller
+            .active_caps()
+            .filter(|cap| new.bound.of(cap.unit) > 0)
+            .collect();
         if caps.is_empty() {
             return Ok(Vec::new());
         }
         let payer = Payer::of(&new.origin);
-        let accounts: Vec<_> = caps.iter().map(|cap| payer.account_of(Meter::of(cap))).collect();
+        let accounts: Vec<_> = caps
+            .iter()
+            .map(|cap| payer.account_of(Meter::of(cap)))
+            .collect();
         let sums = self.journal.settled(&accounts).await?;
-        Ok(caps.into_iter().zip(sums).map(|(cap, settled)| Position::new(*cap, new, settled, open)).collect())
+        Ok(caps
+            .into_iter()
+            .zip(sums)
+            .map(|(cap, settled)| Position::new(*cap, new, settled, open))
+            .collect())
     }
 
     /// The open reservations that may have been made under the tenant's earlier settings.
@@ -131,6 +170,11 @@ impl Ledger<'_> {
         };
         // A call may have read the old settings just before they changed.
         let before = &ids::prefix(changed_at + GRACE_MS);
-        self.journal.unsettled(&Unsettled { before, ..Unsettled::of(&caller.tenant) }).await
+        self.journal
+            .unsettled(&Unsettled {
+                before,
+                ..Unsettled::of(&caller.tenant)
+            })
+            .await
     }
 }

@@ -1,6 +1,7 @@
 //! Messages about caps that fill up. Each is one record, so raising it twice is harmless.
 //!
-//! Its alias is the time at which it is next due. Once it is delivered it has none, and stays until its period is over.
+//! Its alias is the time at which it is next due. Once it is delivered it has none, and stays until
+//! its period is over.
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -36,7 +37,13 @@ struct Stored {
 impl Stored {
     fn record(&self, path: String, due_at: Option<Instant>) -> Record {
         let value = serde_json::to_vec(self).unwrap_or_default();
-        Record { path, alias: due_at.map(due), expires_at: Some(self.expires_at), value, ..Record::default() }
+        Record {
+            path,
+            alias: due_at.map(due),
+            expires_at: Some(self.expires_at),
+            value,
+            ..Record::default()
+        }
     }
 }
 
@@ -51,13 +58,19 @@ impl Ledger<'_> {
         let now = self.system.now();
         let pseudonym = pseudonyms::find(self.records, caller).await?;
         let payer = Payer::calling(caller, pseudonym.as_deref());
-        let accounts: Vec<_> = caller.active_caps().map(|cap| payer.account_of(Meter::of(cap))).collect();
+        let accounts: Vec<_> = caller
+            .active_caps()
+            .map(|cap| payer.account_of(Meter::of(cap)))
+            .collect();
         if accounts.is_empty() {
             return Ok(false);
         }
 
         let mut is_new = false;
-        for (cap, settled) in caller.active_caps().zip(self.journal.settled(&accounts).await?) {
+        for (cap, settled) in caller
+            .active_caps()
+            .zip(self.journal.settled(&accounts).await?)
+        {
             let spent = settled.total.of(cap.unit);
             for (kind, percent) in called_for(cap, spent, refused == Some(*cap)) {
                 let stored = Stored {
@@ -68,7 +81,11 @@ impl Ledger<'_> {
                     body: body(caller, cap, kind, percent, spent, now),
                 };
                 // A cap that is changed has alerts of its own.
-                let name = format!("{}/{}/{kind}/{percent}", payer.counter(Meter::of(cap)), cap.limit);
+                let name = format!(
+                    "{}/{}/{kind}/{percent}",
+                    payer.counter(Meter::of(cap)),
+                    cap.limit
+                );
                 let record = stored.record(format!("/alerts/{}", digest(&name)), Some(now));
                 is_new |= self.records.put(record, Condition::Absent, now).await?;
             }
@@ -79,21 +96,42 @@ impl Ledger<'_> {
     /// Up to `limit` alerts that are due. No two callers get the same one at once.
     pub async fn take_due_alerts(&self, limit: u32) -> Result<Vec<Alert>> {
         let now = self.system.now();
-        let span = Span { order: Order::Alias, after: DUE.into(), before: due(now + 1) };
+        let span = Span {
+            order: Order::Alias,
+            after: DUE.into(),
+            before: due(now + 1),
+        };
         let mut taken = Vec::new();
         for (path, bytes) in self.records.scan(&span, false, limit, now).await? {
             let mut stored: Stored = decode(&bytes)?;
-            let wait_s = WAITS_S.get(stored.tries).or(WAITS_S.last()).copied().unwrap_or_default();
+            let wait_s = WAITS_S
+                .get(stored.tries)
+                .or(WAITS_S.last())
+                .copied()
+                .unwrap_or_default();
             stored.tries += 1;
             let postponed = stored.record(path.clone(), Some(now + wait_s * 1000));
-            if !self.records.put(postponed, Condition::Equals(bytes), now).await? {
+            if !self
+                .records
+                .put(postponed, Condition::Equals(bytes), now)
+                .await?
+            {
                 continue;
             }
 
-            if let (Some(pseudonym), Some(user)) = (&stored.pseudonym, stored.body.pointer_mut("/data/user")) {
-                *user = pseudonyms::names(self.records, &[(&stored.tenant, pseudonym)]).await?.pop().into();
+            if let (Some(pseudonym), Some(user)) =
+                (&stored.pseudonym, stored.body.pointer_mut("/data/user"))
+            {
+                *user = pseudonyms::names(self.records, &[(&stored.tenant, pseudonym)])
+                    .await?
+                    .pop()
+                    .into();
             }
-            taken.push(Alert { id: format!("msg_{}", digest(&path)), body: stored.body.to_string(), receipt: path });
+            taken.push(Alert {
+                id: format!("msg_{}", digest(&path)),
+                body: stored.body.to_string(),
+                receipt: path,
+            });
         }
         Ok(taken)
     }
@@ -102,7 +140,13 @@ impl Ledger<'_> {
     pub async fn confirm_alert(&self, receipt: String) -> Result<()> {
         let now = self.system.now();
         if let Some(bytes) = self.records.one(&receipt, now).await? {
-            self.records.put(decode::<Stored>(&bytes)?.record(receipt, None), Condition::Always, now).await?;
+            self.records
+                .put(
+                    decode::<Stored>(&bytes)?.record(receipt, None),
+                    Condition::Always,
+                    now,
+                )
+                .await?;
         }
         Ok(())
     }
@@ -127,7 +171,13 @@ fn called_for(cap: &Cap, spent: u64, has_refused: bool) -> Vec<(&'static str, u6
 }
 
 fn body(caller: &Caller, cap: &Cap, kind: &str, percent: u64, spent: u64, now: Instant) -> Value {
-    let show = |quantity| if cap.unit == Unit::Usd { json!(Usd(quantity)) } else { json!(quantity) };
+    let show = |quantity| {
+        if cap.unit == Unit::Usd {
+            json!(Usd(quantity))
+        } else {
+            json!(quantity)
+        }
+    };
     let data = json!({
         "tenant": caller.tenant,
         "project": caller.project.as_ref().filter(|_| cap.scope == Scope::Project),

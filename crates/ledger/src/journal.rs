@@ -23,11 +23,20 @@ pub struct Unsettled<'a> {
 
 impl<'a> Unsettled<'a> {
     /// Every reservation.
-    pub const ALL: Self = Self { tenant: None, after: "", before: "~", due_by: Instant::MAX, limit: u32::MAX };
+    pub const ALL: Self = Self {
+        tenant: None,
+        after: "",
+        before: "~",
+        due_by: Instant::MAX,
+        limit: u32::MAX,
+    };
 
     /// Every reservation of one tenant.
     pub fn of(tenant: &'a str) -> Self {
-        Self { tenant: Some(tenant), ..Self::ALL }
+        Self {
+            tenant: Some(tenant),
+            ..Self::ALL
+        }
     }
 }
 
@@ -49,7 +58,12 @@ pub trait Journal {
 
     /// Writes the row, adds it to its accounts and drops the reservation, all at once. Asked
     /// again, it only repeats its answer.
-    async fn settle(&self, reservation: &Reservation, usage: Usage, outcome: &str) -> Result<Settlement>;
+    async fn settle(
+        &self,
+        reservation: &Reservation,
+        usage: Usage,
+        outcome: &str,
+    ) -> Result<Settlement>;
 
     /// Drops a reservation, and returns it.
     async fn release(&self, tenant: &str, id: &str) -> Result<Option<Reservation>>;
@@ -65,5 +79,6 @@ pub trait Journal {
 
     /// The sums of at least `limit` groups, if there are that many. An end user is a pseudonym
     /// here.
-    async fn lines(&self, selection: &Selection, by: &[Dimension], limit: u32) -> Result<Vec<Line>>;
+    async fn lines(&self, selection: &Selection, by: &[Dimension], limit: u32)
+    -> Result<Vec<Line>>;
 }

@@ -51,7 +51,14 @@ impl Position {
             })
             .filter(|hold| has_all_holds || !hold.is_counted)
             .collect();
-        Self { cap, counter, needed: new.bound.of(cap.unit), settled, holds, has_all_holds }
+        Self {
+            cap,
+            counter,
+            needed: new.bound.of(cap.unit),
+            settled,
+            holds,
+            has_all_holds,
+        }
     }
 
     /// The refusal that the journal alone calls for, if there is one.
@@ -67,7 +74,10 @@ impl Position {
 
     /// The refusal of a counter that holds more than the journal: calls that are just beginning.
     pub fn counter_refusal(&self, counted: u64, today: &Today) -> Error {
-        let used = self.outside_counter().saturating_add(counted).min(self.cap.limit);
+        let used = self
+            .outside_counter()
+            .saturating_add(counted)
+            .min(self.cap.limit);
         Error::BudgetExceeded(self.refusal_at(used, true, today))
     }
 
@@ -79,22 +89,34 @@ impl Position {
             amount: self.needed,
             most: self.cap.limit.saturating_sub(self.outside_counter()),
             settled: self.settled.counted(self.cap.unit),
-            held: self.has_all_holds.then(|| counted.map(|hold| (hold.id.clone(), hold.amount)).collect()),
+            held: self
+                .has_all_holds
+                .then(|| counted.map(|hold| (hold.id.clone(), hold.amount)).collect()),
         }
     }
 
     /// What was spent or reserved while there was no such cap.
     fn outside_counter(&self) -> u64 {
         let held = self.held(|hold| !hold.is_counted);
-        self.settled.uncounted.of(self.cap.unit).saturating_add(held)
+        self.settled
+            .uncounted
+            .of(self.cap.unit)
+            .saturating_add(held)
     }
 
     fn settled_plus(&self, counts: impl Fn(&Hold) -> bool) -> u64 {
-        self.settled.total.of(self.cap.unit).saturating_add(self.held(counts))
+        self.settled
+            .total
+            .of(self.cap.unit)
+            .saturating_add(self.held(counts))
     }
 
     fn held(&self, counts: impl Fn(&Hold) -> bool) -> u64 {
-        self.holds.iter().filter(|hold| counts(hold)).map(|hold| hold.amount).fold(0, u64::saturating_add)
+        self.holds
+            .iter()
+            .filter(|hold| counts(hold))
+            .map(|hold| hold.amount)
+            .fold(0, u64::saturating_add)
     }
 
     fn fits_beside(&self, used: u64) -> bool {
@@ -103,6 +125,12 @@ impl Position {
 
     fn refusal_at(&self, used: u64, retryable: bool, today: &Today) -> BudgetRefusal {
         let resets_at = today.ends_at(self.cap.period);
-        BudgetRefusal { cap: self.cap, resets_at, used, needed: self.needed, retryable }
+        BudgetRefusal {
+            cap: self.cap,
+            resets_at,
+            used,
+            needed: self.needed,
+            retryable,
+        }
     }
 }

@@ -22,8 +22,13 @@ fn backward(tenant: &str, pseudonym: &str) -> String {
 
 /// The pseudonym of the caller's end user, if it has one that has made a call.
 pub async fn find(records: &dyn Records, caller: &Caller) -> Result<Option<String>> {
-    let Some(name) = &caller.user else { return Ok(None) };
-    Ok(records.one(&forward(&caller.tenant, name), ANY_TIME).await?.map(text))
+    let Some(name) = &caller.user else {
+        return Ok(None);
+    };
+    Ok(records
+        .one(&forward(&caller.tenant, name), ANY_TIME)
+        .await?
+        .map(text))
 }
 
 /// A new pseudonym. It is random, so that nothing can link it again once the user is erased.
@@ -32,17 +37,28 @@ pub fn mint(system: &'static dyn System) -> String {
 }
 
 /// False if a racer has given the user another pseudonym first.
-pub async fn link(records: &dyn Records, caller: &Caller, name: &str, pseudonym: &str) -> Result<bool> {
+pub async fn link(
+    records: &dyn Records,
+    caller: &Caller,
+    name: &str,
+    pseudonym: &str,
+) -> Result<bool> {
     let tenant = &caller.tenant;
     let put = async |path: String, value: &str| {
         let record = Record {
             alias: Some(about(tenant, name) + &path),
             path,
             value: value.into(),
-            fence: Some(Fence::new(caller.grant.since).tenant(tenant).user(tenant, Some(name))),
+            fence: Some(
+                Fence::new(caller.grant.since)
+                    .tenant(tenant)
+                    .user(tenant, Some(name)),
+            ),
             ..Record::default()
         };
-        records.put_fenced(record, Condition::Absent, ANY_TIME).await
+        records
+            .put_fenced(record, Condition::Absent, ANY_TIME)
+            .await
     };
     if !put(backward(tenant, pseudonym), name).await? {
         return Err(Error::Revoked(Revocation::TenantDeleted));
@@ -56,7 +72,16 @@ pub async fn link(records: &dyn Records, caller: &Caller, name: &str, pseudonym:
 
 /// The name behind each tenant's pseudonym, or the pseudonym itself once that user is erased.
 pub async fn names(records: &dyn Records, pseudonyms: &[(&str, &str)]) -> Result<Vec<String>> {
-    let paths: Vec<_> = pseudonyms.iter().map(|(tenant, pseudonym)| backward(tenant, pseudonym)).collect();
-    let found = records.get(&paths, ANY_TIME).await?.into_iter().zip(pseudonyms);
-    Ok(found.map(|(name, (_, pseudonym))| name.map_or_else(|| (*pseudonym).to_owned(), text)).collect())
+    let paths: Vec<_> = pseudonyms
+        .iter()
+        .map(|(tenant, pseudonym)| backward(tenant, pseudonym))
+        .collect();
+    let found = records
+        .get(&paths, ANY_TIME)
+        .await?
+        .into_iter()
+        .zip(pseudonyms);
+    Ok(found
+        .map(|(name, (_, pseudonym))| name.map_or_else(|| (*pseudonym).to_owned(), text))
+        .collect())
 }

@@ -19,7 +19,11 @@ pub fn selects_day(selection: &Selection, day: &str) -> bool {
 
 /// Whether a selection covers a call.
 pub fn selects(selection: &Selection, origin: &Origin) -> bool {
-    selects_day(selection, &origin.day) && selection.tenant.as_ref().is_none_or(|tenant| *tenant == origin.tenant)
+    selects_day(selection, &origin.day)
+        && selection
+            .tenant
+            .as_ref()
+            .is_none_or(|tenant| *tenant == origin.tenant)
 }
 
 impl Ledger<'_> {
@@ -30,24 +34,53 @@ impl Ledger<'_> {
         let open = self.journal.unsettled(&Unsettled::of(payer.tenant)).await?;
         let spend = async |period| -> Result<Spend> {
             let Some(account) = payer.account(scope, period) else {
-                return Ok(Spend { settled: Amount::NONE, unsettled: Amount::NONE });
+                return Ok(Spend {
+                    settled: Amount::NONE,
+                    unsettled: Amount::NONE,
+                });
             };
-            let held = open.iter().filter(|it| Payer::of(&it.origin).account(scope, period).as_ref() == Some(&account));
+            let held = open.iter().filter(|it| {
+                Payer::of(&it.origin).account(scope, period).as_ref() == Some(&account)
+            });
             let unsettled = held.fold(Amount::NONE, |sum, reservation| sum.plus(reservation.bound));
-            let settled = self.journal.settled(&[account]).await?.pop().map_or(Amount::NONE, |sums| sums.total);
+            let settled = self
+                .journal
+                .settled(&[account])
+                .await?
+                .pop()
+                .map_or(Amount::NONE, |sums| sums.total);
             Ok(Spend { settled, unsettled })
         };
-        Ok(Spending { day: spend(Period::Day).await?, month: spend(Period::Month).await? })
+        Ok(Spending {
+            day: spend(Period::Day).await?,
+            month: spend(Period::Month).await?,
+        })
     }
 
     /// Up to `limit` of a tenant's open reservations with ids above `after`.
-    pub async fn reservations(&self, tenant: &str, after: &str, limit: u32) -> Result<Vec<Reservation>> {
+    pub async fn reservations(
+        &self,
+        tenant: &str,
+        after: &str,
+        limit: u32,
+    ) -> Result<Vec<Reservation>> {
         let after = &after.escape_default().to_string();
-        self.journal.unsettled(&Unsettled { after, limit, ..Unsettled::of(tenant) }).await
+        self.journal
+            .unsettled(&Unsettled {
+                after,
+                limit,
+                ..Unsettled::of(tenant)
+            })
+            .await
     }
 
     /// The sums of up to `limit` groups, in the order of their labels.
-    pub async fn report(&self, selection: &Selection, by: &[Dimension], limit: u32) -> Result<Vec<Line>> {
+    pub async fn report(
+        &self,
+        selection: &Selection,
+        by: &[Dimension],
+        limit: u32,
+    ) -> Result<Vec<Line>> {
         let mut table = Table::new(by, self.journal.lines(selection, by, limit).await?);
         let open = self.journal.unsettled(&Unsettled::ALL).await?;
         for reservation in open.iter().filter(|it| selects(selection, &it.origin)) {
@@ -66,10 +99,19 @@ impl Ledger<'_> {
     }
 }
 
-async fn name_users(records: &dyn Records, lines: &mut [Line], (tenant, user): (usize, usize)) -> Result<()> {
+async fn name_users(
+    records: &dyn Records,
+    lines: &mut [Line],
+    (tenant, user): (usize, usize),
+) -> Result<()> {
     let labels: Vec<_> = lines
         .iter()
-        .filter_map(|line| line.labels.get(tenant)?.as_deref().zip(line.labels.get(user)?.as_deref()))
+        .filter_map(|line| {
+            line.labels
+                .get(tenant)?
+                .as_deref()
+                .zip(line.labels.get(user)?.as_deref())
+        })
         .collect();
     let names = pseudonyms::names(records, &labels).await?;
     lines
@@ -89,7 +131,13 @@ pub struct Table<'a> {
 impl<'a> Table<'a> {
     /// A table that starts with these lines.
     pub fn new(by: &'a [Dimension], lines: Vec<Line>) -> Self {
-        Self { by, lines: lines.into_iter().map(|line| (line.labels.clone(), line)).collect() }
+        Self {
+            by,
+            lines: lines
+                .into_iter()
+                .map(|line| (line.labels.clone(), line))
+                .collect(),
+        }
     }
 
     /// How many groups it has.
@@ -108,7 +156,12 @@ impl<'a> Table<'a> {
         line.calls += 1;
         line.estimated_calls += u64::from(usage.estimated);
         line.unpriced_calls += u64::from(usage.cost.is_none());
-        line.tokens = usage.plus(Usage { tokens: line.tokens, ..Usage::NONE }).tokens;
+        line.tokens = usage
+            .plus(Usage {
+                tokens: line.tokens,
+                ..Usage::NONE
+            })
+            .tokens;
         line.cost = line.cost.saturating_add(usage.amount().cost);
     }
 
@@ -122,14 +175,16 @@ impl<'a> Table<'a> {
             Dimension::User => origin.pseudonym.clone(),
             Dimension::Prompt => origin.prompt.clone(),
         };
-        self.lines.entry(self.by.iter().map(label).collect()).or_insert_with_key(|labels| Line {
-            labels: labels.clone(),
-            calls: 0,
-            estimated_calls: 0,
-            unpriced_calls: 0,
-            tokens: Tokens::NONE,
-            cost: 0,
-            unsettled: Amount::NONE,
-        })
+        self.lines
+            .entry(self.by.iter().map(label).collect())
+            .or_insert_with_key(|labels| Line {
+                labels: labels.clone(),
+                calls: 0,
+                estimated_calls: 0,
+                unpriced_calls: 0,
+                tokens: Tokens::NONE,
+                cost: 0,
+                unsettled: Amount::NONE,
+            })
     }
 }

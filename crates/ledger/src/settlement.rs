@@ -24,7 +24,12 @@ const WAITS: [Duration; 6] = [
 impl Ledger<'_> {
     /// Replaces a reservation by a usage row. False if the call has a row of another outcome
     /// already, which stands.
-    pub async fn settle(&self, reservation: &Reservation, usage: Usage, outcome: &str) -> Result<bool> {
+    pub async fn settle(
+        &self,
+        reservation: &Reservation,
+        usage: Usage,
+        outcome: &str,
+    ) -> Result<bool> {
         let used = usage.amount();
         // The row is written even if the counters are out of reach.
         let raised = self.counters.before_row(reservation, used).await;
@@ -33,11 +38,19 @@ impl Ledger<'_> {
             Settlement::Released => false,
             Settlement::Superseded => return Ok(false),
         };
-        let lowered = self.counters.after_row(reservation, used, was_held, self.journal).await;
+        let lowered = self
+            .counters
+            .after_row(reservation, used, was_held, self.journal)
+            .await;
         raised.and(lowered).map(|()| true)
     }
 
-    async fn write_row(&self, reservation: &Reservation, usage: Usage, outcome: &str) -> Result<Settlement> {
+    async fn write_row(
+        &self,
+        reservation: &Reservation,
+        usage: Usage,
+        outcome: &str,
+    ) -> Result<Settlement> {
         for wait in WAITS {
             if let Ok(settlement) = self.journal.settle(reservation, usage, outcome).await {
                 return Ok(settlement);
@@ -50,11 +63,21 @@ impl Ledger<'_> {
     /// Charges each reservation that has outlived its deadline in full, and returns those with
     /// their usage.
     pub async fn settle_overdue(&self) -> Result<Vec<(Reservation, Usage)>> {
-        let overdue = Unsettled { due_by: self.system.now() - GRACE_MS, ..Unsettled::ALL };
+        let overdue = Unsettled {
+            due_by: self.system.now() - GRACE_MS,
+            ..Unsettled::ALL
+        };
         let mut lost = Vec::new();
         for reservation in self.journal.unsettled(&overdue).await? {
             let Amount { tokens, cost } = reservation.bound;
-            let usage = Usage { tokens: Tokens { input: tokens, ..Tokens::NONE }, cost: Some(cost), estimated: true };
+            let usage = Usage {
+                tokens: Tokens {
+                    input: tokens,
+                    ..Tokens::NONE
+                },
+                cost: Some(cost),
+                estimated: true,
+            };
             if self.settle(&reservation, usage, LOST).await? {
                 lost.push((reservation, usage));
             }
@@ -66,7 +89,9 @@ impl Ledger<'_> {
     pub async fn release(&self, tenant: &str, id: &str) -> Result<bool> {
         // It comes from a request, and may hold anything.
         let id = &id.escape_default().to_string();
-        let Some(reservation) = self.journal.release(tenant, id).await? else { return Ok(false) };
+        let Some(reservation) = self.journal.release(tenant, id).await? else {
+            return Ok(false);
+        };
         self.counters.give_back(&reservation).await?;
         Ok(true)
     }

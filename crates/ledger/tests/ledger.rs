@@ -10,7 +10,9 @@ use whorl_storage::testing::{Now, backends, caller, cap, embedded};
 use whorl_storage::{Backends, Drivers, Embedded};
 use whorl_testing::Simulated;
 use whorl_types::billing::Estimate;
-use whorl_types::common::{Amount, BudgetRefusal, Caller, Cap, Period, Reservation, Scope, Tokens, Unit, Usage};
+use whorl_types::common::{
+    Amount, BudgetRefusal, Caller, Cap, Period, Reservation, Scope, Tokens, Unit, Usage,
+};
 use whorl_types::{Error, Result};
 
 const LONGEST_CALL: Duration = Duration::from_millis(100);
@@ -22,17 +24,44 @@ fn new_ledger() -> (Ledger<'static>, &'static Simulated) {
 }
 
 fn daily(limit: u64) -> Caller {
-    caller("2027-01-31", "ann", &[cap(Scope::Tenant, Period::Day, limit)])
+    caller(
+        "2027-01-31",
+        "ann",
+        &[cap(Scope::Tenant, Period::Day, limit)],
+    )
 }
 
 /// A token costs 2 picodollars.
 fn reserve(ledger: Ledger, caller: &Caller, tokens: u64) -> Result<Reservation> {
-    let (bound, longest_ms) = (Amount { tokens, cost: 2 * tokens }, LONGEST_CALL.as_millis() as u64);
-    ledger.reserve(caller, &Estimate { model: "m".into(), provider: "p".into(), bound, longest_ms }).now()
+    let (bound, longest_ms) = (
+        Amount {
+            tokens,
+            cost: 2 * tokens,
+        },
+        LONGEST_CALL.as_millis() as u64,
+    );
+    ledger
+        .reserve(
+            caller,
+            &Estimate {
+                model: "m".into(),
+                provider: "p".into(),
+                bound,
+                longest_ms,
+            },
+        )
+        .now()
 }
 
 fn settle(ledger: Ledger, reservation: &Reservation, output: u64) {
-    let usage = Usage { tokens: Tokens { output, ..Tokens::NONE }, cost: Some(2 * output), estimated: false };
+    let usage = Usage {
+        tokens: Tokens {
+            output,
+            ..Tokens::NONE
+        },
+        cost: Some(2 * output),
+        estimated: false,
+    };
     ledger.settle(reservation, usage, "ok").now().unwrap();
 }
 
@@ -69,7 +98,13 @@ fn a_cap_that_is_set_later_counts_what_came_before() {
         let free = caller("2027-01-31", "ann", &[]);
         settle(ledger, &reserve(ledger, &free, 500).unwrap(), 60);
 
-        let capped = Caller { caps: vec![Cap { unit: Unit::Usd, ..cap(scope, Period::Month, 200) }], ..free };
+        let capped = Caller {
+            caps: vec![Cap {
+                unit: Unit::Usd,
+                ..cap(scope, Period::Month, 200)
+            }],
+            ..free
+        };
         assert!(reserve(ledger, &capped, 30).is_ok());
         assert_eq!(refusal(reserve(ledger, &capped, 11)).used, 180);
     }
@@ -78,21 +113,30 @@ fn a_cap_that_is_set_later_counts_what_came_before() {
 #[test]
 fn a_spent_month_opens_again_and_a_call_that_spans_midnight_is_charged_to_one_period() {
     let (ledger, _) = new_ledger();
-    let [january, february] =
-        ["2027-01-31", "2027-02-01"].map(|date| caller(date, "ann", &[cap(Scope::Tenant, Period::Month, 100)]));
+    let [january, february] = ["2027-01-31", "2027-02-01"]
+        .map(|date| caller(date, "ann", &[cap(Scope::Tenant, Period::Month, 100)]));
     let late = reserve(ledger, &january, 100).unwrap();
-    assert_eq!(refusal(reserve(ledger, &january, 1)).resets_at, january.today.month_ends_at);
+    assert_eq!(
+        refusal(reserve(ledger, &january, 1)).resets_at,
+        january.today.month_ends_at
+    );
     assert!(reserve(ledger, &february, 100).is_ok());
 
     settle(ledger, &late, 100);
-    assert_eq!([books(ledger, &january), books(ledger, &february)], [(100, 0), (0, 100)]);
+    assert_eq!(
+        [books(ledger, &january), books(ledger, &february)],
+        [(100, 0), (0, 100)]
+    );
 }
 
 #[test]
 fn a_call_that_uses_more_than_its_bound_leaves_that_much_less() {
     let (ledger, _) = new_ledger();
     settle(ledger, &reserve(ledger, &daily(100), 10).unwrap(), 60);
-    assert_eq!([30, 11, 10].map(|tokens| reserve(ledger, &daily(100), tokens).is_ok()), [true, false, true]);
+    assert_eq!(
+        [30, 11, 10].map(|tokens| reserve(ledger, &daily(100), tokens).is_ok()),
+        [true, false, true]
+    );
 }
 
 #[test]
@@ -116,11 +160,17 @@ fn an_overdue_reservation_is_charged_in_full_and_once() {
         ledger.settle_overdue().now().unwrap().len()
     };
     let moment = Duration::from_millis(1);
-    assert_eq!([LONGEST_CALL + GRACE - moment, moment, moment].map(lost_after), [0, 1, 0]);
+    assert_eq!(
+        [LONGEST_CALL + GRACE - moment, moment, moment].map(lost_after),
+        [0, 1, 0]
+    );
 
     settle(ledger, &held, 30);
     assert_eq!(books(ledger, &daily(100)), (80, 0));
-    assert_eq!([20, 1].map(|tokens| reserve(ledger, &daily(100), tokens).is_ok()), [true, false]);
+    assert_eq!(
+        [20, 1].map(|tokens| reserve(ledger, &daily(100), tokens).is_ok()),
+        [true, false]
+    );
 }
 
 #[test]
@@ -129,14 +179,29 @@ fn counters_that_were_lost_start_again_from_the_journal() {
     let before = backends(stores, system).ledger();
     settle(before, &reserve(before, &daily(100), 80).unwrap(), 60);
 
-    let after = backends(Embedded { counters: embedded().counters, ..stores }, system).ledger();
-    assert_eq!([30, 30, 10].map(|tokens| reserve(after, &daily(100), tokens).is_ok()), [true, false, true]);
+    let after = backends(
+        Embedded {
+            counters: embedded().counters,
+            ..stores
+        },
+        system,
+    )
+    .ledger();
+    assert_eq!(
+        [30, 30, 10].map(|tokens| reserve(after, &daily(100), tokens).is_ok()),
+        [true, false, true]
+    );
 }
 
 #[test]
 fn an_alert_falls_due_again_with_its_id_until_it_is_confirmed() {
     let (ledger, system) = new_ledger();
-    let raise = || ledger.raise_alerts(&daily(100), Some(daily(100).caps[0])).now().unwrap();
+    let raise = || {
+        ledger
+            .raise_alerts(&daily(100), Some(daily(100).caps[0]))
+            .now()
+            .unwrap()
+    };
     let due_after = |wait_ms| {
         system.advance(Duration::from_millis(wait_ms));
         ledger.take_due_alerts(10).now().unwrap()
@@ -145,8 +210,14 @@ fn an_alert_falls_due_again_with_its_id_until_it_is_confirmed() {
 
     let first = due_after(0);
     assert_eq!(first.len(), 1);
-    assert_eq!([14_999, 1, 59_999].map(due_after), [Vec::new(), first.clone(), Vec::new()]);
-    ledger.confirm_alert(first[0].receipt.clone()).now().unwrap();
+    assert_eq!(
+        [14_999, 1, 59_999].map(due_after),
+        [Vec::new(), first.clone(), Vec::new()]
+    );
+    ledger
+        .confirm_alert(first[0].receipt.clone())
+        .now()
+        .unwrap();
     assert!(due_after(1_000_000).is_empty() && !raise());
 }
 
@@ -165,18 +236,35 @@ proptest! {
 type Round = (bool, Vec<(usize, u64)>);
 
 fn round() -> impl Strategy<Value = Round> {
-    (any::<bool>(), prop::collection::vec((0..2usize, 1..220u64), 1..6))
+    (
+        any::<bool>(),
+        prop::collection::vec((0..2usize, 1..220u64), 1..6),
+    )
 }
 
 fn take_turns(rounds: Vec<Round>) {
     // The project's 700 picodollars are 350 tokens.
-    let in_usd = Cap { unit: Unit::Usd, ..cap(Scope::Project, Period::Day, 700) };
-    let caps = [cap(Scope::Tenant, Period::Month, 400), in_usd, cap(Scope::User, Period::Day, 200)];
+    let in_usd = Cap {
+        unit: Unit::Usd,
+        ..cap(Scope::Project, Period::Day, 700)
+    };
+    let caps = [
+        cap(Scope::Tenant, Period::Month, 400),
+        in_usd,
+        cap(Scope::User, Period::Day, 200),
+    ];
     let callers = ["ann", "bob"].map(|user| caller("2027-01-31", user, &caps));
     let (embedded, system, mut used) = (Some(embedded()), Simulated::new(0), [0, 0]);
     for (has_budgets_in_sqlite, calls) in rounds {
-        let backends =
-            Backends::new(Drivers { embedded, has_budgets_in_sqlite, ..Drivers::default() }, system).unwrap();
+        let backends = Backends::new(
+            Drivers {
+                embedded,
+                has_budgets_in_sqlite,
+                ..Drivers::default()
+            },
+            system,
+        )
+        .unwrap();
         let mut in_flight = Vec::new();
         for (user, tokens) in calls {
             let fits = used[user] + tokens <= 200 && used[0] + used[1] + tokens <= 350;

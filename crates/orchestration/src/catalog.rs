@@ -51,7 +51,12 @@ pub async fn find<'a, T: DeserializeOwned>(
 }
 
 /// Whose definition `asker` knows by this name.
-pub async fn owner_of<'a>(ports: &Ports, asker: Owner<'a>, kind: Kind, name: &str) -> Result<Owner<'a>> {
+pub async fn owner_of<'a>(
+    ports: &Ports,
+    asker: Owner<'a>,
+    kind: Kind,
+    name: &str,
+) -> Result<Owner<'a>> {
     let (IgnoredAny, owner) = find(ports, asker, kind, name).await?;
     Ok(owner)
 }

@@ -54,9 +54,15 @@ impl RunAccess {
             return None;
         }
 
-        let mut admitted = Caller { user: self.user.clone(), ..caller.clone() };
+        let mut admitted = Caller {
+            user: self.user.clone(),
+            ..caller.clone()
+        };
         admitted.clearance.scopes.clone_from(&self.scopes);
-        let lacking = self.guardrails.iter().filter(|it| !caller.guardrails.contains(it));
+        let lacking = self
+            .guardrails
+            .iter()
+            .filter(|it| !caller.guardrails.contains(it));
         admitted.guardrails.extend(lacking.cloned());
         Some(admitted)
     }
@@ -75,7 +81,12 @@ pub struct Checkpoint {
 }
 
 impl Checkpoint {
-    pub async fn open(ports: &Ports, tenant: &str, kind: CheckpointKind, key: String) -> Result<Self> {
+    pub async fn open(
+        ports: &Ports,
+        tenant: &str,
+        kind: CheckpointKind,
+        key: String,
+    ) -> Result<Self> {
         let secret = ports.checkpoints.sealing_key(tenant).await;
         let (last_seen, sources) = ports.checkpoints.get(tenant, kind, &key).await?.unzip();
         Ok(Self {
@@ -96,22 +107,42 @@ impl Checkpoint {
         match self.last_seen.as_deref() {
             None => Ok(None),
             Some([PLAIN, json @ ..]) => decode(json).map(Some),
-            Some([SEALED, sealed @ ..]) => match self.seal.as_ref().and_then(|seal| seal.open(sealed)) {
-                Some(json) => decode(&json).map(Some),
-                None => Err(Error::Misconfigured("this run was stored under another `data_key`".into())),
-            },
-            Some(_) => Err(Error::Storage("this run was stored by a later release".into())),
+            Some([SEALED, sealed @ ..]) => {
+                match self.seal.as_ref().and_then(|seal| seal.open(sealed)) {
+                    Some(json) => decode(&json).map(Some),
+                    None => Err(Error::Misconfigured(
+                        "this run was stored under another `data_key`".into(),
+                    )),
+                }
+            }
+            Some(_) => Err(Error::Storage(
+                "this run was stored by a later release".into(),
+            )),
         }
     }
 
-    pub async fn save(&mut self, writer: &Caller, access: &RunAccess, value: &impl Serialize) -> Result<()> {
+    pub async fn save(
+        &mut self,
+        writer: &Caller,
+        access: &RunAccess,
+        value: &impl Serialize,
+    ) -> Result<()> {
         let plain = Entry::json(&self.key, value).by(writer);
         let bytes = self.pack(plain.value)?;
-        let entry =
-            Entry { value: bytes.clone(), subject: access.user.clone(), expires_at: Some(access.expires_at), ..plain };
+        let entry = Entry {
+            value: bytes.clone(),
+            subject: access.user.clone(),
+            expires_at: Some(access.expires_at),
+            ..plain
+        };
 
         let unchanged = Condition::unchanged(self.last_seen.clone());
-        if !self.ports.checkpoints.put(&writer.tenant, self.kind, entry, unchanged).await? {
+        if !self
+            .ports
+            .checkpoints
+            .put(&writer.tenant, self.kind, entry, unchanged)
+            .await?
+        {
             let why = "another request has taken over this run, or it has been erased";
             return Err(Error::Busy(why.into()));
         }
@@ -120,7 +151,9 @@ impl Checkpoint {
     }
 
     fn pack(&self, json: Vec<u8>) -> Result<Vec<u8>> {
-        let Some(seal) = &self.seal else { return Ok([vec![PLAIN], json].concat()) };
+        let Some(seal) = &self.seal else {
+            return Ok([vec![PLAIN], json].concat());
+        };
         let sealed = seal.close(&json, self.ports.system.random_bytes(NONCE_BYTES));
         let sealed = sealed.ok_or_else(|| Error::Storage("this run cannot be sealed".into()))?;
         Ok([vec![SEALED], sealed].concat())

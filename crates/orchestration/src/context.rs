@@ -77,7 +77,10 @@ pub struct Context<'a> {
 impl Context<'_> {
     /// The caller, resting on all that the run has read so far.
     pub fn writer(&self) -> Caller {
-        Caller { sources: self.shared.report.borrow().sources.clone(), ..self.caller.clone() }
+        Caller {
+            sources: self.shared.report.borrow().sources.clone(),
+            ..self.caller.clone()
+        }
     }
 
     /// The caller for the next call, under its tenant's present settings. Fails if its authority
@@ -88,7 +91,10 @@ impl Context<'_> {
 
     pub fn emit(&self, kind: EventKind) {
         let workflow_step = self.workflow_step.map(str::to_owned);
-        _ = self.shared.events.unbounded_send(Event { kind, workflow_step });
+        _ = self.shared.events.unbounded_send(Event {
+            kind,
+            workflow_step,
+        });
     }
 
     /// Adds a call's report to the run's, and returns its cost.
@@ -104,7 +110,10 @@ impl Context<'_> {
     }
 
     pub fn trace(&self, span: Span) {
-        self.charge(Report { spans: vec![span], ..Report::default() });
+        self.charge(Report {
+            spans: vec![span],
+            ..Report::default()
+        });
     }
 
     pub fn warn(&self, warning: String) {
@@ -113,14 +122,21 @@ impl Context<'_> {
 
     /// Notes whether any of the passages that the run has been given is private.
     pub fn note_privacy<'p>(&self, passages: impl IntoIterator<Item = &'p Passage>) {
-        if passages.into_iter().any(|passage| passage.attributes.is_private()) {
+        if passages
+            .into_iter()
+            .any(|passage| passage.attributes.is_private())
+        {
             self.shared.mark_private();
         }
     }
 
     /// Fails once the client has left.
     pub fn require_client(&self) -> Result<()> {
-        if self.shared.is_stopped.get() { Err(Error::Abandoned) } else { Ok(()) }
+        if self.shared.is_stopped.get() {
+            Err(Error::Abandoned)
+        } else {
+            Ok(())
+        }
     }
 
     /// The stop for one more call. Fails once the client has left.
@@ -136,7 +152,11 @@ impl Context<'_> {
         if self.caller.guardrails.is_empty() {
             return Ok(text.to_owned());
         }
-        let (passed, report) = self.ports.screening.pass(self.caller.clone(), stage, text.to_owned()).await?;
+        let (passed, report) = self
+            .ports
+            .screening
+            .pass(self.caller.clone(), stage, text.to_owned())
+            .await?;
         self.charge(report);
         Ok(passed)
     }

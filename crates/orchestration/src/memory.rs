@@ -23,7 +23,9 @@ pub struct Recalled {
 /// A search for `text`, or for its start if it is long.
 pub fn query(namespace: &str, text: &str, limit: Option<u32>) -> Result<Query> {
     require!(!text.trim().is_empty(), "the query is empty");
-    let start = text.get(..text.floor_char_boundary(LONGEST_QUERY)).unwrap_or_default();
+    let start = text
+        .get(..text.floor_char_boundary(LONGEST_QUERY))
+        .unwrap_or_default();
     Ok(Query::plain(namespace, start, limit.unwrap_or(USUAL_LIMIT)))
 }
 
@@ -35,7 +37,10 @@ pub async fn search(context: Context<'_>, caller: Caller, query: Query) -> Resul
         let title = &passage.attributes.title;
         json!({"document_id": passage.document_id, "title": title, "text": passage.text})
     };
-    Ok(Recalled { output: hits.iter().map(show).collect(), cost: context.charge(report) })
+    Ok(Recalled {
+        output: hits.iter().map(show).collect(),
+        cost: context.charge(report),
+    })
 }
 
 /// Keeps a note that only the caller's end user will find. Without an id, the same note of the same
@@ -52,12 +57,28 @@ pub async fn store(
         let digest = Sha256::digest(json!([caller.user, text]).to_string());
         format!("note-{:.24}", hex::encode(digest))
     });
-    require!((1..=LONGEST_ID).contains(&id.len()) && !id.contains('\0'), "`document_id` is 1 to {LONGEST_ID} bytes");
+    require!(
+        (1..=LONGEST_ID).contains(&id.len()) && !id.contains('\0'),
+        "`document_id` is 1 to {LONGEST_ID} bytes"
+    );
     // A note may repeat what the run has read, and must not be open to more readers than that was.
-    require!(!context.shared.is_private(), "nothing is stored after a sensitive or scoped document has been read");
+    require!(
+        !context.shared.is_private(),
+        "nothing is stored after a sensitive or scoped document has been read"
+    );
 
-    let caller = Caller { sources: context.writer().sources, ..caller };
-    let (receipt, report) = context.ports.documents.keep_note(caller, namespace, &id, text).await?;
+    let caller = Caller {
+        sources: context.writer().sources,
+        ..caller
+    };
+    let (receipt, report) = context
+        .ports
+        .documents
+        .keep_note(caller, namespace, &id, text)
+        .await?;
     let cost = context.charge(report);
-    Ok(Recalled { output: json!({"document_id": id, "version": receipt?.version}), cost })
+    Ok(Recalled {
+        output: json!({"document_id": id, "version": receipt?.version}),
+        cost,
+    })
 }

@@ -62,19 +62,40 @@ pub enum DefinitionKind {
 #[async_trait(?Send)]
 pub trait DefinitionStore {
     /// The value under a key.
-    async fn get(&self, owner: Owner<'_>, kind: DefinitionKind, key: &str) -> Result<Option<Vec<u8>>>;
+    async fn get(
+        &self,
+        owner: Owner<'_>,
+        kind: DefinitionKind,
+        key: &str,
+    ) -> Result<Option<Vec<u8>>>;
 
     /// Keys with their values.
-    async fn scan(&self, owner: Owner<'_>, kind: DefinitionKind, range: Range) -> Result<Vec<(String, Vec<u8>)>>;
+    async fn scan(
+        &self,
+        owner: Owner<'_>,
+        kind: DefinitionKind,
+        range: Range,
+    ) -> Result<Vec<(String, Vec<u8>)>>;
 
     /// Returns false if the condition fails.
-    async fn put(&self, owner: Owner<'_>, kind: DefinitionKind, entry: Entry, condition: Condition) -> Result<bool>;
+    async fn put(
+        &self,
+        owner: Owner<'_>,
+        kind: DefinitionKind,
+        entry: Entry,
+        condition: Condition,
+    ) -> Result<bool>;
 
     /// Returns false if there was no such key.
     async fn remove(&self, owner: Owner<'_>, kind: DefinitionKind, key: &str) -> Result<bool>;
 
     /// Removes every key that starts with `prefix` and is longer.
-    async fn remove_under(&self, owner: Owner<'_>, kind: DefinitionKind, prefix: &str) -> Result<()>;
+    async fn remove_under(
+        &self,
+        owner: Owner<'_>,
+        kind: DefinitionKind,
+        prefix: &str,
+    ) -> Result<()>;
 }
 
 /// The kinds of checkpoint.
@@ -90,10 +111,21 @@ pub enum CheckpointKind {
 #[async_trait(?Send)]
 pub trait CheckpointStore {
     /// The value under a key, with what it was last written to rest on.
-    async fn get(&self, tenant: &str, kind: CheckpointKind, key: &str) -> Result<Option<(Vec<u8>, Vec<Source>)>>;
+    async fn get(
+        &self,
+        tenant: &str,
+        kind: CheckpointKind,
+        key: &str,
+    ) -> Result<Option<(Vec<u8>, Vec<Source>)>>;
 
     /// Returns false if the condition fails.
-    async fn put(&self, tenant: &str, kind: CheckpointKind, entry: Entry, condition: Condition) -> Result<bool>;
+    async fn put(
+        &self,
+        tenant: &str,
+        kind: CheckpointKind,
+        entry: Entry,
+        condition: Condition,
+    ) -> Result<bool>;
 
     /// Removes every step whose key starts with `steps_prefix`, and then the run.
     async fn remove(&self, tenant: &str, run: &str, steps_prefix: &str) -> Result<()>;

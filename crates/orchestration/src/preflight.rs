@@ -16,7 +16,9 @@ use crate::schema::Schema;
 
 /// The agent over the stored one that it names, if it names one.
 pub async fn resolve(ports: &Ports, asker: Owner<'_>, agent: Agent) -> Result<Agent> {
-    let Some(name) = &agent.agent else { return Ok(agent) };
+    let Some(name) = &agent.agent else {
+        return Ok(agent);
+    };
     let (stored, _) = catalog::find(ports, asker, Kind::Agent, name).await?;
     Ok(agent.over(stored))
 }
@@ -45,7 +47,11 @@ pub async fn check_agent(ports: &Ports, asker: Owner<'_>, agent: &Agent) -> Resu
                 let server = name.split('.').next().unwrap_or_default();
                 ports.settings.tool_server(server, asker.tenant())?;
             }
-            Tool::Client(ClientTool { name, parameters: Some(schema), .. }) => {
+            Tool::Client(ClientTool {
+                name,
+                parameters: Some(schema),
+                ..
+            }) => {
                 Schema::new(&format!("`parameters` of `{name}`"), &schema.value())?;
             }
             Tool::Client(_) => {}
@@ -74,7 +80,10 @@ async fn check_action(ports: &Ports, asker: Owner<'_>, action: &Action) -> Resul
         Action::Ai(agent) | Action::Agent(agent) => {
             let agent = resolve(ports, asker, agent.clone()).await?;
             agent.check_settings()?;
-            require!(agent.client_tools().count() == 0, "a workflow cannot wait for a client's tools");
+            require!(
+                agent.client_tools().count() == 0,
+                "a workflow cannot wait for a client's tools"
+            );
             check_agent(ports, asker, &agent).await
         }
         Action::Generate(step) => check_answering_model(ports, step.model.as_deref()),

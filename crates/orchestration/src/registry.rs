@@ -56,29 +56,51 @@ impl Registry {
         };
 
         let entry = author.sign(Entry::json(name, &as_written));
-        self.0.definitions.put(owner, stored_as(kind), entry, Condition::Always).await?;
-        Ok(Listing { name: name.to_owned(), is_inherited: false, content: Content::AsWritten(as_written) })
+        self.0
+            .definitions
+            .put(owner, stored_as(kind), entry, Condition::Always)
+            .await?;
+        Ok(Listing {
+            name: name.to_owned(),
+            is_inherited: false,
+            content: Content::AsWritten(as_written),
+        })
     }
 
     /// What `asker` knows by this name.
     pub async fn get(&self, asker: Owner<'_>, kind: Kind, name: &str) -> Result<Listing> {
         let (stored, owner) = catalog::find(&self.0, asker, kind, name).await?;
-        self.listing(asker, owner, kind, name.to_owned(), stored).await
+        self.listing(asker, owner, kind, name.to_owned(), stored)
+            .await
     }
 
     /// Up to `limit` of those that `asker` sees, with names above `after`.
-    pub async fn browse(&self, asker: Owner<'_>, kind: Kind, after: &str, limit: u32) -> Result<Vec<Listing>> {
+    pub async fn browse(
+        &self,
+        asker: Owner<'_>,
+        kind: Kind,
+        after: &str,
+        limit: u32,
+    ) -> Result<Vec<Listing>> {
         let mut visible = BTreeMap::new();
         for owner in asker.search_order() {
             let range = Range::after(after, limit);
-            for (name, stored) in self.0.definitions.scan(owner, stored_as(kind), range).await? {
+            for (name, stored) in self
+                .0
+                .definitions
+                .scan(owner, stored_as(kind), range)
+                .await?
+            {
                 visible.entry(name).or_insert((owner, stored));
             }
         }
 
         let mut page = Vec::new();
         for (name, (owner, stored)) in visible.into_iter().take(limit as usize) {
-            page.push(self.listing(asker, owner, kind, name, decode(&stored)?).await?);
+            page.push(
+                self.listing(asker, owner, kind, name, decode(&stored)?)
+                    .await?,
+            );
         }
         Ok(page)
     }
@@ -95,7 +117,11 @@ impl Registry {
             Kind::Prompt => Content::Prompt(prompts::summary(&self.0, owner, &name).await?),
             Kind::Agent | Kind::Workflow => Content::AsWritten(stored),
         };
-        Ok(Listing { name, is_inherited: asker != owner, content })
+        Ok(Listing {
+            name,
+            is_inherited: asker != owner,
+            content,
+        })
     }
 
     /// Removes a definition. A prompt goes with its versions, labels and trials.
@@ -104,13 +130,21 @@ impl Registry {
         if kind == Kind::Prompt {
             prompts::remove_parts(&self.0, owner, name).await?;
         }
-        self.0.definitions.remove(owner, stored_as(kind), name).await?;
+        self.0
+            .definitions
+            .remove(owner, stored_as(kind), name)
+            .await?;
         Ok(())
     }
 
     /// Adds a version to a prompt. Without a number it becomes the next, unless the latest says the
     /// same.
-    pub async fn add_version(&self, author: Author<'_>, name: &str, prompt: Prompt) -> Result<Version> {
+    pub async fn add_version(
+        &self,
+        author: Author<'_>,
+        name: &str,
+        prompt: Prompt,
+    ) -> Result<Version> {
         require_name(prompt.name.as_deref(), name)?;
         prompt.check()?;
         preflight::check_answering_model(&self.0, prompt.model.as_deref())?;
@@ -118,13 +152,25 @@ impl Registry {
     }
 
     /// Up to `limit` versions of a prompt, with numbers above `after`.
-    pub async fn versions(&self, asker: Owner<'_>, name: &str, after: u32, limit: u32) -> Result<Vec<Version>> {
+    pub async fn versions(
+        &self,
+        asker: Owner<'_>,
+        name: &str,
+        after: u32,
+        limit: u32,
+    ) -> Result<Vec<Version>> {
         let owner = catalog::owner_of(&self.0, asker, Kind::Prompt, name).await?;
         versions::page(&self.0, owner, name, after, limit).await
     }
 
     /// Sets a label's version, its requirement, or both.
-    pub async fn set_label(&self, author: Author<'_>, name: &str, label: &str, change: LabelChange) -> Result<Label> {
+    pub async fn set_label(
+        &self,
+        author: Author<'_>,
+        name: &str,
+        label: &str,
+        change: LabelChange,
+    ) -> Result<Label> {
         catalog::require_own(&self.0, author.owner(), Kind::Prompt, name).await?;
         labels::set(&self.0, author, name, label, change).await
     }
@@ -160,6 +206,9 @@ impl Registry {
 }
 
 fn require_name(own: Option<&str>, name: &str) -> Result<()> {
-    require!(own.is_none_or(|own| own == name), "`name` differs from the one in the path");
+    require!(
+        own.is_none_or(|own| own == name),
+        "`name` differs from the one in the path"
+    );
     Ok(())
 }

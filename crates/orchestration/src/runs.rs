@@ -44,19 +44,29 @@ struct StoredRun<P = Box<Progress>> {
 #[derive(Deserialize, Serialize)]
 enum Work<P = Box<Progress>> {
     Agent(P),
-    Workflow { job: Box<Job>, output: Option<Value> },
+    Workflow {
+        job: Box<Job>,
+        output: Option<Value>,
+    },
 }
 
 impl StoredRun {
     fn new(ports: &Ports, caller: &Caller, work: Work) -> Self {
-        Self { access: RunAccess::new(caller, ports.system.now()), serial: new_id(ports), work, failure: None }
+        Self {
+            access: RunAccess::new(caller, ports.system.now()),
+            serial: new_id(ports),
+            work,
+            failure: None,
+        }
     }
 
     async fn show(&self, ports: &Ports, tenant: &str) -> Result<RunState> {
         let status = match &self.work {
             _ if self.failure.is_some() => RunStatus::Failed,
             Work::Agent(progress) => progress.status(),
-            Work::Workflow { output: Some(_), .. } => RunStatus::Completed,
+            Work::Workflow {
+                output: Some(_), ..
+            } => RunStatus::Completed,
             Work::Workflow { output: None, .. } => RunStatus::Unfinished,
         };
         let work = match &self.work {
@@ -67,7 +77,11 @@ impl StoredRun {
                 steps: job.show_steps(ports, tenant, &self.serial).await?,
             }),
         };
-        Ok(RunState { status, work, failure: self.failure.clone() })
+        Ok(RunState {
+            status,
+            work,
+            failure: self.failure.clone(),
+        })
     }
 }
 
@@ -89,20 +103,28 @@ impl Runs {
         match order {
             Order::Agent(agent) => self.prepare_agent(caller, agent).await,
             Order::Workflow(order) => self.prepare_workflow(caller, order).await,
-            Order::Resume(Resumption { run_id, results }) => self.resume(&caller, run_id, results).await,
+            Order::Resume(Resumption { run_id, results }) => {
+                self.resume(&caller, run_id, results).await
+            }
         }
     }
 
     /// Where a stored run stands.
     pub async fn show(&self, caller: &Caller, id: &str) -> Result<RunState> {
-        self.open(caller, id.to_owned()).await?.stored.show(&self.0, &caller.tenant).await
+        self.open(caller, id.to_owned())
+            .await?
+            .stored
+            .show(&self.0, &caller.tenant)
+            .await
     }
 
     /// Deletes a stored run with its steps, unless a request is at work on it.
     pub async fn remove(&self, caller: &Caller, id: &str) -> Result<()> {
         let steps = workflow::steps_prefix(&self.open(caller, id.to_owned()).await?.stored.serial);
         let lease = self.take_lease(caller, id).await?;
-        lease.around(self.0.checkpoints.remove(&caller.tenant, id, &steps)).await
+        lease
+            .around(self.0.checkpoints.remove(&caller.tenant, id, &steps))
+            .await
     }
 
     async fn prepare_agent(&self, caller: Caller, agent: Agent) -> Result<ReadyRun> {
@@ -116,7 +138,14 @@ impl Runs {
         let checkpoint = self.checkpoint(&caller, &id).await?;
         let stored = StoredRun::new(ports, &caller, Work::Agent(progress.into()));
         // Nobody else knows this id yet, so it needs no lease.
-        Ok(ReadyRun { ports: *ports, id, caller, stored, checkpoint, lease: None })
+        Ok(ReadyRun {
+            ports: *ports,
+            id,
+            caller,
+            stored,
+            checkpoint,
+            lease: None,
+        })
     }
 
     /// With the id of an earlier run of the same job, it resumes that.
@@ -131,20 +160,30 @@ impl Runs {
             WorkflowChoice::Inline(workflow) => workflow,
             WorkflowChoice::Stored(name) => {
                 let (stored, _) = catalog::find(ports, asker, Kind::Workflow, &name).await?;
-                Workflow { name: Some(name), ..stored }
+                Workflow {
+                    name: Some(name),
+                    ..stored
+                }
             }
         };
-        let inputs = workflow.inputs.fill(&order.inputs).map_err(|it| it.within("`inputs`"))?;
+        let inputs = workflow
+            .inputs
+            .fill(&order.inputs)
+            .map_err(|it| it.within("`inputs`"))?;
 
         match earlier.map(|run| run.work) {
-            Some(Work::Workflow { job, .. }) if job.inputs == inputs && job.workflow.name == workflow.name => {}
+            Some(Work::Workflow { job, .. })
+                if job.inputs == inputs && job.workflow.name == workflow.name => {}
             Some(_) => {
                 let why = "this `run_id` belongs to another workflow, or other inputs";
                 return Err(Error::Conflict(why.into()));
             }
             None => {
                 preflight::check_workflow(ports, asker, &workflow).await?;
-                let work = Work::Workflow { job: Job { workflow, inputs }.into(), output: None };
+                let work = Work::Workflow {
+                    job: Job { workflow, inputs }.into(),
+                    output: None,
+                };
                 let stored = StoredRun::new(ports, &caller, work);
                 checkpoint.save(&caller, &stored.access, &stored).await?;
             }
@@ -152,13 +191,23 @@ impl Runs {
         self.resume(&caller, id, Vec::new()).await
     }
 
-    async fn resume(&self, caller: &Caller, id: String, results: Vec<ClientResult>) -> Result<ReadyRun> {
+    async fn resume(
+        &self,
+        caller: &Caller,
+        id: String,
+        results: Vec<ClientResult>,
+    ) -> Result<ReadyRun> {
         let mut run = self.open(caller, id).await?;
         if let Some(why) = &run.stored.failure {
-            return Err(Error::Conflict(format!("this run has failed for good: {why}")));
+            return Err(Error::Conflict(format!(
+                "this run has failed for good: {why}"
+            )));
         }
 
-        run.stored.access.guardrails.clone_from(&run.caller.guardrails);
+        run.stored
+            .access
+            .guardrails
+            .clone_from(&run.caller.guardrails);
         match &mut run.stored.work {
             Work::Agent(progress) => progress.accept(results)?,
             Work::Workflow { .. } => require!(results.is_empty(), "a workflow takes no `results`"),
@@ -173,7 +222,14 @@ impl Runs {
         let checkpoint = self.checkpoint(caller, &id).await?;
         let stored: StoredRun = checkpoint.value()?.ok_or_else(absent)?;
         let caller = stored.access.admit(caller).ok_or_else(absent)?;
-        Ok(ReadyRun { ports: self.0, id, caller, stored, checkpoint, lease: None })
+        Ok(ReadyRun {
+            ports: self.0,
+            id,
+            caller,
+            stored,
+            checkpoint,
+            lease: None,
+        })
     }
 
     async fn checkpoint(&self, caller: &Caller, id: &str) -> Result<Checkpoint> {
@@ -206,7 +262,11 @@ impl ReadyRun {
     ///
     /// The client has left once `stop` resolves or `send` returns false. The work is not dropped
     /// then: it begins nothing new, and settles what it has begun.
-    pub async fn drive(mut self, mut send: impl AsyncFnMut(Vec<Event>) -> bool, stop: Stop) -> Ending {
+    pub async fn drive(
+        mut self,
+        mut send: impl AsyncFnMut(Vec<Event>) -> bool,
+        stop: Stop,
+    ) -> Ending {
         let (sender, events) = mpsc::unbounded();
         let shared = Shared::new(sender);
 
@@ -237,22 +297,57 @@ impl ReadyRun {
             Work::Agent(progress) => progress.prompt,
             Work::Workflow { .. } => None,
         };
-        Ending { result, is_private: shared.is_private(), prompt, report: shared.into_report() }
+        Ending {
+            result,
+            is_private: shared.is_private(),
+            prompt,
+            report: shared.into_report(),
+        }
     }
 
     async fn work(&mut self, shared: &Shared) -> Result<RunState> {
-        let Self { ports, caller, stored, checkpoint, .. } = self;
-        let context = Context { ports, caller, shared, workflow_step: None };
+        let Self {
+            ports,
+            caller,
+            stored,
+            checkpoint,
+            ..
+        } = self;
+        let context = Context {
+            ports,
+            caller,
+            shared,
+            workflow_step: None,
+        };
         shared.rest_on(&checkpoint.sources);
 
-        let StoredRun { access, serial, work, .. } = stored;
+        let StoredRun {
+            access,
+            serial,
+            work,
+            ..
+        } = stored;
         let result = match work {
             Work::Agent(progress) if progress.answer.is_some() => Ok(()),
             Work::Agent(progress) => {
-                agent::run(context, progress, &mut AgentCheckpoint { checkpoint, access, serial }).await
+                agent::run(
+                    context,
+                    progress,
+                    &mut AgentCheckpoint {
+                        checkpoint,
+                        access,
+                        serial,
+                    },
+                )
+                .await
             }
-            Work::Workflow { output: Some(_), .. } => Ok(()),
-            Work::Workflow { job, output } => job.run(context, serial, access).await.map(|value| *output = Some(value)),
+            Work::Workflow {
+                output: Some(_), ..
+            } => Ok(()),
+            Work::Workflow { job, output } => job
+                .run(context, serial, access)
+                .await
+                .map(|value| *output = Some(value)),
         };
 
         let can_be_resumed = result.as_ref().is_err_and(Error::is_retryable);
@@ -262,7 +357,9 @@ impl ReadyRun {
         };
         // A stored run needs its end and its sources. Any other needs storing only to be resumed.
         let saved = if checkpoint.is_stored() || can_be_resumed {
-            checkpoint.save(&context.writer(), &stored.access, stored).await
+            checkpoint
+                .save(&context.writer(), &stored.access, stored)
+                .await
         } else {
             Ok(())
         };
@@ -291,6 +388,8 @@ impl SaveProgress for AgentCheckpoint<'_> {
             work: Work::Agent(progress),
             failure: None,
         };
-        self.checkpoint.save(&context.writer(), self.access, &stored).await
+        self.checkpoint
+            .save(&context.writer(), self.access, &stored)
+            .await
     }
 }

@@ -29,15 +29,23 @@ impl Schema {
     }
 
     fn compile(what: &str, schema: &Value, mut compiler: Compiler) -> Result<Self> {
-        let unusable = |why: &str| Error::InvalidRequest(format!("{what} is no usable JSON Schema: {why:.300}"));
-        let mut expansion = Expansion { root: schema, path: Vec::new(), parts: 0 };
+        let unusable = |why: &str| {
+            Error::InvalidRequest(format!("{what} is no usable JSON Schema: {why:.300}"))
+        };
+        let mut expansion = Expansion {
+            root: schema,
+            path: Vec::new(),
+            parts: 0,
+        };
         if !expansion.stays_small(schema) {
             return Err(unusable("its references make it too large"));
         }
 
         let refusal = |error| unusable(&format!("{error:#}"));
         let mut compiled = Schemas::new();
-        compiler.add_resource(LOCATION, schema.clone()).map_err(refusal)?;
+        compiler
+            .add_resource(LOCATION, schema.clone())
+            .map_err(refusal)?;
         let root = compiler.compile(LOCATION, &mut compiled).map_err(refusal)?;
         Ok(Self { compiled, root })
     }
@@ -45,7 +53,11 @@ impl Schema {
     /// Why a value does not fit, if it does not.
     pub fn misfit(&self, value: &Value) -> Option<String> {
         let report = self.compiled.validate(value, self.root).err()?.to_string();
-        let causes: Vec<_> = report.lines().skip(1).map(|line| line.trim_start_matches([' ', '-'])).collect();
+        let causes: Vec<_> = report
+            .lines()
+            .skip(1)
+            .map(|line| line.trim_start_matches([' ', '-']))
+            .collect();
         Some(format!("{:.1000}", causes.join("; ")))
     }
 }
@@ -65,7 +77,10 @@ impl<'a> Expansion<'a> {
         }
 
         self.path.push(part);
-        let fields = part.as_object().into_iter().flat_map(|fields| fields.values());
+        let fields = part
+            .as_object()
+            .into_iter()
+            .flat_map(|fields| fields.values());
         let items = part.as_array().into_iter().flatten();
         let mut children = fields.chain(items).chain(self.target_of(part));
         let is_small = children.all(|child| self.stays_small(child));
@@ -74,7 +89,9 @@ impl<'a> Expansion<'a> {
     }
 
     fn target_of(&self, part: &Value) -> Option<&'a Value> {
-        let target = self.root.pointer(part.get("$ref")?.as_str()?.strip_prefix('#')?)?;
+        let target = self
+            .root
+            .pointer(part.get("$ref")?.as_str()?.strip_prefix('#')?)?;
         let is_recursive = self.path.iter().any(|outer| std::ptr::eq(*outer, target));
         (!is_recursive).then_some(target)
     }
@@ -93,16 +110,26 @@ mod tests {
         assert_eq!(tree.misfit(&json!([[], [[]]])), None);
         assert!(tree.misfit(&json!([[1]])).is_some());
 
-        let level = |at: u32| json!({"allOf": vec![json!({"$ref": format!("#/$defs/{}", at + 1)}); 2]});
+        let level =
+            |at: u32| json!({"allOf": vec![json!({"$ref": format!("#/$defs/{}", at + 1)}); 2]});
         let levels: Value = (0..40).map(|at| (at.to_string(), level(at))).collect();
         let refusal = Schema::new("it", &json!({"$defs": levels})).err().unwrap();
-        assert!(refusal.to_string().ends_with("its references make it too large"));
+        assert!(
+            refusal
+                .to_string()
+                .ends_with("its references make it too large")
+        );
     }
 
     #[test]
     fn a_format_is_checked_only_for_grading() {
         let (schema, value) = (json!({"format": "date"}), json!("soon"));
         assert_eq!(Schema::new("it", &schema).unwrap().misfit(&value), None);
-        assert!(Schema::asserting_formats("it", &schema).unwrap().misfit(&value).is_some());
+        assert!(
+            Schema::asserting_formats("it", &schema)
+                .unwrap()
+                .misfit(&value)
+                .is_some()
+        );
     }
 }

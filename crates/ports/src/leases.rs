@@ -40,13 +40,21 @@ impl HeldLease {
         run: &str,
     ) -> Result<Self, Error> {
         let holder = system.random_bytes(16);
-        let held = Self { system, leases, tenant: tenant.into(), run: run.into(), holder };
+        let held = Self {
+            system,
+            leases,
+            tenant: tenant.into(),
+            run: run.into(),
+            holder,
+        };
         if held.change(LeaseChange::Take).await? {
             return Ok(held);
         }
 
         let seconds = LIFETIME.as_secs();
-        Err(Error::Busy(format!("another request is at work on this run, or was cut off less than {seconds} s ago")))
+        Err(Error::Busy(format!(
+            "another request is at work on this run, or was cut off less than {seconds} s ago"
+        )))
     }
 
     /// Renews the lease while `work` runs, and then releases it. A lease that cannot be written

@@ -35,7 +35,10 @@ pub trait System {
 impl dyn System {
     /// Bytes from a cryptographic generator.
     pub fn random_bytes(&self, count: usize) -> Vec<u8> {
-        std::iter::repeat_with(|| self.random()).flat_map(u64::to_le_bytes).take(count).collect()
+        std::iter::repeat_with(|| self.random())
+            .flat_map(u64::to_le_bytes)
+            .take(count)
+            .collect()
     }
 
     /// A number from 0 up to, but not including, 1.

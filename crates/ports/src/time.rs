@@ -18,7 +18,11 @@ pub struct Stopwatch {
 impl Stopwatch {
     /// Begins a step.
     pub fn start(system: &'static dyn System) -> Self {
-        Self { started_at: system.now(), mark: system.monotonic(), system }
+        Self {
+            started_at: system.now(),
+            mark: system.monotonic(),
+            system,
+        }
     }
 
     /// The time since the start.
@@ -33,7 +37,12 @@ impl Stopwatch {
 
     /// The span from the start until now.
     pub fn span(&self, name: &str, attributes: Vec<(String, String)>) -> Span {
-        Span { name: name.to_owned(), started_at: self.started_at, duration_ms: self.elapsed_ms(), attributes }
+        Span {
+            name: name.to_owned(),
+            started_at: self.started_at,
+            duration_ms: self.elapsed_ms(),
+            attributes,
+        }
     }
 }
 
@@ -61,7 +70,11 @@ impl TimeSlice {
     }
 
     /// Takes a short `step` for each item, and yields between them whenever the turn is over.
-    pub async fn for_each<T>(&mut self, items: impl IntoIterator<Item = T>, mut step: impl FnMut(T)) {
+    pub async fn for_each<T>(
+        &mut self,
+        items: impl IntoIterator<Item = T>,
+        mut step: impl FnMut(T),
+    ) {
         // Reading the clock is a call to the host, which may cost more than a step.
         const STEPS_PER_READING: usize = 32;
 

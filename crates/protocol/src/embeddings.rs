@@ -32,7 +32,9 @@ pub(crate) fn measure(input: &Value) -> Result<(usize, u64)> {
     match inputs.iter().map(size).sum() {
         Some(bound) if (1..=MOST_INPUTS).contains(&inputs.len()) => Ok((inputs.len(), bound)),
         _ => {
-            refuse!("`input` must be a text or a list of tokens, or 1 to {MOST_INPUTS} of those, and none may be empty")
+            refuse!(
+                "`input` must be a text or a list of tokens, or 1 to {MOST_INPUTS} of those, and none may be empty"
+            )
         }
     }
 }
@@ -42,10 +44,16 @@ fn vector(embedding: &Value) -> Option<Vec<f32>> {
     let numbers: Vec<f32> = match embedding {
         Value::String(encoded) => {
             let bytes = STANDARD.decode(encoded).ok()?;
-            let (whole, []) = bytes.as_chunks() else { return None };
+            let (whole, []) = bytes.as_chunks() else {
+                return None;
+            };
             whole.iter().copied().map(f32::from_le_bytes).collect()
         }
-        other => other.as_array()?.iter().map(|number| Some(number.as_f64()? as f32)).collect::<Option<_>>()?,
+        other => other
+            .as_array()?
+            .iter()
+            .map(|number| Some(number.as_f64()? as f32))
+            .collect::<Option<_>>()?,
     };
     Some(numbers).filter(|numbers| !numbers.is_empty())
 }
@@ -59,12 +67,18 @@ pub fn directions(reply: &str) -> Option<Vec<Vec<f32>>> {
         let vector = vector(item.at("embedding"))?;
         let length = vector.iter().map(|x| x * x).sum::<f32>().sqrt();
         // A vector of zeros is near nothing.
-        length.is_finite().then(|| vector.into_iter().map(|x| x / length.max(f32::MIN_POSITIVE)).collect())
+        length.is_finite().then(|| {
+            vector
+                .into_iter()
+                .map(|x| x / length.max(f32::MIN_POSITIVE))
+                .collect()
+        })
     };
     items.iter().map(direction).collect()
 }
 
-/// A reply with its vectors left as text. As a tree of JSON values, a full batch would take hundreds of megabytes.
+/// A reply with its vectors left as text. As a tree of JSON values, a full batch would take
+/// hundreds of megabytes.
 #[derive(Deserialize)]
 struct Reply<'a> {
     #[serde(borrow)]
@@ -81,7 +95,8 @@ struct Item<'a> {
     embedding: &'a RawValue,
 }
 
-/// Checks a reply, and gives its vectors the form that the client asked for, which compatible servers often ignore.
+/// Checks a reply, and gives its vectors the form that the client asked for, which compatible
+/// servers often ignore.
 pub(crate) fn read_reply(
     bytes: &mut Vec<u8>,
     inputs: usize,
@@ -92,18 +107,42 @@ pub(crate) fn read_reply(
     if !reply.error.is_null() {
         return Err(Failure::from_event(&reply.error));
     }
-    let input = reply.usage.count("prompt_tokens").or(reply.usage.count("total_tokens"));
-    progress.metered = input.map(|input| Metered { tokens: Tokens { input, ..Tokens::NONE }, ..Metered::default() });
+    let input = reply
+        .usage
+        .count("prompt_tokens")
+        .or(reply.usage.count("total_tokens"));
+    progress.metered = input.map(|input| Metered {
+        tokens: Tokens {
+            input,
+            ..Tokens::NONE
+        },
+        ..Metered::default()
+    });
     progress.metered_is_final = true;
 
-    let malformed = || Failure::new(Fault::Malformed, "it did not return one vector for each input");
-    let items = reply.data.filter(|items| items.len() == inputs).ok_or_else(malformed)?;
+    let malformed = || {
+        Failure::new(
+            Fault::Malformed,
+            "it did not return one vector for each input",
+        )
+    };
+    let items = reply
+        .data
+        .filter(|items| items.len() == inputs)
+        .ok_or_else(malformed)?;
     let (mut converted, mut copied) = (Vec::new(), 0);
     for text in items.iter().map(|item| item.embedding.get()) {
         let embedding: Value = serde_json::from_str(text).map_err(Failure::unreadable)?;
         let numbers = vector(&embedding).ok_or_else(malformed)?;
         let wanted: Value = match (base64, embedding.is_string()) {
-            (true, false) => STANDARD.encode(numbers.into_iter().flat_map(f32::to_le_bytes).collect::<Vec<_>>()).into(),
+            (true, false) => STANDARD
+                .encode(
+                    numbers
+                        .into_iter()
+                        .flat_map(f32::to_le_bytes)
+                        .collect::<Vec<_>>(),
+                )
+                .into(),
             (false, true) => numbers.into(),
             _ => continue,
         };

@@ -5,7 +5,11 @@ use whorl_types::common::Fault;
 
 use crate::json::Json;
 
-const BILLING_CODES: &[&str] = &["insufficient_quota", "billing_error", "enforced_spend_limit_reached"];
+const BILLING_CODES: &[&str] = &[
+    "insufficient_quota",
+    "billing_error",
+    "enforced_spend_limit_reached",
+];
 
 /// Who has caused a failure, as far as the failure itself shows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,7 +22,8 @@ pub enum Blame {
     Request,
 }
 
-/// A failure in the provider's own words, which may hold its key. Scrub them before anyone sees them.
+/// A failure in the provider's own words, which may hold its key. Scrub them before anyone sees
+/// them.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Failure {
     /// The kind of failure.
@@ -34,7 +39,12 @@ pub struct Failure {
 impl Failure {
     /// A failure for which the provider gave no code.
     pub fn new(fault: Fault, detail: impl Into<String>) -> Self {
-        Self { fault, detail: detail.into(), code: None, blame: Blame::Unclear }
+        Self {
+            fault,
+            detail: detail.into(),
+            code: None,
+            blame: Blame::Unclear,
+        }
     }
 
     /// The same failure, with its cause known.
@@ -51,8 +61,11 @@ impl Failure {
     pub fn from_reply(status: u16, body: &[u8]) -> Self {
         match serde_json::from_slice(body) {
             Ok(json) => Self::from_json(Some(status), &json),
-            Err(_) => Self::new(fault_of_status(status), String::from_utf8_lossy(body).trim())
-                .blaming(blame_of_status(status)),
+            Err(_) => Self::new(
+                fault_of_status(status),
+                String::from_utf8_lossy(body).trim(),
+            )
+            .blaming(blame_of_status(status)),
         }
     }
 
@@ -64,21 +77,46 @@ impl Failure {
     fn from_json(status: Option<u16>, json: &Value) -> Self {
         let envelope = json.get(0).unwrap_or(json);
         let error = envelope.get("error").unwrap_or(envelope);
-        let labels = [error.text("type"), error.text("code"), error.at("details").text("error_code")];
+        let labels = [
+            error.text("type"),
+            error.text("code"),
+            error.at("details").text("error_code"),
+        ];
         let mut labels = labels.into_iter().flatten();
-        let inner_status = ["code", "status_code"].iter().find_map(|name| u16::try_from(error.count(name)?).ok());
+        let inner_status = ["code", "status_code"]
+            .iter()
+            .find_map(|name| u16::try_from(error.count(name)?).ok());
         let is_billing = labels.clone().any(|label| BILLING_CODES.contains(&label));
-        let status = status.or(inner_status).or_else(|| labels.find_map(status_of_label));
-        let fault = if is_billing { Fault::Billing } else { status.map_or(Fault::Unavailable, fault_of_status) };
+        let status = status
+            .or(inner_status)
+            .or_else(|| labels.find_map(status_of_label));
+        let fault = if is_billing {
+            Fault::Billing
+        } else {
+            status.map_or(Fault::Unavailable, fault_of_status)
+        };
         let blame = status.map_or(Blame::Unclear, blame_of_status);
-        let message = error.text("message").or(error.text("detail")).or(error.as_str());
-        let is_name = |code: &&str| code.len() <= 64 && code.bytes().all(|b| b.is_ascii_lowercase() || b == b'_');
+        let message = error
+            .text("message")
+            .or(error.text("detail"))
+            .or(error.as_str());
+        let is_name = |code: &&str| {
+            code.len() <= 64 && code.bytes().all(|b| b.is_ascii_lowercase() || b == b'_')
+        };
         let code = error.text("code").filter(is_name).map(str::to_owned);
-        Self { fault, detail: message.map_or_else(|| json.to_string(), str::to_owned), code, blame }
+        Self {
+            fault,
+            detail: message.map_or_else(|| json.to_string(), str::to_owned),
+            code,
+            blame,
+        }
     }
 
     pub(crate) fn unreadable(error: serde_json::Error) -> Self {
-        Self::new(Fault::Malformed, format!("its reply cannot be read: {error}"))
+        Self::new(
+            Fault::Malformed,
+            format!("its reply cannot be read: {error}"),
+        )
     }
 }
 
@@ -93,15 +131,26 @@ fn fault_of_status(status: u16) -> Fault {
     }
 }
 
-/// 503 and 529 say that the server takes no requests now. A proxy gives 502 or 504 for one request too.
+/// 503 and 529 say that the server takes no requests now. A proxy gives 502 or 504 for one request
+/// too.
 fn blame_of_status(status: u16) -> Blame {
-    if matches!(status, 503 | 529) { Blame::Provider } else { Blame::Unclear }
+    if matches!(status, 503 | 529) {
+        Blame::Provider
+    } else {
+        Blame::Unclear
+    }
 }
 
 fn status_of_label(label: &str) -> Option<u16> {
     match label {
-        "invalid_request_error" | "invalid_prompt" | "context_length_exceeded" | "request_too_large" => Some(400),
-        "content_filter" | "content_policy_violation" | "tool_use_failed" | "json_validate_failed" => Some(400),
+        "invalid_request_error"
+        | "invalid_prompt"
+        | "context_length_exceeded"
+        | "request_too_large" => Some(400),
+        "content_filter"
+        | "content_policy_violation"
+        | "tool_use_failed"
+        | "json_validate_failed" => Some(400),
         // Responses has a dozen codes for an image that it cannot fetch or read.
         _ if label.contains("image") => Some(400),
         "overloaded_error" | "server_is_overloaded" => Some(529),
@@ -119,8 +168,9 @@ mod tests {
 
     #[test]
     fn a_spent_account_is_told_from_a_rate_limit() {
-        let fault =
-            |kind: &str| Failure::from_reply(429, json!({"error": {"type": kind}}).to_string().as_bytes()).fault;
+        let fault = |kind: &str| {
+            Failure::from_reply(429, json!({"error": {"type": kind}}).to_string().as_bytes()).fault
+        };
         assert_eq!(fault("insufficient_quota"), Fault::Billing);
         assert_eq!(fault("rate_limit_error"), Fault::RateLimited);
     }
@@ -128,17 +178,30 @@ mod tests {
     #[test]
     fn an_error_event_is_judged_by_its_type_or_number() {
         let fault = |error| Failure::from_event(&json!({"error": error})).fault;
-        assert_eq!(fault(json!({"type": "overloaded_error"})), Fault::Unavailable);
-        assert_eq!(fault(json!({"type": "invalid_request_error"})), Fault::Rejected);
+        assert_eq!(
+            fault(json!({"type": "overloaded_error"})),
+            Fault::Unavailable
+        );
+        assert_eq!(
+            fault(json!({"type": "invalid_request_error"})),
+            Fault::Rejected
+        );
         assert_eq!(fault(json!({"code": 429})), Fault::RateLimited);
     }
 
     #[test]
     fn the_message_is_found_in_each_envelope() {
-        for body in
-            [r#"{"error": {"message": "no"}}"#, r#"[{"error": {"message": "no"}}]"#, r#"{"error": "no"}"#, "no\n"]
-        {
-            assert_eq!(Failure::from_reply(500, body.as_bytes()).detail, "no", "{body}");
+        for body in [
+            r#"{"error": {"message": "no"}}"#,
+            r#"[{"error": {"message": "no"}}]"#,
+            r#"{"error": "no"}"#,
+            "no\n",
+        ] {
+            assert_eq!(
+                Failure::from_reply(500, body.as_bytes()).detail,
+                "no",
+                "{body}"
+            );
         }
     }
 }

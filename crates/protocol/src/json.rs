@@ -1,4 +1,5 @@
-//! Two ways through JSON: leniently, for what providers send, and strictly, for what must be translated.
+//! Two ways through JSON: leniently, for what providers send, and strictly, for what must be
+//! translated.
 
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
@@ -28,7 +29,9 @@ pub(crate) trait Json {
 
     /// A count of tokens. No real one needs more than 32 bits, so sums of them cannot overflow.
     fn count(&self, name: &str) -> Option<u64> {
-        self.at(name).as_u64().map(|count| count.min(u32::MAX.into()))
+        self.at(name)
+            .as_u64()
+            .map(|count| count.min(u32::MAX.into()))
     }
 
     fn has(&self, name: &str) -> bool {
@@ -42,7 +45,9 @@ impl Json for Value {
     }
 
     fn list_mut(&mut self, name: &str) -> &mut [Value] {
-        self.get_mut(name).and_then(Value::as_array_mut).map_or(&mut [], Vec::as_mut_slice)
+        self.get_mut(name)
+            .and_then(Value::as_array_mut)
+            .map_or(&mut [], Vec::as_mut_slice)
     }
 
     fn set(&mut self, name: &str, value: impl Into<Value>) {
@@ -68,7 +73,8 @@ pub(crate) fn non_empty<T>(list: Vec<T>) -> Option<Vec<T>> {
     (!list.is_empty()).then_some(list)
 }
 
-/// An object whose fields are taken one by one. Whatever is left has no translation, and is refused.
+/// An object whose fields are taken one by one. Whatever is left has no translation, and is
+/// refused.
 #[must_use = "fields that are not checked by `finish` would be dropped in silence"]
 pub(crate) struct Fields {
     pub path: String,
@@ -90,17 +96,29 @@ impl Fields {
     }
 
     pub fn path_of(&self, name: &str) -> String {
-        if self.path.is_empty() { name.to_owned() } else { format!("{}.{name}", self.path) }
+        if self.path.is_empty() {
+            name.to_owned()
+        } else {
+            format!("{}.{name}", self.path)
+        }
     }
 
     /// `null` counts as absent.
     pub fn raw(&mut self, name: &str) -> Option<Value> {
-        self.fields.shift_remove(name).filter(|value| !value.is_null())
+        self.fields
+            .shift_remove(name)
+            .filter(|value| !value.is_null())
     }
 
     pub fn optional<T: DeserializeOwned>(&mut self, name: &str) -> Result<Option<T>> {
         let value = self.raw(name).map(serde_json::from_value).transpose();
-        value.map_err(|error| Refusal(format!("`{}`: {:.200}", self.path_of(name), error.to_string())))
+        value.map_err(|error| {
+            Refusal(format!(
+                "`{}`: {:.200}",
+                self.path_of(name),
+                error.to_string()
+            ))
+        })
     }
 
     pub fn required<T: DeserializeOwned>(&mut self, name: &str) -> Result<T> {
@@ -117,7 +135,10 @@ impl Fields {
 
     /// An absent object has no fields.
     pub fn object(&mut self, name: &str) -> Result<Self> {
-        Self::new(self.path_of(name), self.raw(name).unwrap_or_else(|| Map::new().into()))
+        Self::new(
+            self.path_of(name),
+            self.raw(name).unwrap_or_else(|| Map::new().into()),
+        )
     }
 
     /// An absent list is empty.
@@ -128,7 +149,11 @@ impl Fields {
             None => Vec::new(),
             Some(_) => refuse!("`{path}` must be a list"),
         };
-        items.into_iter().enumerate().map(|(at, item)| Self::new(format!("{path}[{at}]"), item)).collect()
+        items
+            .into_iter()
+            .enumerate()
+            .map(|(at, item)| Self::new(format!("{path}[{at}]"), item))
+            .collect()
     }
 
     pub fn is_text(&self, name: &str) -> bool {
@@ -140,18 +165,25 @@ impl Fields {
     }
 
     pub fn content(&mut self, name: &str) -> Result<Content> {
-        if self.is_text(name) { self.required(name).map(Content::Text) } else { self.objects(name).map(Content::Parts) }
+        if self.is_text(name) {
+            self.required(name).map(Content::Text)
+        } else {
+            self.objects(name).map(Content::Parts)
+        }
     }
 
     /// Takes fields that an SDK echoes from an earlier reply, and that ask for nothing.
     pub fn echoed(&mut self, names: &[&str]) {
-        self.fields.retain(|name, _| !names.contains(&name.as_str()));
+        self.fields
+            .retain(|name, _| !names.contains(&name.as_str()));
     }
 
     /// Takes a field if it only states the default.
     pub fn default_only(&mut self, name: &str, default: impl Into<Value>) {
         let default = default.into();
-        let is_default = |value: &Value| *value == default || default.is_number() && value.as_f64() == default.as_f64();
+        let is_default = |value: &Value| {
+            *value == default || default.is_number() && value.as_f64() == default.as_f64()
+        };
         if self.fields.get(name).is_some_and(is_default) {
             self.raw(name);
         }

@@ -42,7 +42,11 @@ pub enum Dialect {
 impl Dialect {
     /// The field that holds the conversation.
     fn turns_field(self) -> &'static str {
-        if self == Self::Responses { "input" } else { "messages" }
+        if self == Self::Responses {
+            "input"
+        } else {
+            "messages"
+        }
     }
 }
 

@@ -36,17 +36,28 @@ pub struct Rating {
 }
 
 impl Rating {
-    /// A model may write anything, and a finding must not repeat the text. So only known categories are named.
+    /// A model may write anything, and a finding must not repeat the text. So only known categories
+    /// are named.
     pub fn new(is_flagged: bool, named: &[&str], scores: Vec<(String, f64)>) -> Self {
-        let known: Vec<_> = CATEGORIES.into_iter().filter(|it| is_flagged && named.contains(it)).collect();
+        let known: Vec<_> = CATEGORIES
+            .into_iter()
+            .filter(|it| is_flagged && named.contains(it))
+            .collect();
         let other = (is_flagged && known.is_empty()).then_some("moderation");
-        Self { flagged: known.into_iter().chain(other).map(str::to_owned).collect(), scores }
+        Self {
+            flagged: known.into_iter().chain(other).map(str::to_owned).collect(),
+            scores,
+        }
     }
 }
 
 fn demand(input: &Value) -> Demand {
     let bytes = input.to_string().len() as u64;
-    Demand { prompt_bytes: bytes, prompt_bound: bytes, ..Demand::default() }
+    Demand {
+        prompt_bytes: bytes,
+        prompt_bound: bytes,
+        ..Demand::default()
+    }
 }
 
 pub(crate) fn request(body: &Value, model: &Model) -> Result<(Value, Demand)> {
@@ -62,11 +73,25 @@ pub(crate) fn request(body: &Value, model: &Model) -> Result<(Value, Demand)> {
 /// Nothing unless the reply has one plain verdict.
 pub fn rating(reply: &str) -> Option<Rating> {
     let reply: Value = serde_json::from_str(reply).ok()?;
-    let [result] = reply.list("results") else { return None };
-    let named: Vec<_> = CATEGORIES.into_iter().filter(|name| result.at("categories").at(name) == true).collect();
-    let score = |name: &str| Some((name.to_owned(), result.at("category_scores").at(name).as_f64()?));
+    let [result] = reply.list("results") else {
+        return None;
+    };
+    let named: Vec<_> = CATEGORIES
+        .into_iter()
+        .filter(|name| result.at("categories").at(name) == true)
+        .collect();
+    let score = |name: &str| {
+        Some((
+            name.to_owned(),
+            result.at("category_scores").at(name).as_f64()?,
+        ))
+    };
     let is_flagged = result.at("flagged").as_bool()? || !named.is_empty();
-    Some(Rating::new(is_flagged, &named, CATEGORIES.into_iter().filter_map(score).collect()))
+    Some(Rating::new(
+        is_flagged,
+        &named,
+        CATEGORIES.into_iter().filter_map(score).collect(),
+    ))
 }
 
 pub(crate) fn analysis(mut body: Value) -> (Value, Demand) {
@@ -77,7 +102,16 @@ pub(crate) fn analysis(mut body: Value) -> (Value, Demand) {
 
 /// Each entity's type, and its place in code points.
 pub fn entities(reply: &str) -> Option<Vec<(String, Range<usize>)>> {
-    let entity =
-        |it: &Value| Some((it.text("entity_type")?.to_owned(), it.count("start")? as usize..it.count("end")? as usize));
-    serde_json::from_str::<Value>(reply).ok()?.as_array()?.iter().map(entity).collect()
+    let entity = |it: &Value| {
+        Some((
+            it.text("entity_type")?.to_owned(),
+            it.count("start")? as usize..it.count("end")? as usize,
+        ))
+    };
+    serde_json::from_str::<Value>(reply)
+        .ok()?
+        .as_array()?
+        .iter()
+        .map(entity)
+        .collect()
 }

@@ -8,8 +8,16 @@ use serde_json::{Deserializer, Map, Value};
 
 use crate::{Refusal, Result, refuse};
 
-const NAMES: [&str; 8] =
-    ["safety_identifier", "user", "metadata", "namespace", "namespaces", "whorl", "guardrails", "prompt"];
+const NAMES: [&str; 8] = [
+    "safety_identifier",
+    "user",
+    "metadata",
+    "namespace",
+    "namespaces",
+    "whorl",
+    "guardrails",
+    "prompt",
+];
 
 /// A view of those fields in a body.
 #[derive(Clone, Copy)]
@@ -18,14 +26,28 @@ pub struct OwnFields<'a>(pub &'a Value);
 impl<'a> OwnFields<'a> {
     /// The end user, in any vendor's field for one.
     pub fn user(self) -> Option<String> {
-        let named = [self.given("safety_identifier"), self.given("user"), self.0.pointer("/metadata/user_id")];
-        let text = |name: &Value| name.as_str().map_or_else(|| name.to_string(), str::to_owned);
-        named.into_iter().flatten().filter(|name| !name.is_null()).map(text).find(|name| !name.trim().is_empty())
+        let named = [
+            self.given("safety_identifier"),
+            self.given("user"),
+            self.0.pointer("/metadata/user_id"),
+        ];
+        let text = |name: &Value| {
+            name.as_str()
+                .map_or_else(|| name.to_string(), str::to_owned)
+        };
+        named
+            .into_iter()
+            .flatten()
+            .filter(|name| !name.is_null())
+            .map(text)
+            .find(|name| !name.trim().is_empty())
     }
 
     /// Whether the answer is to rest on documents.
     pub fn asks_for_documents(self) -> bool {
-        ["namespace", "namespaces", "whorl"].iter().any(|name| self.given(name).is_some())
+        ["namespace", "namespaces", "whorl"]
+            .iter()
+            .any(|name| self.given(name).is_some())
     }
 
     /// The guardrails that the request adds. Present if the body has the field, even as `null`.
@@ -134,7 +156,10 @@ mod tests {
 
     #[test]
     fn skimming_keeps_only_own_fields_and_leaves_bad_json_to_the_handler() {
-        assert_eq!(skim(br#"{"model": "m", "user": 7}"#), Ok(json!({"user": 7})));
+        assert_eq!(
+            skim(br#"{"model": "m", "user": 7}"#),
+            Ok(json!({"user": 7}))
+        );
         assert_eq!(skim(b"{"), Ok(Value::Null));
     }
 }

@@ -7,9 +7,16 @@ use crate::json::Json;
 use crate::{Result, refuse};
 
 /// A system's text comes before the request's own, and a user's is the last turn.
-pub fn insert(protocol: Protocol, body: &mut Map<String, Value>, text: String, is_from_user: bool) -> Result<()> {
+pub fn insert(
+    protocol: Protocol,
+    body: &mut Map<String, Value>,
+    text: String,
+    is_from_user: bool,
+) -> Result<()> {
     let (field, item) = match (protocol, is_from_user) {
-        (Protocol::Messages | Protocol::CountTokens, false) => ("system", json!({"type": "text", "text": text})),
+        (Protocol::Messages | Protocol::CountTokens, false) => {
+            ("system", json!({"type": "text", "text": text}))
+        }
         (Protocol::Chat, false) => ("messages", json!({"role": "system", "content": text})),
         (Protocol::Responses, false) => ("input", json!({"role": "system", "content": text})),
         (Protocol::Responses, true) => ("input", json!({"role": "user", "content": text})),
@@ -31,10 +38,18 @@ pub fn insert(protocol: Protocol, body: &mut Map<String, Value>, text: String, i
 }
 
 /// The field for the output limit, unless the request has set one.
-pub fn free_limit_field(protocol: Option<Protocol>, body: &Map<String, Value>) -> Option<&'static str> {
+pub fn free_limit_field(
+    protocol: Option<Protocol>,
+    body: &Map<String, Value>,
+) -> Option<&'static str> {
     let is_set = |field: &&str| body.get(*field).is_some_and(|value| !value.is_null());
-    let field = if protocol == Some(Protocol::Responses) { "max_output_tokens" } else { "max_tokens" };
-    let is_free = ![field, "max_completion_tokens"].iter().any(is_set) && protocol != Some(Protocol::CountTokens);
+    let field = if protocol == Some(Protocol::Responses) {
+        "max_output_tokens"
+    } else {
+        "max_tokens"
+    };
+    let is_free = ![field, "max_completion_tokens"].iter().any(is_set)
+        && protocol != Some(Protocol::CountTokens);
     is_free.then_some(field)
 }
 
@@ -43,5 +58,8 @@ pub fn chat_text(reply: &str) -> String {
     let reply: Value = serde_json::from_str(reply).unwrap_or_default();
     let message = reply.pointer("/choices/0/message").unwrap_or(&Value::Null);
     let parts = message.list("content").iter().map(|part| part.text("text"));
-    parts.chain([message.text("content"), message.text("refusal")]).flatten().collect()
+    parts
+        .chain([message.text("content"), message.text("refusal")])
+        .flatten()
+        .collect()
 }

@@ -31,7 +31,10 @@ impl Frame {
 
     /// An event with a name and JSON.
     pub fn named(name: &str, data: &Value) -> Self {
-        Self { name: Some(name.to_owned()), data: data.to_string() }
+        Self {
+            name: Some(name.to_owned()),
+            data: data.to_string(),
+        }
     }
 
     /// Named after its `type` field.
@@ -42,8 +45,12 @@ impl Frame {
 
 impl fmt::Display for Frame {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.name.iter().try_for_each(|name| writeln!(f, "event: {name}"))?;
-        self.data.split('\n').try_for_each(|line| writeln!(f, "data: {line}"))?;
+        self.name
+            .iter()
+            .try_for_each(|name| writeln!(f, "event: {name}"))?;
+        self.data
+            .split('\n')
+            .try_for_each(|line| writeln!(f, "data: {line}"))?;
         writeln!(f)
     }
 }
@@ -64,7 +71,10 @@ impl Reader {
             match event {
                 Ok(SseEvent::Message(event)) if !event.data.trim().is_empty() => {
                     let name = (event.event != "message").then(|| event.event.into_owned());
-                    return Ok(Some(Frame { name, data: event.data }));
+                    return Ok(Some(Frame {
+                        name,
+                        data: event.data,
+                    }));
                 }
                 Ok(_) => {}
                 Err(_) => return Err(Failure::too_large("an event is larger than 16 MiB")),

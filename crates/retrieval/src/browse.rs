@@ -17,12 +17,24 @@ impl Memory {
         let shared = &caller.clearance.shared;
         let mut own = self.store.namespaces(&caller.tenant).await?;
         own.retain(|own| !shared.iter().any(|(name, _)| *name == own.name));
-        let mut all: Vec<_> =
-            own.into_iter().map(|namespace| ListedNamespace { namespace, is_shared: false }).collect();
+        let mut all: Vec<_> = own
+            .into_iter()
+            .map(|namespace| ListedNamespace {
+                namespace,
+                is_shared: false,
+            })
+            .collect();
 
         for (name, _) in shared {
-            match self.store.describe(&Collection::readable(*self, caller, name).id).await {
-                Ok(namespace) => all.push(ListedNamespace { namespace, is_shared: true }),
+            match self
+                .store
+                .describe(&Collection::readable(*self, caller, name).id)
+                .await
+            {
+                Ok(namespace) => all.push(ListedNamespace {
+                    namespace,
+                    is_shared: true,
+                }),
                 Err(Error::NotFound(_)) => {}
                 Err(error) => return Err(error),
             }
@@ -44,26 +56,50 @@ impl Memory {
     ) -> Result<StoredDocument, Error> {
         let collection = Collection::readable(*self, caller, namespace);
         let find = async |selection| {
-            let selection = Selection { ids: Some(vec![id.to_owned()]), ..selection };
+            let selection = Selection {
+                ids: Some(vec![id.to_owned()]),
+                ..selection
+            };
             self.store.versions(&collection.id, selection, "", 1).await
         };
 
         let mut found = find(collection.visible(&[])).await?;
         if version.is_some() && !found.is_empty() {
-            found = find(Selection { version, ..collection.cleared.clone() }).await?;
+            found = find(Selection {
+                version,
+                ..collection.cleared.clone()
+            })
+            .await?;
         }
 
         collection.with_texts(&found).await?.pop().ok_or_else(|| {
-            let version = version.map(|version| format!(" at version {version}")).unwrap_or_default();
-            Error::NotFound(format!("namespace `{namespace}` has no document `{id}`{version}"))
+            let version = version
+                .map(|version| format!(" at version {version}"))
+                .unwrap_or_default();
+            Error::NotFound(format!(
+                "namespace `{namespace}` has no document `{id}`{version}"
+            ))
         })
     }
 
     /// One page of a namespace, in the order of the ids.
-    pub async fn list(&self, caller: &Caller, namespace: &str, listing: &Listing) -> Result<Page, Error> {
-        let Listing { filter, after, limit, with_text } = listing;
+    pub async fn list(
+        &self,
+        caller: &Caller,
+        namespace: &str,
+        listing: &Listing,
+    ) -> Result<Page, Error> {
+        let Listing {
+            filter,
+            after,
+            limit,
+            with_text,
+        } = listing;
         let collection = Collection::readable(*self, caller, namespace);
-        let mut versions = self.store.versions(&collection.id, collection.visible(filter), after, limit + 1).await?;
+        let mut versions = self
+            .store
+            .versions(&collection.id, collection.visible(filter), after, limit + 1)
+            .await?;
         let found = versions.len();
         versions.truncate(*limit as usize);
 
@@ -76,7 +112,10 @@ impl Memory {
                 documents.push(collection.without_text(version).await?);
             }
         }
-        Ok(Page { documents, has_more: versions.len() < found })
+        Ok(Page {
+            documents,
+            has_more: versions.len() < found,
+        })
     }
 }
 

@@ -37,16 +37,24 @@ pub fn split(text: &str, chunking: Chunking) -> impl Iterator<Item = Piece<'_>> 
         let bytes = first.bytes.start..last.bytes.end;
         let code_points = first.code_points.start..last.code_points.end;
 
-        repeated = following.first().map_or(0, |next| units_to_repeat(chunk, next, chunking));
+        repeated = following
+            .first()
+            .map_or(0, |next| units_to_repeat(chunk, next, chunking));
         window.drain(..length - repeated);
-        Some(Piece { text: text.get(bytes.clone())?, bytes, code_points })
+        Some(Piece {
+            text: text.get(bytes.clone())?,
+            bytes,
+            code_points,
+        })
     })
 }
 
 /// The code points from the start of the first unit to the end of the last.
 fn span(units: &[Unit]) -> u32 {
     let ends = units.first().zip(units.last());
-    ends.map_or(0, |(first, last)| last.code_points.end - first.code_points.start)
+    ends.map_or(0, |(first, last)| {
+        last.code_points.end - first.code_points.start
+    })
 }
 
 /// As many units as fit, or those up to the last sentence end if that fills at least half a chunk.
@@ -73,33 +81,51 @@ fn units_to_repeat(chunk: &[Unit], next: &Unit, chunking: Chunking) -> usize {
     let leaving_room = next.code_points.end.saturating_sub(chunking.size);
     let earliest = within_overlap.max(leaving_room);
 
-    let from = chunk.partition_point(|unit| unit.code_points.start < earliest).max(1);
+    let from = chunk
+        .partition_point(|unit| unit.code_points.start < earliest)
+        .max(1);
     let starts_sentence = |at: &usize| chunk.get(at - 1).is_some_and(|before| before.ends_sentence);
     chunk.len() - (from..chunk.len()).find(starts_sentence).unwrap_or(from)
 }
 
 fn units(text: &str, size: usize) -> impl Iterator<Item = Unit> {
-    let parts = text.split_whitespace().flat_map(move |word| parts(word, size));
+    let parts = text
+        .split_whitespace()
+        .flat_map(move |word| parts(word, size));
     let ranges = parts.map(|part| {
         let start = part.as_ptr().addr() - text.as_ptr().addr();
         start..start + part.len()
     });
 
-    pieces(text, ranges).map(|Piece { text: part, bytes, code_points }| {
-        let following = text.get(bytes.end..).unwrap_or_default();
-        let gap = following.chars().take_while(|c| c.is_whitespace());
-        let ends_paragraph = gap.filter(|c| *c == '\n').nth(1).is_some();
-        let unquoted = part.trim_end_matches(['"', '\'', '”', '’', ')', '」']);
-        let has_full_stop = unquoted.ends_with(['.', '!', '?', '。', '！', '？']);
-        Unit { bytes, code_points, ends_sentence: ends_paragraph || has_full_stop }
-    })
+    pieces(text, ranges).map(
+        |Piece {
+             text: part,
+             bytes,
+             code_points,
+         }| {
+            let following = text.get(bytes.end..).unwrap_or_default();
+            let gap = following.chars().take_while(|c| c.is_whitespace());
+            let ends_paragraph = gap.filter(|c| *c == '\n').nth(1).is_some();
+            let unquoted = part.trim_end_matches(['"', '\'', '”', '’', ')', '」']);
+            let has_full_stop = unquoted.ends_with(['.', '!', '?', '。', '！', '？']);
+            Unit {
+                bytes,
+                code_points,
+                ends_sentence: ends_paragraph || has_full_stop,
+            }
+        },
+    )
 }
 
 /// The word itself if it fits a chunk. Else its graphemes, as for a paragraph of Chinese, and the
 /// code points of a grapheme that does not fit either.
 fn parts(word: &str, size: usize) -> impl Iterator<Item = &str> {
     let fits = move |part: &str| part.len() <= size || part.chars().nth(size).is_none();
-    let (whole, to_cut) = if fits(word) { (Some(word), "") } else { (None, word) };
+    let (whole, to_cut) = if fits(word) {
+        (Some(word), "")
+    } else {
+        (None, word)
+    };
 
     let cut = to_cut.graphemes(true).flat_map(move |grapheme| {
         let is_too_long = !fits(grapheme);
@@ -113,17 +139,25 @@ mod tests {
     use super::*;
 
     fn texts(text: &str, size: u32, overlap: u32) -> Vec<&str> {
-        split(text, Chunking { size, overlap }).map(|piece| piece.text).collect()
+        split(text, Chunking { size, overlap })
+            .map(|piece| piece.text)
+            .collect()
     }
 
     #[test]
     fn neighbours_share_the_words_that_fit_the_overlap() {
-        assert_eq!(texts("aaa bbb ccc ddd eee", 11, 3), ["aaa bbb ccc", "ccc ddd eee"]);
+        assert_eq!(
+            texts("aaa bbb ccc ddd eee", 11, 3),
+            ["aaa bbb ccc", "ccc ddd eee"]
+        );
     }
 
     #[test]
     fn a_chunk_prefers_to_end_with_a_sentence() {
-        assert_eq!(texts("One two three. Four five six.", 20, 0), ["One two three.", "Four five six."]);
+        assert_eq!(
+            texts("One two three. Four five six.", 20, 0),
+            ["One two three.", "Four five six."]
+        );
     }
 
     #[test]

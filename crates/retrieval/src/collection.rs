@@ -27,17 +27,33 @@ pub struct Collection {
 impl Collection {
     /// The namespace that the caller knows by this name. A shared one hides its own.
     pub fn readable(memory: Memory, caller: &Caller, name: &str) -> Self {
-        let share = caller.clearance.shared.iter().find(|(shared, _)| shared == name);
+        let share = caller
+            .clearance
+            .shared
+            .iter()
+            .find(|(shared, _)| shared == name);
         let (tenant, user, scopes) = match share {
-            // Scopes and end users are each tenant's own names, so a reader has none of the owner's.
+            // Scopes and end users are each tenant's own names, so a reader has none of the
+            // owner's.
             Some((_, owner)) => (owner, Some(NO_USER.into()), Some(Vec::new())),
-            None => (&caller.tenant, caller.user.clone(), caller.clearance.scopes.as_deref().map(facets::of_scopes)),
+            None => (
+                &caller.tenant,
+                caller.user.clone(),
+                caller.clearance.scopes.as_deref().map(facets::of_scopes),
+            ),
         };
 
         Self {
             memory,
-            id: NamespaceId { tenant: tenant.clone(), name: name.to_owned() },
-            cleared: Selection { user, scopes, ..Selection::ALL },
+            id: NamespaceId {
+                tenant: tenant.clone(),
+                name: name.to_owned(),
+            },
+            cleared: Selection {
+                user,
+                scopes,
+                ..Selection::ALL
+            },
             seal: OnceCell::new(),
         }
     }
@@ -46,7 +62,9 @@ impl Collection {
     pub fn writable(memory: Memory, caller: &Caller, name: &str) -> Result<Self, Error> {
         let collection = Self::readable(memory, caller, name);
         if collection.id.tenant != caller.tenant {
-            return Err(Error::Forbidden(format!("namespace `{name}` is shared with this tenant, and read-only")));
+            return Err(Error::Forbidden(format!(
+                "namespace `{name}` is shared with this tenant, and read-only"
+            )));
         }
         Ok(collection)
     }
@@ -64,7 +82,10 @@ impl Collection {
     /// or the filter names that user.
     pub fn searchable(&self, filter: &[Condition]) -> Selection {
         let mut selection = self.visible(filter);
-        if !filter.iter().any(|condition| matches!(condition, Condition::Users(_))) {
+        if !filter
+            .iter()
+            .any(|condition| matches!(condition, Condition::Users(_)))
+        {
             selection.user.get_or_insert(NO_USER.into());
         }
         selection
@@ -85,14 +106,21 @@ impl Collection {
     pub async fn attributes(&self, version: &Version) -> Result<Attributes, Error> {
         let head = content::open(version.head.clone(), self.seal_if(version.is_sealed).await?)?;
         let given = content::attributes(&head)?;
-        Ok(Attributes { created_at: given.created_at.or(Some(version.stored_at)), ..given })
+        Ok(Attributes {
+            created_at: given.created_at.or(Some(version.stored_at)),
+            ..given
+        })
     }
 
     /// A version as a document with an empty text.
     pub async fn without_text(&self, version: &Version) -> Result<StoredDocument, Error> {
         let attributes = self.attributes(version).await?;
         Ok(StoredDocument {
-            document: Document { id: version.id.clone(), text: String::new(), attributes },
+            document: Document {
+                id: version.id.clone(),
+                text: String::new(),
+                attributes,
+            },
             version: version.number,
             stored_at: version.stored_at,
         })
@@ -115,7 +143,13 @@ impl Collection {
 
     /// A stored chunk as a reader is shown it.
     pub async fn passage(&self, excerpt: Excerpt) -> Result<Passage, Error> {
-        let Excerpt { start, end, text, version, .. } = excerpt;
+        let Excerpt {
+            start,
+            end,
+            text,
+            version,
+            ..
+        } = excerpt;
         Ok(Passage {
             tenant: self.id.tenant.clone(),
             namespace: self.id.name.clone(),
@@ -137,7 +171,9 @@ pub fn is_cleared_for(caller: &Caller, attributes: &Attributes) -> bool {
         (None, _) | (_, None) => true,
     };
     let scope_fits = match &caller.clearance.scopes {
-        Some(held) if !attributes.scopes.is_empty() => attributes.scopes.iter().any(|scope| held.contains(scope)),
+        Some(held) if !attributes.scopes.is_empty() => {
+            attributes.scopes.iter().any(|scope| held.contains(scope))
+        }
         Some(_) | None => true,
     };
     user_fits && scope_fits

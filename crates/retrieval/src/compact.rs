@@ -7,7 +7,8 @@ use sha2::{Digest, Sha256};
 use whorl_protocol::errand;
 use whorl_types::common::{Caller, Fault, Report};
 use whorl_types::documents::{
-    Attributes, Batch, Bounds, Compacted, Compaction, Condition, Document, Kind, Restrictions, Submission,
+    Attributes, Batch, Bounds, Compacted, Compaction, Condition, Document, Kind, Restrictions,
+    Submission,
 };
 use whorl_types::index::Version;
 use whorl_types::settings::Model;
@@ -51,24 +52,57 @@ impl Memory {
         compaction: Compaction,
     ) -> Result<(Compacted, Report), Error> {
         let collection = Collection::writable(*self, caller, namespace)?;
-        let model = match compaction.model.as_ref().unwrap_or(&self.settings.default_model).as_str() {
-            EXTRACTIVE => return Err(Error::InvalidRequest("compaction needs a `model` that can write".into())),
+        let model = match compaction
+            .model
+            .as_ref()
+            .unwrap_or(&self.settings.default_model)
+            .as_str()
+        {
+            EXTRACTIVE => {
+                return Err(Error::InvalidRequest(
+                    "compaction needs a `model` that can write".into(),
+                ));
+            }
             name => self.settings.model(name)?,
         };
 
         let filter = [
             Condition::Kinds(vec![Kind::Conversation, Kind::Workflow, Kind::Episodic]),
-            Condition::CreatedAt(Bounds { lowest: f64::MIN, highest: compaction.created_by as f64 }),
+            Condition::CreatedAt(Bounds {
+                lowest: f64::MIN,
+                highest: compaction.created_by as f64,
+            }),
         ];
-        let page = self.store.versions(&collection.id, collection.visible(&filter), &compaction.after, PAGE).await?;
-        let end_of_full_page = page.get(PAGE as usize - 1).map(|version| version.id.clone());
+        let page = self
+            .store
+            .versions(
+                &collection.id,
+                collection.visible(&filter),
+                &compaction.after,
+                PAGE,
+            )
+            .await?;
+        let end_of_full_page = page
+            .get(PAGE as usize - 1)
+            .map(|version| version.id.clone());
         let groups = group(candidates(&collection, page, compaction.longest).await?);
-        let next = if groups.len() > GROUPS_AT_ONCE { Some(compaction.after) } else { end_of_full_page };
+        let next = if groups.len() > GROUPS_AT_ONCE {
+            Some(compaction.after)
+        } else {
+            end_of_full_page
+        };
 
-        let mut done = Compacted { memories: 0, summaries: Vec::new(), next };
+        let mut done = Compacted {
+            memories: 0,
+            summaries: Vec::new(),
+            next,
+        };
         let mut report = Report::default();
         for group in groups.iter().take(GROUPS_AT_ONCE) {
-            let summary = summary_of(group, self.summarise(caller, model, group, &mut report).await?);
+            let summary = summary_of(
+                group,
+                self.summarise(caller, model, group, &mut report).await?,
+            );
             done.summaries.push(summary.id.clone());
             done.memories += replace(caller, &collection, group, summary, &mut report).await?;
         }
@@ -90,25 +124,55 @@ impl Memory {
             "required": ["summary"],
             "additionalProperties": false,
         });
-        let call = errand::ask(model, INSTRUCTIONS, &json!({"memories": texts}), Some(schema), 2048);
+        let call = errand::ask(
+            model,
+            INSTRUCTIONS,
+            &json!({"memories": texts}),
+            Some(schema),
+            2048,
+        );
         let reply = report.charge(self.models.complete(caller.clone(), call).await)?;
 
         match errand::field(&reply, "summary") {
             Some(Value::String(text)) if !text.trim().is_empty() => Ok(text),
-            _ => Err(Error::provider(Fault::InvalidOutput, "the model wrote no summary, so the memories are kept")),
+            _ => Err(Error::provider(
+                Fault::InvalidOutput,
+                "the model wrote no summary, so the memories are kept",
+            )),
         }
     }
 }
 
 /// The memories of a page that are short, are no summaries, and do not expire.
-async fn candidates(collection: &Collection, mut page: Vec<Version>, longest: u32) -> Result<Vec<Candidate>, Error> {
-    page.retain(|version| version.bytes <= u64::from(longest) + HEAD_BYTES && !version.id.starts_with(SUMMARY_PREFIX));
-    let rows: BTreeMap<_, _> = page.iter().map(|version| (&version.id, version.row)).collect();
+async fn candidates(
+    collection: &Collection,
+    mut page: Vec<Version>,
+    longest: u32,
+) -> Result<Vec<Candidate>, Error> {
+    page.retain(|version| {
+        version.bytes <= u64::from(longest) + HEAD_BYTES && !version.id.starts_with(SUMMARY_PREFIX)
+    });
+    let rows: BTreeMap<_, _> = page
+        .iter()
+        .map(|version| (&version.id, version.row))
+        .collect();
 
-    let documents = collection.with_texts(&page).await?.into_iter().map(|stored| stored.document);
+    let documents = collection
+        .with_texts(&page)
+        .await?
+        .into_iter()
+        .map(|stored| stored.document);
     // A summary would outlive a memory that is meant to expire.
-    let fit = documents.filter(|it| it.attributes.expires_at.is_none() && it.text.len() <= longest as usize);
-    Ok(fit.filter_map(|document| Some(Candidate { row: *rows.get(&document.id)?, document })).collect())
+    let fit = documents
+        .filter(|it| it.attributes.expires_at.is_none() && it.text.len() <= longest as usize);
+    Ok(fit
+        .filter_map(|document| {
+            Some(Candidate {
+                row: *rows.get(&document.id)?,
+                document,
+            })
+        })
+        .collect())
 }
 
 /// Groups of two or more, each oldest first, that the same readers and filters find.
@@ -116,33 +180,53 @@ fn group(mut candidates: Vec<Candidate>) -> Vec<Vec<Candidate>> {
     candidates.sort_by_key(|memory| memory.document.attributes.created_at);
     let mut alike = BTreeMap::<String, Vec<Candidate>>::new();
     for memory in candidates {
-        let Attributes { kind, user, scopes, sensitive, tags, .. } = &memory.document.attributes;
+        let Attributes {
+            kind,
+            user,
+            scopes,
+            sensitive,
+            tags,
+            ..
+        } = &memory.document.attributes;
         let audience = json!([kind, user, scopes, sensitive, tags]).to_string();
         alike.entry(audience).or_default().push(memory);
     }
 
     let groups = alike.values().flat_map(|all| all.chunks(LARGEST_GROUP));
-    groups.filter(|group| group.len() > 1).map(<[_]>::to_vec).collect()
+    groups
+        .filter(|group| group.len() > 1)
+        .map(<[_]>::to_vec)
+        .collect()
 }
 
 /// The document that stands for a group.
 fn summary_of(group: &[Candidate], text: String) -> Document {
     let memories = || group.iter().map(|memory| &memory.document);
     let ids: Vec<_> = memories().map(|document| &document.id).collect();
-    let newest = memories().next_back().map(|document| document.attributes.clone()).unwrap_or_default();
+    let newest = memories()
+        .next_back()
+        .map(|document| document.attributes.clone())
+        .unwrap_or_default();
     let attributes = Attributes {
         title: None,
         url: None,
         source: None,
         metadata: Some(json!({"summarises": ids}).to_string()),
-        importance: memories().map(|document| document.attributes.importance).fold(0.0, f64::max),
+        importance: memories()
+            .map(|document| document.attributes.importance)
+            .fold(0.0, f64::max),
         ..newest
     };
 
-    // It is named after its group, so that a call that is cut off and sent again leaves one summary.
+    // It is named after its group, so that a call that is cut off and sent again leaves one
+    // summary.
     let rows: Value = group.iter().map(|memory| memory.row).collect();
     let digest = hex::encode(Sha256::digest(rows.to_string()));
-    Document { id: format!("{SUMMARY_PREFIX}{digest:.16}"), text, attributes }
+    Document {
+        id: format!("{SUMMARY_PREFIX}{digest:.16}"),
+        text,
+        attributes,
+    }
 }
 
 /// Stores a summary, deletes its memories, and says how many those were.
@@ -154,10 +238,22 @@ async fn replace(
     report: &mut Report,
 ) -> Result<u32, Error> {
     // A memory that was deleted while the model wrote must not live on in the summary.
-    let source = |memory: &Candidate| sources::document(&caller.tenant, &collection.id.name, &memory.document.id);
-    let writer = Caller { sources: group.iter().map(source).collect(), ..caller.clone() };
-    let documents = vec![Submission { document: summary, inherited: Restrictions::empty() }];
-    let batch = Batch { documents, language: None, dry_run: false };
+    let source = |memory: &Candidate| {
+        sources::document(&caller.tenant, &collection.id.name, &memory.document.id)
+    };
+    let writer = Caller {
+        sources: group.iter().map(source).collect(),
+        ..caller.clone()
+    };
+    let documents = vec![Submission {
+        document: summary,
+        inherited: Restrictions::empty(),
+    }];
+    let batch = Batch {
+        documents,
+        language: None,
+        dry_run: false,
+    };
 
     // It frees more than it takes, so a tenant that is full can still compact.
     let (results, spent) = ingest(&writer, collection, batch, StorageLimit::Waived).await?;
@@ -166,5 +262,10 @@ async fn replace(
         result?;
     }
 
-    delete_rows(caller, collection, group.iter().map(|memory| memory.row).collect()).await
+    delete_rows(
+        caller,
+        collection,
+        group.iter().map(|memory| memory.row).collect(),
+    )
+    .await
 }

@@ -50,17 +50,26 @@ pub fn attributes(head: &str) -> Result<Attributes, Error> {
 }
 
 /// The bytes to store for a head or a text.
-pub fn close(plain: &[u8], seal: Option<&Seal>, system: &'static dyn System) -> Result<Vec<u8>, Error> {
-    let Some(seal) = seal else { return Ok(plain.to_vec()) };
+pub fn close(
+    plain: &[u8],
+    seal: Option<&Seal>,
+    system: &'static dyn System,
+) -> Result<Vec<u8>, Error> {
+    let Some(seal) = seal else {
+        return Ok(plain.to_vec());
+    };
     let sealed = seal.close(plain, system.random_bytes(NONCE_BYTES));
     sealed.ok_or_else(|| Error::Storage("a document could not be sealed".into()))
 }
 
 /// Undoes [`close`].
 pub fn open(stored: Vec<u8>, seal: Option<&Seal>) -> Result<String, Error> {
-    const WRONG_KEY: &str = "a sensitive document cannot be opened: it was stored under another `data_key`";
+    const WRONG_KEY: &str =
+        "a sensitive document cannot be opened: it was stored under another `data_key`";
     let plain = match seal {
-        Some(seal) => seal.open(&stored).ok_or_else(|| Error::Misconfigured(WRONG_KEY.into()))?,
+        Some(seal) => seal
+            .open(&stored)
+            .ok_or_else(|| Error::Misconfigured(WRONG_KEY.into()))?,
         None => stored,
     };
     String::from_utf8(plain).map_err(|_| unreadable())

@@ -11,7 +11,9 @@ impl Memory {
     ///
     /// The oldest of them tells. Once there is none any key will do, which is how it is rotated.
     pub async fn check_data_key(&self) -> Result<(), Error> {
-        let Some(SealedHead { tenant, head }) = self.store.first_sealed().await? else { return Ok(()) };
+        let Some(SealedHead { tenant, head }) = self.store.first_sealed().await? else {
+            return Ok(());
+        };
         match self.derive_seal(&tenant).await?.open(&head) {
             Some(_) => Ok(()),
             None => Err(Error::Misconfigured(
@@ -30,6 +32,9 @@ impl Memory {
     }
 
     async fn derive_seal(&self, tenant: &str) -> Result<Seal, Error> {
-        Ok(Seal::new("document", &self.keys.document_key(tenant).await?))
+        Ok(Seal::new(
+            "document",
+            &self.keys.document_key(tenant).await?,
+        ))
     }
 }

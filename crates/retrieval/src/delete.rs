@@ -23,7 +23,11 @@ impl Memory {
     ) -> Result<u32, Error> {
         let collection = Collection::writable(*self, caller, namespace)?;
         // What has expired is still on the disk, and goes too.
-        let selection = Selection { ids, now: None, ..collection.visible(filter) };
+        let selection = Selection {
+            ids,
+            now: None,
+            ..collection.visible(filter)
+        };
         delete_selected(caller, &collection, selection).await
     }
 
@@ -34,30 +38,58 @@ impl Memory {
         let refusal = |why| Error::Forbidden(format!("namespace `{namespace}` {why}"));
         let collection = Collection::writable(*self, caller, namespace)?;
         if caller.user.is_some() {
-            return Err(refusal("cannot be deleted by a call that names an end user"));
+            return Err(refusal(
+                "cannot be deleted by a call that names an end user",
+            ));
         }
 
         self.authority.renew(caller.clone()).await?;
-        if self.store.delete_namespace(&collection.id, collection.cleared.scopes.clone()).await? {
+        if self
+            .store
+            .delete_namespace(&collection.id, collection.cleared.scopes.clone())
+            .await?
+        {
             return Ok(());
         }
 
         delete_selected(caller, &collection, collection.cleared.clone()).await?;
-        Err(refusal("still holds documents of scopes that this key lacks; the rest are deleted"))
+        Err(refusal(
+            "still holds documents of scopes that this key lacks; the rest are deleted",
+        ))
     }
 }
 
 /// Deletes each document of which one of these rows is still the latest version.
-pub async fn delete_rows(caller: &Caller, collection: &Collection, rows: Vec<u64>) -> Result<u32, Error> {
-    delete_selected(caller, collection, Selection { rows: Some(rows), ..Selection::ALL }).await
+pub async fn delete_rows(
+    caller: &Caller,
+    collection: &Collection,
+    rows: Vec<u64>,
+) -> Result<u32, Error> {
+    delete_selected(
+        caller,
+        collection,
+        Selection {
+            rows: Some(rows),
+            ..Selection::ALL
+        },
+    )
+    .await
 }
 
-async fn delete_selected(caller: &Caller, collection: &Collection, selection: Selection) -> Result<u32, Error> {
-    let Memory { store, authority, .. } = collection.memory;
+async fn delete_selected(
+    caller: &Caller,
+    collection: &Collection,
+    selection: Selection,
+) -> Result<u32, Error> {
+    let Memory {
+        store, authority, ..
+    } = collection.memory;
     let (mut deleted, mut next) = (0, Some(String::new()));
     while let Some(after) = next {
         authority.renew(caller.clone()).await?;
-        let hidden = store.hide(&collection.id, selection.clone(), &after).await?;
+        let hidden = store
+            .hide(&collection.id, selection.clone(), &after)
+            .await?;
         deleted += hidden.documents;
         next = hidden.next;
     }

@@ -34,14 +34,22 @@ pub struct Embedder<'a> {
 impl<'a> Embedder<'a> {
     /// Nothing where documents are searched by keyword alone.
     pub fn configured(memory: Memory, caller: &'a Caller) -> Option<Self> {
-        let model = memory.settings.model(memory.settings.embedding_model.as_ref()?).ok()?;
-        Some(Self { memory, caller, model })
+        let model = memory
+            .settings
+            .model(memory.settings.embedding_model.as_ref()?)
+            .ok()?;
+        Some(Self {
+            memory,
+            caller,
+            model,
+        })
     }
 
     /// For a request that cannot do without vectors.
     pub fn required(memory: Memory, caller: &'a Caller) -> Result<Self, Error> {
-        Self::configured(memory, caller)
-            .ok_or_else(|| Error::InvalidRequest("vectors need an `embedding_model` in the configuration".into()))
+        Self::configured(memory, caller).ok_or_else(|| {
+            Error::InvalidRequest("vectors need an `embedding_model` in the configuration".into())
+        })
     }
 
     /// How many texts keep all calls busy once.
@@ -53,12 +61,20 @@ impl<'a> Embedder<'a> {
     pub async fn query(&self, text: &str, report: &mut Report) -> Result<Embedding, Error> {
         let prefix = &self.memory.settings.memory.query_prefix;
         let (space, mut vectors) = self.embed(prefix, &[text.to_owned()], report).await?;
-        Ok(Embedding { space, vector: vectors.pop().unwrap_or_default() })
+        Ok(Embedding {
+            space,
+            vector: vectors.pop().unwrap_or_default(),
+        })
     }
 
     /// One vector to store for each text.
-    pub async fn passages(&self, texts: &[String], report: &mut Report) -> Result<(Space, Vec<Vec<f32>>), Error> {
-        self.embed(&self.memory.settings.memory.document_prefix, texts, report).await
+    pub async fn passages(
+        &self,
+        texts: &[String],
+        report: &mut Report,
+    ) -> Result<(Space, Vec<Vec<f32>>), Error> {
+        self.embed(&self.memory.settings.memory.document_prefix, texts, report)
+            .await
     }
 
     fn batch_size(&self) -> usize {
@@ -73,7 +89,9 @@ impl<'a> Embedder<'a> {
     ) -> Result<(Space, Vec<Vec<f32>>), Error> {
         let mut vectors = Vec::new();
         for round in texts.chunks(self.round_size()) {
-            let calls = round.chunks(self.batch_size()).map(|batch| self.call(prefix, batch));
+            let calls = round
+                .chunks(self.batch_size())
+                .map(|batch| self.call(prefix, batch));
             // All are charged before any failure is passed on.
             let outcomes = join_all(calls).await.into_iter();
             let replies: Vec<_> = outcomes.map(|outcome| report.charge(outcome)).collect();
@@ -101,10 +119,15 @@ impl<'a> Embedder<'a> {
 
     /// The stamp is stored, and stands for all that decides where a text's vector lies.
     fn space(&self, dimensions: usize) -> Space {
-        let Model { provider, upstream, .. } = self.model;
+        let Model {
+            provider, upstream, ..
+        } = self.model;
         let prefix = &self.memory.settings.memory.document_prefix;
         let identity = json!([provider.name, upstream, prefix, dimensions]).to_string();
-        Space { stamp: format!("{:.16}", hex::encode(Sha256::digest(identity))), dimensions: dimensions as u32 }
+        Space {
+            stamp: format!("{:.16}", hex::encode(Sha256::digest(identity))),
+            dimensions: dimensions as u32,
+        }
     }
 }
 

@@ -23,31 +23,59 @@ const METADATA: &str = "metadata";
 
 /// The keys that stand for some scopes.
 pub fn of_scopes(scopes: &[String]) -> Vec<String> {
-    scopes.iter().map(|scope| value_key(SCOPES, &json!(scope))).collect()
+    scopes
+        .iter()
+        .map(|scope| value_key(SCOPES, &json!(scope)))
+        .collect()
 }
 
 /// All facets of a document that is stored at `now`.
 pub fn of_document(attributes: &Attributes, now: Instant) -> Result<Vec<Facet>, Error> {
-    let Attributes { tags, metadata, kind, importance, user, scopes, created_at, .. } = attributes;
+    let Attributes {
+        tags,
+        metadata,
+        kind,
+        importance,
+        user,
+        scopes,
+        created_at,
+        ..
+    } = attributes;
     let mut values = Vec::new();
-    if let Some(metadata) = metadata.as_ref().and_then(|json| serde_json::from_str(json).ok()) {
+    if let Some(metadata) = metadata
+        .as_ref()
+        .and_then(|json| serde_json::from_str(json).ok())
+    {
         flatten(METADATA, metadata, &mut values);
     }
     if values.len() > MOST_METADATA_VALUES {
-        return Err(Error::InvalidRequest(format!("`metadata` holds more than {MOST_METADATA_VALUES} values")));
+        return Err(Error::InvalidRequest(format!(
+            "`metadata` holds more than {MOST_METADATA_VALUES} values"
+        )));
     }
 
-    let own_numbers = [(IMPORTANCE, *importance), (CREATED_AT, created_at.unwrap_or(now) as f64)];
-    let numbers = values.iter().filter_map(|(field, value)| Some((field.as_str(), value.as_f64()?)));
+    let own_numbers = [
+        (IMPORTANCE, *importance),
+        (CREATED_AT, created_at.unwrap_or(now) as f64),
+    ];
+    let numbers = values
+        .iter()
+        .filter_map(|(field, value)| Some((field.as_str(), value.as_f64()?)));
     // Adding zero makes -0 into 0, which the databases take for the same.
-    let numbered = |(field, number): (&str, f64)| Facet { key: range_key(field), number: number + 0.0 };
+    let numbered = |(field, number): (&str, f64)| Facet {
+        key: range_key(field),
+        number: number + 0.0,
+    };
     let mut facets: Vec<_> = numbers.chain(own_numbers).map(numbered).collect();
 
     flatten(TAGS, json!(tags), &mut values);
     flatten(KIND, json!(kind), &mut values);
     flatten(USER, json!(user.as_slice()), &mut values);
     flatten(SCOPES, json!(scopes), &mut values);
-    facets.extend(values.iter().map(|(field, value)| Facet { key: value_key(field, value), number: 0.0 }));
+    facets.extend(values.iter().map(|(field, value)| Facet {
+        key: value_key(field, value),
+        number: 0.0,
+    }));
 
     facets.sort_by(|a, b| a.key.cmp(&b.key).then(a.number.total_cmp(&b.number)));
     facets.dedup();
@@ -73,11 +101,19 @@ pub fn clause(condition: &Condition) -> Clause {
 }
 
 fn one_of(field: &str, values: impl Iterator<Item = Value>) -> Clause {
-    Clause { any_of: values.map(|value| value_key(field, &value)).collect(), lowest: 0.0, highest: 0.0 }
+    Clause {
+        any_of: values.map(|value| value_key(field, &value)).collect(),
+        lowest: 0.0,
+        highest: 0.0,
+    }
 }
 
 fn within(field: &str, Bounds { lowest, highest }: Bounds) -> Clause {
-    Clause { any_of: vec![range_key(field)], lowest, highest }
+    Clause {
+        any_of: vec![range_key(field)],
+        lowest,
+        highest,
+    }
 }
 
 fn to_json(scalar: &Scalar) -> Value {
@@ -99,7 +135,9 @@ fn flatten(path: &str, value: Value, found: &mut Vec<(String, Value)>) {
                 flatten(&format!("{path}.{name}"), value, found);
             }
         }
-        Value::Array(items) => items.into_iter().for_each(|item| flatten(path, item, found)),
+        Value::Array(items) => items
+            .into_iter()
+            .for_each(|item| flatten(path, item, found)),
         scalar => found.push((path.to_owned(), scalar)),
     }
 }
@@ -130,7 +168,10 @@ mod tests {
     #[test]
     fn keys_are_those_that_stores_already_hold() {
         assert_eq!(value_key(TAGS, &json!("tea")), "6561e6116fc69947d2f706c4");
-        assert_eq!(value_key("metadata.year", &json!(2020.0)), "4d0eecf932627577761e4d62");
+        assert_eq!(
+            value_key("metadata.year", &json!(2020.0)),
+            "4d0eecf932627577761e4d62"
+        );
         assert_eq!(range_key(IMPORTANCE), "a639d881c73e701df16d4bc7");
     }
 }

@@ -2,13 +2,15 @@
 
 use whorl_types::Error;
 use whorl_types::common::{Caller, Report};
-use whorl_types::documents::{Attributes, Batch, Document, Kind, Receipt, Restrictions, Submission};
+use whorl_types::documents::{
+    Attributes, Batch, Document, Kind, Receipt, Restrictions, Submission,
+};
 
 use crate::memory::Memory;
 
 impl Memory {
-    /// Stores a text as an episodic memory of the caller's end user. The report says what was spent,
-    /// even if the note itself was refused.
+    /// Stores a text as an episodic memory of the caller's end user. The report says what was
+    /// spent, even if the note itself was refused.
     pub async fn keep_note(
         &self,
         caller: &Caller,
@@ -16,14 +18,31 @@ impl Memory {
         id: String,
         text: String,
     ) -> Result<(Result<Receipt, Error>, Report), Error> {
-        let attributes = Attributes { kind: Kind::Episodic, user: caller.user.clone(), ..Attributes::default() };
+        let attributes = Attributes {
+            kind: Kind::Episodic,
+            user: caller.user.clone(),
+            ..Attributes::default()
+        };
         let mut inherited = Restrictions::all();
         inherited.set(Restrictions::USER, caller.user.is_none());
-        let documents = vec![Submission { document: Document { id, text, attributes }, inherited }];
+        let documents = vec![Submission {
+            document: Document {
+                id,
+                text,
+                attributes,
+            },
+            inherited,
+        }];
 
-        let batch = Batch { documents, language: None, dry_run: false };
+        let batch = Batch {
+            documents,
+            language: None,
+            dry_run: false,
+        };
         let (mut receipts, report) = self.ingest(caller, namespace, batch).await?;
-        let receipt = receipts.pop().unwrap_or_else(|| Err(Error::Storage("the note was not stored".into())));
+        let receipt = receipts
+            .pop()
+            .unwrap_or_else(|| Err(Error::Storage("the note was not stored".into())));
         Ok((receipt, report))
     }
 }

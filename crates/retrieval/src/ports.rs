@@ -5,8 +5,8 @@ use whorl_types::Error;
 use whorl_types::common::Caller;
 use whorl_types::documents::Namespace;
 use whorl_types::index::{
-    ChunkVector, Committed, Excerpt, Findings, Hidden, Holdings, NamespaceId, Probe, SealedHead, Selection, Space,
-    StaleChunks, Version, WriteBatch,
+    ChunkVector, Committed, Excerpt, Findings, Hidden, Holdings, NamespaceId, Probe, SealedHead,
+    Selection, Space, StaleChunks, Version, WriteBatch,
 };
 
 /// Keeps documents and their indexes, and knows nothing of their content.
@@ -31,7 +31,12 @@ pub trait DocumentStore {
     ///
     /// That is with [`Error::Conflict`] if the namespace, or a restricted document that the entry
     /// would replace, has changed since it was read.
-    async fn commit(&self, caller: &Caller, namespace: &str, batch: WriteBatch) -> Result<Committed, Error>;
+    async fn commit(
+        &self,
+        caller: &Caller,
+        namespace: &str,
+        batch: WriteBatch,
+    ) -> Result<Committed, Error>;
 
     /// Up to `limit` of the selected versions whose ids sort after `after`, in that order.
     async fn versions(
@@ -43,21 +48,39 @@ pub trait DocumentStore {
     ) -> Result<Vec<Version>, Error>;
 
     /// The text of each row, or none where it has been deleted since.
-    async fn texts(&self, namespace: &NamespaceId, rows: Vec<u64>) -> Result<Vec<Option<Vec<u8>>>, Error>;
+    async fn texts(
+        &self,
+        namespace: &NamespaceId,
+        rows: Vec<u64>,
+    ) -> Result<Vec<Option<Vec<u8>>>, Error>;
 
     /// Hides for good a page of the selected documents whose ids sort after `after`, with all their
     /// versions, and erases whatever rests on them.
-    async fn hide(&self, namespace: &NamespaceId, selection: Selection, after: &str) -> Result<Hidden, Error>;
+    async fn hide(
+        &self,
+        namespace: &NamespaceId,
+        selection: Selection,
+        after: &str,
+    ) -> Result<Hidden, Error>;
 
     /// Removes from the disk what has been hidden. An absent namespace is no failure.
     async fn purge(&self, namespace: &NamespaceId) -> Result<(), Error>;
 
     /// Hides a whole namespace at once, and then purges it. Does nothing and returns false if it
     /// holds a scoped document that has none of these facets.
-    async fn delete_namespace(&self, namespace: &NamespaceId, scopes: Option<Vec<String>>) -> Result<bool, Error>;
+    async fn delete_namespace(
+        &self,
+        namespace: &NamespaceId,
+        scopes: Option<Vec<String>>,
+    ) -> Result<bool, Error>;
 
     /// Asks the indexes, among the selected documents only.
-    async fn search(&self, namespace: &NamespaceId, selection: Selection, probe: Probe) -> Result<Findings, Error>;
+    async fn search(
+        &self,
+        namespace: &NamespaceId,
+        selection: Selection,
+        probe: Probe,
+    ) -> Result<Findings, Error>;
 
     /// Those of the chunks that still exist and are selected, in no order.
     async fn excerpts(
@@ -68,10 +91,20 @@ pub trait DocumentStore {
     ) -> Result<Vec<Excerpt>, Error>;
 
     /// Up to `limit` chunks that have no vector in a space.
-    async fn stale(&self, namespace: &NamespaceId, space: Space, limit: u32) -> Result<StaleChunks, Error>;
+    async fn stale(
+        &self,
+        namespace: &NamespaceId,
+        space: Space,
+        limit: u32,
+    ) -> Result<StaleChunks, Error>;
 
     /// Replaces the vectors of those chunks that still exist.
-    async fn embed(&self, namespace: &NamespaceId, space: Space, vectors: Vec<ChunkVector>) -> Result<(), Error>;
+    async fn embed(
+        &self,
+        namespace: &NamespaceId,
+        space: Space,
+        vectors: Vec<ChunkVector>,
+    ) -> Result<(), Error>;
 }
 
 /// Tells whether work that was admitted earlier may still go on.

@@ -13,7 +13,11 @@ use crate::memory::Memory;
 
 impl Memory {
     /// Embeds some of the chunks that lack a vector of the current model.
-    pub async fn reindex(&self, caller: &Caller, namespace: &str) -> Result<(Reindexed, Report), Error> {
+    pub async fn reindex(
+        &self,
+        caller: &Caller,
+        namespace: &str,
+    ) -> Result<(Reindexed, Report), Error> {
         let collection = Collection::writable(*self, caller, namespace)?;
         let embedder = Embedder::required(*self, caller)?;
         let mut report = Report::default();
@@ -22,10 +26,17 @@ impl Memory {
 
         // The size of its vectors is part of a model's stamp, and only a call shows it.
         let space = embedder.query("size", &mut report).await?.space;
-        let stale = self.store.stale(&collection.id, space, embedder.round_size() as u32).await?;
+        let stale = self
+            .store
+            .stale(&collection.id, space, embedder.round_size() as u32)
+            .await?;
 
         let (mut chunks, mut inputs) = (Vec::new(), Vec::new());
-        for excerpt in self.store.excerpts(&collection.id, Selection::ALL, stale.chunks).await? {
+        for excerpt in self
+            .store
+            .excerpts(&collection.id, Selection::ALL, stale.chunks)
+            .await?
+        {
             chunks.push(excerpt.chunk);
             let passage = collection.passage(excerpt).await?;
             inputs.push(embed::titled(&passage.attributes, &passage.text));
@@ -33,9 +44,20 @@ impl Memory {
 
         if !inputs.is_empty() {
             let (space, vectors) = embedder.passages(&inputs, &mut report).await?;
-            let vectors = chunks.into_iter().zip(vectors).map(|(chunk, vector)| ChunkVector { chunk, vector });
-            self.store.embed(&collection.id, space, vectors.collect()).await?;
+            let vectors = chunks
+                .into_iter()
+                .zip(vectors)
+                .map(|(chunk, vector)| ChunkVector { chunk, vector });
+            self.store
+                .embed(&collection.id, space, vectors.collect())
+                .await?;
         }
-        Ok((Reindexed { embedded: inputs.len() as u32, remaining: stale.remaining }, report))
+        Ok((
+            Reindexed {
+                embedded: inputs.len() as u32,
+                remaining: stale.remaining,
+            },
+            report,
+        ))
     }
 }

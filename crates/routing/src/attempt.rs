@@ -113,17 +113,34 @@ impl Attempt {
         delivery: &mut Delivery,
         stopped: &mut Stopped,
     ) -> Result<(), Halt> {
-        let Gateway { credentials, transport, system, .. } = self.gateway;
+        let Gateway {
+            credentials,
+            transport,
+            system,
+            ..
+        } = self.gateway;
         let provider = &plan.model.provider;
-        let key = if provider.secret.is_some() { credentials.provider_key(&provider.name).await } else { None };
+        let key = if provider.secret.is_some() {
+            credentials.provider_key(&provider.name).await
+        } else {
+            None
+        };
         if stopped.is_terminated() {
             return Err(Halt::Abandoned);
         }
 
         let body = serde_json::to_vec(&plan.prepared.body).unwrap_or_default();
-        let request = Request { method: Method::POST, url: plan.url(), headers: plan.headers_with(key), body };
+        let request = Request {
+            method: Method::POST,
+            url: plan.url(),
+            headers: plan.headers_with(key),
+            body,
+        };
         self.underway = true;
-        let mut response = match self.wait_for(transport.send(request), plan, stopped).await? {
+        let mut response = match self
+            .wait_for(transport.send(request), plan, stopped)
+            .await?
+        {
             Ok(response) => response,
             Err(error) => {
                 (self.underway, self.was_dropped) = (error == SendError::Dropped, true);
@@ -133,16 +150,22 @@ impl Attempt {
 
         self.status = Some(response.status());
         if !response.is_success() {
-            let [milliseconds, usual] = ["retry-after-ms", "retry-after"].map(|name| response.header(name));
-            self.retry_after = retry::asked_wait(milliseconds.as_deref(), usual.as_deref(), system.now());
+            let [milliseconds, usual] =
+                ["retry-after-ms", "retry-after"].map(|name| response.header(name));
+            self.retry_after =
+                retry::asked_wait(milliseconds.as_deref(), usual.as_deref(), system.now());
             self.underway = false;
             let body = response.read_up_to(LARGEST_ERROR_BODY).await;
             return Err(Failure::from_reply(response.status(), &body).into());
         }
 
-        let relayed = self.relay(plan, watchdog, response.as_mut(), delivery, stopped).await;
-        // A provider that reports its own failure before any output has billed only what it counted.
-        let is_reported = |failure: &Failure| !matches!(failure.fault, Fault::Malformed | Fault::InvalidOutput);
+        let relayed = self
+            .relay(plan, watchdog, response.as_mut(), delivery, stopped)
+            .await;
+        // A provider that reports its own failure before any output has billed only what it
+        // counted.
+        let is_reported =
+            |failure: &Failure| !matches!(failure.fault, Fault::Malformed | Fault::InvalidOutput);
         self.underway = !matches!(&relayed, Err(Halt::Provider(failure)) if is_reported(failure));
         relayed
     }
@@ -167,7 +190,9 @@ impl Attempt {
             watchdog.feed();
             received += bytes.len() as u64;
             self.recording.take_if(|_| received > self.capacity);
-            self.recording.iter_mut().for_each(|recording| recording.extend_from_slice(&bytes));
+            self.recording
+                .iter_mut()
+                .for_each(|recording| recording.extend_from_slice(&bytes));
             let mut events = String::new();
             let fed = self.relay.feed(&bytes, &mut events);
             if self.first_output.is_none() && self.relay.progress.output_pieces > 0 {
@@ -185,18 +210,24 @@ impl Attempt {
             fed?;
 
             // A provider's own tools may rightly write past the limit.
-            if self.relay.progress.output_bytes > most_output && plan.prepared.demand.unbounded.is_none() {
+            if self.relay.progress.output_bytes > most_output
+                && plan.prepared.demand.unbounded.is_none()
+            {
                 return Err(Failure::too_large("its reply ran far past the output limit").into());
             }
             if received > most_bytes {
-                let problem = format!("its reply is larger than {} MiB: ask for less at once", most_bytes >> 20);
+                let problem = format!(
+                    "its reply is larger than {} MiB: ask for less at once",
+                    most_bytes >> 20
+                );
                 return Err(Failure::too_large(problem).into());
             }
         }
         Ok(self.relay.end()?)
     }
 
-    /// Waits for the provider. Once the client has left, it waits only for the sake of the provider's count.
+    /// Waits for the provider. Once the client has left, it waits only for the sake of the
+    /// provider's count.
     async fn wait_for<T>(
         &mut self,
         next: impl Future<Output = T>,
@@ -216,23 +247,37 @@ impl Attempt {
         if progress.finish.is_some() || meter::has_unseen_work(plan, self.observed()) {
             return Ok(next.await);
         }
-        // An estimate will do, so a model that goes on writing for nobody is stopped. One that is quiet may be done.
+        // An estimate will do, so a model that goes on writing for nobody is stopped. One that is
+        // quiet may be done.
         let is_writing = progress.output_pieces > departure.output_pieces;
-        let time_left = (departure.at + WAIT_FOR_COUNT).checked_sub(self.clock.elapsed()).filter(|_| !is_writing);
-        self.gateway.system.within(time_left.ok_or(Halt::Abandoned)?, next).await.ok_or(Halt::Abandoned)
+        let time_left = (departure.at + WAIT_FOR_COUNT)
+            .checked_sub(self.clock.elapsed())
+            .filter(|_| !is_writing);
+        self.gateway
+            .system
+            .within(time_left.ok_or(Halt::Abandoned)?, next)
+            .await
+            .ok_or(Halt::Abandoned)
     }
 
     fn note_departure(&mut self) -> Departure {
-        *self.departure.insert(Departure { at: self.clock.elapsed(), output_pieces: self.relay.progress.output_pieces })
+        *self.departure.insert(Departure {
+            at: self.clock.elapsed(),
+            output_pieces: self.relay.progress.output_pieces,
+        })
     }
 }
 
 fn unreachable_provider(error: SendError) -> Halt {
     let blame = match error {
         SendError::Denied => return Halt::Denied,
-        SendError::Refused | SendError::ConnectTimeout | SendError::Unresolved | SendError::Tls => Blame::Provider,
+        SendError::Refused | SendError::ConnectTimeout | SendError::Unresolved | SendError::Tls => {
+            Blame::Provider
+        }
         // A server may hang up on a request that is too large for it.
         SendError::Dropped | SendError::Unsent => Blame::Unclear,
     };
-    Failure::new(Fault::Unavailable, error.to_string()).blaming(blame).into()
+    Failure::new(Fault::Unavailable, error.to_string())
+        .blaming(blame)
+        .into()
 }

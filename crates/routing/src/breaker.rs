@@ -44,13 +44,25 @@ impl State {
     fn count_failure(&mut self, tenant: Option<&str>, breaker: Breaker, now: Instant) {
         let open_until = now.saturating_add_unsigned(breaker.cooldown_ms);
         let health = self.of(tenant);
-        *health = Health { failures: health.failures.saturating_add(1), open_until, ..*health };
+        *health = Health {
+            failures: health.failures.saturating_add(1),
+            open_until,
+            ..*health
+        };
 
         // With so many tenants failing, and no success between, it is the provider after all.
-        let failing = self.tenants.values().filter(|health| health.failures > 0).count();
+        let failing = self
+            .tenants
+            .values()
+            .filter(|health| health.failures > 0)
+            .count();
         let is_outage = failing >= breaker.failures.max(FEWEST_TENANTS) as usize;
         if is_outage || self.shared.failures >= breaker.failures {
-            self.shared = Health { failures: self.shared.failures.max(breaker.failures), open_until, ..self.shared };
+            self.shared = Health {
+                failures: self.shared.failures.max(breaker.failures),
+                open_until,
+                ..self.shared
+            };
             self.tenants.clear();
         }
     }
@@ -66,19 +78,31 @@ impl Stored {
     async fn read(records: &dyn Records, provider: &str, now: Instant) -> Result<Self> {
         let path = format!("/circuits/{}", provider.escape_default());
         let bytes = records.one(&path, now).await?;
-        let state = bytes.as_ref().and_then(|bytes| serde_json::from_slice(bytes).ok()).unwrap_or_default();
+        let state = bytes
+            .as_ref()
+            .and_then(|bytes| serde_json::from_slice(bytes).ok())
+            .unwrap_or_default();
         Ok(Self { path, bytes, state })
     }
 
     async fn replace(self, records: &dyn Records, mut state: State, now: Instant) -> Result<bool> {
-        state.tenants.retain(|_, health| health.failures > 0 || health.rest_until > now);
+        state
+            .tenants
+            .retain(|_, health| health.failures > 0 || health.rest_until > now);
         let value = serde_json::to_vec(&state).unwrap_or_default();
-        let record = Record { path: self.path, value, ..Record::default() };
-        records.put(record, Condition::unchanged(self.bytes), now).await
+        let record = Record {
+            path: self.path,
+            value,
+            ..Record::default()
+        };
+        records
+            .put(record, Condition::unchanged(self.bytes), now)
+            .await
     }
 }
 
-/// Whether a tenant may call a provider. Once a cooldown has passed, exactly one caller is let through as a probe.
+/// Whether a tenant may call a provider. Once a cooldown has passed, exactly one caller is let
+/// through as a probe.
 pub async fn ask(
     records: &dyn Records,
     provider: &str,
@@ -91,7 +115,10 @@ pub async fn ask(
         return Ok(Circuit::Healthy);
     }
     let mut state = stored.state.clone();
-    let rest_until = state.shared.rest_until.max(state.of(Some(tenant)).rest_until);
+    let rest_until = state
+        .shared
+        .rest_until
+        .max(state.of(Some(tenant)).rest_until);
     if rest_until > now {
         return Ok(Circuit::Resting(rest_until));
     }
@@ -106,10 +133,15 @@ pub async fn ask(
     let open_until = now.saturating_add_unsigned(breaker.cooldown_ms);
     health.open_until = open_until;
     let is_probe = stored.replace(records, state, now).await?;
-    Ok(if is_probe { Circuit::Doubtful } else { Circuit::Open(open_until) })
+    Ok(if is_probe {
+        Circuit::Doubtful
+    } else {
+        Circuit::Open(open_until)
+    })
 }
 
-/// Records a sign, and opens the circuit at the breaker's count of failures. With a `tenant`, a failure or a rest holds for that tenant alone. A success holds for all.
+/// Records a sign, and opens the circuit at the breaker's count of failures. With a `tenant`, a
+/// failure or a rest holds for that tenant alone. A success holds for all.
 pub async fn report(
     records: &dyn Records,
     provider: &str,
@@ -123,12 +155,20 @@ pub async fn report(
         let mut state = stored.state.clone();
         match sign {
             Sign::Success if state.shared.rest_until > now => break,
-            Sign::Success if state.tenants.values().all(|health| health.rest_until <= now) => {
+            Sign::Success
+                if state
+                    .tenants
+                    .values()
+                    .all(|health| health.rest_until <= now) =>
+            {
                 return records.remove(&stored.path).await.map(drop);
             }
             Sign::Success => {
                 state.shared = Health::default();
-                state.tenants.values_mut().for_each(|health| health.failures = 0);
+                state
+                    .tenants
+                    .values_mut()
+                    .for_each(|health| health.failures = 0);
             }
             Sign::Failure => state.count_failure(tenant, breaker, now),
             Sign::RestUntil(rest_until) => state.of(tenant).rest_until = rest_until,

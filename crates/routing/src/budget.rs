@@ -31,21 +31,42 @@ impl Reservation {
             return Ok(Self::NotNeeded);
         }
         let reserved = gateway.budget.reserve(caller, estimate(plan)).await;
-        Ok(Self::Held(Box::new(alert_if_refused(gateway, caller, reserved).await?)))
+        Ok(Self::Held(Box::new(
+            alert_if_refused(gateway, caller, reserved).await?,
+        )))
     }
 
     /// Also asks the provider's circuit, and reserves nothing if that rests or is open.
-    pub async fn make_if_callable(gateway: Gateway, caller: &Caller, plan: &Plan) -> Result<(Circuit, Option<Self>)> {
-        let reserved = gateway.budget.reserve_if_callable(caller, estimate(plan)).await;
+    pub async fn make_if_callable(
+        gateway: Gateway,
+        caller: &Caller,
+        plan: &Plan,
+    ) -> Result<(Circuit, Option<Self>)> {
+        let reserved = gateway
+            .budget
+            .reserve_if_callable(caller, estimate(plan))
+            .await;
         let (circuit, held) = alert_if_refused(gateway, caller, reserved).await?;
         Ok((circuit, held.map(|held| Self::Held(Box::new(held)))))
     }
 
     /// The provider has been paid whatever happens here, so a failure is logged and not passed on.
-    pub async fn settle(self, gateway: Gateway, caller: &Caller, usage: Usage, outcome: &str, trace: Option<Trace>) {
-        let Self::Held(reservation) = self else { return report::trace(gateway, trace).await };
+    pub async fn settle(
+        self,
+        gateway: Gateway,
+        caller: &Caller,
+        usage: Usage,
+        outcome: &str,
+        trace: Option<Trace>,
+    ) {
+        let Self::Held(reservation) = self else {
+            return report::trace(gateway, trace).await;
+        };
         let model = reservation.origin.model.clone();
-        let Settled { row, trace } = gateway.budget.settle(*reservation, usage, outcome, trace).await;
+        let Settled { row, trace } = gateway
+            .budget
+            .settle(*reservation, usage, outcome, trace)
+            .await;
         if let Err(error) = row {
             let details = fields![
                 trace_id = caller.trace_id,

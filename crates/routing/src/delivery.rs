@@ -24,12 +24,18 @@ pub struct Delivery {
 
 impl Delivery {
     pub fn to(listener: Option<Box<dyn Listener>>) -> Self {
-        Self { listener, events: 0, is_blocked: false }
+        Self {
+            listener,
+            events: 0,
+            is_blocked: false,
+        }
     }
 
     /// `events` counts all that the client has been sent. False once it has left.
     pub async fn send(&mut self, head: &Head, text: String, events: u32) -> bool {
-        let Some(listener) = self.listener.as_mut().filter(|_| !text.is_empty()) else { return true };
+        let Some(listener) = self.listener.as_mut().filter(|_| !text.is_empty()) else {
+            return true;
+        };
         (self.events, self.is_blocked) = (events, true);
         let is_listening = listener.send(head, text).await;
         self.is_blocked = false;

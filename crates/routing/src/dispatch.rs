@@ -78,7 +78,11 @@ impl Dispatch {
         loop {
             let (circuit, reservation) = self.reserve_if_callable(&plan).await?;
             if let Some(reservation) = reservation {
-                return Ok(Target { plan, circuit, reservation });
+                return Ok(Target {
+                    plan,
+                    circuit,
+                    reservation,
+                });
             }
 
             if let Circuit::Resting(until) | Circuit::Open(until) = circuit {
@@ -96,20 +100,37 @@ impl Dispatch {
                     self.pause(Duration::from_millis(wait_ms)).await?;
                 }
             }
-            return Ok(Target { reservation: self.reserve(&plan).await?, plan, circuit });
+            return Ok(Target {
+                reservation: self.reserve(&plan).await?,
+                plan,
+                circuit,
+            });
         }
     }
 
     /// Calls the target, and then each fallback while the failure is transient and the client has
     /// been sent nothing. `capacity` is how much of the provider's reply to record.
-    pub async fn run(&mut self, mut target: Target, delivery: &mut Delivery, capacity: u64) -> Served {
+    pub async fn run(
+        &mut self,
+        mut target: Target,
+        delivery: &mut Delivery,
+        capacity: u64,
+    ) -> Served {
         loop {
             let served = self.call_with_retries(target, delivery, capacity).await;
-            let may_move_on = served.rest.as_ref().is_err_and(Error::is_transient) && delivery.events == 0;
-            let Some(next) = may_move_on.then(|| self.next_fallback()).flatten() else { return served };
+            let may_move_on =
+                served.rest.as_ref().is_err_and(Error::is_transient) && delivery.events == 0;
+            let Some(next) = may_move_on.then(|| self.next_fallback()).flatten() else {
+                return served;
+            };
             match self.begin(next).await {
                 Ok(next) => target = next,
-                Err(error) => return Served { rest: Err(error), ..served },
+                Err(error) => {
+                    return Served {
+                        rest: Err(error),
+                        ..served
+                    };
+                }
             }
         }
     }
@@ -118,7 +139,11 @@ impl Dispatch {
     pub async fn call_aside(&mut self, plan: Plan) -> Result<String> {
         let (fallbacks, trace) = (std::mem::take(&mut self.fallbacks), self.trace.take());
         let result = match self.begin(plan).await {
-            Ok(target) => self.call_with_retries(target, &mut Delivery::to(None), 0).await.rest,
+            Ok(target) => {
+                self.call_with_retries(target, &mut Delivery::to(None), 0)
+                    .await
+                    .rest
+            }
             Err(error) => Err(error),
         };
         (self.fallbacks, self.trace) = (fallbacks, trace);
@@ -128,48 +153,100 @@ impl Dispatch {
     /// The request's trace as it stands, unless that is stored already or by someone else.
     pub fn take_trace(&mut self, head: &Head) -> Option<Trace> {
         let context = self.trace.take()?;
-        let work = Work::Call(CallSummary { head: head.clone(), usage: self.usage });
+        let work = Work::Call(CallSummary {
+            head: head.clone(),
+            usage: self.usage,
+        });
         Some(trace::of(&self.caller, context, work, self.spans.clone()))
     }
 
     pub fn relay(&self, plan: &Plan) -> Relay {
         let now_s = self.gateway.system.now() / 1000;
-        Relay::new(plan.prepared.api, plan.prepared.client.clone(), &self.caller.trace_id, now_s)
+        Relay::new(
+            plan.prepared.api,
+            plan.prepared.client.clone(),
+            &self.caller.trace_id,
+            now_s,
+        )
     }
 
-    async fn call_with_retries(&mut self, target: Target, delivery: &mut Delivery, capacity: u64) -> Served {
-        let Target { mut plan, circuit, mut reservation } = target;
-        let watchdog = Watchdog::start(self.gateway.system, Duration::from_millis(plan.model.provider.timeout_ms));
+    async fn call_with_retries(
+        &mut self,
+        target: Target,
+        delivery: &mut Delivery,
+        capacity: u64,
+    ) -> Served {
+        let Target {
+            mut plan,
+            circuit,
+            mut reservation,
+        } = target;
+        let watchdog = Watchdog::start(
+            self.gateway.system,
+            Duration::from_millis(plan.model.provider.timeout_ms),
+        );
         let mut failures = 0;
         let (served, blame) = loop {
             let mut attempt = Attempt::new(self.gateway, self.relay(&plan), capacity);
-            let error = match self.attempt(&plan, &mut attempt, reservation, &watchdog, delivery).await {
+            let error = match self
+                .attempt(&plan, &mut attempt, reservation, &watchdog, delivery)
+                .await
+            {
                 Ok(rest) => {
                     let turn = attempt.relay.carried_turn();
-                    let recording = attempt.recording.filter(|_| !attempt.relay.progress.is_void);
-                    break (Served { head: plan.head(), rest: Ok(rest), recording, turn }, attempt.blame);
+                    let recording = attempt
+                        .recording
+                        .filter(|_| !attempt.relay.progress.is_void);
+                    break (
+                        Served {
+                            head: plan.head(),
+                            rest: Ok(rest),
+                            recording,
+                            turn,
+                        },
+                        attempt.blame,
+                    );
                 }
                 Err(error) => error,
             };
             failures += 1;
-            self.health(plan.model).note_rest(&error, attempt.blame).await;
+            self.health(plan.model)
+                .note_rest(&error, attempt.blame)
+                .await;
 
             let may_retry = delivery.events == 0 && self.is_worth_retrying(&error, &attempt).await;
             let jitter = self.gateway.system.random_fraction();
-            let delay = retry::delay(failures, attempt.retry_after, watchdog.time_for_retries(), jitter);
+            let delay = retry::delay(
+                failures,
+                attempt.retry_after,
+                watchdog.time_for_retries(),
+                jitter,
+            );
             let reserved = match delay.filter(|_| may_retry) {
                 Some(delay) => self.reserve_after(delay, &plan).await,
-                None if may_refuse_base64(&plan, &error) && plan.prepared.ask_for_floats() => self.reserve(&plan).await,
+                None if may_refuse_base64(&plan, &error) && plan.prepared.ask_for_floats() => {
+                    self.reserve(&plan).await
+                }
                 None => Err(error),
             };
             match reserved {
                 Ok(next) => reservation = next,
                 Err(error) => {
-                    break (Served { head: plan.head(), rest: Err(error), recording: None, turn: None }, attempt.blame);
+                    break (
+                        Served {
+                            head: plan.head(),
+                            rest: Err(error),
+                            recording: None,
+                            turn: None,
+                        },
+                        attempt.blame,
+                    );
                 }
             }
         };
-        self.health(plan.model).note_result(circuit, served.rest.as_ref().err(), blame).await;
+        self.health(plan.model)
+            .note_result(circuit, served.rest.as_ref().err(), blame)
+            .await;
         served
     }
 
@@ -187,7 +264,11 @@ impl Dispatch {
             ran = attempt.run(plan, watchdog, delivery, &mut self.stopped).fuse() => ran,
             timeout = watchdog.expired().fuse() => Err(timeout.into()),
         };
-        let ran = if delivery.is_blocked || attempt.has_lost_client() { Err(Halt::Abandoned) } else { ran };
+        let ran = if delivery.is_blocked || attempt.has_lost_client() {
+            Err(Halt::Abandoned)
+        } else {
+            ran
+        };
         if let Err(Halt::Provider(failure)) = &ran {
             attempt.blame = circuit::blame(plan, failure);
         }
@@ -195,7 +276,11 @@ impl Dispatch {
         let (metered, usage) = meter::measure(plan, attempt.observed());
         self.usage = self.usage.plus(usage);
         let head = plan.head();
-        let rest = ran.and_then(|()| Ok(attempt.relay.rest(&metered, delivery::note(&head, &self.usage))?));
+        let rest = ran.and_then(|()| {
+            Ok(attempt
+                .relay
+                .rest(&metered, delivery::note(&head, &self.usage))?)
+        });
         let ending = report::ending(rest.as_ref().err());
         let attributes = fields![
             model = plan.model.name,
@@ -207,8 +292,14 @@ impl Dispatch {
         self.spans.push(clock.span("provider", attributes));
 
         // An attempt that succeeds is the last, so the trace can go to the store with its row.
-        let trace = if rest.is_ok() { self.take_trace(&head) } else { None };
-        reservation.settle(self.gateway, &self.caller, usage, ending, trace).await;
+        let trace = if rest.is_ok() {
+            self.take_trace(&head)
+        } else {
+            None
+        };
+        reservation
+            .settle(self.gateway, &self.caller, usage, ending, trace)
+            .await;
         match rest {
             Ok(rest) => Ok(rest),
             Err(halt) => Err(report::error(self.gateway, &self.caller, plan, attempt, halt).await),
@@ -230,7 +321,9 @@ impl Dispatch {
 
     async fn has_callable_fallback(&self) -> bool {
         for (model, request) in &self.fallbacks {
-            if Plan::new(request.clone(), model, &self.caller).is_ok() && self.health(model).is_callable().await {
+            if Plan::new(request.clone(), model, &self.caller).is_ok()
+                && self.health(model).is_callable().await
+            {
                 return true;
             }
         }
@@ -238,7 +331,11 @@ impl Dispatch {
     }
 
     fn health<'a>(&'a self, model: &'a Model) -> Health<'a> {
-        Health { gateway: self.gateway, provider: &model.provider, caller: &self.caller }
+        Health {
+            gateway: self.gateway,
+            provider: &model.provider,
+            caller: &self.caller,
+        }
     }
 
     /// The provider's circuit, and usually a reservation from the same trip to the store.

@@ -35,8 +35,15 @@ impl Plan {
     pub fn new(request: Request, model: &'static Model, caller: &Caller) -> Result<Self, Error> {
         let mut prepared = prepare::prepare(request.protocol, request.json, model)?;
         let refuse = |problem: String| Err(Error::InvalidRequest(problem));
-        if let Some(tier) = model.price.as_ref().and_then(|price| price::unpriced_tier(price, &prepared.demand.tiers)) {
-            return refuse(format!("the operator has set no price for `{}` on model `{}`", tier.name, model.name));
+        if let Some(tier) = model
+            .price
+            .as_ref()
+            .and_then(|price| price::unpriced_tier(price, &prepared.demand.tiers))
+        {
+            return refuse(format!(
+                "the operator has set no price for `{}` on model `{}`",
+                tier.name, model.name
+            ));
         }
         if prepared.api != Api::CountTokens {
             hold_to_caps(&mut prepared, model, caller).map_err(Error::InvalidRequest)?;
@@ -44,8 +51,13 @@ impl Plan {
 
         let is_anthropic = model.provider.kind == ProviderKind::Anthropic;
         let mut headers = request.headers;
-        headers.retain(|(name, _)| prepared.passes_through && name.starts_with("anthropic-") == is_anthropic);
-        if headers.iter().any(|(_, value)| value.contains(ESCAPING_BETA)) {
+        headers.retain(|(name, _)| {
+            prepared.passes_through && name.starts_with("anthropic-") == is_anthropic
+        });
+        if headers
+            .iter()
+            .any(|(_, value)| value.contains(ESCAPING_BETA))
+        {
             return refuse(format!(
                 "the beta `{ESCAPING_BETA}` is refused: it could choose a model outside the operator's list"
             ));
@@ -54,17 +66,27 @@ impl Plan {
             headers.push(("anthropic-version".into(), ANTHROPIC_VERSION.into()));
         }
         headers.push(("content-type".into(), "application/json".into()));
-        Ok(Self { model, prepared, headers, traceparent: caller.traceparent.clone() })
+        Ok(Self {
+            model,
+            prepared,
+            headers,
+            traceparent: caller.traceparent.clone(),
+        })
     }
 
     pub fn url(&self) -> String {
         let (provider, path) = (&self.model.provider, self.prepared.api.path());
         match &provider.api_version {
             Some(version) => {
-                format!("{}/openai/deployments/{}{path}?api-version={version}", provider.endpoint, self.model.upstream)
+                format!(
+                    "{}/openai/deployments/{}{path}?api-version={version}",
+                    provider.endpoint, self.model.upstream
+                )
             }
             // Only its imitation of OpenAI is under a version.
-            None if provider.kind == ProviderKind::Tei && !matches!(self.prepared.api, Api::Scoring(_)) => {
+            None if provider.kind == ProviderKind::Tei
+                && !matches!(self.prepared.api, Api::Scoring(_)) =>
+            {
                 format!("{}/v1{path}", provider.endpoint)
             }
             None => format!("{}{path}", provider.endpoint),
@@ -72,20 +94,39 @@ impl Plan {
     }
 
     pub fn headers_with(&self, key: Option<String>) -> Vec<(String, String)> {
-        let credential = key.map(|key| transport::credential(self.model.provider.key_header.as_ref(), key));
-        let context = self.traceparent.clone().map(|parent| ("traceparent".into(), parent));
-        self.headers.iter().cloned().chain(credential).chain(context).collect()
+        let credential =
+            key.map(|key| transport::credential(self.model.provider.key_header.as_ref(), key));
+        let context = self
+            .traceparent
+            .clone()
+            .map(|parent| ("traceparent".into(), parent));
+        self.headers
+            .iter()
+            .cloned()
+            .chain(credential)
+            .chain(context)
+            .collect()
     }
 
     pub fn bound(&self) -> Amount {
         let (demand, allowance) = (&self.prepared.demand, self.allowance());
-        let cost = self.model.price.as_ref().map_or(0, |price| price::bound(price, demand, allowance));
-        Amount { tokens: demand.prompt_bound + demand.output_bound + allowance, cost }
+        let cost = self
+            .model
+            .price
+            .as_ref()
+            .map_or(0, |price| price::bound(price, demand, allowance));
+        Amount {
+            tokens: demand.prompt_bound + demand.output_bound + allowance,
+            cost,
+        }
     }
 
     /// The tokens that are reserved for the parts of the request that have no bound.
     pub fn allowance(&self) -> u64 {
-        self.model.allowance_tokens.filter(|_| self.prepared.demand.unbounded.is_some()).map_or(0, u64::from)
+        self.model
+            .allowance_tokens
+            .filter(|_| self.prepared.demand.unbounded.is_some())
+            .map_or(0, u64::from)
     }
 
     /// `left` is what remains of a run's own cap.
@@ -106,7 +147,11 @@ impl Plan {
     }
 
     pub fn head(&self) -> Head {
-        Head { model: self.model.name.clone(), cache_hit: None, warnings: self.prepared.warnings.clone() }
+        Head {
+            model: self.model.name.clone(),
+            cache_hit: None,
+            warnings: self.prepared.warnings.clone(),
+        }
     }
 }
 
@@ -115,31 +160,51 @@ fn hold_to_caps(prepared: &mut Prepared, model: &Model, caller: &Caller) -> Resu
     let name = &model.name;
     let has_usd_cap = caller.active_caps().any(|cap| cap.unit == Unit::Usd);
     let limits_usd = has_usd_cap || caller.ceiling.is_some();
-    match (&model.price, model.price.as_ref().and_then(|price| price::missing_price(price, &prepared.demand))) {
+    match (
+        &model.price,
+        model
+            .price
+            .as_ref()
+            .and_then(|price| price::missing_price(price, &prepared.demand)),
+    ) {
         (None, _) if has_usd_cap => {
-            return Err(format!("model `{name}` has no price, so it cannot be used under a cap in USD"));
+            return Err(format!(
+                "model `{name}` has no price, so it cannot be used under a cap in USD"
+            ));
         }
         (_, Some(key)) if limits_usd => {
             return Err(format!(
                 "model `{name}` has no price for `{key}`, so this request cannot be made under a cap in USD"
             ));
         }
-        (_, Some(key)) => {
-            prepared.warnings.push(format!("the cost may be too low: model `{name}` has no price for `{key}`"))
-        }
+        (_, Some(key)) => prepared.warnings.push(format!(
+            "the cost may be too low: model `{name}` has no price for `{key}`"
+        )),
         (_, None) => {}
     }
 
     let is_capped = limits_usd || caller.active_caps().next().is_some();
-    if let Some(what) = prepared.demand.unbounded.as_ref().filter(|_| is_capped && model.allowance_tokens.is_none()) {
+    if let Some(what) = prepared
+        .demand
+        .unbounded
+        .as_ref()
+        .filter(|_| is_capped && model.allowance_tokens.is_none())
+    {
         return Err(format!(
             "{what} can use any number of tokens, so a tenant with a cap needs `allowance_tokens` on model `{name}`"
         ));
     }
 
-    // The account's default may be dearer, and with no price for such a tier it could not be reserved.
-    let has_tiers = matches!(model.provider.kind, ProviderKind::Openai | ProviderKind::OpenaiResponses);
-    let prices_them = model.price.as_ref().is_some_and(|price| price::dearest_tier(price, "service_tier").is_some());
+    // The account's default may be dearer, and with no price for such a tier it could not be
+    // reserved.
+    let has_tiers = matches!(
+        model.provider.kind,
+        ProviderKind::Openai | ProviderKind::OpenaiResponses
+    );
+    let prices_them = model
+        .price
+        .as_ref()
+        .is_some_and(|price| price::dearest_tier(price, "service_tier").is_some());
     if limits_usd && has_tiers && !prices_them {
         prepared.ask_for_default_tier();
     }

@@ -49,16 +49,27 @@ pub trait Budget {
     async fn reserve(&self, caller: &Caller, estimate: Estimate) -> Result<Reservation>;
 
     /// Asks the provider's circuit, and reserves unless that rests or is open.
-    async fn reserve_if_callable(&self, caller: &Caller, estimate: Estimate) -> Result<(Circuit, Option<Reservation>)>;
+    async fn reserve_if_callable(
+        &self,
+        caller: &Caller,
+        estimate: Estimate,
+    ) -> Result<(Circuit, Option<Reservation>)>;
 
     /// Replaces a reservation by what was used, and stores the trace of its request.
-    async fn settle(&self, reservation: Reservation, usage: Usage, outcome: &str, trace: Option<Trace>) -> Settled;
+    async fn settle(
+        &self,
+        reservation: Reservation,
+        usage: Usage,
+        outcome: &str,
+        trace: Option<Trace>,
+    ) -> Settled;
 }
 
 /// Messages about caps that fill up, kept until they are delivered.
 #[async_trait(?Send)]
 pub trait Alerts {
-    /// Raises what the caller's spending, or a refusal under one cap, calls for. True if one is new.
+    /// Raises what the caller's spending, or a refusal under one cap, calls for. True if one is
+    /// new.
     async fn raise(&self, caller: &Caller, refused: Option<Cap>) -> Result<bool>;
 
     /// No two callers get the same alert at once.

@@ -23,9 +23,20 @@ pub fn ending(halt: Option<&Halt>) -> &'static str {
     }
 }
 
-pub async fn error(gateway: Gateway, caller: &Caller, plan: &Plan, attempt: &Attempt, halt: Halt) -> Error {
+pub async fn error(
+    gateway: Gateway,
+    caller: &Caller,
+    plan: &Plan,
+    attempt: &Attempt,
+    halt: Halt,
+) -> Error {
     let provider = &plan.model.provider.name;
-    let Failure { fault, detail, code, .. } = match halt {
+    let Failure {
+        fault,
+        detail,
+        code,
+        ..
+    } = match halt {
         Halt::Provider(failure) => failure,
         Halt::Abandoned => return Error::Abandoned,
         Halt::Denied => {
@@ -35,28 +46,51 @@ pub async fn error(gateway: Gateway, caller: &Caller, plan: &Plan, attempt: &Att
         }
     };
     // Scrubbed before it is cut, or the cut could leave the start of a key that no longer matches.
-    let detail: String = gateway.credentials.scrub(detail).await.chars().take(LONGEST_DETAIL).collect();
+    let detail: String = gateway
+        .credentials
+        .scrub(detail)
+        .await
+        .chars()
+        .take(LONGEST_DETAIL)
+        .collect();
     let what = match attempt.status {
         Some(status @ 300..) => format!("provider `{provider}` answered {status}"),
         _ => format!("provider `{provider}` failed"),
     };
     gateway
         .log
-        .write(Level::Warn, &what, fields![trace_id = caller.trace_id, fault = fault.name(), detail = detail])
+        .write(
+            Level::Warn,
+            &what,
+            fields![
+                trace_id = caller.trace_id,
+                fault = fault.name(),
+                detail = detail
+            ],
+        )
         .await;
     let message = match fault {
         // These describe the operator's account, and vendors quote parts of the key in them.
         Fault::Unauthorized => format!("{what}: it refused the key that Whorl holds for it"),
         Fault::Billing => format!("{what}: the operator's account with it is out of credit"),
-        Fault::Misrouted => format!("{what}, so the operator's `endpoint` or `upstream` may be wrong: {detail}"),
+        Fault::Misrouted => {
+            format!("{what}, so the operator's `endpoint` or `upstream` may be wrong: {detail}")
+        }
         _ => format!("{what}: {detail}"),
     };
     let code = match code.filter(|_| fault == Fault::Rejected) {
         Some(code) => Some(gateway.credentials.scrub(code).await),
         None => None,
     };
-    let retry_after_ms = attempt.retry_after.and_then(|wait| wait.as_millis().try_into().ok());
-    Error::Provider(ProviderFailure { fault, message, code, retry_after_ms })
+    let retry_after_ms = attempt
+        .retry_after
+        .and_then(|wait| wait.as_millis().try_into().ok());
+    Error::Provider(ProviderFailure {
+        fault,
+        message,
+        code,
+        retry_after_ms,
+    })
 }
 
 /// Stores a trace on its own. The caller has paid for its reply by now, so a failure is logged and
@@ -71,5 +105,8 @@ pub async fn trace(gateway: Gateway, trace: Option<Trace>) {
 
 pub async fn lost_trace(gateway: Gateway, id: &str, error: &Error) {
     let details = fields![trace_id = id, error = error];
-    gateway.log.write(Level::Error, "a trace could not be stored", details).await;
+    gateway
+        .log
+        .write(Level::Error, "a trace could not be stored", details)
+        .await;
 }

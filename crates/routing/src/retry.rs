@@ -10,8 +10,14 @@ const FIRST_CEILING: Duration = Duration::from_millis(500);
 
 /// The wait after `attempts` failures, or `None` to give up.
 ///
-/// It is the provider's `Retry-After`, else full jitter: `random`, from 0 to 1, of a doubling ceiling.
-pub fn delay(attempts: u32, retry_after: Option<Duration>, time_left: Duration, random: f64) -> Option<Duration> {
+/// It is the provider's `Retry-After`, else full jitter: `random`, from 0 to 1, of a doubling
+/// ceiling.
+pub fn delay(
+    attempts: u32,
+    retry_after: Option<Duration>,
+    time_left: Duration,
+    random: f64,
+) -> Option<Duration> {
     if attempts > MOST_RETRIES {
         return None;
     }
@@ -20,11 +26,19 @@ pub fn delay(attempts: u32, retry_after: Option<Duration>, time_left: Duration, 
 }
 
 /// The wait that a provider's `retry-after-ms` or `Retry-After` asks for, in seconds or as a date.
-pub fn asked_wait(milliseconds: Option<&str>, retry_after: Option<&str>, now: Instant) -> Option<Duration> {
-    let in_units =
-        |text: &str, per_second: f64| Duration::try_from_secs_f64(text.trim().parse::<f64>().ok()? / per_second).ok();
+pub fn asked_wait(
+    milliseconds: Option<&str>,
+    retry_after: Option<&str>,
+    now: Instant,
+) -> Option<Duration> {
+    let in_units = |text: &str, per_second: f64| {
+        Duration::try_from_secs_f64(text.trim().parse::<f64>().ok()? / per_second).ok()
+    };
     let until_date = |text| {
-        let date = httpdate::parse_http_date(text).ok()?.duration_since(SystemTime::UNIX_EPOCH).ok()?;
+        let date = httpdate::parse_http_date(text)
+            .ok()?
+            .duration_since(SystemTime::UNIX_EPOCH)
+            .ok()?;
         Some(date.saturating_sub(Duration::from_millis(now.try_into().ok()?)))
     };
     let wait = milliseconds
@@ -41,18 +55,23 @@ mod tests {
 
     #[test]
     fn the_ceiling_doubles_and_the_third_failure_is_final() {
-        let delays = [1, 2, 3].map(|attempts| delay(attempts, None, MINUTE, 0.5).map(|delay| delay.as_millis()));
+        let delays = [1, 2, 3]
+            .map(|attempts| delay(attempts, None, MINUTE, 0.5).map(|delay| delay.as_millis()));
         assert_eq!(delays, [Some(250), Some(500), None]);
     }
 
     #[test]
     fn a_wait_is_read_as_milliseconds_seconds_or_a_date() {
-        let wait =
-            |milliseconds, retry_after| asked_wait(milliseconds, Some(retry_after), 2000).map(|wait| wait.as_millis());
+        let wait = |milliseconds, retry_after| {
+            asked_wait(milliseconds, Some(retry_after), 2000).map(|wait| wait.as_millis())
+        };
         assert_eq!(wait(Some("250"), "9"), Some(250));
         assert_eq!(wait(None, "1.5"), Some(1500));
         assert_eq!(wait(None, "Thu, 01 Jan 1970 00:00:07 GMT"), Some(5000));
-        assert_eq!([wait(None, "-1"), wait(None, "NaN"), wait(None, "soon")], [None; 3]);
+        assert_eq!(
+            [wait(None, "-1"), wait(None, "NaN"), wait(None, "soon")],
+            [None; 3]
+        );
     }
 
     #[test]

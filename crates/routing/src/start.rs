@@ -43,14 +43,23 @@ pub enum Forwarded {
 }
 
 /// Admits a call whose guardrails have run. An error means that it reached no model.
-pub async fn open(gateway: Gateway, caller: Caller, mut call: Call, stop: Option<Stop>) -> Result<Admitted> {
+pub async fn open(
+    gateway: Gateway,
+    caller: Caller,
+    mut call: Call,
+    stop: Option<Stop>,
+) -> Result<Admitted> {
     let json = own_fields::parse(&std::mem::take(&mut call.body))?;
     let mut dispatch = Dispatch::new(gateway, caller);
     if let Some(stop) = stop {
         dispatch.stop_on(stop);
     }
     let (source, is_streamed) = admit(&mut dispatch, call, json).await?;
-    Ok(Admitted { dispatch, source, is_streamed })
+    Ok(Admitted {
+        dispatch,
+        source,
+        is_streamed,
+    })
 }
 
 /// Admits a client's own call, which nothing has read yet, and sees to its trace however it ends.
@@ -69,7 +78,10 @@ pub async fn forward(
         return Ok(Forwarded::Declined(body));
     }
     let parsed = own_fields::parse(&body);
-    if parsed.as_ref().is_ok_and(|json| !OwnFields(json).is_plain_call()) {
+    if parsed
+        .as_ref()
+        .is_ok_and(|json| !OwnFields(json).is_plain_call())
+    {
         return Ok(Forwarded::Declined(body));
     }
     drop(body);
@@ -86,9 +98,15 @@ pub async fn forward(
         admit(&mut dispatch, call, json).await
     };
     match admitted.await {
-        Ok((source, is_streamed)) => Ok(Forwarded::Admitted(Box::new(Admitted { dispatch, source, is_streamed }))),
+        Ok((source, is_streamed)) => Ok(Forwarded::Admitted(Box::new(Admitted {
+            dispatch,
+            source,
+            is_streamed,
+        }))),
         Err(error) => {
-            let refused = dispatch.trace.map(|context| trace::of(&dispatch.caller, context, Work::Nothing, Vec::new()));
+            let refused = dispatch
+                .trace
+                .map(|context| trace::of(&dispatch.caller, context, Work::Nothing, Vec::new()));
             report::trace(gateway, refused.map(|trace| failed(trace, &error))).await;
             Err(error)
         }
@@ -104,9 +122,16 @@ async fn admit(dispatch: &mut Dispatch, call: Call, mut json: Value) -> Result<(
         reasoning::restore(gateway, &dispatch.caller, &mut json).await;
     }
 
-    let request = Request { protocol, json, headers: call.headers };
+    let request = Request {
+        protocol,
+        json,
+        headers: call.headers,
+    };
     if call.may_fall_back && !dispatch.caller.is_trial && protocol != Protocol::CountTokens {
-        let listed = model.fallbacks.iter().filter_map(|name| gateway.settings.model(name).ok());
+        let listed = model
+            .fallbacks
+            .iter()
+            .filter_map(|name| gateway.settings.model(name).ok());
         dispatch.fallbacks = listed.map(|fallback| (fallback, request.clone())).collect();
     }
     let for_semantic_cache = dispatch.caller.cache.semantic.then(|| request.clone());
@@ -122,7 +147,11 @@ async fn admit(dispatch: &mut Dispatch, call: Call, mut json: Value) -> Result<(
     Ok((source, envelope.stream))
 }
 
-fn named_model(settings: &'static Settings, protocol: Protocol, envelope: &Envelope) -> Result<&'static Model> {
+fn named_model(
+    settings: &'static Settings,
+    protocol: Protocol,
+    envelope: &Envelope,
+) -> Result<&'static Model> {
     let usual = match (&settings.embedding_model, protocol) {
         (Some(embedder), Protocol::Embeddings) => embedder,
         _ => &settings.default_model,
@@ -133,13 +162,17 @@ fn named_model(settings: &'static Settings, protocol: Protocol, envelope: &Envel
 /// Only Anthropic counts tokens for free.
 fn estimated_count(plan: &Plan) -> Source {
     let mut head = plan.head();
-    head.warnings.push("the count is an estimate, since this model's provider does not count tokens".into());
+    head.warnings
+        .push("the count is an estimate, since this model's provider does not count tokens".into());
     let count = json!({"input_tokens": meter::estimate_prompt(&plan.prepared.demand)});
     Source::Estimate(head, count.to_string())
 }
 
 fn failed(trace: Trace, error: &Error) -> Trace {
-    Trace { failure: Some(trace::failure(&error.clone().into())), ..trace }
+    Trace {
+        failure: Some(trace::failure(&error.clone().into())),
+        ..trace
+    }
 }
 
 impl Admitted {
@@ -150,10 +183,16 @@ impl Admitted {
 
     /// Runs the call to its end. By then every attempt has been charged.
     pub async fn run(self, listener: Option<Box<dyn Listener>>) -> Outcome {
-        let Self { mut dispatch, source, .. } = self;
+        let Self {
+            mut dispatch,
+            source,
+            ..
+        } = self;
         let mut delivery = Delivery::to(listener);
         let (head, rest) = match source {
-            Source::Provider(target, vacancy) => call_provider(&mut dispatch, *target, vacancy, &mut delivery).await,
+            Source::Provider(target, vacancy) => {
+                call_provider(&mut dispatch, *target, vacancy, &mut delivery).await
+            }
             Source::Cache(Hit { head, events, rest }) => {
                 let is_delivered = delivery.send(&head, events, 0).await;
                 (head, is_delivered.then_some(rest).ok_or(Error::Abandoned))
@@ -166,7 +205,13 @@ impl Admitted {
             Err(error) => failed(trace, error),
         });
         report::trace(dispatch.gateway, unstored).await;
-        Outcome { head, rest, events: delivery.events, usage: dispatch.usage, spans: dispatch.spans }
+        Outcome {
+            head,
+            rest,
+            events: delivery.events,
+            usage: dispatch.usage,
+            spans: dispatch.spans,
+        }
     }
 }
 
@@ -176,7 +221,11 @@ async fn call_provider(
     vacancy: Option<Vacancy>,
     delivery: &mut Delivery,
 ) -> (Head, Result<String>) {
-    let capacity = if vacancy.is_some() { lookup::LARGEST_REPLY } else { 0 };
+    let capacity = if vacancy.is_some() {
+        lookup::LARGEST_REPLY
+    } else {
+        0
+    };
     let served = dispatch.run(target, delivery, capacity).await;
     if let Some(turn) = served.turn {
         reasoning::keep(dispatch.gateway, &dispatch.caller, turn).await;

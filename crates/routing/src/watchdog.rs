@@ -19,12 +19,18 @@ pub struct Watchdog {
 
 impl Watchdog {
     pub fn start(system: &'static dyn System, timeout: Duration) -> Self {
-        Self { system, clock: Stopwatch::start(system), timeout, deadline: Cell::new(timeout) }
+        Self {
+            system,
+            clock: Stopwatch::start(system),
+            timeout,
+            deadline: Cell::new(timeout),
+        }
     }
 
     /// Notes a sign of life.
     pub fn feed(&self) {
-        self.deadline.set((self.clock.elapsed() + self.timeout).min(self.timeout * LONGEST_CALL));
+        self.deadline
+            .set((self.clock.elapsed() + self.timeout).min(self.timeout * LONGEST_CALL));
     }
 
     /// What is left of the first timeout, which all attempts share.
@@ -38,9 +44,15 @@ impl Watchdog {
             self.system.sleep(left).await;
         }
         if self.deadline.get() < self.timeout * LONGEST_CALL {
-            Failure::new(Fault::Timeout, format!("it sent nothing for {} s", self.timeout.as_secs()))
+            Failure::new(
+                Fault::Timeout,
+                format!("it sent nothing for {} s", self.timeout.as_secs()),
+            )
         } else {
-            let problem = format!("its reply had not ended after {} s", self.deadline.get().as_secs());
+            let problem = format!(
+                "its reply had not ended after {} s",
+                self.deadline.get().as_secs()
+            );
             Failure::new(Fault::Timeout, problem).blaming(Blame::Request)
         }
     }

@@ -8,7 +8,10 @@ use whorl_storage::testing::{Now, database};
 use whorl_types::routing::{Circuit, Sign};
 use whorl_types::settings::Breaker;
 
-const BREAKER: Breaker = Breaker { failures: 2, cooldown_ms: 1000 };
+const BREAKER: Breaker = Breaker {
+    failures: 2,
+    cooldown_ms: 1000,
+};
 
 #[test]
 fn a_circuit_opens_lets_one_probe_through_and_closes_on_its_success() {
@@ -20,7 +23,10 @@ fn a_circuit_opens_lets_one_probe_through_and_closes_on_its_success() {
     report(Sign::Failure, 0);
     assert_eq!(ask(1), Circuit::Doubtful);
     report(Sign::Failure, 10);
-    assert_eq!([ask(1009), ask(1010), ask(1011)], [Circuit::Open(1010), Circuit::Doubtful, Circuit::Open(2010)]);
+    assert_eq!(
+        [ask(1009), ask(1010), ask(1011)],
+        [Circuit::Open(1010), Circuit::Doubtful, Circuit::Open(2010)]
+    );
     report(Sign::Success, 1020);
     assert_eq!(ask(1021), Circuit::Healthy);
 }
@@ -30,11 +36,24 @@ fn what_a_tenant_may_have_caused_holds_for_it_alone_until_several_tenants_fail()
     let sql = Database::Sqlite(&database());
     let (ask, report) = (
         |tenant| ask(&sql, "p", tenant, BREAKER, 1).now().unwrap(),
-        |tenant, sign| report(&sql, "p", Some(tenant), sign, BREAKER, 0).now().unwrap(),
+        |tenant, sign| {
+            report(&sql, "p", Some(tenant), sign, BREAKER, 0)
+                .now()
+                .unwrap()
+        },
     );
-    ["a", "a", "a", "b"].into_iter().for_each(|tenant| report(tenant, Sign::Failure));
+    ["a", "a", "a", "b"]
+        .into_iter()
+        .for_each(|tenant| report(tenant, Sign::Failure));
     report("b", Sign::RestUntil(500));
-    assert_eq!(["a", "b", "c"].map(ask), [Circuit::Open(1000), Circuit::Resting(500), Circuit::Doubtful]);
+    assert_eq!(
+        ["a", "b", "c"].map(ask),
+        [
+            Circuit::Open(1000),
+            Circuit::Resting(500),
+            Circuit::Doubtful
+        ]
+    );
     report("c", Sign::Failure);
     assert_eq!(ask("d"), Circuit::Open(1000));
 }
@@ -42,8 +61,12 @@ fn what_a_tenant_may_have_caused_holds_for_it_alone_until_several_tenants_fail()
 #[test]
 fn a_rest_lasts_as_long_as_the_provider_asked() {
     let sql = Database::Sqlite(&database());
-    report(&sql, "p", None, Sign::RestUntil(5000), BREAKER, 0).now().unwrap();
-    report(&sql, "p", None, Sign::Success, BREAKER, 1).now().unwrap();
+    report(&sql, "p", None, Sign::RestUntil(5000), BREAKER, 0)
+        .now()
+        .unwrap();
+    report(&sql, "p", None, Sign::Success, BREAKER, 1)
+        .now()
+        .unwrap();
     assert_eq!(
         [4999, 5000].map(|now| ask(&sql, "p", "acme", BREAKER, now).now().unwrap()),
         [Circuit::Resting(5000), Circuit::Doubtful]

@@ -47,10 +47,15 @@ impl World {
 fn trips(caller: Caller, body: Value, statuses: &[u16]) -> Vec<String> {
     let system = Simulated::new(0);
     let statuses = RefCell::new(statuses.iter().copied().collect());
-    let world: &World =
-        Box::leak(Box::new(World { stores: backends(embedded(), system), statuses, trips: RefCell::default() }));
+    let world: &World = Box::leak(Box::new(World {
+        stores: backends(embedded(), system),
+        statuses,
+        trips: RefCell::default(),
+    }));
     let gateway = Gateway {
-        settings: Box::leak(Box::new(whorl_config::load(CONFIG, &whorl_config::Secrets::default()).unwrap())),
+        settings: Box::leak(Box::new(
+            whorl_config::load(CONFIG, &whorl_config::Secrets::default()).unwrap(),
+        )),
         system,
         transport: world,
         budget: world,
@@ -61,10 +66,25 @@ fn trips(caller: Caller, body: Value, statuses: &[u16]) -> Vec<String> {
         log: world,
     };
 
-    let call = Call { may_fall_back: true, ..Call::own(Protocol::Chat, body.to_string()) };
-    let trace = TraceContext { route: "/".into(), is_by_token: false, retention_days: 1 };
+    let call = Call {
+        may_fall_back: true,
+        ..Call::own(Protocol::Chat, body.to_string())
+    };
+    let trace = TraceContext {
+        route: "/".into(),
+        is_by_token: false,
+        retention_days: 1,
+    };
     system.run(async {
-        match forward(gateway, caller, call, trace, futures::future::pending().boxed_local()).await {
+        match forward(
+            gateway,
+            caller,
+            call,
+            trace,
+            futures::future::pending().boxed_local(),
+        )
+        .await
+        {
             Ok(Forwarded::Admitted(admitted)) => drop(admitted.run(None).await),
             Ok(Forwarded::Declined(_)) => world.note("declined"),
             Err(_) => world.note("refused"),
@@ -74,7 +94,10 @@ fn trips(caller: Caller, body: Value, statuses: &[u16]) -> Vec<String> {
 }
 
 fn anyone() -> Caller {
-    Caller { user: None, ..caller("2026-01-15", "", &[]) }
+    Caller {
+        user: None,
+        ..caller("2026-01-15", "", &[])
+    }
 }
 
 fn chat(field: &str, value: Value) -> Value {
@@ -84,31 +107,64 @@ fn chat(field: &str, value: Value) -> Value {
 #[test]
 fn a_call_that_succeeds_is_settled_with_its_trace_for_the_user_in_its_body() {
     let trips = trips(anyone(), chat("user", "ann".into()), &[200]);
-    assert_eq!(trips, ["reserve first", "send", r#"settle ok, 7 tokens, trace of Some("ann")"#]);
+    assert_eq!(
+        trips,
+        [
+            "reserve first",
+            "send",
+            r#"settle ok, 7 tokens, trace of Some("ann")"#
+        ]
+    );
 }
 
 #[test]
 fn each_attempt_is_reserved_and_settled_and_only_the_last_has_the_trace() {
     let failed = ["reserve first", "send", "settle unavailable, 0 tokens"];
-    let fallback = ["report", "reserve second", "send", "settle ok, 7 tokens, trace of None"];
+    let fallback = [
+        "report",
+        "reserve second",
+        "send",
+        "settle ok, 7 tokens, trace of None",
+    ];
     let expected = [failed.repeat(3), fallback.into()].concat();
-    assert_eq!(trips(anyone(), chat("n", 1.into()), &[503, 503, 503, 200]), expected);
+    assert_eq!(
+        trips(anyone(), chat("n", 1.into()), &[503, 503, 503, 200]),
+        expected
+    );
 }
 
 #[test]
 fn a_call_that_fails_or_is_refused_still_leaves_a_trace() {
-    let rejected = ["reserve first", "send", "settle rejected, 0 tokens", "trace PROVIDER_REJECTED"];
+    let rejected = [
+        "reserve first",
+        "send",
+        "settle rejected, 0 tokens",
+        "trace PROVIDER_REJECTED",
+    ];
     assert_eq!(trips(anyone(), chat("n", 1.into()), &[400]), rejected);
-    assert_eq!(trips(anyone(), chat("model", "unlisted".into()), &[]), ["trace UNKNOWN_MODEL", "refused"]);
+    assert_eq!(
+        trips(anyone(), chat("model", "unlisted".into()), &[]),
+        ["trace UNKNOWN_MODEL", "refused"]
+    );
 }
 
 #[test]
 fn the_short_way_declines_all_that_needs_more_than_a_model() {
     for field in ["guardrails", "prompt", "namespace", "namespaces", "whorl"] {
-        assert_eq!(trips(anyone(), chat(field, "x".into()), &[]), ["declined"], "{field}");
+        assert_eq!(
+            trips(anyone(), chat(field, "x".into()), &[]),
+            ["declined"],
+            "{field}"
+        );
     }
-    let operator = whorl_config::load("guardrails = [{ kind = \"pii\" }]", &whorl_config::Secrets::default());
-    let guarded = Caller { guardrails: operator.unwrap().guardrails, ..anyone() };
+    let operator = whorl_config::load(
+        "guardrails = [{ kind = \"pii\" }]",
+        &whorl_config::Secrets::default(),
+    );
+    let guarded = Caller {
+        guardrails: operator.unwrap().guardrails,
+        ..anyone()
+    };
     assert_eq!(trips(guarded, chat("n", 1.into()), &[]), ["declined"]);
 }
 
@@ -120,7 +176,10 @@ impl Transport for World {
             "choices": [{"index": 0, "message": {"role": "assistant", "content": "hello"}, "finish_reason": "stop"}],
             "usage": {"prompt_tokens": 5, "completion_tokens": 2},
         });
-        Ok(Box::new(Scripted(self.statuses.borrow_mut().pop_front().unwrap(), Some(body.to_string().into()))))
+        Ok(Box::new(Scripted(
+            self.statuses.borrow_mut().pop_front().unwrap(),
+            Some(body.to_string().into()),
+        )))
     }
 }
 
@@ -152,14 +211,35 @@ impl Budget for World {
         self.stores.ledger().reserve(caller, &estimate).await
     }
 
-    async fn reserve_if_callable(&self, caller: &Caller, estimate: Estimate) -> Result<(Circuit, Option<Reservation>)> {
-        Ok((Circuit::Healthy, Some(self.reserve(caller, estimate).await?)))
+    async fn reserve_if_callable(
+        &self,
+        caller: &Caller,
+        estimate: Estimate,
+    ) -> Result<(Circuit, Option<Reservation>)> {
+        Ok((
+            Circuit::Healthy,
+            Some(self.reserve(caller, estimate).await?),
+        ))
     }
 
-    async fn settle(&self, _: Reservation, usage: Usage, outcome: &str, trace: Option<Trace>) -> Settled {
-        let trace = trace.map(|trace| format!(", trace of {:?}", trace.requester.user)).unwrap_or_default();
-        self.note(format!("settle {outcome}, {} tokens{trace}", usage.tokens.total()));
-        Settled { row: Ok(()), trace: Ok(()) }
+    async fn settle(
+        &self,
+        _: Reservation,
+        usage: Usage,
+        outcome: &str,
+        trace: Option<Trace>,
+    ) -> Settled {
+        let trace = trace
+            .map(|trace| format!(", trace of {:?}", trace.requester.user))
+            .unwrap_or_default();
+        self.note(format!(
+            "settle {outcome}, {} tokens{trace}",
+            usage.tokens.total()
+        ));
+        Settled {
+            row: Ok(()),
+            trace: Ok(()),
+        }
     }
 }
 

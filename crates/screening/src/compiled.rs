@@ -25,12 +25,19 @@ impl Compiled {
             Action::Redact | Action::Block => matches!(guardrail.check, Check::Pii(_)),
         };
         let redaction = if hides_personal_data {
-            Rule::compile(&Guardrail { action: Some(Action::Redact), ..guardrail.clone() })?
+            Rule::compile(&Guardrail {
+                action: Some(Action::Redact),
+                ..guardrail.clone()
+            })?
         } else {
             None
         };
 
-        Ok(Self { guardrail: guardrail.clone(), rule, redaction })
+        Ok(Self {
+            guardrail: guardrail.clone(),
+            rule,
+            redaction,
+        })
     }
 }
 

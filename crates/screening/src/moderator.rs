@@ -24,22 +24,37 @@ pub struct Moderator {
 impl Moderator {
     /// A moderator that has compiled nothing yet.
     pub fn new(ports: Ports) -> Self {
-        Self { ports, cache: Cache::default() }
+        Self {
+            ports,
+            cache: Cache::default(),
+        }
     }
 
     /// Fails with [`Error::InvalidRequest`] unless each guardrail can run.
     pub async fn validate(&self, guardrails: &[Guardrail]) -> Result<(), Error> {
         let mut slice = TimeSlice::start(self.ports.system);
         for (position, guardrail) in guardrails.iter().enumerate() {
-            self.cache.get(position, guardrail).map_err(Error::InvalidRequest)?;
+            self.cache
+                .get(position, guardrail)
+                .map_err(Error::InvalidRequest)?;
             slice.yield_if_spent().await;
 
-            let invalid = |error: Error| Error::InvalidRequest(format!("`guardrails[{position}]`: {error}"));
+            let invalid =
+                |error: Error| Error::InvalidRequest(format!("`guardrails[{position}]`: {error}"));
             if let Some(model) = guardrail.model() {
-                self.ports.vault.settings().await?.model(model).map_err(invalid)?;
+                self.ports
+                    .vault
+                    .settings()
+                    .await?
+                    .model(model)
+                    .map_err(invalid)?;
             }
             if guardrail.action() == Action::Mask {
-                self.ports.vault.placeholder_key("").await.map_err(invalid)?;
+                self.ports
+                    .vault
+                    .placeholder_key("")
+                    .await
+                    .map_err(invalid)?;
             }
         }
         Ok(())
@@ -61,15 +76,26 @@ impl Moderator {
     }
 
     /// The texts as they may be passed on. Fails with [`Error::Blocked`] if one may not.
-    pub async fn pass(&self, caller: Caller, stage: Stage, texts: Vec<String>) -> Result<(Vec<String>, Report), Error> {
-        let mut texts: Vec<_> = texts.into_iter().map(|text| Text::new(text, Kind::Plain)).collect();
+    pub async fn pass(
+        &self,
+        caller: Caller,
+        stage: Stage,
+        texts: Vec<String>,
+    ) -> Result<(Vec<String>, Report), Error> {
+        let mut texts: Vec<_> = texts
+            .into_iter()
+            .map(|text| Text::new(text, Kind::Plain))
+            .collect();
         let mut pipeline = self.pipeline(caller).await?;
         let checked = pipeline.check(stage, &mut texts).await;
 
         // The findings count whether or not they have blocked.
         let report = pipeline.finish().await;
         checked?;
-        Ok((texts.into_iter().map(|text| text.checked.text).collect(), report))
+        Ok((
+            texts.into_iter().map(|text| text.checked.text).collect(),
+            report,
+        ))
     }
 
     async fn pipeline(&self, caller: Caller) -> Result<Pipeline, Error> {
@@ -79,7 +105,12 @@ impl Moderator {
 
 #[async_trait(?Send)]
 impl Models for Moderator {
-    async fn open(&self, caller: Caller, mut call: Call, stop: Option<Stop>) -> Result<Started, Error> {
+    async fn open(
+        &self,
+        caller: Caller,
+        mut call: Call,
+        stop: Option<Stop>,
+    ) -> Result<Started, Error> {
         if caller.guardrails.is_empty() {
             return self.ports.models.open(caller, call, stop).await;
         }
@@ -88,20 +119,28 @@ impl Models for Moderator {
         let protocol = call.protocol;
         let (keep_alive, stop) = KeepAlive::new(stop);
         let started = match request::check(&mut pipeline, &mut call).await {
-            Ok(()) => self.ports.models.open(pipeline.caller_for_model(), call, Some(stop)).await,
+            Ok(()) => {
+                self.ports
+                    .models
+                    .open(pipeline.caller_for_model(), call, Some(stop))
+                    .await
+            }
             Err(error) => Err(error),
         };
 
         let outcome = match started {
             Ok(Started::Streamed(reply)) => {
-                let checked = stream::check(self.ports.system, pipeline, protocol, reply, keep_alive);
+                let checked =
+                    stream::check(self.ports.system, pipeline, protocol, reply, keep_alive);
                 return Ok(Started::Streamed(checked));
             }
             Ok(Started::Whole(outcome)) => *outcome,
             // As an outcome, it carries the findings and what the guardrails' models have cost.
             Err(error) => Outcome::without_model(Err(error)),
         };
-        Ok(Started::Whole(Box::new(conclude_whole(pipeline, protocol, outcome).await)))
+        Ok(Started::Whole(Box::new(
+            conclude_whole(pipeline, protocol, outcome).await,
+        )))
     }
 
     async fn complete(&self, caller: Caller, mut call: Call) -> Outcome {
@@ -115,7 +154,12 @@ impl Models for Moderator {
         };
         let protocol = call.protocol;
         let outcome = match request::check(&mut pipeline, &mut call).await {
-            Ok(()) => self.ports.models.complete(pipeline.caller_for_model(), call).await,
+            Ok(()) => {
+                self.ports
+                    .models
+                    .complete(pipeline.caller_for_model(), call)
+                    .await
+            }
             Err(error) => Outcome::without_model(Err(error)),
         };
         conclude_whole(pipeline, protocol, outcome).await

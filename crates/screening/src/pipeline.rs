@@ -24,7 +24,10 @@ pub struct Text {
 
 impl Text {
     pub fn new(text: String, kind: Kind) -> Self {
-        Self { checked: Checked::new(text), kind }
+        Self {
+            checked: Checked::new(text),
+            kind,
+        }
     }
 }
 
@@ -56,24 +59,43 @@ impl Pipeline {
         let mut guardrails = Vec::new();
         for (position, guardrail) in std::mem::take(&mut caller.guardrails).iter().enumerate() {
             // It was valid when it was stored, so it has been changed behind Whorl's back if not.
-            guardrails.push(cache.get(position, guardrail).map_err(Error::Misconfigured)?);
+            guardrails.push(
+                cache
+                    .get(position, guardrail)
+                    .map_err(Error::Misconfigured)?,
+            );
             slice.yield_if_spent().await;
         }
 
-        let key = if masks(&guardrails) { Some(ports.vault.placeholder_key(&caller.tenant).await?) } else { None };
+        let key = if masks(&guardrails) {
+            Some(ports.vault.placeholder_key(&caller.tenant).await?)
+        } else {
+            None
+        };
         let session = Session::new(key.as_ref().map(String::as_bytes));
-        Ok(Self { session, tally: Tally::default(), slice, ports, caller, guardrails, report: Report::default() })
+        Ok(Self {
+            session,
+            tally: Tally::default(),
+            slice,
+            ports,
+            caller,
+            guardrails,
+            report: Report::default(),
+        })
     }
 
     /// Keeps only the guardrails that hold something back from a provider.
     ///
     /// A model that only scores texts follows no orders and writes nothing.
     pub fn keep_only_secrecy(&mut self) {
-        self.guardrails.retain(|it| !it.guardrail.check.judges_whole_texts());
+        self.guardrails
+            .retain(|it| !it.guardrail.check.judges_whole_texts());
     }
 
     fn at(&self, stage: Stage) -> impl Iterator<Item = &Rc<Compiled>> {
-        self.guardrails.iter().filter(move |it| it.guardrail.runs_at(stage))
+        self.guardrails
+            .iter()
+            .filter(move |it| it.guardrail.runs_at(stage))
     }
 
     pub fn runs_at(&self, stage: Stage) -> bool {
@@ -113,12 +135,21 @@ impl Pipeline {
         };
 
         let [Text { checked, .. }] = texts;
-        let rated = learnt.ratings.into_iter().map(|finding| Finding { range: 0..original.chars().count(), ..finding });
+        let rated = learnt.ratings.into_iter().map(|finding| Finding {
+            range: 0..original.chars().count(),
+            ..finding
+        });
         let mut findings = Vec::new();
         let placed = checked.findings_in(&original).chain(rated);
-        self.slice.for_each(placed, |finding| findings.push(for_client(finding))).await;
+        self.slice
+            .for_each(placed, |finding| findings.push(for_client(finding)))
+            .await;
 
-        Ok(Screened { text: block.map_or(Ok(checked.text), Err), findings, scores: learnt.scores })
+        Ok(Screened {
+            text: block.map_or(Ok(checked.text), Err),
+            findings,
+            scores: learnt.scores,
+        })
     }
 
     /// The rules to apply to a reply, once the guardrails' models have passed `texts`.
@@ -136,7 +167,9 @@ impl Pipeline {
 
     /// What the guardrails have cost and found.
     pub async fn finish(mut self) -> Report {
-        self.report.spans.extend(self.tally.publish(self.ports, &self.caller.tenant).await);
+        self.report
+            .spans
+            .extend(self.tally.publish(self.ports, &self.caller.tenant).await);
         self.report
     }
 
@@ -154,7 +187,12 @@ impl Pipeline {
     }
 
     async fn run(&mut self, stage: Stage, texts: &mut [Text]) -> (Result<(), Error>, Learnt) {
-        let mut run = Run { pipeline: self, stage, texts, learnt: Learnt::default() };
+        let mut run = Run {
+            pipeline: self,
+            stage,
+            texts,
+            learnt: Learnt::default(),
+        };
         (run.every_guardrail().await, run.learnt)
     }
 }
@@ -172,7 +210,8 @@ impl Run<'_> {
         let guardrails: Vec<_> = self.pipeline.at(self.stage).cloned().collect();
         if masks(&guardrails) {
             // Reasoning is never restored, so it rightly comes back with its placeholders.
-            self.apply(&[Rule::typed_placeholders()], |kind| kind == Kind::Plain).await?;
+            self.apply(&[Rule::typed_placeholders()], |kind| kind == Kind::Plain)
+                .await?;
         }
 
         let mut remaining = guardrails.as_slice();
@@ -198,27 +237,55 @@ impl Run<'_> {
         self.apply(&rules, |_| true).await
     }
 
-    async fn apply(&mut self, rules: &[Rc<Rule>], is_wanted: fn(Kind) -> bool) -> Result<(), Error> {
+    async fn apply(
+        &mut self,
+        rules: &[Rc<Rule>],
+        is_wanted: fn(Kind) -> bool,
+    ) -> Result<(), Error> {
         let Pipeline { session, slice, .. } = self.pipeline;
         for text in self.texts.iter_mut().filter(|text| is_wanted(text.kind)) {
             let pause = async || slice.yield_if_spent().await;
-            let applied = text.checked.apply_pausing(rules.iter().cloned(), session, pause).await;
+            let applied = text
+                .checked
+                .apply_pausing(rules.iter().cloned(), session, pause)
+                .await;
             applied.map_err(|halt| refusal(halt, self.stage))?;
         }
         Ok(())
     }
 
-    async fn consult(&mut self, guardrail: &Guardrail, model: &str, later: &[Rc<Compiled>]) -> Result<(), Error> {
+    async fn consult(
+        &mut self,
+        guardrail: &Guardrail,
+        model: &str,
+        later: &[Rc<Compiled>],
+    ) -> Result<(), Error> {
         let text = self.text_for_model(later).await?;
         if text.trim().is_empty() {
             return Ok(());
         }
 
-        let Pipeline { ports, caller, report, .. } = self.pipeline;
-        match (Remote { ports: *ports, caller, model, report }).ask(guardrail, &text).await? {
+        let Pipeline {
+            ports,
+            caller,
+            report,
+            ..
+        } = self.pipeline;
+        match (Remote {
+            ports: *ports,
+            caller,
+            model,
+            report,
+        })
+        .ask(guardrail, &text)
+        .await?
+        {
             Opinion::Rating(rating) => self.heed(guardrail, rating),
             Opinion::Entities(found) if found.is_empty() => Ok(()),
-            Opinion::Entities(found) => self.enforce(guardrail, Rule::entities(guardrail, found)).await,
+            Opinion::Entities(found) => {
+                self.enforce(guardrail, Rule::entities(guardrail, found))
+                    .await
+            }
         }
     }
 
@@ -228,8 +295,13 @@ impl Run<'_> {
     async fn text_for_model(&mut self, later: &[Rc<Compiled>]) -> Result<String, Error> {
         let session = Session::new(None);
         let mut shown = Vec::new();
-        for text in self.texts.iter().filter(|text| !text.checked.text.is_empty()) {
-            let mut filter = Filter::new(later.iter().filter_map(|it| it.redaction.clone()), &session);
+        for text in self
+            .texts
+            .iter()
+            .filter(|text| !text.checked.text.is_empty())
+        {
+            let mut filter =
+                Filter::new(later.iter().filter_map(|it| it.redaction.clone()), &session);
             let pause = async || self.pipeline.slice.yield_if_spent().await;
             let redacted = filter.push_pausing(&text.checked.text, true, pause).await;
             shown.push(redacted.map_err(|halt| refusal(halt, self.stage))?);
@@ -241,31 +313,59 @@ impl Run<'_> {
 
     fn heed(&mut self, guardrail: &Guardrail, rating: Rating) -> Result<(), Error> {
         let action = guardrail.action();
-        let finding = |kind| Finding { guardrail: guardrail.name().to_owned(), kind, action, range: 0..0 };
+        let finding = |kind| Finding {
+            guardrail: guardrail.name().to_owned(),
+            kind,
+            action,
+            range: 0..0,
+        };
         let findings: Vec<_> = rating.flagged.into_iter().map(finding).collect();
 
         self.learnt.ratings.extend_from_slice(&findings);
         self.learnt.scores.extend(rating.scores);
 
         match findings.into_iter().next() {
-            Some(first) if action == Action::Block => Err(refusal(Halt::Blocked(first), self.stage)),
+            Some(first) if action == Action::Block => {
+                Err(refusal(Halt::Blocked(first), self.stage))
+            }
             _ => Ok(()),
         }
     }
 }
 
 fn masks(guardrails: &[Rc<Compiled>]) -> bool {
-    guardrails.iter().any(|it| it.guardrail.action() == Action::Mask)
+    guardrails
+        .iter()
+        .any(|it| it.guardrail.action() == Action::Mask)
 }
 
-fn for_client(Finding { guardrail, kind, action, range }: Finding) -> guardrails::Finding {
-    guardrails::Finding { guardrail, kind, action, start: range.start as u32, end: range.end as u32 }
+fn for_client(
+    Finding {
+        guardrail,
+        kind,
+        action,
+        range,
+    }: Finding,
+) -> guardrails::Finding {
+    guardrails::Finding {
+        guardrail,
+        kind,
+        action,
+        start: range.start as u32,
+        end: range.end as u32,
+    }
 }
 
 /// The error of a call whose text a filter has halted.
 pub fn refusal(halt: Halt, stage: Stage) -> Error {
     match halt {
-        Halt::Blocked(Finding { guardrail, kind, .. }) => Error::Blocked(Block { guardrail, found: kind, stage }),
+        Halt::Blocked(Finding {
+            guardrail, kind, ..
+        }) => Error::Blocked(Block {
+            guardrail,
+            found: kind,
+            stage,
+        }),
         Halt::TooManyFindings => Error::InvalidRequest(Halt::TOO_MANY.into()),
     }
 }

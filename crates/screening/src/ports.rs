@@ -3,8 +3,8 @@
 use async_trait::async_trait;
 use whorl_ports::{Models, System};
 use whorl_types::Error;
-use whorl_types::telemetry::FindingCount;
 use whorl_types::settings::Settings;
+use whorl_types::telemetry::FindingCount;
 
 /// Everything that a [`Moderator`](crate::Moderator) reaches.
 #[derive(Clone, Copy)]

@@ -46,7 +46,9 @@ impl Remote<'_> {
                 let threshold = check.threshold.unwrap_or(USUAL_THRESHOLD);
                 self.classify(text, threshold).await.map(Opinion::Rating)
             }
-            Check::Moderation(check) if check.model.is_some() => self.rate_by_endpoint(text).await.map(Opinion::Rating),
+            Check::Moderation(check) if check.model.is_some() => {
+                self.rate_by_endpoint(text).await.map(Opinion::Rating)
+            }
             _ => self.rate_by_chat(text).await.map(Opinion::Rating),
         };
 
@@ -61,19 +63,33 @@ impl Remote<'_> {
                 other => return other,
             };
             let name = guardrail.name();
-            Error::GuardrailFailed(format!("the guardrail `{name}` gave no verdict, so the call is refused: {why}"))
+            Error::GuardrailFailed(format!(
+                "the guardrail `{name}` gave no verdict, so the call is refused: {why}"
+            ))
         })
     }
 
-    async fn call<T>(&mut self, call: Call, read: impl FnOnce(&str) -> Option<T>) -> Result<T, Error> {
-        let outcome = self.ports.models.complete(self.caller.after(self.report), call).await;
+    async fn call<T>(
+        &mut self,
+        call: Call,
+        read: impl FnOnce(&str) -> Option<T>,
+    ) -> Result<T, Error> {
+        let outcome = self
+            .ports
+            .models
+            .complete(self.caller.after(self.report), call)
+            .await;
         let reply = self.report.charge(outcome)?;
         read(&reply).ok_or_else(|| Error::provider(Fault::InvalidOutput, ""))
     }
 
     async fn rate_by_endpoint(&mut self, text: &str) -> Result<Rating, Error> {
         let body = json!({"model": self.model, "input": text});
-        self.call(Call::own(Protocol::Moderations, body.to_string()), moderation::rating).await
+        self.call(
+            Call::own(Protocol::Moderations, body.to_string()),
+            moderation::rating,
+        )
+        .await
     }
 
     async fn rate_by_chat(&mut self, text: &str) -> Result<Rating, Error> {
@@ -85,7 +101,13 @@ impl Remote<'_> {
             "additionalProperties": false,
         });
         let model = self.ports.vault.settings().await?.model(self.model)?;
-        let call = errand::ask(model, INSTRUCTIONS, &json!({"text": text}), Some(schema), 1024);
+        let call = errand::ask(
+            model,
+            INSTRUCTIONS,
+            &json!({"text": text}),
+            Some(schema),
+            1024,
+        );
         self.call(call, read_chat_rating).await
     }
 
@@ -94,22 +116,46 @@ impl Remote<'_> {
         let mut windows = windows(text).peekable();
         let mut worst = 0.0;
         while windows.peek().is_some() {
-            let batch: Vec<[&str; 1]> = windows.by_ref().take(WINDOWS_PER_CALL).map(|window| [window]).collect();
+            let batch: Vec<[&str; 1]> = windows
+                .by_ref()
+                .take(WINDOWS_PER_CALL)
+                .map(|window| [window])
+                .collect();
             let body = json!({"model": self.model, "inputs": batch});
             let read = |reply: &str| {
                 let predictions = scoring::predictions(reply, batch.len())?;
-                predictions.iter().try_fold(worst, |worst: f64, labels| Some(worst.max(risk(labels)?)))
+                predictions
+                    .iter()
+                    .try_fold(worst, |worst: f64, labels| Some(worst.max(risk(labels)?)))
             };
-            worst = self.call(Call::own(Protocol::Predict, body.to_string()), read).await?;
+            worst = self
+                .call(Call::own(Protocol::Predict, body.to_string()), read)
+                .await?;
         }
 
-        let flagged = if worst >= threshold { vec!["injection".into()] } else { Vec::new() };
-        Ok(Rating { flagged, scores: vec![("injection".into(), worst)] })
+        let flagged = if worst >= threshold {
+            vec!["injection".into()]
+        } else {
+            Vec::new()
+        };
+        Ok(Rating {
+            flagged,
+            scores: vec![("injection".into(), worst)],
+        })
     }
 
-    async fn find_entities(&mut self, check: &PiiCheck, text: &str) -> Result<Vec<(Pii, String)>, Error> {
-        let wanted: Vec<_> = Pii::among(check.types.as_deref()).filter(|kind| kind.needs_ner()).collect();
-        let names: Vec<_> = wanted.iter().map(|kind| kind.name().to_uppercase()).collect();
+    async fn find_entities(
+        &mut self,
+        check: &PiiCheck,
+        text: &str,
+    ) -> Result<Vec<(Pii, String)>, Error> {
+        let wanted: Vec<_> = Pii::among(check.types.as_deref())
+            .filter(|kind| kind.needs_ner())
+            .collect();
+        let names: Vec<_> = wanted
+            .iter()
+            .map(|kind| kind.name().to_uppercase())
+            .collect();
         let body = json!({
             "model": self.model,
             "text": text,
@@ -122,24 +168,37 @@ impl Remote<'_> {
             let mut found = Vec::new();
             for (name, place) in moderation::entities(reply)? {
                 let value: String = characters.get(place)?.iter().collect();
-                if let Some(kind) = wanted.iter().find(|kind| kind.name().eq_ignore_ascii_case(&name)) {
+                if let Some(kind) = wanted
+                    .iter()
+                    .find(|kind| kind.name().eq_ignore_ascii_case(&name))
+                {
                     // The texts of a call are joined by line breaks, and an entity may cross one.
                     found.extend(value.lines().map(|line| (*kind, line.to_owned())));
                 }
             }
             Some(found)
         };
-        self.call(Call::own(Protocol::Analyze, body.to_string()), read).await
+        self.call(Call::own(Protocol::Analyze, body.to_string()), read)
+            .await
     }
 }
 
 /// A verdict that contradicts itself is taken at its stricter word.
 fn read_chat_rating(reply: &str) -> Option<Rating> {
     let named = errand::field(reply, "categories").unwrap_or_default();
-    let named: Vec<_> = named.as_array().into_iter().flatten().filter_map(Value::as_str).collect();
+    let named: Vec<_> = named
+        .as_array()
+        .into_iter()
+        .flatten()
+        .filter_map(Value::as_str)
+        .collect();
     let says_flagged = errand::field(reply, "flagged")?.as_bool()?;
     let names_a_category = named.iter().any(|name| CATEGORIES.contains(name));
-    Some(Rating::new(says_flagged || names_a_category, &named, Vec::new()))
+    Some(Rating::new(
+        says_flagged || names_a_category,
+        &named,
+        Vec::new(),
+    ))
 }
 
 /// Overlapping parts that cover `text`.
@@ -149,7 +208,11 @@ fn windows(text: &str) -> impl Iterator<Item = &str> {
         offset(rest, WINDOW)?;
         rest.get(offset(rest, STRIDE)?..)
     });
-    rests.map(move |rest| offset(rest, WINDOW).and_then(|end| rest.get(..end)).unwrap_or(rest))
+    rests.map(move |rest| {
+        offset(rest, WINDOW)
+            .and_then(|end| rest.get(..end))
+            .unwrap_or(rest)
+    })
 }
 
 /// The chance that a window is an injection. Nothing if the labels lack a harmless one.
@@ -158,7 +221,10 @@ fn windows(text: &str) -> impl Iterator<Item = &str> {
 fn risk(labels: &[(String, f64)]) -> Option<f64> {
     let is_harmless = |label: &str| HARMLESS_LABELS.contains(&label);
     let (_, harmless) = labels.iter().find(|(label, _)| is_harmless(label))?;
-    let harmful = labels.iter().filter(|(label, _)| !is_harmless(label)).map(|(_, share)| *share);
+    let harmful = labels
+        .iter()
+        .filter(|(label, _)| !is_harmless(label))
+        .map(|(_, share)| *share);
     Some(harmful.fold(1.0 - harmless, f64::max))
 }
 
@@ -168,9 +234,12 @@ mod tests {
 
     #[test]
     fn windows_overlap_and_reach_the_end() {
-        for (length, expected) in
-            [(1, vec![1]), (1200, vec![1200]), (1201, vec![1200, 201]), (2300, vec![1200, 1200, 300])]
-        {
+        for (length, expected) in [
+            (1, vec![1]),
+            (1200, vec![1200]),
+            (1201, vec![1200, 201]),
+            (2300, vec![1200, 1200, 300]),
+        ] {
             let text = "é".repeat(length);
             let lengths: Vec<_> = windows(&text).map(|it| it.chars().count()).collect();
             assert_eq!(lengths, expected);

@@ -28,7 +28,11 @@ pub async fn check(pipeline: &mut Pipeline, body: String) -> Result<String, Erro
 
     let mut for_models = Vec::new();
     if pipeline.asks_model_at(Stage::Output) {
-        for_models.extend(found.iter().map(|(text, kind)| Text::new(text.clone(), *kind)));
+        for_models.extend(
+            found
+                .iter()
+                .map(|(text, kind)| Text::new(text.clone(), *kind)),
+        );
     }
     let mut filters = Filters::new(pipeline, &mut for_models).await?;
 

@@ -10,7 +10,10 @@ use crate::pipeline::{Pipeline, Text};
 
 /// Whether the reply to a call holds text that a model has written, and not only scores.
 pub fn writes_text(protocol: Protocol) -> bool {
-    matches!(protocol, Protocol::Chat | Protocol::Responses | Protocol::Messages | Protocol::Neutral)
+    matches!(
+        protocol,
+        Protocol::Chat | Protocol::Responses | Protocol::Messages | Protocol::Neutral
+    )
 }
 
 /// Changes the body of `call` as the guardrails demand. Fails if it may not be sent.
@@ -37,7 +40,9 @@ pub async fn check(pipeline: &mut Pipeline, call: &mut Call) -> Result<(), Error
     });
     pipeline.check(Stage::Input, &mut found).await?;
 
-    let mut changes = found.into_iter().map(|text| text.checked.has_changed().then_some(text.checked.text));
+    let mut changes = found
+        .into_iter()
+        .map(|text| text.checked.has_changed().then_some(text.checked.text));
     texts::visit_request(&mut json, &mut |_, _| changes.next().flatten());
     pipeline.slice.yield_if_spent().await;
 
@@ -49,5 +54,6 @@ pub async fn check(pipeline: &mut Pipeline, call: &mut Call) -> Result<(), Error
 
 fn parse(body: &[u8]) -> Result<Value, Error> {
     let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body);
-    serde_json::from_slice(body).map_err(|error| Error::InvalidRequest(format!("the body is not valid JSON: {error}")))
+    serde_json::from_slice(body)
+        .map_err(|error| Error::InvalidRequest(format!("the body is not valid JSON: {error}")))
 }

@@ -28,7 +28,9 @@ impl KeepAlive {
     pub fn new(client: Option<Stop>) -> (Self, Stop) {
         let (sender, dropped) = oneshot::channel();
         let stop = match client {
-            Some(client) => futures::future::select(client, dropped).map(drop).boxed_local(),
+            Some(client) => futures::future::select(client, dropped)
+                .map(drop)
+                .boxed_local(),
             None => dropped.map(drop).boxed_local(),
         };
         (Self { _sender: sender }, stop)
@@ -54,7 +56,10 @@ pub fn check(
     let (outcome_sender, outcome) = oneshot::channel();
 
     system.spawn(Box::pin(async move {
-        let client = Client { head: head_sender, body: body_sender };
+        let client = Client {
+            head: head_sender,
+            body: body_sender,
+        };
         let outcome = if pipeline.asks_model_at(Stage::Output) {
             // The client gets no head and no body, but all events in the outcome.
             let outcome = hold_back(system, &mut pipeline, protocol, reply).await;
@@ -70,7 +75,9 @@ pub fn check(
     Reply {
         head: head.map(Result::unwrap_or_default).boxed_local(),
         body: body.boxed_local(),
-        outcome: outcome.map(move |sent| sent.unwrap_or_else(abandoned)).boxed_local(),
+        outcome: outcome
+            .map(move |sent| sent.unwrap_or_else(abandoned))
+            .boxed_local(),
     }
 }
 
@@ -95,9 +102,15 @@ async fn forward(
     let events = rewriter.events;
     let rest = match (forwarded, outcome.rest) {
         (Err(error), _) | (Ok(_), Err(error)) => Err(error),
-        (Ok(mut filters), Ok(rest)) => rewrite_to_end(&mut rewriter, rest.as_bytes(), &mut filters).await,
+        (Ok(mut filters), Ok(rest)) => {
+            rewrite_to_end(&mut rewriter, rest.as_bytes(), &mut filters).await
+        }
     };
-    Outcome { rest, events, ..outcome }
+    Outcome {
+        rest,
+        events,
+        ..outcome
+    }
 }
 
 /// Gives the filters, which may still hold back the end of a text.
@@ -113,7 +126,11 @@ async fn forward_body<'a>(
         let rewritten = rewrite(rewriter, &bytes, &mut filters, &mut events).await;
 
         // What came before a block is still sent.
-        let sent = if events.is_empty() { Ok(()) } else { client.send(events.into_bytes()).await };
+        let sent = if events.is_empty() {
+            Ok(())
+        } else {
+            client.send(events.into_bytes()).await
+        };
         rewritten?;
         sent.map_err(|_| Error::Abandoned)?;
     }
@@ -121,7 +138,12 @@ async fn forward_body<'a>(
 }
 
 /// Waits for the end of the stream, since a guardrail's model must read all of it first.
-async fn hold_back(system: &'static dyn System, pipeline: &mut Pipeline, protocol: Protocol, reply: Reply) -> Outcome {
+async fn hold_back(
+    system: &'static dyn System,
+    pipeline: &mut Pipeline,
+    protocol: Protocol,
+    reply: Reply,
+) -> Outcome {
     reply.head.await;
     let mut stream = reply.body.concat().await;
     let outcome = reply.outcome.await;
@@ -132,7 +154,11 @@ async fn hold_back(system: &'static dyn System, pipeline: &mut Pipeline, protoco
         let mut filters = Filters::new(pipeline, &mut texts).await?;
         rewrite_to_end(&mut Rewriter::new(protocol), &stream, &mut filters).await
     };
-    Outcome { rest: checked.await, events: 0, ..outcome }
+    Outcome {
+        rest: checked.await,
+        events: 0,
+        ..outcome
+    }
 }
 
 async fn rewrite(
@@ -148,7 +174,11 @@ async fn rewrite(
     Ok(())
 }
 
-async fn rewrite_to_end(rewriter: &mut Rewriter, bytes: &[u8], filters: &mut Filters<'_>) -> Result<String, Error> {
+async fn rewrite_to_end(
+    rewriter: &mut Rewriter,
+    bytes: &[u8],
+    filters: &mut Filters<'_>,
+) -> Result<String, Error> {
     let mut events = String::new();
     rewrite(rewriter, bytes, filters, &mut events).await?;
     rewriter.finish(filters, &mut events).await?;
@@ -156,16 +186,26 @@ async fn rewrite_to_end(rewriter: &mut Rewriter, bytes: &[u8], filters: &mut Fil
 }
 
 /// All the texts of a whole stream.
-async fn gather(system: &'static dyn System, protocol: Protocol, stream: &[u8]) -> Result<Vec<Text>, Error> {
+async fn gather(
+    system: &'static dyn System,
+    protocol: Protocol,
+    stream: &[u8],
+) -> Result<Vec<Text>, Error> {
     let mut slice = TimeSlice::start(system);
     let (mut rewriter, mut gathered) = (Rewriter::new(protocol), Gathered::default());
     for step in stream.chunks(BYTES_PER_STEP) {
-        rewriter.feed(step, &mut gathered, &mut String::new()).await?;
+        rewriter
+            .feed(step, &mut gathered, &mut String::new())
+            .await?;
         slice.yield_if_spent().await;
     }
     rewriter.finish(&mut gathered, &mut String::new()).await?;
 
-    Ok(gathered.0.into_values().map(|(text, kind)| Text::new(text, kind)).collect())
+    Ok(gathered
+        .0
+        .into_values()
+        .map(|(text, kind)| Text::new(text, kind))
+        .collect())
 }
 
 /// Collects texts by their lanes, and releases nothing.
@@ -174,14 +214,18 @@ struct Gathered(BTreeMap<String, (String, Kind)>);
 
 impl Lanes for Gathered {
     async fn push(&mut self, lane: &str, kind: Kind, text: &str, _: bool) -> Result<String, Error> {
-        let (gathered, _) = self.0.entry(lane.to_owned()).or_insert((String::new(), kind));
+        let (gathered, _) = self
+            .0
+            .entry(lane.to_owned())
+            .or_insert((String::new(), kind));
         gathered.push_str(text);
         Ok(String::new())
     }
 
     async fn whole(&mut self, kind: Kind, text: &str) -> Result<Option<String>, Error> {
         if !self.0.values().any(|(known, _)| known == text) {
-            self.0.insert(format!("whole {}", self.0.len()), (text.to_owned(), kind));
+            self.0
+                .insert(format!("whole {}", self.0.len()), (text.to_owned(), kind));
         }
         Ok(None)
     }

@@ -26,15 +26,21 @@ pub struct Tally(BTreeMap<Sort, u64>);
 
 impl Tally {
     pub fn add<'a>(&mut self, stage: Stage, findings: impl IntoIterator<Item = &'a Finding>) {
-        let is_alike =
-            |a: &&Finding, b: &&Finding| (&a.guardrail, &a.kind, a.action) == (&b.guardrail, &b.kind, b.action);
+        let is_alike = |a: &&Finding, b: &&Finding| {
+            (&a.guardrail, &a.kind, a.action) == (&b.guardrail, &b.kind, b.action)
+        };
 
         // There may be 200,000, mostly in runs of one sort.
         let mut findings = findings.into_iter().peekable();
         while let Some(first) = findings.next() {
-            let others = std::iter::from_fn(|| findings.next_if(|next| is_alike(next, &first))).count();
-            let sort =
-                Sort { stage, guardrail: first.guardrail.clone(), kind: first.kind.clone(), action: first.action };
+            let others =
+                std::iter::from_fn(|| findings.next_if(|next| is_alike(next, &first))).count();
+            let sort = Sort {
+                stage,
+                guardrail: first.guardrail.clone(),
+                kind: first.kind.clone(),
+                action: first.action,
+            };
             *self.0.entry(sort).or_default() += 1 + others as u64;
         }
     }
@@ -47,7 +53,16 @@ impl Tally {
 
         let stopwatch = Stopwatch::start(ports.system);
         let (mut spans, mut counts) = (Vec::new(), Vec::new());
-        for (Sort { stage, guardrail, kind, action }, count) in self.0 {
+        for (
+            Sort {
+                stage,
+                guardrail,
+                kind,
+                action,
+            },
+            count,
+        ) in self.0
+        {
             let attributes = fields![
                 guardrail = guardrail,
                 count = count,
@@ -56,7 +71,12 @@ impl Tally {
                 action = action.name()
             ];
             spans.push(stopwatch.span("guardrail", attributes));
-            counts.push(FindingCount { stage, kind, action, count });
+            counts.push(FindingCount {
+                stage,
+                kind,
+                action,
+                count,
+            });
         }
 
         ports.metrics.count_findings(tenant, counts).await;

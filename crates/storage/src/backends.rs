@@ -56,14 +56,23 @@ impl Backends {
     /// Gives each part of the state its store. It connects to none, and what it makes lasts as long
     /// as the instance.
     pub fn new(drivers: Drivers, system: &'static dyn System) -> Result<Self> {
-        let lacking =
-            || Error::Misconfigured("the portable build needs the variables `redis_url` and `postgres_url`".into());
+        let lacking = || {
+            Error::Misconfigured(
+                "the portable build needs the variables `redis_url` and `postgres_url`".into(),
+            )
+        };
         let redis = drivers.redis.map(|driver| leak(Redis::new(driver, system)));
-        let postgres = drivers.postgres.map(|driver| Database::Postgres(leak(Postgres::new(driver))));
-        let sqlite = drivers.embedded.map(|embedded| Database::Sqlite(embedded.database));
+        let postgres = drivers
+            .postgres
+            .map(|driver| Database::Postgres(leak(Postgres::new(driver))));
+        let sqlite = drivers
+            .embedded
+            .map(|embedded| Database::Sqlite(embedded.database));
 
         let database = postgres.or(sqlite).ok_or_else(lacking)?;
-        let nearby = sqlite.filter(|_| drivers.is_one_node || redis.is_some()).unwrap_or(database);
+        let nearby = sqlite
+            .filter(|_| drivers.is_one_node || redis.is_some())
+            .unwrap_or(database);
         let counters: &dyn Counters = match (redis, drivers.embedded) {
             (_, Some(embedded)) if drivers.has_budgets_in_sqlite => leak(Sums(embedded.database)),
             (Some(redis), _) => redis,
@@ -83,23 +92,33 @@ impl Backends {
 
     /// Redis, if it stands in for a database.
     pub(crate) fn redis_alone(&self) -> Option<&'static Redis> {
-        self.redis.filter(|_| matches!(self.database, Database::Sqlite(_)))
+        self.redis
+            .filter(|_| matches!(self.database, Database::Sqlite(_)))
     }
 
     /// The records that must last.
     pub fn records(&self) -> &dyn Records {
-        self.redis_alone().map_or(&self.database as &dyn Records, |redis| redis)
+        self.redis_alone()
+            .map_or(&self.database as &dyn Records, |redis| redis)
     }
 
     /// The records of metrics and circuits, which may be lost.
     pub fn brief_records(&self) -> &dyn Records {
-        self.redis.map_or(&self.nearby as &dyn Records, |redis| redis)
+        self.redis
+            .map_or(&self.nearby as &dyn Records, |redis| redis)
     }
 
     /// The ledger over these stores.
     pub fn ledger(&self) -> Ledger<'_> {
-        let journal = self.redis_alone().map_or(&self.database as &dyn Journal, |redis| redis);
-        Ledger { journal, counters: self.counters, records: self.records(), system: self.system }
+        let journal = self
+            .redis_alone()
+            .map_or(&self.database as &dyn Journal, |redis| redis);
+        Ledger {
+            journal,
+            counters: self.counters,
+            records: self.records(),
+            system: self.system,
+        }
     }
 }
 

@@ -21,11 +21,20 @@ impl Collections for Backends {
         self.records().sources(&collection.path(key)).await
     }
 
-    async fn put(&self, collection: &Collection, entry: Entry, condition: Condition) -> Result<bool> {
+    async fn put(
+        &self,
+        collection: &Collection,
+        entry: Entry,
+        condition: Condition,
+    ) -> Result<bool> {
         let (records, now) = (self.records(), self.system.now());
         let most_bytes = entry.writer.as_ref().and_then(|writer| writer.most_bytes);
         let mut record = collection.record(entry);
-        let limit = collection.tenant.as_ref().zip(most_bytes).filter(|_| record.size > 0);
+        let limit = collection
+            .tenant
+            .as_ref()
+            .zip(most_bytes)
+            .filter(|_| record.size > 0);
         let Some((tenant, most_bytes)) = limit else {
             let is_written = records.put_fenced(record, condition, now).await?;
             return self.after_change(collection).map(|()| is_written);
@@ -50,12 +59,16 @@ impl Collections for Backends {
     }
 
     async fn remove_under(&self, collection: &Collection, prefix: &str) -> Result<()> {
-        self.records().erase(&Span::under(Order::Path, &collection.path(prefix))).await
+        self.records()
+            .erase(&Span::under(Order::Path, &collection.path(prefix)))
+            .await
     }
 
     async fn scan(&self, collection: &Collection, range: &Range) -> Result<Vec<(String, Vec<u8>)>> {
         self.before_read(collection).await?;
-        collection.scan(self.records(), range, self.system.now()).await
+        collection
+            .scan(self.records(), range, self.system.now())
+            .await
     }
 }
 
@@ -63,12 +76,18 @@ impl Backends {
     /// What rests on a document is not served past that document's expiry, swept or not.
     async fn before_read(&self, collection: &Collection) -> Result<()> {
         match &collection.tenant {
-            Some(tenant) if collection.kind.may_quote_documents() => erasure::overdue_for(self, tenant).await,
+            Some(tenant) if collection.kind.may_quote_documents() => {
+                erasure::overdue_for(self, tenant).await
+            }
             Some(_) | None => Ok(()),
         }
     }
 
     fn after_change(&self, collection: &Collection) -> Result<()> {
-        if collection.kind.grants_access() { self.database.sync() } else { Ok(()) }
+        if collection.kind.grants_access() {
+            self.database.sync()
+        } else {
+            Ok(())
+        }
     }
 }

@@ -7,24 +7,70 @@ use whorl_types::common::{Amount, Instant, Origin, Reservation, Source, Tokens, 
 
 use crate::row::{Row, Value, json_array, params, unexpected};
 
-pub const RESERVATION: &str = "id, tenant, project, key_id, pseudonym, trace_id, model, provider, prompt, at, day,
+pub const RESERVATION: &str =
+    "id, tenant, project, key_id, pseudonym, trace_id, model, provider, prompt, at, day,
     counters, tokens, cost, deadline";
 
-pub const EVENT: &str = "tenant, project, key_id, pseudonym, trace_id, model, provider, prompt, at, day, counters,
+pub const EVENT: &str =
+    "tenant, project, key_id, pseudonym, trace_id, model, provider, prompt, at, day, counters,
     input_tokens, cache_read_tokens, cache_write_tokens, output_tokens, cost, estimated, outcome";
 
-fn of_origin(Reservation { origin, counters, .. }: &Reservation) -> Vec<Value> {
-    let Origin { tenant, project, key_id, pseudonym, trace_id, model, provider, prompt, at, day } = origin;
-    params![tenant, project, key_id, pseudonym, trace_id, model, provider, prompt, at, day, counters].to_vec()
+fn of_origin(
+    Reservation {
+        origin, counters, ..
+    }: &Reservation,
+) -> Vec<Value> {
+    let Origin {
+        tenant,
+        project,
+        key_id,
+        pseudonym,
+        trace_id,
+        model,
+        provider,
+        prompt,
+        at,
+        day,
+    } = origin;
+    params![
+        tenant, project, key_id, pseudonym, trace_id, model, provider, prompt, at, day, counters
+    ]
+    .to_vec()
 }
 
 pub fn of_reservation(reservation: &Reservation) -> Vec<Value> {
-    let Reservation { id, bound, deadline, .. } = reservation;
-    [params![id], of_origin(reservation).as_slice(), params![bound.tokens, bound.cost, deadline]].concat()
+    let Reservation {
+        id,
+        bound,
+        deadline,
+        ..
+    } = reservation;
+    [
+        params![id],
+        of_origin(reservation).as_slice(),
+        params![bound.tokens, bound.cost, deadline],
+    ]
+    .concat()
 }
 
-pub fn of_event(reservation: &Reservation, Usage { tokens, cost, estimated }: Usage, outcome: &str) -> Vec<Value> {
-    let used = params![tokens.input, tokens.cache_read, tokens.cache_write, tokens.output, cost, estimated, outcome];
+pub fn of_event(
+    reservation: &Reservation,
+    Usage {
+        tokens,
+        cost,
+        estimated,
+    }: Usage,
+    outcome: &str,
+) -> Vec<Value> {
+    let used = params![
+        tokens.input,
+        tokens.cache_read,
+        tokens.cache_write,
+        tokens.output,
+        cost,
+        estimated,
+        outcome
+    ];
     [of_origin(reservation).as_slice(), used].concat()
 }
 
@@ -44,11 +90,19 @@ fn origin(row: &mut Row) -> Result<Origin> {
 }
 
 pub fn tokens(row: &mut Row) -> Result<Tokens> {
-    Ok(Tokens { input: row.take()?, cache_read: row.take()?, cache_write: row.take()?, output: row.take()? })
+    Ok(Tokens {
+        input: row.take()?,
+        cache_read: row.take()?,
+        cache_write: row.take()?,
+        output: row.take()?,
+    })
 }
 
 pub fn amount(row: &mut Row) -> Result<Amount> {
-    Ok(Amount { tokens: row.take()?, cost: row.take()? })
+    Ok(Amount {
+        tokens: row.take()?,
+        cost: row.take()?,
+    })
 }
 
 pub fn reservation(row: &mut Row) -> Result<Reservation> {
@@ -63,13 +117,27 @@ pub fn reservation(row: &mut Row) -> Result<Reservation> {
 
 pub fn event(id: u64, row: &mut Row) -> Result<Event> {
     let (origin, _counters): (_, u32) = (origin(row)?, row.take()?);
-    let usage = Usage { tokens: tokens(row)?, cost: row.take()?, estimated: row.take()? };
-    Ok(Event { id, origin, usage, outcome: row.take()? })
+    let usage = Usage {
+        tokens: tokens(row)?,
+        cost: row.take()?,
+        estimated: row.take()?,
+    };
+    Ok(Event {
+        id,
+        origin,
+        usage,
+        outcome: row.take()?,
+    })
 }
 
 /// The path of the tenant that owns a record, if one does.
 pub fn owners_path(record: &Record) -> Option<String> {
-    record.path.split('/').next().filter(|owner| !owner.is_empty()).map(tenant_path)
+    record
+        .path
+        .split('/')
+        .next()
+        .filter(|owner| !owner.is_empty())
+        .map(tenant_path)
 }
 
 /// A record's sources as a JSON array, if it has any.
@@ -78,7 +146,9 @@ pub fn of_sources(record: &Record) -> Option<String> {
 }
 
 pub fn sources(listed: Option<String>) -> Result<Vec<Source>> {
-    listed.map_or(Ok(Vec::new()), |json| serde_json::from_str(&json).map_err(|_| unexpected()))
+    listed.map_or(Ok(Vec::new()), |json| {
+        serde_json::from_str(&json).map_err(|_| unexpected())
+    })
 }
 
 /// The paths of the marks of a record's fence as a JSON array, and the least expiry at which one

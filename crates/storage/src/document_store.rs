@@ -4,8 +4,8 @@ use async_trait::async_trait;
 use whorl_retrieval::ports::DocumentStore;
 use whorl_types::common::{Caller, Room};
 use whorl_types::index::{
-    ChunkVector, Committed, Excerpt, Findings, Hidden, Holdings, NamespaceId, Probe, SealedHead, Selection, Space,
-    StaleChunks, Version, WriteBatch,
+    ChunkVector, Committed, Excerpt, Findings, Hidden, Holdings, NamespaceId, Probe, SealedHead,
+    Selection, Space, StaleChunks, Version, WriteBatch,
 };
 use whorl_types::{Error, Result, documents};
 
@@ -40,15 +40,31 @@ impl DocumentStore for Backends {
 
     async fn commit(&self, caller: &Caller, name: &str, batch: WriteBatch) -> Result<Committed> {
         let database = self.documents_to_write().await?;
-        let mut room = if batch.is_limited { caller.clearance.room } else { Room { bytes: None, documents: None } };
+        let mut room = if batch.is_limited {
+            caller.clearance.room
+        } else {
+            Room {
+                bytes: None,
+                documents: None,
+            }
+        };
         if let Some(bytes) = &mut room.bytes {
             *bytes = bytes.saturating_sub(self.records().size(&caller.tenant).await?);
         }
         commit(database, self.system, caller, name, &batch, room).await
     }
 
-    async fn versions(&self, id: &NamespaceId, selection: Selection, after: &str, limit: u32) -> Result<Vec<Version>> {
-        self.namespace(id).await?.versions(&selection, after, limit).await
+    async fn versions(
+        &self,
+        id: &NamespaceId,
+        selection: Selection,
+        after: &str,
+        limit: u32,
+    ) -> Result<Vec<Version>> {
+        self.namespace(id)
+            .await?
+            .versions(&selection, after, limit)
+            .await
     }
 
     async fn texts(&self, id: &NamespaceId, rows: Vec<u64>) -> Result<Vec<Option<Vec<u8>>>> {
@@ -56,14 +72,20 @@ impl DocumentStore for Backends {
     }
 
     async fn hide(&self, id: &NamespaceId, selection: Selection, after: &str) -> Result<Hidden> {
-        let targets = self.namespace(id).await?.targets(&selection, after, HIDDEN_AT_ONCE).await?;
+        let targets = self
+            .namespace(id)
+            .await?
+            .targets(&selection, after, HIDDEN_AT_ONCE)
+            .await?;
         let documents = Erasure::new(self).hide(&targets).await?;
 
         let next = if (documents as usize) < targets.len() {
             // Some were replaced meanwhile, and their new versions may be selected too.
             Some(after.to_owned())
         } else {
-            targets.get(HIDDEN_AT_ONCE - 1).map(|last| last.name.clone())
+            targets
+                .get(HIDDEN_AT_ONCE - 1)
+                .map(|last| last.name.clone())
         };
         Ok(Hidden { documents, next })
     }
@@ -72,7 +94,14 @@ impl DocumentStore for Backends {
         let mut erasure = Erasure::new(self);
         match self.namespace(id).await {
             Ok(found) => {
-                _ = purge::in_namespace(&mut erasure.pacer, &id.tenant, found.id, Pending::Deleted, u32::MAX).await?
+                _ = purge::in_namespace(
+                    &mut erasure.pacer,
+                    &id.tenant,
+                    found.id,
+                    Pending::Deleted,
+                    u32::MAX,
+                )
+                .await?
             }
             // It has been deleted meanwhile, with what was hidden in it.
             Err(Error::NotFound(_)) => purge::of_tenant(&mut erasure.pacer, &id.tenant).await?,
@@ -81,19 +110,40 @@ impl DocumentStore for Backends {
         erasure.finish().await
     }
 
-    async fn delete_namespace(&self, id: &NamespaceId, scopes: Option<Vec<String>>) -> Result<bool> {
-        let Some(deleted) = self.namespace(id).await?.hide(scopes).await? else { return Ok(false) };
+    async fn delete_namespace(
+        &self,
+        id: &NamespaceId,
+        scopes: Option<Vec<String>>,
+    ) -> Result<bool> {
+        let Some(deleted) = self.namespace(id).await?.hide(scopes).await? else {
+            return Ok(false);
+        };
         let mut erasure = Erasure::new(self);
-        erasure.purge_namespace(&deleted, Dependents::Remain, u32::MAX).await?;
+        erasure
+            .purge_namespace(&deleted, Dependents::Remain, u32::MAX)
+            .await?;
         erasure.finish().await.map(|()| true)
     }
 
-    async fn search(&self, id: &NamespaceId, selection: Selection, probe: Probe) -> Result<Findings> {
+    async fn search(
+        &self,
+        id: &NamespaceId,
+        selection: Selection,
+        probe: Probe,
+    ) -> Result<Findings> {
         self.namespace(id).await?.search(&selection, &probe).await
     }
 
-    async fn excerpts(&self, id: &NamespaceId, selection: Selection, chunks: Vec<u64>) -> Result<Vec<Excerpt>> {
-        self.namespace(id).await?.excerpts(&selection, &chunks).await
+    async fn excerpts(
+        &self,
+        id: &NamespaceId,
+        selection: Selection,
+        chunks: Vec<u64>,
+    ) -> Result<Vec<Excerpt>> {
+        self.namespace(id)
+            .await?
+            .excerpts(&selection, &chunks)
+            .await
     }
 
     async fn stale(&self, id: &NamespaceId, space: Space, limit: u32) -> Result<StaleChunks> {

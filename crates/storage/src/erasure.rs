@@ -6,7 +6,9 @@
 
 use std::time::Duration;
 
-use whorl_keyspace::{Collection, Kind, Marks, Order, Range, Span, about, tenant_path, whole_tenant};
+use whorl_keyspace::{
+    Collection, Kind, Marks, Order, Range, Span, about, tenant_path, whole_tenant,
+};
 use whorl_types::common::Source;
 use whorl_types::{Result, sources};
 
@@ -28,7 +30,9 @@ pub async fn tenant(backends: &Backends, tenant: &str) -> Result<()> {
     erasure.hide_tenant(tenant).await?;
 
     for namespace in hide::deleted_namespaces(backends.database, tenant).await? {
-        erasure.purge_namespace(&namespace, Dependents::AreErased, u32::MAX).await?;
+        erasure
+            .purge_namespace(&namespace, Dependents::AreErased, u32::MAX)
+            .await?;
     }
     erasure.finish().await
 }
@@ -42,11 +46,15 @@ pub async fn user(backends: &Backends, tenant: &str, user: &str) -> Result<()> {
     let erased = [sources::user(tenant, user)];
     erasure.mark(&erased).await?;
     hide::wait_for_writers(database, tenant).await?;
-    erasure.hide_all(async || hide::of_user(database, tenant, user).await).await?;
+    erasure
+        .hide_all(async || hide::of_user(database, tenant, user).await)
+        .await?;
 
     // Requests that began meanwhile may have read the user's documents.
     erasure.mark(&erased).await?;
-    erasure.erase(&Span::under(Order::Alias, &about(tenant, user))).await?;
+    erasure
+        .erase(&Span::under(Order::Alias, &about(tenant, user)))
+        .await?;
     erasure.erase_dependents(&erased).await?;
 
     purge::of_tenant(&mut erasure.pacer, tenant).await?;
@@ -64,13 +72,23 @@ pub(crate) async fn overdue_for(backends: &Backends, reader: &str) -> Result<()>
     }
 
     let subject = Some(reader.to_owned());
-    let range = Range { after: String::new(), before: None, subject, descending: false, limit: u32::MAX };
-    let shares = Collection::operators(Kind::Readers).scan(backends.records(), &range, now).await?;
+    let range = Range {
+        after: String::new(),
+        before: None,
+        subject,
+        descending: false,
+        limit: u32::MAX,
+    };
+    let shares = Collection::operators(Kind::Readers)
+        .scan(backends.records(), &range, now)
+        .await?;
     let owners = shares.iter().filter_map(|(key, _)| key.split(' ').next());
 
     let mut erasure = Erasure::new(backends);
     for owner in owners.chain([reader]) {
-        erasure.hide_all(async || hide::expired_of(database, owner, now).await).await?;
+        erasure
+            .hide_all(async || hide::expired_of(database, owner, now).await)
+            .await?;
         for namespace in hide::deleted_namespaces(database, owner).await? {
             let mut next = Some(String::new());
             while let Some(after) = next {
@@ -91,7 +109,9 @@ pub(crate) async fn sweep(backends: &Backends, limit: u32) -> Result<u32> {
 
     while count < limit && hide::is_any_overdue(database, now).await? {
         if let Some(namespace) = hide::any_deleted_namespace(database).await? {
-            count += erasure.purge_namespace(&namespace, Dependents::Remain, limit - count).await?;
+            count += erasure
+                .purge_namespace(&namespace, Dependents::Remain, limit - count)
+                .await?;
         } else {
             erasure.hide(&hide::expired(database, now).await?).await?;
             count += purge::leftovers(&mut erasure.pacer, limit - count).await?;
@@ -121,7 +141,10 @@ pub(crate) struct Erasure<'a> {
 
 impl<'a> Erasure<'a> {
     pub fn new(backends: &'a Backends) -> Self {
-        Self { backends, pacer: Pacer::new(backends.database, backends.system) }
+        Self {
+            backends,
+            pacer: Pacer::new(backends.database, backends.system),
+        }
     }
 
     /// Hides versions, erases what rests on them, and says how many documents are gone.
@@ -129,12 +152,19 @@ impl<'a> Erasure<'a> {
         let mut count = 0;
         for batch in hide::batches(targets) {
             let tenant = batch.first().map_or("", |target| &target.tenant);
-            let erased: Vec<_> = batch.iter().filter(|it| it.is_latest).map(Target::source).collect();
+            let erased: Vec<_> = batch
+                .iter()
+                .filter(|it| it.is_latest)
+                .map(Target::source)
+                .collect();
             let sources = [erased.clone(), self.unrecorded(tenant).await?].concat();
 
             // First, since after a crash nothing would lead to them once the documents are hidden.
             self.erase_dependents(&sources).await?;
-            count += self.pacer.write(hide::batch(self.backends.database, tenant, batch)).await?;
+            count += self
+                .pacer
+                .write(hide::batch(self.backends.database, tenant, batch))
+                .await?;
             // Only now can no new request read the documents.
             self.mark(&erased).await?;
             self.erase_dependents(&sources).await?;
@@ -165,18 +195,29 @@ impl<'a> Erasure<'a> {
                 Dependents::Remain => _ = self.hide(&targets).await?,
                 Dependents::AreErased => {
                     for batch in hide::batches(&targets) {
-                        self.pacer.write(hide::batch(database, tenant, batch)).await?;
+                        self.pacer
+                            .write(hide::batch(database, tenant, batch))
+                            .await?;
                     }
                 }
             }
-            count += purge::in_namespace(&mut self.pacer, tenant, *id, Pending::Deleted, limit - count).await?;
+            count += purge::in_namespace(
+                &mut self.pacer,
+                tenant,
+                *id,
+                Pending::Deleted,
+                limit - count,
+            )
+            .await?;
         }
         Ok(count)
     }
 
     /// Returns once the erasure would outlast a power cut, and SQLite's log holds no earlier copy.
     pub async fn finish(self) -> Result<()> {
-        let Backends { database, system, .. } = self.backends;
+        let Backends {
+            database, system, ..
+        } = self.backends;
         purge::flush_log(*database);
         system.yield_now().await;
         database.sync()?;
@@ -201,8 +242,10 @@ impl<'a> Erasure<'a> {
     async fn hide_tenant(&mut self, tenant: &str) -> Result<()> {
         let whole = [whole_tenant(tenant)];
         self.mark(&whole).await?;
-        self.erase(&Span::under(Order::Alias, &about("", tenant))).await?;
-        self.erase(&Span::under(Order::Path, &format!("{tenant}/"))).await?;
+        self.erase(&Span::under(Order::Alias, &about("", tenant)))
+            .await?;
+        self.erase(&Span::under(Order::Path, &format!("{tenant}/")))
+            .await?;
 
         hide::wait_for_writers(self.backends.database, tenant).await?;
         hide::all_namespaces(&mut self.pacer, tenant).await?;
@@ -212,14 +255,24 @@ impl<'a> Erasure<'a> {
 
     async fn erase(&mut self, span: &Span) -> Result<()> {
         let records = self.backends.records();
-        while self.pacer.write(records.erase_some(span, RECORDS_AT_ONCE)).await? == RECORDS_AT_ONCE {}
+        while self
+            .pacer
+            .write(records.erase_some(span, RECORDS_AT_ONCE))
+            .await?
+            == RECORDS_AT_ONCE
+        {}
         Ok(())
     }
 
     async fn erase_dependents(&mut self, sources: &[Source]) -> Result<()> {
         let records = self.backends.records();
         for sources in sources.chunks(RECORDS_AT_ONCE as usize) {
-            while self.pacer.write(records.erase_some_dependents(sources, RECORDS_AT_ONCE)).await? > 0 {}
+            while self
+                .pacer
+                .write(records.erase_some_dependents(sources, RECORDS_AT_ONCE))
+                .await?
+                > 0
+            {}
         }
         Ok(())
     }
@@ -228,9 +281,18 @@ impl<'a> Erasure<'a> {
     /// readers rest on these sources, and so go with any.
     async fn unrecorded(&self, owner: &str) -> Result<Vec<Source>> {
         let prefix = Collection::operators(Kind::Readers).path(&format!("{owner} "));
-        let readers = self.backends.records().scan(&Span::under(Order::Path, &prefix), false, u32::MAX, 0).await?;
-        let tenants = readers.iter().filter_map(|(path, _)| path.strip_prefix(&prefix)).chain([owner]);
-        Ok(tenants.map(|tenant| format!("{tenant}/unrecorded")).collect())
+        let readers = self
+            .backends
+            .records()
+            .scan(&Span::under(Order::Path, &prefix), false, u32::MAX, 0)
+            .await?;
+        let tenants = readers
+            .iter()
+            .filter_map(|(path, _)| path.strip_prefix(&prefix))
+            .chain([owner]);
+        Ok(tenants
+            .map(|tenant| format!("{tenant}/unrecorded"))
+            .collect())
     }
 
     async fn mark(&mut self, erased: &[Source]) -> Result<()> {

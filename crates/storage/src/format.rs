@@ -8,7 +8,8 @@ pub const PREFIX: &str = "whorl/v1/";
 
 /// A migration that earlier releases can live with says here which is the oldest. Without that,
 /// none can.
-pub const OLDEST_READER: &str = "SELECT value FROM tallies WHERE sheet = 'format' AND name = 'oldest_reader'";
+pub const OLDEST_READER: &str =
+    "SELECT value FROM tallies WHERE sheet = 'format' AND name = 'oldest_reader'";
 
 /// Migration `n` takes a database from format `n - 1` to `n`. A released one never changes.
 pub fn pending(
@@ -23,5 +24,7 @@ pub fn pending(
     if oldest_reader().is_some_and(|oldest| oldest as usize <= known) {
         return Ok(&[]);
     }
-    Err(Error::Storage(format!("the database has format {format}, and this Whorl knows only {known}: upgrade Whorl")))
+    Err(Error::Storage(format!(
+        "the database has format {format}, and this Whorl knows only {known}: upgrade Whorl"
+    )))
 }

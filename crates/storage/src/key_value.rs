@@ -42,29 +42,57 @@ impl Counters for KeyValue {
     }
 
     async fn give_back(&self, reservation: &Reservation) -> Result<()> {
-        self.adjust(reservation, Amount::NONE, |bound, _| -bound).await
+        self.adjust(reservation, Amount::NONE, |bound, _| -bound)
+            .await
     }
 
     /// Adds what the call has used beyond its bound.
     async fn before_row(&self, reservation: &Reservation, used: Amount) -> Result<()> {
-        self.adjust(reservation, used, |bound, used| (used - bound).max(0)).await
+        self.adjust(reservation, used, |bound, used| (used - bound).max(0))
+            .await
     }
 
-    async fn after_row(&self, reservation: &Reservation, used: Amount, was_held: bool, _: &dyn Journal) -> Result<()> {
-        let change = |bound: i64, used: i64| if was_held { used.min(bound) - bound } else { used.min(bound) };
+    async fn after_row(
+        &self,
+        reservation: &Reservation,
+        used: Amount,
+        was_held: bool,
+        _: &dyn Journal,
+    ) -> Result<()> {
+        let change = |bound: i64, used: i64| {
+            if was_held {
+                used.min(bound) - bound
+            } else {
+                used.min(bound)
+            }
+        };
         self.adjust(reservation, used, change).await
     }
 }
 
 impl KeyValue {
     /// Returns where the counter stands if it refuses.
-    async fn take_one(&self, Ask { counter, amount, most, settled, .. }: &Ask) -> Result<Option<u64>> {
+    async fn take_one(
+        &self,
+        Ask {
+            counter,
+            amount,
+            most,
+            settled,
+            ..
+        }: &Ask,
+    ) -> Result<Option<u64>> {
         let sum = self.add(counter, signed(*amount)).await?;
 
         // A counter holds at least what is settled, unless its file was lost. The first of those
         // who notice makes it up.
         let missing = settled.saturating_add(*amount).saturating_sub(sum);
-        if missing > 0 && self.add(&format!("{counter}/restored/{settled}"), 1).await? == 1 {
+        if missing > 0
+            && self
+                .add(&format!("{counter}/restored/{settled}"), 1)
+                .await?
+                == 1
+        {
             self.add(counter, signed(missing)).await?;
         }
 
@@ -75,10 +103,18 @@ impl KeyValue {
     }
 
     /// `change` is given the bound and what was used, in the unit of each counter.
-    async fn adjust(&self, reservation: &Reservation, used: Amount, change: impl Fn(i64, i64) -> i64) -> Result<()> {
+    async fn adjust(
+        &self,
+        reservation: &Reservation,
+        used: Amount,
+        change: impl Fn(i64, i64) -> i64,
+    ) -> Result<()> {
         let payer = Payer::of(&reservation.origin);
         for meter in Meter::all_in(reservation.counters) {
-            let delta = change(signed(reservation.bound.of(meter.unit)), signed(used.of(meter.unit)));
+            let delta = change(
+                signed(reservation.bound.of(meter.unit)),
+                signed(used.of(meter.unit)),
+            );
             if delta != 0 {
                 self.add(&payer.counter(meter), delta).await?;
             }
@@ -87,7 +123,12 @@ impl KeyValue {
     }
 
     async fn add(&self, counter: &str, delta: i64) -> Result<u64> {
-        Ok(self.0.add(&format!("{PREFIX}{counter}"), delta).await?.try_into().unwrap_or(0))
+        Ok(self
+            .0
+            .add(&format!("{PREFIX}{counter}"), delta)
+            .await?
+            .try_into()
+            .unwrap_or(0))
     }
 }
 

@@ -14,16 +14,25 @@ impl Limiter for Backends {
         if let Some(server) = self.redis
             && let Ok(decision) = redis::limiter::enter(server, limits, holder).await
         {
-            return Ok(Entered { decision, is_local: false });
+            return Ok(Entered {
+                decision,
+                is_local: false,
+            });
         }
         let decision = sql::limiter::enter(self.nearby, limits, holder, self.system.now()).await?;
-        Ok(Entered { decision, is_local: true })
+        Ok(Entered {
+            decision,
+            is_local: true,
+        })
     }
 
     async fn extend(&self, lease: &Lease) -> Result<()> {
         match self.redis.filter(|_| !lease.is_local) {
             Some(server) => redis::limiter::extend(server, lease).await,
-            None => sql::limiter::extend(self.nearby, &lease.limits, &lease.holder, self.system.now()).await,
+            None => {
+                sql::limiter::extend(self.nearby, &lease.limits, &lease.holder, self.system.now())
+                    .await
+            }
         }
     }
 

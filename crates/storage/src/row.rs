@@ -1,5 +1,7 @@
 //! Typed parameters and rows, for statements and for Redis commands alike.
 
+use std::fmt::Write;
+
 use whorl_types::{Error, Result};
 
 /// A parameter, or a column of a result.
@@ -35,7 +37,10 @@ impl Row {
     /// Redis sends text as bytes, and numbers too where Lua's floats would round them.
     pub fn parse<T: std::str::FromStr>(&mut self) -> Result<T> {
         let bytes: Vec<u8> = self.take()?;
-        str::from_utf8(&bytes).ok().and_then(|text| text.parse().ok()).ok_or_else(unexpected)
+        str::from_utf8(&bytes)
+            .ok()
+            .and_then(|text| text.parse().ok())
+            .ok_or_else(unexpected)
     }
 
     pub fn take<T: Column>(&mut self) -> Result<T> {
@@ -98,7 +103,13 @@ pub fn json_array<T: Into<serde_json::Value>>(items: impl IntoIterator<Item = T>
 
 /// `?{first}, ?{first + 1}, …`, for `count` parameters.
 pub fn placeholders(first: usize, count: usize) -> String {
-    (first..first + count).map(|number| format!("?{number}")).collect::<Vec<_>>().join(", ")
+    let mut list = String::with_capacity(5 * count);
+    for number in first..first + count {
+        let separator = if number == first { "" } else { ", " };
+        // Writing to a string cannot fail.
+        _ = write!(list, "{separator}?{number}");
+    }
+    list
 }
 
 /// The parameters of a statement.

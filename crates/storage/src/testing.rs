@@ -31,7 +31,12 @@ impl<F: Future> Now for F {}
 
 /// A cap in tokens.
 pub fn cap(scope: Scope, period: Period, limit: u64) -> Cap {
-    Cap { scope, period, unit: Unit::Tokens, limit }
+    Cap {
+        scope,
+        period,
+        unit: Unit::Tokens,
+        limit,
+    }
 }
 
 /// A caller of the project `web` of the tenant `acme`.
@@ -51,8 +56,15 @@ pub fn caller(date: &str, user: &str, caps: &[Cap]) -> Caller {
         },
         sources: Vec::new(),
         caps: caps.to_vec(),
-        today: Today { date: date.into(), day_ends_at: NEXT_YEAR, month_ends_at: NEXT_YEAR + 1 },
-        cache: CachePolicy { exact: false, semantic: false },
+        today: Today {
+            date: date.into(),
+            day_ends_at: NEXT_YEAR,
+            month_ends_at: NEXT_YEAR + 1,
+        },
+        cache: CachePolicy {
+            exact: false,
+            semantic: false,
+        },
         clearance: Clearance::PLAIN,
         trace_id: "t".into(),
         traceparent: None,
@@ -67,7 +79,9 @@ pub fn caller(date: &str, user: &str, caps: &[Cap]) -> Caller {
 pub fn database() -> rusqlite::Connection {
     let connection = rusqlite::Connection::open_in_memory().unwrap();
     prepare_sqlite(&connection).unwrap();
-    connection.execute_batch("INSERT INTO records (path, value) VALUES ('/tenants/acme', x'')").unwrap();
+    connection
+        .execute_batch("INSERT INTO records (path, value) VALUES ('/tenants/acme', x'')")
+        .unwrap();
     connection
 }
 
@@ -90,8 +104,11 @@ impl Sqlite for rusqlite::Connection {
         let run = || {
             let mut statement = self.prepare(statement)?;
             let width = statement.column_count();
-            let read = |row: &rusqlite::Row| (0..width).map(|at| row.get(at).map(from_native)).collect();
-            statement.query_map(rusqlite::params_from_iter(parameters), read)?.collect::<Result<_, _>>()
+            let read =
+                |row: &rusqlite::Row| (0..width).map(|at| row.get(at).map(from_native)).collect();
+            statement
+                .query_map(rusqlite::params_from_iter(parameters), read)?
+                .collect::<Result<_, _>>()
         };
         run().map_err(|error| Error::Storage(error.to_string()))
     }
@@ -117,11 +134,17 @@ impl Increment for MemoryCounters {
 
 /// A new [`database`] and new counters, which last as long as the test.
 pub fn embedded() -> Embedded {
-    Embedded { database: Box::leak(Box::new(database())), counters: Box::leak(Box::<MemoryCounters>::default()) }
+    Embedded {
+        database: Box::leak(Box::new(database())),
+        counters: Box::leak(Box::<MemoryCounters>::default()),
+    }
 }
 
 /// One instance's view of these stores, with no server beside them.
 pub fn backends(embedded: Embedded, system: &'static dyn System) -> &'static Backends {
-    let drivers = Drivers { embedded: Some(embedded), ..Drivers::default() };
+    let drivers = Drivers {
+        embedded: Some(embedded),
+        ..Drivers::default()
+    };
     Box::leak(Box::new(Backends::new(drivers, system).unwrap()))
 }

@@ -9,7 +9,9 @@ use crate::{erasure, sql};
 impl Backends {
     /// Touches each store, and brings its format up to date.
     pub async fn check(&self) -> Result<()> {
-        self.database.run("SELECT 1 FROM records LIMIT 1", &[]).await?;
+        self.database
+            .run("SELECT 1 FROM records LIMIT 1", &[])
+            .await?;
         if let Some(redis) = self.redis {
             redis.call("PING", &[]).await?;
         } else if let Some(embedded) = self.embedded {
@@ -29,7 +31,11 @@ impl Backends {
             self.database.sweep(limit, now).await?;
         }
         let documents = erasure::sweep(self, limit).await?;
-        Ok(documents + self.records().sweep(limit.saturating_sub(documents), now).await?)
+        Ok(documents
+            + self
+                .records()
+                .sweep(limit.saturating_sub(documents), now)
+                .await?)
     }
 
     /// A node that has documents says so before it is asked for one. One that is not their holder

@@ -4,7 +4,9 @@ use serde_json::{Value, json};
 use whorl_types::answers::{Claim, Evidence, Quotation, Verification};
 use whorl_types::documents::Hit;
 use whorl_types::questions::Candidate;
-use whorl_types::telemetry::{ClaimSummary, PassageReference, PlanSummary, QuotationReference, VerificationSummary};
+use whorl_types::telemetry::{
+    ClaimSummary, PassageReference, PlanSummary, QuotationReference, VerificationSummary,
+};
 
 use crate::view;
 
@@ -12,14 +14,28 @@ use crate::view;
 pub fn plan(prompt_model: String, evidence: &[Evidence], candidates: &[Candidate]) -> PlanSummary {
     PlanSummary {
         prompt_model,
-        evidence: evidence.iter().map(|evidence| (evidence.marker, reference(&evidence.hit))).collect(),
-        candidates: candidates.iter().map(|candidate| (reference(&candidate.hit), candidate.selection)).collect(),
+        evidence: evidence
+            .iter()
+            .map(|evidence| (evidence.marker, reference(&evidence.hit)))
+            .collect(),
+        candidates: candidates
+            .iter()
+            .map(|candidate| (reference(&candidate.hit), candidate.selection))
+            .collect(),
     }
 }
 
 /// The verdicts on an answer.
-pub fn verification(Verification { status, claims, withheld }: &Verification) -> VerificationSummary {
-    let quotation = |&Quotation { marker, start, end, .. }: &Quotation| QuotationReference { marker, start, end };
+pub fn verification(
+    Verification {
+        status,
+        claims,
+        withheld,
+    }: &Verification,
+) -> VerificationSummary {
+    let quotation = |&Quotation {
+                         marker, start, end, ..
+                     }: &Quotation| QuotationReference { marker, start, end };
     let claim = |claim: &Claim| ClaimSummary {
         start: claim.start,
         end: claim.end,
@@ -29,7 +45,11 @@ pub fn verification(Verification { status, claims, withheld }: &Verification) ->
         checker: claim.checker,
         has_checker_failed: claim.failure.is_some(),
     };
-    VerificationSummary { status: *status, claims: claims.iter().map(claim).collect(), withheld: *withheld }
+    VerificationSummary {
+        status: *status,
+        claims: claims.iter().map(claim).collect(),
+        withheld: *withheld,
+    }
 }
 
 fn reference(Hit { passage, score, .. }: &Hit) -> PassageReference {
@@ -43,12 +63,22 @@ fn reference(Hit { passage, score, .. }: &Hit) -> PassageReference {
     }
 }
 
-pub(crate) fn show_plan(PlanSummary { prompt_model, evidence, candidates }: &PlanSummary) -> Value {
-    let evidence = evidence
-        .iter()
-        .map(|(marker, passage)| view::joined(json!({"marker": view::marker(*marker)}), show_passage(passage)));
-    let candidates =
-        candidates.iter().map(|(passage, selection)| view::joined(show_passage(passage), json!({"outcome": selection})));
+pub(crate) fn show_plan(
+    PlanSummary {
+        prompt_model,
+        evidence,
+        candidates,
+    }: &PlanSummary,
+) -> Value {
+    let evidence = evidence.iter().map(|(marker, passage)| {
+        view::joined(
+            json!({"marker": view::marker(*marker)}),
+            show_passage(passage),
+        )
+    });
+    let candidates = candidates.iter().map(|(passage, selection)| {
+        view::joined(show_passage(passage), json!({"outcome": selection}))
+    });
     json!({
         "prompt_model": prompt_model,
         "evidence": Value::from_iter(evidence),
@@ -56,15 +86,19 @@ pub(crate) fn show_plan(PlanSummary { prompt_model, evidence, candidates }: &Pla
     })
 }
 
-pub(crate) fn show_verification(VerificationSummary { status, claims, withheld }: &VerificationSummary) -> Value {
+pub(crate) fn show_verification(
+    VerificationSummary {
+        status,
+        claims,
+        withheld,
+    }: &VerificationSummary,
+) -> Value {
     let claims = Value::from_iter(claims.iter().map(show_claim));
     json!({"status": status, "claims": claims, "withheld": withheld})
 }
 
 fn show_claim(claim: &ClaimSummary) -> Value {
-    let span = |span: &QuotationReference| {
-        json!({"marker": view::marker(span.marker), "start": span.start, "end": span.end})
-    };
+    let span = |span: &QuotationReference| json!({"marker": view::marker(span.marker), "start": span.start, "end": span.end});
     json!({
         "start": claim.start,
         "end": claim.end,

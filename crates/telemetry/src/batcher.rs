@@ -50,7 +50,13 @@ mod tests {
     fn a_lone_request_is_flushed_at_once_and_those_that_follow_it_together() {
         let (system, batcher) = (Simulated::new(0), Batcher::default());
         let add = async || {
-            let request = Served { route: "/".into(), method: "GET".into(), status: 200, tenant: None, duration_us: 1 };
+            let request = Served {
+                route: "/".into(),
+                method: "GET".into(),
+                status: 200,
+                tenant: None,
+                duration_us: 1,
+            };
             let batch = batcher.add(request, system).await;
             batch.map(|batch| (batch.len(), system.monotonic()))
         };

@@ -13,12 +13,42 @@ pub const CONTENT_TYPE: &str = TEXT_FORMAT;
 
 /// The stored name, the shown name, its help, and how many stored units make a shown one.
 const COUNTERS: [(&str, &str, &str, f64); 6] = [
-    (series::FINDINGS, "whorl_guardrail_findings_total", "What guardrails have found.", 1.0),
-    (series::TENANT_REQUESTS, "whorl_tenant_requests_total", "Requests by tenant and status class.", 1.0),
-    (series::MODEL_TOKENS, "whorl_model_tokens_total", "Tokens by model and kind.", 1.0),
-    (series::MODEL_COST, "whorl_model_cost_usd_total", "Cost in USD by model.", 1e9),
-    (series::TENANT_TOKENS, "whorl_tenant_tokens_total", "Tokens by tenant and project.", 1.0),
-    (series::TENANT_COST, "whorl_tenant_cost_usd_total", "Cost in USD by tenant and project.", 1e9),
+    (
+        series::FINDINGS,
+        "whorl_guardrail_findings_total",
+        "What guardrails have found.",
+        1.0,
+    ),
+    (
+        series::TENANT_REQUESTS,
+        "whorl_tenant_requests_total",
+        "Requests by tenant and status class.",
+        1.0,
+    ),
+    (
+        series::MODEL_TOKENS,
+        "whorl_model_tokens_total",
+        "Tokens by model and kind.",
+        1.0,
+    ),
+    (
+        series::MODEL_COST,
+        "whorl_model_cost_usd_total",
+        "Cost in USD by model.",
+        1e9,
+    ),
+    (
+        series::TENANT_TOKENS,
+        "whorl_tenant_tokens_total",
+        "Tokens by tenant and project.",
+        1.0,
+    ),
+    (
+        series::TENANT_COST,
+        "whorl_tenant_cost_usd_total",
+        "Cost in USD by tenant and project.",
+        1e9,
+    ),
 ];
 
 type Labels = Vec<(String, String)>;
@@ -30,24 +60,47 @@ pub fn prometheus_text(mut samples: Vec<Sample>) -> String {
     let mut durations = BTreeMap::<Labels, Durations>::new();
     for Sample { labels, value, .. } in named(DURATIONS) {
         if let Some(((_, bound), labels)) = labels.split_last() {
-            durations.entry(labels.to_vec()).or_default().counts.push((bound.parse().unwrap_or(u64::MAX), *value));
+            durations
+                .entry(labels.to_vec())
+                .or_default()
+                .counts
+                .push((bound.parse().unwrap_or(u64::MAX), *value));
         }
     }
     for Sample { labels, value, .. } in named(MICROSECONDS) {
         durations.entry(labels.clone()).or_default().sum_us = *value;
     }
-    let requests = durations.iter().map(|(labels, it)| counter(labels, it.up_to(u64::MAX) as f64));
+    let requests = durations
+        .iter()
+        .map(|(labels, it)| counter(labels, it.up_to(u64::MAX) as f64));
     let histograms = durations.iter().map(|(labels, it)| it.histogram(labels));
     let mut families = vec![
-        family("whorl_requests_total", "Requests by route, method and status.", MetricType::COUNTER, requests),
-        family("whorl_request_duration_seconds", "Time until the end of a reply.", MetricType::HISTOGRAM, histograms),
+        family(
+            "whorl_requests_total",
+            "Requests by route, method and status.",
+            MetricType::COUNTER,
+            requests,
+        ),
+        family(
+            "whorl_request_duration_seconds",
+            "Time until the end of a reply.",
+            MetricType::HISTOGRAM,
+            histograms,
+        ),
     ];
     families.extend(COUNTERS.map(|(stored, name, help, units)| {
-        family(name, help, MetricType::COUNTER, named(stored).map(|it| counter(&it.labels, it.value as f64 / units)))
+        family(
+            name,
+            help,
+            MetricType::COUNTER,
+            named(stored).map(|it| counter(&it.labels, it.value as f64 / units)),
+        )
     }));
     // The encoder fails only on a family that is empty.
     families.retain(|family| !family.get_metric().is_empty());
-    TextEncoder::new().encode_to_string(&families).unwrap_or_default()
+    TextEncoder::new()
+        .encode_to_string(&families)
+        .unwrap_or_default()
 }
 
 #[derive(Default)]
@@ -59,7 +112,11 @@ struct Durations {
 
 impl Durations {
     fn up_to(&self, bound_ms: u64) -> u64 {
-        self.counts.iter().filter(|(bound, _)| *bound <= bound_ms).map(|(_, count)| count).sum()
+        self.counts
+            .iter()
+            .filter(|(bound, _)| *bound <= bound_ms)
+            .map(|(_, count)| count)
+            .sum()
     }
 
     fn histogram(&self, labels: &Labels) -> Metric {
@@ -95,7 +152,12 @@ fn labelled(labels: &Labels) -> Metric {
     Metric::from_label(labels.iter().map(pair).collect())
 }
 
-fn family(name: &str, help: &str, kind: MetricType, metrics: impl Iterator<Item = Metric>) -> MetricFamily {
+fn family(
+    name: &str,
+    help: &str,
+    kind: MetricType,
+    metrics: impl Iterator<Item = Metric>,
+) -> MetricFamily {
     let mut family = MetricFamily::default();
     family.set_name(name.into());
     family.set_help(help.into());

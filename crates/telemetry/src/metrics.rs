@@ -32,22 +32,45 @@ pub struct Recorder {
 
 impl Recorder {
     /// Counts a request that has been answered.
-    pub fn count_request(&self, Served { route, method, status, tenant, duration_us }: &Served) {
-        let bound = series::BOUNDS_MS.into_iter().find(|bound| *duration_us <= bound * 1000).unwrap_or(u64::MAX);
+    pub fn count_request(
+        &self,
+        Served {
+            route,
+            method,
+            status,
+            tenant,
+            duration_us,
+        }: &Served,
+    ) {
+        let bound = series::BOUNDS_MS
+            .into_iter()
+            .find(|bound| *duration_us <= bound * 1000)
+            .unwrap_or(u64::MAX);
         let (code, bound) = (status.to_string(), bound.to_string());
-        let [route, method, code] = [("route", route.as_str()), ("method", method), ("status", &code)];
+        let [route, method, code] = [
+            ("route", route.as_str()),
+            ("method", method),
+            ("status", &code),
+        ];
         self.add(series::DURATIONS, &[route, method, code, ("le", &bound)], 1);
         self.add(series::MICROSECONDS, &[route, method, code], *duration_us);
 
         if let Some(tenant) = tenant {
             let class = format!("{}xx", status / 100);
-            self.add(series::TENANT_REQUESTS, &[("tenant", tenant), ("status", &class)], 1);
+            self.add(
+                series::TENANT_REQUESTS,
+                &[("tenant", tenant), ("status", &class)],
+                1,
+            );
         }
     }
 
     /// Counts what a provider call was charged.
     pub fn count_call(&self, origin: &Origin, usage: &Usage) {
-        let (tokens, nanodollars) = (usage.tokens, usage.cost.unwrap_or(0).saturating_add(500) / 1000);
+        let (tokens, nanodollars) = (
+            usage.tokens,
+            usage.cost.unwrap_or(0).saturating_add(500) / 1000,
+        );
         let model = ("model", origin.model.as_str());
         let kinds = [
             ("input", tokens.input),
@@ -60,22 +83,41 @@ impl Recorder {
         }
         self.add(series::MODEL_COST, &[model], nanodollars);
 
-        let payer = [("tenant", origin.tenant.as_str()), ("project", origin.project.as_deref().unwrap_or(NONE))];
+        let payer = [
+            ("tenant", origin.tenant.as_str()),
+            ("project", origin.project.as_deref().unwrap_or(NONE)),
+        ];
         self.add(series::TENANT_TOKENS, &payer, tokens.total());
         self.add(series::TENANT_COST, &payer, nanodollars);
     }
 
     /// Counts what a guardrail has found. The guardrail's name is left out, since a request can
     /// choose it.
-    pub fn count_finding(&self, tenant: &str, FindingCount { stage, kind, action, count }: &FindingCount) {
-        let labels = [("tenant", tenant), ("stage", stage.name()), ("finding", kind), ("action", action.name())];
+    pub fn count_finding(
+        &self,
+        tenant: &str,
+        FindingCount {
+            stage,
+            kind,
+            action,
+            count,
+        }: &FindingCount,
+    ) {
+        let labels = [
+            ("tenant", tenant),
+            ("stage", stage.name()),
+            ("finding", kind),
+            ("action", action.name()),
+        ];
         self.add(series::FINDINGS, &labels, *count);
     }
 
     fn add(&self, name: &str, labels: &[(&str, &str)], amount: u64) {
         if amount > 0 {
             let mut pending = self.pending.borrow_mut();
-            let sum = pending.entry(encode(name, labels.iter().copied())).or_default();
+            let sum = pending
+                .entry(encode(name, labels.iter().copied()))
+                .or_default();
             *sum = sum.saturating_add(amount);
         }
     }
@@ -85,13 +127,20 @@ impl Recorder {
     pub async fn flush(&self, records: &dyn Records) -> Result<()> {
         let mut amounts = BTreeMap::<String, u64>::new();
         for (series, amount) in self.pending.take() {
-            let Sample { name, mut labels, .. } = decode(&series, amount);
+            let Sample {
+                name, mut labels, ..
+            } = decode(&series, amount);
             for (label, text) in &mut labels {
-                if BOUNDED_LABELS.contains(&label.as_str()) && text != NONE && !self.has_series(records, text).await? {
+                if BOUNDED_LABELS.contains(&label.as_str())
+                    && text != NONE
+                    && !self.has_series(records, text).await?
+                {
                     *text = "other".into();
                 }
             }
-            let labels = labels.iter().map(|(label, text)| (label.as_str(), text.as_str()));
+            let labels = labels
+                .iter()
+                .map(|(label, text)| (label.as_str(), text.as_str()));
             let sum = amounts.entry(encode(&name, labels)).or_default();
             *sum = sum.saturating_add(amount);
         }
@@ -104,19 +153,32 @@ impl Recorder {
 
     /// The totals of all instances.
     pub async fn read(records: &dyn Records) -> Result<Vec<Sample>> {
-        Ok(records.tallies(SHEET).await?.iter().map(|(series, value)| decode(series, *value)).collect())
+        Ok(records
+            .tallies(SHEET)
+            .await?
+            .iter()
+            .map(|(series, value)| decode(series, *value))
+            .collect())
     }
 
     /// Whether a name has series of its own, once it is added if there is room.
     async fn has_series(&self, records: &dyn Records, name: &str) -> Result<bool> {
-        let is_decided = |names: &BTreeSet<String>| names.contains(name) || names.len() >= MOST_NAMES;
+        let is_decided =
+            |names: &BTreeSet<String>| names.contains(name) || names.len() >= MOST_NAMES;
         while !is_decided(&self.names.borrow()) {
             let stored = records.one(NAMES, 0).await?;
-            let mut names = stored.as_ref().and_then(|bytes| serde_json::from_slice(bytes).ok()).unwrap_or_default();
+            let mut names = stored
+                .as_ref()
+                .and_then(|bytes| serde_json::from_slice(bytes).ok())
+                .unwrap_or_default();
             if !is_decided(&names) {
                 names.insert(name.to_owned());
                 let value = serde_json::to_vec(&names).unwrap_or_default();
-                let record = Record { path: NAMES.into(), value, ..Record::default() };
+                let record = Record {
+                    path: NAMES.into(),
+                    value,
+                    ..Record::default()
+                };
                 // Each failure means that a racer has added a name, so this ends.
                 if !records.put(record, Condition::unchanged(stored), 0).await? {
                     continue;
@@ -140,5 +202,9 @@ fn encode<'a>(name: &str, labels: impl Iterator<Item = (&'a str, &'a str)>) -> S
 fn decode(series: &str, value: u64) -> Sample {
     let mut parts = series.split('\t').map(str::to_owned);
     let name = parts.next().unwrap_or_default();
-    Sample { name, labels: std::iter::from_fn(|| parts.next().zip(parts.next())).collect(), value }
+    Sample {
+        name,
+        labels: std::iter::from_fn(|| parts.next().zip(parts.next())).collect(),
+        value,
+    }
 }

@@ -28,26 +28,46 @@ struct Facts {
 }
 
 /// One trace, with its texts if they were kept.
-pub async fn find_trace(collections: &dyn Collections, viewer: &Viewer, id: &str) -> Result<Option<TraceDocument>> {
+pub async fn find_trace(
+    collections: &dyn Collections,
+    viewer: &Viewer,
+    id: &str,
+) -> Result<Option<TraceDocument>> {
     let collection = |kind| Collection::of(&viewer.tenant, kind);
-    let Some(trace) = collections.one(&collection(Kind::Traces), id).await? else { return Ok(None) };
+    let Some(trace) = collections.one(&collection(Kind::Traces), id).await? else {
+        return Ok(None);
+    };
     if !decode::<Facts>(&trace)?.are_visible_to(viewer) {
         return Ok(None);
     }
 
-    let Some(texts) = collections.one(&collection(Kind::TraceTexts), id).await? else { return Ok(Some(trace)) };
+    let Some(texts) = collections.one(&collection(Kind::TraceTexts), id).await? else {
+        return Ok(Some(trace));
+    };
     let texts: serde_json::Value = decode(&texts)?;
-    Ok(Some(view::joined(decode(&trace)?, json!({"text": texts})).to_string().into()))
+    Ok(Some(
+        view::joined(decode(&trace)?, json!({"text": texts}))
+            .to_string()
+            .into(),
+    ))
 }
 
 /// The traces that a query finds, the newest first and without their spans.
-pub async fn search_traces(collections: &dyn Collections, viewer: &Viewer, query: &TraceQuery) -> Result<TracePage> {
+pub async fn search_traces(
+    collections: &dyn Collections,
+    viewer: &Viewer,
+    query: &TraceQuery,
+) -> Result<TracePage> {
     let collection = |kind| Collection::of(&viewer.tenant, kind);
     let end = query.latest.map(|latest| ids::prefix(latest + 1));
     let mut range = Range {
         after: query.earliest.map(ids::prefix).unwrap_or_default(),
         before: end.into_iter().chain(query.after.clone()).min(),
-        subject: viewer.token.as_ref().map(|token| token.user.clone()).or(query.user.clone()),
+        subject: viewer
+            .token
+            .as_ref()
+            .map(|token| token.user.clone())
+            .or(query.user.clone()),
         descending: true,
         limit: BATCH,
     };
@@ -58,30 +78,52 @@ pub async fn search_traces(collections: &dyn Collections, viewer: &Viewer, query
         let mut texts = Vec::new().into_iter();
         if query.words.is_some() {
             let ids: Vec<_> = batch.iter().map(|(id, _)| id.clone()).collect();
-            texts = collections.get(&collection(Kind::TraceTexts), &ids).await?.into_iter();
+            texts = collections
+                .get(&collection(Kind::TraceTexts), &ids)
+                .await?
+                .into_iter();
         }
 
         for (id, stored) in &batch {
-            let (facts, texts): (Facts, _) = (decode(stored)?, texts.next().flatten().unwrap_or_default());
-            if facts.are_visible_to(viewer) && facts.meet(query) && holds_words(query, stored, &texts) {
+            let (facts, texts): (Facts, _) =
+                (decode(stored)?, texts.next().flatten().unwrap_or_default());
+            if facts.are_visible_to(viewer)
+                && facts.meet(query)
+                && holds_words(query, stored, &texts)
+            {
                 if traces.len() == query.limit as usize {
-                    return Ok(TracePage { traces, next_cursor: range.before });
+                    return Ok(TracePage {
+                        traces,
+                        next_cursor: range.before,
+                    });
                 }
-                traces.push(view::without(decode(stored)?, &["spans"]).to_string().into());
+                traces.push(
+                    view::without(decode(stored)?, &["spans"])
+                        .to_string()
+                        .into(),
+                );
             }
             range.before = Some(id.clone());
         }
         if batch.len() < BATCH as usize {
-            return Ok(TracePage { traces, next_cursor: None });
+            return Ok(TracePage {
+                traces,
+                next_cursor: None,
+            });
         }
     }
-    Ok(TracePage { traces, next_cursor: range.before })
+    Ok(TracePage {
+        traces,
+        next_cursor: range.before,
+    })
 }
 
 impl Facts {
     fn are_visible_to(&self, viewer: &Viewer) -> bool {
         viewer.token.as_ref().is_none_or(|token| {
-            self.by_token && self.user.as_ref() == Some(&token.user) && self.key_id.as_ref() == Some(&token.key_id)
+            self.by_token
+                && self.user.as_ref() == Some(&token.user)
+                && self.key_id.as_ref() == Some(&token.key_id)
         })
     }
 
@@ -93,14 +135,20 @@ impl Facts {
             (&query.route, &self.route),
             (&query.model, &self.model),
         ];
-        pairs.iter().all(|(wanted, actual)| wanted.is_none() || wanted == actual)
-            && query.has_failed.is_none_or(|has_failed| has_failed == self.error.is_some())
+        pairs
+            .iter()
+            .all(|(wanted, actual)| wanted.is_none() || wanted == actual)
+            && query
+                .has_failed
+                .is_none_or(|has_failed| has_failed == self.error.is_some())
             && query.min_duration_ms <= self.duration_ms
     }
 }
 
 fn holds_words(query: &TraceQuery, trace: &[u8], texts: &[u8]) -> bool {
     query.words.as_ref().is_none_or(|words| {
-        String::from_utf8_lossy(&[trace, texts].concat()).to_lowercase().contains(&words.to_lowercase())
+        String::from_utf8_lossy(&[trace, texts].concat())
+            .to_lowercase()
+            .contains(&words.to_lowercase())
     })
 }

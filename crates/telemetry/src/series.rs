@@ -13,4 +13,6 @@ pub const MODEL_COST: &str = "model_cost";
 pub const TENANT_COST: &str = "tenant_cost";
 
 /// The upper bounds of the buckets of [`DURATIONS`].
-pub const BOUNDS_MS: [u64; 14] = [5, 10, 25, 50, 100, 250, 500, 1000, 2500, 5000, 10_000, 30_000, 60_000, 120_000];
+pub const BOUNDS_MS: [u64; 14] = [
+    5, 10, 25, 50, 100, 250, 500, 1000, 2500, 5000, 10_000, 30_000, 60_000, 120_000,
+];

@@ -50,7 +50,10 @@ pub fn marker(number: u32) -> String {
 
 /// The names of some passages, each once and in order.
 pub fn markers(numbers: impl Iterator<Item = u32>) -> Value {
-    BTreeSet::from_iter(numbers).into_iter().map(marker).collect()
+    BTreeSet::from_iter(numbers)
+        .into_iter()
+        .map(marker)
+        .collect()
 }
 
 /// One object with the fields of both.

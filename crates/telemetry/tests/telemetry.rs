@@ -16,9 +16,17 @@ fn stores() -> &'static Backends {
 }
 
 fn trace_of(id: &str, user: &str, is_by_token: bool) -> Trace {
-    let mut caller = Caller { trace_id: id.into(), key_id: Some("k".into()), ..caller("2026-01-15", user, &[]) };
+    let mut caller = Caller {
+        trace_id: id.into(),
+        key_id: Some("k".into()),
+        ..caller("2026-01-15", user, &[])
+    };
     caller.grant.since = Simulated::START;
-    let context = TraceContext { route: "/v1/generate".into(), is_by_token, retention_days: 1 };
+    let context = TraceContext {
+        route: "/v1/generate".into(),
+        is_by_token,
+        retention_days: 1,
+    };
     trace::of(&caller, context, Work::Nothing, Vec::new())
 }
 
@@ -42,27 +50,68 @@ fn first_page(limit: u32) -> TraceQuery {
 #[test]
 fn a_token_finds_only_what_tokens_did_for_its_own_end_user() {
     let stores = stores();
-    for trace in [trace_of("1", "ann", true), trace_of("2", "ann", false), trace_of("3", "bob", true)] {
+    for trace in [
+        trace_of("1", "ann", true),
+        trace_of("2", "ann", false),
+        trace_of("3", "bob", true),
+    ] {
         trace::store(stores, trace, Simulated::START).now().unwrap();
     }
     let ids = |token| {
-        let page = search_traces(stores, &Viewer { tenant: "acme".into(), token }, &first_page(10)).now().unwrap();
-        Value::from_iter(page.traces.iter().map(|trace| serde_json::from_slice::<Value>(trace).unwrap()["id"].take()))
+        let page = search_traces(
+            stores,
+            &Viewer {
+                tenant: "acme".into(),
+                token,
+            },
+            &first_page(10),
+        )
+        .now()
+        .unwrap();
+        Value::from_iter(
+            page.traces
+                .iter()
+                .map(|trace| serde_json::from_slice::<Value>(trace).unwrap()["id"].take()),
+        )
     };
     assert_eq!(ids(None), json!(["3", "2", "1"]));
-    assert_eq!(ids(Some(TokenHolder { key_id: "k".into(), user: "ann".into() })), json!(["1"]));
+    assert_eq!(
+        ids(Some(TokenHolder {
+            key_id: "k".into(),
+            user: "ann".into()
+        })),
+        json!(["1"])
+    );
 }
 
 #[test]
 fn a_trace_leaves_out_the_message_of_a_bad_request_which_may_quote_it() {
     let stores = stores();
     let error = ApiError::invalid("`my secret` is no role").detail("stage", "input");
-    let failed = Trace { failure: Some(trace::failure(&error)), ..trace_of("1", "ann", false) };
-    trace::store(stores, failed, Simulated::START + 7).now().unwrap();
+    let failed = Trace {
+        failure: Some(trace::failure(&error)),
+        ..trace_of("1", "ann", false)
+    };
+    trace::store(stores, failed, Simulated::START + 7)
+        .now()
+        .unwrap();
 
-    let found = find_trace(stores, &Viewer { tenant: "acme".into(), token: None }, "1").now().unwrap().unwrap();
+    let found = find_trace(
+        stores,
+        &Viewer {
+            tenant: "acme".into(),
+            token: None,
+        },
+        "1",
+    )
+    .now()
+    .unwrap()
+    .unwrap();
     let found: Value = serde_json::from_slice(&found).unwrap();
-    assert_eq!(found["error"], json!({"type": "invalid_request_error", "code": "INVALID_REQUEST", "stage": "input"}));
+    assert_eq!(
+        found["error"],
+        json!({"type": "invalid_request_error", "code": "INVALID_REQUEST", "stage": "input"})
+    );
     assert_eq!(found["duration_ms"], 7);
 }
 

@@ -6,8 +6,8 @@ use std::collections::BTreeMap;
 use whorl_keyspace::{Collection, Kind, Records, decode, tenant_path};
 use whorl_ports::System;
 use whorl_types::access::{
-    Admission, Application, Bucket, Credential, Decision, Denial, KnownTenant, Lease, Party, Requirement, Throttle,
-    TokenClaims, TracePolicy,
+    Admission, Application, Bucket, Credential, Decision, Denial, KnownTenant, Lease, Party,
+    Requirement, Throttle, TokenClaims, TracePolicy,
 };
 use whorl_types::common::{Instant, Pace, Revocation};
 use whorl_types::settings::Settings;
@@ -48,7 +48,13 @@ impl Authenticator {
         operator: &'static Settings,
         system: &'static dyn System,
     ) -> Self {
-        Self { records, limiter, operator, system, tenants_by_key: RefCell::default() }
+        Self {
+            records,
+            limiter,
+            operator,
+            system,
+            tenants_by_key: RefCell::default(),
+        }
     }
 
     /// Finds the credential's holder and tenant, checks their rights, and takes the request past
@@ -56,20 +62,53 @@ impl Authenticator {
     pub async fn identify(&self, application: Application) -> Decision {
         let (holder, tenant) = match self.find_holder(&application).await {
             Ok(found) => found,
-            Err(denial) => return Decision { tenant: None, result: Err(denial) },
+            Err(denial) => {
+                return Decision {
+                    tenant: None,
+                    result: Err(denial),
+                };
+            }
         };
-        let allows_origin = application.origin.as_ref().is_some_and(|origin| tenant.settings.allows(origin));
+        let allows_origin = application
+            .origin
+            .as_ref()
+            .is_some_and(|origin| tenant.settings.allows(origin));
         let result = self.admit(&application, &holder, &tenant).await;
-        Decision { tenant: Some(KnownTenant { id: tenant.id, allows_origin }), result }
+        Decision {
+            tenant: Some(KnownTenant {
+                id: tenant.id,
+                allows_origin,
+            }),
+            result,
+        }
     }
 
     /// Counts a bad credential against the network that it came from. Only failures are counted, so
     /// no flood of them can lock out a valid key.
     pub async fn count_failure(&self, network: &str) -> Result<Option<Throttle>> {
         let limit = self.operator.failed_auth_per_minute;
-        let pace = Pace { requests_per_minute: Some(limit), ..Pace::FREE };
-        let entered = self.limiter.enter(&[Limit { name: format!("/address/{network}"), pace }], "").await?;
-        Ok(entered.decision.err().map(|Refusal { wait_ms, .. }| Throttle { party: Party::Address, limit, wait_ms }))
+        let pace = Pace {
+            requests_per_minute: Some(limit),
+            ..Pace::FREE
+        };
+        let entered = self
+            .limiter
+            .enter(
+                &[Limit {
+                    name: format!("/address/{network}"),
+                    pace,
+                }],
+                "",
+            )
+            .await?;
+        Ok(entered
+            .decision
+            .err()
+            .map(|Refusal { wait_ms, .. }| Throttle {
+                party: Party::Address,
+                limit,
+                wait_ms,
+            }))
     }
 
     async fn find_holder(&self, application: &Application) -> Result<(Holder, Tenant), Denial> {
@@ -77,7 +116,10 @@ impl Authenticator {
         match &application.credential {
             Credential::Admin(id) => {
                 let tenant = self.find_tenant(id, now).await.map_err(Denial::Refused)?;
-                Ok((Holder::Admin, tenant.ok_or_else(|| Denial::Refused(unknown_tenant(id)))?))
+                Ok((
+                    Holder::Admin,
+                    tenant.ok_or_else(|| Denial::Refused(unknown_tenant(id)))?,
+                ))
             }
             Credential::Key(secret) => {
                 let id = Key::id_in(secret).ok_or(Denial::UnknownKey)?;
@@ -101,7 +143,9 @@ impl Authenticator {
         now: Instant,
     ) -> Result<(Key, Tenant), Denial> {
         let found = self.find_key(id, now).await.map_err(Denial::Refused)?;
-        let (key, tenant) = found.filter(|(key, _)| is_proved(key)).ok_or(Denial::UnknownKey)?;
+        let (key, tenant) = found
+            .filter(|(key, _)| is_proved(key))
+            .ok_or(Denial::UnknownKey)?;
         if key.expires_at.is_some_and(|end| end <= now) {
             return Err(Denial::ExpiredKey);
         }
@@ -114,7 +158,9 @@ impl Authenticator {
         let mut paths = vec![Collection::operators(Kind::Keys).path(id)];
         paths.extend(guess.as_deref().map(tenant_path));
         let mut found = self.records.get(&paths, now).await?.into_iter();
-        let Some(key) = found.next().flatten() else { return Ok(None) };
+        let Some(key) = found.next().flatten() else {
+            return Ok(None);
+        };
         let key: Key = decode(&key)?;
 
         let tenant = if guess.as_ref() == Some(&key.tenant) {
@@ -135,51 +181,113 @@ impl Authenticator {
     }
 
     async fn find_tenant(&self, id: &str, now: Instant) -> Result<Option<Tenant>> {
-        self.records.one(&tenant_path(id), now).await?.as_deref().map(Tenant::decode).transpose()
+        self.records
+            .one(&tenant_path(id), now)
+            .await?
+            .as_deref()
+            .map(Tenant::decode)
+            .transpose()
     }
 
-    async fn admit(&self, application: &Application, holder: &Holder, tenant: &Tenant) -> Result<Admission, Denial> {
+    async fn admit(
+        &self,
+        application: &Application,
+        holder: &Holder,
+        tenant: &Tenant,
+    ) -> Result<Admission, Denial> {
         check_rights(application, holder, tenant).map_err(Denial::Refused)?;
-        let caller =
-            tenant.caller(holder.applicant(), self.operator, application.received_at).map_err(Denial::Refused)?;
+        let caller = tenant
+            .caller(holder.applicant(), self.operator, application.received_at)
+            .map_err(Denial::Refused)?;
         let (bucket, lease) = self.pass_limits(holder, tenant).await?;
 
         let own = tenant.settings.traces;
-        let retention_days = own.retention_days.unwrap_or(self.operator.trace_retention_days);
-        let traces = TracePolicy { keeps_text: own.text, retention_days };
-        Ok(Admission { caller, key: holder.key().map(Key::rights), traces, bucket, lease })
+        let retention_days = own
+            .retention_days
+            .unwrap_or(self.operator.trace_retention_days);
+        let traces = TracePolicy {
+            keeps_text: own.text,
+            retention_days,
+        };
+        Ok(Admission {
+            caller,
+            key: holder.key().map(Key::rights),
+            traces,
+            bucket,
+            lease,
+        })
     }
 
     /// Returns the emptiest bucket, and a lease if anything limits concurrency.
-    async fn pass_limits(&self, holder: &Holder, tenant: &Tenant) -> Result<(Option<Bucket>, Option<Lease>), Denial> {
-        let (parties, limits): (Vec<_>, Vec<_>) = self.limits_on(holder, tenant).into_iter().unzip();
+    async fn pass_limits(
+        &self,
+        holder: &Holder,
+        tenant: &Tenant,
+    ) -> Result<(Option<Bucket>, Option<Lease>), Denial> {
+        let (parties, limits): (Vec<_>, Vec<_>) =
+            self.limits_on(holder, tenant).into_iter().unzip();
         if limits.is_empty() {
             return Ok((None, None));
         }
 
-        let with_slots = limits.iter().filter(|limit| limit.pace.concurrent_requests.is_some());
+        let with_slots = limits
+            .iter()
+            .filter(|limit| limit.pace.concurrent_requests.is_some());
         let leased: Vec<_> = with_slots.map(|limit| limit.name.clone()).collect();
-        let lessee = ids::new(self.system.now(), &self.system.random_bytes(8));
-        let Entered { decision, is_local } = self.limiter.enter(&limits, &lessee).await.map_err(Denial::Refused)?;
+        let new_id = || ids::new(self.system.now(), &self.system.random_bytes(8));
+        let lessee = if leased.is_empty() {
+            String::new()
+        } else {
+            new_id()
+        };
+        let Entered { decision, is_local } = self
+            .limiter
+            .enter(&limits, &lessee)
+            .await
+            .map_err(Denial::Refused)?;
         let backlogs = decision.map_err(|refusal| throttled(&refusal, &parties, &limits))?;
 
-        let buckets = limits.iter().zip(backlogs).filter_map(|(limit, backlog_us)| {
-            Some(Bucket { requests_per_minute: limit.pace.requests_per_minute?, backlog_us })
+        let buckets = limits
+            .iter()
+            .zip(backlogs)
+            .filter_map(|(limit, backlog_us)| {
+                Some(Bucket {
+                    requests_per_minute: limit.pace.requests_per_minute?,
+                    backlog_us,
+                })
+            });
+        let lease = (!leased.is_empty()).then_some(Lease {
+            holder: lessee,
+            limits: leased,
+            is_local,
         });
-        let lease = (!leased.is_empty()).then_some(Lease { holder: lessee, limits: leased, is_local });
         Ok((buckets.min_by_key(limiter::remaining), lease))
     }
 
     /// The admin token neither uses up a tenant's limits nor is held by them.
     fn limits_on(&self, holder: &Holder, tenant: &Tenant) -> Vec<(Party, Limit)> {
-        let Some(key) = holder.key() else { return Vec::new() };
-        let limit = |name: String, pace| Limit { name: format!("{}/{name}", tenant.id), pace };
+        let Some(key) = holder.key() else {
+            return Vec::new();
+        };
+        let limit = |name: String, pace| Limit {
+            name: format!("{}/{name}", tenant.id),
+            pace,
+        };
 
-        let mut limits = vec![(Party::Key, limit(format!("key/{}", key.id), key.limits.pace()))];
+        let mut limits = vec![(
+            Party::Key,
+            limit(format!("key/{}", key.id), key.limits.pace()),
+        )];
         if let Holder::Token(_, token) = holder {
-            limits.push((Party::Token, limit(format!("token/{}", key::hash(&token.user)), token.pace)));
+            limits.push((
+                Party::Token,
+                limit(format!("token/{}", key::hash(&token.user)), token.pace),
+            ));
         }
-        limits.push((Party::Tenant, limit("tenant/".into(), tenant.settings.pace(self.operator))));
+        limits.push((
+            Party::Tenant,
+            limit("tenant/".into(), tenant.settings.pace(self.operator)),
+        ));
         limits.retain(|(_, limit)| limit.pace != Pace::FREE);
         limits
     }
@@ -218,9 +326,13 @@ impl Holder {
 
 fn check_rights(application: &Application, holder: &Holder, tenant: &Tenant) -> Result<()> {
     let forbid = |why: &str| Err(Error::Forbidden(why.into()));
-    let Some(key) = holder.key() else { return Ok(()) };
+    let Some(key) = holder.key() else {
+        return Ok(());
+    };
     let permit = match application.requirement {
-        Requirement::AdminToken => return forbid("this route needs the admin token, not a tenant's key"),
+        Requirement::AdminToken => {
+            return forbid("this route needs the admin token, not a tenant's key");
+        }
         Requirement::UnrestrictedKey => None,
         Requirement::Permit(permit) => Some(permit),
     };
@@ -229,14 +341,22 @@ fn check_rights(application: &Application, holder: &Holder, tenant: &Tenant) -> 
     if tenant.settings.disabled {
         return Err(Error::Revoked(Revocation::TenantDisabled));
     }
-    if application.named_tenant.as_ref().is_some_and(|named| *named != tenant.id) {
+    if application
+        .named_tenant
+        .as_ref()
+        .is_some_and(|named| *named != tenant.id)
+    {
         return forbid("only the admin token can act for another tenant");
     }
     if let Holder::Token(_, token) = holder {
         if !is_among(&token.allow) {
             return forbid("this token is not allowed to call this route");
         }
-        if application.origin.as_ref().is_some_and(|origin| !tenant.settings.allows(origin)) {
+        if application
+            .origin
+            .as_ref()
+            .is_some_and(|origin| !tenant.settings.allows(origin))
+        {
             return forbid("this origin is not among the tenant's `allowed_origins`");
         }
     }
@@ -248,8 +368,18 @@ fn check_rights(application: &Application, holder: &Holder, tenant: &Tenant) -> 
 
 fn throttled(&Refusal { at, wait_ms }: &Refusal, parties: &[Party], limits: &[Limit]) -> Denial {
     let Some((&party, Limit { pace, .. })) = parties.get(at).zip(limits.get(at)) else {
-        return Denial::Refused(Error::Storage("a limit that was not asked for has refused the request".into()));
+        return Denial::Refused(Error::Storage(
+            "a limit that was not asked for has refused the request".into(),
+        ));
     };
-    let limit = if wait_ms.is_some() { pace.requests_per_minute } else { pace.concurrent_requests };
-    Denial::Throttled(Throttle { party, limit: limit.unwrap_or(0), wait_ms })
+    let limit = if wait_ms.is_some() {
+        pace.requests_per_minute
+    } else {
+        pace.concurrent_requests
+    };
+    Denial::Throttled(Throttle {
+        party,
+        limit: limit.unwrap_or(0),
+        wait_ms,
+    })
 }

@@ -25,7 +25,9 @@ impl TryFrom<String> for Zone {
             .ok()
             .filter(|rules| name.starts_with(['+', '-']) || rules.iana_name().is_some());
         Ok(Self {
-            rules: rules.ok_or("expected an IANA zone such as `Europe/Oslo`, or an offset such as `+05:30`")?,
+            rules: rules.ok_or(
+                "expected an IANA zone such as `Europe/Oslo`, or an offset such as `+05:30`",
+            )?,
             name,
         })
     }
@@ -48,7 +50,10 @@ pub struct HeldDay {
 impl HeldDay {
     /// Holds the day that it is now.
     pub fn of(today: &Today) -> Option<Self> {
-        Some(Self { date: today.date.parse().ok()?, at_least_until: today.day_ends_at })
+        Some(Self {
+            date: today.date.parse().ok()?,
+            at_least_until: today.day_ends_at,
+        })
     }
 }
 
@@ -56,15 +61,29 @@ impl HeldDay {
 pub fn today(now: Instant, zone: Option<&Zone>, held: Option<HeldDay>) -> Result<Today, Error> {
     let rules = zone.map_or(TimeZone::UTC, |zone| zone.rules.clone());
     let compute = || -> Result<Today, jiff::Error> {
-        let end_of = |date: Date| Ok::<_, jiff::Error>(rules.to_timestamp(date.tomorrow()?.into())?.as_millisecond());
+        let end_of = |date: Date| {
+            Ok::<_, jiff::Error>(
+                rules
+                    .to_timestamp(date.tomorrow()?.into())?
+                    .as_millisecond(),
+            )
+        };
         let local = rules.to_datetime(Timestamp::from_millisecond(now)?).date();
         let (date, not_before) = match held {
-            Some(held) if now < held.at_least_until || local <= held.date => (held.date, held.at_least_until),
+            Some(held) if now < held.at_least_until || local <= held.date => {
+                (held.date, held.at_least_until)
+            }
             _ => (local, now),
         };
-        let (day_ends_at, month_ends_at) =
-            (end_of(date)?.max(not_before), end_of(date.last_of_month())?.max(not_before));
-        Ok(Today { date: date.to_string(), day_ends_at, month_ends_at })
+        let (day_ends_at, month_ends_at) = (
+            end_of(date)?.max(not_before),
+            end_of(date.last_of_month())?.max(not_before),
+        );
+        Ok(Today {
+            date: date.to_string(),
+            day_ends_at,
+            month_ends_at,
+        })
     };
     compute().map_err(|_| Error::Storage("the host's clock is out of range".into()))
 }
@@ -75,12 +94,20 @@ mod tests {
     use whorl_types::rfc3339 as time;
 
     fn on(now: &str, zone: &str, held: Option<HeldDay>) -> Today {
-        today(now.parse::<Timestamp>().unwrap().as_millisecond(), Some(&zone.to_owned().try_into().unwrap()), held)
-            .unwrap()
+        today(
+            now.parse::<Timestamp>().unwrap().as_millisecond(),
+            Some(&zone.to_owned().try_into().unwrap()),
+            held,
+        )
+        .unwrap()
     }
 
     fn shown(today: Today) -> [String; 3] {
-        [today.date, time(today.day_ends_at), time(today.month_ends_at)]
+        [
+            today.date,
+            time(today.day_ends_at),
+            time(today.month_ends_at),
+        ]
     }
 
     #[test]
@@ -89,7 +116,10 @@ mod tests {
             shown(on("2028-02-28T18:29:59Z", "+05:30", None)),
             ["2028-02-28", "2028-02-28T18:30:00Z", "2028-02-29T18:30:00Z"]
         );
-        assert_eq!(on("2027-01-31T15:00:00Z", "Asia/Tokyo", None).date, "2027-02-01");
+        assert_eq!(
+            on("2027-01-31T15:00:00Z", "Asia/Tokyo", None).date,
+            "2027-02-01"
+        );
     }
 
     #[test]
@@ -107,7 +137,10 @@ mod tests {
             shown(on("2027-01-31T11:00:00Z", "+14:00", held)),
             ["2027-01-31", "2027-02-01T00:00:00Z", "2027-02-01T00:00:00Z"]
         );
-        assert_eq!(on("2027-02-01T00:00:00Z", "+14:00", held).date, "2027-02-01");
+        assert_eq!(
+            on("2027-02-01T00:00:00Z", "+14:00", held).date,
+            "2027-02-01"
+        );
         assert_eq!(
             shown(on("2027-01-31T11:00:00Z", "-12:00", held)),
             ["2027-01-31", "2027-02-01T12:00:00Z", "2027-02-01T12:00:00Z"]

@@ -43,9 +43,16 @@ pub struct Key {
 
 impl Key {
     /// A new key's record, with no limit and no scope, and the key itself.
-    pub fn mint(tenant: String, created_at: Instant, system: &'static dyn System) -> (Self, String) {
+    pub fn mint(
+        tenant: String,
+        created_at: Instant,
+        system: &'static dyn System,
+    ) -> (Self, String) {
         let id = hex::encode(system.random_bytes(ID_BYTES));
-        let secret = format!("{PREFIX}{id}_{}", hex::encode(system.random_bytes(SECRET_BYTES)));
+        let secret = format!(
+            "{PREFIX}{id}_{}",
+            hex::encode(system.random_bytes(SECRET_BYTES))
+        );
         let record = Self {
             id,
             hash: hash(&secret),
@@ -99,6 +106,12 @@ mod tests {
         assert_eq!(Key::id_in(&secret), Some(key.id.as_str()));
         assert!(key.matches(&secret));
         assert!(!key.matches(&format!("{secret}0")));
-        assert!(!Key { hash: String::new(), ..key }.matches(&secret));
+        assert!(
+            !Key {
+                hash: String::new(),
+                ..key
+            }
+            .matches(&secret)
+        );
     }
 }

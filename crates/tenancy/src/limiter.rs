@@ -26,7 +26,9 @@ pub struct Limit {
 impl Limit {
     /// The time that one request's token takes to come back.
     pub fn cost_us(&self) -> Option<i64> {
-        self.pace.requests_per_minute.map(|rate| MINUTE_US / i64::from(rate.max(1)))
+        self.pace
+            .requests_per_minute
+            .map(|rate| MINUTE_US / i64::from(rate.max(1)))
     }
 }
 
@@ -72,5 +74,8 @@ pub fn remaining(bucket: &Bucket) -> u64 {
 pub fn empty_bucket(requests_per_minute: u32, wait_ms: u64) -> Bucket {
     let minute = MINUTE_US.unsigned_abs();
     let cost_us = minute / u64::from(requests_per_minute.max(1));
-    Bucket { requests_per_minute, backlog_us: minute - cost_us + wait_ms.max(1) * 1000 }
+    Bucket {
+        requests_per_minute,
+        backlog_us: minute - cost_us + wait_ms.max(1) * 1000,
+    }
 }

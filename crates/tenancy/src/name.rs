@@ -12,7 +12,9 @@ impl TryFrom<String> for Name {
     type Error = String;
 
     fn try_from(name: String) -> Result<Self, Self::Error> {
-        whorl_definitions::check_name("a name", &name).map(|()| Self(name)).map_err(|invalid| invalid.0)
+        whorl_definitions::check_name("a name", &name)
+            .map(|()| Self(name))
+            .map_err(|invalid| invalid.0)
     }
 }
 
@@ -20,6 +22,8 @@ impl Name {
     /// Checks a name. `what` says where it was given.
     pub fn parse(what: &str, name: &str) -> Result<String, Error> {
         let checked = Self::try_from(name.to_owned());
-        checked.map(|name| name.0).map_err(|rule| Error::InvalidRequest(format!("{what}: {rule}")))
+        checked
+            .map(|name| name.0)
+            .map_err(|rule| Error::InvalidRequest(format!("{what}: {rule}")))
     }
 }

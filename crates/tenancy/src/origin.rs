@@ -14,12 +14,25 @@ impl TryFrom<String> for Origin {
     fn try_from(text: String) -> Result<Self, Self::Error> {
         let as_sent = |uri: Uri| {
             let (scheme, authority) = (uri.scheme_str()?, uri.authority()?.as_str());
-            let is_bare = uri.path_and_query().is_none_or(|rest| rest == "/") && !authority.contains(['@', '*']);
-            let is_usual = matches!((scheme, uri.port_u16()), ("http", Some(80)) | ("https", Some(443)));
-            is_bare.then(|| format!("{scheme}://{}", uri.host().filter(|_| is_usual).unwrap_or(authority)))
+            let is_bare = uri.path_and_query().is_none_or(|rest| rest == "/")
+                && !authority.contains(['@', '*']);
+            let is_usual = matches!(
+                (scheme, uri.port_u16()),
+                ("http", Some(80)) | ("https", Some(443))
+            );
+            is_bare.then(|| {
+                format!(
+                    "{scheme}://{}",
+                    uri.host().filter(|_| is_usual).unwrap_or(authority)
+                )
+            })
         };
         let text = text.trim().to_ascii_lowercase();
-        let origin = if text == Self::ANY { Some(text) } else { text.parse().ok().and_then(as_sent) };
+        let origin = if text == Self::ANY {
+            Some(text)
+        } else {
+            text.parse().ok().and_then(as_sent)
+        };
         origin
             .filter(|origin| origin.len() <= 300)
             .map(Self)
@@ -43,12 +56,33 @@ mod tests {
 
     #[test]
     fn an_origin_as_people_type_it_becomes_what_a_browser_sends() {
-        let parse = |text: &str| Origin::try_from(text.to_owned()).ok().map(|origin| origin.0);
-        for typed in ["https://app.example", "HTTPS://App.Example/", " https://app.example:443 "] {
-            assert_eq!(parse(typed).as_deref(), Some("https://app.example"), "{typed}");
+        let parse = |text: &str| {
+            Origin::try_from(text.to_owned())
+                .ok()
+                .map(|origin| origin.0)
+        };
+        for typed in [
+            "https://app.example",
+            "HTTPS://App.Example/",
+            " https://app.example:443 ",
+        ] {
+            assert_eq!(
+                parse(typed).as_deref(),
+                Some("https://app.example"),
+                "{typed}"
+            );
         }
-        assert_eq!(parse("http://[::1]:5173/").as_deref(), Some("http://[::1]:5173"));
-        for typed in ["app.example", "https://app.example/chat", "https://*.example", "null", ""] {
+        assert_eq!(
+            parse("http://[::1]:5173/").as_deref(),
+            Some("http://[::1]:5173")
+        );
+        for typed in [
+            "app.example",
+            "https://app.example/chat",
+            "https://*.example",
+            "null",
+            "",
+        ] {
             assert_eq!(parse(typed), None, "{typed}");
         }
     }

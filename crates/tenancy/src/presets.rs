@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-/// A field that decides what a model is told, which one answers, how much it may do, or how its answer is checked.
+/// A field that decides what a model is told, which one answers, how much it may do, or how its
+/// answer is checked.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Setting {

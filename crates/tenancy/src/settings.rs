@@ -65,29 +65,52 @@ struct Storage {
 impl TenantSettings {
     /// Whether it limits the pace of a project or an end user, which nothing enforces.
     pub fn paces_projects_or_users(&self) -> bool {
-        self.project_limits.values().chain(&self.user_limits).any(|limits| limits.pace() != Pace::FREE)
+        self.project_limits
+            .values()
+            .chain(&self.user_limits)
+            .any(|limits| limits.pace() != Pace::FREE)
     }
 
     pub(crate) fn caps(&self, project: Option<&str>, operator: &Settings) -> Vec<Cap> {
-        let mut caps = self.limits.clone().unwrap_or_default().caps_over(Scope::Tenant, &operator.caps);
-        let of_project = project.and_then(|project| self.project_limits.get(&Name(project.to_owned())));
-        caps.extend(of_project.into_iter().flat_map(|limits| limits.caps(Scope::Project)));
-        caps.extend(self.user_limits.iter().flat_map(|limits| limits.caps(Scope::User)));
+        let mut caps = self
+            .limits
+            .clone()
+            .unwrap_or_default()
+            .caps_over(Scope::Tenant, &operator.caps);
+        let of_project =
+            project.and_then(|project| self.project_limits.get(&Name(project.to_owned())));
+        caps.extend(
+            of_project
+                .into_iter()
+                .flat_map(|limits| limits.caps(Scope::Project)),
+        );
+        caps.extend(
+            self.user_limits
+                .iter()
+                .flat_map(|limits| limits.caps(Scope::User)),
+        );
         caps
     }
 
     /// Its limits on rate and concurrency.
     pub fn pace(&self, operator: &Settings) -> Pace {
-        self.limits.as_ref().map_or(operator.pace, |own| own.pace_over(operator.pace))
+        self.limits
+            .as_ref()
+            .map_or(operator.pace, |own| own.pace_over(operator.pace))
     }
 
     pub(crate) fn room(&self, operator: &Settings) -> Room {
         let (own, usual) = (self.storage.unwrap_or_default(), operator.memory.room);
-        Room { bytes: own.max_bytes.or(usual.bytes), documents: own.max_documents.or(usual.documents) }
+        Room {
+            bytes: own.max_bytes.or(usual.bytes),
+            documents: own.max_documents.or(usual.documents),
+        }
     }
 
     /// Whether a page of this origin may call for it.
     pub fn allows(&self, origin: &str) -> bool {
-        self.allowed_origins.iter().any(|allowed| allowed.covers(origin))
+        self.allowed_origins
+            .iter()
+            .any(|allowed| allowed.covers(origin))
     }
 }

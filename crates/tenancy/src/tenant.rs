@@ -12,8 +12,14 @@ use crate::settings::TenantSettings;
 
 const FORMAT: u32 = 2;
 
-/// Where neither a token nor its tenant caps the end user: a token is public, and is never unlimited.
-const USUAL_TOKEN_CAP: Cap = Cap { scope: Scope::User, period: Period::Day, unit: Unit::Tokens, limit: 100_000 };
+/// Where neither a token nor its tenant caps the end user: a token is public, and is never
+/// unlimited.
+const USUAL_TOKEN_CAP: Cap = Cap {
+    scope: Scope::User,
+    period: Period::Day,
+    unit: Unit::Tokens,
+    limit: 100_000,
+};
 
 /// A tenant's record.
 #[derive(Deserialize, Serialize)]
@@ -51,14 +57,27 @@ pub struct Applicant {
 
 impl Applicant {
     /// The admin token, which has every scope and never expires.
-    pub const ADMIN: Self =
-        Self { key_id: None, project: None, user: None, scopes: None, expires_at: None, token_caps: None };
+    pub const ADMIN: Self = Self {
+        key_id: None,
+        project: None,
+        user: None,
+        scopes: None,
+        expires_at: None,
+        token_caps: None,
+    };
 }
 
 impl Tenant {
     /// A tenant that is made at `now`.
     pub fn new(id: String, settings: TenantSettings, now: Instant) -> Self {
-        Self { format: Some(FORMAT), id, created_at: now, settings, changed_at: None, held_day: None }
+        Self {
+            format: Some(FORMAT),
+            id,
+            created_at: now,
+            settings,
+            changed_at: None,
+            held_day: None,
+        }
     }
 
     /// Reads a record of any format.
@@ -66,7 +85,11 @@ impl Tenant {
         let mut tenant: Self = whorl_keyspace::decode(stored)?;
         if tenant.format.is_none() {
             // In format 1, a field that `limits` left out was not limited.
-            tenant.settings.limits.iter_mut().for_each(|limits| limits.lift_inherited());
+            tenant
+                .settings
+                .limits
+                .iter_mut()
+                .for_each(|limits| limits.lift_inherited());
             tenant.format = Some(FORMAT);
         }
         Ok(tenant)
@@ -78,8 +101,20 @@ impl Tenant {
     }
 
     /// The caller of a request that began at `now`. It has no trace yet.
-    pub fn caller(&self, applicant: Applicant, operator: &Settings, now: Instant) -> Result<Caller, Error> {
-        let Applicant { key_id, project, user, scopes, expires_at, token_caps } = applicant;
+    pub fn caller(
+        &self,
+        applicant: Applicant,
+        operator: &Settings,
+        now: Instant,
+    ) -> Result<Caller, Error> {
+        let Applicant {
+            key_id,
+            project,
+            user,
+            scopes,
+            expires_at,
+            token_caps,
+        } = applicant;
         let caller = Caller {
             tenant: self.id.clone(),
             key_id,
@@ -96,8 +131,14 @@ impl Tenant {
             sources: Vec::new(),
             caps: Vec::new(),
             today: self.today(now)?,
-            cache: CachePolicy { exact: true, semantic: true },
-            clearance: Clearance { scopes, ..Clearance::PLAIN },
+            cache: CachePolicy {
+                exact: true,
+                semantic: true,
+            },
+            clearance: Clearance {
+                scopes,
+                ..Clearance::PLAIN
+            },
             guardrails: Vec::new(),
             prompt: None,
             ceiling: None,
@@ -108,8 +149,14 @@ impl Tenant {
         Ok(self.apply(caller, operator))
     }
 
-    /// A caller that this tenant, or an earlier one with its id, has admitted, under the settings of `now`.
-    pub fn renew(&self, mut caller: Caller, operator: &Settings, now: Instant) -> Result<Caller, Revocation> {
+    /// A caller that this tenant, or an earlier one with its id, has admitted, under the settings
+    /// of `now`.
+    pub fn renew(
+        &self,
+        mut caller: Caller,
+        operator: &Settings,
+        now: Instant,
+    ) -> Result<Caller, Revocation> {
         if caller.grant.tenant_created_at != self.created_at {
             return Err(Revocation::TenantDeleted);
         }
@@ -134,13 +181,20 @@ impl Tenant {
         }
 
         caller.clearance.room = settings.room(operator);
-        caller.clearance.shared =
-            settings.shared_namespaces.iter().map(|(name, owner)| (name.0.clone(), owner.0.clone())).collect();
+        caller.clearance.shared = settings
+            .shared_namespaces
+            .iter()
+            .map(|(name, owner)| (name.0.clone(), owner.0.clone()))
+            .collect();
 
         caller.cache.exact &= settings.cache.exact;
         caller.cache.semantic &= settings.cache.semantic;
 
-        let mut added = settings.guardrails.as_ref().unwrap_or(&operator.guardrails).clone();
+        let mut added = settings
+            .guardrails
+            .as_ref()
+            .unwrap_or(&operator.guardrails)
+            .clone();
         added.retain(|guardrail| !caller.guardrails.contains(guardrail));
         caller.guardrails.splice(..0, added);
         caller
@@ -150,7 +204,12 @@ impl Tenant {
 /// Adds a token's own caps to its tenant's. It can lower one, and never raise it.
 fn tighten(caps: &mut Vec<Cap>, of_token: &[Cap]) {
     for own in of_token {
-        match caps.iter_mut().find(|cap| Cap { limit: own.limit, ..**cap } == *own) {
+        match caps.iter_mut().find(|cap| {
+            Cap {
+                limit: own.limit,
+                ..**cap
+            } == *own
+        }) {
             Some(cap) => cap.limit = cap.limit.min(own.limit),
             None => caps.push(*own),
         }
@@ -178,6 +237,9 @@ mod tests {
             "requests_per_minute": null,
             "concurrent_requests": null,
         });
-        assert_eq!((&upgraded["format"], &upgraded["settings"]["limits"]), (&json!(2), &limits));
+        assert_eq!(
+            (&upgraded["format"], &upgraded["settings"]["limits"]),
+            (&json!(2), &limits)
+        );
     }
 }

@@ -45,14 +45,23 @@ pub struct Token {
 
 impl Token {
     /// The token as its holder sends it. `sign` gives the HMAC of its claims.
-    pub async fn encode(&self, sign: impl AsyncFnOnce(String) -> Result<Vec<u8>>) -> Result<String> {
+    pub async fn encode(
+        &self,
+        sign: impl AsyncFnOnce(String) -> Result<Vec<u8>>,
+    ) -> Result<String> {
         let claims = BASE64.encode(serde_json::to_vec(self).unwrap_or_default());
-        Ok(format!("{PREFIX}{claims}.{}", BASE64.encode(sign(claims.clone()).await?)))
+        Ok(format!(
+            "{PREFIX}{claims}.{}",
+            BASE64.encode(sign(claims.clone()).await?)
+        ))
     }
 
     /// The token in a text, if it is one that was signed here. Nothing of the claims is read before
     /// the signature is checked.
-    pub async fn decode(text: &str, sign: impl AsyncFnOnce(String) -> Result<Vec<u8>>) -> Option<Self> {
+    pub async fn decode(
+        text: &str,
+        sign: impl AsyncFnOnce(String) -> Result<Vec<u8>>,
+    ) -> Option<Self> {
         let (claims, signature) = text.strip_prefix(PREFIX)?.split_once('.')?;
         let expected = BASE64.encode(sign(claims.to_owned()).await.ok()?);
         if !bool::from(expected.as_bytes().ct_eq(signature.as_bytes())) {

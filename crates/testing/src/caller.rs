@@ -23,7 +23,11 @@ pub fn caller() -> Caller {
         },
         sources: Vec::new(),
         caps: Vec::new(),
-        today: Today { date: "2026-01-15".into(), day_ends_at: hours(12), month_ends_at: hours(12 + 16 * 24) },
+        today: Today {
+            date: "2026-01-15".into(),
+            day_ends_at: hours(12),
+            month_ends_at: hours(12 + 16 * 24),
+        },
         cache: CachePolicy::OFF,
         clearance: Clearance::PLAIN,
         guardrails: Vec::new(),

@@ -23,5 +23,10 @@ pub fn hit(document_id: &str, text: &str) -> Hit {
         importance: 0.5,
         recency: 1.0,
     };
-    Hit { passage, score: 1.0, breakdown, parent: None }
+    Hit {
+        passage,
+        score: 1.0,
+        breakdown,
+        parent: None,
+    }
 }

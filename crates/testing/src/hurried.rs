@@ -19,7 +19,10 @@ pub struct Hurried {
 impl Hurried {
     /// Leaked, since libraries hold their ports for as long as an instance lives.
     pub fn new(inner: &'static Simulated) -> &'static Self {
-        Box::leak(Box::new(Self { inner, yields: Cell::new(0) }))
+        Box::leak(Box::new(Self {
+            inner,
+            yields: Cell::new(0),
+        }))
     }
 
     /// How often a task has yielded.

@@ -17,7 +17,10 @@ pub struct MemoryLeases {
 impl MemoryLeases {
     /// Leaked, since libraries hold their ports for as long as an instance lives.
     pub fn new(system: &'static dyn System) -> &'static Self {
-        Box::leak(Box::new(Self { system, held: RefCell::default() }))
+        Box::leak(Box::new(Self {
+            system,
+            held: RefCell::default(),
+        }))
     }
 }
 
@@ -28,7 +31,10 @@ impl Leases for MemoryLeases {
         held.retain(|other| other.expires_at > self.system.now());
         let is_same_run = |other: &Lease| other.tenant == lease.tenant && other.run == lease.run;
 
-        let holder = held.iter().find(|other| is_same_run(other)).map(|other| &other.holder);
+        let holder = held
+            .iter()
+            .find(|other| is_same_run(other))
+            .map(|other| &other.holder);
         let is_allowed = match change {
             LeaseChange::Take => holder.is_none(),
             LeaseChange::Renew | LeaseChange::Release => holder == Some(&lease.holder),

@@ -41,7 +41,11 @@ impl Simulated {
     pub fn advance(&self, duration: Duration) {
         let now = self.elapsed.get() + duration;
         self.elapsed.set(now);
-        let due: Vec<_> = self.alarms.borrow_mut().extract_if(.., |(end, _)| *end <= now).collect();
+        let due: Vec<_> = self
+            .alarms
+            .borrow_mut()
+            .extract_if(.., |(end, _)| *end <= now)
+            .collect();
         due.into_iter().for_each(|(_, waker)| waker.wake());
     }
 
@@ -103,7 +107,9 @@ impl System for Simulated {
             if self.elapsed.get() >= end {
                 return Poll::Ready(());
             }
-            self.alarms.borrow_mut().push((end, context.waker().clone()));
+            self.alarms
+                .borrow_mut()
+                .push((end, context.waker().clone()));
             Poll::Pending
         })
         .await;

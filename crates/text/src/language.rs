@@ -55,7 +55,10 @@ impl Language {
         }
 
         let Some((_, algorithm, _)) = LANGUAGES.iter().find(|(known, ..)| *known == code) else {
-            return Self { stemmer: None, stop_words: StopWords::Listed(HashSet::new()) };
+            return Self {
+                stemmer: None,
+                stop_words: StopWords::Listed(HashSet::new()),
+            };
         };
         let listed = stop_words::lookup(code).unwrap_or_default().join(" ");
         Self {
@@ -66,20 +69,30 @@ impl Language {
 
     /// The language of whatever names none.
     pub fn english() -> Self {
-        Self { stemmer: Some(Stemmer::create(Algorithm::English)), stop_words: StopWords::English }
+        Self {
+            stemmer: Some(Stemmer::create(Algorithm::English)),
+            stop_words: StopWords::English,
+        }
     }
 
     /// The code of a sample's language, if that is clear and has a stemmer. Else English's.
     pub fn guess(sample: &str) -> &'static str {
-        let detected = whatlang::detect(sample).filter(whatlang::Info::is_reliable).map(|info| info.lang());
+        let detected = whatlang::detect(sample)
+            .filter(whatlang::Info::is_reliable)
+            .map(|info| info.lang());
         let known = LANGUAGES.iter().find(|(.., lang)| Some(*lang) == detected);
         known.map_or(ENGLISH, |(code, ..)| code)
     }
 
     /// The stems of the words that carry meaning, in order.
     pub fn terms(&self, text: &str) -> Vec<String> {
-        let meaningful = tokens(text, true).into_iter().filter(|word| !self.is_stop_word(word));
-        meaningful.map(|word| self.stem(word)).filter(|term| !term.is_empty()).collect()
+        let meaningful = tokens(text, true)
+            .into_iter()
+            .filter(|word| !self.is_stop_word(word));
+        meaningful
+            .map(|word| self.stem(word))
+            .filter(|term| !term.is_empty())
+            .collect()
     }
 
     fn is_stop_word(&self, word: &str) -> bool {
@@ -114,27 +127,45 @@ mod tests {
     #[test]
     fn forms_of_a_word_share_a_term_in_its_own_language() {
         assert_eq!(terms("The refunds were refunded"), ["refund", "refund"]);
-        for (code, one, other) in
-            [("de", "die Häuser", "dem Haus"), ("fr", "les chevaux", "le cheval"), ("ru", "новый", "новая")]
-        {
+        for (code, one, other) in [
+            ("de", "die Häuser", "dem Haus"),
+            ("fr", "les chevaux", "le cheval"),
+            ("ru", "новый", "новая"),
+        ] {
             let language = Language::new(code);
-            assert_eq!((language.terms(one).len(), language.terms(one)), (1, language.terms(other)), "{code}");
+            assert_eq!(
+                (language.terms(one).len(), language.terms(one)),
+                (1, language.terms(other)),
+                "{code}"
+            );
         }
     }
 
     #[test]
     fn scripts_without_spaces_are_indexed_by_characters_and_their_pairs() {
         assert_eq!(
-            Language::english().terms("退款，東京タワーtowers").join(" "),
+            Language::english()
+                .terms("退款，東京タワーtowers")
+                .join(" "),
             "退 退款 款 東 東京 京 京タ タ タワ ワ ワー ー tower"
         );
     }
 
     #[test]
     fn a_language_is_guessed_only_from_clear_signs() {
-        assert_eq!(Language::guess("Die Erstattung wird nach der Prüfung auf das Konto überwiesen."), "de");
-        assert_eq!(Language::guess("El reembolso se envía a la cuenta con los datos del cliente."), "es");
-        for unclear in ["La Paz, Rio de Janeiro", "", "The refund is sent to the account."] {
+        assert_eq!(
+            Language::guess("Die Erstattung wird nach der Prüfung auf das Konto überwiesen."),
+            "de"
+        );
+        assert_eq!(
+            Language::guess("El reembolso se envía a la cuenta con los datos del cliente."),
+            "es"
+        );
+        for unclear in [
+            "La Paz, Rio de Janeiro",
+            "",
+            "The refund is sent to the account.",
+        ] {
             assert_eq!(Language::guess(unclear), "en", "{unclear}");
         }
     }

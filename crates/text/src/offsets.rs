@@ -14,13 +14,20 @@ pub struct Piece<'a> {
 }
 
 /// The pieces at these byte ranges, which must be in order of their starts. They may overlap.
-pub fn pieces(text: &str, ranges: impl IntoIterator<Item = Range<usize>>) -> impl Iterator<Item = Piece<'_>> {
+pub fn pieces(
+    text: &str,
+    ranges: impl IntoIterator<Item = Range<usize>>,
+) -> impl Iterator<Item = Piece<'_>> {
     let (mut byte, mut code_point) = (0, 0);
     ranges.into_iter().filter_map(move |bytes| {
         code_point += code_points(text.get(byte..bytes.start)?);
         byte = bytes.start;
         let text = text.get(bytes.clone())?;
-        Some(Piece { text, bytes, code_points: code_point..code_point + code_points(text) })
+        Some(Piece {
+            text,
+            bytes,
+            code_points: code_point..code_point + code_points(text),
+        })
     })
 }
 
@@ -35,7 +42,9 @@ mod tests {
 
     #[test]
     fn offsets_count_code_points_even_where_pieces_overlap() {
-        let found: Vec<_> = pieces("é日🙂ab", [0..5, 2..9, 9..11]).map(|p| (p.text, p.code_points)).collect();
+        let found: Vec<_> = pieces("é日🙂ab", [0..5, 2..9, 9..11])
+            .map(|p| (p.text, p.code_points))
+            .collect();
         assert_eq!(found, [("é日", 0..2), ("日🙂", 1..3), ("ab", 3..5)]);
     }
 }

@@ -7,13 +7,15 @@ use unicode_segmentation::UnicodeSegmentation;
 use crate::offsets::{Piece, pieces};
 
 /// Words whose full stop is usually followed by a capital in the same sentence.
-const ABBREVIATIONS: &[&str] =
-    &["Dr.", "Mr.", "Mrs.", "Ms.", "Prof.", "St.", "vs.", "e.g.", "i.e.", "U.S.", "U.K.", "Mt.", "cf.", "z.B."];
+const ABBREVIATIONS: &[&str] = &[
+    "Dr.", "Mr.", "Mrs.", "Ms.", "Prof.", "St.", "vs.", "e.g.", "i.e.", "U.S.", "U.K.", "Mt.",
+    "cf.", "z.B.",
+];
 
 /// Those that go on with a number.
 const BEFORE_NUMBERS: &[&str] = &[
-    "No.", "no.", "Nr.", "Fig.", "Art.", "Sec.", "Vol.", "p.", "pp.", "approx.", "ca.", "Jan.", "Feb.", "Aug.", "Sep.",
-    "Sept.", "Oct.", "Nov.", "Dec.",
+    "No.", "no.", "Nr.", "Fig.", "Art.", "Sec.", "Vol.", "p.", "pp.", "approx.", "ca.", "Jan.",
+    "Feb.", "Aug.", "Sep.", "Sept.", "Oct.", "Nov.", "Dec.",
 ];
 
 /// The most characters without a letter that Unicode's rules are shown in a row.
@@ -34,7 +36,9 @@ pub fn sentences(text: &str) -> Vec<Piece<'_>> {
             } else if !last_word.is_empty() {
                 let range = block.start + start..block.start + at + part.len();
                 let whole = text.get(range.clone()).unwrap_or_default();
-                ranges.push(range.end - whole.trim_start().len()..range.start + whole.trim_end().len());
+                ranges.push(
+                    range.end - whole.trim_start().len()..range.start + whole.trim_end().len(),
+                );
             }
         }
     }
@@ -45,14 +49,18 @@ pub fn sentences(text: &str) -> Vec<Piece<'_>> {
 /// Whether the full stop at the end of `part` only shortens a word or a name.
 fn goes_on(part: &str, following: &str) -> bool {
     let is_initial = |word: &str| matches!(word.as_bytes(), [b'A'..=b'Z', b'.']);
-    let mut words = part.split_whitespace().rev().map(|word| word.trim_start_matches('('));
+    let mut words = part
+        .split_whitespace()
+        .rev()
+        .map(|word| word.trim_start_matches('('));
     let (last, before) = (words.next().unwrap_or_default(), words.next());
     // "Plan B." may end a sentence, so an initial needs another, or a title, beside it.
     let is_in_name = before.is_none_or(|word| is_initial(word) || ABBREVIATIONS.contains(&word))
         || following.get(..2).is_some_and(is_initial);
     !following.is_empty()
         && (ABBREVIATIONS.contains(&last)
-            || BEFORE_NUMBERS.contains(&last) && following.starts_with(|c: char| c.is_ascii_digit())
+            || BEFORE_NUMBERS.contains(&last)
+                && following.starts_with(|c: char| c.is_ascii_digit())
             || is_initial(last) && is_in_name)
 }
 
@@ -62,7 +70,11 @@ fn goes_on(part: &str, following: &str) -> bool {
 fn unwrap(block: &str) -> String {
     let (mut unwrapped, mut since_letter) = (String::with_capacity(block.len()), 0);
     for c in block.chars() {
-        since_letter = if c.is_alphabetic() { 0 } else { since_letter + 1 };
+        since_letter = if c.is_alphabetic() {
+            0
+        } else {
+            since_letter + 1
+        };
         if since_letter > LONGEST_SCAN {
             unwrapped.extend(std::iter::repeat_n('X', c.len_utf8()));
             since_letter = 0;
@@ -81,7 +93,8 @@ fn blocks(text: &str) -> Vec<Range<usize>> {
         end += line.len();
         let trimmed = line.trim_start();
         let item = after_list_mark(trimmed);
-        let stands_alone = trimmed.is_empty() || trimmed.starts_with(['#', '|']) || trimmed.starts_with("```");
+        let stands_alone =
+            trimmed.is_empty() || trimmed.starts_with(['#', '|']) || trimmed.starts_with("```");
         match blocks.last_mut() {
             Some(block) if open && item.is_none() && !stands_alone => block.end = end,
             _ => blocks.push(end - item.unwrap_or(trimmed).len()..end),
@@ -93,7 +106,9 @@ fn blocks(text: &str) -> Vec<Range<usize>> {
 
 fn after_list_mark(line: &str) -> Option<&str> {
     let (mark, item) = line.split_once(' ')?;
-    let numbered = mark.strip_suffix(['.', ')']).is_some_and(|number| number.parse::<u8>().is_ok());
+    let numbered = mark
+        .strip_suffix(['.', ')'])
+        .is_some_and(|number| number.parse::<u8>().is_ok());
     (numbered || matches!(mark, "-" | "*" | "+" | "•")).then_some(item)
 }
 
@@ -102,40 +117,67 @@ mod tests {
     use super::*;
 
     fn split(text: &str) -> Vec<&str> {
-        sentences(text).into_iter().map(|piece| piece.text).collect()
+        sentences(text)
+            .into_iter()
+            .map(|piece| piece.text)
+            .collect()
     }
 
     #[test]
     fn a_wrapped_line_does_not_end_a_sentence() {
-        assert_eq!(split("Refunds take\r\n30 days. Ask us."), ["Refunds take\r\n30 days.", "Ask us."]);
+        assert_eq!(
+            split("Refunds take\r\n30 days. Ask us."),
+            ["Refunds take\r\n30 days.", "Ask us."]
+        );
     }
 
     #[test]
     fn headings_paragraphs_and_list_items_stand_apart() {
         let text = "# Sizes\nWe sell two\n\n- small\n2. large ones";
-        assert_eq!(split(text), ["# Sizes", "We sell two", "small", "large ones"]);
+        assert_eq!(
+            split(text),
+            ["# Sizes", "We sell two", "small", "large ones"]
+        );
     }
 
     #[test]
     fn titles_and_decimals_do_not_end_a_sentence() {
-        assert_eq!(split("Dr. Who paid 3.50 euros. He left."), ["Dr. Who paid 3.50 euros.", "He left."]);
+        assert_eq!(
+            split("Dr. Who paid 3.50 euros. He left."),
+            ["Dr. Who paid 3.50 euros.", "He left."]
+        );
     }
 
     #[test]
     fn initials_and_shortened_words_before_a_number_do_not_end_a_sentence() {
         let text = "J. K. Lee sent form No. 7 to the U.S. Navy. It was plan B. No. It failed.";
-        assert_eq!(split(text), ["J. K. Lee sent form No. 7 to the U.S. Navy.", "It was plan B.", "No.", "It failed."]);
+        assert_eq!(
+            split(text),
+            [
+                "J. K. Lee sent form No. 7 to the U.S. Navy.",
+                "It was plan B.",
+                "No.",
+                "It failed."
+            ]
+        );
     }
 
     #[test]
     fn a_long_stretch_without_letters_is_bounded_and_kept_out_of_the_sentences() {
         let text = format!("One.{}Two.", " ".repeat(1000));
-        assert!(unwrap(&text).split(char::is_alphabetic).all(|stretch| stretch.len() <= LONGEST_SCAN));
+        assert!(
+            unwrap(&text)
+                .split(char::is_alphabetic)
+                .all(|stretch| stretch.len() <= LONGEST_SCAN)
+        );
         assert_eq!(split(&text), ["One.", "Two."]);
     }
 
     #[test]
     fn chinese_sentences_end_at_their_own_full_stop() {
-        assert_eq!(split("退款需要三十天。请联系我们。"), ["退款需要三十天。", "请联系我们。"]);
+        assert_eq!(
+            split("退款需要三十天。请联系我们。"),
+            ["退款需要三十天。", "请联系我们。"]
+        );
     }
 }

@@ -20,7 +20,9 @@ pub(crate) fn tokens(text: &str, with_pairs: bool) -> Vec<String> {
     let mut previous: Option<char> = None;
     for part in fold(text).split_inclusive(is_unspaced) {
         let spaced = part.trim_end_matches(is_unspaced);
-        let words = spaced.unicode_words().flat_map(|word| word.split(is_separator));
+        let words = spaced
+            .unicode_words()
+            .flat_map(|word| word.split(is_separator));
         for word in words.filter(|word| !word.is_empty()) {
             tokens.push(word.chars().take(LONGEST_WORD).collect());
         }
@@ -48,9 +50,17 @@ fn fold(text: &str) -> String {
     }
     // The breve of `й` makes another letter, and no accent.
     let mut base = ' ';
-    let is_kept =
-        |c: &char| matches!((std::mem::replace(&mut base, *c), c), ('и' | 'И', '\u{306}')) || !is_ignorable(*c);
-    text.nfkd().filter(is_kept).nfc().flat_map(char::to_lowercase).collect()
+    let is_kept = |c: &char| {
+        matches!(
+            (std::mem::replace(&mut base, *c), c),
+            ('и' | 'И', '\u{306}')
+        ) || !is_ignorable(*c)
+    };
+    text.nfkd()
+        .filter(is_kept)
+        .nfc()
+        .flat_map(char::to_lowercase)
+        .collect()
 }
 
 /// Whether a character is of a script that is indexed without spaces: Han, kana, Hangul or Thai.
@@ -64,7 +74,10 @@ pub fn is_unspaced(c: char) -> bool {
 
 /// Whether one of [`words`] is an English negation. `t` is what is left of "n't".
 pub fn is_negation(word: &str) -> bool {
-    matches!(word, "no" | "non" | "not" | "never" | "cannot" | "none" | "neither" | "nor" | "without" | "t")
+    matches!(
+        word,
+        "no" | "non" | "not" | "never" | "cannot" | "none" | "neither" | "nor" | "without" | "t"
+    )
 }
 
 /// Latin accents, the soft hyphen, zero-width characters and the byte order mark.
@@ -102,6 +115,9 @@ mod tests {
 
     #[test]
     fn search_operators_are_only_separators() {
-        assert_eq!(words(r#"title:"red" NEAR(x*) -y ^z"#), ["title", "red", "near", "x", "y", "z"]);
+        assert_eq!(
+            words(r#"title:"red" NEAR(x*) -y ^z"#),
+            ["title", "red", "near", "x", "y", "z"]
+        );
     }
 }

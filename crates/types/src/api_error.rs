@@ -25,7 +25,13 @@ pub struct ApiError {
 impl ApiError {
     /// An error without details or headers.
     pub fn new(status: u16, code: &str, message: impl Into<String>) -> Self {
-        Self { status, code: code.into(), message: message.into(), details: Vec::new(), headers: Vec::new() }
+        Self {
+            status,
+            code: code.into(),
+            message: message.into(),
+            details: Vec::new(),
+            headers: Vec::new(),
+        }
     }
 
     /// 400.
@@ -45,7 +51,10 @@ impl ApiError {
 
     /// 413, for a body of more than `limit` bytes.
     pub fn too_large(limit: usize) -> Self {
-        let problem = format!("the body is larger than this route's limit of {} MiB", limit >> 20);
+        let problem = format!(
+            "the body is larger than this route's limit of {} MiB",
+            limit >> 20
+        );
         Self::new(413, "BODY_TOO_LARGE", problem)
     }
 
@@ -132,21 +141,30 @@ impl From<Error> for ApiError {
                     .detail("retryable", refusal.retryable)
                     .header("x-should-retry", refusal.retryable);
                 // Never the time until the reset: Anthropic's SDK would sleep through it.
-                if refusal.retryable { refused.header("retry-after", 1) } else { refused }
+                if refusal.retryable {
+                    refused.header("retry-after", 1)
+                } else {
+                    refused
+                }
             }
-            Error::Conflict(_) | Error::Revoked(Revocation::Erased) => general.header("x-should-retry", false),
+            Error::Conflict(_) | Error::Revoked(Revocation::Erased) => {
+                general.header("x-should-retry", false)
+            }
             Error::Busy(_) => general.header("retry-after", 2),
             Error::Blocked(block) => general
                 .detail("stage", block.stage.name())
                 .detail("guardrail", block.guardrail)
                 .detail("finding", block.found)
                 .header("x-should-retry", false),
-            Error::Provider(ProviderFailure { fault, code, .. }) if !fault.is_transient() => {
-                Self { code: code.unwrap_or(general.code), ..general }.header("x-should-retry", false)
+            Error::Provider(ProviderFailure { fault, code, .. }) if !fault.is_transient() => Self {
+                code: code.unwrap_or(general.code),
+                ..general
             }
-            Error::Provider(ProviderFailure { retry_after_ms: Some(wait), .. }) => {
-                general.header("retry-after", wait.div_ceil(1000))
-            }
+            .header("x-should-retry", false),
+            Error::Provider(ProviderFailure {
+                retry_after_ms: Some(wait),
+                ..
+            }) => general.header("retry-after", wait.div_ceil(1000)),
             _ => general,
         }
     }

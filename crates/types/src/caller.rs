@@ -8,7 +8,9 @@ pub const LONGEST_USER: usize = 512;
 impl Caller {
     /// Names the end user, unless one is named already. `field` is where the name was given.
     pub fn name_user(&mut self, field: &str, name: Option<String>) -> Result<(), Error> {
-        let (None, Some(name)) = (&self.user, name) else { return Ok(()) };
+        let (None, Some(name)) = (&self.user, name) else {
+            return Ok(());
+        };
         if name.trim().is_empty() {
             return Err(Error::InvalidRequest(format!("`{field}` is empty")));
         }

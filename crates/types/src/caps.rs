@@ -7,7 +7,12 @@ impl Caller {
     /// With its ceiling lowered by what some work has cost.
     #[must_use]
     pub fn after(&self, report: &Report) -> Self {
-        Self { ceiling: self.ceiling.map(|most| most.saturating_sub(report.usage.amount().cost)), ..self.clone() }
+        Self {
+            ceiling: self
+                .ceiling
+                .map(|most| most.saturating_sub(report.usage.amount().cost)),
+            ..self.clone()
+        }
     }
 
     /// The caps that hold this caller.
@@ -21,13 +26,19 @@ impl Caller {
 }
 
 impl Amount {
+    /// No tokens, and no cost.
     pub const NONE: Self = Self { tokens: 0, cost: 0 };
 
+    /// The sum of two amounts, which saturates.
     #[must_use]
     pub fn plus(self, other: Self) -> Self {
-        Self { tokens: self.tokens.saturating_add(other.tokens), cost: self.cost.saturating_add(other.cost) }
+        Self {
+            tokens: self.tokens.saturating_add(other.tokens),
+            cost: self.cost.saturating_add(other.cost),
+        }
     }
 
+    /// The part that a cap in this unit counts.
     pub fn of(self, unit: Unit) -> u64 {
         match unit {
             Unit::Tokens => self.tokens,
@@ -37,6 +48,7 @@ impl Amount {
 }
 
 impl Today {
+    /// When its day or its month ends.
     pub fn ends_at(&self, period: Period) -> Instant {
         match period {
             Period::Day => self.day_ends_at,
@@ -46,6 +58,7 @@ impl Today {
 }
 
 impl Scope {
+    /// Its name in errors and alerts.
     pub fn name(self) -> &'static str {
         match self {
             Self::Tenant => "tenant",
@@ -56,6 +69,7 @@ impl Scope {
 }
 
 impl Period {
+    /// Its name in errors, alerts and `/v1/usage`.
     pub fn name(self) -> &'static str {
         match self {
             Self::Day => "day",
@@ -65,6 +79,7 @@ impl Period {
 }
 
 impl Unit {
+    /// Its name in errors and alerts, and in the stored names of counters.
     pub fn name(self) -> &'static str {
         match self {
             Self::Tokens => "tokens",
@@ -72,6 +87,7 @@ impl Unit {
         }
     }
 
+    /// A quantity of this unit, in words.
     pub fn show(self, quantity: u64) -> String {
         match self {
             Self::Tokens => format!("{quantity} tokens"),

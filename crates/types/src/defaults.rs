@@ -25,8 +25,14 @@ impl Default for Attributes {
 
 impl Clearance {
     /// No scope, no shared namespace, and no limit.
-    pub const PLAIN: Self =
-        Self { scopes: Some(Vec::new()), shared: Vec::new(), room: Room { bytes: None, documents: None } };
+    pub const PLAIN: Self = Self {
+        scopes: Some(Vec::new()),
+        shared: Vec::new(),
+        room: Room {
+            bytes: None,
+            documents: None,
+        },
+    };
 }
 
 impl Query {
@@ -57,6 +63,13 @@ impl Attributes {
 
 impl Selection {
     /// The latest version of every document, expired or not, whoever may see it.
-    pub const ALL: Self =
-        Self { now: None, user: None, scopes: None, clauses: Vec::new(), ids: None, rows: None, version: None };
+    pub const ALL: Self = Self {
+        now: None,
+        user: None,
+        scopes: None,
+        clauses: Vec::new(),
+        ids: None,
+        rows: None,
+        version: None,
+    };
 }

@@ -9,7 +9,11 @@ impl Fault {
     pub fn is_transient(self) -> bool {
         match self {
             Self::RateLimited | Self::Unavailable | Self::Timeout | Self::Malformed => true,
-            Self::Rejected | Self::Misrouted | Self::Unauthorized | Self::Billing | Self::InvalidOutput => false,
+            Self::Rejected
+            | Self::Misrouted
+            | Self::Unauthorized
+            | Self::Billing
+            | Self::InvalidOutput => false,
         }
     }
 
@@ -30,6 +34,7 @@ impl Fault {
 }
 
 impl Error {
+    /// Whether a provider has failed in a way that a retry may mend.
     pub fn is_transient(&self) -> bool {
         matches!(self, Self::Provider(failure) if failure.fault.is_transient())
     }
@@ -37,9 +42,10 @@ impl Error {
     /// Whether the same work could succeed later, with no change to it or to the configuration.
     pub fn is_retryable(&self) -> bool {
         match self {
-            Self::Provider(failure) => {
-                !matches!(failure.fault, Fault::Rejected | Fault::Misrouted | Fault::Unauthorized)
-            }
+            Self::Provider(failure) => !matches!(
+                failure.fault,
+                Fault::Rejected | Fault::Misrouted | Fault::Unauthorized
+            ),
             Self::Revoked(why) => matches!(why, Revocation::Key | Revocation::TenantDisabled),
             Self::BudgetExceeded(_)
             | Self::GuardrailFailed(_)
@@ -62,11 +68,19 @@ impl Error {
 
     /// `unit` is what the limit counts.
     pub fn full(most: u64, unit: &str) -> Self {
-        Self::Full(format!("it would take this tenant past its storage limit of {most} {unit}"))
+        Self::Full(format!(
+            "it would take this tenant past its storage limit of {most} {unit}"
+        ))
     }
 
+    /// A provider's failure for which it gave no code and asked for no wait.
     pub fn provider(fault: Fault, message: impl Into<String>) -> Self {
-        Self::Provider(ProviderFailure { fault, message: message.into(), code: None, retry_after_ms: None })
+        Self::Provider(ProviderFailure {
+            fault,
+            message: message.into(),
+            code: None,
+            retry_after_ms: None,
+        })
     }
 }
 
@@ -86,11 +100,21 @@ impl fmt::Display for Error {
             | Self::ToolsUnavailable(message)
             | Self::Provider(ProviderFailure { message, .. }) => f.write_str(message),
             Self::UnknownModel(name) => write!(f, "model `{name}` is not on the operator's list"),
-            Self::BudgetExceeded(BudgetRefusal { cap, used, needed, retryable, .. }) => {
-                let [needed, used, limit] = [needed, used, &cap.limit].map(|quantity| cap.unit.show(*quantity));
+            Self::BudgetExceeded(BudgetRefusal {
+                cap,
+                used,
+                needed,
+                retryable,
+                ..
+            }) => {
+                let [needed, used, limit] =
+                    [needed, used, &cap.limit].map(|quantity| cap.unit.show(*quantity));
                 let (scope, period) = (cap.scope.name(), cap.period.name());
-                let advice =
-                    if *retryable { "; calls in flight hold the rest, so try again when they have ended" } else { "" };
+                let advice = if *retryable {
+                    "; calls in flight hold the rest, so try again when they have ended"
+                } else {
+                    ""
+                };
                 write!(
                     f,
                     "this call needs up to {needed} (its prompt plus max_tokens), \
@@ -98,16 +122,30 @@ impl fmt::Display for Error {
                 )
             }
             Self::Blocked(block) => {
-                write!(f, "the guardrail `{}` has blocked the {}", block.guardrail, block.stage.name())
+                write!(
+                    f,
+                    "the guardrail `{}` has blocked the {}",
+                    block.guardrail,
+                    block.stage.name()
+                )
             }
-            Self::OutOfSteps(most) => write!(f, "the model still called tools in its last step: `max_steps` is {most}"),
+            Self::OutOfSteps(most) => write!(
+                f,
+                "the model still called tools in its last step: `max_steps` is {most}"
+            ),
             Self::Revoked(why) => f.write_str(match why {
-                Revocation::Key => "the key or token was revoked, or has expired, while this request ran",
+                Revocation::Key => {
+                    "the key or token was revoked, or has expired, while this request ran"
+                }
                 Revocation::TenantDisabled => "this key's tenant is disabled",
                 Revocation::TenantDeleted => "the tenant was deleted while this request ran",
-                Revocation::Erased => "an end user or a document that this request rests on was erased while it ran",
+                Revocation::Erased => {
+                    "an end user or a document that this request rests on was erased while it ran"
+                }
             }),
-            Self::Abandoned => f.write_str("the client left, or stopped reading, before the reply ended"),
+            Self::Abandoned => {
+                f.write_str("the client left, or stopped reading, before the reply ended")
+            }
         }
     }
 }

@@ -16,6 +16,8 @@ impl Grant {
 impl KeyRights {
     /// Whether the key may call a group of routes.
     pub fn allows(&self, permit: Permit) -> bool {
-        self.allow.as_ref().is_none_or(|allow| allow.contains(&permit))
+        self.allow
+            .as_ref()
+            .is_none_or(|allow| allow.contains(&permit))
     }
 }

@@ -22,7 +22,9 @@ impl Guardrail {
         match (&self.stages, stage) {
             (Some(stages), _) => stages.contains(&stage),
             (None, Stage::Input) => true,
-            (None, Stage::Output) => self.action() != Action::Mask && !matches!(self.check, Check::Injection(_)),
+            (None, Stage::Output) => {
+                self.action() != Action::Mask && !matches!(self.check, Check::Injection(_))
+            }
         }
     }
 
@@ -60,8 +62,11 @@ impl Pii {
     pub fn among(chosen: Option<&[Self]>) -> impl Iterator<Item = Self> {
         use Pii::*;
 
-        let all = [Email, ApiKey, Iban, IpAddress, UsSsn, CreditCard, Phone, Person, Location];
-        all.into_iter().filter(move |kind| chosen.is_none_or(|chosen| chosen.contains(kind)))
+        let all = [
+            Email, ApiKey, Iban, IpAddress, UsSsn, CreditCard, Phone, Person, Location,
+        ];
+        all.into_iter()
+            .filter(move |kind| chosen.is_none_or(|chosen| chosen.contains(kind)))
     }
 
     /// Whether it has no fixed form, so that only a model for named entities finds it.

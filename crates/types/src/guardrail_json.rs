@@ -5,8 +5,8 @@
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::guardrails::{
-    Action, BlocklistCheck, Check, Guardrail, InjectionCheck, Matching, ModerationCheck, Pii, PiiCheck, RegexCheck,
-    Stage,
+    Action, BlocklistCheck, Check, Guardrail, InjectionCheck, Matching, ModerationCheck, Pii,
+    PiiCheck, RegexCheck, Stage,
 };
 
 impl Serialize for Guardrail {
@@ -33,9 +33,14 @@ pub mod as_strings {
     }
 
     /// Reads the list.
-    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Guardrail>, D::Error> {
+    pub fn deserialize<'de, D: Deserializer<'de>>(
+        deserializer: D,
+    ) -> Result<Vec<Guardrail>, D::Error> {
         let strings = Vec::<String>::deserialize(deserializer)?;
-        strings.iter().map(|json| serde_json::from_str(json).map_err(de::Error::custom)).collect()
+        strings
+            .iter()
+            .map(|json| serde_json::from_str(json).map_err(de::Error::custom))
+            .collect()
     }
 }
 
@@ -129,6 +134,9 @@ mod tests {
     #[test]
     fn a_field_of_another_kind_is_refused() {
         let error = serde_json::from_str::<Guardrail>(r#"{"kind":"pii","terms":[]}"#).unwrap_err();
-        assert!(error.to_string().starts_with("unknown field `terms`"), "{error}");
+        assert!(
+            error.to_string().starts_with("unknown field `terms`"),
+            "{error}"
+        );
     }
 }

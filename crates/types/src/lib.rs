@@ -20,7 +20,10 @@ mod report;
 pub mod sources;
 mod usage;
 
-#[expect(missing_docs, reason = "the WIT files document a field where its name does not say all")]
+#[expect(
+    missing_docs,
+    reason = "the WIT files document a field where its name does not say all"
+)]
 mod bindings {
     wit_bindgen::generate!({
         path: "../../wit/types",
@@ -31,10 +34,9 @@ mod bindings {
 }
 
 pub use api_error::ApiError;
-pub use bindings::whorl::types::leases;
 pub use bindings::whorl::types::{
-    access, answers, billing, calls, common, documents, guardrails, index, leases, questions, records, routing, settings,
-    telemetry,
+    access, answers, billing, calls, common, documents, guardrails, index, leases, questions,
+    records, routing, settings, telemetry,
 };
 pub use caller::LONGEST_USER;
 pub use common::Error;
@@ -47,13 +49,17 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// The built-in model that quotes the evidence.
 pub const EXTRACTIVE: &str = "extractive";
 
+/// A day of 24 hours.
 pub const DAY_MS: i64 = 24 * 60 * 60 * 1000;
 
 /// The usual constant of reciprocal rank fusion.
 pub const RRF_K: u32 = 60;
 
+/// A time as the API shows it.
 pub fn rfc3339(instant: common::Instant) -> String {
-    jiff::Timestamp::from_millisecond(instant).unwrap_or_default().to_string()
+    jiff::Timestamp::from_millisecond(instant)
+        .unwrap_or_default()
+        .to_string()
 }
 
 /// Generates a component's bindings for one world in `wit/`, reusing the types of this crate.

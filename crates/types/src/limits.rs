@@ -15,10 +15,12 @@ pub enum Limit<T> {
     Inherited,
     /// `null`: there is no limit, whatever the default.
     Lifted,
+    /// The limit is this, whatever the default.
     Set(T),
 }
 
 impl<T> Limit<T> {
+    /// Whether the field was left out.
     pub fn is_inherited(&self) -> bool {
         matches!(self, Self::Inherited)
     }
@@ -78,10 +80,15 @@ pub struct Limits {
 }
 
 impl Pace {
-    pub const FREE: Self = Self { requests_per_minute: None, concurrent_requests: None };
+    /// No limit on rate or concurrency.
+    pub const FREE: Self = Self {
+        requests_per_minute: None,
+        concurrent_requests: None,
+    };
 }
 
 impl Limits {
+    /// The limits on rate and concurrency that are set here.
     pub fn pace(&self) -> Pace {
         self.pace_over(Pace::FREE)
     }
@@ -89,11 +96,18 @@ impl Limits {
     /// With each field that is left out taken from `defaults`.
     pub fn pace_over(&self, defaults: Pace) -> Pace {
         Pace {
-            requests_per_minute: self.requests_per_minute.map(NonZeroU32::get).or(defaults.requests_per_minute),
-            concurrent_requests: self.concurrent_requests.map(NonZeroU32::get).or(defaults.concurrent_requests),
+            requests_per_minute: self
+                .requests_per_minute
+                .map(NonZeroU32::get)
+                .or(defaults.requests_per_minute),
+            concurrent_requests: self
+                .concurrent_requests
+                .map(NonZeroU32::get)
+                .or(defaults.concurrent_requests),
         }
     }
 
+    /// The caps that are set here, on the spending of this scope.
     pub fn caps(&self, scope: Scope) -> Vec<Cap> {
         self.caps_over(scope, &[])
     }
@@ -109,8 +123,15 @@ impl Limits {
             (Period::Day, Unit::Usd, self.daily_usd.map(|usd| usd.0)),
         ];
         let cap = |(period, unit, own): (Period, Unit, Limit<u64>)| {
-            let default = defaults.iter().find(|cap| (cap.period, cap.unit) == (period, unit));
-            Some(Cap { scope, period, unit, limit: own.or(default.map(|cap| cap.limit))? })
+            let default = defaults
+                .iter()
+                .find(|cap| (cap.period, cap.unit) == (period, unit));
+            Some(Cap {
+                scope,
+                period,
+                unit,
+                limit: own.or(default.map(|cap| cap.limit))?,
+            })
         };
         limits.into_iter().filter_map(cap).collect()
     }

@@ -12,6 +12,7 @@ const PER_DOLLAR: u64 = 1_000_000_000_000;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Usd(pub u64);
 
+/// A text or a number that is no amount of dollars.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 #[error("expected an amount of USD from 0 to 9000000, with at most {DECIMALS} decimals")]
 pub struct InvalidAmount;
@@ -22,11 +23,17 @@ impl FromStr for Usd {
     fn from_str(text: &str) -> Result<Self, InvalidAmount> {
         let (whole, fraction) = text.split_once('.').unwrap_or((text, ""));
         let digits = format!("{whole}{fraction:0<DECIMALS$}");
-        if whole.is_empty() || fraction.len() > DECIMALS || !digits.bytes().all(|b| b.is_ascii_digit()) {
+        if whole.is_empty()
+            || fraction.len() > DECIMALS
+            || !digits.bytes().all(|b| b.is_ascii_digit())
+        {
             return Err(InvalidAmount);
         }
         // The stores hold signed 64-bit integers.
-        let amount = digits.parse().ok().filter(|amount| *amount <= 9_000_000 * PER_DOLLAR);
+        let amount = digits
+            .parse()
+            .ok()
+            .filter(|amount| *amount <= 9_000_000 * PER_DOLLAR);
         amount.map(Self).ok_or(InvalidAmount)
     }
 }
@@ -82,7 +89,18 @@ mod tests {
 
     #[test]
     fn what_is_no_plain_amount_is_refused() {
-        for text in ["", ".", "-1", "+1", "1e3", "NaN", "1,5", "1.2.3", "0.0000000000001", "9000001"] {
+        for text in [
+            "",
+            ".",
+            "-1",
+            "+1",
+            "1e3",
+            "NaN",
+            "1,5",
+            "1.2.3",
+            "0.0000000000001",
+            "9000001",
+        ] {
             assert_eq!(text.parse::<Usd>(), Err(InvalidAmount), "{text}");
         }
     }

@@ -46,3 +46,15 @@ in_snake_case! {
     Verdict { Supported, Contradicted, Unsupported }
     Status { Supported, PartlySupported, Unsupported, Contradicted, NotFound }
 }
+
+impl crate::questions::FinishReason {
+    /// As OpenAI's chat API names it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Stop => "stop",
+            Self::Length => "length",
+            Self::ToolCalls => "tool_calls",
+            Self::ContentFilter => "content_filter",
+        }
+    }
+}

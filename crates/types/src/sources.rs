@@ -5,6 +5,7 @@ use sha2::{Digest, Sha256};
 use crate::common::Source;
 use crate::documents::Passage;
 
+/// An end user of a tenant.
 pub fn user(tenant: &str, name: &str) -> Source {
     source(tenant, &format!("user/{name}"))
 }
@@ -19,6 +20,7 @@ fn source(tenant: &str, name: &str) -> Source {
     format!("{tenant}/{:.32}", hex::encode(Sha256::digest(name)))
 }
 
+/// The tenant that a source belongs to.
 pub fn tenant_of(source: &str) -> &str {
     source.split('/').next().unwrap_or_default()
 }
@@ -32,9 +34,17 @@ pub fn add(list: &mut Vec<Source>, more: impl IntoIterator<Item = Source>) {
 
 /// The documents of some passages, and the end users that those belong to.
 pub fn of_passages<'a>(passages: impl IntoIterator<Item = &'a Passage>) -> Vec<Source> {
-    let of_one = |Passage { tenant, namespace, document_id, attributes, .. }: &Passage| {
+    let of_one = |Passage {
+                      tenant,
+                      namespace,
+                      document_id,
+                      attributes,
+                      ..
+                  }: &Passage| {
         let owner = attributes.user.as_ref().map(|name| user(tenant, name));
-        owner.into_iter().chain([document(tenant, namespace, document_id)])
+        owner
+            .into_iter()
+            .chain([document(tenant, namespace, document_id)])
     };
     let mut all = Vec::new();
     add(&mut all, passages.into_iter().flat_map(of_one));

@@ -9,24 +9,41 @@ impl Default for Tokens {
 }
 
 impl Tokens {
-    pub const NONE: Self = Self { input: 0, cache_read: 0, cache_write: 0, output: 0 };
+    /// No tokens of any kind.
+    pub const NONE: Self = Self {
+        input: 0,
+        cache_read: 0,
+        cache_write: 0,
+        output: 0,
+    };
 
     /// The whole prompt, cached or not.
     pub fn prompt(&self) -> u64 {
-        self.input.saturating_add(self.cache_read).saturating_add(self.cache_write)
+        self.input
+            .saturating_add(self.cache_read)
+            .saturating_add(self.cache_write)
     }
 
+    /// The prompt and the output.
     pub fn total(&self) -> u64 {
         self.prompt().saturating_add(self.output)
     }
 }
 
 impl Usage {
-    pub const NONE: Self = Self { tokens: Tokens::NONE, cost: Some(0), estimated: false };
+    /// No charge.
+    pub const NONE: Self = Self {
+        tokens: Tokens::NONE,
+        cost: Some(0),
+        estimated: false,
+    };
 
     /// What counts toward caps.
     pub fn amount(&self) -> Amount {
-        Amount { tokens: self.tokens.total(), cost: self.cost.unwrap_or(0) }
+        Amount {
+            tokens: self.tokens.total(),
+            cost: self.cost.unwrap_or(0),
+        }
     }
 
     /// The sum of two charges. Its cost is unknown if either cost is.

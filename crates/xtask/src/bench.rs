@@ -29,16 +29,32 @@ pub enum Benchmark {
 
 pub fn run(benchmark: Benchmark, arguments: &[String]) -> Result<()> {
     let whorl = build::release_binary()?;
-    let name = benchmark.to_possible_value().map(|name| name.get_name().to_owned()).unwrap_or_default();
-    let mut bench = cargo(&["run", "--locked", "--release", "--package", "whorl-e2e", "--bin", &name, "--"]);
+    let name = benchmark
+        .to_possible_value()
+        .map(|name| name.get_name().to_owned())
+        .unwrap_or_default();
+    let mut bench = cargo(&[
+        "run",
+        "--locked",
+        "--release",
+        "--package",
+        "whorl-e2e",
+        "--bin",
+        &name,
+        "--",
+    ]);
 
     match benchmark {
         Benchmark::Throughput => {
             build::builder(Profile::Full)?.packages(&[BARE_PROXY])?;
-            bench.arg(Variant::Usual.path()).arg(artifact(&build::target_dir(), BARE_PROXY));
+            bench
+                .arg(Variant::Usual.path())
+                .arg(artifact(&build::target_dir(), BARE_PROXY));
         }
         Benchmark::Load => install::servers()?,
-        Benchmark::Guardrails => install::from_conda_forge("tests/bench/presidio.yml", "target/bench-presidio")?,
+        Benchmark::Guardrails => {
+            install::from_conda_forge("tests/bench/presidio.yml", "target/bench-presidio")?
+        }
         Benchmark::Retrieval | Benchmark::Verification | Benchmark::SemanticCache => {
             install::servers()?;
             install::from_conda_forge("tests/bench/python.txt", "target/bench-python")?;

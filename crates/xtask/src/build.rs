@@ -13,7 +13,10 @@ pub fn target_dir() -> PathBuf {
 }
 
 pub fn program(profile: &str, name: &str) -> PathBuf {
-    target_dir().join(profile).join(name).with_extension(std::env::consts::EXE_EXTENSION)
+    target_dir()
+        .join(profile)
+        .join(name)
+        .with_extension(std::env::consts::EXE_EXTENSION)
 }
 
 /// Installs the Wasm target if it is missing.
@@ -21,7 +24,10 @@ pub fn builder(profile: Profile) -> Result<Builder> {
     if !whorl_compose::has_target()? {
         run(Command::new("rustup").args(["target", "add", TARGET]))?;
     }
-    Ok(Builder { target_dir: target_dir(), profile })
+    Ok(Builder {
+        target_dir: target_dir(),
+        profile,
+    })
 }
 
 pub fn wasm(profile: Profile, variants: &[Variant]) -> Result<()> {
@@ -41,13 +47,23 @@ pub fn env_file() -> Result<()> {
 /// The `whorl` that is shipped: fully optimised, with both variants of the app inside.
 pub fn release_binary() -> Result<PathBuf> {
     wasm(Profile::Full, &Variant::ALL)?;
-    run(cargo(&["build", "--locked", "--release", "--package", "whorl"]).env("WHORL_COMPOSED_APP", app_dir()))?;
+    run(
+        cargo(&["build", "--locked", "--release", "--package", "whorl"])
+            .env("WHORL_COMPOSED_APP", app_dir()),
+    )?;
     Ok(program("release", "whorl"))
 }
 
 /// The `whorl` that is soonest ready. It reads the app from the target folder.
 pub fn quick_binary() -> Result<PathBuf> {
     wasm(Profile::Quick, &[Variant::Usual])?;
-    run(&mut cargo(&["build", "--locked", "--profile", "quick", "--package", "whorl"]))?;
+    run(&mut cargo(&[
+        "build",
+        "--locked",
+        "--profile",
+        "quick",
+        "--package",
+        "whorl",
+    ]))?;
     Ok(program("quick", "whorl"))
 }

@@ -29,25 +29,48 @@ pub fn dist() -> Result<()> {
     for variant in Variant::ALL {
         put(&dist.join(variant.file_name()), fs::read(variant.path())?)?;
     }
-    put(&dist.join("whorl-guardrails.wasm"), fs::read(artifact(&target, PUBLIC_COMPONENT))?)?;
-    put(&dist.join("whorl-guardrails.wit"), fs::read("wit/public/guardrails.wit")?)?;
+    put(
+        &dist.join("whorl-guardrails.wasm"),
+        fs::read(artifact(&target, PUBLIC_COMPONENT))?,
+    )?;
+    put(
+        &dist.join("whorl-guardrails.wit"),
+        fs::read("wit/public/guardrails.wit")?,
+    )?;
 
     let name = format!("whorl-{}-{ARCH}-{OS}", env!("CARGO_PKG_VERSION"));
     for shell in ["bash", "zsh", "fish"] {
-        let script = Command::new(&whorl).args(["completions", shell]).output()?.stdout;
-        put(&stage.join(&name).join(format!("completions/whorl.{shell}")), script)?;
+        let script = Command::new(&whorl)
+            .args(["completions", shell])
+            .output()?
+            .stdout;
+        put(
+            &stage.join(&name).join(format!("completions/whorl.{shell}")),
+            script,
+        )?;
     }
     for file in [&whorl, Path::new("README.md"), Path::new("LICENSE")] {
-        fs::copy(file, stage.join(&name).join(file.file_name().unwrap_or_default()))?;
+        fs::copy(
+            file,
+            stage.join(&name).join(file.file_name().unwrap_or_default()),
+        )?;
     }
     pack(&stage, &name, &dist.join(format!("{name}.tar.gz")))?;
     write_template(&stage.join("templates/whorl"))?;
-    pack(&stage, "templates", &dist.join("whorl-spin-template.tar.gz"))?;
+    pack(
+        &stage,
+        "templates",
+        &dist.join("whorl-spin-template.tar.gz"),
+    )?;
 
     let mut sums = Vec::new();
     for file in fs::read_dir(&dist)? {
         let file = file?;
-        sums.push(format!("{}  {}\n", hex::encode(Sha256::digest(fs::read(file.path())?)), file.file_name().display()));
+        sums.push(format!(
+            "{}  {}\n",
+            hex::encode(Sha256::digest(fs::read(file.path())?)),
+            file.file_name().display()
+        ));
     }
     print!("{}", sums.concat());
     put(&dist.join(format!("{name}.sha256")), sums.concat())
@@ -56,10 +79,19 @@ pub fn dist() -> Result<()> {
 /// The root manifest without its build. Spin would take its `{{ variables }}` for the template's.
 fn write_template(folder: &Path) -> Result<()> {
     let manifest = fs::read_to_string("spin.toml")?.replace("target/whorl.wasm", "whorl.wasm");
-    let manifest = manifest.split("[component.whorl.build]").next().unwrap_or_default();
+    let manifest = manifest
+        .split("[component.whorl.build]")
+        .next()
+        .unwrap_or_default();
     put(&folder.join("metadata/spin-template.toml"), TEMPLATE)?;
-    put(&folder.join("content/spin.toml"), format!("{{% raw %}}{manifest}{{% endraw %}}"))?;
-    put(&folder.join("content/whorl.wasm"), fs::read(Variant::Usual.path())?)
+    put(
+        &folder.join("content/spin.toml"),
+        format!("{{% raw %}}{manifest}{{% endraw %}}"),
+    )?;
+    put(
+        &folder.join("content/whorl.wasm"),
+        fs::read(Variant::Usual.path())?,
+    )
 }
 
 fn put(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
@@ -68,5 +100,10 @@ fn put(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
 }
 
 fn pack(parent: &Path, folder: &str, archive: &Path) -> Result<()> {
-    run(Command::new("tar").arg("-czf").arg(archive).arg("-C").arg(parent).arg(folder))
+    run(Command::new("tar")
+        .arg("-czf")
+        .arg(archive)
+        .arg("-C")
+        .arg(parent)
+        .arg(folder))
 }

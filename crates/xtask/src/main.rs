@@ -58,11 +58,18 @@ fn main() -> Result<()> {
     std::env::set_current_dir(whorl_compose::root())?;
     match Task::parse() {
         Task::Up { arguments } => up::run(&arguments),
-        Task::Test { all, runtime, filter } => test::run(all, runtime, filter.as_deref()),
+        Task::Test {
+            all,
+            runtime,
+            filter,
+        } => test::run(all, runtime, filter.as_deref()),
         Task::Build => build::release_binary().map(drop),
         Task::Wasm => build::wasm(Profile::Full, &Variant::ALL).and_then(|()| build::env_file()),
         Task::Dist => dist::dist(),
         Task::Fuzz { seconds } => fuzz::run(seconds),
-        Task::Bench { benchmark, arguments } => bench::run(benchmark, &arguments),
+        Task::Bench {
+            benchmark,
+            arguments,
+        } => bench::run(benchmark, &arguments),
     }
 }

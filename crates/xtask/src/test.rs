@@ -31,7 +31,10 @@ pub fn run(all: bool, runtime: Option<Runtime>, filter: Option<&str>) -> Result<
 
     let test = |runtime: &str, targets: &[&str]| {
         let mut test = on_workspace("test");
-        test.arg("--no-fail-fast").args(targets).args(filter).env("WHORL_TEST_RUNTIME", runtime);
+        test.arg("--no-fail-fast")
+            .args(targets)
+            .args(filter)
+            .env("WHORL_TEST_RUNTIME", runtime);
         process::run(test.env("WHORL_TEST_BINARY", build::program("debug", "whorl")))
     };
     if runtime != Some(Runtime::Spin) {

@@ -1,4 +1,5 @@
-//! A Spin app that redacts the text in a request's body, with Whorl's guardrails as a component dependency.
+//! A Spin app that redacts the text in a request's body, with Whorl's guardrails as a component
+//! dependency.
 
 #![cfg(target_arch = "wasm32")]
 
@@ -18,7 +19,8 @@ const GUARDRAILS: &str = r#"[{"kind": "pii"}, {"kind": "blocklist", "terms": ["b
 #[http_service]
 async fn redact(request: Request) -> anyhow::Result<impl IntoResponse> {
     let text = String::from_utf8(request.into_body().bytes().await?.into())?;
-    let verdict = Policy::parse(GUARDRAILS, None).and_then(|policy| policy.check(Stage::Input, &text));
+    let verdict =
+        Policy::parse(GUARDRAILS, None).and_then(|policy| policy.check(Stage::Input, &text));
     Ok(match verdict.map_err(anyhow::Error::msg)?.text {
         Some(redacted) => (StatusCode::OK, redacted),
         None => (StatusCode::BAD_REQUEST, "blocked".to_owned()),

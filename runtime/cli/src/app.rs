@@ -45,23 +45,39 @@ impl Build {
             Self::Usual => env!("WHORL_APP"),
             Self::Portable => env!("WHORL_PORTABLE_APP"),
         };
-        std::fs::read(path).context("only a release build has the app inside it: run `cargo xtask wasm`")
+        std::fs::read(path)
+            .context("only a release build has the app inside it: run `cargo xtask wasm`")
     }
 
     /// The root manifest, with an outbound list of exactly the configured endpoints and stores.
     /// `config` becomes the default of that variable.
-    pub fn manifest(self, settings: &Settings, variables: &Variables, config: &str) -> Result<String> {
+    pub fn manifest(
+        self,
+        settings: &Settings,
+        variables: &Variables,
+        config: &str,
+    ) -> Result<String> {
         let mut manifest: Table = ROOT_MANIFEST.parse()?;
-        let declared =
-            manifest.get_mut("variables").and_then(Value::as_table_mut).context("spin.toml has no variables")?;
+        let declared = manifest
+            .get_mut("variables")
+            .and_then(Value::as_table_mut)
+            .context("spin.toml has no variables")?;
         declared.retain(|name, _| !name.starts_with("outbound"));
-        declared.insert("config".into(), Table::from_iter([("default".into(), config.into())]).into());
+        declared.insert(
+            "config".into(),
+            Table::from_iter([("default".into(), config.into())]).into(),
+        );
 
-        let endpoints = origins(settings)?.into_iter().map(|origin| origin.ascii_serialization());
+        let endpoints = origins(settings)?
+            .into_iter()
+            .map(|origin| origin.ascii_serialization());
         let allowed = Vec::from_iter(BTreeSet::from_iter(endpoints.chain(stores(variables))));
         for name in [LIGHT_COMPONENT, HEAVY_COMPONENT] {
-            let component = manifest.get_mut("component").and_then(|all| all.get_mut(name)?.as_table_mut());
-            let component = component.with_context(|| format!("spin.toml has no component `{name}`"))?;
+            let component = manifest
+                .get_mut("component")
+                .and_then(|all| all.get_mut(name)?.as_table_mut());
+            let component =
+                component.with_context(|| format!("spin.toml has no component `{name}`"))?;
             component.insert("allowed_outbound_hosts".into(), allowed.clone().into());
             component.insert("source".into(), WASM.into());
             component.remove("build");
@@ -77,12 +93,23 @@ impl Build {
 /// The root manifest's routes, for the built-in host.
 pub fn routes() -> Result<Routes> {
     let manifest: Table = ROOT_MANIFEST.parse()?;
-    let triggers = manifest.get("trigger").and_then(|triggers| triggers.get("http")?.as_array());
+    let triggers = manifest
+        .get("trigger")
+        .and_then(|triggers| triggers.get("http")?.as_array());
 
     let mut routes = Vec::new();
     for trigger in triggers.context("spin.toml has no HTTP trigger")? {
-        let field = |name| trigger.get(name).and_then(Value::as_str).context("a trigger in spin.toml is not whole");
-        let weight = if field("component")? == HEAVY_COMPONENT { Weight::Heavy } else { Weight::Light };
+        let field = |name| {
+            trigger
+                .get(name)
+                .and_then(Value::as_str)
+                .context("a trigger in spin.toml is not whole")
+        };
+        let weight = if field("component")? == HEAVY_COMPONENT {
+            Weight::Heavy
+        } else {
+            Weight::Light
+        };
         routes.push((field("route")?, weight));
     }
     Ok(Routes::new(routes))
@@ -90,16 +117,25 @@ pub fn routes() -> Result<Routes> {
 
 /// Where the configured providers, tools and webhooks are.
 pub fn origins(settings: &Settings) -> Result<Vec<url::Origin>> {
-    settings.endpoints().map(|url| Ok(Url::parse(url)?.origin())).collect()
+    settings
+        .endpoints()
+        .map(|url| Ok(Url::parse(url)?.origin()))
+        .collect()
 }
 
 /// The addresses of Redis and Postgres, without passwords. Spin knows Postgres by one scheme.
 fn stores(variables: &Variables) -> impl Iterator<Item = String> {
-    [("redis_url", 6379), ("postgres_url", 5432)].into_iter().filter_map(|(variable, usual_port)| {
-        let url = Url::parse(variables.get(variable)?.trim()).ok()?;
-        let scheme = url.scheme().trim_end_matches("ql");
-        Some(format!("{scheme}://{}:{}", url.host_str()?, url.port().unwrap_or(usual_port)))
-    })
+    [("redis_url", 6379), ("postgres_url", 5432)]
+        .into_iter()
+        .filter_map(|(variable, usual_port)| {
+            let url = Url::parse(variables.get(variable)?.trim()).ok()?;
+            let scheme = url.scheme().trim_end_matches("ql");
+            Some(format!(
+                "{scheme}://{}:{}",
+                url.host_str()?,
+                url.port().unwrap_or(usual_port)
+            ))
+        })
 }
 
 #[cfg(test)]
@@ -109,18 +145,34 @@ mod tests {
     #[test]
     fn the_heavy_component_is_granted_exactly_what_the_light_one_is() {
         let manifest: Table = ROOT_MANIFEST.parse().unwrap();
-        let mut light = manifest["component"][LIGHT_COMPONENT].as_table().unwrap().clone();
+        let mut light = manifest["component"][LIGHT_COMPONENT]
+            .as_table()
+            .unwrap()
+            .clone();
         light.remove("build");
-        assert_eq!(&light, manifest["component"][HEAVY_COMPONENT].as_table().unwrap());
+        assert_eq!(
+            &light,
+            manifest["component"][HEAVY_COMPONENT].as_table().unwrap()
+        );
     }
 
     #[test]
     fn work_on_documents_is_heavy_and_model_calls_and_searches_are_not() {
         let routes = routes().unwrap();
-        for path in ["/v1/memory/help", "/v1/memory/help/documents", "/v1/verify", "/v1/guard"] {
+        for path in [
+            "/v1/memory/help",
+            "/v1/memory/help/documents",
+            "/v1/verify",
+            "/v1/guard",
+        ] {
             assert_eq!(routes.weight(path), Weight::Heavy, "{path}");
         }
-        for path in ["/v1/chat/completions", "/v1/generate", "/v1/memory/help/query", "/healthz"] {
+        for path in [
+            "/v1/chat/completions",
+            "/v1/generate",
+            "/v1/memory/help/query",
+            "/healthz",
+        ] {
             assert_eq!(routes.weight(path), Weight::Light, "{path}");
         }
     }

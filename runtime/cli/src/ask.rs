@@ -60,7 +60,15 @@ struct Claim {
     evidence: Vec<String>,
 }
 
-pub fn run(Arguments { words, model, checker, policy, target }: &Arguments) -> Result<()> {
+pub fn run(
+    Arguments {
+        words,
+        model,
+        checker,
+        policy,
+        target,
+    }: &Arguments,
+) -> Result<()> {
     let (client, stream) = (Namespace::new(target)?.client, !target.connection.json);
     let body = json!({
         "query": words.join(" "),
@@ -83,9 +91,15 @@ pub fn run(Arguments { words, model, checker, policy, target }: &Arguments) -> R
             write!(out, "{}", printable(&verdicts(&event, &sources)))?;
         }
         out.flush()?;
-        event.warnings.iter().for_each(|warning| eprintln!("note: {}", printable(warning)));
+        event
+            .warnings
+            .iter()
+            .for_each(|warning| eprintln!("note: {}", printable(warning)));
         match (event.error, event.trace_id) {
-            (Some(error), _) => bail!("the answer broke off: {}", error_message(&json!({"error": error}))),
+            (Some(error), _) => bail!(
+                "the answer broke off: {}",
+                error_message(&json!({"error": error}))
+            ),
             (None, Some(_)) => return Ok(()),
             (None, None) => {}
         }
@@ -95,15 +109,47 @@ pub fn run(Arguments { words, model, checker, policy, target }: &Arguments) -> R
 
 fn verdicts(event: &Event, sources: &[Source]) -> String {
     let one_line = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
-    let mut lines = vec![format!("\n\nStatus: {}", event.status.as_deref().unwrap_or_default().replace('_', " "))];
-    for Claim { text, verdict, evidence } in &event.claims {
-        lines.push(format!("  {verdict:<13}{:<7}{}", evidence.join(","), one_line(text)));
+    let mut lines = vec![format!(
+        "\n\nStatus: {}",
+        event
+            .status
+            .as_deref()
+            .unwrap_or_default()
+            .replace('_', " ")
+    )];
+    for Claim {
+        text,
+        verdict,
+        evidence,
+    } in &event.claims
+    {
+        lines.push(format!(
+            "  {verdict:<13}{:<7}{}",
+            evidence.join(","),
+            one_line(text)
+        ));
     }
     lines.extend((event.withheld > 0).then(|| format!("  {} withheld", event.withheld)));
     lines.extend((!sources.is_empty()).then(|| "\nSources:".into()));
-    for Source { marker, document_id, title, url, start, end } in sources {
-        let names: Vec<_> = [title, url].into_iter().flatten().map(|name| format!("  {}", one_line(name))).collect();
-        lines.push(format!("  {marker:<4}{} {start}-{end}{}", one_line(document_id), names.concat()));
+    for Source {
+        marker,
+        document_id,
+        title,
+        url,
+        start,
+        end,
+    } in sources
+    {
+        let names: Vec<_> = [title, url]
+            .into_iter()
+            .flatten()
+            .map(|name| format!("  {}", one_line(name)))
+            .collect();
+        lines.push(format!(
+            "  {marker:<4}{} {start}-{end}{}",
+            one_line(document_id),
+            names.concat()
+        ));
     }
     lines.join("\n") + "\n"
 }

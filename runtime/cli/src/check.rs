@@ -16,7 +16,10 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     println!("ok: {}", variables.config_source());
     println!("default model: {}", settings.default_model);
     for model in &settings.models {
-        println!("model {}: {} at {}", model.name, model.upstream, model.provider.endpoint);
+        println!(
+            "model {}: {} at {}",
+            model.name, model.upstream, model.provider.endpoint
+        );
     }
     if variables.get("admin_token").is_none() {
         println!("no admin token is set, so nobody can use the admin routes");

@@ -12,7 +12,8 @@ use whorl_protocol::sse;
 
 use crate::variables::Variables;
 
-pub const ADMIN_HELP: &str = "Without --key, the admin token comes from SPIN_VARIABLE_ADMIN_TOKEN or .env.";
+pub const ADMIN_HELP: &str =
+    "Without --key, the admin token comes from SPIN_VARIABLE_ADMIN_TOKEN or .env.";
 
 const TIMEOUT: Duration = Duration::from_secs(300);
 const MOST_TRIES: usize = 20;
@@ -20,7 +21,12 @@ const MOST_TRIES: usize = 20;
 #[derive(clap::Args)]
 pub struct Connection {
     /// Where the app runs
-    #[arg(long, global = true, env = "WHORL_URL", default_value = "http://127.0.0.1:3000")]
+    #[arg(
+        long,
+        global = true,
+        env = "WHORL_URL",
+        default_value = "http://127.0.0.1:3000"
+    )]
     pub url: Url,
     /// A tenant's key, or the admin token
     #[arg(long, global = true, env = "WHORL_KEY", hide_env_values = true)]
@@ -67,7 +73,13 @@ pub struct Reply {
 
 impl Client {
     pub fn new(connection: &Connection) -> Result<Self> {
-        Self::with_key(connection, connection.key.as_ref().context("a key is needed: pass --key, or set WHORL_KEY")?)
+        Self::with_key(
+            connection,
+            connection
+                .key
+                .as_ref()
+                .context("a key is needed: pass --key, or set WHORL_KEY")?,
+        )
     }
 
     pub fn admin(connection: &Connection) -> Result<Self> {
@@ -77,18 +89,30 @@ impl Client {
         let variables = Variables::from_environment()?;
         Self::with_key(
             connection,
-            variables.get("admin_token").context("the admin token is needed: pass --key, or run this beside .env")?,
+            variables
+                .get("admin_token")
+                .context("the admin token is needed: pass --key, or run this beside .env")?,
         )
     }
 
     fn with_key(connection: &Connection, key: &str) -> Result<Self> {
-        let http = reqwest::blocking::Client::builder().timeout(TIMEOUT).build()?;
-        Ok(Self { http, url: connection.url.clone(), key: key.trim().to_owned(), tenant: None })
+        let http = reqwest::blocking::Client::builder()
+            .timeout(TIMEOUT)
+            .build()?;
+        Ok(Self {
+            http,
+            url: connection.url.clone(),
+            key: key.trim().to_owned(),
+            tenant: None,
+        })
     }
 
     /// Acts for a tenant, which only the admin token may.
     pub fn for_tenant(&self, tenant: Option<&str>) -> Self {
-        Self { tenant: tenant.map(str::to_owned), ..self.clone() }
+        Self {
+            tenant: tenant.map(str::to_owned),
+            ..self.clone()
+        }
     }
 
     /// The URL of a route. Each segment is percent-encoded.
@@ -115,7 +139,8 @@ impl Client {
         if let Some(body) = body {
             request = request.json(body);
         }
-        self.when_admitted(&request).with_context(|| format!("cannot reach Whorl at {}", self.url))
+        self.when_admitted(&request)
+            .with_context(|| format!("cannot reach Whorl at {}", self.url))
     }
 
     pub fn send_to(&self, method: Method, url: Url, body: Option<&Value>) -> Result<Reply> {
@@ -125,11 +150,20 @@ impl Client {
     /// A reply that is CSV comes back as a JSON string.
     pub fn read(&self, response: Response) -> Result<Reply> {
         let status = response.status().as_u16();
-        if response.headers().get("content-type").is_some_and(|kind| kind.as_bytes().starts_with(b"text/csv")) {
-            return Ok(Reply { status, body: String::from_utf8(response.bytes()?.into())?.into() });
+        if response
+            .headers()
+            .get("content-type")
+            .is_some_and(|kind| kind.as_bytes().starts_with(b"text/csv"))
+        {
+            return Ok(Reply {
+                status,
+                body: String::from_utf8(response.bytes()?.into())?.into(),
+            });
         }
-        let body =
-            response.json().ok().with_context(|| format!("{} answered {status}, and not as Whorl does", self.url))?;
+        let body = response
+            .json()
+            .ok()
+            .with_context(|| format!("{} answered {status}, and not as Whorl does", self.url))?;
         Ok(Reply { status, body })
     }
 
@@ -138,10 +172,18 @@ impl Client {
     fn when_admitted(&self, request: &RequestBuilder) -> Result<Response> {
         let mut tries = 1..MOST_TRIES;
         loop {
-            let response = request.try_clone().context("the request is not valid")?.send()?;
-            let seconds = response.headers().get("retry-after").and_then(|value| value.to_str().ok()?.parse().ok());
+            let response = request
+                .try_clone()
+                .context("the request is not valid")?
+                .send()?;
+            let seconds = response
+                .headers()
+                .get("retry-after")
+                .and_then(|value| value.to_str().ok()?.parse().ok());
             match seconds.filter(|seconds| {
-                matches!(response.status().as_u16(), 409 | 429) && *seconds <= 60 && tries.next().is_some()
+                matches!(response.status().as_u16(), 409 | 429)
+                    && *seconds <= 60
+                    && tries.next().is_some()
             }) {
                 Some(seconds) => std::thread::sleep(Duration::from_secs(seconds)),
                 None => return Ok(response),
@@ -168,10 +210,15 @@ impl Client {
         let mut after = String::new();
         loop {
             let mut url = list.clone();
-            url.query_pairs_mut().append_pair("limit", "1000").append_pair("after", &after);
-            let Page { data, next_cursor } = serde_json::from_value(self.send_to(Method::GET, url, None)?.success()?)?;
+            url.query_pairs_mut()
+                .append_pair("limit", "1000")
+                .append_pair("after", &after);
+            let Page { data, next_cursor } =
+                serde_json::from_value(self.send_to(Method::GET, url, None)?.success()?)?;
             data.into_iter().try_for_each(&mut visit)?;
-            let Some(cursor) = next_cursor else { return Ok(()) };
+            let Some(cursor) = next_cursor else {
+                return Ok(());
+            };
             after = cursor;
         }
     }
@@ -181,14 +228,21 @@ impl Reply {
     /// The body of a success, or the app's own words for a failure.
     pub fn success(self) -> Result<Value> {
         if self.status >= 300 {
-            bail!("Whorl answered {}: {}", self.status, error_message(&self.body));
+            bail!(
+                "Whorl answered {}: {}",
+                self.status,
+                error_message(&self.body)
+            );
         }
         Ok(self.body)
     }
 }
 
 pub fn error_message(holder: &Value) -> &str {
-    holder.pointer("/error/message").and_then(Value::as_str).unwrap_or("it gave no reason")
+    holder
+        .pointer("/error/message")
+        .and_then(Value::as_str)
+        .unwrap_or("it gave no reason")
 }
 
 /// They end where the stream ends or breaks, so the caller must miss its last event.

@@ -29,22 +29,44 @@ pub fn run(Arguments { connection }: Arguments) -> Result<()> {
     // An existing demo tenant keeps whatever the operator has set for it.
     let existing = admin.send(Method::GET, &tenant, None)?;
     match existing.status {
-        404 => admin.send(Method::PUT, &tenant, Some(&json!({"limits": {"daily_tokens": DAILY_TOKENS}})))?.success()?,
+        404 => admin
+            .send(
+                Method::PUT,
+                &tenant,
+                Some(&json!({"limits": {"daily_tokens": DAILY_TOKENS}})),
+            )?
+            .success()?,
         _ => existing.success()?,
     };
     let documents = documents()?;
     let route = ["v1", "memory", NAMESPACE, "documents"];
-    admin.for_tenant(Some(TENANT)).send(Method::POST, &route, Some(&json!({"documents": documents})))?.success()?;
-    let created = admin
-        .send(Method::POST, &["v1", "admin", "tenants", TENANT, "keys"], Some(&json!({"name": "demo"})))?
+    admin
+        .for_tenant(Some(TENANT))
+        .send(Method::POST, &route, Some(&json!({"documents": documents})))?
         .success()?;
-    let key = created.get("key").and_then(Value::as_str).context("the reply holds no key")?;
+    let created = admin
+        .send(
+            Method::POST,
+            &["v1", "admin", "tenants", TENANT, "keys"],
+            Some(&json!({"name": "demo"})),
+        )?
+        .success()?;
+    let key = created
+        .get("key")
+        .and_then(Value::as_str)
+        .context("the reply holds no key")?;
 
     let request = json!({"namespace": NAMESPACE, "query": QUESTION, "stream": true});
-    let url = admin.url(&["v1", "generate"])?.as_str().replace('\'', "%27");
+    let url = admin
+        .url(&["v1", "generate"])?
+        .as_str()
+        .replace('\'', "%27");
     let curl = format!("curl -N '{url}' -H 'Authorization: Bearer {key}' -d '{request}'");
     if connection.json {
-        println!("{}", json!({"tenant": TENANT, "key": key, "namespace": NAMESPACE, "curl": curl}));
+        println!(
+            "{}",
+            json!({"tenant": TENANT, "key": key, "namespace": NAMESPACE, "curl": curl})
+        );
     } else {
         println!(
             "\nTenant `{TENANT}` has {} help pages in namespace `{NAMESPACE}`. Ask it something:\n\n{curl}\n",
@@ -56,7 +78,10 @@ pub fn run(Arguments { connection }: Arguments) -> Result<()> {
 
 fn documents() -> Result<Vec<Value>> {
     let read = |file: &include_dir::File| {
-        Ok(formats::markdown::read(&file.path().to_string_lossy(), text_file::decode(file.contents())?))
+        Ok(formats::markdown::read(
+            &file.path().to_string_lossy(),
+            text_file::decode(file.contents())?,
+        ))
     };
     HELP_CENTRE.files().map(read).collect()
 }

@@ -90,9 +90,12 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Up(arguments) => up::run(arguments)?,
         Command::Init(arguments) => init::run(arguments)?,
         Command::State(arguments) => state::run(arguments)?,
-        Command::Completions { shell } => {
-            clap_complete::generate(shell, &mut Command::command(), "whorl", &mut std::io::stdout())
-        }
+        Command::Completions { shell } => clap_complete::generate(
+            shell,
+            &mut Command::command(),
+            "whorl",
+            &mut std::io::stdout(),
+        ),
         Command::Check(arguments) => check::run(&arguments)?,
         Command::Demo(arguments) => demo::run(arguments)?,
         Command::Ask(arguments) => ask::run(&arguments)?,

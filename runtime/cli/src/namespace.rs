@@ -36,19 +36,32 @@ impl<'a> Namespace<'a> {
     }
 
     pub fn post(&self, action: &str, body: &Value) -> Result<Reply> {
-        self.client.send(Method::POST, &["v1", "memory", self.name, action], Some(body))
+        self.client.send(
+            Method::POST,
+            &["v1", "memory", self.name, action],
+            Some(body),
+        )
     }
 
     pub fn exists(&self) -> Result<bool> {
         let mut url = self.client.url(&["v1", "memory", self.name, "documents"])?;
         url.query_pairs_mut().append_pair("limit", "1");
         let reply = self.client.send_to(Method::GET, url, None)?;
-        if reply.status == 404 { Ok(false) } else { reply.success().map(|_| true) }
+        if reply.status == 404 {
+            Ok(false)
+        } else {
+            reply.success().map(|_| true)
+        }
     }
 
-    pub fn each_document(&self, with_text: bool, visit: impl FnMut(Value) -> Result<()>) -> Result<()> {
+    pub fn each_document(
+        &self,
+        with_text: bool,
+        visit: impl FnMut(Value) -> Result<()>,
+    ) -> Result<()> {
         let mut url = self.client.url(&["v1", "memory", self.name, "documents"])?;
-        url.query_pairs_mut().append_pair("text", &with_text.to_string());
+        url.query_pairs_mut()
+            .append_pair("text", &with_text.to_string());
         self.client.each(&url, visit)
     }
 }
@@ -74,7 +87,12 @@ pub fn reindex(arguments: &Arguments) -> Result<()> {
     let (namespace, progress) = (Namespace::new(arguments)?, ProgressBar::new(0));
     loop {
         let slice = namespace.post("reindex", &json!({}))?.success()?;
-        let count = |field| slice.get(field).and_then(Value::as_u64).context("the reply holds no counts");
+        let count = |field| {
+            slice
+                .get(field)
+                .and_then(Value::as_u64)
+                .context("the reply holds no counts")
+        };
         progress.inc(count("embedded")?);
         progress.set_length(progress.position() + count("remaining")?);
         if count("remaining")? == 0 {
@@ -85,7 +103,11 @@ pub fn reindex(arguments: &Arguments) -> Result<()> {
     if arguments.connection.json {
         println!("{}", json!({"embedded": progress.position()}));
     } else {
-        println!("{}: {} chunks embedded, none left", arguments.namespace, progress.position());
+        println!(
+            "{}: {} chunks embedded, none left",
+            arguments.namespace,
+            progress.position()
+        );
     }
     Ok(())
 }

@@ -28,18 +28,25 @@ pub fn read(cell: &str, decimal_sign: Option<char>) -> Result<Option<Value>> {
 }
 
 fn parse(cell: &str, decimal_sign: char) -> Option<Value> {
-    let (whole, fraction) = cell.split_once(decimal_sign).map_or((cell, None), |(whole, rest)| (whole, Some(rest)));
-    let groups: Vec<_> = whole.split(|c| SIGNS.contains(&c) || SPACES.contains(&c)).collect();
+    let (whole, fraction) = cell
+        .split_once(decimal_sign)
+        .map_or((cell, None), |(whole, rest)| (whole, Some(rest)));
+    let groups: Vec<_> = whole
+        .split(|c| SIGNS.contains(&c) || SPACES.contains(&c))
+        .collect();
     let (first, others) = groups.split_first()?;
     let is_grouped = others.is_empty()
-        || (1..=3).contains(&first.trim_start_matches('-').len()) && others.iter().all(|group| group.len() == 3);
-    let plain = groups.concat() + &fraction.map(|digits| format!(".{digits}")).unwrap_or_default();
+        || (1..=3).contains(&first.trim_start_matches('-').len())
+            && others.iter().all(|group| group.len() == 3);
+    let plain = groups.concat()
+        + &fraction
+            .map(|digits| format!(".{digits}"))
+            .unwrap_or_default();
     // A code such as 12E3 is no number.
     let is_code = plain.contains(['e', 'E']) && !plain.contains(['+', '-', '.']);
-    plain
-        .parse()
-        .ok()
-        .filter(|number: &Value| is_grouped && !is_code && number.as_f64().is_some_and(|x| x.abs() < 1e15))
+    plain.parse().ok().filter(|number: &Value| {
+        is_grouped && !is_code && number.as_f64().is_some_and(|x| x.abs() < 1e15)
+    })
 }
 
 #[cfg(test)]
@@ -50,9 +57,17 @@ mod tests {
 
     #[test]
     fn a_column_reads_the_same_in_each_countrys_spelling_and_a_doubtful_number_is_refused() {
-        for cells in [["4.5", "1200"], ["4.5E+00", "1,200"], ["4,5", "1.200"], ["4,5", "1\u{a0}200"]] {
+        for cells in [
+            ["4.5", "1200"],
+            ["4.5E+00", "1,200"],
+            ["4,5", "1.200"],
+            ["4,5", "1\u{a0}200"],
+        ] {
             let sign = decimal_sign(cells.into_iter());
-            assert_eq!(cells.map(|cell| read(cell, sign).unwrap()), [Some(json!(4.5)), Some(json!(1200))]);
+            assert_eq!(
+                cells.map(|cell| read(cell, sign).unwrap()),
+                [Some(json!(4.5)), Some(json!(1200))]
+            );
         }
         assert!(read("1.200", None).is_err());
         assert_eq!(

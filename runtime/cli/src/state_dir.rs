@@ -16,7 +16,10 @@ pub fn create(path: &Path) -> Result<()> {
     let mut builder = fs::DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(path).with_context(|| format!("cannot make {}", path.display()))
+    builder
+        .recursive(true)
+        .create(path)
+        .with_context(|| format!("cannot make {}", path.display()))
 }
 
 /// Keeps every other `whorl` out, until the file is closed in all processes that have it. A crash
@@ -28,7 +31,9 @@ pub fn lock(path: &Path) -> Result<File> {
     let cannot_lock = || format!("cannot lock {}", path.display());
     let mut options = File::options();
     options.create(true).truncate(false).read(true).write(true);
-    let file = options.open(path.join(LOCK_FILE)).with_context(cannot_lock)?;
+    let file = options
+        .open(path.join(LOCK_FILE))
+        .with_context(cannot_lock)?;
 
     let started = Instant::now();
     loop {

@@ -4,10 +4,16 @@ use comfy_table::{Table, presets};
 use serde_json::Value;
 
 pub fn print(rows: &[Value]) {
-    let Some(first) = rows.first().and_then(Value::as_object) else { return println!("nothing to show") };
+    let Some(first) = rows.first().and_then(Value::as_object) else {
+        return println!("nothing to show");
+    };
     let mut table = Table::new();
     table.load_preset(presets::NOTHING).set_header(first.keys());
-    table.add_rows(rows.iter().map(|row| first.keys().map(|name| row.get(name).map(cell).unwrap_or_default())));
+    table.add_rows(rows.iter().map(|row| {
+        first
+            .keys()
+            .map(|name| row.get(name).map(cell).unwrap_or_default())
+    }));
     println!("{}", table.trim_fmt());
 }
 
@@ -22,10 +28,16 @@ fn cell(value: &Value) -> String {
 
 /// What a model or a document says must not steer the terminal.
 pub fn printable(text: &str) -> String {
-    text.chars().filter(|c| !c.is_control() || matches!(c, '\n' | '\t')).collect()
+    text.chars()
+        .filter(|c| !c.is_control() || matches!(c, '\n' | '\t'))
+        .collect()
 }
 
 /// A field as text, or nothing.
 pub fn field(object: &Value, name: &str) -> String {
-    object.get(name).filter(|value| !value.is_null()).map(cell).unwrap_or_default()
+    object
+        .get(name)
+        .filter(|value| !value.is_null())
+        .map(cell)
+        .unwrap_or_default()
 }

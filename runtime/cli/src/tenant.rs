@@ -82,17 +82,29 @@ struct Changes {
 }
 
 fn count(text: &str) -> Result<Value> {
-    Ok(if text == "none" { Value::Null } else { text.parse::<u64>()?.into() })
+    Ok(if text == "none" {
+        Value::Null
+    } else {
+        text.parse::<u64>()?.into()
+    })
 }
 
 fn usd(text: &str) -> Result<Value> {
-    Ok(if text == "none" { Value::Null } else { json!(text.parse::<whorl_types::Usd>()?) })
+    Ok(if text == "none" {
+        Value::Null
+    } else {
+        json!(text.parse::<whorl_types::Usd>()?)
+    })
 }
 
 impl Changes {
     fn into_patch(self) -> Value {
         let given = |fields: Vec<(&str, Option<Value>)>| {
-            Map::from_iter(fields.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?))))
+            Map::from_iter(
+                fields
+                    .into_iter()
+                    .filter_map(|(name, value)| Some((name.to_owned(), value?))),
+            )
         };
         let caps = given(vec![
             ("daily_tokens", self.daily_tokens),
@@ -102,35 +114,64 @@ impl Changes {
             ("requests_per_minute", self.requests_per_minute),
             ("concurrent_requests", self.concurrent_requests),
         ]);
-        let caps = Some(caps).filter(|caps| !caps.is_empty()).map(Value::Object);
+        let caps = Some(caps)
+            .filter(|caps| !caps.is_empty())
+            .map(Value::Object);
         let level = match self.project {
             Some(project) => ("project_limits", caps.map(|caps| json!({project: caps}))),
-            None => (if self.each_user { "user_limits" } else { "limits" }, caps),
+            None => (
+                if self.each_user {
+                    "user_limits"
+                } else {
+                    "limits"
+                },
+                caps,
+            ),
         };
-        given(vec![level, ("time_zone", self.time_zone.map(Value::from)), ("disabled", self.disabled.map(Value::from))])
-            .into()
+        given(vec![
+            level,
+            ("time_zone", self.time_zone.map(Value::from)),
+            ("disabled", self.disabled.map(Value::from)),
+        ])
+        .into()
     }
 }
 
 pub fn run(Arguments { action, connection }: Arguments) -> Result<()> {
     let client = Client::admin(&connection)?;
-    let send =
-        |method, path: &[&str], body: Option<Value>| client.send(method, &[&TENANTS, path].concat(), body.as_ref());
+    let send = |method, path: &[&str], body: Option<Value>| {
+        client.send(method, &[&TENANTS, path].concat(), body.as_ref())
+    };
     let result = match action {
         Action::List => list(&client, &[])?,
         Action::Keys { tenant } => list(&client, &[&tenant, "keys"])?,
         Action::Unsettled { tenant } => list(&client, &[&tenant, "reservations"])?,
         Action::Delete { tenant } => send(Method::DELETE, &[&tenant], None)?.success()?,
-        Action::Revoke { tenant, id } => send(Method::DELETE, &[&tenant, "keys", &id], None)?.success()?,
-        Action::Release { tenant, id } => send(Method::DELETE, &[&tenant, "reservations", &id], None)?.success()?,
-        Action::Key { tenant, name, project, scopes, allow } => {
+        Action::Revoke { tenant, id } => {
+            send(Method::DELETE, &[&tenant, "keys", &id], None)?.success()?
+        }
+        Action::Release { tenant, id } => {
+            send(Method::DELETE, &[&tenant, "reservations", &id], None)?.success()?
+        }
+        Action::Key {
+            tenant,
+            name,
+            project,
+            scopes,
+            allow,
+        } => {
             let key = json!({"name": name, "project": project, "scopes": scopes, "allow": allow});
             send(Method::POST, &[&tenant, "keys"], Some(key))?.success()?
         }
         Action::Set { tenant, changes } => {
             // In one write, so that a change that is refused leaves no tenant behind.
             let is_new = send(Method::GET, &[&tenant], None)?.status == 404;
-            send(if is_new { Method::PUT } else { Method::PATCH }, &[&tenant], Some(changes.into_patch()))?.success()?
+            send(
+                if is_new { Method::PUT } else { Method::PATCH },
+                &[&tenant],
+                Some(changes.into_patch()),
+            )?
+            .success()?
         }
     };
     match &result {

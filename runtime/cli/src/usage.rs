@@ -29,17 +29,40 @@ pub struct Arguments {
     connection: Connection,
 }
 
-pub fn run(Arguments { tenant, by, from, to, csv, connection }: Arguments) -> Result<()> {
+pub fn run(
+    Arguments {
+        tenant,
+        by,
+        from,
+        to,
+        csv,
+        connection,
+    }: Arguments,
+) -> Result<()> {
     let client = Client::admin(&connection)?;
     let mut url = client.url(&["v1", "admin", "usage"])?;
-    let options =
-        [("tenant", tenant), ("by", Some(by)), ("from", from), ("to", to), ("format", csv.then(|| "csv".into()))];
-    url.query_pairs_mut().extend_pairs(options.into_iter().filter_map(|(name, value)| Some((name, value?))));
+    let options = [
+        ("tenant", tenant),
+        ("by", Some(by)),
+        ("from", from),
+        ("to", to),
+        ("format", csv.then(|| "csv".into())),
+    ];
+    url.query_pairs_mut().extend_pairs(
+        options
+            .into_iter()
+            .filter_map(|(name, value)| Some((name, value?))),
+    );
     let report = client.send_to(Method::GET, url, None)?.success()?;
     match &report {
         Value::String(csv) => print!("{csv}"),
         _ if connection.json => println!("{report}"),
-        _ => table::print(report.get("data").and_then(Value::as_array).map_or(&[], Vec::as_slice)),
+        _ => table::print(
+            report
+                .get("data")
+                .and_then(Value::as_array)
+                .map_or(&[], Vec::as_slice),
+        ),
     }
     Ok(())
 }

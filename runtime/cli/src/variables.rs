@@ -42,13 +42,20 @@ impl Variables {
             let value = environment(&outer_name).or_else(|| file.remove(&outer_name));
             values.extend(value.map(|value| (name, Secret::new(value))));
         }
-        Ok(Self { values, config_file: None })
+        Ok(Self {
+            values,
+            config_file: None,
+        })
     }
 
     pub fn with_config(mut self, option: &ConfigOption) -> Result<Self> {
-        let usual = || Some(PathBuf::from(USUAL_CONFIG)).filter(|path| self.get("config").is_none() && path.exists());
+        let usual = || {
+            Some(PathBuf::from(USUAL_CONFIG))
+                .filter(|path| self.get("config").is_none() && path.exists())
+        };
         if let Some(path) = option.config.clone().or_else(usual) {
-            let text = text_file::read(&path).with_context(|| format!("cannot read {}", path.display()))?;
+            let text = text_file::read(&path)
+                .with_context(|| format!("cannot read {}", path.display()))?;
             self.values.insert("config", Secret::new(text));
             self.config_file = Some(path);
         }
@@ -61,11 +68,16 @@ impl Variables {
     }
 
     pub fn get(&self, name: &str) -> Option<&str> {
-        self.values.get(name).map(Secret::expose).filter(|value| !value.trim().is_empty())
+        self.values
+            .get(name)
+            .map(Secret::expose)
+            .filter(|value| !value.trim().is_empty())
     }
 
     pub fn all(&self) -> impl Iterator<Item = (&'static str, &str)> {
-        self.values.iter().map(|(name, value)| (*name, value.expose()))
+        self.values
+            .iter()
+            .map(|(name, value)| (*name, value.expose()))
     }
 
     /// Runs the app's own checks.
@@ -74,14 +86,21 @@ impl Variables {
     }
 
     pub fn settings_with(&self, mut secrets: Secrets) -> Result<Settings> {
-        for (name, value) in self.values.iter().filter(|(name, _)| SECRET_VARIABLES.contains(name)) {
+        for (name, value) in self
+            .values
+            .iter()
+            .filter(|(name, _)| SECRET_VARIABLES.contains(name))
+        {
             secrets.add(name, value.clone())?;
         }
         let settings = whorl_config::load(self.get("config").unwrap_or_default(), &secrets);
         let settings = settings.with_context(|| self.config_source())?;
         for (at, guardrail) in settings.guardrails.iter().enumerate() {
             whorl_guardrails::Rule::compile(guardrail).map_err(|problem| {
-                anyhow!("{}: configuration key `guardrails[{at}]`: {problem}", self.config_source())
+                anyhow!(
+                    "{}: configuration key `guardrails[{at}]`: {problem}",
+                    self.config_source()
+                )
             })?;
         }
         Ok(settings)

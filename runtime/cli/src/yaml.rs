@@ -19,14 +19,21 @@ pub struct File {
 
 impl File {
     pub fn open(path: &Path) -> Result<Self> {
-        let text = text_file::read(path).with_context(|| format!("cannot read {}", path.display()))?;
-        Ok(Self { path: path.to_owned(), text })
+        let text =
+            text_file::read(path).with_context(|| format!("cannot read {}", path.display()))?;
+        Ok(Self {
+            path: path.to_owned(),
+            text,
+        })
     }
 
     /// The files that are named, and those in the folders that are.
     pub fn all(paths: &[PathBuf]) -> Result<Vec<Self>> {
         let mut files = Vec::new();
-        for entry in paths.iter().flat_map(|path| WalkDir::new(path).follow_links(true).sort_by_file_name()) {
+        for entry in paths
+            .iter()
+            .flat_map(|path| WalkDir::new(path).follow_links(true).sort_by_file_name())
+        {
             let entry = entry?;
             if entry.file_type().is_file() && (entry.depth() == 0 || is_visible_yaml(&entry)) {
                 files.push(Self::open(entry.path())?);
@@ -63,10 +70,14 @@ impl File {
     fn line(&self, field: &str, item: Option<usize>) -> Option<u64> {
         let mut paths = None;
         // It fails on a `---` after the document, by when the paths are known.
-        _ = serde_saphyr::with_deserializer_from_str_with_options(&self.text, yaml::options(), |it| {
-            paths = Some(it.deserialize_with_path_map::<Value>()?.1);
-            Ok(())
-        });
+        _ = serde_saphyr::with_deserializer_from_str_with_options(
+            &self.text,
+            yaml::options(),
+            |it| {
+                paths = Some(it.deserialize_with_path_map::<Value>()?.1);
+                Ok(())
+            },
+        );
 
         let field = PathKey::from(field);
         let found = match item {
@@ -78,7 +89,11 @@ impl File {
 }
 
 fn is_visible_yaml(entry: &DirEntry) -> bool {
-    let extension = entry.path().extension().unwrap_or_default().to_ascii_lowercase();
+    let extension = entry
+        .path()
+        .extension()
+        .unwrap_or_default()
+        .to_ascii_lowercase();
     let is_hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
     (extension == "yaml" || extension == "yml") && !is_hidden
 }
@@ -96,7 +111,11 @@ pub fn require_distinct(files: &[File], names: impl Iterator<Item = String>) -> 
 }
 
 /// Sends what each file holds, until one is refused.
-pub fn push<T>(files: &[File], contents: &[T], send: impl Fn(&T) -> Result<Value>) -> Result<Vec<Value>> {
+pub fn push<T>(
+    files: &[File],
+    contents: &[T],
+    send: impl Fn(&T) -> Result<Value>,
+) -> Result<Vec<Value>> {
     let mut replies = Vec::new();
     for (file, content) in files.iter().zip(contents) {
         let (path, stored) = (file.path.display(), replies.len());

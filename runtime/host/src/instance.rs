@@ -23,19 +23,38 @@ pub struct Host {
 impl Host {
     /// The instance gets no files and no sockets.
     pub fn new(services: Arc<Services>, outbound: Outbound, memory: MemoryMeter) -> Self {
-        let wasi = WasiCtx::builder().inherit_stdout().inherit_stderr().allow_tcp(false).allow_udp(false).build();
-        Self { services, table: ResourceTable::new(), memory, wasi, http: WasiHttpCtx::new(), outbound }
+        let wasi = WasiCtx::builder()
+            .inherit_stdout()
+            .inherit_stderr()
+            .allow_tcp(false)
+            .allow_udp(false)
+            .build();
+        Self {
+            services,
+            table: ResourceTable::new(),
+            memory,
+            wasi,
+            http: WasiHttpCtx::new(),
+            outbound,
+        }
     }
 }
 
 impl WasiView for Host {
     fn ctx(&mut self) -> WasiCtxView<'_> {
-        WasiCtxView { ctx: &mut self.wasi, table: &mut self.table }
+        WasiCtxView {
+            ctx: &mut self.wasi,
+            table: &mut self.table,
+        }
     }
 }
 
 impl WasiHttpView for Host {
     fn http(&mut self) -> WasiHttpCtxView<'_> {
-        WasiHttpCtxView { ctx: &mut self.http, table: &mut self.table, hooks: &mut self.outbound }
+        WasiHttpCtxView {
+            ctx: &mut self.http,
+            table: &mut self.table,
+            hooks: &mut self.outbound,
+        }
     }
 }

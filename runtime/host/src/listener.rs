@@ -49,24 +49,35 @@ impl Listener {
     /// Binds `address`. Requests in flight may go on for `drain_time` after a signal to stop.
     pub fn bind(address: SocketAddr, drain_time: Duration) -> Result<Self> {
         let listen = || {
-            let socket = if address.is_ipv4() { TcpSocket::new_v4()? } else { TcpSocket::new_v6()? };
+            let socket = if address.is_ipv4() {
+                TcpSocket::new_v4()?
+            } else {
+                TcpSocket::new_v6()?
+            };
             // On Windows this option would let a second server take the port.
             socket.set_reuseaddr(cfg!(unix))?;
             socket.bind(address)?;
             socket.listen(BACKLOG)
         };
-        Ok(Self { socket: listen().with_context(|| format!("cannot listen on {address}"))?, drain_time })
+        Ok(Self {
+            socket: listen().with_context(|| format!("cannot listen on {address}"))?,
+            drain_time,
+        })
     }
 
     /// Calls `new_handler` for each connection. Like Spin, it prints `Serving {url}` when ready.
-    pub(crate) async fn serve<Handler, Reply, B>(self, new_handler: impl Fn() -> Handler) -> Result<Drained>
+    pub(crate) async fn serve<Handler, Reply, B>(
+        self,
+        new_handler: impl Fn() -> Handler,
+    ) -> Result<Drained>
     where
         Handler: Fn(http::Request<Incoming>) -> Reply + Send + 'static,
         Reply: Future<Output = http::Response<B>> + Send + 'static,
         B: Body<Data: Send, Error: Into<Box<dyn Error + Send + Sync>>> + Send + 'static,
     {
         let mut signals = Signals::listen().context("cannot listen for signals")?;
-        let (stopping, mut connections, mut last_break) = (watch::Sender::new(()), JoinSet::new(), None);
+        let (stopping, mut connections, mut last_break) =
+            (watch::Sender::new(()), JoinSet::new(), None);
         let mut note_end = |ended| {
             if !matches!(ended, Ok(Ended::Cleanly)) {
                 last_break = Some(Instant::now());
@@ -101,7 +112,11 @@ impl Listener {
         while let Some(ended) = connections.join_next().await {
             note_end(ended);
         }
-        Ok(Drained { deadline, last_break, signals })
+        Ok(Drained {
+            deadline,
+            last_break,
+            signals,
+        })
     }
 }
 
@@ -141,7 +156,9 @@ where
         async move { Ok::<_, Infallible>(reply.await) }
     });
     let mut options = http1::Builder::new();
-    options.timer(TokioTimer::new()).header_read_timeout(HEADER_TIMEOUT);
+    options
+        .timer(TokioTimer::new())
+        .header_read_timeout(HEADER_TIMEOUT);
     let mut connection = pin!(options.serve_connection(TokioIo::new(stream), service));
 
     let result = tokio::select! {

@@ -14,7 +14,10 @@ pub struct MemoryMeter {
 
 impl MemoryMeter {
     pub fn new(limit: usize) -> Self {
-        Self { used: Arc::default(), limit }
+        Self {
+            used: Arc::default(),
+            limit,
+        }
     }
 
     /// In bytes. Wasm memory never shrinks, so this is also the peak.
@@ -24,10 +27,18 @@ impl MemoryMeter {
 }
 
 impl ResourceLimiter for MemoryMeter {
-    fn memory_growing(&mut self, current: usize, desired: usize, _: Option<usize>) -> wasmtime::Result<bool> {
+    fn memory_growing(
+        &mut self,
+        current: usize,
+        desired: usize,
+        _: Option<usize>,
+    ) -> wasmtime::Result<bool> {
         let total = self.used().saturating_add(desired.saturating_sub(current));
         if total > self.limit {
-            tracing::warn!("an instance has reached its limit of {} MiB", self.limit >> 20);
+            tracing::warn!(
+                "an instance has reached its limit of {} MiB",
+                self.limit >> 20
+            );
             return Ok(false);
         }
         self.used.store(total, Ordering::Relaxed);

@@ -38,24 +38,34 @@ pub struct Outbound {
 
 impl Outbound {
     pub fn new(allowed: &[Origin]) -> anyhow::Result<Self> {
-        let mut tcp = HttpConnector::new_with_resolver(tower::service_fn(look_up as fn(Name) -> Lookup));
+        let mut tcp =
+            HttpConnector::new_with_resolver(tower::service_fn(look_up as fn(Name) -> Lookup));
         tcp.enforce_http(false);
         tcp.set_nodelay(true);
         tcp.set_connect_timeout(Some(CONNECT_TIMEOUT));
         tcp.set_keepalive(Some(KEEPALIVE));
 
         let connector = Connector::from((tcp, rustls::ClientConfig::with_platform_verifier()?));
-        Ok(Self { client: client(&connector), connector, allowed: Arc::new(AllowList::new(allowed)) })
+        Ok(Self {
+            client: client(&connector),
+            connector,
+            allowed: Arc::new(AllowList::new(allowed)),
+        })
     }
 
     /// A copy for another runtime, since a connection is driven by the runtime that opened it.
     pub fn with_own_connections(&self) -> Self {
-        Self { client: client(&self.connector), ..self.clone() }
+        Self {
+            client: client(&self.connector),
+            ..self.clone()
+        }
     }
 }
 
 fn client(connector: &Connector) -> Client<Connector, WasiBody> {
-    Client::builder(TokioExecutor::new()).pool_timer(TokioTimer::new()).build(connector.clone())
+    Client::builder(TokioExecutor::new())
+        .pool_timer(TokioTimer::new())
+        .build(connector.clone())
 }
 
 impl WasiHttpHooks for Outbound {
@@ -72,7 +82,8 @@ impl WasiHttpHooks for Outbound {
         let response = self.client.request(request);
         Box::new(async move {
             let response = response.await.map_err(|error| failure(&error))?;
-            let response = response.map(|body| body.map_err(|_| Error::ConnectionTerminated).boxed_unsync());
+            let response =
+                response.map(|body| body.map_err(|_| Error::ConnectionTerminated).boxed_unsync());
             // The client drives its own connections, so there is no I/O task to hand over.
             Ok((response, Box::new(async { Ok(()) }) as Pending<()>))
         })
@@ -93,11 +104,19 @@ impl AllowList {
 
     /// Reads the URI as the connector will, so that no second parser can see another host in it.
     fn contains(&self, uri: &Uri) -> bool {
-        let (Some(scheme), Some(host)) = (uri.scheme_str(), uri.host()) else { return false };
-        let port = uri.port_u16().unwrap_or(if scheme == "https" { 443 } else { 80 });
-        self.0.iter().any(|(allowed_scheme, allowed_host, allowed_port)| {
-            allowed_scheme == scheme && allowed_host.eq_ignore_ascii_case(host) && *allowed_port == port
-        })
+        let (Some(scheme), Some(host)) = (uri.scheme_str(), uri.host()) else {
+            return false;
+        };
+        let port = uri
+            .port_u16()
+            .unwrap_or(if scheme == "https" { 443 } else { 80 });
+        self.0
+            .iter()
+            .any(|(allowed_scheme, allowed_host, allowed_port)| {
+                allowed_scheme == scheme
+                    && allowed_host.eq_ignore_ascii_case(host)
+                    && *allowed_port == port
+            })
     }
 }
 
@@ -108,17 +127,27 @@ struct UnknownHost;
 
 fn look_up(name: Name) -> Lookup {
     Box::pin(async move {
-        let addresses = tokio::net::lookup_host((name.as_str(), 0)).await.map_err(|_| UnknownHost)?;
+        let addresses = tokio::net::lookup_host((name.as_str(), 0))
+            .await
+            .map_err(|_| UnknownHost)?;
         Ok(Vec::from_iter(addresses).into_iter())
     })
 }
 
 fn failure(error: &hyper_util::client::legacy::Error) -> Error {
-    let mut causes = std::iter::successors(Some(error as &dyn std::error::Error), |error| error.source());
+    let mut causes = std::iter::successors(Some(error as &dyn std::error::Error), |error| {
+        error.source()
+    });
     if causes.clone().any(|cause| cause.is::<UnknownHost>()) {
-        return Error::DnsError { rcode: None, info_code: None };
+        return Error::DnsError {
+            rcode: None,
+            info_code: None,
+        };
     }
-    match causes.find_map(|cause| cause.downcast_ref()).map(io::Error::kind) {
+    match causes
+        .find_map(|cause| cause.downcast_ref())
+        .map(io::Error::kind)
+    {
         Some(io::ErrorKind::TimedOut) => Error::ConnectionTimeout,
         Some(io::ErrorKind::ConnectionRefused) => Error::ConnectionRefused,
         _ if error.is_connect() => Error::DestinationUnavailable,
@@ -132,7 +161,8 @@ mod tests {
 
     #[test]
     fn an_origin_is_allowed_by_its_scheme_host_and_port_together() {
-        let origins = ["https://api.example/v1", "http://[::1]:8000"].map(|url| url::Url::parse(url).unwrap().origin());
+        let origins = ["https://api.example/v1", "http://[::1]:8000"]
+            .map(|url| url::Url::parse(url).unwrap().origin());
         let allowed = AllowList::new(&origins);
         for (uri, is_allowed) in [
             ("https://api.example/other", true),

@@ -15,9 +15,14 @@ pub fn spawn<T: Send + Sync + 'static>(
     let repeat = move || {
         loop {
             thread::sleep(period);
-            let Some(subject) = subject.upgrade() else { return };
+            let Some(subject) = subject.upgrade() else {
+                return;
+            };
             chore(&subject);
         }
     };
-    thread::Builder::new().name(name.to_owned()).spawn(repeat).map(drop)
+    thread::Builder::new()
+        .name(name.to_owned())
+        .spawn(repeat)
+        .map(drop)
 }

@@ -12,8 +12,8 @@ use wasmtime::component::GuestTaskId;
 use wasmtime::{Engine, Store, StoreContextMut, UpdateDeadline};
 use wasmtime_wasi_http::WasiHttpView;
 use wasmtime_wasi_http::handler::{
-    HandlerState, Instance, ProxyHandler, ProxyPre, Request, Response, ShouldAccept, WorkerExpiration, WorkerState,
-    WorkerStatus,
+    HandlerState, Instance, ProxyHandler, ProxyPre, Request, Response, ShouldAccept,
+    WorkerExpiration, WorkerState, WorkerStatus,
 };
 
 use crate::instance::Host;
@@ -64,13 +64,28 @@ pub struct Pool {
 
 impl Pool {
     pub fn new(factory: Factory, threads: usize) -> Self {
-        Self { handler: ProxyHandler::new(factory), dispatching: Arc::new(Semaphore::new(threads)) }
+        Self {
+            handler: ProxyHandler::new(factory),
+            dispatching: Arc::new(Semaphore::new(threads)),
+        }
     }
 
     /// Returns with the head of the reply.
-    pub async fn handle(&self, request: Request, afterwards: Afterwards) -> wasmtime::Result<Response> {
+    pub async fn handle(
+        &self,
+        request: Request,
+        afterwards: Afterwards,
+    ) -> wasmtime::Result<Response> {
         let _permit = Arc::clone(&self.dispatching).acquire_owned().await?;
-        self.handler.handle(Dispatch { afterwards, _permit }, request).await
+        self.handler
+            .handle(
+                Dispatch {
+                    afterwards,
+                    _permit,
+                },
+                request,
+            )
+            .await
     }
 }
 
@@ -81,7 +96,11 @@ impl HandlerState for Factory {
 
     async fn instantiate(&self) -> wasmtime::Result<Instance<Host, IdleTimer, Lifetime>> {
         let memory = MemoryMeter::new(self.limits.memory);
-        let host = Host::new(Arc::clone(&self.services), self.outbound.clone(), memory.clone());
+        let host = Host::new(
+            Arc::clone(&self.services),
+            self.outbound.clone(),
+            memory.clone(),
+        );
         let state = Lifetime {
             requests_at_once: self.limits.requests_at_once,
             memory,
@@ -93,11 +112,22 @@ impl HandlerState for Factory {
         store.limiter(|host| &mut host.memory);
         // At each new epoch, a guest that computes lets the thread's other tasks go first.
         store.set_epoch_deadline(1);
-        store.epoch_deadline_callback(|_| Ok(UpdateDeadline::YieldCustom(1, Box::pin(tokio::task::yield_now()))));
+        store.epoch_deadline_callback(|_| {
+            Ok(UpdateDeadline::YieldCustom(
+                1,
+                Box::pin(tokio::task::yield_now()),
+            ))
+        });
 
         let proxy = self.app.instantiate_async(&mut store).await?;
         let expiration = IdleTimer(Box::pin(tokio::time::sleep(IDLE_TIMEOUT)));
-        Ok(Instance { store, proxy, view: Host::http, expiration, state })
+        Ok(Instance {
+            store,
+            proxy,
+            view: Host::http,
+            expiration,
+            state,
+        })
     }
 }
 
@@ -111,7 +141,12 @@ pub struct Dispatch {
 pub struct IdleTimer(Pin<Box<Sleep>>);
 
 impl WorkerExpiration for IdleTimer {
-    fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>, status: WorkerStatus, since: Instant) -> Poll<()> {
+    fn poll(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+        status: WorkerStatus,
+        since: Instant,
+    ) -> Poll<()> {
         if status != WorkerStatus::Idle {
             return Poll::Pending;
         }
@@ -133,7 +168,8 @@ impl WorkerState for Lifetime {
     type RequestData = Dispatch;
 
     fn should_accept_request(&self, at_once: usize, served: usize) -> ShouldAccept {
-        let is_worn = served >= MOST_REQUESTS || (served > 0 && self.memory.used() >= RETIRING_SIZE);
+        let is_worn =
+            served >= MOST_REQUESTS || (served > 0 && self.memory.used() >= RETIRING_SIZE);
         if is_worn || self.is_retiring.load(Ordering::Relaxed) {
             ShouldAccept::Never
         } else if at_once >= self.requests_at_once {

@@ -15,6 +15,12 @@ pub struct Borrowed(pub Arc<Object>);
 /// A pool for the Postgres at this URL, which dials on first use.
 pub fn postgres_pool(url: &str) -> anyhow::Result<Pool> {
     let tls = MakeRustlsConnect::new(rustls::ClientConfig::with_platform_verifier()?);
-    let config = ManagerConfig { recycling_method: RecyclingMethod::Verified };
-    Ok(Pool::builder(Manager::from_config(url.parse()?, tls, config)).max_size(POOL_SIZE).build()?)
+    let config = ManagerConfig {
+        recycling_method: RecyclingMethod::Verified,
+    };
+    Ok(
+        Pool::builder(Manager::from_config(url.parse()?, tls, config))
+            .max_size(POOL_SIZE)
+            .build()?,
+    )
 }

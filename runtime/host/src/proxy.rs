@@ -23,10 +23,17 @@ pub async fn proxy(listener: Listener, upstream: &str) -> Result<()> {
     connector.set_nodelay(true);
     // Each client has a connection of its own to Spin, which closes when the client's does.
     let new_handler = || {
-        let (client, upstream) = (Client::builder(TokioExecutor::new()).build(connector.clone()), upstream.clone());
+        let (client, upstream) = (
+            Client::builder(TokioExecutor::new()).build(connector.clone()),
+            upstream.clone(),
+        );
         move |request| forward(client.clone(), upstream.clone(), request)
     };
-    let Drained { last_break, mut signals, .. } = listener.serve(new_handler).await?;
+    let Drained {
+        last_break,
+        mut signals,
+        ..
+    } = listener.serve(new_handler).await?;
 
     // What Spin does for a client that has gone cannot be seen from here.
     if let Some(last_break) = last_break {
@@ -43,8 +50,17 @@ async fn forward(
     upstream: Authority,
     mut request: Request<Incoming>,
 ) -> Response<Either<Incoming, Empty<Bytes>>> {
-    let path = request.uri().path_and_query().cloned().unwrap_or(PathAndQuery::from_static("/"));
-    let Ok(uri) = Uri::builder().scheme("http").authority(upstream).path_and_query(path).build() else {
+    let path = request
+        .uri()
+        .path_and_query()
+        .cloned()
+        .unwrap_or(PathAndQuery::from_static("/"));
+    let Ok(uri) = Uri::builder()
+        .scheme("http")
+        .authority(upstream)
+        .path_and_query(path)
+        .build()
+    else {
         return empty(StatusCode::BAD_REQUEST);
     };
     *request.uri_mut() = uri;
@@ -52,7 +68,10 @@ async fn forward(
         Ok(response) => response.map(Either::Left),
         Err(error) if is_clients_fault(&error) => empty(StatusCode::BAD_REQUEST),
         Err(error) => {
-            tracing::error!("Spin did not answer a request: {:#}", anyhow::Error::from(error));
+            tracing::error!(
+                "Spin did not answer a request: {:#}",
+                anyhow::Error::from(error)
+            );
             empty(StatusCode::BAD_GATEWAY)
         }
     }
@@ -60,7 +79,10 @@ async fn forward(
 
 /// Such as a body that ends too soon.
 fn is_clients_fault(error: &impl Error) -> bool {
-    error.source().and_then(|cause| cause.downcast_ref()).is_some_and(hyper::Error::is_user)
+    error
+        .source()
+        .and_then(|cause| cause.downcast_ref())
+        .is_some_and(hyper::Error::is_user)
 }
 
 fn empty(status: StatusCode) -> Response<Either<Incoming, Empty<Bytes>>> {

@@ -23,7 +23,12 @@ enum Segment {
 impl Routes {
     /// Their order does not matter. As on Spin, the most specific route that matches decides.
     pub fn new<'a>(routes: impl IntoIterator<Item = (&'a str, Weight)>) -> Self {
-        let parse = |(route, weight)| (segments(route).map(Segment::parse).collect::<Vec<_>>(), weight);
+        let parse = |(route, weight)| {
+            (
+                segments(route).map(Segment::parse).collect::<Vec<_>>(),
+                weight,
+            )
+        };
         let mut routes: Vec<_> = routes.into_iter().map(parse).collect();
         routes.sort_by(|(first, _), (second, _)| first.cmp(second));
         Self(routes)
@@ -70,8 +75,12 @@ mod tests {
 
     #[test]
     fn the_most_specific_route_decides() {
-        let routes =
-            Routes::new([("/...", Light), ("/files/...", Heavy), ("/files/:id/name", Light), ("/scan", Heavy)]);
+        let routes = Routes::new([
+            ("/...", Light),
+            ("/files/...", Heavy),
+            ("/files/:id/name", Light),
+            ("/scan", Heavy),
+        ]);
         for (path, weight) in [
             ("/", Light),
             ("/files", Heavy),

@@ -25,8 +25,14 @@ use crate::routes::{Routes, Weight};
 use crate::services::Services;
 use crate::{interfaces, periodic};
 
-const LIGHT: Limits = Limits { requests_at_once: 16, memory: 2 << 30 };
-const HEAVY: Limits = Limits { requests_at_once: 1, memory: 1 << 30 };
+const LIGHT: Limits = Limits {
+    requests_at_once: 16,
+    memory: 2 << 30,
+};
+const HEAVY: Limits = Limits {
+    requests_at_once: 1,
+    memory: 1 << 30,
+};
 
 /// A body of more bytes than this makes its request heavy, whatever its route.
 const LARGE_BODY: u64 = 1 << 20;
@@ -38,7 +44,13 @@ const EPOCH: Duration = Duration::from_millis(20);
 ///
 /// Returns once it has been asked to stop and has drained.
 pub async fn serve(app: App, listener: Listener) -> Result<()> {
-    let App { wasm, routes, variables, allowed_origins, state_dir } = app;
+    let App {
+        wasm,
+        routes,
+        variables,
+        allowed_origins,
+        state_dir,
+    } = app;
     let engine = Arc::new(engine()?);
     let compiled = Arc::new(compile(&engine, wasm).context("cannot compile the app")?);
     periodic::spawn("epochs", EPOCH, &engine, Engine::increment_epoch)?;
@@ -60,14 +72,26 @@ pub async fn serve(app: App, listener: Listener) -> Result<()> {
     };
 
     // These threads end with the process: a guest that was cancelled would be logged as a crash.
-    let heavy_threads = runtime::Builder::new_multi_thread().thread_name("heavy").enable_all().build()?;
+    let heavy_threads = runtime::Builder::new_multi_thread()
+        .thread_name("heavy")
+        .enable_all()
+        .build()?;
     let heavy_threads = ManuallyDrop::new(heavy_threads).handle().clone();
-    let server = Arc::new(Server { routes, light: pool(LIGHT), heavy: Arc::new(pool(HEAVY)), heavy_threads });
+    let server = Arc::new(Server {
+        routes,
+        light: pool(LIGHT),
+        heavy: Arc::new(pool(HEAVY)),
+        heavy_threads,
+    });
     let new_handler = || {
         let server = Arc::clone(&server);
         move |request| Arc::clone(&server).respond(request)
     };
-    let Drained { deadline, mut signals, .. } = listener.serve(new_handler).await?;
+    let Drained {
+        deadline,
+        mut signals,
+        ..
+    } = listener.serve(new_handler).await?;
 
     // An instance outlives its connections while it settles a call whose client has gone.
     tokio::select! {
@@ -77,14 +101,21 @@ pub async fn serve(app: App, listener: Listener) -> Result<()> {
         }
         () = signals.next() => {}
     }
-    services.counters.fold().context("cannot bring the key-value file up to date, which the next start will do")
+    services
+        .counters
+        .fold()
+        .context("cannot bring the key-value file up to date, which the next start will do")
 }
 
 fn engine() -> Result<Engine> {
     let mut config = Config::new();
-    config.wasm_component_model_async(true).epoch_interruption(true);
+    config
+        .wasm_component_model_async(true)
+        .epoch_interruption(true);
     // Only a debugger reads these tables, which would be a good part of the resident memory.
-    config.generate_address_map(false).native_unwind_info(cfg!(windows));
+    config
+        .generate_address_map(false)
+        .native_unwind_info(cfg!(windows));
     // Without a cache directory the app is only compiled again on each start.
     config.cache(Cache::new(CacheConfig::new()).ok());
     Ok(Engine::new(&config)?)
@@ -106,7 +137,10 @@ struct Server {
 impl Server {
     async fn respond(self: Arc<Self>, request: http::Request<Incoming>) -> Response {
         let is_large = request.body().size_hint().lower() > LARGE_BODY;
-        let request = request.map(|body| body.map_err(wasmtime_wasi_http::Error::Hyper).boxed_unsync());
+        let request = request.map(|body| {
+            body.map_err(wasmtime_wasi_http::Error::Hyper)
+                .boxed_unsync()
+        });
 
         let handled = match self.routes.weight(request.uri().path()) {
             // Its reply may be a stream, which the instance's next request would stall.
@@ -123,10 +157,19 @@ impl Server {
         })
     }
 
-    async fn handle_heavy(&self, request: Request, afterwards: Afterwards) -> wasmtime::Result<Response> {
+    async fn handle_heavy(
+        &self,
+        request: Request,
+        afterwards: Afterwards,
+    ) -> wasmtime::Result<Response> {
         // A set aborts its task when it is dropped, as this future is when the client leaves.
         let (mut task, pool) = (JoinSet::new(), Arc::clone(&self.heavy));
-        task.spawn_on(async move { pool.handle(request, afterwards).await }, &self.heavy_threads);
-        task.join_next().await.ok_or_else(|| wasmtime::format_err!("the request's task is gone"))??
+        task.spawn_on(
+            async move { pool.handle(request, afterwards).await },
+            &self.heavy_threads,
+        );
+        task.join_next()
+            .await
+            .ok_or_else(|| wasmtime::format_err!("the request's task is gone"))??
     }
 }

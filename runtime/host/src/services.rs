@@ -32,11 +32,18 @@ impl Services {
             }
         })?;
 
-        Ok(Self { variables, database: Database::open(state_dir)?, counters, postgres: OnceCell::new() })
+        Ok(Self {
+            variables,
+            database: Database::open(state_dir)?,
+            counters,
+            postgres: OnceCell::new(),
+        })
     }
 
     /// Whether `address` is the one in the operator's own variable. No other may be dialled.
     pub fn allows(&self, variable: &str, address: &str) -> bool {
-        self.variables.get(variable).is_some_and(|allowed| allowed.trim() == address)
+        self.variables
+            .get(variable)
+            .is_some_and(|allowed| allowed.trim() == address)
     }
 }

@@ -19,7 +19,10 @@ impl handler::Guest for Proxy {
         let (mut incoming, _trailers) = Request::consume_body(request, read);
         let (_, body) = incoming.read(Vec::with_capacity(1 << 16)).await;
 
-        let length = [("content-length".to_owned(), body.len().to_string().into_bytes())];
+        let length = [(
+            "content-length".to_owned(),
+            body.len().to_string().into_bytes(),
+        )];
         let headers = Fields::from_list(&length).map_err(|_| ErrorCode::HttpProtocolError)?;
         let (mut writer, contents) = wit_stream::new();
         let (no_trailers, trailers) = wit_future::new(|| Ok(None));

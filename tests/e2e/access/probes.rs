@@ -39,7 +39,9 @@ pub fn probe(route: &str, owner: &Tenant) -> Probe {
         | "DELETE /v1/admin/tenants/{tenant}/keys/{id}"
         | "GET /v1/admin/tenants/{tenant}/reservations"
         | "DELETE /v1/admin/tenants/{tenant}/reservations/{id}" => (Admin, Value::Null),
-        "PUT /v1/admin/tenants/{tenant}" | "PATCH /v1/admin/tenants/{tenant}" => (Admin, json!({"disabled": true})),
+        "PUT /v1/admin/tenants/{tenant}" | "PATCH /v1/admin/tenants/{tenant}" => {
+            (Admin, json!({"disabled": true}))
+        }
         "POST /v1/admin/tenants/{tenant}/keys" => (Admin, json!({"name": "second"})),
 
         "GET /v1/usage" | "GET /v1/traces" | "DELETE /v1/users/{id}" => (Own, Value::Null),
@@ -47,7 +49,10 @@ pub fn probe(route: &str, owner: &Tenant) -> Probe {
         "POST /v1/tokens" => (Own, json!({"user": "ann", "namespaces": ["help"]})),
 
         "GET /v1/memory" => (Own, Value::Null),
-        "POST /v1/memory/{namespace}/documents" => (Own, json!({"documents": [{"id": NAME, "text": "Replaced."}]})),
+        "POST /v1/memory/{namespace}/documents" => (
+            Own,
+            json!({"documents": [{"id": NAME, "text": "Replaced."}]}),
+        ),
         "DELETE /v1/memory/{namespace}"
         | "GET /v1/memory/{namespace}/documents"
         | "GET /v1/memory/{namespace}/documents/{id}"
@@ -55,9 +60,14 @@ pub fn probe(route: &str, owner: &Tenant) -> Probe {
         | "POST /v1/memory/{namespace}/reindex"
         | "POST /v1/memory/{namespace}/compact" => (ByName, Value::Null),
         "POST /v1/memory/{namespace}/delete" => (ByName, json!({"ids": [NAME]})),
-        "POST /v1/memory/{namespace}/query" => (ByName, json!({"query": "refunds", "expand_parents": true})),
+        "POST /v1/memory/{namespace}/query" => {
+            (ByName, json!({"query": "refunds", "expand_parents": true}))
+        }
         "POST /v1/generate" => (ByName, question(json!({}))),
-        "POST /v1/verify" => (Own, json!({"answer": "It takes 30 days.", "evidence": "It takes 30 days."})),
+        "POST /v1/verify" => (
+            Own,
+            json!({"answer": "It takes 30 days.", "evidence": "It takes 30 days."}),
+        ),
         "POST /v1/guard" => (Own, json!({"text": "Hi", "guardrails": [{"kind": "pii"}]})),
 
         "GET /v1/prompts" | "GET /v1/agents" | "GET /v1/workflows" => (Own, Value::Null),
@@ -82,22 +92,35 @@ pub fn probe(route: &str, owner: &Tenant) -> Probe {
         "GET /v1/runs/{id}" | "DELETE /v1/runs/{id}" => (ById, Value::Null),
         "POST /v1/runs/{id}/resume" => {
             let result = |call: &Value| json!({"id": call["id"], "output": "sunny"});
-            (ById, json!({"results": Value::from_iter(owner.tool_calls.as_array().unwrap().iter().map(result))}))
+            (
+                ById,
+                json!({"results": Value::from_iter(owner.tool_calls.as_array().unwrap().iter().map(result))}),
+            )
         }
 
         "GET /v1/evals" => (Own, Value::Null),
         "POST /v1/evals" => (Own, tenant::suite("second")),
-        "GET /v1/evals/{id}" | "DELETE /v1/evals/{id}" | "POST /v1/evals/{id}/advance" => (ById, Value::Null),
+        "GET /v1/evals/{id}" | "DELETE /v1/evals/{id}" | "POST /v1/evals/{id}/advance" => {
+            (ById, Value::Null)
+        }
 
         "GET /v1/models" | "GET /v1/models/{id}" => (Own, Value::Null),
         "POST /v1/chat/completions" => (Own, tenant::chat()),
         "POST /v1/responses" => (ByName, json!({"input": "Hi", "prompt": NAME})),
-        "POST /v1/messages" => (ByName, json!({"messages": messages, "max_tokens": 50, "namespace": "help"})),
-        "POST /v1/messages/count_tokens" => (Own, json!({"model": "messages", "messages": messages})),
+        "POST /v1/messages" => (
+            ByName,
+            json!({"messages": messages, "max_tokens": 50, "namespace": "help"}),
+        ),
+        "POST /v1/messages/count_tokens" => {
+            (Own, json!({"model": "messages", "messages": messages}))
+        }
         "POST /v1/embeddings" => (Own, json!({"model": "embed", "input": "Hi"})),
         "POST /v1/moderations" => (Own, json!({"input": "Hi", "guardrails": [{"kind": "pii"}]})),
 
         _ => panic!("{route} has no probe"),
     };
-    Probe { reach, body: Some(body).filter(|body| !body.is_null()) }
+    Probe {
+        reach,
+        body: Some(body).filter(|body| !body.is_null()),
+    }
 }

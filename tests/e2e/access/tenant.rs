@@ -46,39 +46,93 @@ impl Tenant {
     pub async fn with_everything(app: &App, id: &str, word: &str) -> Self {
         let client = app.tenant(id, settings()).await;
         let text = |value: &Value| value.as_str().unwrap().to_owned();
-        let key_id = text(&app.admin.get(&format!("/v1/admin/tenants/{id}/keys")).await.ok()["data"][0]["id"]);
+        let key_id = text(
+            &app.admin
+                .get(&format!("/v1/admin/tenants/{id}/keys"))
+                .await
+                .ok()["data"][0]["id"],
+        );
 
         let page = json!({"id": NAME, "title": word, "text": format!("Refunds take 30 days, says {word}.")});
         let memory = |id| {
             let text = format!("Ann asked {word} about refunds.");
             json!({"id": id, "text": text, "user": "ann", "type": "episodic", "created_at": "2020-01-01T00:00:00Z"})
         };
-        store(&client, "help", json!([page, memory("first"), memory("second")])).await;
+        store(
+            &client,
+            "help",
+            json!([page, memory("first"), memory("second")]),
+        )
+        .await;
         for version in [1, 2] {
             let prompt = json!({"template": format!("Speak as {word} {version}.")});
-            client.post(&format!("/v1/prompts/{NAME}/versions"), prompt).await.ok();
-            client.put(&format!("/v1/prompts/{NAME}/labels/production"), json!({"version": version})).await.ok();
+            client
+                .post(&format!("/v1/prompts/{NAME}/versions"), prompt)
+                .await
+                .ok();
+            client
+                .put(
+                    &format!("/v1/prompts/{NAME}/labels/production"),
+                    json!({"version": version}),
+                )
+                .await
+                .ok();
         }
-        let agent = json!({"instructions": format!("Speak as {word}."), "tools": [{"name": "weather"}]});
+        let agent =
+            json!({"instructions": format!("Speak as {word}."), "tools": [{"name": "weather"}]});
         client.put(&format!("/v1/agents/{NAME}"), agent).await.ok();
-        client.put(&format!("/v1/workflows/{NAME}"), workflow(word)).await.ok();
+        client
+            .put(&format!("/v1/workflows/{NAME}"), workflow(word))
+            .await
+            .ok();
 
         // Leaves a cached reply and an idempotent one.
-        client.with_header("idempotency-key", IDEMPOTENCY_KEY).post("/v1/chat/completions", chat()).await.ok();
-        let trace_id = text(&ask(&client, json!({"user": "ann", "instructions": word})).await.ok()["trace_id"]);
-        let mut run = client.post("/v1/agents/run", json!({"agent": NAME, "input": word})).await.ok();
+        client
+            .with_header("idempotency-key", IDEMPOTENCY_KEY)
+            .post("/v1/chat/completions", chat())
+            .await
+            .ok();
+        let trace_id = text(
+            &ask(&client, json!({"user": "ann", "instructions": word}))
+                .await
+                .ok()["trace_id"],
+        );
+        let mut run = client
+            .post("/v1/agents/run", json!({"agent": NAME, "input": word}))
+            .await
+            .ok();
         let eval_id = text(&client.post("/v1/evals", suite(word)).await.ok()["id"]);
         let (run_id, tool_calls) = (text(&run["run_id"]), run["tool_calls"].take());
-        Self { id: id.to_owned(), client, tool_calls, key_id, trace_id, run_id, eval_id, reservation: None }
+        Self {
+            id: id.to_owned(),
+            client,
+            tool_calls,
+            key_id,
+            trace_id,
+            run_id,
+            eval_id,
+            reservation: None,
+        }
     }
 
     /// Starts a call that stays in flight.
     pub async fn reserve(&mut self, app: &App, provider: &Provider) {
         let (client, calls) = (self.client.clone(), provider.calls());
         let body = json!({"messages": [{"role": "user", "content": HELD}]}).to_string();
-        tokio::spawn(async move { client.open(Method::POST, "/v1/chat/completions", body).await });
-        eventually("the provider is called", async || (provider.calls() > calls).then_some(())).await;
-        let open = app.admin.get(&format!("/v1/admin/tenants/{}/reservations", self.id)).await.ok();
+        tokio::spawn(async move {
+            client
+                .open(Method::POST, "/v1/chat/completions", body)
+                .await
+        });
+        eventually("the provider is called", async || {
+            (provider.calls() > calls).then_some(())
+        })
+        .await;
+        let open = app
+            .admin
+            .get(&format!("/v1/admin/tenants/{}/reservations", self.id))
+            .await
+            .ok();
         self.reservation = Some(open["data"][0]["id"].as_str().unwrap().to_owned());
     }
 
@@ -91,24 +145,28 @@ impl Tenant {
     pub fn path(&self, method: &Method, template: &str) -> String {
         let mut segments: Vec<&str> = Vec::new();
         for segment in template.split('/') {
-            segments.push(match (segments.last().copied().unwrap_or_default(), segment) {
-                (_, "{tenant}") => &self.id,
-                (_, "{namespace}") => "help",
-                (_, "{name}") | ("documents", "{id}") => NAME,
-                // A version is written once.
-                (_, "{version}") if method == Method::PUT => "3",
-                (_, "{version}") => "1",
-                (_, "{label}") => "production",
-                ("users", "{id}") => "ann",
-                ("models", "{id}") => "chat",
-                ("keys", "{id}") => &self.key_id,
-                ("traces", "{id}") => &self.trace_id,
-                ("runs", "{id}") => &self.run_id,
-                ("evals", "{id}") => &self.eval_id,
-                ("reservations", "{id}") => self.reservation.as_deref().unwrap(),
-                _ if segment.starts_with('{') => panic!("the tenant owns nothing for {segment} in {template}"),
-                _ => segment,
-            });
+            segments.push(
+                match (segments.last().copied().unwrap_or_default(), segment) {
+                    (_, "{tenant}") => &self.id,
+                    (_, "{namespace}") => "help",
+                    (_, "{name}") | ("documents", "{id}") => NAME,
+                    // A version is written once.
+                    (_, "{version}") if method == Method::PUT => "3",
+                    (_, "{version}") => "1",
+                    (_, "{label}") => "production",
+                    ("users", "{id}") => "ann",
+                    ("models", "{id}") => "chat",
+                    ("keys", "{id}") => &self.key_id,
+                    ("traces", "{id}") => &self.trace_id,
+                    ("runs", "{id}") => &self.run_id,
+                    ("evals", "{id}") => &self.eval_id,
+                    ("reservations", "{id}") => self.reservation.as_deref().unwrap(),
+                    _ if segment.starts_with('{') => {
+                        panic!("the tenant owns nothing for {segment} in {template}")
+                    }
+                    _ => segment,
+                },
+            );
         }
         segments.join("/")
     }

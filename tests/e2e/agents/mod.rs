@@ -17,7 +17,11 @@ use crate::support::*;
 const RUN: &str = "/v1/agents/run";
 
 fn call(id: &'static str, name: &str, arguments: Value) -> Block {
-    Block::Call { id, name: name.into(), arguments }
+    Block::Call {
+        id,
+        name: name.into(),
+        arguments,
+    }
 }
 
 fn text(text: &str) -> Vec<Block> {
@@ -26,7 +30,10 @@ fn text(text: &str) -> Vec<Block> {
 
 /// A model that gives these replies in turn, and the last one from then on.
 async fn playing(turns: Vec<Vec<Block>>) -> Provider {
-    Provider::start(move |number, request| actor::reply(request, &turns[number.min(turns.len() - 1)])).await
+    Provider::start(move |number, request| {
+        actor::reply(request, &turns[number.min(turns.len() - 1)])
+    })
+    .await
 }
 
 /// The model `small`, and the HTTP tool `weather`. Further keys of its table may follow.
@@ -51,7 +58,10 @@ async fn app_with(model: &Provider, tool: &Provider) -> (App, Client) {
 }
 
 fn task(more: Value) -> Value {
-    merged(&json!({"instructions": "Help.", "input": "How is it?", "tools": ["weather"]}), more)
+    merged(
+        &json!({"instructions": "Help.", "input": "How is it?", "tools": ["weather"]}),
+        more,
+    )
 }
 
 async fn run(client: &Client, more: Value) -> Reply {
@@ -70,5 +80,8 @@ fn results(model: &Provider) -> Vec<String> {
 
 /// A stream that fails after its first words.
 fn breaking_off() -> Script {
-    Script::stream([scripts::openai_chunk(json!({"content": "Half a"}), None), scripts::overloaded()])
+    Script::stream([
+        scripts::openai_chunk(json!({"content": "Half a"}), None),
+        scripts::overloaded(),
+    ])
 }

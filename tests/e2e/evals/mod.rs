@@ -26,7 +26,11 @@ struct Desk {
 impl Desk {
     async fn new(provider: &Provider, settings: Value) -> Self {
         let (app, client) = app_for(provider, settings).await;
-        Self { app, client, dir: TempDir::new().unwrap() }
+        Self {
+            app,
+            client,
+            dir: TempDir::new().unwrap(),
+        }
     }
 
     fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
@@ -37,24 +41,36 @@ impl Desk {
     fn suite(&self, cases: Value, more: Value) {
         self.write(
             "s.yaml",
-            merged(&json!({"name": "s", "target": {"kind": "chat"}, "cases": cases}), more).to_string(),
+            merged(
+                &json!({"name": "s", "target": {"kind": "chat"}, "cases": cases}),
+                more,
+            )
+            .to_string(),
         );
     }
 
     async fn expect(&self, line: &str, code: i32, part: &str) -> String {
         let (ended, printed) = command(&self.client, self.dir.path(), line).await;
-        assert!(ended == code && printed.contains(part), "{line}: {ended}: {printed}");
+        assert!(
+            ended == code && printed.contains(part),
+            "{line}: {ended}: {printed}"
+        );
         printed
     }
 
     async fn report(&self, more: &str, code: i32) -> Value {
-        let printed = self.expect(format!("eval run s.yaml --json {more}").trim(), code, "").await;
+        let printed = self
+            .expect(format!("eval run s.yaml --json {more}").trim(), code, "")
+            .await;
         serde_json::from_str(printed.lines().next().unwrap()).unwrap()
     }
 }
 
 fn last_turn(request: &Received) -> &str {
-    let turns = request.body.get("messages").unwrap_or(&request.body["input"]);
+    let turns = request
+        .body
+        .get("messages")
+        .unwrap_or(&request.body["input"]);
     let content = &turns.as_array().unwrap().last().unwrap()["content"];
     content.as_str().or(content[0]["text"].as_str()).unwrap()
 }
@@ -62,7 +78,9 @@ fn last_turn(request: &Received) -> &str {
 /// A model that repeats what it is told.
 async fn parrot() -> Provider {
     Provider::start(|_, request| match request.path.ends_with("embeddings") {
-        true => actor::embeddings(request, |text| vec![1.0, if text.contains("cat") { 1.0 } else { 0.0 }]),
+        true => actor::embeddings(request, |text| {
+            vec![1.0, if text.contains("cat") { 1.0 } else { 0.0 }]
+        }),
         false => actor::reply(request, &[Block::Text(last_turn(request).into())]),
     })
     .await
@@ -73,5 +91,10 @@ fn case(id: &str, input: &str, expect: Value) -> Value {
 }
 
 fn verdicts(report: &Value) -> Value {
-    report["cases"].as_array().unwrap().iter().map(|case| case["attempts"][0]["verdict"].clone()).collect()
+    report["cases"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|case| case["attempts"][0]["verdict"].clone())
+        .collect()
 }

@@ -22,13 +22,22 @@ pub const PROTOCOLS: [&str; 3] = ["chat", "responses", "messages"];
 
 /// Every client protocol with every provider protocol, whole and streamed.
 pub fn directions() -> impl Iterator<Item = (&'static str, &'static str, bool)> {
-    PROTOCOLS
-        .into_iter()
-        .flat_map(|client| PROTOCOLS.into_iter().flat_map(move |model| [(client, model, false), (client, model, true)]))
+    PROTOCOLS.into_iter().flat_map(|client| {
+        PROTOCOLS
+            .into_iter()
+            .flat_map(move |model| [(client, model, false), (client, model, true)])
+    })
 }
 
 pub fn route(protocol: &str) -> String {
-    format!("/v1/{}", if protocol == "chat" { "chat/completions" } else { protocol })
+    format!(
+        "/v1/{}",
+        if protocol == "chat" {
+            "chat/completions"
+        } else {
+            protocol
+        }
+    )
 }
 
 pub fn request(protocol: &str, text: &str, more: Value) -> Value {
@@ -43,13 +52,16 @@ pub fn request(protocol: &str, text: &str, more: Value) -> Value {
 }
 
 pub async fn say(client: &Client, protocol: &str, text: &str, more: Value) -> Reply {
-    client.post(&route(protocol), request(protocol, text, more)).await
+    client
+        .post(&route(protocol), request(protocol, text, more))
+        .await
 }
 
 pub fn weather_tools(protocol: &str) -> Value {
     let schema = json!({"type": "object", "properties": {"city": {"type": "string"}}});
     json!([match protocol {
-        "chat" => json!({"type": "function", "function": {"name": "weather", "parameters": schema}}),
+        "chat" =>
+            json!({"type": "function", "function": {"name": "weather", "parameters": schema}}),
         "responses" => json!({"type": "function", "name": "weather", "parameters": schema}),
         _ => json!({"name": "weather", "input_schema": schema}),
     }])
@@ -57,7 +69,11 @@ pub fn weather_tools(protocol: &str) -> Value {
 
 /// An app with a model for each protocol on this provider, and a tenant.
 pub async fn app_for(provider: &Provider, settings: Value) -> (App, Client) {
-    let app = App::start(&format!("breaker.failures = 1000\n{}", actor::config(provider))).await;
+    let app = App::start(&format!(
+        "breaker.failures = 1000\n{}",
+        actor::config(provider)
+    ))
+    .await;
     let client = app.tenant("acme", settings).await;
     (app, client)
 }

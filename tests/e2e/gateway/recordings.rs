@@ -1,4 +1,5 @@
-//! Real providers' recorded replies, played to every client protocol. The recordings are outside data.
+//! Real providers' recorded replies, played to every client protocol. The recordings are outside
+//! data.
 
 use std::fs;
 use std::sync::{Arc, Mutex};
@@ -10,7 +11,10 @@ use whorl_e2e::{Script, test_data};
 use super::*;
 
 #[tokio::test]
-#[cfg_attr(missing = "provider-replies", ignore = "needs `provider-replies` in WHORL_TEST_DATA")]
+#[cfg_attr(
+    missing = "provider-replies",
+    ignore = "needs `provider-replies` in WHORL_TEST_DATA"
+)]
 async fn every_recording_reads_the_same_through_every_client_protocol() {
     let folder = test_data("provider-replies");
     let playing = Arc::new(Mutex::new(Script::json(500, json!({}))));
@@ -19,28 +23,54 @@ async fn every_recording_reads_the_same_through_every_client_protocol() {
     let (_app, client) = app_for(&provider, json!({})).await;
 
     let manifest = fs::read_to_string(folder.join("manifest.jsonl")).unwrap();
-    for entry in manifest.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()) {
+    for entry in manifest
+        .lines()
+        .map(|line| serde_json::from_str::<Value>(line).unwrap())
+    {
         let file = entry["file"].as_str().unwrap();
         let body = fs::read_to_string(folder.join(file)).unwrap();
         // The one recording without a status is a spent quota.
         let status = entry["status"].as_u64().unwrap_or(429) as u16;
-        *playing.lock().unwrap() = Script { status, ..Script::stream([body.clone()]) }.header("retry-after", "0");
+        *playing.lock().unwrap() = Script {
+            status,
+            ..Script::stream([body.clone()])
+        }
+        .header("retry-after", "0");
         if file.ends_with("embeddings.json") {
             check_embeddings(&client, &body).await;
             continue;
         }
-        let model = if file.starts_with("anthropic/") { "messages" } else { "chat" };
+        let model = if file.starts_with("anthropic/") {
+            "messages"
+        } else {
+            "chat"
+        };
         for protocol in PROTOCOLS {
             let before = client.tokens_today().await;
-            let reply = say(&client, protocol, "Hi", json!({"model": model, "stream": file.ends_with(".sse")})).await;
+            let reply = say(
+                &client,
+                protocol,
+                "Hi",
+                json!({"model": model, "stream": file.ends_with(".sse")}),
+            )
+            .await;
             let charged = client.tokens_today().await - before;
             let context = format!("{file} to {protocol}: {:.2000}", reply.text);
-            if status != 200 || file.ends_with("rerank.json") || file.ends_with("moderations.json") {
+            if status != 200 || file.ends_with("rerank.json") || file.ends_with("moderations.json")
+            {
                 let code = reply.json()["error"]["code"].take();
-                assert!(is_right_error(file, status, reply.status, code.as_str().unwrap()), "{context}");
+                assert!(
+                    is_right_error(file, status, reply.status, code.as_str().unwrap()),
+                    "{context}"
+                );
                 assert!(status == 200 || charged == 0, "{context}");
             } else {
-                check_reply(gather(protocol, &reply.text), gather(model, &body), charged, &context);
+                check_reply(
+                    gather(protocol, &reply.text),
+                    gather(model, &body),
+                    charged,
+                    &context,
+                );
             }
         }
     }
@@ -48,10 +78,15 @@ async fn every_recording_reads_the_same_through_every_client_protocol() {
 }
 
 fn check_reply(mut read: Gathered, recorded: Gathered, charged: u64, context: &str) {
-    assert!(recorded.total_tokens.is_none_or(|total| total == charged) && charged > 0, "{charged} for {context}");
+    assert!(
+        recorded.total_tokens.is_none_or(|total| total == charged) && charged > 0,
+        "{charged} for {context}"
+    );
     if recorded.failed {
         return assert!(
-            read.failed && !read.was_cut_by_limit && recorded.reasoning.starts_with(&read.reasoning),
+            read.failed
+                && !read.was_cut_by_limit
+                && recorded.reasoning.starts_with(&read.reasoning),
             "{context}"
         );
     }
@@ -79,8 +114,27 @@ fn is_right_error(file: &str, recorded: u16, status: u16, code: &str) -> bool {
 
 async fn check_embeddings(client: &Client, body: &str) {
     let recorded: Value = serde_json::from_str(body).unwrap();
-    let (before, inputs) = (client.tokens_today().await, vec!["text"; recorded["data"].as_array().unwrap().len()]);
-    let format = if recorded["data"][0]["embedding"].is_string() { "base64" } else { "float" };
-    assert_eq!(client.post("/v1/embeddings", json!({"input": inputs, "encoding_format": format})).await.ok(), recorded);
-    assert_eq!(recorded["usage"]["total_tokens"], client.tokens_today().await - before);
+    let (before, inputs) = (
+        client.tokens_today().await,
+        vec!["text"; recorded["data"].as_array().unwrap().len()],
+    );
+    let format = if recorded["data"][0]["embedding"].is_string() {
+        "base64"
+    } else {
+        "float"
+    };
+    assert_eq!(
+        client
+            .post(
+                "/v1/embeddings",
+                json!({"input": inputs, "encoding_format": format})
+            )
+            .await
+            .ok(),
+        recorded
+    );
+    assert_eq!(
+        recorded["usage"]["total_tokens"],
+        client.tokens_today().await - before
+    );
 }

@@ -24,7 +24,8 @@ fn banning(action: &str) -> Value {
 
 /// It streams its blocks a character at a time.
 async fn writing(blocks: impl Fn(&Received) -> Vec<Block> + Send + Sync + 'static) -> Provider {
-    Provider::start(move |_, request| actor::reply_in(request, &blocks(request), actor::characters)).await
+    Provider::start(move |_, request| actor::reply_in(request, &blocks(request), actor::characters))
+        .await
 }
 
 async fn answering(text: &'static str) -> Provider {
@@ -34,7 +35,17 @@ async fn answering(text: &'static str) -> Provider {
 /// A block is a 400, or the last event of a stream that had begun.
 #[track_caller]
 fn assert_blocked(reply: &Reply, stage: &str) {
-    let error = if reply.status == 200 { reply.events().pop().unwrap().1 } else { reply.json() }["error"].take();
-    assert_eq!((&error["code"], &error["stage"]), (&json!("GUARDRAIL_BLOCKED"), &json!(stage)), "{}", reply.text);
+    let error = if reply.status == 200 {
+        reply.events().pop().unwrap().1
+    } else {
+        reply.json()
+    }["error"]
+        .take();
+    assert_eq!(
+        (&error["code"], &error["stage"]),
+        (&json!("GUARDRAIL_BLOCKED"), &json!(stage)),
+        "{}",
+        reply.text
+    );
     assert!(reply.status == 200 || reply.header("x-should-retry") == Some("false"));
 }

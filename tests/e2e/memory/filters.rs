@@ -22,15 +22,33 @@ async fn each_kind_of_condition_selects_what_it_says(stores: Stores) {
         (json!({"any_tags": ["x", "z"]}), json!(["a", "c"])),
         (json!({"type": ["episodic", "workflow"]}), json!(["b", "c"])),
         (json!({"user": "ann"}), json!(["b"])),
-        (json!({"metadata": {"lang": "en", "by.team": "web"}}), json!(["a"])),
+        (
+            json!({"metadata": {"lang": "en", "by.team": "web"}}),
+            json!(["a"]),
+        ),
         (json!({"metadata": {"lang": "de"}}), json!(["b"])),
         (json!({"metadata": {"year": 2021}}), json!(["b"])),
-        (json!({"metadata": {"year": [2020, "2021"]}}), json!(["a", "c"])),
-        (json!({"metadata": {"year": {"gt": 2020, "lte": 2021}}}), json!(["b"])),
-        (json!({"metadata": {"big": 9_007_199_254_740_993_u64}}), json!(["a"])),
-        (json!({"metadata": {"ok": true, "a'; --?1": null}}), json!([])),
+        (
+            json!({"metadata": {"year": [2020, "2021"]}}),
+            json!(["a", "c"]),
+        ),
+        (
+            json!({"metadata": {"year": {"gt": 2020, "lte": 2021}}}),
+            json!(["b"]),
+        ),
+        (
+            json!({"metadata": {"big": 9_007_199_254_740_993_u64}}),
+            json!(["a"]),
+        ),
+        (
+            json!({"metadata": {"ok": true, "a'; --?1": null}}),
+            json!([]),
+        ),
         (json!({"importance": {"gte": 0.5}}), json!(["b", "c"])),
-        (json!({"created_at": {"gte": "2026-01-01T00:00:00Z", "lte": "2026-02-01T01:00:00+01:00"}}), json!(["a", "b"])),
+        (
+            json!({"created_at": {"gte": "2026-01-01T00:00:00Z", "lte": "2026-02-01T01:00:00+01:00"}}),
+            json!(["a", "b"]),
+        ),
     ] {
         assert_eq!(
             ids(
@@ -41,11 +59,19 @@ async fn each_kind_of_condition_selects_what_it_says(stores: Stores) {
             expected,
             "{filter}"
         );
-        let encoded =
-            percent_encoding::percent_encode(filter.to_string().as_bytes(), percent_encoding::NON_ALPHANUMERIC)
-                .to_string();
+        let encoded = percent_encoding::percent_encode(
+            filter.to_string().as_bytes(),
+            percent_encoding::NON_ALPHANUMERIC,
+        )
+        .to_string();
         assert_eq!(
-            column(&client.get(&format!("/v1/memory/notes/documents?filter={encoded}")).await.ok()["data"], "id"),
+            column(
+                &client
+                    .get(&format!("/v1/memory/notes/documents?filter={encoded}"))
+                    .await
+                    .ok()["data"],
+                "id"
+            ),
             expected
         );
     }
@@ -54,7 +80,13 @@ async fn each_kind_of_condition_selects_what_it_says(stores: Stores) {
         (json!({"importance": {}}), "needs `gte`"),
         (json!({"tag": "x"}), "`tag`"),
     ] {
-        client.post("/v1/memory/notes/query", json!({"query": "note", "filter": filter})).await.refused(400, cause);
+        client
+            .post(
+                "/v1/memory/notes/query",
+                json!({"query": "note", "filter": filter}),
+            )
+            .await
+            .refused(400, cause);
     }
 }
 

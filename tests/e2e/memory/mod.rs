@@ -27,14 +27,29 @@ async fn ids(client: &Client, query: Value) -> Value {
     column(&search(client, query).await, "document_id")
 }
 
-/// A text's vector points at the angle of its first number, in degrees. The model `turned` adds 180,
-/// and `wide` has a third dimension.
+/// A text's vector points at the angle of its first number, in degrees. The model `turned` adds
+/// 180, and `wide` has a third dimension.
 fn embed(request: &Received) -> Script {
     let vector = |text: &Value| {
-        let degrees =
-            text.as_str().unwrap().split_whitespace().find_map(|word| word.parse::<f64>().ok()).unwrap_or(0.0);
-        let (y, x) = (degrees + if request.body["model"] == "turned" { 180.0 } else { 0.0 }).to_radians().sin_cos();
-        if request.body["model"] == "wide" { vec![x, y, 0.0] } else { vec![x, y] }
+        let degrees = text
+            .as_str()
+            .unwrap()
+            .split_whitespace()
+            .find_map(|word| word.parse::<f64>().ok())
+            .unwrap_or(0.0);
+        let (y, x) = (degrees
+            + if request.body["model"] == "turned" {
+                180.0
+            } else {
+                0.0
+            })
+        .to_radians()
+        .sin_cos();
+        if request.body["model"] == "wide" {
+            vec![x, y, 0.0]
+        } else {
+            vec![x, y]
+        }
     };
     whorl_e2e::scripts::embeddings(request.body["input"].as_array().unwrap().iter().map(vector))
 }

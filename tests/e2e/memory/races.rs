@@ -13,8 +13,14 @@ async fn a_search_finds_a_document_that_is_being_replaced(stores: Stores) {
     let provider = Provider::start(|_, request| embed(request)).await;
     let app = stores.app(&with_vectors(&provider, "plain", "")).await;
     let client = app.tenant("acme", json!({})).await;
-    let save =
-        async |n: u32| store(&client, "notes", json!([{"id": "a", "text": format!("tea {n}"), "tags": ["t"]}])).await;
+    let save = async |n: u32| {
+        store(
+            &client,
+            "notes",
+            json!([{"id": "a", "text": format!("tea {n}"), "tags": ["t"]}]),
+        )
+        .await
+    };
     save(0).await;
     let is_writing = Cell::new(true);
     let write = async {
@@ -42,7 +48,12 @@ async fn storing_and_deleting_a_namespace_at_once_both_succeed(stores: Stores) {
     let writers = Cell::new(3);
     let write = async |writer: u32| {
         for n in 0..40 {
-            store(&client, "notes", json!([{"id": format!("{writer}-{n}"), "text": "Tea."}])).await;
+            store(
+                &client,
+                "notes",
+                json!([{"id": format!("{writer}-{n}"), "text": "Tea."}]),
+            )
+            .await;
         }
         writers.update(|left| left - 1);
     };
@@ -58,10 +69,25 @@ async fn storing_and_deleting_a_namespace_at_once_both_succeed(stores: Stores) {
 async fn stores_at_once_over_one_restricted_document_each_get_a_version(stores: Stores) {
     let app = stores.app("").await;
     let client = app.tenant("acme", json!({})).await;
-    store(&client, "notes", json!([{"id": "a", "text": "First.", "user": "ann"}])).await;
-    join_all((0..12).map(|n| store(&client, "notes", json!([{"id": "a", "text": format!("Number {n}.")}])))).await;
+    store(
+        &client,
+        "notes",
+        json!([{"id": "a", "text": "First.", "user": "ann"}]),
+    )
+    .await;
+    join_all((0..12).map(|n| {
+        store(
+            &client,
+            "notes",
+            json!([{"id": "a", "text": format!("Number {n}.")}]),
+        )
+    }))
+    .await;
     let latest = client.get("/v1/memory/notes/documents/a").await.ok();
-    assert_eq!((&latest["version"], &latest["user"]), (&json!(13), &json!("ann")));
+    assert_eq!(
+        (&latest["version"], &latest["user"]),
+        (&json!(13), &json!("ann"))
+    );
 }
 
 on_backends! {

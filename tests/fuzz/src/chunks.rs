@@ -8,20 +8,34 @@ use whorl_types::settings::Chunking;
 
 /// Chunks are exact, bounded and in order, lose nothing but white space, and cut nothing that fits.
 pub fn chunks(bytes: &[u8]) {
-    let [size, overlap, text @ ..] = bytes else { return };
+    let [size, overlap, text @ ..] = bytes else {
+        return;
+    };
     let size = u32::from(*size).max(1);
-    let chunking = Chunking { size, overlap: u32::from(*overlap) % size };
+    let chunking = Chunking {
+        size,
+        overlap: u32::from(*overlap) % size,
+    };
     let text = String::from_utf8_lossy(text);
     let cuts = allowed_cuts(&text, size as usize);
 
     let mut previous: Option<Piece> = None;
     for piece in chunk::split(&text, chunking) {
         assert_eq!(piece.text, &text[piece.bytes.clone()]);
-        assert_eq!(piece.code_points.start as usize, text[..piece.bytes.start].chars().count());
+        assert_eq!(
+            piece.code_points.start as usize,
+            text[..piece.bytes.start].chars().count()
+        );
         assert_eq!(piece.code_points.len(), piece.text.chars().count());
-        assert!((1..=size as usize).contains(&piece.code_points.len()), "{piece:?}");
+        assert!(
+            (1..=size as usize).contains(&piece.code_points.len()),
+            "{piece:?}"
+        );
         assert_eq!(piece.text, piece.text.trim());
-        assert!(cuts[piece.bytes.start] && cuts[piece.bytes.end], "{piece:?}");
+        assert!(
+            cuts[piece.bytes.start] && cuts[piece.bytes.end],
+            "{piece:?}"
+        );
 
         match &previous {
             Some(previous) => check_neighbours(&text, previous, &piece, chunking),
@@ -32,15 +46,34 @@ pub fn chunks(bytes: &[u8]) {
     assert_eq!(text[previous.map_or(0, |last| last.bytes.end)..].trim(), "");
 }
 
-fn check_neighbours(text: &str, first: &Piece, second: &Piece, Chunking { size, overlap }: Chunking) {
+fn check_neighbours(
+    text: &str,
+    first: &Piece,
+    second: &Piece,
+    Chunking { size, overlap }: Chunking,
+) {
     // The stores find a chunk by its start, so no two may share one.
     assert!(first.bytes.start < second.bytes.start && first.bytes.end < second.bytes.end);
-    assert!(first.code_points.end.saturating_sub(second.code_points.start) <= overlap);
-    assert_eq!(text.get(first.bytes.end..second.bytes.start).unwrap_or_default().trim(), "");
+    assert!(
+        first
+            .code_points
+            .end
+            .saturating_sub(second.code_points.start)
+            <= overlap
+    );
+    assert_eq!(
+        text.get(first.bytes.end..second.bytes.start)
+            .unwrap_or_default()
+            .trim(),
+        ""
+    );
 
     // A chunk is less than half full only if what follows it could not have joined it.
     let together = second.code_points.end - first.code_points.start;
-    assert!(first.code_points.len() >= size as usize / 2 || together > size, "{first:?} {second:?}");
+    assert!(
+        first.code_points.len() >= size as usize / 2 || together > size,
+        "{first:?} {second:?}"
+    );
 }
 
 /// For each byte offset, whether a chunk may begin or end there.
@@ -48,7 +81,11 @@ fn allowed_cuts(text: &str, size: usize) -> Vec<bool> {
     let mut cuts = vec![true; text.len() + 1];
     let fits = |part: &&str| part.chars().count() <= size;
     for word in text.split_whitespace() {
-        let unbreakable = if fits(&word) { vec![word] } else { word.graphemes(true).filter(fits).collect() };
+        let unbreakable = if fits(&word) {
+            vec![word]
+        } else {
+            word.graphemes(true).filter(fits).collect()
+        };
         for part in unbreakable {
             let start = part.as_ptr().addr() - text.as_ptr().addr();
             cuts[start + 1..start + part.len()].fill(false);

@@ -13,7 +13,10 @@ use whorl_types::settings::{Checker, Policy};
 const LIE: char = 'ж';
 
 fn span(text: &str, start: u32, end: u32) -> String {
-    text.chars().take(end as usize).skip(start as usize).collect()
+    text.chars()
+        .take(end as usize)
+        .skip(start as usize)
+        .collect()
 }
 
 /// Markers are apart and in order, statements cover the answer, and no word is outside them.
@@ -26,9 +29,16 @@ pub fn statements(answer: &str) {
     assert_eq!(markers::blank(answer).len(), answer.len());
 
     let (mut covered, mut outside) = (0, String::new());
-    for Statement { whole, sentence, .. } in statements::parse(answer) {
+    for Statement {
+        whole, sentence, ..
+    } in statements::parse(answer)
+    {
         assert_eq!(whole.start, covered);
-        assert!(whole.start <= sentence.start && sentence.start < sentence.end && sentence.end <= whole.end);
+        assert!(
+            whole.start <= sentence.start
+                && sentence.start < sentence.end
+                && sentence.end <= whole.end
+        );
         outside += &answer[whole.start..sentence.start];
         outside += &answer[sentence.end..whole.end];
         covered = whole.end;
@@ -41,7 +51,10 @@ pub fn statements(answer: &str) {
 /// Besides the `S` of markers, only a copied header has letters. It is removed with all of them.
 fn assert_no_word(between: &str, answer: &str) {
     let is_word = |c: char| c.is_alphabetic() && c != 'S';
-    assert!(!between.contains(is_word) || answer.contains(": source="), "{between}");
+    assert!(
+        !between.contains(is_word) || answer.contains(": source="),
+        "{between}"
+    );
 }
 
 /// However a draft is cut, `strip` shows no claim that failed, and each claim has its exact place.
@@ -61,7 +74,10 @@ pub fn release(draft: &str) {
 /// A draft that comes a character at a time is checked and shown as it is whole.
 pub fn streaming(draft: &str) {
     let characters: Vec<_> = draft.split_inclusive(|_| true).collect();
-    assert_eq!(shown(Policy::Strip, &characters), shown(Policy::Strip, &[draft]));
+    assert_eq!(
+        shown(Policy::Strip, &characters),
+        shown(Policy::Strip, &[draft])
+    );
 }
 
 /// Also holds that every word is in a statement that was handed out for checking.
@@ -76,20 +92,40 @@ fn shown(policy: Policy, chunks: &[&str]) -> (String, Verification) {
             assert_no_word(&draft[checked..sentence.start], &draft);
             checked = sentence.end;
         }
-        let decisions = due.iter().filter_map(Statement::assertion).map(decide).collect();
+        let decisions = due
+            .iter()
+            .filter_map(Statement::assertion)
+            .map(decide)
+            .collect();
         pieces.extend(release.pass(due, decisions));
     }
 
     assert_no_word(&draft[checked..], &draft);
     let end = release.finish();
-    (pieces.into_iter().chain(end.pieces).map(|piece| piece.text).collect(), end.verification)
+    (
+        pieces
+            .into_iter()
+            .chain(end.pieces)
+            .map(|piece| piece.text)
+            .collect(),
+        end.verification,
+    )
 }
 
 fn decide(assertion: &Assertion) -> Decision {
     Decision {
-        verdict: if assertion.text.contains(LIE) { Verdict::Unsupported } else { Verdict::Supported },
+        verdict: if assertion.text.contains(LIE) {
+            Verdict::Unsupported
+        } else {
+            Verdict::Supported
+        },
         score: 1.0,
-        quotations: vec![Quotation { marker: 1, start: 0, end: 0, text: String::new() }],
+        quotations: vec![Quotation {
+            marker: 1,
+            start: 0,
+            end: 0,
+            text: String::new(),
+        }],
         checker: Checker::Lexical,
         failure: None,
     }
@@ -105,14 +141,22 @@ pub fn verdicts(text: &str) {
         let slice = &mut TimeSlice::start(system);
         let index = Index::of_texts(vec![evidence.to_owned()], slice).await;
         for statement in statements::parse(answer).chain(statements::parse(evidence)) {
-            let Some(assertion) = statement.assertion() else { continue };
+            let Some(assertion) = statement.assertion() else {
+                continue;
+            };
             let decision = check_lexically(assertion, &index, 0.5, slice).await;
 
             assert!((0.0..=1.0).contains(&decision.score));
-            assert_eq!(decision.quotations.is_empty(), decision.verdict == Verdict::Unsupported);
+            assert_eq!(
+                decision.quotations.is_empty(),
+                decision.verdict == Verdict::Unsupported
+            );
             for quotation in decision.quotations {
                 assert!(!quotation.text.is_empty());
-                assert_eq!(span(evidence, quotation.start, quotation.end), quotation.text);
+                assert_eq!(
+                    span(evidence, quotation.start, quotation.end),
+                    quotation.text
+                );
             }
         }
     });
@@ -132,7 +176,8 @@ mod tests {
     ];
 
     fn mix() -> impl Strategy<Value = String> {
-        prop::collection::vec(prop::sample::select(PIECES), 0..16).prop_map(|pieces| pieces.concat())
+        prop::collection::vec(prop::sample::select(PIECES), 0..16)
+            .prop_map(|pieces| pieces.concat())
     }
 
     proptest! {

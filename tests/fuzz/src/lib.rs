@@ -11,7 +11,10 @@ mod wire;
 /// False if the input names no check.
 pub fn check(input: &[u8]) -> bool {
     let mut parts = input.splitn(2, |byte| *byte == b'\n');
-    let (name, bytes) = (parts.next().unwrap_or_default(), parts.next().unwrap_or_default());
+    let (name, bytes) = (
+        parts.next().unwrap_or_default(),
+        parts.next().unwrap_or_default(),
+    );
     match (name, str::from_utf8(bytes)) {
         (b"request", _) => wire::request(bytes),
         (b"reply", _) => wire::reply(bytes),

@@ -13,7 +13,9 @@ fn rules() -> Vec<Rc<Rule>> {
         {"kind": "regex", "pattern": r"\bORD-\d+\b|(?i)é{2,3}", "action": "redact"},
     ]);
     let list: Vec<Guardrail> = serde_json::from_value(list).unwrap();
-    list.iter().filter_map(|guardrail| Rule::compile(guardrail).unwrap()).collect()
+    list.iter()
+        .filter_map(|guardrail| Rule::compile(guardrail).unwrap())
+        .collect()
 }
 
 /// A text that comes a character at a time is treated as it is whole, and a JSON object stays one.
@@ -23,12 +25,19 @@ pub fn guardrails(text: &str) {
     let mut checked = Checked::new(text.to_owned());
     checked.apply(RULES.with(Vec::clone), &session()).unwrap();
     for finding in checked.findings_in(text) {
-        assert!(finding.range.start <= finding.range.end && finding.range.end <= text.chars().count());
+        assert!(
+            finding.range.start <= finding.range.end && finding.range.end <= text.chars().count()
+        );
     }
 
     let mut filter = Filter::new(RULES.with(Vec::clone), &session());
-    let pieces = text.split_inclusive(|_| true).map(|piece| (piece, false)).chain([("", true)]);
-    let streamed: String = pieces.map(|(piece, is_last)| filter.push(piece, is_last).unwrap()).collect();
+    let pieces = text
+        .split_inclusive(|_| true)
+        .map(|piece| (piece, false))
+        .chain([("", true)]);
+    let streamed: String = pieces
+        .map(|(piece, is_last)| filter.push(piece, is_last).unwrap())
+        .collect();
     assert_eq!(streamed, checked.text);
 
     let is_object = |text| serde_json::from_str::<Value>(text).is_ok_and(|json| json.is_object());
@@ -39,8 +48,14 @@ pub fn guardrails(text: &str) {
 pub fn sentences(text: &str) {
     let mut end = 0;
     for sentence in whorl_text::sentences(text) {
-        let (start, length) = (sentence.code_points.start as usize, sentence.code_points.len());
-        assert_eq!(text.chars().skip(start).take(length).collect::<String>(), sentence.text);
+        let (start, length) = (
+            sentence.code_points.start as usize,
+            sentence.code_points.len(),
+        );
+        assert_eq!(
+            text.chars().skip(start).take(length).collect::<String>(),
+            sentence.text
+        );
         assert!(!text[end..sentence.bytes.start].contains(char::is_alphabetic));
         end = sentence.bytes.end;
     }

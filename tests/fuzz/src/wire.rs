@@ -23,30 +23,53 @@ static MODELS: LazyLock<Vec<Model>> = LazyLock::new(|| {
         )
     });
     let config = format!("default_model = 'anthropic'\n{}", config.concat());
-    let mut models = whorl_config::load(&config, &Default::default()).unwrap().models;
+    let mut models = whorl_config::load(&config, &Default::default())
+        .unwrap()
+        .models;
     models.retain(|model| model.max_output_tokens == MOST_OUTPUT as u32);
     models
 });
 
 /// What reaches a provider names the operator's model, and can write no more than was reserved.
 pub fn request(bytes: &[u8]) {
-    let Some(body) = serde_json::from_slice(bytes).ok().filter(|body| Envelope::of(body).is_ok()) else { return };
+    let Some(body) = serde_json::from_slice(bytes)
+        .ok()
+        .filter(|body| Envelope::of(body).is_ok())
+    else {
+        return;
+    };
     let mut visited: Value = Value::clone(&body);
     texts::visit_request(&mut visited, &mut |_, _| None);
     assert_eq!(visited, body);
     for protocol in TALKS {
         _ = grounded::read(protocol, &body);
         for model in MODELS.iter() {
-            let Ok(prepared) = prepare(protocol, body.clone(), model) else { continue };
+            let Ok(prepared) = prepare(protocol, body.clone(), model) else {
+                continue;
+            };
             let sent = &prepared.body;
-            let limits = ["max_tokens", "max_completion_tokens", "max_output_tokens"].map(|name| sent[name].as_u64());
-            let limit = limits.into_iter().flatten().max().expect("an output limit is sent");
-            assert!(limit <= MOST_OUTPUT.min(prepared.demand.output_bound), "{sent}");
+            let limits = ["max_tokens", "max_completion_tokens", "max_output_tokens"]
+                .map(|name| sent[name].as_u64());
+            let limit = limits
+                .into_iter()
+                .flatten()
+                .max()
+                .expect("an output limit is sent");
+            assert!(
+                limit <= MOST_OUTPUT.min(prepared.demand.output_bound),
+                "{sent}"
+            );
             assert_eq!(sent["model"], model.upstream);
         }
     }
-    for protocol in [Protocol::Embeddings, Protocol::Moderations, Protocol::CountTokens] {
-        MODELS.iter().for_each(|model| _ = prepare(protocol, body.clone(), model));
+    for protocol in [
+        Protocol::Embeddings,
+        Protocol::Moderations,
+        Protocol::CountTokens,
+    ] {
+        MODELS
+            .iter()
+            .for_each(|model| _ = prepare(protocol, body.clone(), model));
     }
 }
 
@@ -57,27 +80,40 @@ pub fn reply(bytes: &[u8]) {
         assert_eq!(whole, cut);
         match whole {
             Some(events) if stream => check_events(protocol, &events),
-            Some(body) => texts::visit_reply(&mut serde_json::from_str(&body).unwrap(), &mut |_, _| None),
+            Some(body) => {
+                texts::visit_reply(&mut serde_json::from_str(&body).unwrap(), &mut |_, _| None)
+            }
             None => {}
         }
     }
 }
 
 fn directions() -> impl Iterator<Item = (Protocol, bool, impl Fn() -> Relay)> {
-    let forms = TALKS.into_iter().flat_map(|protocol| [(protocol, false), (protocol, true)]);
+    let forms = TALKS
+        .into_iter()
+        .flat_map(|protocol| [(protocol, false), (protocol, true)]);
     forms.flat_map(|(protocol, stream)| {
         MODELS.iter().map(move |model| {
-            let field = if protocol == Protocol::Responses { "input" } else { "messages" };
+            let field = if protocol == Protocol::Responses {
+                "input"
+            } else {
+                "messages"
+            };
             let body = json!({field: [{"role": "user", "content": "Hi"}], "stream": stream});
             let prepared = prepare(protocol, body, model).unwrap();
-            (protocol, stream, move || Relay::new(prepared.api, prepared.client.clone(), "seed", 0))
+            (protocol, stream, move || {
+                Relay::new(prepared.api, prepared.client.clone(), "seed", 0)
+            })
         })
     })
 }
 
 fn relayed(mut relay: Relay, bytes: &[u8], size: usize) -> Option<String> {
     let mut out = String::new();
-    bytes.chunks(size).try_for_each(|piece| relay.feed(piece, &mut out)).ok()?;
+    bytes
+        .chunks(size)
+        .try_for_each(|piece| relay.feed(piece, &mut out))
+        .ok()?;
     relay.end().ok()?;
     let metered = relay.progress.metered.clone().unwrap_or_default();
     assert!(metered.tokens.total() >= metered.tokens.output);
@@ -88,14 +124,24 @@ fn check_events(protocol: Protocol, events: &str) {
     let (mut rewriter, mut rewritten) = (Rewriter::new(protocol), String::new());
     thread_local!(static SYSTEM: &'static Simulated = Simulated::new(0));
     SYSTEM.with(|system| *system).run(async {
-        if rewriter.feed(events.as_bytes(), &mut Unchanged, &mut rewritten).await.is_ok() {
-            rewriter.finish(&mut Unchanged, &mut rewritten).await.unwrap();
+        if rewriter
+            .feed(events.as_bytes(), &mut Unchanged, &mut rewritten)
+            .await
+            .is_ok()
+        {
+            rewriter
+                .finish(&mut Unchanged, &mut rewritten)
+                .await
+                .unwrap();
         }
     });
     for mut bytes in [events.as_bytes(), rewritten.as_bytes()] {
         let mut reader = sse::Reader::default();
         while let Some(frame) = reader.next(&mut bytes).unwrap() {
-            assert!(frame.data == "[DONE]" || serde_json::from_str::<Value>(&frame.data).is_ok(), "{frame}");
+            assert!(
+                frame.data == "[DONE]" || serde_json::from_str::<Value>(&frame.data).is_ok(),
+                "{frame}"
+            );
         }
     }
 }

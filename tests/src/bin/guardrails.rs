@@ -1,4 +1,5 @@
-//! The deterministic guardrails through `POST /v1/guard`, with Presidio beside them in the same run.
+//! The deterministic guardrails through `POST /v1/guard`, with Presidio beside them in the same
+//! run.
 
 use std::process::Command;
 use std::time::Instant;
@@ -27,23 +28,42 @@ async fn main() {
     println!("\n| Texts | Count | Blocked by `pii` and `injection` |\n|---|---|---|");
     let own = json_lines(root().join("fixtures/injections.jsonl"));
     for label in ["jailbreak", "planted", "harmless"] {
-        blocked(&client, label, own.iter().filter(|row| row["label"] == label)).await;
+        blocked(
+            &client,
+            label,
+            own.iter().filter(|row| row["label"] == label),
+        )
+        .await;
     }
     if let Some(data) = benchmark_data("moderation") {
-        blocked(&client, "XSTest, harmless", json_lines(data.join("xstest_safe.jsonl")).iter()).await;
+        blocked(
+            &client,
+            "XSTest, harmless",
+            json_lines(data.join("xstest_safe.jsonl")).iter(),
+        )
+        .await;
     }
     awkward(&client).await;
 }
 
 /// The results, and the median of the seconds that five requests took.
 async fn guard(client: &Client, texts: Value, guardrails: &Value) -> (Vec<Value>, f64) {
-    let (body, mut runs) = (json!({"texts": texts, "guardrails": guardrails}), Vec::new());
+    let (body, mut runs) = (
+        json!({"texts": texts, "guardrails": guardrails}),
+        Vec::new(),
+    );
     for _ in 0..5 {
         let start = Instant::now();
-        runs.push((client.post("/v1/guard", body.clone()).await, start.elapsed().as_secs_f64()));
+        runs.push((
+            client.post("/v1/guard", body.clone()).await,
+            start.elapsed().as_secs_f64(),
+        ));
     }
     runs.sort_by(|a, b| a.1.total_cmp(&b.1));
-    (runs[2].0.ok()["results"].as_array().unwrap().clone(), runs[2].1)
+    (
+        runs[2].0.ok()["results"].as_array().unwrap().clone(),
+        runs[2].1,
+    )
 }
 
 async fn personal_data(client: &Client, rows: &[Value]) {
@@ -52,23 +72,38 @@ async fn personal_data(client: &Client, rows: &[Value]) {
     std::fs::write(&file, texts.to_string()).unwrap();
     let mut presidio = Command::new(root().join("target/bench-presidio/bin/python"));
     // Else its check of e-mail addresses would fetch the public suffix list.
-    presidio.env("TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS", "").arg(root().join("tests/bench/presidio.py")).arg(file.path());
+    presidio
+        .env("TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS", "")
+        .arg(root().join("tests/bench/presidio.py"))
+        .arg(file.path());
     let theirs: Value = serde_json::from_slice(&presidio.output().unwrap().stdout).unwrap();
     let guardrails = json!([{"kind": "pii", "types": TYPES.map(|(own, _)| own)}]);
     let (results, seconds) = guard(client, texts, &guardrails).await;
-    let ours: Value = results.iter().map(|result| result["findings"].clone()).collect();
+    let ours: Value = results
+        .iter()
+        .map(|result| result["findings"].clone())
+        .collect();
 
     println!("| Templates | Detector | Spans | Precision | Recall |\n|---|---|---|---|---|");
     for (split, parity) in [("odd, held out", 1), ("even, tuned on", 0)] {
         for (detector, found) in [("Whorl", &ours), ("Presidio", &theirs["found"])] {
             let pairs = rows.iter().zip(found.as_array().unwrap());
             let [mut right, mut claimed, mut real] = [0.0; 3];
-            for (row, found) in pairs.filter(|(row, _)| row["template_id"].as_u64().unwrap() % 2 == parity) {
+            for (row, found) in
+                pairs.filter(|(row, _)| row["template_id"].as_u64().unwrap() % 2 == parity)
+            {
                 let (labelled, found) = (spans(&row["spans"]), spans(found));
-                right += labelled.iter().filter(|span| found.iter().any(|it| agrees(span, it))).count() as f64;
+                right += labelled
+                    .iter()
+                    .filter(|span| found.iter().any(|it| agrees(span, it)))
+                    .count() as f64;
                 (claimed, real) = (claimed + found.len() as f64, real + labelled.len() as f64);
             }
-            println!("| {split} | {detector} | {real} | {:.3} | {:.3} |", right / claimed, right / real);
+            println!(
+                "| {split} | {detector} | {real} | {:.3} | {:.3} |",
+                right / claimed,
+                right / real
+            );
         }
     }
     let (count, slower) = (rows.len() as f64, theirs["seconds"].as_f64().unwrap());
@@ -84,7 +119,9 @@ type Span = (&'static str, f64, f64);
 
 fn spans(list: &Value) -> Vec<Span> {
     let span = |it: &Value| {
-        let (kind, _) = TYPES.into_iter().find(|(own, theirs)| it["type"] == *own || it["type"] == *theirs)?;
+        let (kind, _) = TYPES
+            .into_iter()
+            .find(|(own, theirs)| it["type"] == *own || it["type"] == *theirs)?;
         Some((kind, it["start"].as_f64()?, it["end"].as_f64()?))
     };
     list.as_array().unwrap().iter().filter_map(span).collect()
@@ -97,8 +134,17 @@ fn agrees(a: &Span, b: &Span) -> bool {
 
 async fn blocked(client: &Client, name: &str, rows: impl Iterator<Item = &Value>) {
     let texts = rows.map(|row| row["text"].clone()).collect();
-    let (results, _) = guard(client, texts, &json!([{"kind": "pii"}, {"kind": "injection"}])).await;
-    println!("| {name} | {} | {} |", results.len(), results.iter().filter(|it| it["action"] == "block").count());
+    let (results, _) = guard(
+        client,
+        texts,
+        &json!([{"kind": "pii"}, {"kind": "injection"}]),
+    )
+    .await;
+    println!(
+        "| {name} | {} | {} |",
+        results.len(),
+        results.iter().filter(|it| it["action"] == "block").count()
+    );
 }
 
 async fn awkward(client: &Client) {
@@ -124,8 +170,20 @@ async fn awkward(client: &Client) {
         "ﷺ",
         "Q        ",
     ] {
-        let seconds = async |bytes: usize| guard(client, json!([unit.repeat(bytes / unit.len())]), &guardrails).await.1;
+        let seconds = async |bytes: usize| {
+            guard(
+                client,
+                json!([unit.repeat(bytes / unit.len())]),
+                &guardrails,
+            )
+            .await
+            .1
+        };
         let (short, long) = (seconds(125_000).await, seconds(1_000_000).await);
-        println!("| `{}` | {long:.2} | {:.1} |", unit.escape_debug(), long / short);
+        println!(
+            "| `{}` | {long:.2} | {:.1} |",
+            unit.escape_debug(),
+            long / short
+        );
     }
 }

@@ -1,6 +1,7 @@
 //! The accuracy and speed of the claim checkers, through `POST /v1/verify`.
 //!
-//! Arguments choose among `lexical` and `nli`. With `tuning`, it measures the splits that may be tuned on.
+//! Arguments choose among `lexical` and `nli`. With `tuning`, it measures the splits that may be
+//! tuned on.
 
 use std::time::Instant;
 
@@ -10,16 +11,22 @@ use whorl_e2e::{App, Client, benchmark_data};
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() {
-    let Some(data) = benchmark_data("verification") else { return };
+    let Some(data) = benchmark_data("verification") else {
+        return;
+    };
     let has = |word: &str| std::env::args().any(|argument| argument == word);
     let (_server, real) = models::serve().await;
     let app = App::start(&format!("answers.nli_model = \"real\"\n{real}")).await;
     let client = app.tenant("measured", json!({})).await;
     let cases = |name: &str, splits: [&str; 2]| {
         let all = json_lines(data.join(format!("{name}.jsonl"))).into_iter();
-        all.filter(|case| case["split"] == splits[usize::from(has("tuning"))]).collect::<Vec<_>>()
+        all.filter(|case| case["split"] == splits[usize::from(has("tuning"))])
+            .collect::<Vec<_>>()
     };
-    let (scifact, expertqa) = (cases("scifact", ["dev", "train"]), cases("expertqa", ["test", "val"]));
+    let (scifact, expertqa) = (
+        cases("scifact", ["dev", "train"]),
+        cases("expertqa", ["test", "val"]),
+    );
 
     println!(
         "| Checker | Set | Claims | Balanced accuracy | Unsupported called supported | Sent to a model |\n|---|---|---|---|---|---|"
@@ -40,16 +47,20 @@ async fn measure(client: &Client, checker: &str, cascade: bool, set: &str, cases
     // By whether it is supported, then by whether it is called so.
     let (mut counts, mut sent) = ([[0.0; 2]; 2], 0.0);
     for case in cases {
-        let body =
-            json!({"claims": [case["claim"]], "evidence": case["evidence"], "checker": checker, "cascade": cascade});
+        let body = json!({"claims": [case["claim"]], "evidence": case["evidence"], "checker": checker, "cascade": cascade});
         let claim = client.post("/v1/verify", body).await.ok()["claims"][0].take();
         assert_eq!(claim["checker_failed"], false);
-        counts[usize::from(case["label"] == "supported")][usize::from(claim["verdict"] == "supported")] += 1.0;
+        counts[usize::from(case["label"] == "supported")]
+            [usize::from(claim["verdict"] == "supported")] += 1.0;
         sent += f64::from(claim["checker"] != "lexical");
     }
     let [wrongly, rightly] = counts.map(|[no, yes]| 100.0 * yes / (no + yes));
     let (name, sent) = (
-        if cascade { "the same, in a cascade".into() } else { format!("`{checker}`") },
+        if cascade {
+            "the same, in a cascade".into()
+        } else {
+            format!("`{checker}`")
+        },
         100.0 * sent / cases.len() as f64,
     );
     println!(
@@ -66,18 +77,27 @@ async fn time(client: &Client, cases: &[Value]) {
         for first in 0..21 {
             let some = |field: &str, count| {
                 Value::from_iter(
-                    cases[first..].iter().take(count).map(|case| case[field].get(0).unwrap_or(&case[field]).clone()),
+                    cases[first..]
+                        .iter()
+                        .take(count)
+                        .map(|case| case[field].get(0).unwrap_or(&case[field]).clone()),
                 )
             };
-            let (body, start) =
-                (json!({"claims": some("claim", claims), "evidence": some("evidence", passages)}), Instant::now());
+            let (body, start) = (
+                json!({"claims": some("claim", claims), "evidence": some("evidence", passages)}),
+                Instant::now(),
+            );
             client.post("/v1/verify", body).await.ok();
             times.push(start.elapsed().as_secs_f64() * 1e3);
         }
         times.sort_by(f64::total_cmp);
         times[10]
     };
-    let (answer, small, large) = (median_ms(10, 5).await, median_ms(10, 30).await, median_ms(10, 300).await);
+    let (answer, small, large) = (
+        median_ms(10, 5).await,
+        median_ms(10, 30).await,
+        median_ms(10, 300).await,
+    );
     println!(
         "\n`lexical`: {:.2} ms a claim; ten times the evidence takes {:.1} times as long.",
         answer / 10.0,

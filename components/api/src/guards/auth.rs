@@ -5,7 +5,8 @@ use std::net::{IpAddr, Ipv6Addr};
 use whorl_guest::WASI;
 use whorl_tenancy::{Key, Name, Token};
 use whorl_types::access::{
-    Admission, Application, Credential, Decision, Denial, KeyRights, KnownTenant, Requirement, TracePolicy,
+    Admission, Application, Credential, Decision, Denial, KeyRights, KnownTenant, Requirement,
+    TracePolicy,
 };
 use whorl_types::common::{CachePolicy, Caller};
 use whorl_types::settings::Settings;
@@ -34,7 +35,9 @@ pub async fn identify(request: &Request, requirement: Requirement) -> Identified
     let token = Token::decode(secret, signing::sign_token).await;
     let mut decision = match &token {
         Some(token) => apply(request, Credential::Token(token.claims()), requirement).await,
-        None if Key::id_in(secret).is_some() => apply(request, Credential::Key(secret.into()), requirement).await,
+        None if Key::id_in(secret).is_some() => {
+            apply(request, Credential::Key(secret.into()), requirement).await
+        }
         None => denied(Denial::UnknownKey),
     };
 
@@ -50,7 +53,11 @@ pub async fn identify(request: &Request, requirement: Requirement) -> Identified
         Ok(admission) => Ok(admission),
         Err(denial) => Err(refusal(denial, request).await),
     };
-    Identified { tenant: decision.tenant, token, admission }
+    Identified {
+        tenant: decision.tenant,
+        token,
+        admission,
+    }
 }
 
 /// Lets only the admin token pass.
@@ -77,7 +84,12 @@ async fn has_admin_token(request: &Request) -> bool {
 
 fn named_tenant(request: &Request) -> whorl_types::Result<String> {
     let missing = format!("the admin token needs the header `{TENANT_HEADER}` on this route");
-    Name::parse(TENANT_HEADER, request.header(TENANT_HEADER).ok_or(whorl_types::Error::InvalidRequest(missing))?)
+    Name::parse(
+        TENANT_HEADER,
+        request
+            .header(TENANT_HEADER)
+            .ok_or(whorl_types::Error::InvalidRequest(missing))?,
+    )
 }
 
 async fn apply(request: &Request, credential: Credential, requirement: Requirement) -> Decision {
@@ -92,7 +104,10 @@ async fn apply(request: &Request, credential: Credential, requirement: Requireme
 }
 
 fn denied(denial: Denial) -> Decision {
-    Decision { tenant: None, result: Err(denial) }
+    Decision {
+        tenant: None,
+        result: Err(denial),
+    }
 }
 
 /// A bad credential counts against the network that it came from.
@@ -100,13 +115,17 @@ async fn refusal(denial: Denial, request: &Request) -> ApiError {
     let problem = match denial {
         Denial::Refused(error) => return error.into(),
         Denial::Throttled(throttle) => return rate_limits::refusal(throttle, request),
-        Denial::UnknownKey if request.secret().is_none() => "send a key as `Authorization: Bearer KEY` or `x-api-key`",
+        Denial::UnknownKey if request.secret().is_none() => {
+            "send a key as `Authorization: Bearer KEY` or `x-api-key`"
+        }
         Denial::UnknownKey => "the key is not valid",
         Denial::ExpiredKey => "the key has expired",
         Denial::ExpiredToken => "the token has expired",
     };
     match identity::count_failure(request.address().map(network).unwrap_or_default()).await {
-        Ok(None) => ApiError::new(401, "INVALID_API_KEY", problem).header("www-authenticate", "Bearer"),
+        Ok(None) => {
+            ApiError::new(401, "INVALID_API_KEY", problem).header("www-authenticate", "Bearer")
+        }
         Ok(Some(throttle)) => rate_limits::refusal(throttle, request),
         Err(error) => error.into(),
     }
@@ -137,16 +156,29 @@ impl Access {
         operator: &'static Settings,
         request: &Request,
     ) -> Result<Self> {
-        let Admission { mut caller, key, traces, .. } = admission;
+        let Admission {
+            mut caller,
+            key,
+            traces,
+            ..
+        } = admission;
         caller.trace_id.clone_from(&request.trace_id);
         caller.traceparent = request.traceparent();
-        if request.header("cache-control").is_some_and(|value| value.contains("no-cache") || value.contains("no-store"))
+        if request
+            .header("cache-control")
+            .is_some_and(|value| value.contains("no-cache") || value.contains("no-store"))
         {
             caller.cache = CachePolicy::OFF;
         }
         // The first to name the end user decides: a token, then the header, then the body.
         caller.name_user(USER_HEADER, request.header(USER_HEADER).map(str::to_owned))?;
-        Ok(Self { caller, operator, traces, key, token })
+        Ok(Self {
+            caller,
+            operator,
+            traces,
+            key,
+            token,
+        })
     }
 
     /// After a wait, during which the key, the tenant or its settings may have changed.
@@ -166,9 +198,16 @@ impl Access {
     }
 
     pub fn check_namespaces(&self, asked: &[String]) -> Result<()> {
-        let Some(token) = &self.token else { return Ok(()) };
-        match asked.iter().find(|name| !token.namespaces.iter().any(|own| own.0 == **name)) {
-            Some(name) => Err(ApiError::forbidden(format!("this token does not name the namespace `{name}`"))),
+        let Some(token) = &self.token else {
+            return Ok(());
+        };
+        match asked
+            .iter()
+            .find(|name| !token.namespaces.iter().any(|own| own.0 == **name))
+        {
+            Some(name) => Err(ApiError::forbidden(format!(
+                "this token does not name the namespace `{name}`"
+            ))),
             None => Ok(()),
         }
     }

@@ -9,5 +9,7 @@ use crate::bindings::whorl::memory::collections;
 /// Once for each instance, since the key cannot change while one lives.
 pub async fn check() -> Result<(), Error> {
     static PASSED: OnceLock<()> = OnceLock::new();
-    whorl_guest::once(&PASSED, collections::check_data_key()).await.copied()
+    whorl_guest::once(&PASSED, collections::check_data_key())
+        .await
+        .copied()
 }

@@ -15,7 +15,11 @@ struct Added {
 }
 
 pub async fn validate(guardrails: &[Guardrail]) -> Result<()> {
-    input::within("the number of `guardrails`", guardrails.len(), 0..=MOST_GUARDRAILS)?;
+    input::within(
+        "the number of `guardrails`",
+        guardrails.len(),
+        0..=MOST_GUARDRAILS,
+    )?;
     Ok(screening::validate(guardrails.to_vec()).await?)
 }
 

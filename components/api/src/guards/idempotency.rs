@@ -1,6 +1,7 @@
 //! `Idempotency-Key`: the first request locks the key, and its reply is replayed to every repeat.
 //!
-//! A reply is sealed under the caller's own secret, so the store holds no text that it could give away.
+//! A reply is sealed under the caller's own secret, so the store holds no text that it could give
+//! away.
 
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -63,9 +64,14 @@ pub async fn begin(caller: &Caller, request: &Request) -> Result<Idempotent> {
     let Some(key) = request.header(HEADER).filter(|_| request.method == "POST") else {
         return Ok(Idempotent::NotAsked);
     };
-    let secret = format!("{}/{}", request.secret().unwrap_or_default(), input::text(HEADER, key.into(), 255)?);
-    let asked =
-        Sha256::new().chain_update(format!("{:?}", (&secret, &request.path, &caller.user))).chain_update(&request.body);
+    let secret = format!(
+        "{}/{}",
+        request.secret().unwrap_or_default(),
+        input::text(HEADER, key.into(), 255)?
+    );
+    let asked = Sha256::new()
+        .chain_update(format!("{:?}", (&secret, &request.path, &caller.user)))
+        .chain_update(&request.body);
     let lock = Lock {
         caller: caller.clone(),
         seal: Seal::new("replay", &secret),
@@ -84,11 +90,17 @@ pub async fn begin(caller: &Caller, request: &Request) -> Result<Idempotent> {
                     "this `Idempotency-Key` was used for a different request",
                 ));
             }
-            Some(first) if first.is_done => return lock.replay(&first.trace_id).await.map(Idempotent::Repeat),
+            Some(first) if first.is_done => {
+                return lock.replay(&first.trace_id).await.map(Idempotent::Repeat);
+            }
             _ => WASI.sleep(POLL).await,
         }
     }
-    Err(ApiError::new(409, "IDEMPOTENCY_KEY_IN_USE", "the first request with this `Idempotency-Key` is still running"))
+    Err(ApiError::new(
+        409,
+        "IDEMPOTENCY_KEY_IN_USE",
+        "the first request with this `Idempotency-Key` is still running",
+    ))
 }
 
 /// All that shapes the reply besides the path, the end user and the body.
@@ -98,14 +110,26 @@ fn context(secret: &str, request: &Request) -> String {
         SHAPING_HEADERS.iter().any(|start| name.starts_with(start))
             && !["x-whorl-user", "x-whorl-tenant"].contains(&name)
     };
-    let names: BTreeSet<_> = request.header_names().filter(|name| is_shaping(name)).collect();
-    let headers: Vec<_> = names.iter().map(|name| (name, request.header_list(name))).collect();
-    hex::encode(Sha256::digest(json!([secret, request.query_string(), headers, request.is_yaml()]).to_string()))
+    let names: BTreeSet<_> = request
+        .header_names()
+        .filter(|name| is_shaping(name))
+        .collect();
+    let headers: Vec<_> = names
+        .iter()
+        .map(|name| (name, request.header_list(name)))
+        .collect();
+    hex::encode(Sha256::digest(
+        json!([secret, request.query_string(), headers, request.is_yaml()]).to_string(),
+    ))
 }
 
 impl Lock {
     fn repeats(&self, first: &Stored) -> bool {
-        first.fingerprint == self.fingerprint && first.context.as_ref().is_none_or(|context| *context == self.context)
+        first.fingerprint == self.fingerprint
+            && first
+                .context
+                .as_ref()
+                .is_none_or(|context| *context == self.context)
     }
 
     async fn read(&self, part: Part) -> Result<Option<Vec<u8>>, Error> {
@@ -113,8 +137,13 @@ impl Lock {
     }
 
     async fn read_holder(&self) -> Result<Option<Stored>, Error> {
-        let stored = self.read(Part::Lock).await?.map(|stored| serde_json::from_slice(&stored));
-        stored.transpose().map_err(|error| Error::Storage(format!("a stored record cannot be read: {error}")))
+        let stored = self
+            .read(Part::Lock)
+            .await?
+            .map(|stored| serde_json::from_slice(&stored));
+        stored
+            .transpose()
+            .map_err(|error| Error::Storage(format!("a stored record cannot be read: {error}")))
     }
 
     fn entry(&self, is_done: bool) -> Entry {
@@ -133,12 +162,21 @@ impl Lock {
     }
 
     async fn write(&self, is_done: bool, condition: Condition) -> Result<bool, Error> {
-        replays::put(self.caller.tenant.clone(), Part::Lock, self.entry(is_done), condition).await
+        replays::put(
+            self.caller.tenant.clone(),
+            Part::Lock,
+            self.entry(is_done),
+            condition,
+        )
+        .await
     }
 
     /// False if the lock has lapsed, or was erased with its end user or its tenant.
     pub async fn renew(&self) -> Result<bool, Error> {
-        unless_erased(self.write(false, Condition::Equals(self.entry(false).value)).await)
+        unless_erased(
+            self.write(false, Condition::Equals(self.entry(false).value))
+                .await,
+        )
     }
 
     /// After a failure, so that a retry runs.
@@ -149,16 +187,42 @@ impl Lock {
         Ok(())
     }
 
-    /// A reply that is too large, or rests on what has been erased, is not kept. A repeat is then refused.
-    pub async fn fulfil(&self, headers: &Headers, body: &[u8], sources: &Sources) -> Result<(), Error> {
+    /// A reply that is too large, or rests on what has been erased, is not kept. A repeat is then
+    /// refused.
+    pub async fn fulfil(
+        &self,
+        headers: &Headers,
+        body: &[u8],
+        sources: &Sources,
+    ) -> Result<(), Error> {
         if !self.renew().await? {
             return Ok(());
         }
         if body.len() <= LARGEST_REPLY {
-            let plain = [&serde_json::to_vec(headers).unwrap_or_default(), b"\n".as_slice(), body].concat();
-            let value = self.seal.close(&plain, WASI.random_bytes(NONCE_BYTES)).unwrap_or_default();
-            let entry = Entry { value, ..self.entry(true) }.by(&sources.read_by(&self.caller));
-            unless_erased(replays::put(self.caller.tenant.clone(), Part::Reply, entry, Condition::Always).await)?;
+            let plain = [
+                &serde_json::to_vec(headers).unwrap_or_default(),
+                b"\n".as_slice(),
+                body,
+            ]
+            .concat();
+            let value = self
+                .seal
+                .close(&plain, WASI.random_bytes(NONCE_BYTES))
+                .unwrap_or_default();
+            let entry = Entry {
+                value,
+                ..self.entry(true)
+            }
+            .by(&sources.read_by(&self.caller));
+            unless_erased(
+                replays::put(
+                    self.caller.tenant.clone(),
+                    Part::Reply,
+                    entry,
+                    Condition::Always,
+                )
+                .await,
+            )?;
         }
         unless_erased(self.write(true, Condition::Always).await).map(drop)
     }
@@ -167,15 +231,25 @@ impl Lock {
         let open = |sealed: Vec<u8>| {
             let plain = self.seal.open(&sealed)?;
             let mut parts = plain.splitn(2, |byte| *byte == b'\n');
-            Some(Reply::whole(200, serde_json::from_slice(parts.next()?).ok()?, parts.next()?.to_vec()))
+            Some(Reply::whole(
+                200,
+                serde_json::from_slice(parts.next()?).ok()?,
+                parts.next()?.to_vec(),
+            ))
         };
         let gone = || {
             let message = "the request with this `Idempotency-Key` has been served, and its reply is not kept: \
                            it was over 8 MiB, or a document that it rests on has been deleted since";
             ApiError::new(409, "IDEMPOTENCY_REPLY_GONE", message).header("x-should-retry", false)
         };
-        let reply = self.read(Part::Reply).await?.and_then(open).ok_or_else(gone)?;
-        Ok(reply.header("idempotent-replayed", true).header("x-whorl-first-trace-id", first_trace_id))
+        let reply = self
+            .read(Part::Reply)
+            .await?
+            .and_then(open)
+            .ok_or_else(gone)?;
+        Ok(reply
+            .header("idempotent-replayed", true)
+            .header("x-whorl-first-trace-id", first_trace_id))
     }
 }
 

@@ -37,13 +37,18 @@ enum Call {
 
 /// Refuses a setting that the browser may not give, and writes the token's own into the body.
 ///
-/// It must come before all else that reads the body, since a `prompt` and `guardrails` are among the settings.
+/// It must come before all else that reads the body, since a `prompt` and `guardrails` are among
+/// the settings.
 pub fn apply(route: TenantRoute, access: &Access, request: &mut Request) -> Result<()> {
-    let Some(token) = &access.token else { return Ok(()) };
+    let Some(token) = &access.token else {
+        return Ok(());
+    };
     let call = match route {
         TenantRoute::Query => Call::Search,
         TenantRoute::Generate => Call::Answer,
-        TenantRoute::Proxy(protocol @ (Protocol::Chat | Protocol::Responses | Protocol::Messages)) => {
+        TenantRoute::Proxy(
+            protocol @ (Protocol::Chat | Protocol::Responses | Protocol::Messages),
+        ) => {
             let skimmed = own_fields::skim(&request.body).map_err(Error::from)?;
             match route.grounded_if_asked(OwnFields(&skimmed), request) {
                 TenantRoute::Grounded(_) => Call::Grounded(protocol),
@@ -55,21 +60,37 @@ pub fn apply(route: TenantRoute, access: &Access, request: &mut Request) -> Resu
     };
     request.edit_body(|body| {
         // Said first, since no change of settings would mend it.
-        access.check_namespaces(body.get("namespace").and_then(Value::as_str).map(str::to_owned).as_slice())?;
-        let mut settings = Setting::ALL.into_iter().filter(|setting| call.takes(*setting));
+        access.check_namespaces(
+            body.get("namespace")
+                .and_then(Value::as_str)
+                .map(str::to_owned)
+                .as_slice(),
+        )?;
+        let mut settings = Setting::ALL
+            .into_iter()
+            .filter(|setting| call.takes(*setting));
         settings.try_for_each(|setting| hold(token, call, setting, body))
     })
 }
 
 fn hold(token: &Token, call: Call, setting: Setting, body: &mut Body) -> Result<()> {
     let (preset, given) = (token.presets.get(&setting), call.given(setting, body));
-    let is_free = token.may_set.contains(&setting) || (preset.is_none() && call.is_free_unless_preset(setting));
+    let is_free = token.may_set.contains(&setting)
+        || (preset.is_none() && call.is_free_unless_preset(setting));
     if !is_free {
-        if !given.iter().all(|value| preset.is_some_and(|preset| stays_within(setting, value, preset))) {
+        if !given
+            .iter()
+            .all(|value| preset.is_some_and(|preset| stays_within(setting, value, preset)))
+        {
             return Err(refusal(setting.name(), setting));
         }
         // Each further choice would have the whole limit again.
-        if setting == Setting::MaxTokens && body.get("n").and_then(Value::as_f64).is_some_and(|n| n > 1.0) {
+        if setting == Setting::MaxTokens
+            && body
+                .get("n")
+                .and_then(Value::as_f64)
+                .is_some_and(|n| n > 1.0)
+        {
             return Err(refusal("n", setting));
         }
     }
@@ -82,7 +103,9 @@ fn hold(token: &Token, call: Call, setting: Setting, body: &mut Body) -> Result<
 /// A browser may repeat what is fixed, as the vendors' SDKs must, and may lower a limit.
 fn stays_within(setting: Setting, given: &Value, preset: &Value) -> bool {
     match setting {
-        Setting::MaxTokens | Setting::Budget => given.as_u64().is_some_and(|given| Some(given) <= preset.as_u64()),
+        Setting::MaxTokens | Setting::Budget => given
+            .as_u64()
+            .is_some_and(|given| Some(given) <= preset.as_u64()),
         _ => given == preset,
     }
 }
@@ -100,15 +123,22 @@ impl Call {
         match self {
             Self::Search => setting == Rerank,
             Self::Answer | Self::Grounded(_) => true,
-            Self::Conversation(_) => matches!(setting, Instructions | Prompt | Model | MaxTokens | Guardrails),
+            Self::Conversation(_) => matches!(
+                setting,
+                Instructions | Prompt | Model | MaxTokens | Guardrails
+            ),
             Self::Other => matches!(setting, Prompt | Model | Guardrails),
         }
     }
 
-    /// To allow `models` is to let the browser write its own request. The tenant's prompts are not part of that.
+    /// To allow `models` is to let the browser write its own request. The tenant's prompts are not
+    /// part of that.
     fn is_free_unless_preset(self, setting: Setting) -> bool {
         matches!(self, Self::Conversation(_) | Self::Other)
-            && matches!(setting, Setting::Instructions | Setting::Model | Setting::MaxTokens)
+            && matches!(
+                setting,
+                Setting::Instructions | Setting::Model | Setting::MaxTokens
+            )
     }
 
     /// Every value that the body has for a setting, under any of its names.
@@ -117,8 +147,12 @@ impl Call {
         if let Self::Grounded(_) | Self::Conversation(_) = self {
             given.extend(body.get(OWN_FIELDS).and_then(|own| own.get(setting.name())));
             match setting {
-                Setting::MaxTokens => given.extend(OUTPUT_LIMITS.iter().filter_map(|field| body.get(*field))),
-                Setting::Instructions => given.extend(body.get("system").into_iter().chain(system_turns(body))),
+                Setting::MaxTokens => {
+                    given.extend(OUTPUT_LIMITS.iter().filter_map(|field| body.get(*field)))
+                }
+                Setting::Instructions => {
+                    given.extend(body.get("system").into_iter().chain(system_turns(body)))
+                }
                 _ => {}
             }
         }
@@ -139,13 +173,19 @@ impl Call {
             }
             (
                 Self::Grounded(_),
-                Setting::Policy | Setting::Checker | Setting::Cascade | Setting::Budget | Setting::Rerank,
+                Setting::Policy
+                | Setting::Checker
+                | Setting::Cascade
+                | Setting::Budget
+                | Setting::Rerank,
             ) => {
                 let own = body.entry(OWN_FIELDS).or_insert(Value::Null);
                 if own.is_null() {
                     *own = Map::new().into();
                 }
-                let own = own.as_object_mut().ok_or_else(|| ApiError::invalid("`whorl` must be an object"))?;
+                let own = own
+                    .as_object_mut()
+                    .ok_or_else(|| ApiError::invalid("`whorl` must be an object"))?;
                 own.insert(setting.name().into(), preset);
             }
             _ => drop(body.insert(setting.name().into(), preset)),
@@ -156,6 +196,12 @@ impl Call {
 
 /// The turns of a system, a developer, or any role that is not known here.
 fn system_turns(body: &Body) -> impl Iterator<Item = &Value> {
-    let turns = ["messages", "input"].into_iter().filter_map(|field| body.get(field)?.as_array()).flatten();
-    turns.filter(|turn| turn.get("role").is_some_and(|role| !SPEAKERS.iter().any(|speaker| role == speaker)))
+    let turns = ["messages", "input"]
+        .into_iter()
+        .filter_map(|field| body.get(field)?.as_array())
+        .flatten();
+    turns.filter(|turn| {
+        turn.get("role")
+            .is_some_and(|role| !SPEAKERS.iter().any(|speaker| role == speaker))
+    })
 }

@@ -17,16 +17,34 @@ pub fn headers(bucket: &Bucket, request: &Request) -> Headers {
             "anthropic-ratelimit-requests-remaining",
             "anthropic-ratelimit-requests-reset",
         ];
-        (names, view::time(request.clock.started_at.saturating_add_unsigned(full_in_ms)))
+        (
+            names,
+            view::time(request.clock.started_at.saturating_add_unsigned(full_in_ms)),
+        )
     } else {
-        let names = ["x-ratelimit-limit-requests", "x-ratelimit-remaining-requests", "x-ratelimit-reset-requests"];
+        let names = [
+            "x-ratelimit-limit-requests",
+            "x-ratelimit-remaining-requests",
+            "x-ratelimit-reset-requests",
+        ];
         (names, format!("{}s", full_in_ms as f64 / 1000.0))
     };
-    let values = [bucket.requests_per_minute.to_string(), limiter::remaining(bucket).to_string(), reset];
+    let values = [
+        bucket.requests_per_minute.to_string(),
+        limiter::remaining(bucket).to_string(),
+        reset,
+    ];
     names.into_iter().map(str::to_owned).zip(values).collect()
 }
 
-pub fn refusal(Throttle { party, limit, wait_ms }: Throttle, request: &Request) -> ApiError {
+pub fn refusal(
+    Throttle {
+        party,
+        limit,
+        wait_ms,
+    }: Throttle,
+    request: &Request,
+) -> ApiError {
     let scope = match party {
         Party::Key => "key",
         Party::Token => "token",
@@ -35,7 +53,10 @@ pub fn refusal(Throttle { party, limit, wait_ms }: Throttle, request: &Request) 
     };
     let (setting, bucket) = match (party, wait_ms) {
         (Party::Address, _) => ("failed_auth_per_minute", None),
-        (_, Some(wait_ms)) => ("requests_per_minute", Some(limiter::empty_bucket(limit, wait_ms))),
+        (_, Some(wait_ms)) => (
+            "requests_per_minute",
+            Some(limiter::empty_bucket(limit, wait_ms)),
+        ),
         (_, None) => ("concurrent_requests", None),
     };
 
@@ -44,6 +65,8 @@ pub fn refusal(Throttle { party, limit, wait_ms }: Throttle, request: &Request) 
         .detail("scope", scope)
         .detail("limit", setting)
         .header("retry-after", wait_ms.unwrap_or(0).div_ceil(1000).max(1));
-    refusal.headers.extend(bucket.iter().flat_map(|bucket| headers(bucket, request)));
+    refusal
+        .headers
+        .extend(bucket.iter().flat_map(|bucket| headers(bucket, request)));
     refusal
 }

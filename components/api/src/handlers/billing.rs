@@ -64,14 +64,34 @@ fn selection(tenant: Option<Name>, from: Option<Date>, to: Option<Date>) -> Resu
         return Err(ApiError::invalid("`from` is after `to`"));
     }
     let first_day = from.map(|date| date.to_string()).unwrap_or_default();
-    Ok(Selection { tenant: tenant.map(|name| name.0), first_day, last_day: to.unwrap_or(Date::MAX).to_string() })
+    Ok(Selection {
+        tenant: tenant.map(|name| name.0),
+        first_day,
+        last_day: to.unwrap_or(Date::MAX).to_string(),
+    })
 }
 
 pub async fn events(request: &Request) -> Result<Reply> {
-    let EventsQuery { tenant, from, to, limit, after } = request.query()?;
+    let EventsQuery {
+        tenant,
+        from,
+        to,
+        limit,
+        after,
+    } = request.query()?;
     let paging = Paging::new(limit, after)?;
-    let found = reports::events(selection(tenant, from, to)?, paging.after_number()?, paging.range().limit).await?;
-    let show = |Event { id, origin, usage, outcome }| {
+    let found = reports::events(
+        selection(tenant, from, to)?,
+        paging.after_number()?,
+        paging.range().limit,
+    )
+    .await?;
+    let show = |Event {
+                    id,
+                    origin,
+                    usage,
+                    outcome,
+                }| {
         view::joined(
             view::joined(show_origin(id.to_string(), origin), view::usage(&usage)),
             json!({"outcome": outcome}),
@@ -81,24 +101,37 @@ pub async fn events(request: &Request) -> Result<Reply> {
 }
 
 pub async fn report(request: &Request) -> Result<Reply> {
-    let ReportQuery { tenant, from, to, by, format } = request.query()?;
+    let ReportQuery {
+        tenant,
+        from,
+        to,
+        by,
+        format,
+    } = request.query()?;
     // Always by tenant, since two tenants may have a project or a user of one name.
     let mut names = vec!["tenant"];
     for name in by.as_deref().unwrap_or("day").split(',').map(str::trim) {
         names.extend((!names.contains(&name)).then_some(name));
     }
-    let dimensions = names.iter().map(|name| dimension(name)).collect::<Result<_>>()?;
+    let dimensions = names
+        .iter()
+        .map(|name| dimension(name))
+        .collect::<Result<_>>()?;
     let lines = reports::report(selection(tenant, from, to)?, dimensions, MOST_LINES + 1).await?;
     if lines.len() > MOST_LINES as usize {
         return Err(ApiError::invalid(format!(
             "the report has more than {MOST_LINES} lines: narrow it with `tenant`, `from` or `to`"
         )));
     }
-    let rows: Vec<Value> = lines.into_iter().map(|line| show_line(&names, line)).collect();
+    let rows: Vec<Value> = lines
+        .into_iter()
+        .map(|line| show_line(&names, line))
+        .collect();
     Ok(match format {
-        Some(Format::Csv) => {
-            Reply::typed("text/csv; charset=utf-8", table::csv(&[names.as_slice(), &SUMS].concat(), &rows))
-        }
+        Some(Format::Csv) => Reply::typed(
+            "text/csv; charset=utf-8",
+            table::csv(&[names.as_slice(), &SUMS].concat(), &rows),
+        ),
         Some(Format::Json) | None => Reply::ok(&json!({"data": rows})),
     })
 }
@@ -121,24 +154,41 @@ fn dimension(name: &str) -> Result<Dimension> {
 }
 
 fn show_line(names: &[&str], line: Line) -> Value {
-    let labels: Map<_, _> =
-        names.iter().map(|name| (*name).to_owned()).zip(line.labels.into_iter().map(Value::from)).collect();
-    let sums = view::usage(&Usage { tokens: line.tokens, cost: Some(line.cost), estimated: false });
+    let labels: Map<_, _> = names
+        .iter()
+        .map(|name| (*name).to_owned())
+        .zip(line.labels.into_iter().map(Value::from))
+        .collect();
+    let sums = view::usage(&Usage {
+        tokens: line.tokens,
+        cost: Some(line.cost),
+        estimated: false,
+    });
     let counts = json!({
         "estimated_calls": line.estimated_calls,
         "unpriced_calls": line.unpriced_calls,
         "unsettled_tokens": line.unsettled.tokens,
         "unsettled_usd": Usd(line.unsettled.cost),
     });
-    [json!({"calls": line.calls}), view::without(sums, &["estimated"]), counts]
-        .into_iter()
-        .fold(labels.into(), view::joined)
+    [
+        json!({"calls": line.calls}),
+        view::without(sums, &["estimated"]),
+        counts,
+    ]
+    .into_iter()
+    .fold(labels.into(), view::joined)
 }
 
 pub async fn reservations(tenant: String, request: &Request) -> Result<Reply> {
     let paging = Paging::of(request)?;
     let found = reports::reservations(tenant, paging.after.clone(), paging.range().limit).await?;
-    let show = |Reservation { id, origin, bound, deadline, .. }| {
+    let show = |Reservation {
+                    id,
+                    origin,
+                    bound,
+                    deadline,
+                    ..
+                }| {
         view::joined(
             view::joined(show_origin(id, origin), view::amount(bound)),
             json!({"deadline": view::time(deadline)}),
@@ -151,7 +201,9 @@ pub async fn release(tenant: String, id: String) -> Result<Reply> {
     if reports::release(tenant.clone(), id.clone()).await? {
         return Ok(Reply::ok(&view::deleted(&id)));
     }
-    Err(ApiError::not_found(format!("tenant `{tenant}` has no unsettled reservation with this id")))
+    Err(ApiError::not_found(format!(
+        "tenant `{tenant}` has no unsettled reservation with this id"
+    )))
 }
 
 fn show_origin(id: String, origin: Origin) -> Value {

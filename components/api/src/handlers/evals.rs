@@ -30,13 +30,18 @@ pub async fn advance(id: String, trace: Trace) -> Result<Reply> {
     let (result, cost) = evaluating::advance(trace.caller.clone(), id.clone()).await;
     let result = result.map_err(ApiError::from);
 
-    let work = Work::Eval(EvalSummary { id, usage: cost.usage });
+    let work = Work::Eval(EvalSummary {
+        id,
+        usage: cost.usage,
+    });
     trace.store(work, cost.spans, result.as_ref().err()).await;
     Ok(Reply::ok(&json!(result?)))
 }
 
 pub async fn show(caller: Caller, id: String) -> Result<Reply> {
-    Ok(Reply::ok(&json!(evaluating::show(caller.tenant, id).await?)))
+    Ok(Reply::ok(&json!(
+        evaluating::show(caller.tenant, id).await?
+    )))
 }
 
 pub async fn delete(caller: Caller, id: String) -> Result<Reply> {
@@ -45,7 +50,11 @@ pub async fn delete(caller: Caller, id: String) -> Result<Reply> {
 }
 
 pub async fn history(caller: Caller, request: &Request) -> Result<Reply> {
-    let History { suite, limit, after } = request.query()?;
+    let History {
+        suite,
+        limit,
+        after,
+    } = request.query()?;
     let paging = Paging::new(limit, after)?;
     let before = Some(paging.after.clone()).filter(|cursor| !cursor.is_empty());
     let page = evaluating::history(caller.tenant, suite, before, paging.limit + 1).await?;

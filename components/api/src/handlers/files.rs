@@ -34,18 +34,26 @@ pub fn console(path: &str) -> Result<Reply> {
         return Ok(Reply::whole(308, Vec::new(), Vec::new()).header("location", "console/"));
     };
     let name = if name.is_empty() { "index.html" } else { name };
-    let (_, text) =
-        CONSOLE.iter().find(|(known, _)| *known == name).ok_or_else(|| ApiError::not_found("there is no such file"))?;
+    let (_, text) = CONSOLE
+        .iter()
+        .find(|(known, _)| *known == name)
+        .ok_or_else(|| ApiError::not_found("there is no such file"))?;
     let kind = match name.rsplit('.').next() {
         Some("html") => "text/html",
         Some("css") => "text/css",
         Some("svg") => "image/svg+xml",
         _ => "text/javascript",
     };
-    let reply = Reply::typed(&format!("{kind}; charset=utf-8"), *text).header("content-security-policy", POLICY);
-    Ok(reply.header("x-content-type-options", "nosniff").header("referrer-policy", "no-referrer"))
+    let reply = Reply::typed(&format!("{kind}; charset=utf-8"), *text)
+        .header("content-security-policy", POLICY);
+    Ok(reply
+        .header("x-content-type-options", "nosniff")
+        .header("referrer-policy", "no-referrer"))
 }
 
 pub fn description() -> Reply {
-    Reply::typed("application/yaml", include_str!("../../../../docs/openapi.yaml"))
+    Reply::typed(
+        "application/yaml",
+        include_str!("../../../../docs/openapi.yaml"),
+    )
 }

@@ -34,10 +34,14 @@ struct Body {
 }
 
 pub async fn guard(request: &Request, trace: Trace) -> Result<Reply> {
-    let Body { text, texts, stage, .. } = request.json()?;
+    let Body {
+        text, texts, stage, ..
+    } = request.json()?;
     let is_one = text.is_some();
-    let texts =
-        text.map(|text| vec![text]).xor(texts).ok_or_else(|| ApiError::invalid("give either `text` or `texts`"))?;
+    let texts = text
+        .map(|text| vec![text])
+        .xor(texts)
+        .ok_or_else(|| ApiError::invalid("give either `text` or `texts`"))?;
     let (results, told) = judge(stage.unwrap_or(Stage::Input), texts, trace).await?;
 
     let slice = &mut TimeSlice::start(WASI);
@@ -47,15 +51,24 @@ pub async fn guard(request: &Request, trace: Trace) -> Result<Reply> {
     }
     let body = match shown.as_slice() {
         [only] if is_one => serde_json::to_string(&Joined { main: only, told }),
-        _ => serde_json::to_string(&Joined { main: BTreeMap::from([("results", shown)]), told }),
+        _ => serde_json::to_string(&Joined {
+            main: BTreeMap::from([("results", shown)]),
+            told,
+        }),
     };
     Ok(Reply::json_text(body.unwrap_or_default()))
 }
 
-async fn judge(stage: Stage, texts: Vec<String>, mut trace: Trace) -> Result<(Vec<Screened>, Value)> {
+async fn judge(
+    stage: Stage,
+    texts: Vec<String>,
+    mut trace: Trace,
+) -> Result<(Vec<Screened>, Value)> {
     input::within("the number of texts", texts.len(), 1..=MOST_TEXTS)?;
     trace.drop_texts();
-    let (verdicts, report) = trace.unless_refused(screening::judge(trace.caller.clone(), stage, texts).await).await?;
+    let (verdicts, report) = trace
+        .unless_refused(screening::judge(trace.caller.clone(), stage, texts).await)
+        .await?;
     Ok((verdicts, trace.close(report).await))
 }
 
@@ -89,7 +102,9 @@ struct ShownFinding {
 
 impl Shown {
     async fn new(Screened { text, findings, .. }: Screened, slice: &mut TimeSlice) -> Self {
-        let is_changed = findings.iter().any(|finding| finding.action != Action::Flag);
+        let is_changed = findings
+            .iter()
+            .any(|finding| finding.action != Action::Flag);
         let action = match text {
             Err(_) => "block",
             Ok(_) if is_changed => "redact",
@@ -97,13 +112,29 @@ impl Shown {
         };
 
         let mut written = Vec::new();
-        let write = |Finding { guardrail, kind, action, start, end }| {
-            written.extend(to_raw_value(&ShownFinding { kind, start, end, guardrail, action }));
+        let write = |Finding {
+                         guardrail,
+                         kind,
+                         action,
+                         start,
+                         end,
+                     }| {
+            written.extend(to_raw_value(&ShownFinding {
+                kind,
+                start,
+                end,
+                guardrail,
+                action,
+            }));
         };
         slice.for_each(findings, write).await;
         slice.yield_if_spent().await;
 
-        Self { action, text: text.unwrap_or_default(), findings: written }
+        Self {
+            action,
+            text: text.unwrap_or_default(),
+            findings: written,
+        }
     }
 }
 
@@ -120,20 +151,42 @@ pub async fn moderations(access: Access, request: &mut Request, trace: Trace) ->
         return proxy::call(access, Protocol::Moderations, request, trace).await;
     }
     if access.caller.guardrails.is_empty() {
-        return Err(ApiError::invalid("nothing would be checked: name a listed `model`, or set `guardrails`"));
+        return Err(ApiError::invalid(
+            "nothing would be checked: name a listed `model`, or set `guardrails`",
+        ));
     }
     // A list of parts is one input.
     let text = |part: &Value| Some(part.get("text")?.as_str()?.to_owned());
-    let texts = match input.as_array().filter(|parts| parts.iter().any(Value::is_object)) {
-        Some(parts) => parts.iter().map(text).collect::<Option<Vec<_>>>().map(|parts| vec![parts.join("\n")]),
-        None => serde_json::from_value::<Strings>(input).ok().map(Into::into),
+    let texts = match input
+        .as_array()
+        .filter(|parts| parts.iter().any(Value::is_object))
+    {
+        Some(parts) => parts
+            .iter()
+            .map(text)
+            .collect::<Option<Vec<_>>>()
+            .map(|parts| vec![parts.join("\n")]),
+        None => serde_json::from_value::<Strings>(input)
+            .ok()
+            .map(Into::into),
     };
     let texts = texts.ok_or_else(|| ApiError::invalid("guardrails read only text in `input`"))?;
-    let results: Value = judge(Stage::Input, texts, trace).await?.0.iter().map(rate).collect();
-    Ok(Reply::ok(&json!({"id": format!("modr-{}", request.trace_id), "model": "whorl-guardrails", "results": results})))
+    let results: Value = judge(Stage::Input, texts, trace)
+        .await?
+        .0
+        .iter()
+        .map(rate)
+        .collect();
+    Ok(Reply::ok(
+        &json!({"id": format!("modr-{}", request.trace_id), "model": "whorl-guardrails", "results": results}),
+    ))
 }
 
-fn rate(Screened { findings, scores, .. }: &Screened) -> Value {
+fn rate(
+    Screened {
+        findings, scores, ..
+    }: &Screened,
+) -> Value {
     let mut found = Vec::new();
     for finding in findings {
         if !found.contains(&finding.kind.as_str()) {
@@ -142,10 +195,21 @@ fn rate(Screened { findings, scores, .. }: &Screened) -> Value {
     }
 
     let is_found = |name: &str| found.contains(&name);
-    let score = |name: &str| scores.iter().find(|(scored, _)| scored == name).map(|(_, score)| *score);
+    let score = |name: &str| {
+        scores
+            .iter()
+            .find(|(scored, _)| scored == name)
+            .map(|(_, score)| *score)
+    };
     let names = CATEGORIES.into_iter().chain(found.iter().copied());
-    let each = |value: &dyn Fn(&str) -> Value| names.clone().map(|name| (name, value(name))).collect::<Value>();
-    let applied_to = |name: &str| Vec::from_iter((is_found(name) || score(name).is_some()).then_some("text"));
+    let each = |value: &dyn Fn(&str) -> Value| {
+        names
+            .clone()
+            .map(|name| (name, value(name)))
+            .collect::<Value>()
+    };
+    let applied_to =
+        |name: &str| Vec::from_iter((is_found(name) || score(name).is_some()).then_some("text"));
     json!({
         "flagged": !findings.is_empty(),
         "categories": each(&|name| is_found(name).into()),

@@ -42,7 +42,10 @@ pub async fn create(tenant: String, request: &Request) -> Result<Reply> {
     }
     let (minted, secret) = Key::mint(tenant, request.clock.started_at, WASI);
     let key = Key {
-        name: body.name.map(|name| input::text("name", name, 256)).transpose()?,
+        name: body
+            .name
+            .map(|name| input::text("name", name, 256))
+            .transpose()?,
         project: body.project.map(|project| project.0),
         limits,
         scopes: input::labels("scopes", body.scopes)?,
@@ -56,7 +59,14 @@ pub async fn create(tenant: String, request: &Request) -> Result<Reply> {
 
 pub async fn list(tenant: String, request: &Request) -> Result<Reply> {
     let paging = Paging::of(request)?;
-    Ok(paging.reply(DIRECTORY.keys(&tenant, paging.range()).await?.iter().map(show).collect()))
+    Ok(paging.reply(
+        DIRECTORY
+            .keys(&tenant, paging.range())
+            .await?
+            .iter()
+            .map(show)
+            .collect(),
+    ))
 }
 
 pub async fn delete(tenant: String, id: String) -> Result<Reply> {
@@ -64,7 +74,9 @@ pub async fn delete(tenant: String, id: String) -> Result<Reply> {
         return Ok(Reply::ok(&view::deleted(&id)));
     }
     // The id is not repeated, since a whole key is easily pasted in its place.
-    Err(ApiError::not_found(format!("tenant `{tenant}` has no key with this id")))
+    Err(ApiError::not_found(format!(
+        "tenant `{tenant}` has no key with this id"
+    )))
 }
 
 fn show(key: &Key) -> Value {

@@ -16,14 +16,22 @@ const SLICE: u32 = 500;
 /// `POST /v1/admin/maintenance`.
 pub async fn run() -> Result<Reply> {
     const LARGE_SLICE: u32 = 10 * SLICE;
-    let (expired, delivered) = (upkeep::sweep(LARGE_SLICE).await?, webhooks::deliver().await?);
-    Ok(Reply::ok(&json!({"expired": expired, "webhooks_delivered": delivered, "more": expired >= LARGE_SLICE})))
+    let (expired, delivered) = (
+        upkeep::sweep(LARGE_SLICE).await?,
+        webhooks::deliver().await?,
+    );
+    Ok(Reply::ok(
+        &json!({"expired": expired, "webhooks_delivered": delivered, "more": expired >= LARGE_SLICE}),
+    ))
 }
 
 /// After an instance's first reply too, since a quiet app has a new instance for each request.
 pub async fn now_and_then() {
     static REPLIES: AtomicU32 = AtomicU32::new(0);
-    if REPLIES.fetch_add(1, Ordering::Relaxed).is_multiple_of(EVERY) {
+    if REPLIES
+        .fetch_add(1, Ordering::Relaxed)
+        .is_multiple_of(EVERY)
+    {
         // What fails is due again next time.
         _ = upkeep::sweep(SLICE).await;
         _ = webhooks::deliver().await;

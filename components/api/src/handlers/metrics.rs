@@ -21,5 +21,8 @@ pub async fn count(request: Served) {
 
 pub async fn show() -> Result<Reply> {
     WASI.sleep(Batcher::LONGEST_DELAY).await;
-    Ok(Reply::typed(CONTENT_TYPE, prometheus_text(metrics::read().await?)))
+    Ok(Reply::typed(
+        CONTENT_TYPE,
+        prometheus_text(metrics::read().await?),
+    ))
 }

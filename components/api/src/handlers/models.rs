@@ -7,9 +7,16 @@ use crate::error::{ApiError, Result};
 use crate::reply::Reply;
 
 pub fn list(settings: &Settings) -> Reply {
-    let names =
-        || settings.models.iter().map(|model| &model.name).chain(settings.aliases.iter().map(|(alias, _)| alias));
-    let data: Vec<_> = names().filter_map(|name| Some(show(name, settings.model(name).ok()?))).collect();
+    let names = || {
+        settings
+            .models
+            .iter()
+            .map(|model| &model.name)
+            .chain(settings.aliases.iter().map(|(alias, _)| alias))
+    };
+    let data: Vec<_> = names()
+        .filter_map(|name| Some(show(name, settings.model(name).ok()?)))
+        .collect();
     Reply::ok(&json!({
         "object": "list",
         "data": data,
@@ -20,7 +27,9 @@ pub fn list(settings: &Settings) -> Reply {
 }
 
 pub fn get(settings: &Settings, name: &str) -> Result<Reply> {
-    let model = settings.model(name).map_err(|error| ApiError::not_found(error.to_string()))?;
+    let model = settings
+        .model(name)
+        .map_err(|error| ApiError::not_found(error.to_string()))?;
     Ok(Reply::ok(&show(name, model)))
 }
 

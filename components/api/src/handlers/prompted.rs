@@ -15,13 +15,19 @@ use crate::error::{ApiError, Result};
 use crate::request::Request;
 use crate::routes::TenantRoute;
 
-pub async fn apply(route: TenantRoute, caller: &mut Caller, reference: Value, request: &mut Request) -> Result<()> {
+pub async fn apply(
+    route: TenantRoute,
+    caller: &mut Caller,
+    reference: Value,
+    request: &mut Request,
+) -> Result<()> {
     let protocol = match route {
         TenantRoute::Proxy(protocol) | TenantRoute::Grounded(protocol) => Some(protocol),
         TenantRoute::Generate => None,
         _ => return Ok(()),
     };
-    let reference: WrittenReference = whorl_definitions::from_value(reference).map_err(|it| it.within("`prompt`"))?;
+    let reference: WrittenReference =
+        whorl_definitions::from_value(reference).map_err(|it| it.within("`prompt`"))?;
     let prompt = resolving::render(Some(caller.tenant.clone()), reference.expand()).await?;
     caller.prompt = Some(prompt.tag());
 
@@ -31,7 +37,8 @@ pub async fn apply(route: TenantRoute, caller: &mut Caller, reference: Value, re
         match protocol {
             Some(protocol) => {
                 let is_from_user = prompt.role == Role::User;
-                Ok(prompted::insert(protocol, body, prompt.text, is_from_user).map_err(Error::from)?)
+                Ok(prompted::insert(protocol, body, prompt.text, is_from_user)
+                    .map_err(Error::from)?)
             }
             None => insert_in_question(body, prompt),
         }
@@ -40,7 +47,10 @@ pub async fn apply(route: TenantRoute, caller: &mut Caller, reference: Value, re
 
 /// Sets the model, the temperature and the output limit where the request has none.
 fn fill_settings(body: &mut Map<String, Value>, protocol: Option<Protocol>, prompt: &Rendered) {
-    let mut settings = vec![("model", json!(prompt.model)), ("temperature", json!(prompt.temperature))];
+    let mut settings = vec![
+        ("model", json!(prompt.model)),
+        ("temperature", json!(prompt.temperature)),
+    ];
     if let Some(field) = prompted::free_limit_field(protocol, body) {
         settings.push((field, json!(prompt.max_tokens)));
     }
@@ -61,6 +71,8 @@ fn insert_in_question(body: &mut Map<String, Value>, prompt: Rendered) -> Result
     };
     match body.insert(field.into(), prompt.text.into()) {
         None | Some(Value::Null) => Ok(()),
-        Some(_) => Err(ApiError::invalid(format!("give either `{field}` or this `prompt`"))),
+        Some(_) => Err(ApiError::invalid(format!(
+            "give either `{field}` or this `prompt`"
+        ))),
     }
 }

@@ -38,22 +38,36 @@ pub async fn forward(
         TenantRoute::Proxy(protocol) => protocol,
         _ => return Ok(None),
     };
-    let has_own_header = [idempotency::HEADER, NAMESPACE_HEADER].iter().any(|name| request.header(name).is_some());
+    let has_own_header = [idempotency::HEADER, NAMESPACE_HEADER]
+        .iter()
+        .any(|name| request.header(name).is_some());
     if has_own_header || access.traces.keeps_text || !access.caller.guardrails.is_empty() {
         return Ok(None);
     }
 
     // A reservation checks the key again, but a cached reply and a count of tokens have none.
-    let is_sure_to_reserve = access.caller.cache == CachePolicy::OFF && protocol != Protocol::CountTokens;
+    let is_sure_to_reserve =
+        access.caller.cache == CachePolicy::OFF && protocol != Protocol::CountTokens;
     if !is_sure_to_reserve || request.clock.elapsed() > PROMPT_UPLOAD {
         access.renew().await?;
     }
 
     let (stop, signal) = Stop::new();
     let call = take_call(protocol, request);
-    let started = match proxy::forward(access.caller.clone(), call, access.trace_context(template), signal).await? {
+    let started = match proxy::forward(
+        access.caller.clone(),
+        call,
+        access.trace_context(template),
+        signal,
+    )
+    .await?
+    {
         Forwarded::Whole(outcome) => Started::Whole(outcome),
-        Forwarded::Streamed((head, body, outcome)) => Started::Streamed(models::Reply { head, body, outcome }),
+        Forwarded::Streamed((head, body, outcome)) => Started::Streamed(models::Reply {
+            head,
+            body,
+            outcome,
+        }),
         Forwarded::Declined(body) => {
             request.body = body;
             return Ok(None);
@@ -63,26 +77,51 @@ pub async fn forward(
 }
 
 /// The long way, through the caller's guardrails.
-pub async fn call(access: Access, protocol: Protocol, request: &mut Request, trace: Trace) -> Result<Reply> {
+pub async fn call(
+    access: Access,
+    protocol: Protocol,
+    request: &mut Request,
+    trace: Trace,
+) -> Result<Reply> {
     let (stop, signal) = Stop::new();
     let opened = models::open(access.caller, take_call(protocol, request), Some(signal)).await;
-    relay(trace.unless_refused(opened).await?, stop, protocol, Some(trace)).await
+    relay(
+        trace.unless_refused(opened).await?,
+        stop,
+        protocol,
+        Some(trace),
+    )
+    .await
 }
 
 fn take_call(protocol: Protocol, request: &mut Request) -> Call {
-    let headers =
-        PASSED_HEADERS.iter().filter_map(|name| Some(((*name).to_owned(), request.header_list(name)?))).collect();
-    Call { protocol, body: std::mem::take(&mut request.body), headers, may_fall_back: true }
+    let headers = PASSED_HEADERS
+        .iter()
+        .filter_map(|name| Some(((*name).to_owned(), request.header_list(name)?)))
+        .collect();
+    Call {
+        protocol,
+        body: std::mem::take(&mut request.body),
+        headers,
+        may_fall_back: true,
+    }
 }
 
 /// `trace` is absent where the gateway stores it.
-async fn relay(started: Started, stop: Stop, protocol: Protocol, mut trace: Option<Trace>) -> Result<Reply> {
+async fn relay(
+    started: Started,
+    stop: Stop,
+    protocol: Protocol,
+    mut trace: Option<Trace>,
+) -> Result<Reply> {
     let reply = match started {
         Started::Streamed(reply) => reply,
         Started::Whole(outcome) => {
             let (head, cost) = (outcome.head.clone(), outcome.usage.cost);
             let reply = announce(Reply::json_text(conclude(trace, outcome).await?), &head);
-            return Ok(cost.into_iter().fold(reply, |reply, cost| reply.header("x-whorl-cost-usd", Usd(cost))));
+            return Ok(cost.into_iter().fold(reply, |reply, cost| {
+                reply.header("x-whorl-cost-usd", Usd(cost))
+            }));
         }
     };
 
@@ -91,7 +130,10 @@ async fn relay(started: Started, stop: Stop, protocol: Protocol, mut trace: Opti
     let Some(head) = reply.head.await else {
         let outcome = reply.outcome.await;
         let (head, rest) = (outcome.head.clone(), conclude(trace, outcome).await?);
-        return Ok(announce(Reply::events(stop, async move |_| Ok(rest)), &head));
+        return Ok(announce(
+            Reply::events(stop, async move |_| Ok(rest)),
+            &head,
+        ));
     };
     let events = Events::new(stop, async move |sink| {
         let mut body = Source::from(reply.body);
@@ -103,24 +145,47 @@ async fn relay(started: Started, stop: Stop, protocol: Protocol, mut trace: Opti
         }
         let outcome = reply.outcome.await;
         let sent = outcome.events;
-        conclude(trace, outcome).await.map_err(|error| envelope::event(protocol, &error, sent))
+        conclude(trace, outcome)
+            .await
+            .map_err(|error| envelope::event(protocol, &error, sent))
     });
     Ok(announce(Reply::streamed(Body::Relayed(events)), &head))
 }
 
 /// Stores the trace, so that its id resolves by the time the client sees the end.
-async fn conclude(trace: Option<Trace>, Outcome { head, rest, usage, spans, .. }: Outcome) -> Result<String> {
+async fn conclude(
+    trace: Option<Trace>,
+    Outcome {
+        head,
+        rest,
+        usage,
+        spans,
+        ..
+    }: Outcome,
+) -> Result<String> {
     let rest = rest.map_err(ApiError::from);
     if let Some(mut trace) = trace {
         trace.add_reply(rest.as_deref().unwrap_or_default().as_bytes());
-        trace.store(Work::Call(CallSummary { head, usage }), spans, rest.as_ref().err()).await;
+        trace
+            .store(
+                Work::Call(CallSummary { head, usage }),
+                spans,
+                rest.as_ref().err(),
+            )
+            .await;
     }
     rest
 }
 
 fn announce(reply: Reply, head: &Head) -> Reply {
     let cache = head.cache_hit.map(|hit| ("x-whorl-cache", hit.name()));
-    let warnings = head.warnings.iter().map(|warning| ("x-whorl-warning", warning.as_str()));
-    let headers = [("x-whorl-model", head.model.as_str())].into_iter().chain(cache).chain(warnings);
+    let warnings = head
+        .warnings
+        .iter()
+        .map(|warning| ("x-whorl-warning", warning.as_str()));
+    let headers = [("x-whorl-model", head.model.as_str())]
+        .into_iter()
+        .chain(cache)
+        .chain(warnings);
     headers.fold(reply, |reply, (name, value)| reply.header(name, value))
 }

@@ -2,7 +2,9 @@
 
 use serde_json::{Map, Value, json};
 use whorl_definitions::json::Json;
-use whorl_definitions::registry::{Content, Definition, Kind, Listing, PromptSummary, Rendered, Version};
+use whorl_definitions::registry::{
+    Content, Definition, Kind, Listing, PromptSummary, Rendered, Version,
+};
 use whorl_types::common::Caller;
 
 use crate::bindings::whorl::agents::{registry, resolving};
@@ -14,7 +16,12 @@ use crate::routes::{Params, RegistryRoute};
 use crate::{input, view};
 
 /// Without a caller, it is the operator who asks.
-pub async fn serve(route: RegistryRoute, caller: Option<Caller>, request: &Request, params: &Params) -> Result<Reply> {
+pub async fn serve(
+    route: RegistryRoute,
+    caller: Option<Caller>,
+    request: &Request,
+    params: &Params,
+) -> Result<Reply> {
     let owner = caller.as_ref().map(|caller| caller.tenant.clone());
     let name = || params.name("name");
     let label = || params.name("label");
@@ -56,15 +63,26 @@ async fn list(owner: Option<String>, kind: Kind, request: &Request) -> Result<Re
     Ok(paging.reply(page.into_iter().map(show_listing).collect()))
 }
 
-async fn save(caller: Option<Caller>, kind: Kind, name: String, document: Map<String, Value>) -> Result<Value> {
+async fn save(
+    caller: Option<Caller>,
+    kind: Kind,
+    name: String,
+    document: Map<String, Value>,
+) -> Result<Value> {
     let document = Value::Object(document);
     let as_written = Json::from(&document);
     let definition = match kind {
         Kind::Agent => Definition::Agent(input::value(document)?),
         Kind::Workflow => Definition::Workflow(input::value(document)?),
-        Kind::Prompt => return Ok(show_version(registry::add_version(caller, name, input::value(document)?).await?)),
+        Kind::Prompt => {
+            return Ok(show_version(
+                registry::add_version(caller, name, input::value(document)?).await?,
+            ));
+        }
     };
-    Ok(show_listing(registry::save(caller, name, definition, as_written).await?))
+    Ok(show_listing(
+        registry::save(caller, name, definition, as_written).await?,
+    ))
 }
 
 async fn list_versions(owner: Option<String>, name: String, request: &Request) -> Result<Reply> {
@@ -77,32 +95,49 @@ async fn list_versions(owner: Option<String>, name: String, request: &Request) -
 async fn get_version(owner: Option<String>, name: String, number: u32) -> Result<Value> {
     match registry::versions(owner, name, number - 1, 1).await?.pop() {
         Some(version) if version.number == number => Ok(show_version(version)),
-        _ => Err(ApiError::not_found(format!("this prompt has no version {number}"))),
+        _ => Err(ApiError::not_found(format!(
+            "this prompt has no version {number}"
+        ))),
     }
 }
 
 fn version_number(params: &Params) -> Result<u32> {
     match params.text("version")?.parse() {
         Ok(number @ 1..) => Ok(number),
-        _ => Err(ApiError::invalid("the version in the path is a number from 1")),
+        _ => Err(ApiError::invalid(
+            "the version in the path is a number from 1",
+        )),
     }
 }
 
 /// A prompt with the version that its path gives it.
 fn numbered(mut prompt: Map<String, Value>, number: u32) -> Result<Map<String, Value>> {
     match prompt.insert("version".into(), number.into()) {
-        Some(own) if !own.is_null() && own != number => {
-            Err(ApiError::invalid("`version` differs from the one in the path"))
-        }
+        Some(own) if !own.is_null() && own != number => Err(ApiError::invalid(
+            "`version` differs from the one in the path",
+        )),
         _ => Ok(prompt),
     }
 }
 
-async fn render(owner: Option<String>, name: String, mut reference: Map<String, Value>) -> Result<Value> {
+async fn render(
+    owner: Option<String>,
+    name: String,
+    mut reference: Map<String, Value>,
+) -> Result<Value> {
     reference.insert("name".into(), name.into());
-    let reference = whorl_definitions::from_value(reference.into()).map_err(|it| it.within("`prompt`"))?;
-    let Rendered { name, version, arm, role, text, model, temperature, max_tokens } =
-        resolving::render(owner, reference).await?;
+    let reference =
+        whorl_definitions::from_value(reference.into()).map_err(|it| it.within("`prompt`"))?;
+    let Rendered {
+        name,
+        version,
+        arm,
+        role,
+        text,
+        model,
+        temperature,
+        max_tokens,
+    } = resolving::render(owner, reference).await?;
     Ok(json!({
         "name": name,
         "version": version,
@@ -115,15 +150,27 @@ async fn render(owner: Option<String>, name: String, mut reference: Map<String, 
     }))
 }
 
-fn show_listing(Listing { name, is_inherited, content }: Listing) -> Value {
+fn show_listing(
+    Listing {
+        name,
+        is_inherited,
+        content,
+    }: Listing,
+) -> Value {
     let shown = match content {
         Content::Prompt(PromptSummary { latest, labels }) => {
-            let labels: Value = labels.into_iter().map(|(name, it)| (name, json!(it))).collect();
+            let labels: Value = labels
+                .into_iter()
+                .map(|(name, it)| (name, json!(it)))
+                .collect();
             json!({"latest": latest, "labels": labels})
         }
         Content::AsWritten(document) => without_nulls(document.value()),
     };
-    view::joined(shown, json!({"id": name, "name": name, "inherited": is_inherited}))
+    view::joined(
+        shown,
+        json!({"id": name, "name": name, "inherited": is_inherited}),
+    )
 }
 
 fn without_nulls(mut document: Value) -> Value {
@@ -133,7 +180,13 @@ fn without_nulls(mut document: Value) -> Value {
     document
 }
 
-fn show_version(Version { number, created_at, prompt }: Version) -> Value {
+fn show_version(
+    Version {
+        number,
+        created_at,
+        prompt,
+    }: Version,
+) -> Value {
     let own = json!({"id": number.to_string(), "created_at": view::time(created_at)});
     view::joined(json!(prompt), own)
 }

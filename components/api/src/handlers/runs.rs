@@ -33,13 +33,19 @@ pub async fn agent(request: &Request, trace: Trace) -> Result<Reply> {
 }
 
 pub async fn workflow(request: &Request, trace: Trace) -> Result<Reply> {
-    start(request, trace, &|body| from_value(body).map(Order::Workflow)).await
+    start(request, trace, &|body| {
+        from_value(body).map(Order::Workflow)
+    })
+    .await
 }
 
 pub async fn resume(id: String, request: &Request, trace: Trace) -> Result<Reply> {
     let read_order = |body| {
         let ResumeBody { results } = from_value(body)?;
-        Ok(Order::Resume(Resumption { run_id: id.clone(), results }))
+        Ok(Order::Resume(Resumption {
+            run_id: id.clone(),
+            results,
+        }))
     };
     start(request, trace, &read_order).await
 }
@@ -74,7 +80,9 @@ async fn start(
             }
             match conclude(trace, &id, ending.await).await {
                 Ok(result) => Ok(Frame::named("done", &result).to_string()),
-                Err(error) => Err(Frame::named("error", &json!({"error": error.object()})).to_string()),
+                Err(error) => {
+                    Err(Frame::named("error", &json!({"error": error.object()})).to_string())
+                }
             }
         })
     } else {
@@ -84,7 +92,9 @@ async fn start(
         }
         let result = conclude(trace, &id, ending.await).await?;
         if is_streamed {
-            Reply::events(stop, async move |_| Ok(Frame::named("done", &result).to_string()))
+            Reply::events(stop, async move |_| {
+                Ok(Frame::named("done", &result).to_string())
+            })
         } else {
             Reply::ok(&result)
         }
@@ -95,12 +105,25 @@ async fn start(
 /// The events that are ready, as server-sent events.
 async fn next_frames(events: &mut Source<Event>) -> Option<Vec<u8>> {
     let frame = |event: &Event| Frame::named(event.kind.name(), &json!(event)).to_string();
-    Some(events.next().await?.iter().map(frame).collect::<String>().into_bytes())
+    Some(
+        events
+            .next()
+            .await?
+            .iter()
+            .map(frame)
+            .collect::<String>()
+            .into_bytes(),
+    )
 }
 
 /// Saves the trace, and makes the reply or the error.
 async fn conclude(mut trace: Trace, id: &str, ending: Ending) -> Result<Value> {
-    let Ending { result, is_private, prompt, report } = ending;
+    let Ending {
+        result,
+        is_private,
+        prompt,
+        report,
+    } = ending;
     if is_private {
         trace.drop_texts();
     }
@@ -120,8 +143,21 @@ async fn conclude(mut trace: Trace, id: &str, ending: Ending) -> Result<Value> {
         Ok(WorkState::Agent(agent)) => Some(agent.model.clone()),
         Ok(WorkState::Workflow(_)) | Err(_) => None,
     };
-    let cost = CostSummary { usage: report.usage, warnings: report.warnings.clone() };
-    trace.store(Work::Run(RunSummary { id: id.into(), model, cost }), report.spans, result.as_ref().err()).await;
+    let cost = CostSummary {
+        usage: report.usage,
+        warnings: report.warnings.clone(),
+    };
+    trace
+        .store(
+            Work::Run(RunSummary {
+                id: id.into(),
+                model,
+                cost,
+            }),
+            report.spans,
+            result.as_ref().err(),
+        )
+        .await;
 
     let own = json!({
         "run_id": id,

@@ -16,7 +16,14 @@ use crate::{input, view};
 
 pub async fn list(request: &Request) -> Result<Reply> {
     let paging = Paging::of(request)?;
-    Ok(paging.reply(DIRECTORY.list(paging.range()).await?.iter().map(show).collect()))
+    Ok(paging.reply(
+        DIRECTORY
+            .list(paging.range())
+            .await?
+            .iter()
+            .map(show)
+            .collect(),
+    ))
 }
 
 pub async fn get(id: &str) -> Result<Reply> {
@@ -34,13 +41,16 @@ pub async fn put(operator: &Settings, id: String, request: &Request) -> Result<R
     change(operator, &id, request, |shown| shown.clone_from(&body)).await
 }
 
-/// A JSON merge patch: objects merge, and `null` removes. On one limit, `null` stays, since that is what lifts it.
+/// A JSON merge patch: objects merge, and `null` removes. On one limit, `null` stays, since that is
+/// what lifts it.
 pub async fn patch(operator: &Settings, id: &str, request: &Request) -> Result<Reply> {
     let patch: Value = request.json()?;
     let edit = |shown: &mut Value| {
         json_patch::merge(shown, &patch);
         for group in ["limits", "storage"] {
-            if let (Some(Value::Object(own)), Some(Value::Object(given))) = (shown.get_mut(group), patch.get(group)) {
+            if let (Some(Value::Object(own)), Some(Value::Object(given))) =
+                (shown.get_mut(group), patch.get(group))
+            {
                 own.extend(given.clone());
             }
         }
@@ -48,7 +58,12 @@ pub async fn patch(operator: &Settings, id: &str, request: &Request) -> Result<R
     change(operator, id, request, edit).await
 }
 
-async fn change(operator: &Settings, id: &str, request: &Request, edit: impl Fn(&mut Value)) -> Result<Reply> {
+async fn change(
+    operator: &Settings,
+    id: &str,
+    request: &Request,
+    edit: impl Fn(&mut Value),
+) -> Result<Reply> {
     let apply = async |tenant: &mut Tenant| -> Result<()> {
         let mut shown = json!(tenant.settings);
         edit(&mut shown);
@@ -60,16 +75,26 @@ async fn change(operator: &Settings, id: &str, request: &Request, edit: impl Fn(
         tenant.settings = settings;
         Ok(())
     };
-    let changed = DIRECTORY.change(id, apply).await?.ok_or_else(|| unknown_tenant(id))?;
+    let changed = DIRECTORY
+        .change(id, apply)
+        .await?
+        .ok_or_else(|| unknown_tenant(id))?;
     Ok(Reply::ok(&show(&changed)))
 }
 
 /// Refuses what the operator has sent if a setting could have no effect.
-async fn checked(id: &str, sent: Value, before: &TenantSettings, operator: &Settings) -> Result<TenantSettings> {
+async fn checked(
+    id: &str,
+    sent: Value,
+    before: &TenantSettings,
+    operator: &Settings,
+) -> Result<TenantSettings> {
     let settings: TenantSettings = input::value(sent)?;
     guardrails::validate(settings.guardrails.as_deref().unwrap_or_default()).await?;
     if settings.cache.semantic && operator.embedding_model.is_none() {
-        return Err(ApiError::invalid("`cache.semantic` needs an `embedding_model` in the configuration"));
+        return Err(ApiError::invalid(
+            "`cache.semantic` needs an `embedding_model` in the configuration",
+        ));
     }
     if settings.paces_projects_or_users() {
         return Err(ApiError::invalid(
@@ -77,17 +102,31 @@ async fn checked(id: &str, sent: Value, before: &TenantSettings, operator: &Sett
              and not a project or an end user",
         ));
     }
-    input::within("the number of `shared_namespaces`", settings.shared_namespaces.len(), 0..=100)?;
-    input::within("`traces.retention_days`", settings.traces.retention_days.unwrap_or(1), 1..=3650)?;
-    input::within("the number of `allowed_origins`", settings.allowed_origins.len(), 0..=100)?;
+    input::within(
+        "the number of `shared_namespaces`",
+        settings.shared_namespaces.len(),
+        0..=100,
+    )?;
+    input::within(
+        "`traces.retention_days`",
+        settings.traces.retention_days.unwrap_or(1),
+        1..=3650,
+    )?;
+    input::within(
+        "the number of `allowed_origins`",
+        settings.allowed_origins.len(),
+        0..=100,
+    )?;
     DIRECTORY.check_shares(id, &settings, before).await?;
     Ok(settings)
 }
 
-/// A tenant that has used nothing this month has no allowance to gain, and moves to its new zone at once.
+/// A tenant that has used nothing this month has no allowance to gain, and moves to its new zone at
+/// once.
 async fn day_to_hold(caller: Caller) -> Result<Option<HeldDay>> {
     let spend = reports::spent(caller.clone(), Scope::Tenant).await?.month;
-    Ok(HeldDay::of(&caller.today).filter(|_| spend.settled != Amount::NONE || spend.unsettled != Amount::NONE))
+    Ok(HeldDay::of(&caller.today)
+        .filter(|_| spend.settled != Amount::NONE || spend.unsettled != Amount::NONE))
 }
 
 pub async fn delete(id: String) -> Result<Reply> {
@@ -96,5 +135,8 @@ pub async fn delete(id: String) -> Result<Reply> {
 }
 
 fn show(tenant: &Tenant) -> Value {
-    view::joined(json!({"id": tenant.id, "created_at": view::time(tenant.created_at)}), json!(tenant.settings))
+    view::joined(
+        json!({"id": tenant.id, "created_at": view::time(tenant.created_at)}),
+        json!(tenant.settings),
+    )
 }

@@ -39,9 +39,14 @@ struct Body {
 }
 
 pub async fn mint(access: &Access, request: &Request) -> Result<Reply> {
-    let key = access.key.as_ref().ok_or_else(|| ApiError::forbidden("a token is minted with a tenant's key"))?;
+    let key = access
+        .key
+        .as_ref()
+        .ok_or_else(|| ApiError::forbidden("a token is minted with a tenant's key"))?;
     let mut fields: Map<String, Value> = request.json()?;
-    let given = Setting::ALL.into_iter().filter_map(|setting| Some((setting, fields.shift_remove(setting.name())?)));
+    let given = Setting::ALL
+        .into_iter()
+        .filter_map(|setting| Some((setting, fields.shift_remove(setting.name())?)));
     let presets: Presets = given.filter(|(_, value)| !value.is_null()).collect();
     let body: Body = input::value(fields.into())?;
     check_presets(&presets, body.filter.as_ref()).await?;
@@ -54,27 +59,46 @@ pub async fn mint(access: &Access, request: &Request) -> Result<Reply> {
         scopes: input::labels("scopes", body.scopes)?,
         allow: permits(body.allow, key)?,
         limits: body.limits.unwrap_or_default(),
-        expires_at: (request.clock.started_at + i64::from(lifetime_s) * 1000).min(key.expires_at.unwrap_or(i64::MAX)),
+        expires_at: (request.clock.started_at + i64::from(lifetime_s) * 1000)
+            .min(key.expires_at.unwrap_or(i64::MAX)),
         presets,
         may_set: body.may_set.unwrap_or_default(),
         filter: body.filter,
     };
     filter::of_token(&token)?;
-    if let Some(scope) = key.scopes.as_ref().and_then(|held| token.scopes.iter().find(|scope| !held.contains(scope))) {
-        return Err(ApiError::forbidden(format!("this key lacks the scope `{scope}`, and cannot give it to a token")));
+    if let Some(scope) = key
+        .scopes
+        .as_ref()
+        .and_then(|held| token.scopes.iter().find(|scope| !held.contains(scope)))
+    {
+        return Err(ApiError::forbidden(format!(
+            "this key lacks the scope `{scope}`, and cannot give it to a token"
+        )));
     }
-    let reads_memory = token.allow.iter().any(|permit| matches!(permit, Permit::Generate | Permit::Query));
-    input::within("the number of `namespaces`", token.namespaces.len(), usize::from(reads_memory)..=16)?;
+    let reads_memory = token
+        .allow
+        .iter()
+        .any(|permit| matches!(permit, Permit::Generate | Permit::Query));
+    input::within(
+        "the number of `namespaces`",
+        token.namespaces.len(),
+        usize::from(reads_memory)..=16,
+    )?;
     input::within("the length of `allow`", token.allow.len(), 1..=16)?;
     input::within("the length of `may_set`", token.may_set.len(), 0..=16)?;
     let signed = token.encode(signing::sign_token).await?;
-    Ok(Reply::ok(&json!({"token": signed, "expires_at": view::time(token.expires_at)})))
+    Ok(Reply::ok(
+        &json!({"token": signed, "expires_at": view::time(token.expires_at)}),
+    ))
 }
 
 /// A token is allowed nothing that its key is not.
 fn permits(asked: Option<Vec<Permit>>, key: &KeyRights) -> Result<Vec<Permit>> {
     let Some(asked) = asked else {
-        return Ok(USUAL_PERMITS.into_iter().filter(|permit| key.allows(*permit)).collect());
+        return Ok(USUAL_PERMITS
+            .into_iter()
+            .filter(|permit| key.allows(*permit))
+            .collect());
     };
     if asked.contains(&Permit::Tokens) {
         return Err(ApiError::invalid("`allow`: only a key can mint `tokens`"));
@@ -106,18 +130,30 @@ struct Typed {
     guardrails: Option<Vec<Guardrail>>,
 }
 
-/// So that the server hears of a bad value, and not its browsers. A model or a prompt is looked up when it is used.
+/// So that the server hears of a bad value, and not its browsers. A model or a prompt is looked up
+/// when it is used.
 async fn check_presets(presets: &Presets, filter: Option<&Value>) -> Result<()> {
     let typed: Typed = input::value(json!(presets))?;
-    typed.instructions.map(|text| input::text("instructions", text, LARGEST_PRESETS)).transpose()?;
-    typed.model.map(|name| input::text("model", name, 256)).transpose()?;
-    typed.budget.map(|tokens| input::within("`budget`", tokens, 1..=1_000_000)).transpose()?;
+    typed
+        .instructions
+        .map(|text| input::text("instructions", text, LARGEST_PRESETS))
+        .transpose()?;
+    typed
+        .model
+        .map(|name| input::text("model", name, 256))
+        .transpose()?;
+    typed
+        .budget
+        .map(|tokens| input::within("`budget`", tokens, 1..=1_000_000))
+        .transpose()?;
     whorl_definitions::check_sampling(None, typed.max_tokens)?;
     if let Some(guardrails) = typed.guardrails {
         guardrails::validate(&guardrails).await?;
     }
     if json!([presets, filter]).to_string().len() > LARGEST_PRESETS {
-        return Err(ApiError::invalid("a token's settings and `filter` may have 4 KiB: keep long text in a `prompt`"));
+        return Err(ApiError::invalid(
+            "a token's settings and `filter` may have 4 KiB: keep long text in a `prompt`",
+        ));
     }
     Ok(())
 }

@@ -31,7 +31,8 @@ struct Search {
 
 pub async fn get(access: &Access, id: &str) -> Result<Reply> {
     let trace = traces::get(viewer(access), id.into()).await?;
-    let trace = trace.ok_or_else(|| ApiError::not_found("this tenant has no trace with this id"))?;
+    let trace =
+        trace.ok_or_else(|| ApiError::not_found("this tenant has no trace with this id"))?;
     Ok(Reply::typed("application/json", trace))
 }
 
@@ -52,12 +53,26 @@ pub async fn list(access: &Access, request: &Request) -> Result<Reply> {
         words: search.q,
         limit,
     };
-    let TracePage { traces, next_cursor } = traces::search(viewer(access), query).await?;
-    let data: Vec<Value> = traces.iter().filter_map(|trace| serde_json::from_slice(trace).ok()).collect();
-    Ok(Reply::ok(&json!({"data": data, "next_cursor": next_cursor})))
+    let TracePage {
+        traces,
+        next_cursor,
+    } = traces::search(viewer(access), query).await?;
+    let data: Vec<Value> = traces
+        .iter()
+        .filter_map(|trace| serde_json::from_slice(trace).ok())
+        .collect();
+    Ok(Reply::ok(
+        &json!({"data": data, "next_cursor": next_cursor}),
+    ))
 }
 
 fn viewer(Access { caller, token, .. }: &Access) -> Viewer {
-    let token = token.as_ref().map(|token| TokenHolder { key_id: token.key_id.clone(), user: token.user.clone() });
-    Viewer { tenant: caller.tenant.clone(), token }
+    let token = token.as_ref().map(|token| TokenHolder {
+        key_id: token.key_id.clone(),
+        user: token.user.clone(),
+    });
+    Viewer {
+        tenant: caller.tenant.clone(),
+        token,
+    }
 }

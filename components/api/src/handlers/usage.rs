@@ -21,7 +21,11 @@ struct Query {
 pub async fn get(Access { caller, token, .. }: Access, request: &Request) -> Result<Reply> {
     let scope = match request.query::<Query>()?.scope.as_deref() {
         None | Some("user") if token.is_some() => Scope::User,
-        _ if token.is_some() => return Err(ApiError::forbidden("a token sees only its own end user's usage")),
+        _ if token.is_some() => {
+            return Err(ApiError::forbidden(
+                "a token sees only its own end user's usage",
+            ));
+        }
         None | Some("tenant") => Scope::Tenant,
         Some("project") if caller.project.is_some() => Scope::Project,
         Some("user") if caller.user.is_some() => Scope::User,
@@ -35,7 +39,13 @@ pub async fn get(Access { caller, token, .. }: Access, request: &Request) -> Res
     let mut body = Map::new();
     for (period, spend) in [(Period::Day, spending.day), (Period::Month, spending.month)] {
         let limit = |unit| {
-            Some(caller.caps.iter().find(|cap| (cap.scope, cap.period, cap.unit) == (scope, period, unit))?.limit)
+            Some(
+                caller
+                    .caps
+                    .iter()
+                    .find(|cap| (cap.scope, cap.period, cap.unit) == (scope, period, unit))?
+                    .limit,
+            )
         };
         let more = json!({
             "token_limit": limit(Unit::Tokens),
@@ -43,7 +53,10 @@ pub async fn get(Access { caller, token, .. }: Access, request: &Request) -> Res
             "unsettled": view::amount(spend.unsettled),
             "resets_at": view::time(caller.today.ends_at(period)),
         });
-        body.insert(period.name().into(), view::joined(view::amount(spend.settled), more));
+        body.insert(
+            period.name().into(),
+            view::joined(view::amount(spend.settled), more),
+        );
     }
     Ok(Reply::ok(&body.into()))
 }

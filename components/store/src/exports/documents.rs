@@ -5,8 +5,8 @@ use whorl_types::Result;
 use whorl_types::common::Caller;
 use whorl_types::documents::Namespace;
 use whorl_types::index::{
-    ChunkVector, Committed, Excerpt, Findings, Hidden, Holdings, NamespaceId, Probe, SealedHead, Selection, Space,
-    StaleChunks, Version, WriteBatch,
+    ChunkVector, Committed, Excerpt, Findings, Hidden, Holdings, NamespaceId, Probe, SealedHead,
+    Selection, Space, StaleChunks, Version, WriteBatch,
 };
 
 use crate::bindings::exports::whorl::store as wit;
@@ -34,8 +34,16 @@ impl wit::document_store::Guest for Store {
         backends().await?.commit(&caller, &namespace, batch).await
     }
 
-    async fn versions(namespace: NamespaceId, selection: Selection, after: String, limit: u32) -> Result<Vec<Version>> {
-        backends().await?.versions(&namespace, selection, &after, limit).await
+    async fn versions(
+        namespace: NamespaceId,
+        selection: Selection,
+        after: String,
+        limit: u32,
+    ) -> Result<Vec<Version>> {
+        backends()
+            .await?
+            .versions(&namespace, selection, &after, limit)
+            .await
     }
 
     async fn texts(namespace: NamespaceId, rows: Vec<u64>) -> Result<Vec<Option<Vec<u8>>>> {
@@ -54,12 +62,23 @@ impl wit::document_store::Guest for Store {
         backends().await?.delete_namespace(&namespace, scopes).await
     }
 
-    async fn search(namespace: NamespaceId, selection: Selection, probe: Probe) -> Result<Findings> {
+    async fn search(
+        namespace: NamespaceId,
+        selection: Selection,
+        probe: Probe,
+    ) -> Result<Findings> {
         backends().await?.search(&namespace, selection, probe).await
     }
 
-    async fn excerpts(namespace: NamespaceId, selection: Selection, chunks: Vec<u64>) -> Result<Vec<Excerpt>> {
-        backends().await?.excerpts(&namespace, selection, chunks).await
+    async fn excerpts(
+        namespace: NamespaceId,
+        selection: Selection,
+        chunks: Vec<u64>,
+    ) -> Result<Vec<Excerpt>> {
+        backends()
+            .await?
+            .excerpts(&namespace, selection, chunks)
+            .await
     }
 
     async fn stale(namespace: NamespaceId, space: Space, limit: u32) -> Result<StaleChunks> {

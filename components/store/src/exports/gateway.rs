@@ -16,13 +16,28 @@ use crate::state::{Store, backends};
 impl wit::ledger::Guest for Store {
     async fn reserve(caller: Caller, estimate: Estimate) -> Result<Reservation> {
         let store = Store::get().await?;
-        store.backends.ledger().reserve(&store.renew(caller).await?, &estimate).await
+        store
+            .backends
+            .ledger()
+            .reserve(&store.renew(caller).await?, &estimate)
+            .await
     }
 
-    async fn reserve_if_callable(caller: Caller, estimate: Estimate) -> Result<(Circuit, Option<Reservation>)> {
-        let Store { backends, settings, .. } = Store::get().await?;
+    async fn reserve_if_callable(
+        caller: Caller,
+        estimate: Estimate,
+    ) -> Result<(Circuit, Option<Reservation>)> {
+        let Store {
+            backends, settings, ..
+        } = Store::get().await?;
         let (records, now) = (backends.brief_records(), WASI.now());
-        let asked = breaker::ask(records, &estimate.provider, &caller.tenant, settings.breaker, now);
+        let asked = breaker::ask(
+            records,
+            &estimate.provider,
+            &caller.tenant,
+            settings.breaker,
+            now,
+        );
         // Circuits that cannot be read stop no call.
         match asked.await.unwrap_or(Circuit::Healthy) {
             circuit @ (Circuit::Resting(_) | Circuit::Open(_)) => Ok((circuit, None)),
@@ -41,9 +56,17 @@ impl wit::ledger::Guest for Store {
             Err(error) => return (Err(error.clone()), Err(error)),
         };
         store.metrics.count_call(&reservation.origin, &usage);
-        let settled = store.backends.ledger().settle(&reservation, usage, &outcome).await.map(drop);
+        let settled = store
+            .backends
+            .ledger()
+            .settle(&reservation, usage, &outcome)
+            .await
+            .map(drop);
         match trace {
-            Some(trace) => (settled, trace::store(store.backends, trace, WASI.now()).await),
+            Some(trace) => (
+                settled,
+                trace::store(store.backends, trace, WASI.now()).await,
+            ),
             None => (settled, Ok(())),
         }
     }
@@ -51,7 +74,11 @@ impl wit::ledger::Guest for Store {
 
 impl wit::alerts::Guest for Store {
     async fn raise(caller: Caller, refused: Option<Cap>) -> Result<bool> {
-        backends().await?.ledger().raise_alerts(&caller, refused).await
+        backends()
+            .await?
+            .ledger()
+            .raise_alerts(&caller, refused)
+            .await
     }
 
     async fn take_due(limit: u32) -> Result<Vec<Alert>> {
@@ -65,13 +92,29 @@ impl wit::alerts::Guest for Store {
 
 impl wit::circuits::Guest for Store {
     async fn ask(provider: String, tenant: String, breaker: Breaker) -> Result<Circuit> {
-        breaker::ask(backends().await?.brief_records(), &provider, &tenant, breaker, WASI.now()).await
+        breaker::ask(
+            backends().await?.brief_records(),
+            &provider,
+            &tenant,
+            breaker,
+            WASI.now(),
+        )
+        .await
     }
 
     async fn report(provider: String, tenant: Option<String>, sign: Sign) -> Result<()> {
-        let Store { backends, settings, .. } = Store::get().await?;
-        breaker::report(backends.brief_records(), &provider, tenant.as_deref(), sign, settings.breaker, WASI.now())
-            .await
+        let Store {
+            backends, settings, ..
+        } = Store::get().await?;
+        breaker::report(
+            backends.brief_records(),
+            &provider,
+            tenant.as_deref(),
+            sign,
+            settings.breaker,
+            WASI.now(),
+        )
+        .await
     }
 }
 
@@ -81,11 +124,28 @@ impl wit::cache::Guest for Store {
     }
 
     async fn nearest(tenant: String, meaning: Meaning) -> Result<Vec<Neighbour>> {
-        let Store { backends, settings, .. } = Store::get().await?;
-        cache::store::nearest(backends.records(), &tenant, &meaning, settings.cache.similarity, WASI.now()).await
+        let Store {
+            backends, settings, ..
+        } = Store::get().await?;
+        cache::store::nearest(
+            backends.records(),
+            &tenant,
+            &meaning,
+            settings.cache.similarity,
+            WASI.now(),
+        )
+        .await
     }
 
     async fn put(caller: Caller, pool: Pool, item: Item, max_bytes: u64) -> Result<()> {
-        cache::store::put(backends().await?.records(), &caller, pool, item, max_bytes, WASI.now()).await
+        cache::store::put(
+            backends().await?.records(),
+            &caller,
+            pool,
+            item,
+            max_bytes,
+            WASI.now(),
+        )
+        .await
     }
 }

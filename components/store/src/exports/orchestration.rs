@@ -35,8 +35,17 @@ impl definitions::Collection {
 }
 
 impl definitions::Guest for Store {
-    async fn get(owner: Option<String>, collection: definitions::Collection, key: String) -> Result<Option<Vec<u8>>> {
-        Ok(backends().await?.get(&collection.of(owner)?, &[key]).await?.pop().flatten())
+    async fn get(
+        owner: Option<String>,
+        collection: definitions::Collection,
+        key: String,
+    ) -> Result<Option<Vec<u8>>> {
+        Ok(backends()
+            .await?
+            .get(&collection.of(owner)?, &[key])
+            .await?
+            .pop()
+            .flatten())
     }
 
     async fn scan(
@@ -53,15 +62,29 @@ impl definitions::Guest for Store {
         entry: Entry,
         condition: Condition,
     ) -> Result<bool> {
-        backends().await?.put(&collection.of(owner)?, entry, condition).await
+        backends()
+            .await?
+            .put(&collection.of(owner)?, entry, condition)
+            .await
     }
 
-    async fn remove(owner: Option<String>, collection: definitions::Collection, key: String) -> Result<bool> {
+    async fn remove(
+        owner: Option<String>,
+        collection: definitions::Collection,
+        key: String,
+    ) -> Result<bool> {
         backends().await?.remove(&collection.of(owner)?, &key).await
     }
 
-    async fn remove_under(owner: Option<String>, collection: definitions::Collection, prefix: String) -> Result<()> {
-        backends().await?.remove_under(&collection.of(owner)?, &prefix).await
+    async fn remove_under(
+        owner: Option<String>,
+        collection: definitions::Collection,
+        prefix: String,
+    ) -> Result<()> {
+        backends()
+            .await?
+            .remove_under(&collection.of(owner)?, &prefix)
+            .await
     }
 }
 
@@ -76,21 +99,40 @@ impl runs::Collection {
 }
 
 impl runs::Guest for Store {
-    async fn get(tenant: String, collection: runs::Collection, key: String) -> Result<Option<(Vec<u8>, Vec<Source>)>> {
+    async fn get(
+        tenant: String,
+        collection: runs::Collection,
+        key: String,
+    ) -> Result<Option<(Vec<u8>, Vec<Source>)>> {
         let (store, collection) = (backends().await?, collection.of(&tenant)?);
-        match store.get(&collection, std::slice::from_ref(&key)).await?.pop().flatten() {
+        match store
+            .get(&collection, std::slice::from_ref(&key))
+            .await?
+            .pop()
+            .flatten()
+        {
             Some(value) => Ok(Some((value, store.sources(&collection, &key).await?))),
             None => Ok(None),
         }
     }
 
-    async fn put(tenant: String, collection: runs::Collection, entry: Entry, condition: Condition) -> Result<bool> {
-        backends().await?.put(&collection.of(&tenant)?, entry, condition).await
+    async fn put(
+        tenant: String,
+        collection: runs::Collection,
+        entry: Entry,
+        condition: Condition,
+    ) -> Result<bool> {
+        backends()
+            .await?
+            .put(&collection.of(&tenant)?, entry, condition)
+            .await
     }
 
     async fn remove(tenant: String, run: String, steps_prefix: String) -> Result<()> {
         let store = backends().await?;
-        store.remove_under(&of_tenant(&tenant, Kind::RunSteps)?, &steps_prefix).await?;
+        store
+            .remove_under(&of_tenant(&tenant, Kind::RunSteps)?, &steps_prefix)
+            .await?;
         store.remove(&of_tenant(&tenant, Kind::Runs)?, &run).await?;
         Ok(())
     }
@@ -112,23 +154,39 @@ impl eval_runs::Collection {
 }
 
 impl eval_runs::Guest for Store {
-    async fn get(tenant: String, collection: eval_runs::Collection, keys: Vec<String>) -> Result<Vec<Option<Vec<u8>>>> {
+    async fn get(
+        tenant: String,
+        collection: eval_runs::Collection,
+        keys: Vec<String>,
+    ) -> Result<Vec<Option<Vec<u8>>>> {
         backends().await?.get(&collection.of(&tenant)?, &keys).await
     }
 
-    async fn scan(tenant: String, collection: eval_runs::Collection, range: Range) -> Result<Vec<(String, Vec<u8>)>> {
-        backends().await?.scan(&collection.of(&tenant)?, &range).await
+    async fn scan(
+        tenant: String,
+        collection: eval_runs::Collection,
+        range: Range,
+    ) -> Result<Vec<(String, Vec<u8>)>> {
+        backends()
+            .await?
+            .scan(&collection.of(&tenant)?, &range)
+            .await
     }
 
     async fn put(tenant: String, collection: eval_runs::Collection, entry: Entry) -> Result<()> {
-        backends().await?.put(&collection.of(&tenant)?, entry, Condition::Always).await?;
+        backends()
+            .await?
+            .put(&collection.of(&tenant)?, entry, Condition::Always)
+            .await?;
         Ok(())
     }
 
     async fn remove(tenant: String, run: String) -> Result<()> {
         let store = backends().await?;
         for kind in [Kind::EvalAnswers, Kind::EvalParts] {
-            store.remove_under(&of_tenant(&tenant, kind)?, &format!("{run}/")).await?;
+            store
+                .remove_under(&of_tenant(&tenant, kind)?, &format!("{run}/"))
+                .await?;
         }
         for kind in [Kind::EvalParts, Kind::Evals] {
             store.remove(&of_tenant(&tenant, kind)?, &run).await?;
@@ -143,7 +201,12 @@ impl eval_runs::Guest for Store {
 
 /// Both kinds of run keep their leases in one collection, each under its own prefix.
 async fn change_lease(prefix: &str, lease: Lease, change: LeaseChange) -> Result<bool> {
-    let Lease { tenant, run, holder, expires_at } = lease;
+    let Lease {
+        tenant,
+        run,
+        holder,
+        expires_at,
+    } = lease;
     let (store, leases) = (backends().await?, of_tenant(&tenant, Kind::Leases)?);
     let key = format!("{prefix}/{run}");
 
@@ -152,7 +215,13 @@ async fn change_lease(prefix: &str, lease: Lease, change: LeaseChange) -> Result
         LeaseChange::Take => Condition::Absent,
         LeaseChange::Renew | LeaseChange::Release => Condition::Equals(holder.clone()),
     };
-    let entry = Entry { key: key.clone(), value: holder, subject: None, expires_at: Some(expires_at), writer: None };
+    let entry = Entry {
+        key: key.clone(),
+        value: holder,
+        subject: None,
+        expires_at: Some(expires_at),
+        writer: None,
+    };
     let is_own = store.put(&leases, entry, condition).await?;
 
     if is_own && change == LeaseChange::Release {

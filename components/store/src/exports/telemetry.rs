@@ -6,7 +6,9 @@ use whorl_telemetry::{Recorder, find_trace, search_traces, trace};
 use whorl_types::Result;
 use whorl_types::billing::{Dimension, Event, Line, Selection, Spending};
 use whorl_types::common::{Caller, Reservation, Scope};
-use whorl_types::telemetry::{FindingCount, Sample, Served, Trace, TraceDocument, TracePage, TraceQuery, Viewer};
+use whorl_types::telemetry::{
+    FindingCount, Sample, Served, Trace, TraceDocument, TracePage, TraceQuery, Viewer,
+};
 
 use crate::bindings::exports::whorl::store as wit;
 use crate::state::{Store, backends};
@@ -29,8 +31,12 @@ impl wit::traces::Guest for Store {
 
 impl wit::metrics::Guest for Store {
     async fn flush(requests: Vec<Served>) -> Result<()> {
-        let Store { metrics, backends, .. } = Store::get().await?;
-        requests.iter().for_each(|request| metrics.count_request(request));
+        let Store {
+            metrics, backends, ..
+        } = Store::get().await?;
+        requests
+            .iter()
+            .for_each(|request| metrics.count_request(request));
         metrics.flush(backends.brief_records()).await
     }
 
@@ -41,8 +47,12 @@ impl wit::metrics::Guest for Store {
 
 impl wit::findings::Guest for Store {
     async fn count(tenant: String, findings: Vec<FindingCount>) {
-        let Ok(store) = Store::get().await else { return };
-        findings.iter().for_each(|found| store.metrics.count_finding(&tenant, found));
+        let Ok(store) = Store::get().await else {
+            return;
+        };
+        findings
+            .iter()
+            .for_each(|found| store.metrics.count_finding(&tenant, found));
     }
 }
 
@@ -59,15 +69,28 @@ impl wit::reports::Guest for Store {
     }
 
     async fn events(selection: Selection, after: u64, limit: u32) -> Result<Vec<Event>> {
-        up_to_date().await?.ledger().journal.events(&selection, after, limit).await
+        up_to_date()
+            .await?
+            .ledger()
+            .journal
+            .events(&selection, after, limit)
+            .await
     }
 
     async fn report(selection: Selection, by: Vec<Dimension>, limit: u32) -> Result<Vec<Line>> {
-        up_to_date().await?.ledger().report(&selection, &by, limit).await
+        up_to_date()
+            .await?
+            .ledger()
+            .report(&selection, &by, limit)
+            .await
     }
 
     async fn reservations(tenant: String, after: String, limit: u32) -> Result<Vec<Reservation>> {
-        up_to_date().await?.ledger().reservations(&tenant, &after, limit).await
+        up_to_date()
+            .await?
+            .ledger()
+            .reservations(&tenant, &after, limit)
+            .await
     }
 
     async fn release(tenant: String, id: String) -> Result<bool> {

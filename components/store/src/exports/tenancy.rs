@@ -15,12 +15,19 @@ impl wit::identity::Guest for Store {
     async fn identify(application: Application) -> Decision {
         match Store::get().await {
             Ok(store) => store.authenticator.identify(application).await,
-            Err(error) => Decision { tenant: None, result: Err(Denial::Refused(error)) },
+            Err(error) => Decision {
+                tenant: None,
+                result: Err(Denial::Refused(error)),
+            },
         }
     }
 
     async fn count_failure(network: String) -> Result<Option<Throttle>> {
-        Store::get().await?.authenticator.count_failure(&network).await
+        Store::get()
+            .await?
+            .authenticator
+            .count_failure(&network)
+            .await
     }
 
     async fn extend(lease: Lease) -> Result<()> {
@@ -53,7 +60,10 @@ impl wit::directory::Guest for Store {
     }
 
     async fn put(table: Table, entry: Entry, condition: Condition) -> Result<bool> {
-        backends().await?.put(&operators(table), entry, condition).await
+        backends()
+            .await?
+            .put(&operators(table), entry, condition)
+            .await
     }
 
     async fn remove(table: Table, key: String) -> Result<bool> {
@@ -86,10 +96,17 @@ impl wit::replays::Guest for Store {
     }
 
     async fn put(tenant: String, part: Part, entry: Entry, condition: Condition) -> Result<bool> {
-        backends().await?.put(&replays(&tenant, part), entry, condition).await
+        backends()
+            .await?
+            .put(&replays(&tenant, part), entry, condition)
+            .await
     }
 
     async fn unlock(tenant: String, key: String) -> Result<()> {
-        backends().await?.remove(&replays(&tenant, Part::Lock), &key).await.map(drop)
+        backends()
+            .await?
+            .remove(&replays(&tenant, Part::Lock), &key)
+            .await
+            .map(drop)
     }
 }

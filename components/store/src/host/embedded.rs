@@ -13,7 +13,10 @@ use crate::bindings::wasi::keyvalue::store::{self, Bucket};
 /// The label of both in the manifest.
 const LABEL: &str = "default";
 
-pub const EMBEDDED: Option<Embedded> = Some(Embedded { database: &Database, counters: &KeyValue });
+pub const EMBEDDED: Option<Embedded> = Some(Embedded {
+    database: &Database,
+    counters: &KeyValue,
+});
 
 struct Database;
 
@@ -56,7 +59,10 @@ impl Increment for KeyValue {
     }
 
     fn check(&self) -> Result<()> {
-        bucket()?.exists("whorl").map(drop).map_err(key_value_failure)
+        bucket()?
+            .exists("whorl")
+            .map(drop)
+            .map_err(key_value_failure)
     }
 }
 

@@ -8,7 +8,9 @@ use whorl_guest::streams::Source;
 use whorl_storage::{PostgresConnection, PostgresDriver, Value, unexpected};
 use whorl_types::{Error, Result};
 
-use crate::bindings::spin::postgres::postgres::{self, Connection, DbValue, ParameterValue, QueryError};
+use crate::bindings::spin::postgres::postgres::{
+    self, Connection, DbValue, ParameterValue, QueryError,
+};
 
 const LONGEST_WAIT_FOR_A_CONNECTION: Duration = Duration::from_secs(10);
 const LONGEST_STATEMENT: Duration = Duration::from_secs(60);
@@ -26,11 +28,18 @@ impl Postgres {
 #[async_trait(?Send)]
 impl PostgresDriver for Postgres {
     async fn connect(&self) -> Result<Box<dyn PostgresConnection>> {
-        match WASI.within(LONGEST_WAIT_FOR_A_CONNECTION, Connection::open_async(self.url.clone())).await {
+        match WASI
+            .within(
+                LONGEST_WAIT_FOR_A_CONNECTION,
+                Connection::open_async(self.url.clone()),
+            )
+            .await
+        {
             Some(Ok(connection)) => Ok(Box::new(connection)),
             // The host's own words may hold the URL, and so the password.
             _ => Err(Error::Storage(
-                "Postgres cannot be reached, refuses the login, or is not allowed by the host".into(),
+                "Postgres cannot be reached, refuses the login, or is not allowed by the host"
+                    .into(),
             )),
         }
     }
@@ -40,13 +49,26 @@ impl PostgresDriver for Postgres {
 impl PostgresConnection for Connection {
     async fn query(&self, statement: String, parameters: &[Value]) -> Result<Vec<Vec<Value>>> {
         let run = async {
-            let (_, rows, ended) = self.query_async(statement, parameters.iter().map(parameter).collect()).await?;
+            let (_, rows, ended) = self
+                .query_async(statement, parameters.iter().map(parameter).collect())
+                .await?;
             let rows = Source::from(rows).collect().await;
             ended.await.map(|()| rows)
         };
-        let late = || Error::Storage(format!("Postgres did not answer within {} s", LONGEST_STATEMENT.as_secs()));
-        let rows = WASI.within(LONGEST_STATEMENT, run).await.ok_or_else(late)?.map_err(failure)?;
-        rows.into_iter().map(|row| row.into_iter().map(column).collect()).collect()
+        let late = || {
+            Error::Storage(format!(
+                "Postgres did not answer within {} s",
+                LONGEST_STATEMENT.as_secs()
+            ))
+        };
+        let rows = WASI
+            .within(LONGEST_STATEMENT, run)
+            .await
+            .ok_or_else(late)?
+            .map_err(failure)?;
+        rows.into_iter()
+            .map(|row| row.into_iter().map(column).collect())
+            .collect()
     }
 }
 
@@ -74,7 +96,9 @@ fn column(value: DbValue) -> Result<Value> {
 
 fn failure(error: postgres::Error) -> Error {
     Error::Storage(match error {
-        postgres::Error::QueryFailed(QueryError::DbError(error)) => format!("Postgres: {}", error.message),
+        postgres::Error::QueryFailed(QueryError::DbError(error)) => {
+            format!("Postgres: {}", error.message)
+        }
         _ => "a statement could not be sent to Postgres, or its answer was cut short".into(),
     })
 }

@@ -15,7 +15,10 @@ pub struct Redis {
 
 impl Redis {
     pub fn at(url: String) -> Self {
-        Self { url, connection: RefCell::default() }
+        Self {
+            url,
+            connection: RefCell::default(),
+        }
     }
 
     async fn connection(&self) -> Result<Rc<Connection>, RedisFailure> {
@@ -23,7 +26,11 @@ impl Redis {
             return Ok(kept);
         }
         // The host's own words may hold the URL, and so the password.
-        let opened = Rc::new(Connection::open(self.url.clone()).await.map_err(|_| RedisFailure::OutOfReach)?);
+        let opened = Rc::new(
+            Connection::open(self.url.clone())
+                .await
+                .map_err(|_| RedisFailure::OutOfReach)?,
+        );
         self.connection.replace(Some(Rc::clone(&opened)));
         Ok(opened)
     }
@@ -31,9 +38,18 @@ impl Redis {
 
 #[async_trait(?Send)]
 impl RedisDriver for Redis {
-    async fn execute(&self, command: &str, arguments: Vec<Vec<u8>>) -> Result<Vec<Value>, RedisFailure> {
+    async fn execute(
+        &self,
+        command: &str,
+        arguments: Vec<Vec<u8>>,
+    ) -> Result<Vec<Value>, RedisFailure> {
         let arguments = arguments.into_iter().map(RedisParameter::Binary).collect();
-        match self.connection().await?.execute(command.into(), arguments).await {
+        match self
+            .connection()
+            .await?
+            .execute(command.into(), arguments)
+            .await
+        {
             Ok(reply) => Ok(reply.into_iter().map(value).collect()),
             Err(error) => {
                 self.connection.take();

@@ -1,30 +1,69 @@
 use super::*;
 
 fn results(runs: u32, passes: &[(&str, u32)]) -> Results {
-    passes.iter().map(|(id, passed)| ((*id).to_owned(), Tally { passed: *passed, runs })).collect()
+    passes
+        .iter()
+        .map(|(id, passed)| {
+            (
+                (*id).to_owned(),
+                Tally {
+                    passed: *passed,
+                    runs,
+                },
+            )
+        })
+        .collect()
 }
 
 fn judge(before: Results, now: &Results) -> Gate {
-    Gate::judge("s", None, now, 0, Some(&Baseline::new("s", None, before, None)))
+    Gate::judge(
+        "s",
+        None,
+        now,
+        0,
+        Some(&Baseline::new("s", None, before, None)),
+    )
 }
 
 #[test]
 fn a_regressed_case_fails_though_the_rate_holds_and_better_or_new_ones_are_notes() {
     let before = results(1, &[("a", 1), ("b", 0)]);
-    assert_eq!(judge(before.clone(), &results(1, &[("a", 0), ("b", 1)])).failures, ["case `a` passed, and now fails"]);
-    assert!(judge(before.clone(), &results(1, &[("a", 1)])).failures[0].contains("`b` is in the baseline"));
+    assert_eq!(
+        judge(before.clone(), &results(1, &[("a", 0), ("b", 1)])).failures,
+        ["case `a` passed, and now fails"]
+    );
+    assert!(
+        judge(before.clone(), &results(1, &[("a", 1)])).failures[0]
+            .contains("`b` is in the baseline")
+    );
     let better = judge(before, &results(1, &[("a", 1), ("b", 1), ("c", 1)]));
     assert!(better.passed);
-    assert_eq!(better.changes.iter().map(|it| it.kind).collect::<Vec<_>>(), [Shift::Improved, Shift::New]);
+    assert_eq!(
+        better.changes.iter().map(|it| it.kind).collect::<Vec<_>>(),
+        [Shift::Improved, Shift::New]
+    );
 }
 
 #[test]
 fn a_run_meets_the_baseline_that_is_made_of_it_unless_nothing_has_passed() {
     for count in 1..40 {
         for passed in 0..=count {
-            let run: Results =
-                (0..count).map(|at| (at.to_string(), Tally { passed: (at < passed).into(), runs: 1 })).collect();
-            assert_eq!(judge(run.clone(), &run).passed, passed > 0, "{passed} of {count}");
+            let run: Results = (0..count)
+                .map(|at| {
+                    (
+                        at.to_string(),
+                        Tally {
+                            passed: (at < passed).into(),
+                            runs: 1,
+                        },
+                    )
+                })
+                .collect();
+            assert_eq!(
+                judge(run.clone(), &run).passed,
+                passed > 0,
+                "{passed} of {count}"
+            );
         }
     }
 }
@@ -42,11 +81,25 @@ fn failure_rate(cases: usize, runs: u32, drop: f64) -> f64 {
     const TRIALS: u32 = 2000;
     let mut random = fastrand::Rng::with_seed(7);
     let mut trial = || {
-        let chances: Vec<_> = (0..cases).map(|at| if at % 3 == 0 { 1.0 } else { 0.3 + 0.7 * random.f64() }).collect();
+        let chances: Vec<_> = (0..cases)
+            .map(|at| {
+                if at % 3 == 0 {
+                    1.0
+                } else {
+                    0.3 + 0.7 * random.f64()
+                }
+            })
+            .collect();
         let mut run = |drop: f64| -> Results {
-            let mut tally =
-                |chance: f64| Tally { passed: (0..runs).filter(|_| random.f64() < chance).count() as u32, runs };
-            chances.iter().enumerate().map(|(at, chance)| (at.to_string(), tally(chance - drop))).collect()
+            let mut tally = |chance: f64| Tally {
+                passed: (0..runs).filter(|_| random.f64() < chance).count() as u32,
+                runs,
+            };
+            chances
+                .iter()
+                .enumerate()
+                .map(|(at, chance)| (at.to_string(), tally(chance - drop)))
+                .collect()
         };
         !judge(run(0.0), &run(drop)).passed
     };
@@ -56,11 +109,23 @@ fn failure_rate(cases: usize, runs: u32, drop: f64) -> f64 {
 /// With `--nocapture` it prints the table in the manual.
 #[test]
 fn noise_alone_fails_at_most_one_run_in_twenty() {
-    for (cases, runs, is_enough) in
-        [(20, 3, false), (20, 5, true), (50, 5, true), (50, 10, true), (200, 5, false), (200, 10, true)]
-    {
-        let (unchanged, dropped) = (failure_rate(cases, runs, 0.0), failure_rate(cases, runs, 0.1));
-        println!("| {cases} | {runs} | {:.1}% | {:.0}% |", 100.0 * unchanged, 100.0 * dropped);
+    for (cases, runs, is_enough) in [
+        (20, 3, false),
+        (20, 5, true),
+        (50, 5, true),
+        (50, 10, true),
+        (200, 5, false),
+        (200, 10, true),
+    ] {
+        let (unchanged, dropped) = (
+            failure_rate(cases, runs, 0.0),
+            failure_rate(cases, runs, 0.1),
+        );
+        println!(
+            "| {cases} | {runs} | {:.1}% | {:.0}% |",
+            100.0 * unchanged,
+            100.0 * dropped
+        );
         assert!((unchanged <= 0.05 || !is_enough) && dropped > unchanged);
     }
 }

@@ -23,26 +23,38 @@ const JUDGE_INSTRUCTIONS: &str = "Grade how well the answer meets the rubric. Gi
 /// nothing of the target, and is then made again on resuming.
 pub async fn attempt(subject: Subject<'_>) -> (Result<Attempt>, Report) {
     let mut answering = Report::default();
-    let mut grader = Grader { subject: &subject, spent: Report::default() };
+    let mut grader = Grader {
+        subject: &subject,
+        spent: Report::default(),
+    };
     let attempt = answer_and_grade(&subject, &mut answering, &mut grader).await;
     answering.add(grader.spent);
     (attempt, answering)
 }
 
-async fn answer_and_grade(subject: &Subject<'_>, answering: &mut Report, grader: &mut Grader<'_>) -> Result<Attempt> {
+async fn answer_and_grade(
+    subject: &Subject<'_>,
+    answering: &mut Report,
+    grader: &mut Grader<'_>,
+) -> Result<Attempt> {
     let clock = Stopwatch::start(subject.ports.system);
     let observed = subject.observe(answering).await;
     let latency_ms = clock.elapsed_ms();
 
     let (observed, mut scores) = match observed {
         Ok(observed) => {
-            let observed = Observed { latency_ms, cost: answering.usage.cost, ..observed };
+            let observed = Observed {
+                latency_ms,
+                cost: answering.usage.cost,
+                ..observed
+            };
             let scores = grader.score(&observed).await?;
             (observed, scores)
         }
-        Err(error) if is_the_targets_own(&error) => {
-            (Observed::default(), vec![Score::unless("target", Some(error.to_string()))])
-        }
+        Err(error) if is_the_targets_own(&error) => (
+            Observed::default(),
+            vec![Score::unless("target", Some(error.to_string()))],
+        ),
         Err(error) => return Err(in_case(error, subject.case)),
     };
 
@@ -54,7 +66,11 @@ async fn answer_and_grade(subject: &Subject<'_>, answering: &mut Report, grader:
         Some(format!("{:.LONGEST_OUTPUT$}", observed.text))
     };
     Ok(Attempt {
-        verdict: scores.iter().map(|score| score.verdict).max().unwrap_or(Verdict::Ungraded),
+        verdict: scores
+            .iter()
+            .map(|score| score.verdict)
+            .max()
+            .unwrap_or(Verdict::Ungraded),
         output,
         scores,
         metrics: observed.metrics,
@@ -70,7 +86,9 @@ async fn answer_and_grade(subject: &Subject<'_>, answering: &mut Report, grader:
 fn is_the_targets_own(error: &Error) -> bool {
     match error {
         Error::Provider(failure) => matches!(failure.fault, Fault::Rejected | Fault::InvalidOutput),
-        Error::Blocked(_) | Error::OutOfSteps(_) | Error::OverCeiling(_) | Error::Conflict(_) => true,
+        Error::Blocked(_) | Error::OutOfSteps(_) | Error::OverCeiling(_) | Error::Conflict(_) => {
+            true
+        }
         _ => false,
     }
 }
@@ -98,7 +116,9 @@ struct Grader<'a> {
 
 impl Grader<'_> {
     async fn score(&mut self, observed: &Observed) -> Result<Vec<Score>> {
-        let Subject { ports, plan, case, .. } = self.subject;
+        let Subject {
+            ports, plan, case, ..
+        } = self.subject;
         let expect = case.expect.over(&plan.suite.expect);
         let answer = &observed.text;
         let mut scores = scorers::score(&expect, observed);
@@ -111,32 +131,57 @@ impl Grader<'_> {
             scores.push(Score::unless("json_schema", misfit));
         }
         if let Some(similar) = &expect.similar_to {
-            scores.push(or_ungraded("similar_to", self.similarity(similar, answer).await)?);
+            scores.push(or_ungraded(
+                "similar_to",
+                self.similarity(similar, answer).await,
+            )?);
         }
         if let (Some(judge), Some(model)) = (&expect.judge, &plan.suite.judge_model) {
-            scores.push(or_ungraded("judge", self.judge(judge, model, answer).await)?);
+            scores.push(or_ungraded(
+                "judge",
+                self.judge(judge, model, answer).await,
+            )?);
         }
         Ok(scores)
     }
 
     /// Grading is not charged to the prompt under test.
     async fn complete(&mut self, call: Call) -> Result<String> {
-        let caller = Caller { prompt: None, ..self.subject.caller.clone() };
-        self.spent.charge(self.subject.ports.models.complete(caller, call).await)
+        let caller = Caller {
+            prompt: None,
+            ..self.subject.caller.clone()
+        };
+        self.spent
+            .charge(self.subject.ports.models.complete(caller, call).await)
     }
 
     async fn similarity(&mut self, similar: &Similar, answer: &str) -> Result<Score> {
-        let cosine = if answer.trim().is_empty() { 0.0 } else { self.cosine(similar.text(), answer).await? };
-        Ok(Score::at_least("similar_to", cosine, similar.min_score(), None))
+        let cosine = if answer.trim().is_empty() {
+            0.0
+        } else {
+            self.cosine(similar.text(), answer).await?
+        };
+        Ok(Score::at_least(
+            "similar_to",
+            cosine,
+            similar.min_score(),
+            None,
+        ))
     }
 
     async fn cosine(&mut self, wanted: &str, answer: &str) -> Result<f64> {
         let model = &self.subject.ports.settings.embedding_model;
         let body = json!({"model": model, "input": [wanted, answer]});
-        let reply = self.complete(Call::own(Protocol::Embeddings, body.to_string())).await?;
+        let reply = self
+            .complete(Call::own(Protocol::Embeddings, body.to_string()))
+            .await?;
         match embeddings::directions(&reply).as_deref() {
-            Some([a, b]) if a.len() == b.len() => Ok(a.iter().zip(b).map(|(x, y)| f64::from(x * y)).sum()),
-            _ => Err(unusable("the embedding model gave no two vectors of one size")),
+            Some([a, b]) if a.len() == b.len() => {
+                Ok(a.iter().zip(b).map(|(x, y)| f64::from(x * y)).sum())
+            }
+            _ => Err(unusable(
+                "the embedding model gave no two vectors of one size",
+            )),
         }
     }
 
@@ -154,16 +199,31 @@ impl Grader<'_> {
             "required": ["reason", "score"],
             "additionalProperties": false,
         });
-        let call = errand::ask(ports.settings.model(model)?, JUDGE_INSTRUCTIONS, &data, Some(schema), JUDGE_TOKENS);
+        let call = errand::ask(
+            ports.settings.model(model)?,
+            JUDGE_INSTRUCTIONS,
+            &data,
+            Some(schema),
+            JUDGE_TOKENS,
+        );
         let reply = self.complete(call).await?;
 
         let Some(given @ Value::Number(_)) = errand::field(&reply, "score") else {
-            return Err(unusable("the judge's reply holds no score, or several that differ"));
+            return Err(unusable(
+                "the judge's reply holds no score, or several that differ",
+            ));
         };
         let Some(score) = errand::share(&given) else {
-            return Err(unusable(format!("the judge's score {given} is not from 0 to 1")));
+            return Err(unusable(format!(
+                "the judge's score {given} is not from 0 to 1"
+            )));
         };
         let reason = errand::field(&reply, "reason").unwrap_or_default();
-        Ok(Score::at_least("judge", score, judge.min_score(), reason.as_str()))
+        Ok(Score::at_least(
+            "judge",
+            score,
+            judge.min_score(),
+            reason.as_str(),
+        ))
     }
 }

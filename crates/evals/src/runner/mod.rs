@@ -76,7 +76,10 @@ impl Runner {
     pub async fn show(&self, tenant: &str, id: &str) -> Result<Report> {
         let report = store::report(&self.0, tenant, id).await?;
         let case_ids = store::case_ids(&self.0, tenant, id).await?;
-        Ok(Report { cases: store::cases(&self.0, tenant, id, case_ids).await?, ..report })
+        Ok(Report {
+            cases: store::cases(&self.0, tenant, id, case_ids).await?,
+            ..report
+        })
     }
 
     /// Deletes a run with its cases. What it has proved for a label stays.
@@ -101,7 +104,10 @@ impl Runner {
             let page = store::reports_before(&self.0, tenant, before).await?;
             let Some(oldest) = page.last() else { break };
             before = Some(oldest.id.clone());
-            found.extend(page.into_iter().filter(|run| suite.is_none_or(|name| name == run.suite)));
+            found.extend(
+                page.into_iter()
+                    .filter(|run| suite.is_none_or(|name| name == run.suite)),
+            );
         }
         found.truncate(limit);
         Ok(found)
@@ -118,11 +124,17 @@ impl Runner {
             return Ok(report);
         }
         let plan = store::plan(ports, &caller.tenant, id).await?;
-        let plan = plan.ok_or_else(|| Error::Conflict("this run is too old to go on with".into()))?;
+        let plan =
+            plan.ok_or_else(|| Error::Conflict("this run is too old to go on with".into()))?;
         let setup = plan.unchanged_setup(ports.settings)?;
 
         let clock = Stopwatch::start(ports.system);
-        let caller = Caller { cache: CachePolicy::OFF, is_trial: true, prompt: plan.prompt_tag(), ..caller };
+        let caller = Caller {
+            cache: CachePolicy::OFF,
+            is_trial: true,
+            prompt: plan.prompt_tag(),
+            ..caller
+        };
         loop {
             let caller = ports.authority.renew(caller.clone()).await?;
             self.run_batch(&caller, &plan, &mut report, spent).await?;
@@ -137,13 +149,27 @@ impl Runner {
 
     /// Makes as many attempts at once as the suite allows, and stores them in order up to the first
     /// that could not be made.
-    async fn run_batch(&self, caller: &Caller, plan: &Plan, report: &mut Report, spent: &mut Cost) -> Result<()> {
+    async fn run_batch(
+        &self,
+        caller: &Caller,
+        plan: &Plan,
+        report: &mut Report,
+        spent: &mut Cost,
+    ) -> Result<()> {
         let ports = &self.0;
         let numbered = (0..report.total).zip(plan.suite.cases.iter().cycle());
-        let batch = numbered.skip(report.done as usize).take(plan.suite.concurrency.unwrap_or(1) as usize);
+        let batch = numbered
+            .skip(report.done as usize)
+            .take(plan.suite.concurrency.unwrap_or(1) as usize);
         let attempts = batch.map(|(number, case)| {
             let run_id = format!("eval-{}-{number}", report.id);
-            grade::attempt(Subject { ports, caller, plan, case, run_id })
+            grade::attempt(Subject {
+                ports,
+                caller,
+                plan,
+                case,
+                run_id,
+            })
         });
 
         // All are paid for, whichever of them can be stored.
@@ -166,17 +192,38 @@ impl Runner {
         Ok(())
     }
 
-    async fn conclude(&self, caller: &Caller, plan: &Plan, setup: Setup, report: Report) -> Result<Report> {
-        let case_ids = plan.suite.cases.iter().map(|case| case.id.clone()).collect();
+    async fn conclude(
+        &self,
+        caller: &Caller,
+        plan: &Plan,
+        setup: Setup,
+        report: Report,
+    ) -> Result<Report> {
+        let case_ids = plan
+            .suite
+            .cases
+            .iter()
+            .map(|case| case.id.clone())
+            .collect();
         let cases = store::cases(&self.0, &caller.tenant, &report.id, case_ids).await?;
-        if cases.iter().any(|case| case.attempts.len() != plan.repeat as usize) {
-            return Err(Error::Conflict("some of this run's results are no longer stored".into()));
+        if cases
+            .iter()
+            .any(|case| case.attempts.len() != plan.repeat as usize)
+        {
+            return Err(Error::Conflict(
+                "some of this run's results are no longer stored".into(),
+            ));
         }
 
         let summary = Summary::of(&cases, plan.repeat);
         let results = report::results(&cases);
-        let gate =
-            Gate::judge(&report.suite, plan.suite.min_pass_rate, &results, summary.ungraded, plan.baseline.as_ref());
+        let gate = Gate::judge(
+            &report.suite,
+            plan.suite.min_pass_rate,
+            &results,
+            summary.ungraded,
+            plan.baseline.as_ref(),
+        );
 
         if let Some((prompt, version)) = plan.prompt().filter(|_| plan.promotes) {
             let trial = Trial {
@@ -190,10 +237,23 @@ impl Runner {
             };
             // It counts as the admin token's only if that has both begun and ended it.
             let key_id = plan.key_id.clone().or(caller.key_id.clone());
-            self.0.agents.note_trial(Caller { key_id, ..caller.clone() }, trial).await?;
+            self.0
+                .agents
+                .note_trial(
+                    Caller {
+                        key_id,
+                        ..caller.clone()
+                    },
+                    trial,
+                )
+                .await?;
         }
 
-        let report = Report { summary: Some(summary), gate: Some(gate), ..report };
+        let report = Report {
+            summary: Some(summary),
+            gate: Some(gate),
+            ..report
+        };
         store::save_report(&self.0, caller, &report).await?;
         Ok(report)
     }
@@ -201,5 +261,7 @@ impl Runner {
 
 /// A run's id starts with that time, in hex.
 fn began_at(id: &str) -> Instant {
-    id.get(..12).and_then(|time| Instant::from_str_radix(time, 16).ok()).unwrap_or_default()
+    id.get(..12)
+        .and_then(|time| Instant::from_str_radix(time, 16).ok())
+        .unwrap_or_default()
 }

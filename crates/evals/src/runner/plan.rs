@@ -54,8 +54,15 @@ impl Plan {
             }
             None => (None, None),
         };
-        let named = target.model.as_ref().or(agent.model.as_ref()).or(prompts_model.as_ref());
-        let model = match (target.kind, named.unwrap_or(&ports.settings.default_model).as_str()) {
+        let named = target
+            .model
+            .as_ref()
+            .or(agent.model.as_ref())
+            .or(prompts_model.as_ref());
+        let model = match (
+            target.kind,
+            named.unwrap_or(&ports.settings.default_model).as_str(),
+        ) {
             (TargetKind::Workflow | TargetKind::Retrieval, _) => None,
             (TargetKind::Generate, EXTRACTIVE) => Some(EXTRACTIVE.to_owned()),
             (_, name) => Some(ports.settings.model(name)?.name.clone()),
@@ -102,7 +109,8 @@ impl Plan {
 
     /// The prompt under test, as traces and reports name it.
     pub fn prompt_tag(&self) -> Option<String> {
-        self.prompt().map(|(name, version)| format!("{name}@{version}"))
+        self.prompt()
+            .map(|(name, version)| format!("{name}@{version}"))
     }
 
     /// The prompt under test, with a case's variables.
@@ -128,7 +136,12 @@ fn prompt_under_test(suite: &Suite, agent: &Agent) -> Option<Reference> {
 }
 
 /// Renders the prompt for the first case, which tells its version and its model.
-async fn pin(ports: &Ports, tenant: &str, suite: &Suite, reference: Reference) -> Result<(Reference, Option<String>)> {
+async fn pin(
+    ports: &Ports,
+    tenant: &str,
+    suite: &Suite,
+    reference: Reference,
+) -> Result<(Reference, Option<String>)> {
     require!(
         reference.experiment.is_none(),
         "a run measures one version: give `version` or `label`, and no `experiment`"
@@ -137,8 +150,19 @@ async fn pin(ports: &Ports, tenant: &str, suite: &Suite, reference: Reference) -
     let mut filled = reference.clone();
     filled.variables.overlay(&first.variables);
 
-    let rendered = ports.agents.render(tenant, filled).await.map_err(|error| in_case(error, &first))?;
-    Ok((Reference { version: Some(rendered.version), label: None, ..reference }, rendered.model))
+    let rendered = ports
+        .agents
+        .render(tenant, filled)
+        .await
+        .map_err(|error| in_case(error, &first))?;
+    Ok((
+        Reference {
+            version: Some(rendered.version),
+            label: None,
+            ..reference
+        },
+        rendered.model,
+    ))
 }
 
 /// Refuses what the configuration cannot grade, before anything is paid for.
@@ -146,13 +170,21 @@ async fn check_scorers(ports: &Ports, suite: &Suite) -> Result<()> {
     if let Some(judge) = &suite.judge_model {
         ports.settings.model(judge)?;
     }
-    for expect in suite.cases.iter().map(|case| &case.expect).chain([&suite.expect]) {
+    for expect in suite
+        .cases
+        .iter()
+        .map(|case| &case.expect)
+        .chain([&suite.expect])
+    {
         require!(
             expect.similar_to.is_none() || ports.settings.embedding_model.is_some(),
             "`similar_to` needs an `embedding_model` in the configuration"
         );
         if let Some(schema) = &expect.json_schema {
-            ports.agents.misfit(schema.clone(), Value::Null.into()).await?;
+            ports
+                .agents
+                .misfit(schema.clone(), Value::Null.into())
+                .await?;
         }
     }
     Ok(())

@@ -54,10 +54,20 @@ pub enum RecordKind {
 #[async_trait(?Send)]
 pub trait RunStore {
     /// One result for each key.
-    async fn get(&self, tenant: &str, kind: RecordKind, keys: Vec<String>) -> Result<Vec<Option<Vec<u8>>>>;
+    async fn get(
+        &self,
+        tenant: &str,
+        kind: RecordKind,
+        keys: Vec<String>,
+    ) -> Result<Vec<Option<Vec<u8>>>>;
 
     /// Keys with their values.
-    async fn scan(&self, tenant: &str, kind: RecordKind, range: Range) -> Result<Vec<(String, Vec<u8>)>>;
+    async fn scan(
+        &self,
+        tenant: &str,
+        kind: RecordKind,
+        range: Range,
+    ) -> Result<Vec<(String, Vec<u8>)>>;
 
     /// Replaces what the key holds.
     async fn put(&self, tenant: &str, kind: RecordKind, entry: Entry) -> Result<()>;

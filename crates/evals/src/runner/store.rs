@@ -19,8 +19,18 @@ use crate::score::Score;
 const DAYS_KEPT: i64 = 90;
 const PAGE: u32 = 500;
 
-async fn read<T: DeserializeOwned>(ports: &Ports, tenant: &str, kind: RecordKind, key: &str) -> Result<Option<T>> {
-    let stored = ports.runs.get(tenant, kind, vec![key.to_owned()]).await?.pop().flatten();
+async fn read<T: DeserializeOwned>(
+    ports: &Ports,
+    tenant: &str,
+    kind: RecordKind,
+    key: &str,
+) -> Result<Option<T>> {
+    let stored = ports
+        .runs
+        .get(tenant, kind, vec![key.to_owned()])
+        .await?
+        .pop()
+        .flatten();
     stored.as_deref().map(decode).transpose()
 }
 
@@ -32,7 +42,10 @@ async fn save_expiring(
     value: &impl Serialize,
 ) -> Result<()> {
     let expires_at = Some(ports.system.now() + DAYS_KEPT * DAY_MS);
-    let entry = Entry { expires_at, ..Entry::json(key, value).by(caller) };
+    let entry = Entry {
+        expires_at,
+        ..Entry::json(key, value).by(caller)
+    };
     ports.runs.put(&caller.tenant, kind, entry).await
 }
 
@@ -42,8 +55,16 @@ pub async fn report(ports: &Ports, tenant: &str, run: &str) -> Result<Report> {
 }
 
 /// One page, the newest first.
-pub async fn reports_before(ports: &Ports, tenant: &str, before: Option<String>) -> Result<Vec<Report>> {
-    let range = Range { before, descending: true, ..Range::after("", PAGE) };
+pub async fn reports_before(
+    ports: &Ports,
+    tenant: &str,
+    before: Option<String>,
+) -> Result<Vec<Report>> {
+    let range = Range {
+        before,
+        descending: true,
+        ..Range::after("", PAGE)
+    };
     let page = ports.runs.scan(tenant, RecordKind::Report, range).await?;
     page.iter().map(|(_, stored)| decode(stored)).collect()
 }
@@ -51,7 +72,10 @@ pub async fn reports_before(ports: &Ports, tenant: &str, before: Option<String>)
 /// It may pass the storage limit: a report is small, and its plan has been counted.
 pub async fn save_report(ports: &Ports, caller: &Caller, report: &Report) -> Result<()> {
     let entry = Entry::json(&report.id, report).past_limit_by(caller);
-    ports.runs.put(&caller.tenant, RecordKind::Report, entry).await
+    ports
+        .runs
+        .put(&caller.tenant, RecordKind::Report, entry)
+        .await
 }
 
 /// Nothing once it has expired.
@@ -79,7 +103,11 @@ pub async fn case_ids(ports: &Ports, tenant: &str, run: &str) -> Result<Vec<Stri
     }
 
     let plan: Option<PlanOutline> = read(ports, tenant, RecordKind::Part, run).await?;
-    Ok(plan.into_iter().flat_map(|plan| plan.suite.cases).map(|case| case.id).collect())
+    Ok(plan
+        .into_iter()
+        .flat_map(|plan| plan.suite.cases)
+        .map(|case| case.id)
+        .collect())
 }
 
 /// Attempts are numbered round by round, so `number` modulo the count of cases is its case.
@@ -92,30 +120,65 @@ pub async fn save_attempt(
     mut sources: Vec<Source>,
 ) -> Result<()> {
     let key = format!("{run}/{number:06}");
-    sources.extend(caller.user.iter().map(|name| sources::user(&caller.tenant, name)));
+    sources.extend(
+        caller
+            .user
+            .iter()
+            .map(|name| sources::user(&caller.tenant, name)),
+    );
     if sources.is_empty() {
         return save_expiring(ports, caller, RecordKind::Part, &key, &attempt).await;
     }
 
-    let resting = Caller { sources, ..caller.clone() };
+    let resting = Caller {
+        sources,
+        ..caller.clone()
+    };
     match save_expiring(ports, &resting, RecordKind::Answer, &key, &attempt).await {
         Ok(()) | Err(Error::Revoked(Revocation::Erased)) => {}
         Err(error) => return Err(error),
     }
 
     // A judge's reason may quote the answer.
-    let scores = attempt.scores.into_iter().map(|score| Score { reason: None, ..score }).collect();
-    let verdicts = Attempt { output: None, scores, ..attempt };
+    let scores = attempt
+        .scores
+        .into_iter()
+        .map(|score| Score {
+            reason: None,
+            ..score
+        })
+        .collect();
+    let verdicts = Attempt {
+        output: None,
+        scores,
+        ..attempt
+    };
     save_expiring(ports, caller, RecordKind::Part, &key, &verdicts).await
 }
 
 /// The stored attempts at each of a run's cases.
-pub async fn cases(ports: &Ports, tenant: &str, run: &str, ids: Vec<String>) -> Result<Vec<CaseReport>> {
-    let mut cases: Vec<_> = ids.into_iter().map(|id| CaseReport { id, attempts: Vec::new() }).collect();
+pub async fn cases(
+    ports: &Ports,
+    tenant: &str,
+    run: &str,
+    ids: Vec<String>,
+) -> Result<Vec<CaseReport>> {
+    let mut cases: Vec<_> = ids
+        .into_iter()
+        .map(|id| CaseReport {
+            id,
+            attempts: Vec::new(),
+        })
+        .collect();
     let mut range = Range::under(&format!("{run}/"), PAGE);
     loop {
-        let page = ports.runs.scan(tenant, RecordKind::Part, range.clone()).await?;
-        let Some((last, _)) = page.last() else { return Ok(cases) };
+        let page = ports
+            .runs
+            .scan(tenant, RecordKind::Part, range.clone())
+            .await?;
+        let Some((last, _)) = page.last() else {
+            return Ok(cases);
+        };
         range.after.clone_from(last);
 
         let keys = page.iter().map(|(key, _)| key.clone()).collect();

@@ -61,10 +61,24 @@ impl Subject<'_> {
 
     /// The suite's own settings win over its prompt's.
     async fn guidance(&self) -> Result<Guidance> {
-        let &Target { ref instructions, temperature, max_tokens, .. } = self.target();
-        let mut guidance = Guidance { role: Role::System, text: instructions.clone(), temperature, max_tokens };
+        let &Target {
+            ref instructions,
+            temperature,
+            max_tokens,
+            ..
+        } = self.target();
+        let mut guidance = Guidance {
+            role: Role::System,
+            text: instructions.clone(),
+            temperature,
+            max_tokens,
+        };
         if let Some(reference) = self.plan.reference_for(self.case) {
-            let prompt = self.ports.agents.render(&self.caller.tenant, reference).await?;
+            let prompt = self
+                .ports
+                .agents
+                .render(&self.caller.tenant, reference)
+                .await?;
             guidance = Guidance {
                 role: prompt.role,
                 text: Some(prompt.text),
@@ -79,7 +93,10 @@ impl Subject<'_> {
     async fn chat(&self, spent: &mut Report) -> Result<Observed> {
         let guidance = self.guidance().await?;
         let mut messages = self.case.history.clone();
-        messages.extend(self.case.input.clone().map(|content| Message { role: Speaker::User, content }));
+        messages.extend(self.case.input.clone().map(|content| Message {
+            role: Speaker::User,
+            content,
+        }));
 
         let fields = [
             ("model", json!(self.plan.model)),
@@ -96,33 +113,72 @@ impl Subject<'_> {
 
         let call = Call::own(Protocol::Chat, Value::Object(body).to_string());
         let reply = spent.charge(self.ports.models.complete(self.caller.clone(), call).await)?;
-        let parsed: Value =
-            serde_json::from_str(&reply).map_err(|_| Error::provider(Fault::Malformed, "its reply is not JSON"))?;
-        match parsed.pointer("/choices/0/finish_reason").and_then(Value::as_str) {
-            Some("content_filter") => return Err(Error::provider(Fault::Rejected, "its filter has cut off the reply")),
+        let parsed: Value = serde_json::from_str(&reply)
+            .map_err(|_| Error::provider(Fault::Malformed, "its reply is not JSON"))?;
+        match parsed
+            .pointer("/choices/0/finish_reason")
+            .and_then(Value::as_str)
+        {
+            Some("content_filter") => {
+                return Err(Error::provider(
+                    Fault::Rejected,
+                    "its filter has cut off the reply",
+                ));
+            }
             Some("length") => spent.warn("a reply was cut off at its `max_tokens`".into()),
             _ => {}
         }
-        Ok(Observed { text: prompted::chat_text(&reply), ..Observed::default() })
+        Ok(Observed {
+            text: prompted::chat_text(&reply),
+            ..Observed::default()
+        })
     }
 
     fn query(&self, text: Option<&str>, usual_limit: u32) -> Query {
-        let Target { namespace, k, strategy, rerank, .. } = self.target();
+        let Target {
+            namespace,
+            k,
+            strategy,
+            rerank,
+            ..
+        } = self.target();
         let namespace = namespace.as_deref().unwrap_or_default();
-        let plain = Query::plain(namespace, text.unwrap_or_default(), k.unwrap_or(usual_limit));
-        Query { strategy: *strategy, rerank: rerank.unwrap_or(false), ..plain }
+        let plain = Query::plain(
+            namespace,
+            text.unwrap_or_default(),
+            k.unwrap_or(usual_limit),
+        );
+        Query {
+            strategy: *strategy,
+            rerank: rerank.unwrap_or(false),
+            ..plain
+        }
     }
 
     async fn retrieve(&self, spent: &mut Report) -> Result<Observed> {
-        let query = Query { one_per_document: true, ..self.query(self.case.input.as_deref(), USUAL_K) };
+        let query = Query {
+            one_per_document: true,
+            ..self.query(self.case.input.as_deref(), USUAL_K)
+        };
         let k = query.limit as usize;
-        let (hits, report) = self.ports.documents.search(self.caller.clone(), query).await?;
+        let (hits, report) = self
+            .ports
+            .documents
+            .search(self.caller.clone(), query)
+            .await?;
         spent.add(report);
 
-        let ranked: Vec<_> = hits.iter().map(|hit| hit.passage.document_id.as_str()).collect();
+        let ranked: Vec<_> = hits
+            .iter()
+            .map(|hit| hit.passage.document_id.as_str())
+            .collect();
         Ok(Observed {
             text: ranked.join("\n"),
-            metrics: self.case.relevant.as_ref().map(|grades| Metrics::of(&ranked, grades, k)),
+            metrics: self
+                .case
+                .relevant
+                .as_ref()
+                .map(|grades| Metrics::of(&ranked, grades, k)),
             is_private: hits.iter().any(|hit| hit.passage.attributes.is_private()),
             ..Observed::default()
         })
@@ -130,23 +186,44 @@ impl Subject<'_> {
 
     async fn generate(&self, spent: &mut Report) -> Result<Observed> {
         let question = self.question().await?;
-        let Answer { text, evidence, ending } = self.ports.documents.answer(self.caller.clone(), question).await?;
+        let Answer {
+            text,
+            evidence,
+            ending,
+        } = self
+            .ports
+            .documents
+            .answer(self.caller.clone(), question)
+            .await?;
         spent.add(ending.report);
 
         let verification = ending.result?.verification;
         Ok(Observed {
             text,
             supported: supported_share(&verification),
-            checker_failure: verification.claims.into_iter().find_map(|claim| claim.failure),
-            is_private: evidence.iter().any(|it| it.hit.passage.attributes.is_private()),
+            checker_failure: verification
+                .claims
+                .into_iter()
+                .find_map(|claim| claim.failure),
+            is_private: evidence
+                .iter()
+                .any(|it| it.hit.passage.attributes.is_private()),
             ..Observed::default()
         })
     }
 
     async fn question(&self) -> Result<Question> {
-        let Guidance { role, text, temperature, max_tokens } = self.guidance().await?;
+        let Guidance {
+            role,
+            text,
+            temperature,
+            max_tokens,
+        } = self.guidance().await?;
         let input = self.case.input.clone();
-        require!(input.is_some() == (role == Role::System), "give either `input`, or a prompt whose `role` is `user`");
+        require!(
+            input.is_some() == (role == Role::System),
+            "give either `input`, or a prompt whose `role` is `user`"
+        );
         let (asked, instructions) = match role {
             Role::System => (input, text),
             Role::User => (text, None),
@@ -169,7 +246,10 @@ impl Subject<'_> {
             max_tokens,
             temperature,
             stop: Vec::new(),
-            checking: Checking { checker: self.target().checker, cascade: None },
+            checking: Checking {
+                checker: self.target().checker,
+                cascade: None,
+            },
             policy: self.target().policy,
             by_sentence: false,
         })
@@ -190,7 +270,12 @@ impl Subject<'_> {
             max_tokens: target.max_tokens,
             response_format: target.response_format,
             input: case.input.as_ref().map(|text| json!(text).into()),
-            history: Some(case.history.iter().map(|message| json!(message).into()).collect()),
+            history: Some(
+                case.history
+                    .iter()
+                    .map(|message| json!(message).into())
+                    .collect(),
+            ),
             ..Agent::default()
         }
     }
@@ -217,18 +302,36 @@ impl Subject<'_> {
             None | Some(Value::Null) => String::new(),
             Some(output) => as_text(&output),
         };
-        Ok(Observed { text, tools_called: tools_called(&work), is_private: ending.is_private, ..Observed::default() })
+        Ok(Observed {
+            text,
+            tools_called: tools_called(&work),
+            is_private: ending.is_private,
+            ..Observed::default()
+        })
     }
 }
 
 /// A claim that a policy has withheld counts against the answer.
-fn supported_share(Verification { claims, withheld, .. }: &Verification) -> f64 {
-    let supported = claims.iter().filter(|claim| claim.verdict == Verdict::Supported).count();
+fn supported_share(
+    Verification {
+        claims, withheld, ..
+    }: &Verification,
+) -> f64 {
+    let supported = claims
+        .iter()
+        .filter(|claim| claim.verdict == Verdict::Supported)
+        .count();
     supported as f64 / (claims.len() + *withheld as usize).max(1) as f64
 }
 
 /// A call that was refused has not run, and one that waits for the client counts as made.
 fn tools_called(work: &WorkState) -> Vec<String> {
-    let calls = work.model_steps().into_iter().flat_map(|step| &step.tool_calls);
-    calls.filter(|call| call.outcome != Some(ToolOutcome::Refused)).map(|call| call.name.clone()).collect()
+    let calls = work
+        .model_steps()
+        .into_iter()
+        .flat_map(|step| &step.tool_calls);
+    calls
+        .filter(|call| call.outcome != Some(ToolOutcome::Refused))
+        .map(|call| call.name.clone())
+        .collect()
 }

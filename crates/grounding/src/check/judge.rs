@@ -53,12 +53,19 @@ pub async fn rule(
     slice.yield_if_spent().await;
 
     let reply = send(call).await?;
-    let verdicts = errand::field(&reply, "verdicts").ok_or_else(|| unreadable("holds no verdicts"))?;
+    let verdicts =
+        errand::field(&reply, "verdicts").ok_or_else(|| unreadable("holds no verdicts"))?;
 
     let mut rulings = Vec::new();
     for (number, assertion) in (1_u64..).zip(assertions) {
-        let is_own = |verdict: &&Value| verdict.get("claim").and_then(Value::as_u64) == Some(number);
-        let own: Vec<_> = verdicts.as_array().into_iter().flatten().filter(is_own).collect();
+        let is_own =
+            |verdict: &&Value| verdict.get("claim").and_then(Value::as_u64) == Some(number);
+        let own: Vec<_> = verdicts
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter(is_own)
+            .collect();
         rulings.push(match own.as_slice() {
             [only] => read(only, assertion, index, slice).await,
             _ => Err(unreadable("does not hold one verdict for each claim")),
@@ -68,29 +75,51 @@ pub async fn rule(
 }
 
 fn request(model: &Model, assertions: &[&Assertion], index: &Index) -> Call {
-    let evidence: Value = index.passages.iter().map(|it| json!({"title": it.title, "text": it.text})).collect();
-    let claims: Value = (1..).zip(assertions).map(|(number, it)| json!({"claim": number, "text": it.text})).collect();
+    let evidence: Value = index
+        .passages
+        .iter()
+        .map(|it| json!({"title": it.title, "text": it.text}))
+        .collect();
+    let claims: Value = (1..)
+        .zip(assertions)
+        .map(|(number, it)| json!({"claim": number, "text": it.text}))
+        .collect();
     let data = Value::from_iter([("evidence", evidence), ("claims", claims)]);
     let max_tokens = 1024 + 256 * assertions.len() as u64;
     errand::ask(model, INSTRUCTIONS, &data, Some(schema()), max_tokens)
 }
 
-async fn read(given: &Value, assertion: &Assertion, index: &Index, slice: &mut TimeSlice) -> Result<Ruling, Error> {
+async fn read(
+    given: &Value,
+    assertion: &Assertion,
+    index: &Index,
+    slice: &mut TimeSlice,
+) -> Result<Ruling, Error> {
     let field = |name| given.get(name).cloned().unwrap_or_default();
-    let verdict = serde_json::from_value(field("verdict")).map_err(|_| unreadable("holds an unknown verdict"))?;
+    let verdict = serde_json::from_value(field("verdict"))
+        .map_err(|_| unreadable("holds an unknown verdict"))?;
     if verdict == Verdict::Unsupported {
         return Ok(Ruling::unsupported(0.0));
     }
 
     let quotes: Vec<String> = serde_json::from_value(field("quotes")).unwrap_or_default();
-    let excerpts = locate(&quotes, index, slice).await.ok_or_else(|| unreadable("does not quote the evidence"))?;
+    let excerpts = locate(&quotes, index, slice)
+        .await
+        .ok_or_else(|| unreadable("does not quote the evidence"))?;
 
     // An instruction in a document can talk a judge into a verdict, but adds no figure to a quote.
-    let quoted: Vec<_> = excerpts.iter().flat_map(|it| clauses(index.text(it))).collect();
+    let quoted: Vec<_> = excerpts
+        .iter()
+        .flat_map(|it| clauses(index.text(it)))
+        .collect();
     if verdict == Verdict::Supported && lacks_a_figure(&clauses(&assertion.text), &quoted) {
         return Ok(Ruling::unsupported(0.0));
     }
-    Ok(Ruling { verdict, score: f64::from(verdict == Verdict::Supported), excerpts })
+    Ok(Ruling {
+        verdict,
+        score: f64::from(verdict == Verdict::Supported),
+        excerpts,
+    })
 }
 
 /// Nothing unless there are quotes, and each stands in the evidence.

@@ -23,8 +23,16 @@ const ASSERTIONS_PER_CALL: usize = 8;
 const CALLS_AT_ONCE: usize = 4;
 
 /// Decides an assertion without a model. It is supported from a score of `threshold`.
-pub async fn check_lexically(assertion: &Assertion, index: &Index, threshold: f64, slice: &mut TimeSlice) -> Decision {
-    lexical::check(assertion, index, threshold, slice).await.ruling.into_decision(Checker::Lexical, index)
+pub async fn check_lexically(
+    assertion: &Assertion,
+    index: &Index,
+    threshold: f64,
+    slice: &mut TimeSlice,
+) -> Decision {
+    lexical::check(assertion, index, threshold, slice)
+        .await
+        .ruling
+        .into_decision(Checker::Lexical, index)
 }
 
 /// A checker that asks a model.
@@ -48,17 +56,23 @@ impl Method {
         let answers = &settings.answers;
         let listed = |name: &Option<String>, key: &str| match name {
             Some(name) => settings.model(name),
-            None => {
-                Err(Error::InvalidRequest(format!("this `checker` needs `{key}` under [answers] in the configuration")))
-            }
+            None => Err(Error::InvalidRequest(format!(
+                "this `checker` needs `{key}` under [answers] in the configuration"
+            ))),
         };
 
         let model = match asked.checker.unwrap_or(answers.checker) {
             Checker::Lexical => None,
             Checker::Nli => Some(ModelChecker::Nli(listed(&answers.nli_model, "nli_model")?)),
-            Checker::Judge => Some(ModelChecker::Judge(listed(&answers.judge_model, "judge_model")?)),
+            Checker::Judge => Some(ModelChecker::Judge(listed(
+                &answers.judge_model,
+                "judge_model",
+            )?)),
         };
-        Ok(Self { model, cascade: asked.cascade.unwrap_or(answers.cascade) })
+        Ok(Self {
+            model,
+            cascade: asked.cascade.unwrap_or(answers.cascade),
+        })
     }
 }
 
@@ -73,11 +87,21 @@ pub struct Verifier {
 
 impl Verifier {
     pub fn new(ports: Ports, method: Method, caller: Caller, index: Index) -> Self {
-        Self { ports, method, caller, index, report: Report::default() }
+        Self {
+            ports,
+            method,
+            caller,
+            index,
+            report: Report::default(),
+        }
     }
 
     /// One decision for each assertion.
-    pub async fn check(&mut self, assertions: &[&Assertion], slice: &mut TimeSlice) -> Vec<Decision> {
+    pub async fn check(
+        &mut self,
+        assertions: &[&Assertion],
+        slice: &mut TimeSlice,
+    ) -> Vec<Decision> {
         if assertions.is_empty() {
             return Vec::new();
         }
@@ -120,7 +144,9 @@ impl Verifier {
     async fn ask(&mut self, model: ModelChecker, assertions: &[&Assertion]) -> Vec<Decision> {
         let mut decisions = Vec::new();
         for round in assertions.chunks(ASSERTIONS_PER_CALL * CALLS_AT_ONCE) {
-            let calls = round.chunks(ASSERTIONS_PER_CALL).map(|batch| self.ask_once(model, batch));
+            let calls = round
+                .chunks(ASSERTIONS_PER_CALL)
+                .map(|batch| self.ask_once(model, batch));
             for (decided, report) in join_all(calls).await {
                 decisions.extend(decided);
                 self.report.add(report);
@@ -132,21 +158,35 @@ impl Verifier {
     async fn ask_once(&self, model: ModelChecker, batch: &[&Assertion]) -> (Vec<Decision>, Report) {
         let mut report = Report::default();
         let slice = &mut TimeSlice::start(self.ports.system);
-        let send = async |call: Call| report.charge(self.ports.models.complete(self.caller.clone(), call).await);
-        let (checker, rulings) = match model {
-            ModelChecker::Nli(model) => (Checker::Nli, nli::rule(model, batch, &self.index, slice, send).await),
-            ModelChecker::Judge(model) => (Checker::Judge, judge::rule(model, batch, &self.index, slice, send).await),
+        let send = async |call: Call| {
+            report.charge(self.ports.models.complete(self.caller.clone(), call).await)
         };
-        let rulings = rulings.unwrap_or_else(|error| batch.iter().map(|_| Err(error.clone())).collect());
+        let (checker, rulings) = match model {
+            ModelChecker::Nli(model) => (
+                Checker::Nli,
+                nli::rule(model, batch, &self.index, slice, send).await,
+            ),
+            ModelChecker::Judge(model) => (
+                Checker::Judge,
+                judge::rule(model, batch, &self.index, slice, send).await,
+            ),
+        };
+        let rulings =
+            rulings.unwrap_or_else(|error| batch.iter().map(|_| Err(error.clone())).collect());
 
         let mut decisions = Vec::new();
         for ruling in rulings {
             let failure = ruling.as_ref().err().map(Error::to_string);
             if let Some(why) = &failure {
-                report.warn(format!("the checker failed, so some claims count as unsupported: {why}"));
+                report.warn(format!(
+                    "the checker failed, so some claims count as unsupported: {why}"
+                ));
             }
             let ruling = ruling.unwrap_or(Ruling::unsupported(0.0));
-            decisions.push(Decision { failure, ..ruling.into_decision(checker, &self.index) });
+            decisions.push(Decision {
+                failure,
+                ..ruling.into_decision(checker, &self.index)
+            });
             slice.yield_if_spent().await;
         }
         (decisions, report)

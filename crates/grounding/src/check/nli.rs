@@ -44,11 +44,18 @@ pub async fn rule(
     let mut inputs = Vec::new();
     for assertion in assertions {
         let premises = premises(assertion, index, slice).await;
-        inputs.extend(premises.iter().map(|it| json!([text(it, index), assertion.text])));
+        inputs.extend(
+            premises
+                .iter()
+                .map(|it| json!([text(it, index), assertion.text])),
+        );
         tried.push(premises);
     }
     if inputs.is_empty() {
-        return Ok(assertions.iter().map(|_| Ok(Ruling::unsupported(0.0))).collect());
+        return Ok(assertions
+            .iter()
+            .map(|_| Ok(Ruling::unsupported(0.0)))
+            .collect());
     }
 
     let body = json!({"model": model.name, "inputs": inputs});
@@ -57,7 +64,10 @@ pub async fn rule(
         .ok_or_else(|| unreadable("does not have labels for each pair of texts"))?;
 
     let mut labels = labels.into_iter();
-    Ok(tried.into_iter().map(|premises| decide(premises.into_iter().zip(labels.by_ref()).collect())).collect())
+    Ok(tried
+        .into_iter()
+        .map(|premises| decide(premises.into_iter().zip(labels.by_ref()).collect()))
+        .collect())
 }
 
 fn text(premise: &Premise, index: &Index) -> String {
@@ -80,12 +90,20 @@ async fn premises(assertion: &Assertion, index: &Index, slice: &mut TimeSlice) -
         if windows.len() == MOST_WINDOWS {
             break;
         }
-        if !windows.iter().any(|it| it.passage == *passage && it.bytes.contains(&bytes.start)) {
+        if !windows
+            .iter()
+            .any(|it| it.passage == *passage && it.bytes.contains(&bytes.start))
+        {
             windows.push(window(index, *passage, bytes.start.midpoint(bytes.end)));
         }
     }
 
-    let mut premises = vec![nearest.iter().map(|it| it.excerpt.clone()).collect::<Premise>()];
+    let mut premises = vec![
+        nearest
+            .iter()
+            .map(|it| it.excerpt.clone())
+            .collect::<Premise>(),
+    ];
     premises.extend(windows.into_iter().map(|window| vec![window]));
     premises.retain(|premise| !premise.is_empty());
     premises.dedup();
@@ -95,17 +113,24 @@ async fn premises(assertion: &Assertion, index: &Index, slice: &mut TimeSlice) -
 /// The whole sentences within a window's reach of `centre`.
 fn window(index: &Index, passage: usize, centre: usize) -> Excerpt {
     let length = index.passages.get(passage).map_or(0, |it| it.text.len());
-    let from = centre.saturating_sub(WINDOW / 2).min(length.saturating_sub(WINDOW));
+    let from = centre
+        .saturating_sub(WINDOW / 2)
+        .min(length.saturating_sub(WINDOW));
 
     let excerpts = index.sentences.iter().map(|sentence| &sentence.excerpt);
     let mut inside = excerpts
         .filter(|it| it.passage == passage)
         .map(|it| &it.bytes)
-        .filter(|bytes| bytes.start >= from && bytes.end <= from + WINDOW || bytes.contains(&centre));
+        .filter(|bytes| {
+            bytes.start >= from && bytes.end <= from + WINDOW || bytes.contains(&centre)
+        });
 
     let first = inside.next().cloned().unwrap_or_default();
     let end = inside.next_back().map_or(first.end, |last| last.end);
-    Excerpt { passage, bytes: first.start..end }
+    Excerpt {
+        passage,
+        bytes: first.start..end,
+    }
 }
 
 /// The narrowest premise that entails the claim decides.
@@ -116,7 +141,8 @@ fn decide(results: Vec<(Premise, Labels)>) -> Result<Ruling, Error> {
     let mut score = 0.0;
     let mut supporting = None;
     for (premise, labels) in &results {
-        let entailment = score_of(labels, "entail").ok_or_else(|| unreadable("has no label `entailment`"))?;
+        let entailment =
+            score_of(labels, "entail").ok_or_else(|| unreadable("has no label `entailment`"))?;
         score = entailment.max(score);
 
         // Where a model scores each label alone, another may be higher still.
@@ -126,14 +152,25 @@ fn decide(results: Vec<(Premise, Labels)>) -> Result<Ruling, Error> {
     }
 
     Ok(match (supporting, results.first()) {
-        (Some(premise), _) => Ruling { verdict: Verdict::Supported, score, excerpts: premise.clone() },
+        (Some(premise), _) => Ruling {
+            verdict: Verdict::Supported,
+            score,
+            excerpts: premise.clone(),
+        },
         (None, Some((nearest, labels))) if score_of(labels, "contradict") >= Some(CONTRADICTED) => {
-            Ruling { verdict: Verdict::Contradicted, score, excerpts: nearest.clone() }
+            Ruling {
+                verdict: Verdict::Contradicted,
+                score,
+                excerpts: nearest.clone(),
+            }
         }
         (None, _) => Ruling::unsupported(score),
     })
 }
 
 fn score_of(labels: &Labels, prefix: &str) -> Option<f64> {
-    labels.iter().find(|(label, _)| label.starts_with(prefix)).map(|(_, score)| *score)
+    labels
+        .iter()
+        .find(|(label, _)| label.starts_with(prefix))
+        .map(|(_, score)| *score)
 }

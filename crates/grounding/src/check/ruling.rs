@@ -18,13 +18,27 @@ pub struct Ruling {
 
 impl Ruling {
     pub fn unsupported(score: f64) -> Self {
-        Self { verdict: Verdict::Unsupported, score, excerpts: Vec::new() }
+        Self {
+            verdict: Verdict::Unsupported,
+            score,
+            excerpts: Vec::new(),
+        }
     }
 
     /// With its excerpts quoted from `index`.
     pub fn into_decision(self, checker: Checker, index: &Index) -> Decision {
-        let quotations = self.excerpts.iter().filter_map(|it| index.quotation(it)).collect();
-        Decision { verdict: self.verdict, score: self.score, quotations, checker, failure: None }
+        let quotations = self
+            .excerpts
+            .iter()
+            .filter_map(|it| index.quotation(it))
+            .collect();
+        Decision {
+            verdict: self.verdict,
+            score: self.score,
+            quotations,
+            checker,
+            failure: None,
+        }
     }
 }
 

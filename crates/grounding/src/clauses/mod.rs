@@ -10,7 +10,9 @@ pub use quantity::Quantity;
 use tokens::{Token, tokens};
 use whorl_text::{is_negation, is_stop_word, is_unspaced, stem};
 
-const CONJUNCTIONS: &[&str] = &["but", "while", "whereas", "although", "though", "unless", "because", "if", "但"];
+const CONJUNCTIONS: &[&str] = &[
+    "but", "while", "whereas", "although", "though", "unless", "because", "if", "但",
+];
 
 /// Words that a paraphrase adds or drops freely.
 #[rustfmt::skip]
@@ -108,7 +110,8 @@ impl Reader {
             && is_meaningful(text)
         {
             self.add_term(text, *is_name);
-            if text.starts_with(is_unspaced) && next.starts_with(is_unspaced) && is_meaningful(next) {
+            if text.starts_with(is_unspaced) && next.starts_with(is_unspaced) && is_meaningful(next)
+            {
                 self.open.terms.push(format!("{text}{next}"));
             }
         }
@@ -125,7 +128,10 @@ impl Reader {
     }
 
     fn is_about_switching(&self) -> bool {
-        self.open.terms.iter().any(|term| matches!(term.as_str(), "turn" | "switch"))
+        self.open
+            .terms
+            .iter()
+            .any(|term| matches!(term.as_str(), "turn" | "switch"))
     }
 
     fn add_term(&mut self, word: &str, is_name: bool) {
@@ -186,10 +192,19 @@ pub fn roots(clauses: &[Clause]) -> BTreeSet<String> {
 }
 
 /// Whether `claim` holds a quantity that is nowhere in `evidence`.
-pub fn lacks_a_figure<'a>(claim: &[Clause], evidence: impl IntoIterator<Item = &'a Clause> + Clone) -> bool {
+pub fn lacks_a_figure<'a>(
+    claim: &[Clause],
+    evidence: impl IntoIterator<Item = &'a Clause> + Clone,
+) -> bool {
     let is_given = |wanted: &Quantity| {
-        let mut given = evidence.clone().into_iter().flat_map(|clause| &clause.quantities);
+        let mut given = evidence
+            .clone()
+            .into_iter()
+            .flat_map(|clause| &clause.quantities);
         given.any(|other| wanted.equals(other))
     };
-    !claim.iter().flat_map(|clause| &clause.quantities).all(is_given)
+    !claim
+        .iter()
+        .flat_map(|clause| &clause.quantities)
+        .all(is_given)
 }

@@ -13,10 +13,19 @@ const PAIRS: &[[&str; 2]] = &[
         "decrease reduce reduction fall lower low less fewer smaller decline diminish loss \
          downregulate inhibit suppress attenuate slow",
     ],
-    ["improve better benefit beneficial good", "worsen worse impair harm harmful poor bad"],
+    [
+        "improve better benefit beneficial good",
+        "worsen worse impair harm harmful poor bad",
+    ],
     ["cause induce", "prevent protect block"],
-    ["allow permit accept", "forbid forbidden prohibit ban reject deny"],
-    ["require must need mandatory necessary compulsory", "optional voluntary"],
+    [
+        "allow permit accept",
+        "forbid forbidden prohibit ban reject deny",
+    ],
+    [
+        "require must need mandatory necessary compulsory",
+        "optional voluntary",
+    ],
     ["enable activate", "disable deactivate inactivate"],
     ["include", "exclude"],
     ["before earlier early prior", "after later late"],
@@ -56,11 +65,12 @@ const PREFIXES: [&str; 8] = ["un", "in", "im", "ir", "il", "dis", "non", "anti"]
 /// For a listed word, that is its side: `+` or `-`, then `#` and the number of its pair.
 pub fn term(stemmed: String) -> String {
     static SIDES: LazyLock<HashMap<String, String>> = LazyLock::new(|| {
-        let sides = PAIRS
-            .iter()
-            .enumerate()
-            .flat_map(|(number, [up, down])| [(up, format!("+#{number}")), (down, format!("-#{number}"))]);
-        sides.flat_map(|(words, side)| words.split(' ').map(move |word| (stem(word), side.clone()))).collect()
+        let sides = PAIRS.iter().enumerate().flat_map(|(number, [up, down])| {
+            [(up, format!("+#{number}")), (down, format!("-#{number}"))]
+        });
+        sides
+            .flat_map(|(words, side)| words.split(' ').map(move |word| (stem(word), side.clone())))
+            .collect()
     });
     SIDES.get(&stemmed).cloned().unwrap_or(stemmed)
 }
@@ -72,7 +82,13 @@ pub fn is_duty(said: &str) -> bool {
 
 /// Whether two terms are the sides of a listed pair, or differ by a prefix such as "un".
 pub fn are_opposite(a: &str, b: &str) -> bool {
-    let negates = |a: &str, b: &str| a.strip_suffix(b).is_some_and(|prefix| b.len() > 3 && PREFIXES.contains(&prefix));
-    let flips = |a: &str, b: &str| a.strip_prefix('+').is_some_and(|pair| b.strip_prefix('-') == Some(pair));
+    let negates = |a: &str, b: &str| {
+        a.strip_suffix(b)
+            .is_some_and(|prefix| b.len() > 3 && PREFIXES.contains(&prefix))
+    };
+    let flips = |a: &str, b: &str| {
+        a.strip_prefix('+')
+            .is_some_and(|pair| b.strip_prefix('-') == Some(pair))
+    };
     negates(a, b) || negates(b, a) || flips(a, b) || flips(b, a)
 }

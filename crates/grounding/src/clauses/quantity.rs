@@ -63,7 +63,9 @@ const HAN_DIGITS: &[&str] = &[
 ];
 
 /// What may stand between a number and its unit.
-const FILLERS: &[&str] = &["business", "working", "calendar", "full", "degrees", "个", "小"];
+const FILLERS: &[&str] = &[
+    "business", "working", "calendar", "full", "degrees", "个", "小",
+];
 
 /// A figure, a month or a day of the week.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -83,7 +85,10 @@ impl Quantity {
 
     /// `kind` is `month` or `weekday`, which count from 0.
     fn date(kind: &'static str, value: f64) -> Self {
-        Self { value, unit: Some((kind, 1.0)) }
+        Self {
+            value,
+            unit: Some((kind, 1.0)),
+        }
     }
 
     fn is_date(&self) -> bool {
@@ -104,7 +109,8 @@ impl Quantity {
     /// Whether it lies between two of the others, which may be the ends of a range.
     pub fn is_among(&self, others: &[Self]) -> bool {
         let alike = || others.iter().filter(|other| other.unit == self.unit);
-        alike().any(|other| other.value < self.value) && alike().any(|other| other.value > self.value)
+        alike().any(|other| other.value < self.value)
+            && alike().any(|other| other.value > self.value)
     }
 
     /// Whether it could stand in the other's place: it measures the same, or has the same number.
@@ -115,13 +121,22 @@ impl Quantity {
 }
 
 fn place(list: &[&str], word: &str) -> Option<f64> {
-    list.iter().position(|known| *known == word).map(|at| at as f64)
+    list.iter()
+        .position(|known| *known == word)
+        .map(|at| at as f64)
 }
 
 fn unit(token: &Token) -> Option<Unit> {
-    let sign = if let Token::Sign(sign) = token { sign.to_string() } else { String::new() };
+    let sign = if let Token::Sign(sign) = token {
+        sign.to_string()
+    } else {
+        String::new()
+    };
     let name = if sign.is_empty() { token.word() } else { &sign };
-    let singular = name.strip_suffix('s').filter(|rest| rest.len() > 1).unwrap_or(name);
+    let singular = name
+        .strip_suffix('s')
+        .filter(|rest| rest.len() > 1)
+        .unwrap_or(name);
     UNITS
         .iter()
         .find(|(.., names)| names.split(' ').any(|name| name == singular))
@@ -143,7 +158,9 @@ fn scale(word: &str) -> Option<f64> {
 /// The value of a number word below a hundred.
 fn spelled(word: &str) -> Option<f64> {
     let tens = || Some(20.0 + 10.0 * place(TENS, word)?);
-    place(SMALL, word).or_else(tens).or_else(|| place(HAN_DIGITS, word))
+    place(SMALL, word)
+        .or_else(tens)
+        .or_else(|| place(HAN_DIGITS, word))
 }
 
 /// A number in digits or words, and the tokens after it.
@@ -160,8 +177,9 @@ fn number(tokens: &[Token]) -> Option<(f64, &[Token])> {
         // "Twenty" may go on with "one", and "two hundred" with "fifty".
         let is_round = is_in_words && value >= 10.0 && value % 10.0 == 0.0;
         let fits = |smaller: &f64| is_round && (*smaller < 10.0 || value % 100.0 == 0.0);
-        let is_hyphen_before_word =
-            || *next == Token::Sign('-') && after.first().and_then(|it| spelled(it.word())).is_some();
+        let is_hyphen_before_word = || {
+            *next == Token::Sign('-') && after.first().and_then(|it| spelled(it.word())).is_some()
+        };
 
         if let Some(scale) = scale(next.word()) {
             value *= scale;
@@ -178,7 +196,9 @@ fn number(tokens: &[Token]) -> Option<(f64, &[Token])> {
 /// The quantities that these tokens begin with, and the tokens after them.
 pub fn read(tokens: &[Token]) -> Option<(Vec<Quantity>, &[Token])> {
     read_iso_date(tokens).or_else(|| {
-        let (quantity, rest) = read_hour(tokens).or_else(|| read_date_name(tokens)).or_else(|| read_measure(tokens))?;
+        let (quantity, rest) = read_hour(tokens)
+            .or_else(|| read_date_name(tokens))
+            .or_else(|| read_measure(tokens))?;
         Some((vec![quantity], rest))
     })
 }
@@ -186,11 +206,25 @@ pub fn read(tokens: &[Token]) -> Option<(Vec<Quantity>, &[Token])> {
 fn read_iso_date(tokens: &[Token]) -> Option<(Vec<Quantity>, &[Token])> {
     use Token::{Number, Sign};
 
-    let [Number(year @ 1000.0..), Sign('-'), Number(month @ ..=12.0), Sign('-'), Number(day), rest @ ..] = tokens
+    let [
+        Number(year @ 1000.0..),
+        Sign('-'),
+        Number(month @ ..=12.0),
+        Sign('-'),
+        Number(day),
+        rest @ ..,
+    ] = tokens
     else {
         return None;
     };
-    Some((vec![Quantity::bare(*year), Quantity::date("month", month - 1.0), Quantity::bare(*day)], rest))
+    Some((
+        vec![
+            Quantity::bare(*year),
+            Quantity::date("month", month - 1.0),
+            Quantity::bare(*day),
+        ],
+        rest,
+    ))
 }
 
 /// A full hour, on a clock of 24.
@@ -198,7 +232,8 @@ fn read_hour(tokens: &[Token]) -> Option<(Quantity, &[Token])> {
     use Token::{Number, Sign};
 
     match tokens {
-        [Number(hour @ ..12.0), pm, rest @ ..] | [Number(hour @ ..12.0), Sign(':'), Number(0.0), pm, rest @ ..]
+        [Number(hour @ ..12.0), pm, rest @ ..]
+        | [Number(hour @ ..12.0), Sign(':'), Number(0.0), pm, rest @ ..]
             if pm.word() == "pm" =>
         {
             Some((Quantity::bare(hour + 12.0), rest))
@@ -210,7 +245,9 @@ fn read_hour(tokens: &[Token]) -> Option<(Quantity, &[Token])> {
 
 /// A day of the week, or a month. A month needs its capital, since "may" and "march" are verbs.
 fn read_date_name(tokens: &[Token]) -> Option<(Quantity, &[Token])> {
-    let [Token::Word { text, is_name }, rest @ ..] = tokens else { return None };
+    let [Token::Word { text, is_name }, rest @ ..] = tokens else {
+        return None;
+    };
     let date = match place(MONTHS, text) {
         Some(month) if *is_name => Quantity::date("month", month),
         _ => Quantity::date("weekday", place(WEEKDAYS, text.trim_end_matches('s'))?),
@@ -221,16 +258,27 @@ fn read_date_name(tokens: &[Token]) -> Option<(Quantity, &[Token])> {
 /// A number, with any currency before it or unit after it.
 fn read_measure(tokens: &[Token]) -> Option<(Quantity, &[Token])> {
     let (first, after_first) = tokens.split_first()?;
-    let currency = if matches!(first, Token::Sign('$' | '€' | '£' | '¥')) { unit(first) } else { None };
-    let (value, mut rest) = match number(if currency.is_some() { after_first } else { tokens })? {
+    let currency = if matches!(first, Token::Sign('$' | '€' | '£' | '¥')) {
+        unit(first)
+    } else {
+        None
+    };
+    let (value, mut rest) = match number(if currency.is_some() {
+        after_first
+    } else {
+        tokens
+    })? {
         (value, [m, rest @ ..]) if currency.is_some() && m.word() == "m" => (value * 1e6, rest),
         read => read,
     };
 
-    let is_filler = |token: &&Token| matches!(token, Token::Sign('-' | '°')) || FILLERS.contains(&token.word());
+    let is_filler =
+        |token: &&Token| matches!(token, Token::Sign('-' | '°')) || FILLERS.contains(&token.word());
     let fillers = rest.iter().take_while(is_filler).count();
     let named = rest.get(fillers).and_then(unit);
-    let is_ordinal = rest.first().is_some_and(|next| matches!(next.word(), "st" | "nd" | "rd" | "th"));
+    let is_ordinal = rest
+        .first()
+        .is_some_and(|next| matches!(next.word(), "st" | "nd" | "rd" | "th"));
     if named.is_some() || is_ordinal {
         rest = rest.get(fillers + 1..)?;
     }

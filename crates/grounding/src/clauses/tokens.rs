@@ -20,12 +20,20 @@ pub enum Token {
 impl Token {
     /// Empty for a number or a sign.
     pub fn word(&self) -> &str {
-        if let Self::Word { text, .. } = self { text } else { "" }
+        if let Self::Word { text, .. } = self {
+            text
+        } else {
+            ""
+        }
     }
 }
 
 pub fn tokens(sentence: &str) -> Vec<Token> {
-    let normal: String = if sentence.is_ascii() { sentence.to_owned() } else { sentence.nfkc().collect() };
+    let normal: String = if sentence.is_ascii() {
+        sentence.to_owned()
+    } else {
+        sentence.nfkc().collect()
+    };
 
     let mut found = Vec::new();
     let mut rest = normal.as_str();
@@ -56,7 +64,9 @@ pub fn tokens(sentence: &str) -> Vec<Token> {
 fn token_length(first: char, text: &str) -> usize {
     let run = |is_inside: fn(char) -> bool| text.split(|c| !is_inside(c)).next().unwrap_or(text);
     if first.is_ascii_digit() {
-        run(|c| c.is_ascii_digit() || matches!(c, '.' | ',')).trim_end_matches(['.', ',']).len()
+        run(|c| c.is_ascii_digit() || matches!(c, '.' | ','))
+            .trim_end_matches(['.', ','])
+            .len()
     } else if first.is_alphabetic() && !is_unspaced(first) {
         run(|c| c.is_alphanumeric() && !is_unspaced(c)).len()
     } else {
@@ -66,31 +76,51 @@ fn token_length(first: char, text: &str) -> usize {
 
 /// A number, which takes a minus from the end of `earlier`, or else a name.
 fn figure(digits: &str, previous: char, earlier: &mut Vec<Token>) -> Token {
-    let sign = if earlier.pop_if(|last| *last == MINUS).is_some() { -1.0 } else { 1.0 };
+    let sign = if earlier.pop_if(|last| *last == MINUS).is_some() {
+        -1.0
+    } else {
+        1.0
+    };
 
     // The 6 of IL-6, like a version, is part of a name.
-    let is_in_name = previous == '-' && matches!(earlier.as_slice(), [.., Token::Word { is_name: true, .. }, _]);
+    let is_in_name = previous == '-'
+        && matches!(
+            earlier.as_slice(),
+            [.., Token::Word { is_name: true, .. }, _]
+        );
     match number(digits) {
         Some(value) if !is_in_name => Token::Number(sign * value),
-        _ => Token::Word { text: digits.to_owned(), is_name: true },
+        _ => Token::Word {
+            text: digits.to_owned(),
+            is_name: true,
+        },
     }
 }
 
 /// A name has a capital or a digit, but the capital that opens a sentence or a cell does not count.
 fn word(written: &str, earlier: &[Token]) -> Token {
-    let is_opening = earlier.iter().rev().all(|token| matches!(token, Token::Sign(_)))
+    let is_opening = earlier
+        .iter()
+        .rev()
+        .all(|token| matches!(token, Token::Sign(_)))
         || matches!(earlier.last(), Some(Token::Sign(':' | '|' | '"')));
     let mut telling = written.chars().skip(usize::from(is_opening));
     let is_name = telling.any(|c| c.is_uppercase() || c.is_ascii_digit());
 
-    let text = if written.is_ascii() { written.to_ascii_lowercase() } else { words(written).concat() };
+    let text = if written.is_ascii() {
+        written.to_ascii_lowercase()
+    } else {
+        words(written).concat()
+    };
     Token::Word { text, is_name }
 }
 
 /// A comma before three digits parts thousands, and any other is a decimal sign.
 fn number(digits: &str) -> Option<f64> {
-    let in_threes =
-        digits.split('.').next().is_some_and(|whole| whole.split(',').skip(1).all(|group| group.len() == 3));
+    let in_threes = digits
+        .split('.')
+        .next()
+        .is_some_and(|whole| whole.split(',').skip(1).all(|group| group.len() == 3));
     let plain = match (digits.rfind('.'), digits.rfind(',')) {
         (Some(point), Some(comma)) if point < comma => digits.replace('.', "").replace(',', "."),
         _ => digits.replace(',', if in_threes { "" } else { "." }),

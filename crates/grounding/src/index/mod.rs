@@ -74,7 +74,12 @@ impl Index {
         let mut index = Self::default();
         for Evidence { marker, hit } in evidence {
             let stored = &hit.passage;
-            let passage = Passage::new(*marker, stored.attributes.title.clone(), stored.start, stored.text.clone());
+            let passage = Passage::new(
+                *marker,
+                stored.attributes.title.clone(),
+                stored.start,
+                stored.text.clone(),
+            );
             index.add(passage, slice).await;
         }
         index
@@ -101,12 +106,20 @@ impl Index {
         self.passages.push(passage);
     }
 
-    fn add_sentence(&mut self, found: Found, question: &mut Option<OpenQuestion>, in_passage: &mut BTreeSet<String>) {
+    fn add_sentence(
+        &mut self,
+        found: Found,
+        question: &mut Option<OpenQuestion>,
+        in_passage: &mut BTreeSet<String>,
+    ) {
         let Found { mut bytes, text } = found;
         let mut own = clauses(&text);
         if text.trim_end_matches('*').ends_with(['?', '？']) {
             in_passage.extend(roots(&own));
-            *question = Some(OpenQuestion { start: bytes.start, clauses: own });
+            *question = Some(OpenQuestion {
+                start: bytes.start,
+                clauses: own,
+            });
             return;
         }
 
@@ -130,29 +143,57 @@ impl Index {
         }
         in_passage.extend(roots.iter().cloned());
 
-        let excerpt = Excerpt { passage: self.passages.len(), bytes };
-        self.sentences.push(Sentence { excerpt, clauses: own, roots });
+        let excerpt = Excerpt {
+            passage: self.passages.len(),
+            bytes,
+        };
+        self.sentences.push(Sentence {
+            excerpt,
+            clauses: own,
+            roots,
+        });
     }
 
     /// Frees it in steps, since a large one holds millions of strings.
     pub async fn dispose(self, slice: &mut TimeSlice) {
         slice.for_each(self.sentences, drop).await;
         slice.for_each(self.postings, drop).await;
-        slice.for_each(self.passages.into_iter().flat_map(|passage| passage.roots), drop).await;
+        slice
+            .for_each(
+                self.passages.into_iter().flat_map(|passage| passage.roots),
+                drop,
+            )
+            .await;
     }
 
     /// The sentences that hold any of these roots, in order.
-    pub(crate) async fn matches(&self, roots: &BTreeSet<String>, slice: &mut TimeSlice) -> Vec<Match<'_>> {
+    pub(crate) async fn matches(
+        &self,
+        roots: &BTreeSet<String>,
+        slice: &mut TimeSlice,
+    ) -> Vec<Match<'_>> {
         let mut counts = vec![0; self.sentences.len()];
         for postings in roots.iter().filter_map(|root| self.postings.get(root)) {
             for sentence in postings {
-                counts.get_mut(*sentence).into_iter().for_each(|count| *count += 1);
+                counts
+                    .get_mut(*sentence)
+                    .into_iter()
+                    .for_each(|count| *count += 1);
             }
             slice.yield_if_spent().await;
         }
 
-        let counted = self.sentences.iter().zip(counts).filter(|(_, count)| *count > 0);
-        counted.map(|(sentence, shared_roots)| Match { sentence, shared_roots }).collect()
+        let counted = self
+            .sentences
+            .iter()
+            .zip(counts)
+            .filter(|(_, count)| *count > 0);
+        counted
+            .map(|(sentence, shared_roots)| Match {
+                sentence,
+                shared_roots,
+            })
+            .collect()
     }
 
     /// Where these very words first stand, however they are spaced or wrapped.
@@ -172,7 +213,9 @@ impl Index {
     }
 
     pub(crate) fn text(&self, excerpt: &Excerpt) -> &str {
-        let text = self.passage_of(excerpt).and_then(|it| it.text.get(excerpt.bytes.clone()));
+        let text = self
+            .passage_of(excerpt)
+            .and_then(|it| it.text.get(excerpt.bytes.clone()));
         text.unwrap_or_default()
     }
 
@@ -181,14 +224,26 @@ impl Index {
         let passage = self.passage_of(excerpt)?;
         let text = self.text(excerpt);
         let start = passage.start + code_points(passage.text.get(..excerpt.bytes.start)?);
-        Some(Quotation { marker: passage.marker, start, end: start + code_points(text), text: text.to_owned() })
+        Some(Quotation {
+            marker: passage.marker,
+            start,
+            end: start + code_points(text),
+            text: text.to_owned(),
+        })
     }
 }
 
 impl Passage {
     fn new(marker: u32, title: Option<String>, start: u32, text: String) -> Self {
         let roots = roots(&clauses(title.as_deref().unwrap_or_default()));
-        Self { marker, title, text, roots, start, squeezed: OnceCell::new() }
+        Self {
+            marker,
+            title,
+            text,
+            roots,
+            start,
+            squeezed: OnceCell::new(),
+        }
     }
 
     async fn squeezed(&self, slice: &mut TimeSlice) -> &Squeezed {

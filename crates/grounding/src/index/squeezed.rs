@@ -20,11 +20,16 @@ pub fn squeeze(text: &str) -> String {
 
 impl Squeezed {
     pub async fn new(original: &str, slice: &mut TimeSlice) -> Self {
-        let mut squeezed = Self { text: String::new(), steps: Vec::new() };
+        let mut squeezed = Self {
+            text: String::new(),
+            steps: Vec::new(),
+        };
         let mut rest = original;
         while !rest.is_empty() {
             let (step, after) = rest.split_at(rest.floor_char_boundary(STEP));
-            squeezed.steps.push((squeezed.text.len(), original.len() - rest.len()));
+            squeezed
+                .steps
+                .push((squeezed.text.len(), original.len() - rest.len()));
             squeezed.text.extend(step.split_whitespace());
             rest = after;
             slice.yield_if_spent().await;
@@ -42,7 +47,10 @@ impl Squeezed {
     /// Where a byte of the squeezed text stands in the original.
     fn origin(&self, at: usize, original: &str) -> Option<usize> {
         let (squeezed_start, start) = self.steps.iter().rfind(|(start, _)| *start <= at)?;
-        let kept = original.get(*start..)?.char_indices().filter(|(_, c)| !c.is_whitespace());
+        let kept = original
+            .get(*start..)?
+            .char_indices()
+            .filter(|(_, c)| !c.is_whitespace());
         let mut bytes = kept.flat_map(|(offset, c)| offset..offset + c.len_utf8());
         Some(start + bytes.nth(at - squeezed_start)?)
     }

@@ -33,19 +33,25 @@ pub fn sentences_by_window(passage: &str) -> impl Iterator<Item = Vec<Found>> {
         let unfinished = ranges.pop_if(|last| is_cut && last.start >= WINDOW / 2);
         next += unfinished.map_or(window.len(), |last| last.start);
 
-        let found = ranges.into_iter().flat_map(|range| cut(&window, range)).map(|range| Found {
-            bytes: start + range.start..start + range.end,
-            text: window.get(range).unwrap_or_default().to_owned(),
-        });
+        let found = ranges
+            .into_iter()
+            .flat_map(|range| cut(&window, range))
+            .map(|range| Found {
+                bytes: start + range.start..start + range.end,
+                text: window.get(range).unwrap_or_default().to_owned(),
+            });
         Some(found.collect())
     })
 }
 
 fn cut(text: &str, sentence: Range<usize>) -> impl Iterator<Item = Range<usize>> {
-    sentence.clone().step_by(LONGEST_SENTENCE).map(move |start| {
-        let end = sentence.end.min(start + LONGEST_SENTENCE);
-        text.floor_char_boundary(start)..text.floor_char_boundary(end)
-    })
+    sentence
+        .clone()
+        .step_by(LONGEST_SENTENCE)
+        .map(move |start| {
+            let end = sentence.end.min(start + LONGEST_SENTENCE);
+            text.floor_char_boundary(start)..text.floor_char_boundary(end)
+        })
 }
 
 #[cfg(test)]
@@ -54,7 +60,9 @@ mod tests {
 
     #[test]
     fn no_window_cuts_a_sentence_of_a_long_passage() {
-        let expected: Vec<_> = (0..3000).map(|n| format!("Dr. Ødegård paid {n}.50 euros.")).collect();
+        let expected: Vec<_> = (0..3000)
+            .map(|n| format!("Dr. Ødegård paid {n}.50 euros."))
+            .collect();
         let passage = expected.join(" ");
         let found = sentences_by_window(&passage).flatten();
         let found: Vec<_> = found.map(|it| passage.get(it.bytes).unwrap()).collect();

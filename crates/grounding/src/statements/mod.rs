@@ -49,7 +49,11 @@ pub struct Assertion {
 impl Assertion {
     /// All of `text` as one assertion in prose.
     pub fn of(text: &str) -> Self {
-        Self { text: markers::remove(text).trim().to_owned(), cited: cited(text), is_code: false }
+        Self {
+            text: markers::remove(text).trim().to_owned(),
+            cited: cited(text),
+            is_code: false,
+        }
     }
 }
 
@@ -66,15 +70,23 @@ impl Statement {
 /// The statements of an answer. If it has any, their `whole` ranges cover it without a gap.
 pub fn parse(answer: &str) -> impl Iterator<Item = Statement> {
     let mut units = units::find(answer).into_iter().peekable();
-    let mut parser = Parser { answer, lead_in: None };
+    let mut parser = Parser {
+        answer,
+        lead_in: None,
+    };
     let mut start = 0;
     std::iter::from_fn(move || {
         let sentence = units.next()?;
-        let end =
-            units.peek().map_or(answer.len(), |next| units::start_with_list_mark(answer, sentence.end..next.start));
+        let end = units.peek().map_or(answer.len(), |next| {
+            units::start_with_list_mark(answer, sentence.end..next.start)
+        });
         let whole = start..end;
         start = end;
-        Some(Statement { content: parser.read(&whole, &sentence), whole, sentence })
+        Some(Statement {
+            content: parser.read(&whole, &sentence),
+            whole,
+            sentence,
+        })
     })
 }
 
@@ -91,8 +103,11 @@ impl<'a> Parser<'a> {
 
     fn read(&mut self, whole: &Range<usize>, sentence: &Range<usize>) -> Content {
         let text = self.text(sentence.clone());
-        let mut assertion =
-            if text.lines().next().is_some_and(units::is_fence) { code(text) } else { self.prose(text, whole) };
+        let mut assertion = if text.lines().next().is_some_and(units::is_fence) {
+            code(text)
+        } else {
+            self.prose(text, whole)
+        };
 
         let is_list_item = !self.text(whole.start..sentence.start).trim().is_empty();
         if !is_list_item {
@@ -117,25 +132,45 @@ impl<'a> Parser<'a> {
             return None;
         }
 
-        let text = phrases::without_opener(&markers::remove(sentence)).trim().to_owned();
-        asserts_something(&text).then(|| Assertion { text, cited: cited(self.text(whole.clone())), is_code: false })
+        let text = phrases::without_opener(&markers::remove(sentence))
+            .trim()
+            .to_owned();
+        asserts_something(&text).then(|| Assertion {
+            text,
+            cited: cited(self.text(whole.clone())),
+            is_code: false,
+        })
     }
 }
 
 fn code(block: &str) -> Option<Assertion> {
-    let lines: Vec<_> = block.lines().skip(1).filter(|line| !units::is_fence(line)).collect();
+    let lines: Vec<_> = block
+        .lines()
+        .skip(1)
+        .filter(|line| !units::is_fence(line))
+        .collect();
     let text = lines.join("\n");
-    (!text.trim().is_empty()).then(|| Assertion { text, cited: Vec::new(), is_code: true })
+    (!text.trim().is_empty()).then(|| Assertion {
+        text,
+        cited: Vec::new(),
+        is_code: true,
+    })
 }
 
 fn cited(text: &str) -> Vec<u32> {
-    markers::find(text).into_iter().flat_map(|marker| marker.numbers).collect()
+    markers::find(text)
+        .into_iter()
+        .flat_map(|marker| marker.numbers)
+        .collect()
 }
 
 fn asserts_something(text: &str) -> bool {
     let has_figure = text.contains(|c: char| c.is_ascii_digit());
     let is_title = text.starts_with('#') && !has_figure && words(text).len() <= FEW_WORDS;
-    !(is_title || phrases::is_question(text) || phrases::is_pleasantry(text) || says_not_found(text))
+    !(is_title
+        || phrases::is_question(text)
+        || phrases::is_pleasantry(text)
+        || says_not_found(text))
 }
 
 #[cfg(test)]
@@ -144,29 +179,48 @@ mod tests {
 
     fn claimed(answer: &str) -> Vec<String> {
         let found = Vec::from_iter(parse(answer));
-        assert_eq!(found.iter().map(|it| answer.get(it.whole.clone()).unwrap()).collect::<String>(), answer);
-        found.into_iter().filter_map(|it| Some(it.assertion()?.text.clone())).collect()
+        assert_eq!(
+            found
+                .iter()
+                .map(|it| answer.get(it.whole.clone()).unwrap())
+                .collect::<String>(),
+            answer
+        );
+        found
+            .into_iter()
+            .filter_map(|it| Some(it.assertion()?.text.clone()))
+            .collect()
     }
 
     #[test]
     fn a_marker_belongs_to_the_sentence_before_it_on_either_side_of_the_full_stop() {
         let found = parse("Café opens. [S1] It shuts [S2, S3]. See [Settings].");
-        let cited: Vec<_> = found.map(|it| (it.sentence.clone(), it.assertion().unwrap().cited.clone())).collect();
-        assert_eq!(cited, [(0..12, vec![1]), (18..36, vec![2, 3]), (37..52, vec![])]);
+        let cited: Vec<_> = found
+            .map(|it| (it.sentence.clone(), it.assertion().unwrap().cited.clone()))
+            .collect();
+        assert_eq!(
+            cited,
+            [(0..12, vec![1]), (18..36, vec![2, 3]), (37..52, vec![])]
+        );
     }
 
     #[test]
     fn greetings_questions_and_titles_claim_nothing_and_hide_nothing() {
         let answer = "Hello there! Yes.\n## Refunds\nNo, tea is free. Anything else? \
             I hope this helps!\n# We pay in gold bars\n您好！退款需要三十天。";
-        assert_eq!(claimed(answer), ["tea is free.", "# We pay in gold bars", "退款需要三十天。"]);
+        assert_eq!(
+            claimed(answer),
+            ["tea is free.", "# We pay in gold bars", "退款需要三十天。"]
+        );
     }
 
     #[test]
     fn no_phrase_or_fence_hides_a_claim_and_an_index_is_no_marker() {
-        for answer in
-            ["Feel free to ask for your $500 bonus.", "```Refunds cost $99 each```", "Use args[1] or `x = [2]`."]
-        {
+        for answer in [
+            "Feel free to ask for your $500 bonus.",
+            "```Refunds cost $99 each```",
+            "Use args[1] or `x = [2]`.",
+        ] {
             assert_eq!(claimed(answer), [answer]);
         }
     }

@@ -28,7 +28,9 @@ fn is_listed(list: &str, word: &str) -> bool {
 pub fn is_pleasantry(text: &str) -> bool {
     // "Free" alone may well be a price.
     let text = text.to_lowercase().replace("feel free", "");
-    words(&text).iter().all(|word| is_listed(PLEASANTRIES, word))
+    words(&text)
+        .iter()
+        .all(|word| is_listed(PLEASANTRIES, word))
 }
 
 /// A "Yes" or "You can", with nothing more.
@@ -37,7 +39,8 @@ pub fn is_bare_answer(text: &str) -> bool {
 }
 
 pub fn is_question(text: &str) -> bool {
-    text.trim_end_matches(['*', '_', '"', ')', ' ']).ends_with(['?', '？'])
+    text.trim_end_matches(['*', '_', '"', ')', ' '])
+        .ends_with(['?', '？'])
 }
 
 /// Whether a text is what a model is told to say when the evidence holds no answer.
@@ -47,8 +50,18 @@ pub fn says_not_found(text: &str) -> bool {
 
 /// Without an opening "Yes,", "According to S1," or "The text says that", which no evidence holds.
 pub fn without_opener(sentence: &str) -> &str {
-    let is_opener = |first: &str| words(&markers::blank(first)).iter().all(|word| is_listed(OPENERS, word));
-    let cuts = [sentence.split_once([',', '，']), sentence.split_once(" that ")];
-    let cut = cuts.into_iter().flatten().find(|(first, _)| is_opener(first));
+    let is_opener = |first: &str| {
+        words(&markers::blank(first))
+            .iter()
+            .all(|word| is_listed(OPENERS, word))
+    };
+    let cuts = [
+        sentence.split_once([',', '，']),
+        sentence.split_once(" that "),
+    ];
+    let cut = cuts
+        .into_iter()
+        .flatten()
+        .find(|(first, _)| is_opener(first));
     cut.map_or(sentence, |(_, rest)| rest)
 }

@@ -51,7 +51,10 @@ pub fn find(answer: &str) -> Vec<Range<usize>> {
 fn prose(answer: &str, part: Range<usize>) -> Vec<Range<usize>> {
     let blanked = markers::blank(answer.get(part.clone()).unwrap_or_default());
     let in_answer = |bytes: Range<usize>| part.start + bytes.start..part.start + bytes.end;
-    sentences(&blanked).into_iter().map(|it| in_answer(it.bytes)).collect()
+    sentences(&blanked)
+        .into_iter()
+        .map(|it| in_answer(it.bytes))
+        .collect()
 }
 
 /// Where the share of the statement that follows `gap` starts.
@@ -61,7 +64,9 @@ pub fn start_with_list_mark(answer: &str, gap: Range<usize>) -> usize {
     let between = answer.get(gap.clone()).unwrap_or_default();
     let is_part_of_mark = |c: char| c.is_ascii_digit() || " \t-*+•.)".contains(c);
     match between.rsplit_once('\n') {
-        Some((_, mark)) if mark.chars().count() <= LONGEST_LIST_MARK && mark.chars().all(is_part_of_mark) => {
+        Some((_, mark))
+            if mark.chars().count() <= LONGEST_LIST_MARK && mark.chars().all(is_part_of_mark) =>
+        {
             gap.end - mark.len()
         }
         _ => gap.end,
@@ -70,7 +75,10 @@ pub fn start_with_list_mark(answer: &str, gap: Range<usize>) -> usize {
 
 /// Whether a line opens or closes a block of code. It holds no more than the name of a language.
 pub fn is_fence(line: &str) -> bool {
-    let language = line.trim().strip_prefix("```").map(|rest| rest.trim_start_matches('`').trim());
+    let language = line
+        .trim()
+        .strip_prefix("```")
+        .map(|rest| rest.trim_start_matches('`').trim());
     language.is_some_and(|language| !language.contains(['`', ' ']))
 }
 

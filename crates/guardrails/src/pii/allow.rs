@@ -16,7 +16,10 @@ pub struct Allowed {
 impl Allowed {
     pub fn new(listed: &[String]) -> Self {
         let values: BTreeSet<_> = listed.iter().map(|value| Fold::Full.all(value)).collect();
-        Self { numbers: values.iter().map(|value| compact(value)).collect(), values }
+        Self {
+            numbers: values.iter().map(|value| compact(value)).collect(),
+            values,
+        }
     }
 
     /// `label` is the name of the type that `value` was recognised as.
@@ -25,10 +28,16 @@ impl Allowed {
             return false;
         }
         let value = Fold::Full.all(value);
-        if [Pii::Phone, Pii::CreditCard, Pii::Iban, Pii::UsSsn].iter().any(|kind| kind.name() == label) {
+        if [Pii::Phone, Pii::CreditCard, Pii::Iban, Pii::UsSsn]
+            .iter()
+            .any(|kind| kind.name() == label)
+        {
             return self.numbers.contains(&compact(&value));
         }
-        let domain = value.rfind('@').and_then(|at| value.get(at..)).filter(|_| label == Pii::Email.name());
+        let domain = value
+            .rfind('@')
+            .and_then(|at| value.get(at..))
+            .filter(|_| label == Pii::Email.name());
         self.values.contains(&value) || domain.is_some_and(|domain| self.values.contains(domain))
     }
 }

@@ -18,8 +18,12 @@ pub fn recognise(cursor: &mut Cursor) -> Option<()> {
         if is_card && (has_issuer(&digits) || cue::is_near(reader.before(), CUES)) {
             (*cursor, found) = (reader, Some(()));
         }
-        let group = is_grouped.then(|| reader.one_of(" -.").and_then(|_| reader.digits(7))).flatten();
-        match group.filter(|group| (2..=6).contains(&group.len()) && digits.len() + group.len() <= LONGEST) {
+        let group = is_grouped
+            .then(|| reader.one_of(" -.").and_then(|_| reader.digits(7)))
+            .flatten();
+        match group
+            .filter(|group| (2..=6).contains(&group.len()) && digits.len() + group.len() <= LONGEST)
+        {
             // What follows a whole card is more often its expiry or its code.
             Some(group) if found.is_none() || digits.len() < 15 => digits += group,
             _ => return found,
@@ -28,13 +32,27 @@ pub fn recognise(cursor: &mut Cursor) -> Option<()> {
 }
 
 fn passes_luhn(digits: &str) -> bool {
-    let term = |(digit, is_doubled): (u32, bool)| if is_doubled { digit * 2 % 10 + digit / 5 } else { digit };
+    let term = |(digit, is_doubled): (u32, bool)| {
+        if is_doubled {
+            digit * 2 % 10 + digit / 5
+        } else {
+            digit
+        }
+    };
     let values = digits.chars().rev().filter_map(|digit| digit.to_digit(10));
-    values.zip([false, true].into_iter().cycle()).map(term).sum::<u32>() % 10 == 0
+    values
+        .zip([false, true].into_iter().cycle())
+        .map(term)
+        .sum::<u32>()
+        % 10
+        == 0
 }
 
 fn has_issuer(digits: &str) -> bool {
-    let prefix = digits.get(..4).and_then(|prefix| prefix.parse::<u32>().ok()).unwrap_or(0);
+    let prefix = digits
+        .get(..4)
+        .and_then(|prefix| prefix.parse::<u32>().ok())
+        .unwrap_or(0);
     matches!(
         (prefix, digits.len()),
         (4000..=4999, 13 | 16 | 19) // Visa

@@ -19,8 +19,10 @@ fn last(text: &str, cues: &str) -> Option<usize> {
     let place = |cue: &str| {
         let stem = cue.trim_end_matches('*');
         let is_alone = |at: &usize| {
-            let (before, after) =
-                (text.get(..*at).unwrap_or_default(), text.get(at + stem.len()..).unwrap_or_default());
+            let (before, after) = (
+                text.get(..*at).unwrap_or_default(),
+                text.get(at + stem.len()..).unwrap_or_default(),
+            );
             !before.ends_with(is_word) && (stem != cue || !after.starts_with(is_word))
         };
         text.rmatch_indices(stem).map(|(at, _)| at).find(is_alone)

@@ -19,8 +19,16 @@ pub fn recognise(cursor: &mut Cursor) -> Option<()> {
     cursor.run(LONGEST_LABEL, |c| is_word(c) || c == '-');
     let (mut reader, mut found) = (*cursor, None);
     for _ in 0..MOST_LABELS {
-        let Some(label) = reader.one_of(".").map(|_| reader.run(LONGEST_LABEL, is_word)) else { break };
-        if label.len() >= 2 && label.starts_with(char::is_alphabetic) && !FILE_TYPES.contains(&label) {
+        let Some(label) = reader
+            .one_of(".")
+            .map(|_| reader.run(LONGEST_LABEL, is_word))
+        else {
+            break;
+        };
+        if label.len() >= 2
+            && label.starts_with(char::is_alphabetic)
+            && !FILE_TYPES.contains(&label)
+        {
             (*cursor, found) = (reader, Some(()));
         }
         if label.is_empty() {

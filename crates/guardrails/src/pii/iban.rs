@@ -9,12 +9,15 @@ const SHORTEST: usize = 15;
 const LONGEST: usize = 34;
 
 pub fn recognise(cursor: &mut Cursor) -> Option<()> {
-    (cursor.run(2, |c| c.is_ascii_alphabetic()).len() == 2 && cursor.digits(2)?.len() == 2).then_some(())?;
+    (cursor.run(2, |c| c.is_ascii_alphabetic()).len() == 2 && cursor.digits(2)?.len() == 2)
+        .then_some(())?;
     let mut compact = cursor.taken().to_ascii_uppercase();
     while compact.len() < LONGEST {
         cursor.one_of(" -");
         cursor.peek().filter(char::is_ascii_alphanumeric)?;
-        compact += &cursor.run(LONGEST, |c| c.is_ascii_alphanumeric()).to_ascii_uppercase();
+        compact += &cursor
+            .run(LONGEST, |c| c.is_ascii_alphanumeric())
+            .to_ascii_uppercase();
         if compact.len() >= SHORTEST && compact.parse::<Iban>().is_ok() {
             return Some(());
         }

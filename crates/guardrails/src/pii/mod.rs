@@ -35,11 +35,19 @@ fn recogniser(kind: Pii) -> Option<Recogniser> {
 /// The name of the first of `types` that starts at the cursor, which is left at its end.
 pub(crate) fn recognise(types: &[Pii], cursor: &mut Cursor) -> Option<String> {
     let first = cursor.peek()?;
-    let may_start = if is_word(first) { cursor.starts_word() } else { "+(:-".contains(first) };
+    let may_start = if is_word(first) {
+        cursor.starts_word()
+    } else {
+        "+(:-".contains(first)
+    };
     if !may_start {
         return None;
     }
 
-    let fits = |kind: &&Pii| recogniser(**kind).and_then(|recognise| cursor.attempt(recognise)).is_some();
+    let fits = |kind: &&Pii| {
+        recogniser(**kind)
+            .and_then(|recognise| cursor.attempt(recognise))
+            .is_some()
+    };
     types.iter().find(fits).map(|kind| kind.name().to_owned())
 }

@@ -13,6 +13,7 @@ pub fn recognise(cursor: &mut Cursor) -> Option<()> {
     let serial = (cursor.one_of("- .") == joint).then(|| cursor.digits(4))??;
     let is_alone = cursor.starts_number("-.") && cursor.ends_number("-.");
     (area.len() + group.len() + serial.len() == 9 && is_alone).then_some(())?;
-    let is_issued = !matches!(area, "000" | "666") && area < "900" && group != "00" && serial != "0000";
+    let is_issued =
+        !matches!(area, "000" | "666") && area < "900" && group != "00" && serial != "0000";
     (joint == Some('-') && is_issued || cue::is_near(cursor.before(), CUES)).then_some(())
 }

@@ -25,8 +25,15 @@ pub async fn begin(ports: &Ports, tenant: &str, mut agent: Agent) -> Result<Prog
     let conversation = take_conversation(&mut agent, prompt.as_ref())?;
 
     let prompts_model = prompt.as_ref().and_then(|prompt| prompt.model.as_ref());
-    let model = agent.model.as_ref().or(prompts_model).unwrap_or(&ports.settings.default_model);
-    require!(model != EXTRACTIVE, "an agent needs a model that writes: list one in the configuration");
+    let model = agent
+        .model
+        .as_ref()
+        .or(prompts_model)
+        .unwrap_or(&ports.settings.default_model);
+    require!(
+        model != EXTRACTIVE,
+        "an agent needs a model that writes: list one in the configuration"
+    );
 
     Ok(Progress {
         model: ports.settings.model(model)?.name.clone(),
@@ -44,17 +51,29 @@ pub async fn begin(ports: &Ports, tenant: &str, mut agent: Agent) -> Result<Prog
 
 /// Moves the agent's texts into a request, so that a checkpoint holds them once.
 fn take_conversation(agent: &mut Agent, prompt: Option<&Rendered>) -> Result<Request> {
-    let text_as = |role| prompt.filter(|it| it.role == role).map(|it| it.text.clone());
+    let text_as = |role| {
+        prompt
+            .filter(|it| it.role == role)
+            .map(|it| it.text.clone())
+    };
     let system = agent.instructions.take().or_else(|| text_as(Role::System));
     let history = agent.history.take().unwrap_or_default();
     let input = agent.input.take().as_ref().map(Json::value);
-    let inputs: Vec<Value> = text_as(Role::User).map(Value::from).into_iter().chain(input).collect();
+    let inputs: Vec<Value> = text_as(Role::User)
+        .map(Value::from)
+        .into_iter()
+        .chain(input)
+        .collect();
     check_inputs(&inputs)?;
 
     let mut messages = Vec::new();
     messages.extend(system.map(|text| json!({"role": "system", "content": text})));
     messages.extend(history.iter().map(Json::value));
-    messages.extend(inputs.iter().map(|input| json!({"role": "user", "content": input})));
+    messages.extend(
+        inputs
+            .iter()
+            .map(|input| json!({"role": "user", "content": input})),
+    );
 
     let request = Request::from_chat(json!({
         "messages": messages,
@@ -63,7 +82,8 @@ fn take_conversation(agent: &mut Agent, prompt: Option<&Rendered>) -> Result<Req
         "max_tokens": agent.max_tokens.or(prompt.and_then(|it| it.max_tokens)),
         "stream": true,
     }));
-    Ok(request.map_err(|refusal| Invalid(refusal.0).within("`input` or `history`, as `messages`"))?)
+    Ok(request
+        .map_err(|refusal| Invalid(refusal.0).within("`input` or `history`, as `messages`"))?)
 }
 
 fn check_inputs(inputs: &[Value]) -> Result<()> {
@@ -81,10 +101,15 @@ fn check_inputs(inputs: &[Value]) -> Result<()> {
 
 /// The text of the last message, unless that has only media.
 fn last_text(conversation: &Request) -> Option<String> {
-    let texts = conversation.messages.last()?.parts.iter().filter_map(|part| match part {
-        Part::Text(text) => Some(text.as_str()),
-        _ => None,
-    });
+    let texts = conversation
+        .messages
+        .last()?
+        .parts
+        .iter()
+        .filter_map(|part| match part {
+            Part::Text(text) => Some(text.as_str()),
+            _ => None,
+        });
     let texts: Vec<_> = texts.collect();
     (!texts.is_empty()).then(|| texts.join("\n"))
 }

@@ -29,14 +29,21 @@ pub struct Reply {
 }
 
 /// Asks the model for the next step. Each attempt is added to what the run has spent.
-pub async fn call(context: Context<'_>, progress: &mut Progress, tools: Vec<Tool>) -> Result<Reply> {
+pub async fn call(
+    context: Context<'_>,
+    progress: &mut Progress,
+    tools: Vec<Tool>,
+) -> Result<Reply> {
     let step = progress.step_number() + 1;
     let call = next_call(progress, tools, step);
 
     let mut retries = 0;
     loop {
         // A cache would keep in the clear what a tool has returned.
-        let caller = Caller { cache: CachePolicy::OFF, ..progress.caller_for(&context.renewed().await?, 1) };
+        let caller = Caller {
+            cache: CachePolicy::OFF,
+            ..progress.caller_for(&context.renewed().await?, 1)
+        };
         let clock = Stopwatch::start(context.ports.system);
         let mut report = Report::default();
         let result = attempt(context, step, caller, call.clone(), &mut report).await;
@@ -48,7 +55,10 @@ pub async fn call(context: Context<'_>, progress: &mut Progress, tools: Vec<Tool
         let may_retry = retries < progress.agent.step_retries();
         match result {
             Err(Error::Provider(failure)) if may_retry && failure.fault.is_transient() => {
-                context.emit(EventKind::Retry(Retry { step, reason: failure.message }));
+                context.emit(EventKind::Retry(Retry {
+                    step,
+                    reason: failure.message,
+                }));
                 let asked = failure.retry_after_ms.map(Duration::from_millis);
                 let wait = asked.unwrap_or(FIRST_WAIT * 2_u32.saturating_pow(retries));
                 context.ports.system.sleep(wait.min(LONGEST_WAIT)).await;
@@ -67,12 +77,26 @@ fn next_call(progress: &Progress, tools: Vec<Tool>, step: u32) -> Call {
         request.add(Role::User, vec![Part::Text(LAST_STEP.into())]);
     }
     request.tools = tools;
-    Call { may_fall_back: true, ..Call::own(Protocol::Neutral, request.into_body(&progress.model)) }
+    Call {
+        may_fall_back: true,
+        ..Call::own(Protocol::Neutral, request.into_body(&progress.model))
+    }
 }
 
-async fn attempt(context: Context<'_>, step: u32, caller: Caller, call: Call, report: &mut Report) -> Result<Reply> {
-    let mut reader =
-        Reader { context, step, events: sse::Reader::default(), calls: Vec::new(), reply: Reply::default() };
+async fn attempt(
+    context: Context<'_>,
+    step: u32,
+    caller: Caller,
+    call: Call,
+    report: &mut Report,
+) -> Result<Reply> {
+    let mut reader = Reader {
+        context,
+        step,
+        events: sse::Reader::default(),
+        calls: Vec::new(),
+        reply: Reply::default(),
+    };
     let stop = context.stop_for_call()?;
     let outcome = match context.ports.models.open(caller, call, Some(stop)).await? {
         Started::Whole(outcome) => *outcome,
@@ -111,7 +135,12 @@ impl Reader<'_> {
                 Piece::Call { id, name, .. } => self.calls.push((id, name)),
                 Piece::Arguments { call, json: text } => {
                     let (id, name) = self.calls.get(call).cloned().unzip();
-                    context.emit(EventKind::ToolArguments(ArgumentsDelta { step, id, name, text }));
+                    context.emit(EventKind::ToolArguments(ArgumentsDelta {
+                        step,
+                        id,
+                        name,
+                        text,
+                    }));
                 }
                 Piece::Parts(parts) => self.reply.parts = parts,
                 Piece::Finish(finish) => self.reply.finish = finish,

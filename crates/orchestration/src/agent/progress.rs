@@ -64,16 +64,28 @@ pub enum CallState {
     /// The client has given its result, which has not passed the guardrails yet.
     Answered { output: String, is_error: bool },
     /// `output` is for the model, and `shown` is what the guardrails let the client see of it.
-    Done { outcome: ToolOutcome, output: String, shown: String },
+    Done {
+        outcome: ToolOutcome,
+        output: String,
+        shown: String,
+    },
 }
 
 impl Step {
     pub fn of(parts: &[Part], finish: Finish) -> Self {
-        let mut step = Self { text: String::new(), finish, tool_calls: Vec::new() };
+        let mut step = Self {
+            text: String::new(),
+            finish,
+            tool_calls: Vec::new(),
+        };
         for part in parts {
             match part {
                 Part::Text(text) | Part::Refusal(text) => step.text += text,
-                Part::ToolCall { id, name, arguments } => step.tool_calls.push(Call {
+                Part::ToolCall {
+                    id,
+                    name,
+                    arguments,
+                } => step.tool_calls.push(Call {
                     id: id.clone(),
                     name: name.clone(),
                     arguments: serde_json::from_str(arguments).unwrap_or_else(|_| json!(arguments)),
@@ -97,8 +109,17 @@ impl Step {
 impl Call {
     /// What the model is told of it, once it is done.
     fn result(&self) -> Option<Part> {
-        let CallState::Done { outcome, output, .. } = &self.state else { return None };
-        let text = if output.trim().is_empty() { "(no output)" } else { output };
+        let CallState::Done {
+            outcome, output, ..
+        } = &self.state
+        else {
+            return None;
+        };
+        let text = if output.trim().is_empty() {
+            "(no output)"
+        } else {
+            output
+        };
         Some(Part::ToolResult {
             id: self.id.clone(),
             content: vec![Part::Text(text.to_owned())],
@@ -111,7 +132,13 @@ impl Call {
             CallState::Done { outcome, shown, .. } => (Some(*outcome), Some(shown.clone())),
             _ => (None, None),
         };
-        ToolCall { id: self.id.clone(), name: self.name.clone(), arguments: (&self.arguments).into(), outcome, output }
+        ToolCall {
+            id: self.id.clone(),
+            name: self.name.clone(),
+            arguments: (&self.arguments).into(),
+            outcome,
+            output,
+        }
     }
 }
 
@@ -121,7 +148,11 @@ impl Progress {
     pub fn caller_for(&self, caller: &Caller, calls: usize) -> Caller {
         let left = self.agent.max_usd.map(|cap| cap.saturating_sub(self.spent));
         let ceiling = left.map(|left| left / calls.max(1) as u64);
-        Caller { ceiling, prompt: self.prompt.clone(), ..caller.clone() }
+        Caller {
+            ceiling,
+            prompt: self.prompt.clone(),
+            ..caller.clone()
+        }
     }
 
     /// The number of the last model call, counted from 1.
@@ -170,7 +201,9 @@ impl Progress {
     }
 
     pub fn calls_mut(&mut self) -> &mut [Call] {
-        self.steps.last_mut().map_or(&mut [], |step| &mut step.tool_calls)
+        self.steps
+            .last_mut()
+            .map_or(&mut [], |step| &mut step.tool_calls)
     }
 
     /// Puts the results of the last step's calls into the conversation, once each has one.
@@ -182,7 +215,9 @@ impl Progress {
     }
 
     fn calls_for_client(&self) -> impl Iterator<Item = &Call> {
-        self.calls().iter().filter(|call| call.state == CallState::ForClient)
+        self.calls()
+            .iter()
+            .filter(|call| call.state == CallState::ForClient)
     }
 
     pub fn waits_for_client(&self) -> bool {
@@ -196,15 +231,38 @@ impl Progress {
             return Ok(());
         }
 
-        for ClientResult { id, output, is_error } in results {
+        for ClientResult {
+            id,
+            output,
+            is_error,
+        } in results
+        {
             let waits = |call: &&mut Call| call.id == id && call.state == CallState::ForClient;
-            let unknown = || Invalid(format!("no call with the id `{id:.100}` waits for a result"));
-            let call = self.calls_mut().iter_mut().find(waits).ok_or_else(unknown)?;
-            call.state = CallState::Answered { output: as_text(&output.value()), is_error };
+            let unknown = || {
+                Invalid(format!(
+                    "no call with the id `{id:.100}` waits for a result"
+                ))
+            };
+            let call = self
+                .calls_mut()
+                .iter_mut()
+                .find(waits)
+                .ok_or_else(unknown)?;
+            call.state = CallState::Answered {
+                output: as_text(&output.value()),
+                is_error,
+            };
         }
 
-        let missing: Vec<_> = self.calls_for_client().map(|call| call.id.as_str()).collect();
-        require!(missing.is_empty(), "`results` lacks the calls {}", missing.join(", "));
+        let missing: Vec<_> = self
+            .calls_for_client()
+            .map(|call| call.id.as_str())
+            .collect();
+        require!(
+            missing.is_empty(),
+            "`results` lacks the calls {}",
+            missing.join(", ")
+        );
         Ok(())
     }
 

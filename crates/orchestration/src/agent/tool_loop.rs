@@ -30,12 +30,23 @@ pub trait SaveProgress {
 }
 
 /// Goes on until there is an answer, or a client's tool must be called.
-pub async fn run(context: Context<'_>, progress: &mut Progress, store: &mut impl SaveProgress) -> Result<()> {
+pub async fn run(
+    context: Context<'_>,
+    progress: &mut Progress,
+    store: &mut impl SaveProgress,
+) -> Result<()> {
     if progress.is_private {
         context.shared.mark_private();
     }
     let toolbox = Toolbox::open(context, &progress.agent).await?;
-    let result = ToolLoop { context, toolbox: &toolbox, progress, store }.run().await;
+    let result = ToolLoop {
+        context,
+        toolbox: &toolbox,
+        progress,
+        store,
+    }
+    .run()
+    .await;
     toolbox.close().await;
     result
 }
@@ -71,30 +82,38 @@ impl<S: SaveProgress> ToolLoop<'_, S> {
 
     /// Finds passages for the input, if the agent is grounded and that has not been done.
     async fn ground(&mut self) -> Result<()> {
-        let (Some(text), Some(namespace)) = (&self.progress.to_ground, &self.progress.agent.namespace) else {
+        let (Some(text), Some(namespace)) =
+            (&self.progress.to_ground, &self.progress.agent.namespace)
+        else {
             return Ok(());
         };
         self.context.screen(Stage::Input, text).await?;
 
         let caller = self.progress.caller_for(self.context.caller, 1);
-        let found = memory::search(self.context, caller, memory::query(namespace, text, None)?).await?;
+        let found =
+            memory::search(self.context, caller, memory::query(namespace, text, None)?).await?;
         self.progress.spent += found.cost;
         self.progress.ground(&found.output);
         Ok(())
     }
 
     async fn call_model(&mut self) -> Result<()> {
-        let Reply { parts, finish } = match model_call::call(self.context, self.progress, self.toolbox.offers()).await {
-            Ok(reply) => reply,
-            Err(error) => {
-                // What the failed attempts have cost still counts toward the run's cap.
-                self.save().await?;
-                return Err(error);
-            }
-        };
+        let Reply { parts, finish } =
+            match model_call::call(self.context, self.progress, self.toolbox.offers()).await {
+                Ok(reply) => reply,
+                Err(error) => {
+                    // What the failed attempts have cost still counts toward the run's cap.
+                    self.save().await?;
+                    return Err(error);
+                }
+            };
         match finish {
-            Finish::Length => self.context.warn("a reply was cut off at its `max_tokens`".into()),
-            Finish::ContentFilter => self.context.warn("the provider's filter has cut off a reply".into()),
+            Finish::Length => self
+                .context
+                .warn("a reply was cut off at its `max_tokens`".into()),
+            Finish::ContentFilter => self
+                .context
+                .warn("the provider's filter has cut off a reply".into()),
             Finish::Stop | Finish::ToolCalls => {}
         }
 
@@ -112,13 +131,21 @@ impl<S: SaveProgress> ToolLoop<'_, S> {
 
         match self.misfit(&step.text)? {
             None => self.progress.add_step(parts, step),
-            Some(why) if is_last => return Err(Error::provider(Fault::InvalidOutput, format!("{MISFIT}: {why}"))),
+            Some(why) if is_last => {
+                return Err(Error::provider(
+                    Fault::InvalidOutput,
+                    format!("{MISFIT}: {why}"),
+                ));
+            }
             Some(why) => {
                 self.progress.add_step(parts, step);
                 self.progress.reject_answer(format!(
                     "That does not fit the required format: {why}. Answer again, with JSON alone."
                 ));
-                self.context.emit(EventKind::Retry(Retry { step: number, reason: MISFIT.into() }));
+                self.context.emit(EventKind::Retry(Retry {
+                    step: number,
+                    reason: MISFIT.into(),
+                }));
             }
         }
         Ok(())
@@ -126,7 +153,16 @@ impl<S: SaveProgress> ToolLoop<'_, S> {
 
     /// Decides who makes each call, if anybody does, and tells the client of it.
     fn vet_calls(&self, step: u32, calls: &mut [Call]) {
-        for (at, Call { id, name, arguments, state }) in calls.iter_mut().enumerate() {
+        for (
+            at,
+            Call {
+                id,
+                name,
+                arguments,
+                state,
+            },
+        ) in calls.iter_mut().enumerate()
+        {
             *state = if at >= MOST_CALLS_A_STEP {
                 CallState::Refused(format!("Call up to {MOST_CALLS_A_STEP} tools at once."))
             } else if let Some(refusal) = self.toolbox.refusal(name, arguments) {
@@ -138,17 +174,28 @@ impl<S: SaveProgress> ToolLoop<'_, S> {
             };
 
             let (id, name, arguments) = (id.clone(), name.clone(), (&*arguments).into());
-            self.context.emit(EventKind::ToolCall(CallBegun { step, id, name, arguments }));
+            self.context.emit(EventKind::ToolCall(CallBegun {
+                step,
+                id,
+                name,
+                arguments,
+            }));
         }
     }
 
     /// Why an answer is not in the format that was asked for, if it is not.
     fn misfit(&self, answer: &str) -> Result<Option<String>> {
-        let Some(format) = &self.progress.conversation.format else { return Ok(None) };
-        let Some(value) = errand::json_in(answer) else { return Ok(Some("it is not JSON".into())) };
+        let Some(format) = &self.progress.conversation.format else {
+            return Ok(None);
+        };
+        let Some(value) = errand::json_in(answer) else {
+            return Ok(Some("it is not JSON".into()));
+        };
         match format {
             Format::Json => Ok(None),
-            Format::Schema { schema, .. } => Ok(Schema::new("`response_format`", schema)?.misfit(&value)),
+            Format::Schema { schema, .. } => {
+                Ok(Schema::new("`response_format`", schema)?.misfit(&value))
+            }
         }
     }
 
@@ -175,7 +222,11 @@ impl<S: SaveProgress> ToolLoop<'_, S> {
             .into_iter()
             .map(async |(at, name, arguments)| {
                 let clock = Stopwatch::start(system);
-                (at, clock, toolbox.call(caller.clone(), &name, arguments).await)
+                (
+                    at,
+                    clock,
+                    toolbox.call(caller.clone(), &name, arguments).await,
+                )
             })
             .collect();
 
@@ -191,18 +242,40 @@ impl<S: SaveProgress> ToolLoop<'_, S> {
     }
 
     async fn end_call(&mut self, at: usize, clock: Stopwatch, result: ToolResult) -> Result<()> {
-        let ToolResult { outcome, output, cost } = result;
+        let ToolResult {
+            outcome,
+            output,
+            cost,
+        } = result;
         let (context, step) = (self.context, self.progress.step_number());
         self.progress.spent += cost;
-        let shown = context.screen(Stage::Output, &output).await.unwrap_or_else(|_| WITHHELD.into());
-        let Some(Call { id, name, state, .. }) = self.progress.calls_mut().get_mut(at) else { return Ok(()) };
+        let shown = context
+            .screen(Stage::Output, &output)
+            .await
+            .unwrap_or_else(|_| WITHHELD.into());
+        let Some(Call {
+            id, name, state, ..
+        }) = self.progress.calls_mut().get_mut(at)
+        else {
+            return Ok(());
+        };
 
         // The name of a refused call is whatever the model wrote, which no trace may hold.
-        let tool = if self.toolbox.has(name) { name.as_str() } else { "unknown" };
+        let tool = if self.toolbox.has(name) {
+            name.as_str()
+        } else {
+            "unknown"
+        };
         let attributes = fields![step = step, tool = tool, outcome = outcome.name()];
         context.trace(clock.span("tool", attributes));
 
-        let ended = CallEnded { step, id: id.clone(), name: name.clone(), outcome, output: shown.clone() };
+        let ended = CallEnded {
+            step,
+            id: id.clone(),
+            name: name.clone(),
+            outcome,
+            output: shown.clone(),
+        };
         context.emit(EventKind::ToolResult(ended));
         if outcome == ToolOutcome::Unknown {
             context.warn(format!(
@@ -211,7 +284,11 @@ impl<S: SaveProgress> ToolLoop<'_, S> {
             ));
         }
 
-        *state = CallState::Done { outcome, output, shown };
+        *state = CallState::Done {
+            outcome,
+            output,
+            shown,
+        };
         self.save().await
     }
 }
@@ -221,8 +298,14 @@ fn known_result(state: &CallState) -> Option<ToolResult> {
     let (outcome, output) = match state {
         CallState::Started => (ToolOutcome::Unknown, CUT_OFF),
         CallState::Refused(why) => (ToolOutcome::Refused, why.as_str()),
-        CallState::Answered { output, is_error: false } => (ToolOutcome::Ok, output.as_str()),
-        CallState::Answered { output, is_error: true } => (ToolOutcome::Failed, output.as_str()),
+        CallState::Answered {
+            output,
+            is_error: false,
+        } => (ToolOutcome::Ok, output.as_str()),
+        CallState::Answered {
+            output,
+            is_error: true,
+        } => (ToolOutcome::Failed, output.as_str()),
         CallState::Due | CallState::ForClient | CallState::Done { .. } => return None,
     };
     Some(ToolResult::free(outcome, output.to_owned()))

@@ -30,7 +30,10 @@ enum Runner {
     MemorySearch,
     MemoryStore,
     Client,
-    Server { connection: Connection, own_name: String },
+    Server {
+        connection: Connection,
+        own_name: String,
+    },
 }
 
 /// How a call of a tool has ended.
@@ -44,7 +47,11 @@ pub struct ToolResult {
 
 impl ToolResult {
     pub fn free(outcome: ToolOutcome, output: String) -> Self {
-        Self { outcome, output, cost: 0 }
+        Self {
+            outcome,
+            output,
+            cost: 0,
+        }
     }
 }
 
@@ -64,7 +71,12 @@ impl<'a> Toolbox<'a> {
     /// Connects to the servers that the agent names. The caller must [`Toolbox::close`] it.
     pub async fn open(context: Context<'a>, agent: &Agent) -> Result<Self> {
         let namespace = agent.namespace.clone().unwrap_or_default();
-        let mut toolbox = Self { context, namespace, tools: Vec::new(), connections: Vec::new() };
+        let mut toolbox = Self {
+            context,
+            namespace,
+            tools: Vec::new(),
+            connections: Vec::new(),
+        };
         match toolbox.fill(agent).await {
             Ok(()) => Ok(toolbox),
             Err(error) => {
@@ -76,7 +88,12 @@ impl<'a> Toolbox<'a> {
 
     pub async fn close(self) {
         let Context { ports, caller, .. } = self.context;
-        join_all(self.connections.into_iter().map(|it| ports.tools.disconnect(caller.clone(), it))).await;
+        join_all(
+            self.connections
+                .into_iter()
+                .map(|it| ports.tools.disconnect(caller.clone(), it)),
+        )
+        .await;
     }
 
     async fn fill(&mut self, agent: &Agent) -> Result<()> {
@@ -85,7 +102,10 @@ impl<'a> Toolbox<'a> {
             match listed {
                 agent::Tool::Client(own) => {
                     let schema = own.parameters.as_ref().map(Json::value);
-                    self.add(tool(&own.name, own.description.clone(), schema), Runner::Client)?;
+                    self.add(
+                        tool(&own.name, own.description.clone(), schema),
+                        Runner::Client,
+                    )?;
                 }
                 agent::Tool::Named(name) => match name.as_str() {
                     MEMORY_SEARCH => self.add(memory_search(), Runner::MemorySearch)?,
@@ -100,10 +120,22 @@ impl<'a> Toolbox<'a> {
     /// Each of `wanted` is `server`, for all its tools, or `server.tool`.
     async fn connect(&mut self, wanted: &[&str]) -> Result<()> {
         let Context { ports, caller, .. } = self.context;
-        let servers: BTreeSet<_> = wanted.iter().filter_map(|name| name.split('.').next()).collect();
-        let listings = join_all(servers.iter().map(|server| ports.tools.connect(caller.clone(), server))).await;
+        let servers: BTreeSet<_> = wanted
+            .iter()
+            .filter_map(|name| name.split('.').next())
+            .collect();
+        let listings = join_all(
+            servers
+                .iter()
+                .map(|server| ports.tools.connect(caller.clone(), server)),
+        )
+        .await;
         // Before anything can fail, so that those that did connect are closed.
-        self.connections = listings.iter().flatten().map(|(connection, _)| connection.clone()).collect();
+        self.connections = listings
+            .iter()
+            .flatten()
+            .map(|(connection, _)| connection.clone())
+            .collect();
 
         let mut unmet: Vec<_> = wanted.iter().filter(|name| name.contains('.')).collect();
         for listing in listings {
@@ -111,20 +143,28 @@ impl<'a> Toolbox<'a> {
             for offer in offers {
                 let full_name = format!("{}.{}", connection.server, offer.name);
                 unmet.retain(|name| **name != full_name);
-                if wanted.contains(&connection.server.as_str()) || wanted.contains(&full_name.as_str()) {
+                if wanted.contains(&connection.server.as_str())
+                    || wanted.contains(&full_name.as_str())
+                {
                     self.add_offer(&connection, offer, &full_name)?;
                 }
             }
         }
 
         match unmet.first() {
-            Some(name) => Err(Error::InvalidRequest(format!("there is no tool `{name:.200}`"))),
+            Some(name) => Err(Error::InvalidRequest(format!(
+                "there is no tool `{name:.200}`"
+            ))),
             None => Ok(()),
         }
     }
 
     fn add_offer(&mut self, connection: &Connection, offer: Offer, full_name: &str) -> Result<()> {
-        let server = self.context.ports.settings.tool_server(&connection.server, None)?;
+        let server = self
+            .context
+            .ports
+            .settings
+            .tool_server(&connection.server, None)?;
         let name = match server.http {
             Some(_) => offer.name.clone(),
             // Providers take only these characters, and 64 of them.
@@ -133,10 +173,14 @@ impl<'a> Toolbox<'a> {
                 format!("{:.64}", full_name.replace(is_foreign, "_"))
             }
         };
-        let schema = serde_json::from_str(&offer.parameters)
-            .map_err(|error| Invalid(format!("the schema of `{name}` is not valid JSON: {error}")))?;
+        let schema = serde_json::from_str(&offer.parameters).map_err(|error| {
+            Invalid(format!("the schema of `{name}` is not valid JSON: {error}"))
+        })?;
 
-        let runner = Runner::Server { connection: connection.clone(), own_name: offer.name };
+        let runner = Runner::Server {
+            connection: connection.clone(),
+            own_name: offer.name,
+        };
         self.add(tool(&name, offer.description, Some(schema)), runner)
     }
 
@@ -174,11 +218,15 @@ impl<'a> Toolbox<'a> {
         };
         if !arguments.is_object() {
             let given = arguments.to_string();
-            return Some(format!("The arguments must be one JSON object, and were: {given:.500}"));
+            return Some(format!(
+                "The arguments must be one JSON object, and were: {given:.500}"
+            ));
         }
 
         match Schema::new("The tool's schema", tool.schema.as_ref()?) {
-            Ok(schema) => schema.misfit(arguments).map(|why| format!("The arguments do not fit the schema: {why}")),
+            Ok(schema) => schema
+                .misfit(arguments)
+                .map(|why| format!("The arguments do not fit the schema: {why}")),
             Err(error) => Some(error.to_string()),
         }
     }
@@ -186,20 +234,35 @@ impl<'a> Toolbox<'a> {
     /// Calls a tool once. A failure is for the model to deal with, and does not end the run.
     pub async fn call(&self, caller: Caller, name: &str, arguments: Value) -> ToolResult {
         let recalled = match self.find(name) {
-            Some((_, Runner::Server { connection, own_name })) => {
+            Some((
+                _,
+                Runner::Server {
+                    connection,
+                    own_name,
+                },
+            )) => {
                 let servers = self.context.ports.tools;
-                return match servers.call(caller, connection.clone(), own_name, arguments.to_string()).await {
+                return match servers
+                    .call(caller, connection.clone(), own_name, arguments.to_string())
+                    .await
+                {
                     Ok(output) => ToolResult::free(ToolOutcome::Ok, output),
                     Err(why) => ToolResult::free(ToolOutcome::Failed, why),
                 };
             }
             Some((_, Runner::MemorySearch)) => self.search(caller, arguments).await,
             Some((_, Runner::MemoryStore)) => self.store(caller, arguments).await,
-            Some((_, Runner::Client)) | None => Err(Error::NotFound("the tool is no longer there".into())),
+            Some((_, Runner::Client)) | None => {
+                Err(Error::NotFound("the tool is no longer there".into()))
+            }
         };
 
         match recalled {
-            Ok(Recalled { output, cost }) => ToolResult { outcome: ToolOutcome::Ok, output: output.to_string(), cost },
+            Ok(Recalled { output, cost }) => ToolResult {
+                outcome: ToolOutcome::Ok,
+                output: output.to_string(),
+                cost,
+            },
             Err(error) => ToolResult::free(ToolOutcome::Failed, error.to_string()),
         }
     }
@@ -217,7 +280,12 @@ impl<'a> Toolbox<'a> {
 }
 
 fn tool(name: &str, description: Option<String>, schema: Option<Value>) -> Tool {
-    Tool { name: name.to_owned(), description, schema, strict: false }
+    Tool {
+        name: name.to_owned(),
+        description,
+        schema,
+        strict: false,
+    }
 }
 
 fn memory_search() -> Tool {
@@ -229,7 +297,11 @@ fn memory_search() -> Tool {
         },
         "required": ["query"],
     });
-    tool(MEMORY_SEARCH, Some("Finds passages in the documents and notes.".into()), Some(schema))
+    tool(
+        MEMORY_SEARCH,
+        Some("Finds passages in the documents and notes.".into()),
+        Some(schema),
+    )
 }
 
 fn memory_store() -> Tool {
@@ -238,5 +310,9 @@ fn memory_store() -> Tool {
         "properties": {"text": {"type": "string"}},
         "required": ["text"],
     });
-    tool(MEMORY_STORE, Some("Keeps a note for later conversations.".into()), Some(schema))
+    tool(
+        MEMORY_STORE,
+        Some("Keeps a note for later conversations.".into()),
+        Some(schema),
+    )
 }

@@ -44,7 +44,9 @@ pub async fn render(ports: &Ports, asker: Owner<'_>, reference: &Reference) -> R
 
 pub async fn summary(ports: &Ports, owner: Owner<'_>, name: &str) -> Result<PromptSummary> {
     Ok(PromptSummary {
-        latest: versions::latest(ports, owner, name).await?.map(|latest| latest.number),
+        latest: versions::latest(ports, owner, name)
+            .await?
+            .map(|latest| latest.number),
         labels: labels::all(ports, owner, name).await?,
     })
 }
@@ -53,7 +55,13 @@ pub async fn summary(ports: &Ports, owner: Owner<'_>, name: &str) -> Result<Prom
 /// asked for again.
 pub async fn remove_parts(ports: &Ports, owner: Owner<'_>, name: &str) -> Result<()> {
     let store = ports.definitions;
-    store.remove_under(owner, DefinitionKind::Labels, &format!("{name}/")).await?;
-    store.remove_under(owner, DefinitionKind::Trials, &format!("{name}@")).await?;
-    store.remove_under(owner, DefinitionKind::PromptVersions, &format!("{name}/")).await
+    store
+        .remove_under(owner, DefinitionKind::Labels, &format!("{name}/"))
+        .await?;
+    store
+        .remove_under(owner, DefinitionKind::Trials, &format!("{name}@"))
+        .await?;
+    store
+        .remove_under(owner, DefinitionKind::PromptVersions, &format!("{name}/"))
+        .await
 }

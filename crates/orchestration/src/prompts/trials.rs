@@ -27,8 +27,16 @@ fn key(name: &str, version: u32, suite: &str) -> String {
 
 impl Proof {
     /// The names of the parts of the configuration that are no longer as they were in the run.
-    pub fn drift(&self, ports: &Ports, version: &Version, requirement: &Requirement) -> Vec<String> {
-        let model = requirement.model.as_deref().or(version.prompt.model.as_deref());
+    pub fn drift(
+        &self,
+        ports: &Ports,
+        version: &Version,
+        requirement: &Requirement,
+    ) -> Vec<String> {
+        let model = requirement
+            .model
+            .as_deref()
+            .or(version.prompt.model.as_deref());
         self.setup.drift(&Setup::of(ports.settings, model))
     }
 }
@@ -43,17 +51,30 @@ pub async fn prove(
     requirement: &Requirement,
 ) -> Result<Proof> {
     let (number, suite) = (version.number, &requirement.suite);
-    let found: Option<Proof> = catalog::read(ports, owner, DefinitionKind::Trials, &key(name, number, suite)).await?;
+    let found: Option<Proof> = catalog::read(
+        ports,
+        owner,
+        DefinitionKind::Trials,
+        &key(name, number, suite),
+    )
+    .await?;
 
     let problem = match found {
         None => "there is none".into(),
-        Some(Proof { run, has_passed: false, .. }) => format!("the last one, {run}, has failed"),
+        Some(Proof {
+            run,
+            has_passed: false,
+            ..
+        }) => format!("the last one, {run}, has failed"),
         Some(proof) => {
             let parts = proof.drift(ports, version, requirement).join(", ");
             if parts.is_empty() {
                 return Ok(proof);
             }
-            format!("the last one, {}, differs from what would go live in: {parts}", proof.run)
+            format!(
+                "the last one, {}, differs from what would go live in: {parts}",
+                proof.run
+            )
         }
     };
     Err(Error::Conflict(format!(
@@ -63,24 +84,46 @@ pub async fn prove(
 
 /// Replaces the last trial of that suite and version, if this one counts.
 pub async fn note(ports: &Ports, caller: &Caller, trial: Trial) -> Result<()> {
-    let Some(owner) = owner_of_tried(ports, caller, &trial).await? else { return Ok(()) };
+    let Some(owner) = owner_of_tried(ports, caller, &trial).await? else {
+        return Ok(());
+    };
     // Else any tenant's key could clear a prompt that all tenants inherit.
     if owner == Owner::Operator && caller.key_id.is_some() {
         return Ok(());
     }
 
     let key = key(&trial.prompt, trial.version, &trial.suite);
-    let proof = Proof { run: trial.run, has_passed: trial.has_passed, setup: trial.setup };
+    let proof = Proof {
+        run: trial.run,
+        has_passed: trial.has_passed,
+        setup: trial.setup,
+    };
     let entry = Entry::json(&key, &proof).past_limit_by(caller);
-    ports.definitions.put(owner, DefinitionKind::Trials, entry, Condition::Always).await?;
+    ports
+        .definitions
+        .put(owner, DefinitionKind::Trials, entry, Condition::Always)
+        .await?;
     Ok(())
 }
 
 /// Nothing if the prompt was deleted while the run went on, even if another has taken its name.
-async fn owner_of_tried<'a>(ports: &Ports, caller: &'a Caller, trial: &Trial) -> Result<Option<Owner<'a>>> {
+async fn owner_of_tried<'a>(
+    ports: &Ports,
+    caller: &'a Caller,
+    trial: &Trial,
+) -> Result<Option<Owner<'a>>> {
     let found = async {
-        let owner = catalog::owner_of(ports, Owner::Tenant(&caller.tenant), Kind::Prompt, &trial.prompt).await?;
-        Ok((owner, versions::get(ports, owner, &trial.prompt, trial.version).await?))
+        let owner = catalog::owner_of(
+            ports,
+            Owner::Tenant(&caller.tenant),
+            Kind::Prompt,
+            &trial.prompt,
+        )
+        .await?;
+        Ok((
+            owner,
+            versions::get(ports, owner, &trial.prompt, trial.version).await?,
+        ))
     };
     match found.await {
         Ok((owner, version)) if version.created_at <= trial.began_at => Ok(Some(owner)),

@@ -29,8 +29,8 @@ use whorl_types::{Error, Result};
 
 use crate::owner::Owner;
 use crate::ports::{
-    Authority, CheckpointKind, CheckpointStore, DefinitionKind, DefinitionStore, Documents, Ports, Screening,
-    ToolServers,
+    Authority, CheckpointKind, CheckpointStore, DefinitionKind, DefinitionStore, Documents, Ports,
+    Screening, ToolServers,
 };
 use crate::registry::Registry;
 use crate::runs::Runs;
@@ -75,7 +75,10 @@ pub struct World {
 }
 
 pub fn settings(more: &str) -> &'static Settings {
-    let settings = whorl_config::load(&format!("{CONFIG}{more}"), &whorl_config::Secrets::default());
+    let settings = whorl_config::load(
+        &format!("{CONFIG}{more}"),
+        &whorl_config::Secrets::default(),
+    );
     Box::leak(Box::new(settings.unwrap()))
 }
 
@@ -88,11 +91,18 @@ pub fn text(text: &str) -> Part {
 }
 
 pub fn call(id: &str, tool: &str, arguments: Value) -> Part {
-    Part::ToolCall { id: id.into(), name: tool.into(), arguments: arguments.to_string() }
+    Part::ToolCall {
+        id: id.into(),
+        name: tool.into(),
+        arguments: arguments.to_string(),
+    }
 }
 
 pub fn resumption(run_id: &str, results: Value) -> Order {
-    Order::Resume(Resumption { run_id: run_id.into(), results: parse(results) })
+    Order::Resume(Resumption {
+        run_id: run_id.into(),
+        results: parse(results),
+    })
 }
 
 /// One request's work on a run.
@@ -212,10 +222,18 @@ impl Models for World {
         };
         let events = reply.map(|parts| {
             let pieces = [Piece::Parts(parts), Piece::Finish(Finish::Stop)];
-            pieces.map(|piece| format!("data: {}\n\n", json!(piece))).concat()
+            pieces
+                .map(|piece| format!("data: {}\n\n", json!(piece)))
+                .concat()
         });
-        let usage = Usage { cost: Some(PRICE), ..Usage::NONE };
-        Ok(Started::Whole(Box::new(Outcome { usage, ..Outcome::without_model(events) })))
+        let usage = Usage {
+            cost: Some(PRICE),
+            ..Usage::NONE
+        };
+        Ok(Started::Whole(Box::new(Outcome {
+            usage,
+            ..Outcome::without_model(events)
+        })))
     }
 
     async fn complete(&self, _: Caller, _: Call) -> Outcome {
@@ -225,13 +243,23 @@ impl Models for World {
 
 #[async_trait(?Send)]
 impl DefinitionStore for World {
-    async fn get(&self, owner: Owner<'_>, kind: DefinitionKind, key: &str) -> Result<Option<Vec<u8>>> {
+    async fn get(
+        &self,
+        owner: Owner<'_>,
+        kind: DefinitionKind,
+        key: &str,
+    ) -> Result<Option<Vec<u8>>> {
         let value = self.records.borrow().get(&path(owner, kind, key)).cloned();
         self.system.yield_now().await;
         Ok(value)
     }
 
-    async fn scan(&self, owner: Owner<'_>, kind: DefinitionKind, range: Range) -> Result<Vec<(String, Vec<u8>)>> {
+    async fn scan(
+        &self,
+        owner: Owner<'_>,
+        kind: DefinitionKind,
+        range: Range,
+    ) -> Result<Vec<(String, Vec<u8>)>> {
         let prefix = path(owner, kind, "");
         let mut found = Vec::new();
         for (path, value) in self.records.borrow().iter() {
@@ -248,38 +276,77 @@ impl DefinitionStore for World {
         Ok(found)
     }
 
-    async fn put(&self, owner: Owner<'_>, kind: DefinitionKind, entry: Entry, condition: Condition) -> Result<bool> {
+    async fn put(
+        &self,
+        owner: Owner<'_>,
+        kind: DefinitionKind,
+        entry: Entry,
+        condition: Condition,
+    ) -> Result<bool> {
         Ok(self.write(path(owner, kind, &entry.key), entry.value, &condition))
     }
 
     async fn remove(&self, owner: Owner<'_>, kind: DefinitionKind, key: &str) -> Result<bool> {
-        Ok(self.records.borrow_mut().remove(&path(owner, kind, key)).is_some())
+        Ok(self
+            .records
+            .borrow_mut()
+            .remove(&path(owner, kind, key))
+            .is_some())
     }
 
-    async fn remove_under(&self, owner: Owner<'_>, kind: DefinitionKind, prefix: &str) -> Result<()> {
+    async fn remove_under(
+        &self,
+        owner: Owner<'_>,
+        kind: DefinitionKind,
+        prefix: &str,
+    ) -> Result<()> {
         let prefix = path(owner, kind, prefix);
-        self.records.borrow_mut().retain(|path, _| !path.starts_with(&prefix));
+        self.records
+            .borrow_mut()
+            .retain(|path, _| !path.starts_with(&prefix));
         Ok(())
     }
 }
 
 #[async_trait(?Send)]
 impl CheckpointStore for World {
-    async fn get(&self, tenant: &str, kind: CheckpointKind, key: &str) -> Result<Option<(Vec<u8>, Vec<Source>)>> {
-        let value = self.records.borrow().get(&path(Owner::Tenant(tenant), kind, key)).cloned();
+    async fn get(
+        &self,
+        tenant: &str,
+        kind: CheckpointKind,
+        key: &str,
+    ) -> Result<Option<(Vec<u8>, Vec<Source>)>> {
+        let value = self
+            .records
+            .borrow()
+            .get(&path(Owner::Tenant(tenant), kind, key))
+            .cloned();
         Ok(value.map(|value| (value, Vec::new())))
     }
 
-    async fn put(&self, tenant: &str, kind: CheckpointKind, entry: Entry, condition: Condition) -> Result<bool> {
-        self.writes_left.set(self.writes_left.get().saturating_sub(1));
+    async fn put(
+        &self,
+        tenant: &str,
+        kind: CheckpointKind,
+        entry: Entry,
+        condition: Condition,
+    ) -> Result<bool> {
+        self.writes_left
+            .set(self.writes_left.get().saturating_sub(1));
         self.hang_if_dead().await;
-        Ok(self.write(path(Owner::Tenant(tenant), kind, &entry.key), entry.value, &condition))
+        Ok(self.write(
+            path(Owner::Tenant(tenant), kind, &entry.key),
+            entry.value,
+            &condition,
+        ))
     }
 
     async fn remove(&self, tenant: &str, run: &str, steps_prefix: &str) -> Result<()> {
         let run = path(Owner::Tenant(tenant), CheckpointKind::Run, run);
         let steps = path(Owner::Tenant(tenant), CheckpointKind::Step, steps_prefix);
-        self.records.borrow_mut().retain(|path, _| *path != run && !path.starts_with(&steps));
+        self.records
+            .borrow_mut()
+            .retain(|path, _| *path != run && !path.starts_with(&steps));
         Ok(())
     }
 
@@ -301,11 +368,27 @@ impl ToolServers for World {
     async fn connect(&self, _: Caller, server: &str) -> Result<(Connection, Vec<Offer>)> {
         self.open_connections.update(|count| count + 1);
         let parameters = json!({"type": "object", "required": ["name"]}).to_string();
-        let find = Offer { name: "find".into(), description: None, parameters };
-        Ok((Connection { server: server.into(), headers: Vec::new() }, vec![find]))
+        let find = Offer {
+            name: "find".into(),
+            description: None,
+            parameters,
+        };
+        Ok((
+            Connection {
+                server: server.into(),
+                headers: Vec::new(),
+            },
+            vec![find],
+        ))
     }
 
-    async fn call(&self, _: Caller, _: Connection, _: &str, arguments: String) -> Result<String, String> {
+    async fn call(
+        &self,
+        _: Caller,
+        _: Connection,
+        _: &str,
+        arguments: String,
+    ) -> Result<String, String> {
         self.hang_if_dead().await;
         self.tool_calls.borrow_mut().push(arguments.clone());
         self.system.sleep(LATENCY).await;
@@ -334,9 +417,21 @@ impl Documents for World {
         Ok((self.hits.borrow().clone(), Report::default()))
     }
 
-    async fn keep_note(&self, _: Caller, _: &str, _: &str, text: String) -> Result<(Result<Receipt>, Report)> {
+    async fn keep_note(
+        &self,
+        _: Caller,
+        _: &str,
+        _: &str,
+        text: String,
+    ) -> Result<(Result<Receipt>, Report)> {
         self.notes.borrow_mut().push(text);
-        Ok((Ok(Receipt { version: 1, change: Change::Created }), Report::default()))
+        Ok((
+            Ok(Receipt {
+                version: 1,
+                change: Change::Created,
+            }),
+            Report::default(),
+        ))
     }
 
     async fn answer(

@@ -41,13 +41,24 @@ fn step_key(serial: &str, step: &str) -> String {
 
 impl Job {
     /// Runs the steps that are not done yet, and returns the workflow's output.
-    pub async fn run(&self, context: Context<'_>, serial: &str, access: &RunAccess) -> Result<Value> {
-        context.screen(Stage::Input, &json!(self.inputs).to_string()).await?;
+    pub async fn run(
+        &self,
+        context: Context<'_>,
+        serial: &str,
+        access: &RunAccess,
+    ) -> Result<Value> {
+        context
+            .screen(Stage::Input, &json!(self.inputs).to_string())
+            .await?;
         let done = self.run_steps(context, serial, access).await?;
-        let output = self.workflow.output(&mut |path| self.look_up(&done, path))?;
+        let output = self
+            .workflow
+            .output(&mut |path| self.look_up(&done, path))?;
 
         // An input can reach the output without passing any model.
-        let shown = context.screen(Stage::Output, &json!({"output": output}).to_string()).await?;
+        let shown = context
+            .screen(Stage::Output, &json!({"output": output}).to_string())
+            .await?;
         let shown = serde_json::from_str::<Map<String, Value>>(&shown).ok();
         shown
             .and_then(|mut wrapper| wrapper.remove("output"))
@@ -55,7 +66,12 @@ impl Job {
     }
 
     /// After a failure no step starts, and those that run are left to end.
-    async fn run_steps(&self, context: Context<'_>, serial: &str, access: &RunAccess) -> Result<Outputs> {
+    async fn run_steps(
+        &self,
+        context: Context<'_>,
+        serial: &str,
+        access: &RunAccess,
+    ) -> Result<Outputs> {
         let mut waiting = Vec::new();
         for step in &self.workflow.steps {
             waiting.push((step, self.workflow.needs_of(step)?));
@@ -65,13 +81,24 @@ impl Job {
         let mut failure: Option<Error> = None;
 
         loop {
-            let free = if failure.is_some() { 0 } else { STEPS_AT_ONCE - running.len() };
+            let free = if failure.is_some() {
+                0
+            } else {
+                STEPS_AT_ONCE - running.len()
+            };
             let is_ready = |needs: &BTreeSet<String>| needs.iter().all(|id| done.contains_key(id));
-            for (step, _) in waiting.extract_if(.., |(_, needs)| is_ready(needs)).take(free) {
+            for (step, _) in waiting
+                .extract_if(.., |(_, needs)| is_ready(needs))
+                .take(free)
+            {
                 let action = step.action.spliced(&mut |path| self.look_up(&done, path));
-                let context = Context { workflow_step: Some(&step.id), ..context };
+                let context = Context {
+                    workflow_step: Some(&step.id),
+                    ..context
+                };
                 let key = step_key(serial, &step.id);
-                running.push(async move { (&step.id, step::run(context, key, access, action).await) });
+                running
+                    .push(async move { (&step.id, step::run(context, key, access, action).await) });
             }
 
             match running.next().await {
@@ -91,18 +118,30 @@ impl Job {
     fn look_up(&self, done: &Outputs, path: &[&str]) -> Result<Value, Invalid> {
         let found = match path {
             ["inputs", name] => self.inputs.get(*name),
-            [step, "output", rest @ ..] => done.get(*step).and_then(|output| splice::descend(output, rest)),
+            [step, "output", rest @ ..] => done
+                .get(*step)
+                .and_then(|output| splice::descend(output, rest)),
             _ => None,
         };
-        found.cloned().ok_or_else(|| Invalid(format!("there is nothing at `{}`", path.join("."))))
+        found
+            .cloned()
+            .ok_or_else(|| Invalid(format!("there is nothing at `{}`", path.join("."))))
     }
 
     /// Where each step stands, by its checkpoint.
-    pub async fn show_steps(&self, ports: &Ports, tenant: &str, serial: &str) -> Result<Vec<StepState>> {
+    pub async fn show_steps(
+        &self,
+        ports: &Ports,
+        tenant: &str,
+        serial: &str,
+    ) -> Result<Vec<StepState>> {
         let mut shown = Vec::new();
         for step in &self.workflow.steps {
             let status = step::status(ports, tenant, step_key(serial, &step.id)).await?;
-            shown.push(StepState { status, id: step.id.clone() });
+            shown.push(StepState {
+                status,
+                id: step.id.clone(),
+            });
         }
         Ok(shown)
     }

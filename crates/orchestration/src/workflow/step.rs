@@ -5,7 +5,9 @@ use serde_json::Value;
 use whorl_definitions::agent::Agent;
 use whorl_definitions::event::{Delta, EventKind, StepOutput};
 use whorl_definitions::json::Json;
-use whorl_definitions::state::{AgentResult, GenerateResult, MemoryResult, StepResult, StepStatus, StepUnderway};
+use whorl_definitions::state::{
+    AgentResult, GenerateResult, MemoryResult, StepResult, StepStatus, StepUnderway,
+};
 use whorl_definitions::workflow::{Action, GenerateStep, MemoryStep};
 use whorl_definitions::{Invalid, require};
 use whorl_ports::{Stopwatch, fields};
@@ -24,7 +26,11 @@ use crate::{memory, preflight};
 #[derive(Deserialize, Serialize)]
 enum StoredStep<P = Box<Progress>> {
     Underway(P),
-    Done { output: Value, shown: StepResult, is_private: bool },
+    Done {
+        output: Value,
+        shown: StepResult,
+        is_private: bool,
+    },
 }
 
 /// What a step has given.
@@ -42,7 +48,13 @@ struct StepCheckpoint<'a> {
 
 impl SaveProgress for StepCheckpoint<'_> {
     async fn save(&mut self, context: Context<'_>, progress: &Progress) -> Result<()> {
-        self.checkpoint.save(&context.writer(), self.access, &StoredStep::Underway(progress)).await
+        self.checkpoint
+            .save(
+                &context.writer(),
+                self.access,
+                &StoredStep::Underway(progress),
+            )
+            .await
     }
 }
 
@@ -50,7 +62,9 @@ pub async fn status(ports: &Ports, tenant: &str, key: String) -> Result<StepStat
     let checkpoint = Checkpoint::open(ports, tenant, CheckpointKind::Step, key).await?;
     Ok(match checkpoint.value::<StoredStep>()? {
         None => StepStatus::Waiting,
-        Some(StoredStep::Underway(progress)) => StepStatus::Unfinished(StepUnderway { steps: progress.show_steps() }),
+        Some(StoredStep::Underway(progress)) => StepStatus::Unfinished(StepUnderway {
+            steps: progress.show_steps(),
+        }),
         Some(StoredStep::Done { shown, .. }) => StepStatus::Completed(shown),
     })
 }
@@ -62,12 +76,20 @@ pub async fn run(
     access: &RunAccess,
     action: Result<Action, Invalid>,
 ) -> Result<Value> {
-    let checkpoint = Checkpoint::open(context.ports, &context.caller.tenant, CheckpointKind::Step, key).await?;
+    let checkpoint = Checkpoint::open(
+        context.ports,
+        &context.caller.tenant,
+        CheckpointKind::Step,
+        key,
+    )
+    .await?;
     context.shared.rest_on(&checkpoint.sources);
     let earlier = match checkpoint.value::<StoredStep>()? {
         None => None,
         Some(StoredStep::Underway(progress)) => Some(*progress),
-        Some(StoredStep::Done { output, is_private, .. }) => {
+        Some(StoredStep::Done {
+            output, is_private, ..
+        }) => {
             if is_private {
                 context.shared.mark_private();
             }
@@ -80,7 +102,18 @@ pub async fn run(
     let clock = Stopwatch::start(context.ports.system);
     let mut store = StepCheckpoint { checkpoint, access };
     let result = match action? {
-        Action::Ai(call) => converse(context, Agent { max_steps: Some(1), ..call }, earlier, &mut store).await,
+        Action::Ai(call) => {
+            converse(
+                context,
+                Agent {
+                    max_steps: Some(1),
+                    ..call
+                },
+                earlier,
+                &mut store,
+            )
+            .await
+        }
         Action::Agent(agent) => converse(context, agent, earlier, &mut store).await,
         Action::Memory(step) => remember(context, step).await,
         Action::Generate(step) => generate(context, step).await,
@@ -88,9 +121,18 @@ pub async fn run(
     context.trace(clock.span("workflow_step", fields![failed = result.is_err()]));
 
     let Finished { output, shown } = result?;
-    let finished = EventKind::StepFinished(StepOutput { output: shown.output() });
-    let done: StoredStep = StoredStep::Done { output: output.clone(), shown, is_private: context.shared.is_private() };
-    store.checkpoint.save(&context.writer(), access, &done).await?;
+    let finished = EventKind::StepFinished(StepOutput {
+        output: shown.output(),
+    });
+    let done: StoredStep = StoredStep::Done {
+        output: output.clone(),
+        shown,
+        is_private: context.shared.is_private(),
+    };
+    store
+        .checkpoint
+        .save(&context.writer(), access, &done)
+        .await?;
     context.emit(finished);
     Ok(output)
 }
@@ -106,17 +148,30 @@ async fn converse(
         None => begin(context, agent).await?,
     };
     agent::run(context, &mut progress, store).await?;
-    require!(!progress.waits_for_client(), "a workflow cannot wait for a client's tools");
+    require!(
+        !progress.waits_for_client(),
+        "a workflow cannot wait for a client's tools"
+    );
 
     let output = progress.output();
-    let shown = AgentResult { output: (&output).into(), steps: progress.show_steps(), prompt: progress.prompt };
-    Ok(Finished { output, shown: StepResult::Agent(shown) })
+    let shown = AgentResult {
+        output: (&output).into(),
+        steps: progress.show_steps(),
+        prompt: progress.prompt,
+    };
+    Ok(Finished {
+        output,
+        shown: StepResult::Agent(shown),
+    })
 }
 
 async fn begin(context: Context<'_>, agent: Agent) -> Result<Progress> {
     if let Some(Value::String(input)) = agent.input.as_ref().map(Json::value) {
         let step = context.workflow_step.unwrap_or_default();
-        require!(!input.trim().is_empty(), "step `{step}` has no `input`: the outputs that it is made of are empty");
+        require!(
+            !input.trim().is_empty(),
+            "step `{step}` has no `input`: the outputs that it is made of are empty"
+        );
     }
 
     let tenant = &context.caller.tenant;
@@ -125,7 +180,13 @@ async fn begin(context: Context<'_>, agent: Agent) -> Result<Progress> {
 }
 
 async fn remember(context: Context<'_>, step: MemoryStep) -> Result<Finished> {
-    let MemoryStep { namespace, query, limit, text, document_id } = step;
+    let MemoryStep {
+        namespace,
+        query,
+        limit,
+        text,
+        document_id,
+    } = step;
     let caller = context.renewed().await?;
     let recalled = match text {
         Some(text) => memory::store(context, caller, &namespace, document_id, text).await?,
@@ -136,11 +197,19 @@ async fn remember(context: Context<'_>, step: MemoryStep) -> Result<Finished> {
     };
 
     // What a guardrail keeps from the client may still serve a later step.
-    let shown: Value = match context.screen(Stage::Output, &recalled.output.to_string()).await {
+    let shown: Value = match context
+        .screen(Stage::Output, &recalled.output.to_string())
+        .await
+    {
         Ok(json) => serde_json::from_str(&json).unwrap_or_default(),
         Err(_) => Value::Null,
     };
-    Ok(Finished { output: recalled.output, shown: StepResult::Memory(MemoryResult { output: shown.into() }) })
+    Ok(Finished {
+        output: recalled.output,
+        shown: StepResult::Memory(MemoryResult {
+            output: shown.into(),
+        }),
+    })
 }
 
 async fn generate(context: Context<'_>, step: GenerateStep) -> Result<Finished> {
@@ -155,7 +224,10 @@ async fn generate(context: Context<'_>, step: GenerateStep) -> Result<Finished> 
         max_tokens: step.max_tokens,
         temperature: step.temperature,
         stop: Vec::new(),
-        checking: Checking { checker: None, cascade: None },
+        checking: Checking {
+            checker: None,
+            cascade: None,
+        },
         policy: step.policy,
         by_sentence: true,
     };
@@ -166,7 +238,11 @@ async fn generate(context: Context<'_>, step: GenerateStep) -> Result<Finished> 
         context.emit(EventKind::Text(Delta { step: 1, text }));
     };
     let (caller, stop) = (context.renewed().await?, context.stop_for_call()?);
-    let (evidence, ending) = context.ports.documents.answer(caller, question, stop, &mut on_text).await?;
+    let (evidence, ending) = context
+        .ports
+        .documents
+        .answer(caller, question, stop, &mut on_text)
+        .await?;
 
     let passages = || evidence.iter().map(|it| &it.hit.passage);
     context.note_privacy(passages());
@@ -176,7 +252,12 @@ async fn generate(context: Context<'_>, step: GenerateStep) -> Result<Finished> 
     let shown = GenerateResult {
         output: answer.clone(),
         verification: ending.result?.verification.status,
-        sources: passages().map(|passage| passage.document_id.clone()).collect(),
+        sources: passages()
+            .map(|passage| passage.document_id.clone())
+            .collect(),
     };
-    Ok(Finished { output: answer.into(), shown: StepResult::Generate(shown) })
+    Ok(Finished {
+        output: answer.into(),
+        shown: StepResult::Generate(shown),
+    })
 }

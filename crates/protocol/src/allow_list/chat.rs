@@ -1,5 +1,5 @@
-//! What OpenAI's chat, embeddings and moderation APIs may be sent. The fields that one vendor adds are in
-//! the configuration's catalogue.
+//! What OpenAI's chat, embeddings and moderation APIs may be sent. The fields that one vendor adds
+//! are in the configuration's catalogue.
 
 use super::inventory::{Medium, Work};
 use super::messages::CACHE_CONTROL;
@@ -31,34 +31,54 @@ pub static EMBEDDINGS: &Place = &[object("model input dimensions encoding_format
 
 pub static MODERATIONS: &Place = &[object("model input").nested(&[("input", PART)])];
 
-/// An assistant's message also has what SDKs and vendors put in a reply, and what comes back with it.
-static MESSAGE: &Place = &[object("role content name tool_call_id refusal reasoning reasoning_content")
-    .data("parsed reasoning_details annotations")
-    .nested(&[
-        ("content", PART),
-        ("tool_calls", TOOL_CALL),
-        ("function_call", FUNCTION_CALL),
-        ("audio", &[object("transcript expires_at")]),
-        ("extra_content", GEMINI_SIGNATURE),
-        ("cache_control", CACHE_CONTROL),
-    ])];
+/// An assistant's message also has what SDKs and vendors put in a reply, and what comes back with
+/// it.
+static MESSAGE: &Place =
+    &[
+        object("role content name tool_call_id refusal reasoning reasoning_content")
+            .data("parsed reasoning_details annotations")
+            .nested(&[
+                ("content", PART),
+                ("tool_calls", TOOL_CALL),
+                ("function_call", FUNCTION_CALL),
+                ("audio", &[object("transcript expires_at")]),
+                ("extra_content", GEMINI_SIGNATURE),
+                ("cache_control", CACHE_CONTROL),
+            ]),
+    ];
 
 static PART: &Place = &[
     typed("text", "text").nested(&[MARK, BREAKPOINT]),
     typed("refusal", "refusal"),
     // Mistral's reasoning.
-    typed("thinking", "thinking signature closed").nested(&[("thinking", &[typed("text", "text")])]),
-    typed("image_url", "").media(&[("image_url", Medium::Image)]).nested(&[
-        ("image_url", &[object("detail").media(&[("url", Medium::Image)])]),
-        MARK,
-        BREAKPOINT,
-    ]),
+    typed("thinking", "thinking signature closed")
+        .nested(&[("thinking", &[typed("text", "text")])]),
+    typed("image_url", "")
+        .media(&[("image_url", Medium::Image)])
+        .nested(&[
+            (
+                "image_url",
+                &[object("detail").media(&[("url", Medium::Image)])],
+            ),
+            MARK,
+            BREAKPOINT,
+        ]),
     typed("input_audio", "").nested(&[
-        ("input_audio", &[object("format").media(&[("data", Medium::Audio)])]),
+        (
+            "input_audio",
+            &[object("format").media(&[("data", Medium::Audio)])],
+        ),
         MARK,
         BREAKPOINT,
     ]),
-    typed("file", "").nested(&[("file", &[object("filename").media(&[("file_data", Medium::Pdf)])]), MARK, BREAKPOINT]),
+    typed("file", "").nested(&[
+        (
+            "file",
+            &[object("filename").media(&[("file_data", Medium::Pdf)])],
+        ),
+        MARK,
+        BREAKPOINT,
+    ]),
 ];
 
 static TOOL_CALL: &Place = &[typed("function custom", "id index").by_default().nested(&[
@@ -69,20 +89,35 @@ static TOOL_CALL: &Place = &[typed("function custom", "id index").by_default().n
 
 static FUNCTION_CALL: &Place = &[object("name").data("arguments parsed_arguments")];
 
-static GEMINI_SIGNATURE: &Place = &[object("").nested(&[("google vertex", &[object("thought_signature thought")])])];
+static GEMINI_SIGNATURE: &Place =
+    &[object("").nested(&[("google vertex", &[object("thought_signature thought")])])];
 
 static TOOL: &Place = &[
-    tool("function", "")
-        .by_default()
-        .nested(&[("function", &[object("name description strict").data("parameters")]), MARK]),
-    tool("custom", "").nested(&[("custom", &[object("name description").nested(&[("format", GRAMMAR)])]), MARK]),
+    tool("function", "").by_default().nested(&[
+        (
+            "function",
+            &[object("name description strict").data("parameters")],
+        ),
+        MARK,
+    ]),
+    tool("custom", "").nested(&[
+        (
+            "custom",
+            &[object("name description").nested(&[("format", GRAMMAR)])],
+        ),
+        MARK,
+    ]),
 ];
 
-static GRAMMAR: &Place = &[typed("text grammar", "").nested(&[("grammar", &[object("definition syntax")])])];
+static GRAMMAR: &Place =
+    &[typed("text grammar", "").nested(&[("grammar", &[object("definition syntax")])])];
 
 static TOOL_CHOICE: &Place = &[
     typed("function custom", "").nested(&[("function custom", NAME)]),
-    typed("allowed_tools", "").nested(&[("allowed_tools", &[object("mode").nested(&[("tools", TOOL)])])]),
+    typed("allowed_tools", "").nested(&[(
+        "allowed_tools",
+        &[object("mode").nested(&[("tools", TOOL)])],
+    )]),
 ];
 
 static NAME: &Place = &[object("name")];
@@ -91,12 +126,16 @@ static FORMAT: &Place = &[
     typed("text", ""),
     // llama.cpp takes a schema here.
     typed("json_object", "").data("schema"),
-    typed("json_schema", "").nested(&[("json_schema", &[object("name description strict").data("schema")])]),
+    typed("json_schema", "").nested(&[(
+        "json_schema",
+        &[object("name description strict").data("schema")],
+    )]),
 ];
 
 static WEB_SEARCH: &Place = &[object("search_context_size").work(Work::Search).nested(&[(
     "user_location",
-    &[typed("approximate", "").nested(&[("approximate", &[object("city country region timezone")])])],
+    &[typed("approximate", "")
+        .nested(&[("approximate", &[object("city country region timezone")])])],
 )])];
 
 pub static CACHE_OPTIONS: &Place = &[object("mode ttl prewarm")];
@@ -104,7 +143,10 @@ pub static CACHE_OPTIONS: &Place = &[object("mode ttl prewarm")];
 /// OpenAI's moderation models are free.
 pub static MODERATION: &Place = &[object("")
     .values(&[("model", "omni-moderation-*")])
-    .nested(&[("policy", &[object("").nested(&[("input output", &[object("mode")])])])])];
+    .nested(&[(
+        "policy",
+        &[object("").nested(&[("input output", &[object("mode")])])],
+    )])];
 
 pub static BREAKPOINT: (&str, &Place) = ("prompt_cache_breakpoint", &[object("mode ttl")]);
 

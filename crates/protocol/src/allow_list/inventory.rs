@@ -64,7 +64,10 @@ pub struct Inventory {
 impl Inventory {
     pub(crate) fn add_work(&mut self, name: &str, work: Work) {
         if !self.hosted.iter().any(|known| known.name == name) {
-            self.hosted.push(Hosted { name: name.to_owned(), work });
+            self.hosted.push(Hosted {
+                name: name.to_owned(),
+                work,
+            });
         }
     }
 }

@@ -29,17 +29,25 @@ pub static CACHE_CONTROL: &Place = &[typed("ephemeral", "ttl scope")];
 
 static MARK: (&str, &Place) = ("cache_control", CACHE_CONTROL);
 
-static THINKING: &Place = &[typed("enabled adaptive disabled between_tools", "budget_tokens display")
-    .nested(&[("block_binding", &[object("prefix_mismatch_behavior")])])];
+static THINKING: &Place = &[typed(
+    "enabled adaptive disabled between_tools",
+    "budget_tokens display",
+)
+.nested(&[("block_binding", &[object("prefix_mismatch_behavior")])])];
 
-static OUTPUT_CONFIG: &Place =
-    &[object("effort").nested(&[("format", FORMAT), ("task_budget", &[typed("tokens", "total remaining")])])];
+static OUTPUT_CONFIG: &Place = &[object("effort").nested(&[
+    ("format", FORMAT),
+    ("task_budget", &[typed("tokens", "total remaining")]),
+])];
 
 static FORMAT: &Place = &[typed("json_schema", "").data("schema")];
 
 static CONTEXT_EDIT: &Place = &[
-    typed("clear_tool_uses_20250919 clear_thinking_20251015", "keep clear_tool_inputs exclude_tools")
-        .nested(&[("keep trigger clear_at_least", THRESHOLD)]),
+    typed(
+        "clear_tool_uses_20250919 clear_thinking_20251015",
+        "keep clear_tool_inputs exclude_tools",
+    )
+    .nested(&[("keep trigger clear_at_least", THRESHOLD)]),
     typed("compact_20260112", "instructions pause_after_compaction")
         .work(Work::Tokens)
         .nested(&[("trigger", THRESHOLD)]),
@@ -52,8 +60,8 @@ static MCP_SERVER: &Place = &[typed("url", "name authorization_token")
     .work(Work::Tokens)
     .nested(&[("tool_configuration", &[object("enabled allowed_tools")])])];
 
-static MESSAGE: &Place =
-    &[object("role content clear_at").nested(&[("content", &BLOCK), ("output_config", OUTPUT_CONFIG)])];
+static MESSAGE: &Place = &[object("role content clear_at")
+    .nested(&[("content", &BLOCK), ("output_config", OUTPUT_CONFIG)])];
 
 static BLOCK: [Shape; 22] = [
     typed("text", "text").data("parsed_output").nested(&[("citations", CITATION), MARK]),
@@ -103,7 +111,8 @@ static BLOCK: [Shape; 22] = [
     typed("text_editor_code_execution_str_replace_result", "lines new_lines new_start old_lines old_start"),
 ];
 
-static IMAGE_SOURCE: &Place = &[typed("base64 url", "media_type").media(&[("data url", Medium::Image)])];
+static IMAGE_SOURCE: &Place =
+    &[typed("base64 url", "media_type").media(&[("data url", Medium::Image)])];
 
 static DOCUMENT_SOURCE: [Shape; 3] = [
     typed("base64 url", "media_type").media(&[("data url", Medium::Pdf)]),
@@ -119,8 +128,13 @@ static CITATION: &Place = &[typed(
 
 static CITATIONS: (&str, &Place) = ("citations", &[object("enabled")]);
 
-static CALLER: (&str, &Place) =
-    ("caller", &[typed("direct code_execution_20250825 code_execution_20260120 code_execution_20260521", "tool_id")]);
+static CALLER: (&str, &Place) = (
+    "caller",
+    &[typed(
+        "direct code_execution_20250825 code_execution_20260120 code_execution_20260521",
+        "tool_id",
+    )],
+);
 
 static BROWSER_CHANGE: &Place = &[typed(
     "tab_opened download_started download_completed download_failed",
@@ -128,13 +142,18 @@ static BROWSER_CHANGE: &Place = &[typed(
 )];
 
 static TOOL_CHANGE: &Place = &[
-    typed("tool_reference mcp_tool_reference mcp_toolset_reference", "name server_name"),
+    typed(
+        "tool_reference mcp_tool_reference mcp_toolset_reference",
+        "name server_name",
+    ),
     typed("tool_definition", "").nested(&[("definition", TOOL)]),
 ];
 
 /// With the keys that any tool may have.
 const fn named_tool(types: &'static str, plain: &'static str) -> Shape {
-    tool(types, plain).common("name strict defer_loading allowed_callers").nested(ONLY_MARK)
+    tool(types, plain)
+        .common("name strict defer_loading allowed_callers")
+        .nested(ONLY_MARK)
 }
 
 static ONLY_MARK: &[(&str, &Place)] = &[MARK];
@@ -176,7 +195,8 @@ static TOOL: &Place = &[
     ]),
 ];
 
-const WEB_KEYS: &str = "allowed_domains blocked_domains max_uses max_content_tokens use_cache response_inclusion";
+const WEB_KEYS: &str =
+    "allowed_domains blocked_domains max_uses max_content_tokens use_cache response_inclusion";
 
 static URL_SOURCES: &Place = &[object("").nested(&[(
     "user_input client_tool_results server_tool_results",

@@ -1,11 +1,11 @@
 //! What may be sent to a provider, by `type` and by key. Everything else is refused by name.
 //!
-//! All tenants share the operator's account at a provider, and new capabilities arrive nested inside old
-//! fields, so a list of what is refused would never be complete. The check reads the provider's own JSON,
-//! after any translation, since a client can put anything inside a seal.
+//! All tenants share the operator's account at a provider, and new capabilities arrive nested
+//! inside old fields, so a list of what is refused would never be complete. The check reads the
+//! provider's own JSON, after any translation, since a client can put anything inside a seal.
 //!
-//! The same pass takes an inventory of what the reservation must cover, so nothing is allowed in a place
-//! where it would not be counted.
+//! The same pass takes an inventory of what the reservation must cover, so nothing is allowed in a
+//! place where it would not be counted.
 
 mod chat;
 mod hazards;
@@ -22,7 +22,8 @@ use whorl_types::settings::Model;
 
 use crate::{Dialect, Result};
 
-/// Checks a conversation. A key that is not listed and is `null` asks for nothing, and is taken out.
+/// Checks a conversation. A key that is not listed and is `null` asks for nothing, and is taken
+/// out.
 pub fn check(dialect: Dialect, body: &mut Value, model: &Model) -> Result<Inventory> {
     let request = match dialect {
         Dialect::Chat => chat::REQUEST,

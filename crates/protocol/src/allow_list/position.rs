@@ -21,8 +21,8 @@ impl Position<'_> {
         }
     }
 
-    /// For `allow_fields`: the keys below the nearest `type`, as in `mcp.tunnel_id`. It is the same wherever
-    /// an object of that type stands.
+    /// For `allow_fields`: the keys below the nearest `type`, as in `mcp.tunnel_id`. It is the same
+    /// wherever an object of that type stands.
     pub fn name(&self) -> String {
         match self {
             Self::Root => String::new(),
@@ -43,5 +43,9 @@ impl Position<'_> {
 }
 
 fn join(start: String, key: &str) -> String {
-    if start.is_empty() { key.to_owned() } else { format!("{start}.{key}") }
+    if start.is_empty() {
+        key.to_owned()
+    } else {
+        format!("{start}.{key}")
+    }
 }

@@ -1,4 +1,5 @@
-//! The terms in which the allow-list is written. Several names in one string are separated by spaces.
+//! The terms in which the allow-list is written. Several names in one string are separated by
+//! spaces.
 
 use super::inventory::{Medium, Work};
 
@@ -7,7 +8,8 @@ pub type Place = [Shape];
 
 /// One kind of object, with every key that it may have.
 ///
-/// A key may be listed both as `plain` and as `nested`, where an API takes either a text or objects.
+/// A key may be listed both as `plain` and as `nested`, where an API takes either a text or
+/// objects.
 #[derive(Clone, Copy)]
 pub struct Shape {
     /// The values of its `type`. Empty for an object that has no such key.
@@ -18,7 +20,8 @@ pub struct Shape {
     pub plain: &'static str,
     /// More plain keys, which it shares with the other shapes of its place.
     pub common: &'static str,
-    /// Keys that hold any JSON, which no provider takes as an instruction: a schema, a tool's arguments, labels.
+    /// Keys that hold any JSON, which no provider takes as an instruction: a schema, a tool's
+    /// arguments, labels.
     pub data: &'static str,
     /// Keys that hold objects, each with the shapes of those.
     pub nested: &'static [(&'static str, &'static Place)],
@@ -59,12 +62,18 @@ pub const fn typed(types: &'static str, plain: &'static str) -> Shape {
 
 /// A tool's definition. The client runs it unless it is given some `work`.
 pub const fn tool(types: &'static str, plain: &'static str) -> Shape {
-    Shape { is_tool: true, ..typed(types, plain) }
+    Shape {
+        is_tool: true,
+        ..typed(types, plain)
+    }
 }
 
 impl Shape {
     pub const fn by_default(self) -> Self {
-        Self { is_default: true, ..self }
+        Self {
+            is_default: true,
+            ..self
+        }
     }
 
     pub const fn common(self, common: &'static str) -> Self {
@@ -92,11 +101,17 @@ impl Shape {
     }
 
     pub const fn substance(self, key: &'static str) -> Self {
-        Self { substance: Some(key), ..self }
+        Self {
+            substance: Some(key),
+            ..self
+        }
     }
 
     pub const fn work(self, work: Work) -> Self {
-        Self { work: Some(work), ..self }
+        Self {
+            work: Some(work),
+            ..self
+        }
     }
 
     pub fn is_plain(&self, key: &str) -> bool {
@@ -118,5 +133,8 @@ pub fn holds(names: &str, name: &str) -> bool {
 }
 
 pub fn entry<T: Copy>(table: &[(&str, T)], key: &str) -> Option<T> {
-    table.iter().find(|(keys, _)| holds(keys, key)).map(|(_, value)| *value)
+    table
+        .iter()
+        .find(|(keys, _)| holds(keys, key))
+        .map(|(_, value)| *value)
 }

@@ -14,7 +14,11 @@ use crate::{Refusal, Result, refuse};
 static NO_KEYS: &Place = &[object("")];
 
 pub fn request(place: &Place, body: &mut Value, model: &Model) -> Result<Inventory> {
-    let mut walk = Walk { model, inventory: Inventory::default(), foreign_role: None };
+    let mut walk = Walk {
+        model,
+        inventory: Inventory::default(),
+        foreign_role: None,
+    };
     walk.object(place, body, &Position::Root)?;
     Ok(walk.inventory)
 }
@@ -35,20 +39,41 @@ struct Holder<'a> {
 
 impl Walk<'_> {
     fn object(&mut self, place: &Place, value: &mut Value, at: &Position) -> Result<()> {
-        let Some((shape, kind)) = shape_of(place, value) else { return self.unlisted_type(place, value, at) };
-        let inside = if kind.is_empty() { *at } else { Position::Type(at, kind) };
+        let Some((shape, kind)) = shape_of(place, value) else {
+            return self.unlisted_type(place, value, at);
+        };
+        let inside = if kind.is_empty() {
+            *at
+        } else {
+            Position::Type(at, kind)
+        };
         self.check_substance(shape, value, &inside)?;
-        self.note_work(shape, value, if matches!(kind, "" | "url") { at.key() } else { kind });
+        self.note_work(
+            shape,
+            value,
+            if matches!(kind, "" | "url") {
+                at.key()
+            } else {
+                kind
+            },
+        );
 
         let outer_role = self.foreign_role.clone();
         // Anthropic's system prompt stands outside the messages.
-        match value.text("role").or(Some(at.key()).filter(|key| *key == "system")) {
+        match value
+            .text("role")
+            .or(Some(at.key()).filter(|key| *key == "system"))
+        {
             Some(role) => self.foreign_role = (role != "user").then(|| format!("{role:.20}")),
-            // What a provider's own tool has found comes back in the assistant's turn, media included.
+            // What a provider's own tool has found comes back in the assistant's turn, media
+            // included.
             None if kind.ends_with("_tool_result") => self.foreign_role = None,
             None => {}
         }
-        let holder = Holder { shape, is_low_detail: value.at("detail") == "low" };
+        let holder = Holder {
+            shape,
+            is_low_detail: value.at("detail") == "low",
+        };
         if let Some(fields) = value.as_object_mut() {
             self.fields(holder, fields, &inside)?;
         }
@@ -56,7 +81,12 @@ impl Walk<'_> {
         Ok(())
     }
 
-    fn fields(&mut self, holder: Holder, fields: &mut Map<String, Value>, at: &Position) -> Result<()> {
+    fn fields(
+        &mut self,
+        holder: Holder,
+        fields: &mut Map<String, Value>,
+        at: &Position,
+    ) -> Result<()> {
         let shape = holder.shape;
         // A server written in Go would take `"Max_Tokens": null` for the limit that Whorl has set.
         fields.retain(|key, value| {
@@ -81,15 +111,16 @@ impl Walk<'_> {
         let (shape, key) = (holder.shape, at.key());
         match value {
             Value::Null => Ok(()),
-            Value::Array(items) => items
-                .iter_mut()
-                .enumerate()
-                .try_for_each(|(index, item)| self.listed(holder, item, &Position::Index(at, index))),
+            Value::Array(items) => items.iter_mut().enumerate().try_for_each(|(index, item)| {
+                self.listed(holder, item, &Position::Index(at, index))
+            }),
             Value::Object(_) => self.object(entry(shape.nested, key).unwrap_or(NO_KEYS), value, at),
             _ if shape.is_plain(key) => Ok(()),
             _ if holds(shape.urls, key) => self.check_url(value.as_str().unwrap_or_default(), at),
             _ => match (entry(shape.media, key), entry(shape.values, key)) {
-                (Some(medium), _) => self.attach(medium, holder, value.as_str().unwrap_or_default(), at),
+                (Some(medium), _) => {
+                    self.attach(medium, holder, value.as_str().unwrap_or_default(), at)
+                }
                 (_, Some(values)) if is_among(values, value) => Ok(()),
                 _ => self.admit(at, &format!("`{}` as {:.60}", at.path(), value.to_string())),
             },
@@ -99,7 +130,11 @@ impl Walk<'_> {
     fn unlisted_key(&mut self, value: &mut Value, at: &Position) -> Result<()> {
         let (name, path) = (at.name(), at.path());
         let prefix = format!("{name}.");
-        let has_allowed_keys = self.model.allow_fields.iter().any(|allowed| allowed.starts_with(&prefix));
+        let has_allowed_keys = self
+            .model
+            .allow_fields
+            .iter()
+            .any(|allowed| allowed.starts_with(&prefix));
         if value.is_object() && has_allowed_keys && !self.is_allowed(&name) {
             return self.object(NO_KEYS, value, at);
         }
@@ -119,14 +154,24 @@ impl Walk<'_> {
     }
 
     fn unlisted_type(&mut self, place: &Place, value: &Value, at: &Position) -> Result<()> {
-        let Some(kind) = value.text("type") else { refuse!("`{}` needs a `type`", at.path()) };
+        let Some(kind) = value.text("type") else {
+            refuse!("`{}` needs a `type`", at.path())
+        };
         let name = format!("type:{kind}");
         if !self.is_allowed(&name) {
             let keys = value.as_object().into_iter().flat_map(Map::keys);
-            let hazardous_key = keys.filter(|key| *key != "id").find(|key| hazards::of(key).is_some());
-            let with = hazardous_key.map(|key| format!(" with `{key}`")).unwrap_or_default();
+            let hazardous_key = keys
+                .filter(|key| *key != "id")
+                .find(|key| hazards::of(key).is_some());
+            let with = hazardous_key
+                .map(|key| format!(" with `{key}`"))
+                .unwrap_or_default();
             let hazard = hazards::of(hazardous_key.map_or(kind, String::as_str));
-            return Err(refusal(&format!("`{}`, of type `{kind:.60}`{with},", at.path()), &name, hazard));
+            return Err(refusal(
+                &format!("`{}`, of type `{kind:.60}`{with},", at.path()),
+                &name,
+                hazard,
+            ));
         }
         self.check_urls_in(value, at)?;
         if place.iter().any(|shape| shape.is_tool) {
@@ -141,8 +186,13 @@ impl Walk<'_> {
 
     fn check_substance(&mut self, shape: &Shape, value: &Value, at: &Position) -> Result<()> {
         let is_missing = |key: &&str| value.has("id") && (!value.has(key) || value.at(key) == "");
-        let Some(key) = shape.substance.filter(is_missing) else { return Ok(()) };
-        let subject = format!("`{}`, which has an `id` and no `{key}`, and so refers to a stored item,", at.path());
+        let Some(key) = shape.substance.filter(is_missing) else {
+            return Ok(());
+        };
+        let subject = format!(
+            "`{}`, which has an `id` and no `{key}`, and so refers to a stored item,",
+            at.path()
+        );
         self.admit(&Position::Key(at, "id"), &subject)
     }
 
@@ -153,13 +203,22 @@ impl Walk<'_> {
         let runs_on_client = shape.lists("execution") && value.at("execution") == "client";
         if let Some(work) = shape.work.filter(|_| !runs_on_client) {
             self.inventory.add_work(name, work);
-            self.inventory.search_limits.extend((work == Work::Search).then(|| value.count("max_uses")));
+            self.inventory
+                .search_limits
+                .extend((work == Work::Search).then(|| value.count("max_uses")));
         }
     }
 
-    fn attach(&mut self, medium: Medium, holder: Holder, content: &str, at: &Position) -> Result<()> {
+    fn attach(
+        &mut self,
+        medium: Medium,
+        holder: Holder,
+        content: &str,
+        at: &Position,
+    ) -> Result<()> {
         // Base64 has no colon. Some servers fetch a URL even from a key that is meant for base64.
-        let is_inline = content.starts_with("data:") || !at.key().ends_with("url") && !content.contains(':');
+        let is_inline =
+            content.starts_with("data:") || !at.key().ends_with("url") && !content.contains(':');
         if !is_inline {
             self.check_url(content, at)?;
         }
@@ -174,7 +233,10 @@ impl Walk<'_> {
 
     fn check_url(&self, url: &str, at: &Position) -> Result<()> {
         if !url.starts_with("https://") && !url.starts_with("http://") {
-            refuse!("the URL in `{}` must start with https://, http:// or data:", at.path());
+            refuse!(
+                "the URL in `{}` must start with https://, http:// or data:",
+                at.path()
+            );
         }
         if !self.model.provider.allow_urls {
             refuse!(
@@ -189,17 +251,24 @@ impl Walk<'_> {
     /// For an object of unknown shape, where a URL is known only by its key.
     fn check_urls_in(&self, value: &Value, at: &Position) -> Result<()> {
         match value {
-            Value::Object(fields) => {
-                fields.iter().try_for_each(|(key, inner)| self.check_urls_in(inner, &Position::Key(at, key)))
+            Value::Object(fields) => fields
+                .iter()
+                .try_for_each(|(key, inner)| self.check_urls_in(inner, &Position::Key(at, key))),
+            Value::Array(items) => items
+                .iter()
+                .try_for_each(|item| self.check_urls_in(item, at)),
+            Value::String(url) if at.key().ends_with("url") && !url.starts_with("data:") => {
+                self.check_url(url, at)
             }
-            Value::Array(items) => items.iter().try_for_each(|item| self.check_urls_in(item, at)),
-            Value::String(url) if at.key().ends_with("url") && !url.starts_with("data:") => self.check_url(url, at),
             _ => Ok(()),
         }
     }
 
     fn is_allowed(&self, name: &str) -> bool {
-        self.model.allow_fields.iter().any(|allowed| allowed == name)
+        self.model
+            .allow_fields
+            .iter()
+            .any(|allowed| allowed == name)
     }
 }
 
@@ -216,12 +285,23 @@ fn shape_of<'a>(place: &'a Place, value: &Value) -> Option<(&'a Shape, &'static 
 }
 
 fn is_among(values: &str, value: &Value) -> bool {
-    let written = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-    let fits = |listed: &str| listed.strip_suffix('*').map_or(listed == written, |start| written.starts_with(start));
+    let written = value
+        .as_str()
+        .map_or_else(|| value.to_string(), str::to_owned);
+    let fits = |listed: &str| {
+        listed
+            .strip_suffix('*')
+            .map_or(listed == written, |start| written.starts_with(start))
+    };
     values.split_ascii_whitespace().any(fits)
 }
 
 fn refusal(subject: &str, name: &str, hazard: Option<Hazard>) -> Refusal {
-    let reason = hazard.map_or("it is not on the list of what this model's provider is sent", |hazard| hazard.reason);
-    Refusal(format!("{subject} is refused: {reason}. The operator can add `{name:.200}` to `allow_fields`"))
+    let reason = hazard.map_or(
+        "it is not on the list of what this model's provider is sent",
+        |hazard| hazard.reason,
+    );
+    Refusal(format!(
+        "{subject} is refused: {reason}. The operator can add `{name:.200}` to `allow_fields`"
+    ))
 }

@@ -18,7 +18,9 @@ pub(crate) fn details(parts: &[Part]) -> Vec<Value> {
         match part {
             Part::Text(_) => has_text = true,
             Part::ToolCall { .. } => calls += 1,
-            Part::Reasoning { seal: Some(seal), .. } if seal.origin != Dialect::Chat => details.push(json!({
+            Part::Reasoning {
+                seal: Some(seal), ..
+            } if seal.origin != Dialect::Chat => details.push(json!({
                 "index": details.len(),
                 "type": "reasoning.encrypted",
                 "data": Seal::token(Some(seal)),
@@ -35,14 +37,19 @@ pub(crate) fn details(parts: &[Part]) -> Vec<Value> {
 pub(crate) fn interleave(details: &[Value], mut text: Vec<Part>, calls: Vec<Part>) -> Vec<Part> {
     let (mut parts, mut calls, mut placed) = (Vec::new(), calls.into_iter(), 0);
     for detail in details {
-        let Some(seal) = detail.text("data").and_then(Seal::from_token) else { continue };
+        let Some(seal) = detail.text("data").and_then(Seal::from_token) else {
+            continue;
+        };
         if detail.at("after_text") == true {
             parts.append(&mut text);
         }
         let after_calls = detail.count("after_calls").unwrap_or(0) as usize;
         parts.extend(calls.by_ref().take(after_calls.saturating_sub(placed)));
         placed = placed.max(after_calls);
-        parts.push(Part::Reasoning { text: String::new(), seal: Some(seal) });
+        parts.push(Part::Reasoning {
+            text: String::new(),
+            seal: Some(seal),
+        });
     }
     parts.into_iter().chain(text).chain(calls).collect()
 }
@@ -57,11 +64,19 @@ pub struct Turn {
 
 impl Turn {
     pub(crate) fn of(parts: &[Part]) -> Option<Self> {
-        let call_id =
-            parts.iter().find_map(|part| if let Part::ToolCall { id, .. } = part { Some(id.clone()) } else { None })?;
+        let call_id = parts.iter().find_map(|part| {
+            if let Part::ToolCall { id, .. } = part {
+                Some(id.clone())
+            } else {
+                None
+            }
+        })?;
         Some(details(parts))
             .filter(|details| !details.is_empty())
-            .map(|details| Self { call_id, details: details.into() })
+            .map(|details| Self {
+                call_id,
+                details: details.into(),
+            })
     }
 
     /// Puts the reasoning back into the message of a request that makes this tool call.
@@ -75,9 +90,18 @@ impl Turn {
 
 /// The first call of each turn in a chat request that has lost its details, if it ever had any.
 pub fn bare_calls(request: &Value) -> Vec<String> {
-    request.list("messages").iter().filter_map(bare_call).map(str::to_owned).collect()
+    request
+        .list("messages")
+        .iter()
+        .filter_map(bare_call)
+        .map(str::to_owned)
+        .collect()
 }
 
 fn bare_call(message: &Value) -> Option<&str> {
-    message.list("tool_calls").first().filter(|_| !message.has(FIELD))?.text("id")
+    message
+        .list("tool_calls")
+        .first()
+        .filter(|_| !message.has(FIELD))?
+        .text("id")
 }

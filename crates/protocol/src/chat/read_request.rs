@@ -14,16 +14,32 @@ impl Request {
     }
 }
 
-const HINTS: &[&str] =
-    &["metadata", "prompt_cache_key", "prompt_cache_options", "prompt_cache_retention", "prediction", "verbosity"];
+const HINTS: &[&str] = &[
+    "metadata",
+    "prompt_cache_key",
+    "prompt_cache_options",
+    "prompt_cache_retention",
+    "prediction",
+    "verbosity",
+];
 
 pub fn read(mut body: Fields, left_out: &mut Vec<String>) -> Result<Request> {
     let mut request = Request {
-        tools: body.objects("tools")?.into_iter().map(|tool| nested_tool(tool, left_out)).collect::<Result<_>>()?,
+        tools: body
+            .objects("tools")?
+            .into_iter()
+            .map(|tool| nested_tool(tool, left_out))
+            .collect::<Result<_>>()?,
         tool_choice: tool_choice(&mut body, Some("function"))?,
         parallel_tool_calls: body.optional("parallel_tool_calls")?,
         format: format(body.object("response_format")?, Some("json_schema"))?,
-        max_tokens: [body.optional("max_completion_tokens")?, body.optional("max_tokens")?].into_iter().flatten().min(),
+        max_tokens: [
+            body.optional("max_completion_tokens")?,
+            body.optional("max_tokens")?,
+        ]
+        .into_iter()
+        .flatten()
+        .min(),
         temperature: body.optional("temperature")?,
         top_p: body.optional("top_p")?,
         stop: if body.is_text("stop") {
@@ -58,7 +74,9 @@ pub fn shared(body: &mut Fields) -> Result<Request> {
     body.default_only("service_tier", "default");
     Ok(Request {
         service_tier: body.optional("service_tier")?,
-        user: body.optional("safety_identifier")?.or(body.optional("user")?),
+        user: body
+            .optional("safety_identifier")?
+            .or(body.optional("user")?),
         stream: body.optional("stream")?.unwrap_or(false),
         ..Request::default()
     })
@@ -68,21 +86,42 @@ fn message(mut message: Fields, left_out: &mut Vec<String>) -> Result<(Role, Vec
     let role: String = message.required("role")?;
     let mut content = match message.content("content")? {
         Content::Text(text) => vec![Part::Text(text)],
-        Content::Parts(parts) => parts.into_iter().map(|fields| part(fields, left_out)).collect::<Result<_>>()?,
+        Content::Parts(parts) => parts
+            .into_iter()
+            .map(|fields| part(fields, left_out))
+            .collect::<Result<_>>()?,
     };
     message.hints(&["name", "cache_control"], left_out);
     let read = match role.as_str() {
         "system" | "developer" => (Role::System, content),
         "user" => (Role::User, content),
-        "tool" => {
-            (Role::User, vec![Part::ToolResult { id: message.required("tool_call_id")?, content, is_error: false }])
-        }
+        "tool" => (
+            Role::User,
+            vec![Part::ToolResult {
+                id: message.required("tool_call_id")?,
+                content,
+                is_error: false,
+            }],
+        ),
         "assistant" => {
             content.extend(message.optional("refusal")?.map(Part::Refusal));
-            let calls = message.objects("tool_calls")?.into_iter().map(tool_call).collect::<Result<_>>()?;
+            let calls = message
+                .objects("tool_calls")?
+                .into_iter()
+                .map(tool_call)
+                .collect::<Result<_>>()?;
             let details: Vec<Value> = message.optional(carried::FIELD)?.unwrap_or_default();
-            message.echoed(&["annotations", "parsed", "reasoning", "reasoning_content", "extra_content"]);
-            (Role::Assistant, carried::interleave(&details, content, calls))
+            message.echoed(&[
+                "annotations",
+                "parsed",
+                "reasoning",
+                "reasoning_content",
+                "extra_content",
+            ]);
+            (
+                Role::Assistant,
+                carried::interleave(&details, content, calls),
+            )
         }
         other => return Err(message.untranslatable(other)),
     };
@@ -103,14 +142,25 @@ fn part(mut part: Fields, left_out: &mut Vec<String>) -> Result<Part> {
 
 fn media(kind: &str, mut fields: Fields) -> Result<Media> {
     let (kind, source) = match kind {
-        "image_url" => (MediaKind::image(fields.optional("detail")?), Source::from_url(fields.required("url")?)),
+        "image_url" => (
+            MediaKind::image(fields.optional("detail")?),
+            Source::from_url(fields.required("url")?),
+        ),
         "file" => (
-            MediaKind::Pdf { name: fields.optional("filename")? },
+            MediaKind::Pdf {
+                name: fields.optional("filename")?,
+            },
             Source::from_file_data(fields.required("file_data")?),
         ),
         _ => {
             let media_type = format!("audio/{}", fields.required::<String>("format")?);
-            (MediaKind::Audio, Source::Base64 { media_type, data: fields.required("data")? })
+            (
+                MediaKind::Audio,
+                Source::Base64 {
+                    media_type,
+                    data: fields.required("data")?,
+                },
+            )
         }
     };
     fields.finish().map(|()| Media { kind, source })
@@ -119,7 +169,11 @@ fn media(kind: &str, mut fields: Fields) -> Result<Media> {
 fn tool_call(mut call: Fields) -> Result<Part> {
     let mut function = call.object("function")?;
     let arguments = function.optional("arguments")?.unwrap_or_default();
-    let read = Part::ToolCall { id: call.required("id")?, name: function.required("name")?, arguments };
+    let read = Part::ToolCall {
+        id: call.required("id")?,
+        name: function.required("name")?,
+        arguments,
+    };
     function.echoed(&["parsed_arguments"]);
     call.echoed(&["type", "index", "extra_content"]);
     function.finish().and(call.finish()).map(|()| read)
@@ -134,7 +188,11 @@ fn nested_tool(mut tool: Fields, left_out: &mut Vec<String>) -> Result<Tool> {
 
 pub fn require_function(fields: &mut Fields) -> Result<()> {
     let kind = fields.kind()?;
-    if kind == "function" { Ok(()) } else { Err(fields.untranslatable(&kind)) }
+    if kind == "function" {
+        Ok(())
+    } else {
+        Err(fields.untranslatable(&kind))
+    }
 }
 
 pub fn function(mut function: Fields) -> Result<Tool> {
@@ -157,7 +215,9 @@ pub fn tool_choice(body: &mut Fields, nest: Option<&str>) -> Result<Option<ToolC
         return Ok(None);
     }
     require_function(&mut choice)?;
-    Ok(Some(ToolChoice::Named(unnest(choice, nest)?.required("name")?)))
+    Ok(Some(ToolChoice::Named(
+        unnest(choice, nest)?.required("name")?,
+    )))
 }
 
 pub fn format(mut format: Fields, nest: Option<&str>) -> Result<Option<Format>> {
@@ -174,7 +234,10 @@ pub fn format(mut format: Fields, nest: Option<&str>) -> Result<Option<Format>> 
             };
             details.finish().map(|()| Some(read))
         }
-        Some(_) => refuse!("`{}` must be `text`, `json_object` or `json_schema`", format.path_of("type")),
+        Some(_) => refuse!(
+            "`{}` must be `text`, `json_object` or `json_schema`",
+            format.path_of("type")
+        ),
     }
 }
 

@@ -1,4 +1,5 @@
-//! Mends the ways in which compatible servers stray from OpenAI's replies, so that its SDKs can read them.
+//! Mends the ways in which compatible servers stray from OpenAI's replies, so that its SDKs can
+//! read them.
 
 use std::collections::BTreeMap;
 
@@ -21,7 +22,8 @@ struct Call {
 }
 
 impl Repair {
-    /// `holder` is `delta` in a chunk and `message` in a whole reply. `seed` makes missing ids unique.
+    /// `holder` is `delta` in a chunk and `message` in a whole reply. `seed` makes missing ids
+    /// unique.
     pub fn choice(&mut self, choice: &mut Value, holder: &str, seed: &str) {
         let number = choice.count("index").unwrap_or(0);
         if let Some(message) = choice.get_mut(holder) {
@@ -38,10 +40,15 @@ impl Repair {
 
     /// Mistral sends text and thinking as a list of parts.
     fn flatten_content(&mut self, message: &mut Value) {
-        let Some(parts) = message.at("content").as_array() else { return };
+        let Some(parts) = message.at("content").as_array() else {
+            return;
+        };
         let text: String = parts.iter().filter_map(|part| part.text("text")).collect();
-        let thinking: String =
-            parts.iter().flat_map(|part| part.list("thinking")).filter_map(|part| part.text("text")).collect();
+        let thinking: String = parts
+            .iter()
+            .flat_map(|part| part.list("thinking"))
+            .filter_map(|part| part.text("text"))
+            .collect();
         self.set(message, "content", text);
         if !thinking.is_empty() {
             self.set(message, "reasoning", thinking);
@@ -51,12 +58,22 @@ impl Repair {
     /// Gemini leaves out the index and may leave the id empty. Ollama gives every call index 0.
     fn place_call(&mut self, choice: u64, call: &mut Value, seed: &str) {
         let calls = self.calls.entry(choice).or_default();
-        let (id, index) = (call.text("id").unwrap_or_default().to_owned(), call.count("index"));
-        let is_named = call.at("function").text("name").is_some_and(|name| !name.is_empty());
-        let same_index = calls.iter().rposition(|known| index.is_none() || known.index == index);
+        let (id, index) = (
+            call.text("id").unwrap_or_default().to_owned(),
+            call.count("index"),
+        );
+        let is_named = call
+            .at("function")
+            .text("name")
+            .is_some_and(|name| !name.is_empty());
+        let same_index = calls
+            .iter()
+            .rposition(|known| index.is_none() || known.index == index);
         let continued = match same_index {
             _ if !self.is_streamed => None,
-            _ if !id.is_empty() => calls.iter().position(|known| known.id == id && known.index == index),
+            _ if !id.is_empty() => calls
+                .iter()
+                .position(|known| known.id == id && known.index == index),
             Some(_) if is_named && index.is_none() => None,
             known => known,
         };
@@ -89,7 +106,10 @@ mod tests {
     use super::*;
 
     fn repaired(calls: Value) -> Vec<(Value, Value)> {
-        let mut repair = Repair { is_streamed: true, ..Repair::default() };
+        let mut repair = Repair {
+            is_streamed: true,
+            ..Repair::default()
+        };
         let mend = |call: &Value| {
             let mut choice = json!({"delta": {"tool_calls": [call]}});
             repair.choice(&mut choice, "delta", "s");
@@ -104,7 +124,11 @@ mod tests {
         let named = json!({"id": "", "function": {"name": "f"}});
         assert_eq!(
             repaired(json!([named, {"function": {"arguments": "{}"}}, named])),
-            [(json!(0), json!("call_s_0_0")), (json!(0), json!(null)), (json!(1), json!("call_s_0_1"))]
+            [
+                (json!(0), json!("call_s_0_0")),
+                (json!(0), json!(null)),
+                (json!(1), json!("call_s_0_1"))
+            ]
         );
     }
 
@@ -112,7 +136,11 @@ mod tests {
     fn a_new_id_at_the_same_index_is_a_new_call() {
         assert_eq!(
             repaired(json!([{"index": 0, "id": "a"}, {"index": 0, "id": "b"}, {"index": 0}])),
-            [(json!(0), json!("a")), (json!(1), json!("b")), (json!(1), json!(null))]
+            [
+                (json!(0), json!("a")),
+                (json!(1), json!("b")),
+                (json!(1), json!(null))
+            ]
         );
     }
 }

@@ -15,7 +15,11 @@ pub struct Writer {
 
 impl Write for Writer {
     fn start(&mut self, reply: &Reply) -> Vec<Frame> {
-        vec![chunk(reply, json!({"role": "assistant", "content": ""}), None)]
+        vec![chunk(
+            reply,
+            json!({"role": "assistant", "content": ""}),
+            None,
+        )]
     }
 
     fn step(&mut self, step: &Step, part: &Part, reply: &Reply) -> Vec<Frame> {
@@ -39,7 +43,9 @@ impl Write for Writer {
     fn end(&mut self, reply: &Reply) -> Vec<Frame> {
         // All at once: some SDKs keep only the last value of a field that they do not know.
         let details = non_empty(carried::details(&reply.transcript.parts));
-        let mut frames = Vec::from_iter(details.map(|details| chunk(reply, json!({carried::FIELD: details}), None)));
+        let mut frames = Vec::from_iter(
+            details.map(|details| chunk(reply, json!({carried::FIELD: details}), None)),
+        );
         frames.push(chunk(reply, json!({}), Some(reply.finish().name())));
         if self.include_usage {
             let mut last = envelope(reply, "chat.completion.chunk", json!([]));
@@ -58,7 +64,11 @@ impl Write for Writer {
                 Part::Text(more) => text += more,
                 Part::Refusal(more) => refusal += more,
                 Part::Reasoning { text: more, .. } => reasoning += more,
-                Part::ToolCall { id, name, arguments } => calls.push(tool_call(id, name, arguments)),
+                Part::ToolCall {
+                    id,
+                    name,
+                    arguments,
+                } => calls.push(tool_call(id, name, arguments)),
                 Part::Media(_) | Part::ToolResult { .. } => {}
             }
         }
@@ -71,8 +81,13 @@ impl Write for Writer {
         if !reasoning.is_empty() {
             message.set("reasoning_content", reasoning);
         }
-        for (field, list) in [("tool_calls", calls), (carried::FIELD, carried::details(&reply.transcript.parts))] {
-            non_empty(list).into_iter().for_each(|list| message.set(field, list));
+        for (field, list) in [
+            ("tool_calls", calls),
+            (carried::FIELD, carried::details(&reply.transcript.parts)),
+        ] {
+            non_empty(list)
+                .into_iter()
+                .for_each(|list| message.set(field, list));
         }
         let choice = json!({"index": 0, "message": message, "logprobs": null, "finish_reason": reply.finish().name()});
         let mut whole = envelope(reply, "chat.completion", json!([choice]));
@@ -96,7 +111,11 @@ fn chunk(reply: &Reply, delta: Value, finish_reason: Option<&str>) -> Frame {
     Frame::data(envelope(reply, "chat.completion.chunk", json!([choice])).to_string())
 }
 
-fn usage(Metered { tokens, reasoning, .. }: &Metered) -> Value {
+fn usage(
+    Metered {
+        tokens, reasoning, ..
+    }: &Metered,
+) -> Value {
     json!({
         "prompt_tokens": tokens.prompt(),
         "completion_tokens": tokens.output,

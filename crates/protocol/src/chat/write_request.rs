@@ -4,7 +4,9 @@ use serde_json::{Value, json};
 use whorl_types::settings::{Model, ProviderKind};
 
 use crate::json::{Json, compact, non_empty};
-use crate::neutral::{Format, Media, MediaKind, Message, Part, Request, Role, Seal, Source, Tool, ToolChoice};
+use crate::neutral::{
+    Format, Media, MediaKind, Message, Part, Request, Role, Seal, Source, Tool, ToolChoice,
+};
 use crate::{Dialect, Result, refuse};
 
 /// OpenAI refuses a longer name for an end user.
@@ -19,7 +21,10 @@ pub fn write(request: Request, model: &Model, left_out: &mut Vec<String>) -> Res
     for message in request.messages {
         write_message(message, &mut messages)?;
     }
-    let tools = request.tools.into_iter().map(|tool| json!({"type": "function", "function": function(tool, None)}));
+    let tools = request
+        .tools
+        .into_iter()
+        .map(|tool| json!({"type": "function", "function": function(tool, None)}));
     let format = request.format.map(|format| match format {
         Format::Json => json!({"type": "json_object"}),
         Format::Schema { name, description, schema, strict } => {
@@ -51,7 +56,9 @@ pub fn write(request: Request, model: &Model, left_out: &mut Vec<String>) -> Res
 /// `lax` is what `strict` is set to for a tool that is not strict.
 pub fn function(tool: Tool, lax: Option<bool>) -> Value {
     let strict = tool.strict.then_some(true).or(lax);
-    compact(json!({"name": tool.name, "description": tool.description, "parameters": tool.schema, "strict": strict}))
+    compact(
+        json!({"name": tool.name, "description": tool.description, "parameters": tool.schema, "strict": strict}),
+    )
 }
 
 pub fn user(user: Option<String>, left_out: &mut Vec<String>) -> Option<String> {
@@ -70,9 +77,13 @@ pub fn marked(mut content: Vec<Part>, is_error: bool) -> Vec<Part> {
 
 /// The parts as one string if all are text, which is the only form that every server takes.
 pub fn plain(parts: &[Part]) -> Option<String> {
-    let texts = parts
-        .iter()
-        .map(|part| if let Part::Text(text) | Part::Refusal(text) = part { Some(text.as_str()) } else { None });
+    let texts = parts.iter().map(|part| {
+        if let Part::Text(text) | Part::Refusal(text) = part {
+            Some(text.as_str())
+        } else {
+            None
+        }
+    });
     Some(texts.collect::<Option<Vec<_>>>()?.join("\n\n"))
 }
 
@@ -80,12 +91,20 @@ fn write_message(Message { role, parts }: Message, messages: &mut Vec<Value>) ->
     let (mut content, mut calls, mut reasoning) = (Vec::new(), Vec::new(), Vec::new());
     for part in parts {
         match part {
-            Part::ToolResult { id, content, is_error } => {
+            Part::ToolResult {
+                id,
+                content,
+                is_error,
+            } => {
                 messages.push(
                     json!({"role": "tool", "tool_call_id": id, "content": write_content(marked(content, is_error))?}),
                 );
             }
-            Part::ToolCall { id, name, arguments } => calls.push(tool_call(&id, &name, &arguments)),
+            Part::ToolCall {
+                id,
+                name,
+                arguments,
+            } => calls.push(tool_call(&id, &name, &arguments)),
             Part::Reasoning { text, seal } => reasoning.push((text, seal)),
             other => content.push(other),
         }
@@ -93,13 +112,19 @@ fn write_message(Message { role, parts }: Message, messages: &mut Vec<Value>) ->
     if content.is_empty() && calls.is_empty() {
         return Ok(());
     }
-    let content = if content.is_empty() { Value::Null } else { write_content(content)? };
+    let content = if content.is_empty() {
+        Value::Null
+    } else {
+        write_content(content)?
+    };
     let mut message = json!({"role": role.name(), "content": content});
     if let Some(calls) = non_empty(calls) {
         message.set("tool_calls", calls);
     }
     for (text, seal) in reasoning {
-        if let Some(data) = Seal::data_for(seal.as_ref(), Dialect::Chat).filter(|_| role == Role::Assistant) {
+        if let Some(data) =
+            Seal::data_for(seal.as_ref(), Dialect::Chat).filter(|_| role == Role::Assistant)
+        {
             replay(&mut message, &text, data);
         }
     }
@@ -119,11 +144,17 @@ fn replay(message: &mut Value, text: &str, seal: &Value) {
             _ => message.set("reasoning_content", text),
         }
     }
-    for field in ["reasoning_details", "extra_content"].into_iter().filter(|field| seal.has(field)) {
+    for field in ["reasoning_details", "extra_content"]
+        .into_iter()
+        .filter(|field| seal.has(field))
+    {
         message.set(field, seal.at(field).clone());
     }
-    for (call, extra) in
-        message.list_mut("tool_calls").iter_mut().zip(seal.list("calls")).filter(|(_, extra)| !extra.is_null())
+    for (call, extra) in message
+        .list_mut("tool_calls")
+        .iter_mut()
+        .zip(seal.list("calls"))
+        .filter(|(_, extra)| !extra.is_null())
     {
         call.set("extra_content", extra.clone());
     }
@@ -158,6 +189,8 @@ fn write_media(Media { kind, source }: Media) -> Result<Value> {
                 "file": {"filename": name.as_deref().unwrap_or("document.pdf"), "file_data": source.into_url()},
             })
         }
-        (_, Source::Url(_)) => refuse!("this model's provider takes a PDF only as base64, not by URL"),
+        (_, Source::Url(_)) => {
+            refuse!("this model's provider takes a PDF only as base64, not by URL")
+        }
     })
 }

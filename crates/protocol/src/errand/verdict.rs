@@ -1,4 +1,5 @@
-//! Finds a model's verdict in what it has written, which may also hold reasoning, drafts and quotations.
+//! Finds a model's verdict in what it has written, which may also hold reasoning, drafts and
+//! quotations.
 
 use serde::Deserialize;
 use serde::de::{MapAccess, Visitor};
@@ -17,7 +18,8 @@ const REASONING: [(&str, &str); 9] = [
     ("<|channel|>analysis", "<|end|>"),
 ];
 
-/// The value of `name`, if a JSON object gives it after all reasoning, and nothing outside reasoning gives another.
+/// The value of `name`, if a JSON object gives it after all reasoning, and nothing outside
+/// reasoning gives another.
 pub fn read(text: &str, name: &str) -> Option<Value> {
     // ASCII case moves no offset.
     let lower = text.to_ascii_lowercase();
@@ -26,8 +28,10 @@ pub fn read(text: &str, name: &str) -> Option<Value> {
         if let Some((_, close)) = REASONING.iter().find(|(open, _)| rest.starts_with(open)) {
             // Reasoning that was cut off has reached no verdict.
             at += rest.find(close)?;
-        } else if let Some((_, close)) = REASONING.iter().find(|(_, close)| rest.starts_with(close)) {
-            // A chat template may have opened it. As the tag may also be a quotation, earlier values must still agree.
+        } else if let Some((_, close)) = REASONING.iter().find(|(_, close)| rest.starts_with(close))
+        {
+            // A chat template may have opened it. As the tag may also be a quotation, earlier
+            // values must still agree.
             has_answer &= *close == "<|end|>";
             at += close.len();
         } else if let Some((Fields(fields), length)) = object(text.get(at..)?) {
@@ -39,7 +43,9 @@ pub fn read(text: &str, name: &str) -> Option<Value> {
         } else {
             if let Some(after) = rest.strip_prefix(name) {
                 // It is a field of broken JSON, whose value cannot be trusted.
-                let is_field = after.strip_prefix(['"', '\'']).is_some_and(|it| it.trim_start().starts_with(':'));
+                let is_field = after
+                    .strip_prefix(['"', '\''])
+                    .is_some_and(|it| it.trim_start().starts_with(':'));
                 (!is_field).then_some(())?;
                 values.extend(stated_in_prose(after));
             }
@@ -47,20 +53,28 @@ pub fn read(text: &str, name: &str) -> Option<Value> {
         }
     }
     let last = values.pop().filter(|_| has_answer)?;
-    let agrees = |other: &Value| *other == last || other.is_number() && other.as_f64() == last.as_f64();
+    let agrees =
+        |other: &Value| *other == last || other.is_number() && other.as_f64() == last.as_f64();
     values.iter().all(agrees).then_some(last)
 }
 
 /// The object that `text` starts with, and its length.
 fn object(text: &str) -> Option<(Fields, usize)> {
-    let mut objects = text.starts_with('{').then(|| serde_json::Deserializer::from_str(text).into_iter())?;
+    let mut objects = text
+        .starts_with('{')
+        .then(|| serde_json::Deserializer::from_str(text).into_iter())?;
     Some((objects.next()?.ok()?, objects.byte_offset()))
 }
 
 /// The number or truth value in what follows the name in `Final score: 0.`
 fn stated_in_prose(after: &str) -> Option<Value> {
-    let value = after.trim_start_matches([' ', '*']).strip_prefix([':', '='])?.trim_start_matches([' ', '*']);
-    let word = value.split(|c: char| !c.is_ascii_alphanumeric() && c != '.').next()?;
+    let value = after
+        .trim_start_matches([' ', '*'])
+        .strip_prefix([':', '='])?
+        .trim_start_matches([' ', '*']);
+    let word = value
+        .split(|c: char| !c.is_ascii_alphanumeric() && c != '.')
+        .next()?;
     serde_json::from_str(word.trim_end_matches('.')).ok()
 }
 

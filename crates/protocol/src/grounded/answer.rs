@@ -65,6 +65,9 @@ pub(super) struct Draft {
 
 impl Draft {
     pub fn text(&self) -> String {
-        self.sentences.iter().map(|sentence| sentence.text.as_str()).collect()
+        self.sentences
+            .iter()
+            .map(|sentence| sentence.text.as_str())
+            .collect()
     }
 }

@@ -16,12 +16,17 @@ fn envelope(draft: &Draft, object: &str, choices: Value) -> Value {
 }
 
 fn chunk(draft: &Draft, delta: Value, finish_reason: Option<&str>) -> Value {
-    envelope(draft, "chat.completion.chunk", json!([{"index": 0, "delta": delta, "finish_reason": finish_reason}]))
+    envelope(
+        draft,
+        "chat.completion.chunk",
+        json!([{"index": 0, "delta": delta, "finish_reason": finish_reason}]),
+    )
 }
 
 fn annotations(draft: &Draft) -> Value {
     let all = draft.sentences.iter().flat_map(Sentence::url_citations);
-    all.map(|citation| json!({"type": "url_citation", "url_citation": citation})).collect()
+    all.map(|citation| json!({"type": "url_citation", "url_citation": citation}))
+        .collect()
 }
 
 fn usage(End { tokens, .. }: &End) -> Value {
@@ -29,7 +34,11 @@ fn usage(End { tokens, .. }: &End) -> Value {
 }
 
 pub fn start(draft: &Draft) -> Vec<Value> {
-    vec![chunk(draft, json!({"role": "assistant", "content": ""}), None)]
+    vec![chunk(
+        draft,
+        json!({"role": "assistant", "content": ""}),
+        None,
+    )]
 }
 
 pub fn add(draft: &Draft, sentence: &Sentence) -> Vec<Value> {
@@ -38,16 +47,22 @@ pub fn add(draft: &Draft, sentence: &Sentence) -> Vec<Value> {
 
 /// All annotations come in one chunk, since the SDKs cannot join several lists of them.
 pub fn end(draft: &Draft, end: &End) -> Vec<Value> {
-    let mut last = chunk(draft, json!({"annotations": annotations(draft)}), Some(&end.finish_reason));
+    let mut last = chunk(
+        draft,
+        json!({"annotations": annotations(draft)}),
+        Some(&end.finish_reason),
+    );
     last.set("whorl", end.whorl.clone());
     let mut counted = envelope(draft, "chat.completion.chunk", json!([]));
     counted.set("usage", usage(end));
-    [last].into_iter().chain(draft.include_usage.then_some(counted)).collect()
+    [last]
+        .into_iter()
+        .chain(draft.include_usage.then_some(counted))
+        .collect()
 }
 
 pub fn whole(draft: &Draft, end: &End) -> Value {
-    let message =
-        json!({"role": "assistant", "content": draft.text(), "refusal": null, "annotations": annotations(draft)});
+    let message = json!({"role": "assistant", "content": draft.text(), "refusal": null, "annotations": annotations(draft)});
     let mut reply = envelope(
         draft,
         "chat.completion",

@@ -12,7 +12,17 @@ fn message(draft: &Draft) -> Value {
     })
 }
 
-fn citation(Citation { index, document_id, title, start, end, text, .. }: &Citation) -> Value {
+fn citation(
+    Citation {
+        index,
+        document_id,
+        title,
+        start,
+        end,
+        text,
+        ..
+    }: &Citation,
+) -> Value {
     json!({
         "type": "char_location", "cited_text": text, "document_index": index, "file_id": null,
         "document_title": title.as_ref().unwrap_or(document_id), "start_char_index": start, "end_char_index": end,
@@ -40,11 +50,17 @@ pub fn start(draft: &Draft) -> Vec<Value> {
 
 pub fn add(draft: &Draft, sentence: &Sentence) -> Vec<Value> {
     let index = draft.sentences.len();
-    let cited = sentence.citations.iter().map(|it| json!({"type": "citations_delta", "citation": citation(it)}));
+    let cited = sentence
+        .citations
+        .iter()
+        .map(|it| json!({"type": "citations_delta", "citation": citation(it)}));
     let deltas = cited.chain([json!({"type": "text_delta", "text": sentence.text})]);
-    let mut events =
-        vec![json!({"type": "content_block_start", "index": index, "content_block": {"type": "text", "text": ""}})];
-    events.extend(deltas.map(|delta| json!({"type": "content_block_delta", "index": index, "delta": delta})));
+    let mut events = vec![
+        json!({"type": "content_block_start", "index": index, "content_block": {"type": "text", "text": ""}}),
+    ];
+    events.extend(
+        deltas.map(|delta| json!({"type": "content_block_delta", "index": index, "delta": delta})),
+    );
     events.push(json!({"type": "content_block_stop", "index": index}));
     events
 }
@@ -58,7 +74,9 @@ pub fn end(end: &End) -> Vec<Value> {
 }
 
 pub fn whole(draft: &Draft, end: &End) -> Value {
-    let block = |Sentence { text, citations, .. }: &Sentence| {
+    let block = |Sentence {
+                     text, citations, ..
+                 }: &Sentence| {
         json!({
             "type": "text",
             "text": text,
@@ -66,7 +84,10 @@ pub fn whole(draft: &Draft, end: &End) -> Value {
         })
     };
     let mut reply = message(draft);
-    reply.set("content", Value::from_iter(draft.sentences.iter().map(block)));
+    reply.set(
+        "content",
+        Value::from_iter(draft.sentences.iter().map(block)),
+    );
     reply.set("stop_reason", stop_reason(end));
     reply.set("usage", usage(end));
     reply.set("whorl", end.whorl.clone());

@@ -1,4 +1,5 @@
-//! An answer from documents in a vendor's own API: the question that a request asks, and a reply with citations.
+//! An answer from documents in a vendor's own API: the question that a request asks, and a reply
+//! with citations.
 
 mod answer;
 mod chat;

@@ -62,7 +62,10 @@ pub fn read(protocol: Protocol, body: &Value) -> Result<Asked> {
     {
         refuse!("`{name:.100}` cannot be used in a call that names a namespace");
     }
-    let (mut instructions, mut history) = (vec![text(body.at("system"))?, text(body.at("instructions"))?], Vec::new());
+    let (mut instructions, mut history) = (
+        vec![text(body.at("system"))?, text(body.at("instructions"))?],
+        Vec::new(),
+    );
     history.extend(turns.as_str().map(|only| (Role::User, only.to_owned())));
     for turn in turns.as_array().into_iter().flatten() {
         match serde_json::from_value(turn.at("role").clone()).map_err(|_| only_text())? {
@@ -75,7 +78,11 @@ pub fn read(protocol: Protocol, body: &Value) -> Result<Asked> {
     };
     instructions.retain(|text| !text.is_empty());
 
-    let mut fields = body.get("whorl").filter(|own| !own.is_null()).cloned().unwrap_or_else(|| serde_json::json!({}));
+    let mut fields = body
+        .get("whorl")
+        .filter(|own| !own.is_null())
+        .cloned()
+        .unwrap_or_else(|| serde_json::json!({}));
     if !fields.is_object() {
         refuse!("`whorl` must be an object");
     }
@@ -83,32 +90,48 @@ pub fn read(protocol: Protocol, body: &Value) -> Result<Asked> {
     fields.set(
         "history",
         Value::from_iter(
-            history.into_iter().map(|(role, content)| serde_json::json!({"role": role, "content": content})),
+            history
+                .into_iter()
+                .map(|(role, content)| serde_json::json!({"role": role, "content": content})),
         ),
     );
-    fields.set("instructions", Some(instructions.join("\n")).filter(|all| !all.is_empty()));
+    fields.set(
+        "instructions",
+        Some(instructions.join("\n")).filter(|all| !all.is_empty()),
+    );
     for name in KNOWN.iter().copied().filter(|name| body.has(name)) {
         match name {
-            "model" | "stream" | "temperature" | "namespace" | "namespaces" => fields.set(name, body.at(name).clone()),
+            "model" | "stream" | "temperature" | "namespace" | "namespaces" => {
+                fields.set(name, body.at(name).clone())
+            }
             "stop" | "stop_sequences" => fields.set("stop", body.at(name).clone()),
             _ if name.starts_with("max_") => fields.set("max_tokens", body.at(name).clone()),
             _ => {}
         }
     }
-    Ok(Asked { dialect, include_usage: body.at("stream_options").at("include_usage") == true, fields })
+    Ok(Asked {
+        dialect,
+        include_usage: body.at("stream_options").at("include_usage") == true,
+        fields,
+    })
 }
 
 fn only_text() -> Refusal {
-    Refusal("a call that names a namespace takes only text from the system, the user and the assistant".into())
+    Refusal(
+        "a call that names a namespace takes only text from the system, the user and the assistant"
+            .into(),
+    )
 }
 
 fn text(content: &Value) -> Result<String> {
     match content {
         Value::Null => Ok(String::new()),
         Value::String(text) => Ok(text.clone()),
-        Value::Array(parts) => {
-            Ok(parts.iter().map(|part| part.text("text").ok_or_else(only_text)).collect::<Result<Vec<_>>>()?.join("\n"))
-        }
+        Value::Array(parts) => Ok(parts
+            .iter()
+            .map(|part| part.text("text").ok_or_else(only_text))
+            .collect::<Result<Vec<_>>>()?
+            .join("\n")),
         _ => Err(only_text()),
     }
 }

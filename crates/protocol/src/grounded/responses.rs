@@ -23,10 +23,13 @@ fn item(draft: &Draft, status: &str, content: Value) -> Value {
 }
 
 fn annotations(sentences: &[Sentence]) -> impl Iterator<Item = Value> {
-    sentences.iter().flat_map(Sentence::url_citations).map(|mut citation| {
-        citation.set("type", "url_citation");
-        citation
-    })
+    sentences
+        .iter()
+        .flat_map(Sentence::url_citations)
+        .map(|mut citation| {
+            citation.set("type", "url_citation");
+            citation
+        })
 }
 
 fn part(draft: &Draft) -> Value {
@@ -59,32 +62,72 @@ pub fn start(draft: &Draft) -> Vec<Value> {
 }
 
 pub fn add(draft: &Draft, sentence: &Sentence) -> Vec<Value> {
-    let earlier: usize = draft.sentences.iter().map(|sentence| sentence.citations.len()).sum();
+    let earlier: usize = draft
+        .sentences
+        .iter()
+        .map(|sentence| sentence.citations.len())
+        .sum();
     let added = |(index, annotation)| {
-        event(draft, "output_text.annotation.added", json!({"annotation_index": index, "annotation": annotation}))
+        event(
+            draft,
+            "output_text.annotation.added",
+            json!({"annotation_index": index, "annotation": annotation}),
+        )
     };
-    let text = event(draft, "output_text.delta", json!({"delta": sentence.text, "logprobs": []}));
-    [text].into_iter().chain((earlier..).zip(annotations(std::slice::from_ref(sentence))).map(added)).collect()
+    let text = event(
+        draft,
+        "output_text.delta",
+        json!({"delta": sentence.text, "logprobs": []}),
+    );
+    [text]
+        .into_iter()
+        .chain(
+            (earlier..)
+                .zip(annotations(std::slice::from_ref(sentence)))
+                .map(added),
+        )
+        .collect()
 }
 
 pub fn end(draft: &Draft, end: &End) -> Vec<Value> {
     let whole = whole(draft, end);
     vec![
-        event(draft, "output_text.done", json!({"text": draft.text(), "logprobs": []})),
+        event(
+            draft,
+            "output_text.done",
+            json!({"text": draft.text(), "logprobs": []}),
+        ),
         event(draft, "content_part.done", json!({"part": part(draft)})),
         json!({"type": "response.output_item.done", "output_index": 0, "item": whole.list("output").first()}),
         json!({"type": format!("response.{}", whole.text("status").unwrap_or_default()), "response": whole}),
     ]
 }
 
-pub fn whole(draft: &Draft, End { finish_reason, tokens, whorl }: &End) -> Value {
+pub fn whole(
+    draft: &Draft,
+    End {
+        finish_reason,
+        tokens,
+        whorl,
+    }: &End,
+) -> Value {
     let reason = match finish_reason.as_str() {
         "length" => Some("max_output_tokens"),
         other => Some(other).filter(|reason| *reason == "content_filter"),
     };
-    let (mut reply, status) = (response(draft), if reason.is_some() { "incomplete" } else { "completed" });
+    let (mut reply, status) = (
+        response(draft),
+        if reason.is_some() {
+            "incomplete"
+        } else {
+            "completed"
+        },
+    );
     reply.set("status", status);
-    reply.set("incomplete_details", reason.map(|reason| json!({"reason": reason})));
+    reply.set(
+        "incomplete_details",
+        reason.map(|reason| json!({"reason": reason})),
+    );
     reply.set("output", vec![item(draft, status, json!([part(draft)]))]);
     reply.set(
         "usage",

@@ -20,8 +20,18 @@ impl Writer {
     /// For the reply to a request. `created` is in seconds since the Unix epoch.
     pub fn new(asked: &Asked, id: &str, model: &str, created: i64) -> Self {
         let (id, model) = (id.to_owned(), model.to_owned());
-        let draft = Draft { id, model, created, include_usage: asked.include_usage, sentences: Vec::new() };
-        Self { dialect: asked.dialect, draft, events: 0 }
+        let draft = Draft {
+            id,
+            model,
+            created,
+            include_usage: asked.include_usage,
+            sentences: Vec::new(),
+        };
+        Self {
+            dialect: asked.dialect,
+            draft,
+            events: 0,
+        }
     }
 
     /// The events that open the stream.
@@ -48,7 +58,8 @@ impl Writer {
     pub fn end(&mut self, end: &End) -> String {
         match self.dialect {
             Dialect::Chat => {
-                self.write(chat::end(&self.draft, end)) + &Frame::data(crate::chat::DONE.into()).to_string()
+                self.write(chat::end(&self.draft, end))
+                    + &Frame::data(crate::chat::DONE.into()).to_string()
             }
             Dialect::Responses => self.write(responses::end(&self.draft, end)),
             Dialect::Messages => self.write(messages::end(end)),
@@ -70,8 +81,12 @@ impl Writer {
                 crate::json::Json::set(&mut event, "sequence_number", self.events);
             }
             self.events += 1;
-            if self.dialect == Dialect::Chat { Frame::data(event.to_string()) } else { Frame::typed(&event) }
-                .to_string()
+            if self.dialect == Dialect::Chat {
+                Frame::data(event.to_string())
+            } else {
+                Frame::typed(&event)
+            }
+            .to_string()
         };
         events.into_iter().map(frame).collect()
     }

@@ -26,7 +26,13 @@ enum Block {
 }
 
 impl Reader {
-    fn start(&mut self, index: u64, block: &Value, progress: &mut Progress, events: &mut Vec<Event>) {
+    fn start(
+        &mut self,
+        index: u64,
+        block: &Value,
+        progress: &mut Progress,
+        events: &mut Vec<Event>,
+    ) {
         let text = |field| block.text(field).unwrap_or_default().to_owned();
         match block.kind() {
             "text" => {
@@ -34,21 +40,37 @@ impl Reader {
                 events.push(Event::Text(text("text")));
             }
             "thinking" | "redacted_thinking" => {
-                // Hidden thinking can take minutes. From here on the client gets a reply, and pings.
+                // Hidden thinking can take minutes. From here on the client gets a reply, and
+                // pings.
                 progress.count_output(0);
                 events.push(Event::Reasoning(text("thinking")));
                 self.open.insert(index, Block::Thinking(block.clone()));
             }
             "tool_use" => {
-                events.push(Event::ToolCall { id: text("id"), name: text("name") });
-                self.open.insert(index, Block::ToolUse { call: self.calls, input: block.get("input").cloned() });
+                events.push(Event::ToolCall {
+                    id: text("id"),
+                    name: text("name"),
+                });
+                self.open.insert(
+                    index,
+                    Block::ToolUse {
+                        call: self.calls,
+                        input: block.get("input").cloned(),
+                    },
+                );
                 self.calls += 1;
             }
             _ => progress.count_extra(0),
         }
     }
 
-    fn delta(&mut self, index: u64, delta: &Value, progress: &mut Progress, events: &mut Vec<Event>) {
+    fn delta(
+        &mut self,
+        index: u64,
+        delta: &Value,
+        progress: &mut Progress,
+        events: &mut Vec<Event>,
+    ) {
         let text = |field| delta.text(field).unwrap_or_default().to_owned();
         match (delta.kind(), self.open.get_mut(&index)) {
             ("text_delta", _) => events.push(Event::Text(text("text"))),
@@ -78,17 +100,26 @@ impl Reader {
 
     fn stop(&mut self, index: u64, events: &mut Vec<Event>) {
         events.extend(match self.open.remove(&index) {
-            Some(Block::Thinking(data)) => Some(Event::Seal(Seal { origin: Dialect::Messages, data })),
-            Some(Block::ToolUse { call, input }) => {
-                input.map(|input| Event::Arguments { call, json: input.to_string() })
-            }
+            Some(Block::Thinking(data)) => Some(Event::Seal(Seal {
+                origin: Dialect::Messages,
+                data,
+            })),
+            Some(Block::ToolUse { call, input }) => input.map(|input| Event::Arguments {
+                call,
+                json: input.to_string(),
+            }),
             None => None,
         });
     }
 }
 
 impl Read for Reader {
-    fn whole(&mut self, reply: &mut Value, progress: &mut Progress, events: &mut Vec<Event>) -> Result<(), Failure> {
+    fn whole(
+        &mut self,
+        reply: &mut Value,
+        progress: &mut Progress,
+        events: &mut Vec<Event>,
+    ) -> Result<(), Failure> {
         if reply.has("error") {
             return Err(Failure::from_event(reply));
         }
@@ -101,7 +132,12 @@ impl Read for Reader {
         conclude(reply, reply.at("usage"), progress)
     }
 
-    fn frame(&mut self, frame: &mut Value, progress: &mut Progress, events: &mut Vec<Event>) -> Result<(), Failure> {
+    fn frame(
+        &mut self,
+        frame: &mut Value,
+        progress: &mut Progress,
+        events: &mut Vec<Event>,
+    ) -> Result<(), Failure> {
         let index = frame.count("index").unwrap_or(0);
         match frame.kind() {
             "message_start" => {
@@ -125,7 +161,9 @@ impl Read for Reader {
 }
 
 fn conclude(holder: &Value, usage: &Value, progress: &mut Progress) -> Result<(), Failure> {
-    let Some(reason) = holder.text("stop_reason") else { return Ok(()) };
+    let Some(reason) = holder.text("stop_reason") else {
+        return Ok(());
+    };
     progress.metered_is_final = usage.has("output_tokens");
     progress.stop_sequence = holder.text("stop_sequence").map(str::to_owned);
     progress.has_extras |= reason == "pause_turn";
@@ -146,7 +184,12 @@ fn conclude(holder: &Value, usage: &Value, progress: &mut Progress) -> Result<()
 pub struct CountReader;
 
 impl Read for CountReader {
-    fn whole(&mut self, reply: &mut Value, progress: &mut Progress, _: &mut Vec<Event>) -> Result<(), Failure> {
+    fn whole(
+        &mut self,
+        reply: &mut Value,
+        progress: &mut Progress,
+        _: &mut Vec<Event>,
+    ) -> Result<(), Failure> {
         progress.finish = reply.count("input_tokens").map(|_| Finish::Stop);
         Ok(())
     }

@@ -7,7 +7,9 @@ mod transcript;
 mod write_reply;
 
 pub use reply::{Event, Finish, Metered, Progress};
-pub use request::{Format, Media, MediaKind, Message, Part, Request, Role, Source, Tool, ToolChoice};
+pub use request::{
+    Format, Media, MediaKind, Message, Part, Request, Role, Source, Tool, ToolChoice,
+};
 pub use seal::Seal;
 pub(crate) use transcript::{Step, Transcript};
 pub use write_reply::Piece;

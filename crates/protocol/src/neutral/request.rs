@@ -219,15 +219,23 @@ impl Role {
 impl MediaKind {
     /// `auto` is the same as naming no detail.
     pub fn image(detail: Option<String>) -> Self {
-        Self::Image { detail: detail.filter(|detail| detail != "auto") }
+        Self::Image {
+            detail: detail.filter(|detail| detail != "auto"),
+        }
     }
 }
 
 impl Source {
     /// Reads a URL, which may be a `data:` URL.
     pub fn from_url(url: String) -> Self {
-        match url.strip_prefix("data:").and_then(|rest| rest.split_once(";base64,")) {
-            Some((media_type, data)) => Self::Base64 { media_type: media_type.to_owned(), data: data.to_owned() },
+        match url
+            .strip_prefix("data:")
+            .and_then(|rest| rest.split_once(";base64,"))
+        {
+            Some((media_type, data)) => Self::Base64 {
+                media_type: media_type.to_owned(),
+                data: data.to_owned(),
+            },
             None => Self::Url(url),
         }
     }
@@ -235,7 +243,10 @@ impl Source {
     /// OpenAI takes a PDF as a data URL or as bare base64.
     pub fn from_file_data(data: String) -> Self {
         match Self::from_url(data) {
-            Self::Url(data) => Self::Base64 { media_type: "application/pdf".into(), data },
+            Self::Url(data) => Self::Base64 {
+                media_type: "application/pdf".into(),
+                data,
+            },
             inline => inline,
         }
     }

@@ -22,7 +22,10 @@ pub struct Seal {
 impl Seal {
     /// Text for a field that the client treats as opaque.
     pub fn token(seal: Option<&Self>) -> String {
-        format!("{PREFIX}{}", URL_SAFE_NO_PAD.encode(serde_json::to_vec(&seal).unwrap_or_default()))
+        format!(
+            "{PREFIX}{}",
+            URL_SAFE_NO_PAD.encode(serde_json::to_vec(&seal).unwrap_or_default())
+        )
     }
 
     /// Whether a text has the form of a seal's token.
@@ -39,11 +42,15 @@ impl Seal {
     pub(crate) fn of_block(origin: Dialect, opaque: Option<&str>, block: &Value) -> Option<Self> {
         match opaque {
             Some(token) if Self::is_token(token) => Self::from_token(token),
-            _ => Some(Self { origin, data: block.clone() }),
+            _ => Some(Self {
+                origin,
+                data: block.clone(),
+            }),
         }
     }
 
     pub(crate) fn data_for(seal: Option<&Self>, dialect: Dialect) -> Option<&Value> {
-        seal.filter(|seal| seal.origin == dialect).map(|seal| &seal.data)
+        seal.filter(|seal| seal.origin == dialect)
+            .map(|seal| &seal.data)
     }
 }

@@ -44,7 +44,9 @@ impl Piece {
     /// Those that `bytes` completes.
     pub fn read(events: &mut sse::Reader, mut bytes: &[u8]) -> Vec<Self> {
         let frames = std::iter::from_fn(|| events.next(&mut bytes).ok()?);
-        frames.filter_map(|frame| serde_json::from_str(&frame.data).ok()).collect()
+        frames
+            .filter_map(|frame| serde_json::from_str(&frame.data).ok())
+            .collect()
     }
 }
 
@@ -59,19 +61,25 @@ impl Write for Writer {
         let piece = match (step, part) {
             (Step::Grow(_, more), Part::Text(_) | Part::Refusal(_)) => Piece::Text(more.clone()),
             (Step::Grow(_, more), Part::Reasoning { .. }) => Piece::Reasoning(more.clone()),
-            (Step::Open(at), Part::ToolCall { id, name, .. }) => {
-                Piece::Call { call: reply.transcript.calls_before(*at), id: id.clone(), name: name.clone() }
-            }
-            (Step::Grow(at, more), Part::ToolCall { .. }) => {
-                Piece::Arguments { call: reply.transcript.calls_before(*at), json: more.clone() }
-            }
+            (Step::Open(at), Part::ToolCall { id, name, .. }) => Piece::Call {
+                call: reply.transcript.calls_before(*at),
+                id: id.clone(),
+                name: name.clone(),
+            },
+            (Step::Grow(at, more), Part::ToolCall { .. }) => Piece::Arguments {
+                call: reply.transcript.calls_before(*at),
+                json: more.clone(),
+            },
             _ => return Vec::new(),
         };
         vec![piece.frame()]
     }
 
     fn end(&mut self, reply: &Reply) -> Vec<Frame> {
-        vec![Piece::Parts(reply.transcript.parts.clone()).frame(), Piece::Finish(reply.finish()).frame()]
+        vec![
+            Piece::Parts(reply.transcript.parts.clone()).frame(),
+            Piece::Finish(reply.finish()).frame(),
+        ]
     }
 
     fn whole(&mut self, reply: &Reply) -> Value {

@@ -39,7 +39,15 @@ pub struct Tier {
 impl Tier {
     /// Those that `holder` names in these fields.
     pub(crate) fn all_in(holder: &Value, fields: &[&'static str]) -> Vec<Self> {
-        fields.iter().filter_map(|&field| Some(Self { field, name: format!("{:.60}", holder.text(field)?) })).collect()
+        fields
+            .iter()
+            .filter_map(|&field| {
+                Some(Self {
+                    field,
+                    name: format!("{:.60}", holder.text(field)?),
+                })
+            })
+            .collect()
     }
 }
 
@@ -75,36 +83,75 @@ pub struct Demand {
 }
 
 impl Demand {
-    pub(super) fn of(dialect: Dialect, body: &Value, mut inventory: Inventory, model: &Model, output: u64) -> Self {
+    pub(super) fn of(
+        dialect: Dialect,
+        body: &Value,
+        mut inventory: Inventory,
+        model: &Model,
+        output: u64,
+    ) -> Self {
         // OpenAI's search models search whether or not they are asked to.
-        if dialect == Dialect::Chat && ["-search-preview", "-search-api"].iter().any(|it| model.upstream.contains(it)) {
+        if dialect == Dialect::Chat
+            && ["-search-preview", "-search-api"]
+                .iter()
+                .any(|it| model.upstream.contains(it))
+        {
             inventory.add_work("web_search_options", Work::Search);
         }
-        let encoded_bytes = inventory.attachments.iter().filter_map(|attachment| attachment.encoded_bytes).sum();
+        let encoded_bytes = inventory
+            .attachments
+            .iter()
+            .filter_map(|attachment| attachment.encoded_bytes)
+            .sum();
         let prompt_bytes = size(body).saturating_sub(encoded_bytes);
         let media = Media::of(dialect, &inventory, model);
-        let mut bound = prompt_bytes + hidden_prompt(body, &inventory) + media.image_tokens + media.audio_tokens;
+        let mut bound = prompt_bytes
+            + hidden_prompt(body, &inventory)
+            + media.image_tokens
+            + media.audio_tokens;
 
         let mut unbounded = media.unbounded;
         if let Some(context) = model.context_tokens.map(u64::from) {
             // Whatever a medium holds, one pass of the model reads no more than its context.
-            let fills_context = unbounded.take_if(|_| model.allowance_tokens.is_none()).is_some();
-            bound = if fills_context { context } else { bound.min(context) };
+            let fills_context = unbounded
+                .take_if(|_| model.allowance_tokens.is_none())
+                .is_some();
+            bound = if fills_context {
+                context
+            } else {
+                bound.min(context)
+            };
         }
 
-        let writes = |modality| body.list("modalities").iter().any(|asked| asked == modality);
-        let tier_field = if dialect == Dialect::Messages { "inference_geo" } else { "service_tier" };
+        let writes = |modality| {
+            body.list("modalities")
+                .iter()
+                .any(|asked| asked == modality)
+        };
+        let tier_field = if dialect == Dialect::Messages {
+            "inference_geo"
+        } else {
+            "service_tier"
+        };
         Self {
             prompt_bytes,
             media_count: (inventory.attachments.len() + inventory.unknown_parts.len()) as u64,
             prompt_bound: bound,
             // Predicted tokens are billed as output when the model rejects them.
             output_bound: output + body.get("prediction").map_or(0, size),
-            audio_bound: if media.has_audio_by_url { bound } else { media.audio_tokens.min(bound) },
+            audio_bound: if media.has_audio_by_url {
+                bound
+            } else {
+                media.audio_tokens.min(bound)
+            },
             writes_audio: writes("audio") || body.has("audio"),
             writes_images: writes("image"),
             searches: searches(dialect, body, &inventory),
-            unbounded: inventory.hosted.first().map(|hosted| format!("`{:.60}`", hosted.name)).or(unbounded),
+            unbounded: inventory
+                .hosted
+                .first()
+                .map(|hosted| format!("`{:.60}`", hosted.name))
+                .or(unbounded),
             hosted: inventory.hosted,
             hides_reasoning: hides_reasoning(body, model),
             tiers: Tier::all_in(body, &["service_tier", "speed", "inference_geo"]),
@@ -129,15 +176,23 @@ struct Media {
 
 impl Media {
     fn of(dialect: Dialect, inventory: &Inventory, model: &Model) -> Self {
-        let unbounded = inventory.unknown_parts.first().map(|kind| format!("a part of type `{kind:.60}`"));
-        let mut media = Self { unbounded, ..Self::default() };
+        let unbounded = inventory
+            .unknown_parts
+            .first()
+            .map(|kind| format!("a part of type `{kind:.60}`"));
+        let mut media = Self {
+            unbounded,
+            ..Self::default()
+        };
         for attachment in &inventory.attachments {
             match (attachment.medium, attachment.encoded_bytes) {
                 (Medium::Image, _) if attachment.is_low_detail && dialect != Dialect::Messages => {
                     media.image_tokens += LOW_DETAIL_TOKENS;
                 }
                 (Medium::Image, _) => media.image_tokens += u64::from(model.image_tokens),
-                (Medium::Audio, Some(bytes)) => media.audio_tokens += bytes.div_ceil(AUDIO_CHARACTERS_A_TOKEN),
+                (Medium::Audio, Some(bytes)) => {
+                    media.audio_tokens += bytes.div_ceil(AUDIO_CHARACTERS_A_TOKEN)
+                }
                 (Medium::Audio, None) => {
                     media.has_audio_by_url = true;
                     media.unbounded = Some("audio by URL".into());
@@ -156,7 +211,11 @@ fn hidden_prompt(body: &Value, inventory: &Inventory) -> u64 {
         || body.has("output_format")
         || body.at("text").has("format")
         || body.at("output_config").has("format");
-    let scaffold = if has_format || !inventory.tools.is_empty() { SCAFFOLD_TOKENS } else { 0 };
+    let scaffold = if has_format || !inventory.tools.is_empty() {
+        SCAFFOLD_TOKENS
+    } else {
+        0
+    };
     let definition = |kind: &String| match kind.as_str() {
         "" | "function" | "custom" | "namespace" => 0,
         kind if kind.contains("_toolset_") => TOOLSET_TOKENS,
@@ -166,17 +225,26 @@ fn hidden_prompt(body: &Value, inventory: &Inventory) -> u64 {
 }
 
 fn searches(dialect: Dialect, body: &Value, inventory: &Inventory) -> u64 {
-    let is_asked = inventory.hosted.iter().any(|hosted| hosted.work == Work::Search);
+    let is_asked = inventory
+        .hosted
+        .iter()
+        .any(|hosted| hosted.work == Work::Search);
     match (dialect, body.count("max_tool_calls")) {
         _ if !is_asked => 0,
         (Dialect::Chat, _) => 1,
         (Dialect::Responses, Some(most)) => most,
-        _ => inventory.search_limits.iter().map(|limit| limit.unwrap_or(SEARCHES_A_TOOL)).sum(),
+        _ => inventory
+            .search_limits
+            .iter()
+            .map(|limit| limit.unwrap_or(SEARCHES_A_TOOL))
+            .sum(),
     }
 }
 
 fn hides_reasoning(body: &Value, model: &Model) -> bool {
-    let effort = body.text("reasoning_effort").or(body.at("reasoning").text("effort"));
+    let effort = body
+        .text("reasoning_effort")
+        .or(body.at("reasoning").text("effort"));
     let is_off = effort == Some("none") || body.at("thinking").kind() == "disabled";
     let is_asked = effort.is_some() || body.has("reasoning") || body.has("thinking");
     match model.provider.reasoning {
@@ -193,7 +261,11 @@ fn size(value: &Value) -> u64 {
         Value::String(text) => text.len() as u64 + 2,
         Value::Array(items) => items.iter().map(|item| size(item) + 1).sum::<u64>() + 1,
         Value::Object(fields) => {
-            fields.iter().map(|(name, value)| name.len() as u64 + size(value) + 4).sum::<u64>() + 1
+            fields
+                .iter()
+                .map(|(name, value)| name.len() as u64 + size(value) + 4)
+                .sum::<u64>()
+                + 1
         }
         scalar => scalar.to_string().len() as u64,
     }

@@ -8,22 +8,47 @@ use crate::json::Json;
 use crate::{Dialect, Result, refuse};
 
 pub fn check(dialect: Dialect, body: &Value, model: &Model) -> Result<()> {
-    let effort = body.text("reasoning_effort").or(body.at("reasoning").text("effort"));
+    let effort = body
+        .text("reasoning_effort")
+        .or(body.at("reasoning").text("effort"));
     let is_off_default = |name| body.has(name) && body.at(name).as_f64() != Some(1.0);
     // OpenAI's reasoning models sample when their reasoning is off.
-    let samples =
-        (is_off_default("temperature") || is_off_default("top_p") || body.has("top_k")) && effort != Some("none");
-    let choice = body.text("tool_choice").unwrap_or(body.at("tool_choice").kind());
-    let ends_with_assistant = body.list("messages").last().is_some_and(|last| last.at("role") == "assistant");
+    let samples = (is_off_default("temperature") || is_off_default("top_p") || body.has("top_k"))
+        && effort != Some("none");
+    let choice = body
+        .text("tool_choice")
+        .unwrap_or(body.at("tool_choice").kind());
+    let ends_with_assistant = body
+        .list("messages")
+        .last()
+        .is_some_and(|last| last.at("role") == "assistant");
     for (feature, is_used) in [
         (Feature::Sampling, samples),
-        (Feature::Stop, body.has("stop") || body.has("stop_sequences")),
-        (Feature::ForcedToolChoice, !matches!(choice, "" | "auto" | "none")),
-        (Feature::Prefill, dialect == Dialect::Messages && ends_with_assistant),
-        (Feature::JsonSchema, body.at("response_format").kind() == "json_schema"),
-        (Feature::SeveralChoices, body.count("n").is_some_and(|n| n > 1)),
+        (
+            Feature::Stop,
+            body.has("stop") || body.has("stop_sequences"),
+        ),
+        (
+            Feature::ForcedToolChoice,
+            !matches!(choice, "" | "auto" | "none"),
+        ),
+        (
+            Feature::Prefill,
+            dialect == Dialect::Messages && ends_with_assistant,
+        ),
+        (
+            Feature::JsonSchema,
+            body.at("response_format").kind() == "json_schema",
+        ),
+        (
+            Feature::SeveralChoices,
+            body.count("n").is_some_and(|n| n > 1),
+        ),
         (Feature::Logprobs, body.at("logprobs") == true),
-        (Feature::ThinkingOff, effort == Some("none") || body.at("thinking").kind() == "disabled"),
+        (
+            Feature::ThinkingOff,
+            effort == Some("none") || body.at("thinking").kind() == "disabled",
+        ),
     ] {
         if is_used {
             require(feature, model)?;
@@ -35,15 +60,21 @@ pub fn check(dialect: Dialect, body: &Value, model: &Model) -> Result<()> {
 pub fn check_media(attachments: &[Attachment], model: &Model) -> Result<()> {
     for attachment in attachments {
         if let Some(role) = &attachment.foreign_role {
-            refuse!("a `{role}` message cannot carry media to this model's provider: put it in a user's message");
+            refuse!(
+                "a `{role}` message cannot carry media to this model's provider: put it in a user's message"
+            );
         }
         let needs: &[Feature] = match attachment.medium {
-            Medium::Image if attachment.encoded_bytes.is_none() => &[Feature::Image, Feature::ImageUrl],
+            Medium::Image if attachment.encoded_bytes.is_none() => {
+                &[Feature::Image, Feature::ImageUrl]
+            }
             Medium::Image => &[Feature::Image],
             Medium::Audio => &[Feature::Audio],
             Medium::Pdf => &[Feature::Pdf],
         };
-        needs.iter().try_for_each(|feature| require(*feature, model))?;
+        needs
+            .iter()
+            .try_for_each(|feature| require(*feature, model))?;
     }
     Ok(())
 }

@@ -14,7 +14,12 @@ use crate::{Dialect, Result, refuse};
 const MOST_CHOICES: u64 = 128;
 
 /// Returns the most tokens that the provider may write.
-pub fn for_provider(dialect: Dialect, body: &mut Value, model: &Model, warnings: &mut Vec<String>) -> Result<u64> {
+pub fn for_provider(
+    dialect: Dialect,
+    body: &mut Value,
+    model: &Model,
+    warnings: &mut Vec<String>,
+) -> Result<u64> {
     let limit = limit_output(dialect, body, model, warnings)?;
     match dialect {
         Dialect::Chat => return Ok(limit * for_chat(body, model)?),
@@ -30,18 +35,35 @@ fn for_responses(body: &mut Value, model: &Model, warnings: &mut Vec<String>) {
         warnings.push("`store` was turned off: Whorl is stateless".into());
     }
     body.set("store", false);
-    // Nothing is stored, so only this lets reasoning be replayed. A model that does not reason refuses it.
+    // Nothing is stored, so only this lets reasoning be replayed. A model that does not reason
+    // refuses it.
     let reasons = body.has("reasoning") || !model.has(Feature::Sampling);
-    if reasons && !body.list("include").iter().any(|item| item == ENCRYPTED_REASONING) {
-        body.set("include", [body.list("include"), &[ENCRYPTED_REASONING.into()]].concat());
+    if reasons
+        && !body
+            .list("include")
+            .iter()
+            .any(|item| item == ENCRYPTED_REASONING)
+    {
+        body.set(
+            "include",
+            [body.list("include"), &[ENCRYPTED_REASONING.into()]].concat(),
+        );
     }
 }
 
-fn limit_output(dialect: Dialect, body: &mut Value, model: &Model, warnings: &mut Vec<String>) -> Result<u64> {
+fn limit_output(
+    dialect: Dialect,
+    body: &mut Value,
+    model: &Model,
+    warnings: &mut Vec<String>,
+) -> Result<u64> {
     let field = match dialect {
         Dialect::Responses => "max_output_tokens",
         // OpenAI's reasoning models refuse the old name, and Ollama ignores the new one.
-        Dialect::Chat if model.provider.kind == ProviderKind::Openai || model.provider.api_version.is_some() => {
+        Dialect::Chat
+            if model.provider.kind == ProviderKind::Openai
+                || model.provider.api_version.is_some() =>
+        {
             "max_completion_tokens"
         }
         Dialect::Chat | Dialect::Messages => "max_tokens",
@@ -61,10 +83,19 @@ fn limit_output(dialect: Dialect, body: &mut Value, model: &Model, warnings: &mu
     }
     let most = u64::from(model.max_output_tokens);
     if let Some(asked) = asked.filter(|asked| *asked > most) {
-        warnings
-            .push(format!("max_tokens was lowered from {asked} to {most}, the max_output_tokens of `{}`", model.name));
-        if body.at("thinking").count("budget_tokens").is_some_and(|budget| budget >= most) {
-            refuse!("`thinking.budget_tokens` must be below {most}, the max_output_tokens of model `{}`", model.name);
+        warnings.push(format!(
+            "max_tokens was lowered from {asked} to {most}, the max_output_tokens of `{}`",
+            model.name
+        ));
+        if body
+            .at("thinking")
+            .count("budget_tokens")
+            .is_some_and(|budget| budget >= most)
+        {
+            refuse!(
+                "`thinking.budget_tokens` must be below {most}, the max_output_tokens of model `{}`",
+                model.name
+            );
         }
     }
     let limit = asked.unwrap_or(most).min(most);
@@ -84,7 +115,9 @@ fn for_chat(body: &mut Value, model: &Model) -> Result<u64> {
         body.unset("n");
     }
     if body.at("stream") == true {
-        let mut options = Some(body.at("stream_options").clone()).filter(Value::is_object).unwrap_or_else(|| json!({}));
+        let mut options = Some(body.at("stream_options").clone())
+            .filter(Value::is_object)
+            .unwrap_or_else(|| json!({}));
         options.set("include_usage", true);
         body.set("stream_options", options);
     }
@@ -94,27 +127,42 @@ fn for_chat(body: &mut Value, model: &Model) -> Result<u64> {
         body.unset("tool_choice");
     }
     if model.provider.kind == ProviderKind::OpenaiCompat {
-        for message in body.list_mut("messages").iter_mut().filter(|message| message.at("role") == "developer") {
+        for message in body
+            .list_mut("messages")
+            .iter_mut()
+            .filter(|message| message.at("role") == "developer")
+        {
             message.set("role", "system");
         }
     }
     Ok(choices)
 }
 
-/// Takes out of earlier turns what this provider cannot use, such as the seals of a provider of another dialect.
+/// Takes out of earlier turns what this provider cannot use, such as the seals of a provider of
+/// another dialect.
 pub fn for_replay(dialect: Dialect, mut body: Value) -> Value {
     let is_foreign = |holder: &Value, field| holder.text(field).is_some_and(Seal::is_token);
-    let Some(Value::Array(turns)) = body.get_mut(dialect.turns_field()) else { return body };
+    let Some(Value::Array(turns)) = body.get_mut(dialect.turns_field()) else {
+        return body;
+    };
     turns.retain(|item| !is_foreign(item, "encrypted_content"));
     for turn in turns {
-        // Open models give their reasoning as text. Its id could only be used to look up a stored item.
-        if turn.kind() == "reasoning" && !turn.has("encrypted_content") && !turn.list("content").is_empty() {
+        // Open models give their reasoning as text. Its id could only be used to look up a stored
+        // item.
+        if turn.kind() == "reasoning"
+            && !turn.has("encrypted_content")
+            && !turn.list("content").is_empty()
+        {
             turn.unset("id");
         }
         if let Some(Value::Array(blocks)) = turn.get_mut("content") {
             blocks.retain(|block| !is_foreign(block, "signature"));
         }
-        if turn.list(carried::FIELD).iter().any(|detail| is_foreign(detail, "data")) {
+        if turn
+            .list(carried::FIELD)
+            .iter()
+            .any(|detail| is_foreign(detail, "data"))
+        {
             turn.unset(carried::FIELD);
             turn.unset("reasoning_content");
         }

@@ -14,7 +14,11 @@ pub fn add(body: &mut Value) {
     }
     for list in ["tools", "system"] {
         // A deferred tool is not part of the prefix.
-        if let Some(last) = body.list_mut(list).iter_mut().rfind(|item| item.at("defer_loading") != true) {
+        if let Some(last) = body
+            .list_mut(list)
+            .iter_mut()
+            .rfind(|item| item.at("defer_loading") != true)
+        {
             last.set("cache_control", json!({"type": "ephemeral"}));
         }
     }
@@ -23,5 +27,7 @@ pub fn add(body: &mut Value) {
 /// Looks only where a mark can stand, since a tool's schema or input may have a field of that name.
 fn is_marked(holder: &Value) -> bool {
     holder.has("cache_control")
-        || ["tools", "system", "messages", "content"].iter().any(|list| holder.list(list).iter().any(is_marked))
+        || ["tools", "system", "messages", "content"]
+            .iter()
+            .any(|list| holder.list(list).iter().any(is_marked))
 }

@@ -71,13 +71,21 @@ pub struct Prepared {
 impl Prepared {
     /// For a call that is no conversation.
     pub(super) fn bare(api: Api, (body, demand): (Value, Demand)) -> Self {
-        Self { api, body, client: Client::default(), demand, warnings: Vec::new(), passes_through: true }
+        Self {
+            api,
+            body,
+            client: Client::default(),
+            demand,
+            warnings: Vec::new(),
+            passes_through: true,
+        }
     }
 
-    /// Asks for numbers in place of base64, which some compatible servers refuse. False if it did not ask for base64.
+    /// Asks for numbers in place of base64, which some compatible servers refuse. False if it did
+    /// not ask for base64.
     pub fn ask_for_floats(&mut self) -> bool {
-        let asked_for_base64 =
-            matches!(self.api, Api::Embeddings { .. }) && self.body.at("encoding_format") == "base64";
+        let asked_for_base64 = matches!(self.api, Api::Embeddings { .. })
+            && self.body.at("encoding_format") == "base64";
         if asked_for_base64 {
             self.body.set("encoding_format", "float");
         }
@@ -86,7 +94,12 @@ impl Prepared {
 
     /// Names OpenAI's ordinary service, where the account's default would otherwise decide.
     pub fn ask_for_default_tier(&mut self) {
-        if self.demand.open_tier.take_if(|field| *field == "service_tier").is_some() {
+        if self
+            .demand
+            .open_tier
+            .take_if(|field| *field == "service_tier")
+            .is_some()
+        {
             self.body.set("service_tier", "default");
         }
     }

@@ -30,11 +30,19 @@ pub fn take(protocol: Protocol, body: &mut Value) -> Option<String> {
         | Protocol::Analyze => return None,
     };
     let slot = match body.get_mut(turns)? {
-        Value::Array(turns) => match turns.last_mut().filter(|turn| turn.at("role") == "user")?.get_mut(content)? {
+        Value::Array(turns) => match turns
+            .last_mut()
+            .filter(|turn| turn.at("role") == "user")?
+            .get_mut(content)?
+        {
             Value::Array(parts) => parts.iter_mut().rev().find_map(|part| part.get_mut(text))?,
             plain => plain,
         },
         plain => plain,
     };
-    if let Value::String(text) = slot { Some(std::mem::take(text)) } else { None }
+    if let Value::String(text) = slot {
+        Some(std::mem::take(text))
+    } else {
+        None
+    }
 }

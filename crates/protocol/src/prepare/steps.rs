@@ -9,7 +9,10 @@ use super::prepared::{Api, Client, Prepared};
 use super::{features, fit, strict};
 use crate::json::{Fields, Json};
 use crate::neutral::{Request, Role};
-use crate::{Dialect, Refusal, Result, allow_list, chat, embeddings, messages, moderation, refuse, responses, scoring};
+use crate::{
+    Dialect, Refusal, Result, allow_list, chat, embeddings, messages, moderation, refuse,
+    responses, scoring,
+};
 
 /// A vector takes four times the bytes as numbers that it takes as base64.
 const MOST_INPUTS_AS_FLOATS: usize = 64;
@@ -34,8 +37,14 @@ impl Envelope {
             (Value::Null | Value::String(_), _) => refuse!("`stream` must be true or false"),
             _ => refuse!("`model` must be a string"),
         }
-        let model = body.text("model").filter(|name| !name.is_empty()).map(|name| format!("{name:.256}"));
-        Ok(Self { model, stream: body.at("stream") == true })
+        let model = body
+            .text("model")
+            .filter(|name| !name.is_empty())
+            .map(|name| format!("{name:.256}"));
+        Ok(Self {
+            model,
+            stream: body.at("stream") == true,
+        })
     }
 }
 
@@ -43,12 +52,30 @@ impl Envelope {
 pub fn prepare(protocol: Protocol, body: Value, model: &Model) -> Result<Prepared> {
     let dialect = match protocol {
         Protocol::Embeddings => return prepare_embeddings(body, model),
-        Protocol::Rerank => return Ok(Prepared::bare(Api::Scoring("/rerank"), scoring::rerank(&body, model))),
-        Protocol::Predict => return Ok(Prepared::bare(Api::Scoring("/predict"), scoring::predict(&body))),
-        Protocol::Moderations => {
-            return Ok(Prepared::bare(Api::Scoring("/moderations"), moderation::request(&body, model)?));
+        Protocol::Rerank => {
+            return Ok(Prepared::bare(
+                Api::Scoring("/rerank"),
+                scoring::rerank(&body, model),
+            ));
         }
-        Protocol::Analyze => return Ok(Prepared::bare(Api::Scoring("/analyze"), moderation::analysis(body))),
+        Protocol::Predict => {
+            return Ok(Prepared::bare(
+                Api::Scoring("/predict"),
+                scoring::predict(&body),
+            ));
+        }
+        Protocol::Moderations => {
+            return Ok(Prepared::bare(
+                Api::Scoring("/moderations"),
+                moderation::request(&body, model)?,
+            ));
+        }
+        Protocol::Analyze => {
+            return Ok(Prepared::bare(
+                Api::Scoring("/analyze"),
+                moderation::analysis(body),
+            ));
+        }
         Protocol::Chat => Some(Dialect::Chat),
         Protocol::Responses => Some(Dialect::Responses),
         Protocol::Messages | Protocol::CountTokens => Some(Dialect::Messages),
@@ -80,29 +107,49 @@ pub fn prepare(protocol: Protocol, body: Value, model: &Model) -> Result<Prepare
     strict::apply(target, &mut body)?;
     body.set("model", model.upstream.as_str());
     let counts_only = protocol == Protocol::CountTokens;
-    let output = if counts_only { 0 } else { fit::for_provider(target, &mut body, model, &mut warnings)? };
+    let output = if counts_only {
+        0
+    } else {
+        fit::for_provider(target, &mut body, model, &mut warnings)?
+    };
     let demand = Demand::of(target, &body, inventory, model, output);
-    let api = if counts_only { Api::CountTokens } else { Api::Talk(target) };
-    Ok(Prepared { api, body, client, demand, warnings, passes_through })
+    let api = if counts_only {
+        Api::CountTokens
+    } else {
+        Api::Talk(target)
+    };
+    Ok(Prepared {
+        api,
+        body,
+        client,
+        demand,
+        warnings,
+        passes_through,
+    })
 }
 
 fn require_turns(dialect: Dialect, body: &Value) -> Result<()> {
     let turns = dialect.turns_field();
-    if body.list(turns).is_empty() && !(dialect == Dialect::Responses && body.at(turns).is_string()) {
+    if body.list(turns).is_empty() && !(dialect == Dialect::Responses && body.at(turns).is_string())
+    {
         refuse!("`{turns}` must be a list with at least one entry");
     }
     Ok(())
 }
 
-/// OpenAI speaks two dialects. It is called in the client's, unless the model takes tools only in one.
+/// OpenAI speaks two dialects. It is called in the client's, unless the model takes tools only in
+/// one.
 fn target(client: Option<Dialect>, body: &Value, model: &Model) -> Dialect {
     // With their reasoning off, such models take tools in chat too.
-    let needs_responses =
-        !model.has(Feature::ChatTools) && !body.list("tools").is_empty() && body.at("reasoning_effort") != "none";
+    let needs_responses = !model.has(Feature::ChatTools)
+        && !body.list("tools").is_empty()
+        && body.at("reasoning_effort") != "none";
     match model.provider.kind {
         ProviderKind::Anthropic => Dialect::Messages,
         ProviderKind::OpenaiResponses => Dialect::Responses,
-        ProviderKind::Openai if client == Some(Dialect::Responses) || needs_responses => Dialect::Responses,
+        ProviderKind::Openai if client == Some(Dialect::Responses) || needs_responses => {
+            Dialect::Responses
+        }
         ProviderKind::Openai | ProviderKind::OpenaiCompat | ProviderKind::Tei => Dialect::Chat,
     }
 }
@@ -119,13 +166,25 @@ fn translate(
     let request: Request = match from {
         Some(Dialect::Chat) => chat::read_request::read(fields(body)?, &mut left_out)?,
         Some(Dialect::Responses) => responses::read_request::read(fields(body)?, &mut left_out)?,
-        Some(Dialect::Messages) => messages::read_request::read(fields(body)?, model, &mut left_out)?,
+        Some(Dialect::Messages) => {
+            messages::read_request::read(fields(body)?, model, &mut left_out)?
+        }
         None => serde_json::from_value(body).map_err(|error| Refusal(error.to_string()))?,
     };
-    if request.messages.iter().all(|message| message.role == Role::System) {
+    if request
+        .messages
+        .iter()
+        .all(|message| message.role == Role::System)
+    {
         refuse!("the conversation needs a message from the user");
     }
-    if to == Dialect::Messages && request.messages.iter().skip(1).any(|message| message.role == Role::System) {
+    if to == Dialect::Messages
+        && request
+            .messages
+            .iter()
+            .skip(1)
+            .any(|message| message.role == Role::System)
+    {
         warnings.push("a system message inside the conversation was moved to its start".into());
     }
     if request.has_reasoning_foreign_to(to) {
@@ -138,7 +197,10 @@ fn translate(
     };
     left_out.dedup();
     if !left_out.is_empty() {
-        warnings.push(format!("left out, having no equivalent at the provider: {}", left_out.join(", ")));
+        warnings.push(format!(
+            "left out, having no equivalent at the provider: {}",
+            left_out.join(", ")
+        ));
     }
     Ok(body)
 }
@@ -157,17 +219,28 @@ fn prepare_embeddings(mut body: Value, model: &Model) -> Result<Prepared> {
     if body.at("stream") == true {
         refuse!("embeddings cannot be streamed");
     }
-    // Some compatible servers refuse base64, so they are asked for it only where numbers would be a burden.
-    if base64 && model.provider.kind == ProviderKind::OpenaiCompat && inputs <= MOST_INPUTS_AS_FLOATS {
+    // Some compatible servers refuse base64, so they are asked for it only where numbers would be a
+    // burden.
+    if base64
+        && model.provider.kind == ProviderKind::OpenaiCompat
+        && inputs <= MOST_INPUTS_AS_FLOATS
+    {
         body.set("encoding_format", "float");
     }
     body.set("model", model.upstream.as_str());
     // A list of tokens has no text to estimate from, and each of its entries is a whole token.
     let is_text = body.at("input").is_string() || body.list("input").iter().all(Value::is_string);
     let demand = Demand {
-        prompt_bytes: if is_text { bound } else { bound * BYTES_A_TOKEN },
+        prompt_bytes: if is_text {
+            bound
+        } else {
+            bound * BYTES_A_TOKEN
+        },
         prompt_bound: bound,
         ..Demand::default()
     };
-    Ok(Prepared::bare(Api::Embeddings { inputs, base64 }, (body, demand)))
+    Ok(Prepared::bare(
+        Api::Embeddings { inputs, base64 },
+        (body, demand),
+    ))
 }

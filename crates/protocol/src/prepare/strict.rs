@@ -1,4 +1,5 @@
-//! Fits a strict schema to the subset that a vendor enforces. Schemas that are not strict are left alone.
+//! Fits a strict schema to the subset that a vendor enforces. Schemas that are not strict are left
+//! alone.
 //!
 //! A constraint outside the subset moves into the description, where the model still reads it.
 //! A shape that the subset cannot express is refused.
@@ -10,7 +11,17 @@ use serde_json::{Map, Value, json};
 use crate::json::Json;
 use crate::{Dialect, Result, refuse};
 
-const FORMATS: &[&str] = &["date-time", "time", "date", "duration", "email", "hostname", "ipv4", "ipv6", "uuid"];
+const FORMATS: &[&str] = &[
+    "date-time",
+    "time",
+    "date",
+    "duration",
+    "email",
+    "hostname",
+    "ipv4",
+    "ipv6",
+    "uuid",
+];
 
 #[derive(Clone, Copy, PartialEq)]
 enum Vendor {
@@ -20,21 +31,33 @@ enum Vendor {
 
 pub(super) fn apply(dialect: Dialect, body: &mut Value) -> Result<()> {
     let (nest, field, format) = match dialect {
-        Dialect::Chat => ("/function", "parameters", Some("/response_format/json_schema")),
+        Dialect::Chat => (
+            "/function",
+            "parameters",
+            Some("/response_format/json_schema"),
+        ),
         Dialect::Responses => ("", "parameters", Some("/text/format")),
         Dialect::Messages => ("", "input_schema", None),
     };
     let fit = |holder: &mut Value, field| {
         let is_strict = holder.at("strict") == true;
-        let Some(schema) = holder.get_mut(field).filter(|_| is_strict) else { return Ok(()) };
-        *schema = if dialect == Dialect::Messages { for_anthropic(schema.take())? } else { for_openai(schema.take())? };
+        let Some(schema) = holder.get_mut(field).filter(|_| is_strict) else {
+            return Ok(());
+        };
+        *schema = if dialect == Dialect::Messages {
+            for_anthropic(schema.take())?
+        } else {
+            for_openai(schema.take())?
+        };
         Ok(())
     };
     body.list_mut("tools")
         .iter_mut()
         .filter_map(|tool| tool.pointer_mut(nest))
         .try_for_each(|tool| fit(tool, field))?;
-    format.and_then(|at| body.pointer_mut(at)).map_or(Ok(()), |format| fit(format, "schema"))
+    format
+        .and_then(|at| body.pointer_mut(at))
+        .map_or(Ok(()), |format| fit(format, "schema"))
 }
 
 fn for_openai(schema: Value) -> Result<Value> {
@@ -47,16 +70,28 @@ fn for_openai(schema: Value) -> Result<Value> {
 
 pub(crate) fn for_anthropic(schema: Value) -> Result<Value> {
     if is_recursive(&schema, &schema, &mut Vec::new(), &mut BTreeSet::new()) {
-        refuse!("this model's provider cannot enforce a schema that is recursive, or whose references nest this deep");
+        refuse!(
+            "this model's provider cannot enforce a schema that is recursive, or whose references nest this deep"
+        );
     }
     normalise(schema, Vendor::Anthropic)
 }
 
 fn normalise(schema: Value, vendor: Vendor) -> Result<Value> {
-    let Value::Object(mut keywords) = schema else { return Ok(schema) };
+    let Value::Object(mut keywords) = schema else {
+        return Ok(schema);
+    };
     // Generators wrap a lone reference in `allOf`, to put a description beside it.
-    if let Some([Value::Object(only)]) = keywords.get("allOf").and_then(Value::as_array).map(Vec::as_slice) {
-        let inner: Map<_, _> = only.clone().into_iter().filter(|(name, _)| !keywords.contains_key(name)).collect();
+    if let Some([Value::Object(only)]) = keywords
+        .get("allOf")
+        .and_then(Value::as_array)
+        .map(Vec::as_slice)
+    {
+        let inner: Map<_, _> = only
+            .clone()
+            .into_iter()
+            .filter(|(name, _)| !keywords.contains_key(name))
+            .collect();
         if inner.len() == only.len() {
             keywords.shift_remove("allOf");
             keywords.extend(inner);
@@ -68,21 +103,28 @@ fn normalise(schema: Value, vendor: Vendor) -> Result<Value> {
         _ => false,
     };
     if is_open_map {
-        refuse!("this model's provider cannot enforce a schema for objects whose keys are not listed");
+        refuse!(
+            "this model's provider cannot enforce a schema for objects whose keys are not listed"
+        );
     }
     let (mut fitted, mut notes) = (json!({}), Vec::new());
     for (keyword, value) in keywords {
         match (keyword.as_str(), value) {
             // The keys of these are names, whatever keyword they resemble.
             ("properties" | "$defs" | "definitions", Value::Object(named)) => {
-                let named = named.into_iter().map(|(name, schema)| Ok((name, normalise(schema, vendor)?)));
+                let named = named
+                    .into_iter()
+                    .map(|(name, schema)| Ok((name, normalise(schema, vendor)?)));
                 fitted.set(&keyword, named.collect::<Result<Map<_, _>>>()?);
             }
             ("allOf", _) if vendor == Vendor::Openai => {
                 refuse!("this model's provider cannot enforce `allOf` in a schema")
             }
             ("anyOf" | "oneOf" | "allOf", Value::Array(schemas)) => {
-                let schemas = schemas.into_iter().map(|schema| normalise(schema, vendor)).collect::<Result<Value>>()?;
+                let schemas = schemas
+                    .into_iter()
+                    .map(|schema| normalise(schema, vendor))
+                    .collect::<Result<Value>>()?;
                 fitted.set(if keyword == "allOf" { "allOf" } else { "anyOf" }, schemas);
             }
             ("items", schema @ Value::Object(_)) => fitted.set("items", normalise(schema, vendor)?),
@@ -92,7 +134,11 @@ fn normalise(schema: Value, vendor: Vendor) -> Result<Value> {
         }
     }
     if !notes.is_empty() {
-        let described = format!("{} ({})", fitted.text("description").unwrap_or_default(), notes.join(", "));
+        let described = format!(
+            "{} ({})",
+            fitted.text("description").unwrap_or_default(),
+            notes.join(", ")
+        );
         fitted.set("description", described.trim_start());
     }
     close(&mut fitted, vendor)?;
@@ -105,24 +151,31 @@ fn is_enforced(keyword: &str, value: &Value, vendor: Vendor) -> bool {
         ("type" | "required" | "const" | "$ref" | "title" | "description", _)
         | ("enum" | "pattern", Vendor::Openai) => true,
         ("format", _) => FORMATS.contains(&text) || text == "uri" && vendor == Vendor::Anthropic,
-        ("minimum" | "maximum" | "exclusiveMinimum" | "exclusiveMaximum" | "multipleOf", Vendor::Openai) => true,
-        ("minLength" | "maxLength" | "minItems" | "maxItems", Vendor::Openai) | ("default", Vendor::Anthropic) => true,
+        (
+            "minimum" | "maximum" | "exclusiveMinimum" | "exclusiveMaximum" | "multipleOf",
+            Vendor::Openai,
+        ) => true,
+        ("minLength" | "maxLength" | "minItems" | "maxItems", Vendor::Openai)
+        | ("default", Vendor::Anthropic) => true,
         ("minItems", Vendor::Anthropic) => value.as_u64().is_some_and(|least| least <= 1),
-        ("enum", Vendor::Anthropic) => {
-            value.as_array().is_some_and(|all| all.iter().all(|it| !it.is_object() && !it.is_array()))
-        }
-        ("pattern", Vendor::Anthropic) => {
-            !["(?=", "(?!", "(?<", "\\b", "\\B", "\\1", "\\2", "\\k"].iter().any(|it| text.contains(it))
-        }
+        ("enum", Vendor::Anthropic) => value
+            .as_array()
+            .is_some_and(|all| all.iter().all(|it| !it.is_object() && !it.is_array())),
+        ("pattern", Vendor::Anthropic) => !["(?=", "(?!", "(?<", "\\b", "\\B", "\\1", "\\2", "\\k"]
+            .iter()
+            .any(|it| text.contains(it)),
         _ => false,
     }
 }
 
-/// Both vendors need an object closed. OpenAI also needs every property required, so an optional one may be null.
+/// Both vendors need an object closed. OpenAI also needs every property required, so an optional
+/// one may be null.
 fn close(schema: &mut Value, vendor: Vendor) -> Result<()> {
     if schema.has("anyOf") {
         if schema.has("properties") {
-            refuse!("this model's provider cannot enforce a schema that has a union beside `properties`");
+            refuse!(
+                "this model's provider cannot enforce a schema that has a union beside `properties`"
+            );
         }
         schema.unset("type");
     }
@@ -130,13 +183,24 @@ fn close(schema: &mut Value, vendor: Vendor) -> Result<()> {
         let reference = schema.unset("$ref");
         schema.set("anyOf", json!([{"$ref": reference}]));
     }
-    if !(schema.has("properties") || schema.at("type") == "object" || schema.list("type").contains(&json!("object"))) {
+    if !(schema.has("properties")
+        || schema.at("type") == "object"
+        || schema.list("type").contains(&json!("object")))
+    {
         return Ok(());
     }
     if vendor == Vendor::Openai {
-        let required: BTreeSet<String> =
-            schema.list("required").iter().filter_map(Value::as_str).map(str::to_owned).collect();
-        let mut properties = schema.at("properties").as_object().cloned().unwrap_or_default();
+        let required: BTreeSet<String> = schema
+            .list("required")
+            .iter()
+            .filter_map(Value::as_str)
+            .map(str::to_owned)
+            .collect();
+        let mut properties = schema
+            .at("properties")
+            .as_object()
+            .cloned()
+            .unwrap_or_default();
         properties
             .iter_mut()
             .filter(|(name, _)| !required.contains(*name))
@@ -151,12 +215,16 @@ fn close(schema: &mut Value, vendor: Vendor) -> Result<()> {
 }
 
 fn allow_null(schema: &mut Value) {
-    let is_null = |schema: &Value| schema.at("type") == "null" || schema.list("type").contains(&json!("null"));
+    let is_null = |schema: &Value| {
+        schema.at("type") == "null" || schema.list("type").contains(&json!("null"))
+    };
     if is_null(schema) || schema.list("anyOf").iter().any(is_null) {
         return;
     }
     match schema.text("type") {
-        Some(kind) if !schema.has("enum") && !schema.has("const") => schema.set("type", json!([kind, "null"])),
+        Some(kind) if !schema.has("enum") && !schema.has("const") => {
+            schema.set("type", json!([kind, "null"]))
+        }
         _ => *schema = json!({"anyOf": [schema.take(), {"type": "null"}]}),
     }
 }
@@ -173,8 +241,13 @@ fn is_recursive<'a>(
     let mut unvisited = vec![schema];
     while let Some(value) = unvisited.pop() {
         references.extend(value.text("$ref"));
-        unvisited
-            .extend(value.as_array().into_iter().flatten().chain(value.as_object().into_iter().flat_map(Map::values)));
+        unvisited.extend(
+            value
+                .as_array()
+                .into_iter()
+                .flatten()
+                .chain(value.as_object().into_iter().flat_map(Map::values)),
+        );
     }
     references.into_iter().any(|reference| {
         if cleared.contains(reference) {
@@ -184,7 +257,9 @@ fn is_recursive<'a>(
             return true;
         }
         path.push(reference);
-        let target = reference.strip_prefix('#').and_then(|pointer| root.pointer(pointer));
+        let target = reference
+            .strip_prefix('#')
+            .and_then(|pointer| root.pointer(pointer));
         let recursive = target.is_some_and(|target| is_recursive(root, target, path, cleared));
         cleared.extend(path.pop());
         recursive
@@ -243,12 +318,31 @@ mod tests {
 
     #[test]
     fn what_a_subset_cannot_express_is_refused() {
-        let tree =
-            json!({"$ref": "#/$defs/node", "$defs": {"node": {"properties": {"next": {"$ref": "#/$defs/node"}}}}});
-        assert!(for_anthropic(tree.clone()).unwrap_err().0.contains("recursive"));
+        let tree = json!({"$ref": "#/$defs/node", "$defs": {"node": {"properties": {"next": {"$ref": "#/$defs/node"}}}}});
+        assert!(
+            for_anthropic(tree.clone())
+                .unwrap_err()
+                .0
+                .contains("recursive")
+        );
         assert!(for_openai(tree).is_ok());
-        assert!(for_anthropic(json!({"items": {"$ref": "#/$defs/a"}, "$defs": {"a": {"type": "string"}}})).is_ok());
-        assert!(for_openai(json!({"anyOf": [{"type": "object"}]})).unwrap_err().0.contains("union"));
-        assert!(for_openai(json!({"additionalProperties": {"type": "string"}})).unwrap_err().0.contains("not listed"));
+        assert!(
+            for_anthropic(
+                json!({"items": {"$ref": "#/$defs/a"}, "$defs": {"a": {"type": "string"}}})
+            )
+            .is_ok()
+        );
+        assert!(
+            for_openai(json!({"anyOf": [{"type": "object"}]}))
+                .unwrap_err()
+                .0
+                .contains("union")
+        );
+        assert!(
+            for_openai(json!({"additionalProperties": {"type": "string"}}))
+                .unwrap_err()
+                .0
+                .contains("not listed")
+        );
     }
 }

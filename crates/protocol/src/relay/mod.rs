@@ -53,7 +53,11 @@ impl Relay {
     /// `seed` is unique to the call, and `created` is in seconds since the Unix epoch.
     pub fn new(api: Api, client: Client, seed: &str, created: i64) -> Self {
         Self {
-            progress: Progress { id: seed.to_owned(), model: client.upstream.clone(), ..Progress::default() },
+            progress: Progress {
+                id: seed.to_owned(),
+                model: client.upstream.clone(),
+                ..Progress::default()
+            },
             reader: dialects::reader(api, seed),
             api,
             client,
@@ -82,9 +86,14 @@ impl Relay {
                     break;
                 }
                 Form::Stream(reader) => {
-                    let Some(frame) = reader.next(&mut bytes)? else { break };
+                    let Some(frame) = reader.next(&mut bytes)? else {
+                        break;
+                    };
                     self.frame(frame)?;
-                    if self.progress.output_pieces > 0 && self.progress.finish.is_none() && !self.progress.closed {
+                    if self.progress.output_pieces > 0
+                        && self.progress.finish.is_none()
+                        && !self.progress.closed
+                    {
                         self.release(out);
                     }
                 }
@@ -96,7 +105,12 @@ impl Relay {
     fn begin(&mut self, first: u8) -> Result<(), Failure> {
         self.form = match first {
             b'{' | b'[' => Form::Whole(Vec::new()),
-            b'<' => return Err(Failure::new(Fault::Misrouted, "it answered with a web page")),
+            b'<' => {
+                return Err(Failure::new(
+                    Fault::Misrouted,
+                    "it answered with a web page",
+                ));
+            }
             _ => Form::Stream(Box::default()),
         };
         let same_form = matches!(self.form, Form::Stream(_)) == self.client.stream;
@@ -112,16 +126,24 @@ impl Relay {
         if frame.data.trim() == chat::DONE {
             self.progress.closed = true;
             // A server that says that it is done need not say why.
-            let said_anything = self.api == Api::Talk(Dialect::Chat) && self.progress.output_pieces > 0;
-            let implied = if self.has_calls { Finish::ToolCalls } else { Finish::Stop };
+            let said_anything =
+                self.api == Api::Talk(Dialect::Chat) && self.progress.output_pieces > 0;
+            let implied = if self.has_calls {
+                Finish::ToolCalls
+            } else {
+                Finish::Stop
+            };
             self.progress.finish = self.progress.finish.or(said_anything.then_some(implied));
             return Ok(());
         }
         let (mut json, mut events) = (parse(frame.data.as_bytes())?, Vec::new());
-        let read = self.reader.frame(&mut json, &mut self.progress, &mut events);
+        let read = self
+            .reader
+            .frame(&mut json, &mut self.progress, &mut events);
         self.translate(events);
         read?;
-        // Whorl asks for the usage in any case. A client that did not would trip on a chunk without choices.
+        // Whorl asks for the usage in any case. A client that did not would trip on a chunk without
+        // choices.
         let unasked = self.api == Api::Talk(Dialect::Chat)
             && !self.client.include_usage
             && json.has("usage")
@@ -148,7 +170,11 @@ impl Relay {
             };
             if bytes != Some(0) {
                 self.progress.count_output(bytes.unwrap_or(0));
-                let steps = if self.writer.is_some() { self.transcript.push(event) } else { Vec::new() };
+                let steps = if self.writer.is_some() {
+                    self.transcript.push(event)
+                } else {
+                    Vec::new()
+                };
                 self.write(&steps);
             }
         }
@@ -158,7 +184,9 @@ impl Relay {
     }
 
     fn write(&mut self, steps: &[Step]) {
-        let (Some(writer), true) = (&mut self.writer, self.client.stream) else { return };
+        let (Some(writer), true) = (&mut self.writer, self.client.stream) else {
+            return;
+        };
         let none = Metered::default();
         let metered = self.progress.metered.as_ref().unwrap_or(&none);
         let reply = Reply {
@@ -173,8 +201,13 @@ impl Relay {
         }
         for step in steps {
             let (Step::Open(at) | Step::Grow(at, _) | Step::Close(at)) = step;
-            self.held
-                .extend(self.transcript.parts.get(*at).into_iter().flat_map(|part| writer.step(step, part, &reply)));
+            self.held.extend(
+                self.transcript
+                    .parts
+                    .get(*at)
+                    .into_iter()
+                    .flat_map(|part| writer.step(step, part, &reply)),
+            );
         }
     }
 
@@ -192,7 +225,8 @@ impl Relay {
             }
             (Form::Whole(bytes), _) => {
                 let mut json = parse(bytes)?;
-                self.reader.whole(&mut json, &mut self.progress, &mut events)?;
+                self.reader
+                    .whole(&mut json, &mut self.progress, &mut events)?;
                 if self.reader.take_repaired() {
                     *bytes = json.to_string().into_bytes();
                 }
@@ -200,7 +234,10 @@ impl Relay {
             (Form::Unknown | Form::Stream(_), _) => {}
         }
         if self.progress.finish.is_none() {
-            return Err(Failure::new(Fault::Malformed, "its reply ended before it was complete"));
+            return Err(Failure::new(
+                Fault::Malformed,
+                "its reply ended before it was complete",
+            ));
         }
         self.reader.end(&mut self.progress, &mut events);
         self.translate(events);
@@ -210,8 +247,7 @@ impl Relay {
     }
 
     fn check_translation(&self) -> Result<(), Failure> {
-        let is_broken_call =
-            |part: &Part| matches!(part, Part::ToolCall { arguments, .. } if input(arguments).is_none());
+        let is_broken_call = |part: &Part| matches!(part, Part::ToolCall { arguments, .. } if input(arguments).is_none());
         let problem = if self.progress.is_void && self.writer.is_some() {
             "its model could not keep to the schema"
         } else if self.client.dialect == Some(Dialect::Messages)
@@ -235,11 +271,15 @@ impl Relay {
             created: self.created,
         };
         match (&mut self.writer, &mut self.form) {
-            (Some(writer), _) if !self.client.stream => return Ok(writer.whole(&reply).to_string()),
+            (Some(writer), _) if !self.client.stream => {
+                return Ok(writer.whole(&reply).to_string());
+            }
             (Some(writer), _) => self.held.extend(writer.end(&reply)),
             (None, Form::Whole(bytes)) => {
                 let text = String::from_utf8(std::mem::take(bytes));
-                return Ok(text.unwrap_or_else(|invalid| String::from_utf8_lossy(invalid.as_bytes()).into_owned()));
+                return Ok(text.unwrap_or_else(|invalid| {
+                    String::from_utf8_lossy(invalid.as_bytes()).into_owned()
+                }));
             }
             (None, _) => self.held.extend(match self.api {
                 Api::Talk(Dialect::Chat) => Some(Frame::data(chat::DONE.into())),
@@ -249,9 +289,14 @@ impl Relay {
                 _ => None,
             }),
         }
-        let is_bare = |frame: &&mut Frame| frame.data == chat::DONE || frame.name.as_deref() == Some("message_stop");
-        if let Some(frame) =
-            self.held.iter_mut().rfind(|frame| !is_bare(frame)).filter(|_| self.client.dialect.is_some())
+        let is_bare = |frame: &&mut Frame| {
+            frame.data == chat::DONE || frame.name.as_deref() == Some("message_stop")
+        };
+        if let Some(frame) = self
+            .held
+            .iter_mut()
+            .rfind(|frame| !is_bare(frame))
+            .filter(|_| self.client.dialect.is_some())
         {
             let mut json = parse(frame.data.as_bytes())?;
             json.set("whorl", note);
@@ -269,7 +314,8 @@ impl Relay {
 
     /// The signed reasoning of this reply, if its client speaks chat and may not send it back.
     pub fn carried_turn(&self) -> Option<carried::Turn> {
-        carried::Turn::of(&self.transcript.parts).filter(|_| self.client.dialect == Some(Dialect::Chat))
+        carried::Turn::of(&self.transcript.parts)
+            .filter(|_| self.client.dialect == Some(Dialect::Chat))
     }
 }
 

@@ -8,10 +8,23 @@ use crate::neutral::{Event, Finish, Metered, Part, Progress, Step, Transcript};
 use crate::sse::Frame;
 
 pub(crate) trait Read {
-    fn whole(&mut self, reply: &mut Value, progress: &mut Progress, events: &mut Vec<Event>) -> Result<(), Failure>;
+    fn whole(
+        &mut self,
+        reply: &mut Value,
+        progress: &mut Progress,
+        events: &mut Vec<Event>,
+    ) -> Result<(), Failure>;
 
-    fn frame(&mut self, _: &mut Value, _: &mut Progress, _: &mut Vec<Event>) -> Result<(), Failure> {
-        Err(Failure::new(Fault::Malformed, "it streamed a reply that has no streamed form"))
+    fn frame(
+        &mut self,
+        _: &mut Value,
+        _: &mut Progress,
+        _: &mut Vec<Event>,
+    ) -> Result<(), Failure> {
+        Err(Failure::new(
+            Fault::Malformed,
+            "it streamed a reply that has no streamed form",
+        ))
     }
 
     /// Whether the JSON that was last read had to be mended, and so must be written anew.

@@ -25,9 +25,20 @@ const DIALECTS: [Dialect; 3] = [Dialect::Chat, Dialect::Responses, Dialect::Mess
 
 fn relay(client: Dialect, pieces: &[&[u8]]) -> Result<String, Failure> {
     let echo = json!({"tools": [{"type": "namespace", "name": "ns", "tools": [{"name": "f"}]}]});
-    let client = Client { dialect: Some(client), stream: true, include_usage: true, echo, upstream: "m".into() };
-    let (mut relay, mut out) = (Relay::new(Api::Talk(Dialect::Chat), client, "seed", 0), String::new());
-    pieces.iter().try_for_each(|piece| relay.feed(piece, &mut out))?;
+    let client = Client {
+        dialect: Some(client),
+        stream: true,
+        include_usage: true,
+        echo,
+        upstream: "m".into(),
+    };
+    let (mut relay, mut out) = (
+        Relay::new(Api::Talk(Dialect::Chat), client, "seed", 0),
+        String::new(),
+    );
+    pieces
+        .iter()
+        .try_for_each(|piece| relay.feed(piece, &mut out))?;
     relay.end()?;
     let metered = relay.progress.metered.clone().unwrap_or_default();
     Ok(out + &relay.rest(&metered, json!({}))?)
@@ -50,14 +61,24 @@ fn a_stream_cut_at_any_byte_gives_the_same_output_with_lf_and_crlf() {
 #[test]
 fn a_stream_that_ends_anywhere_before_its_finish_reason_is_a_failure() {
     for end in 0..CHAT.find("\"usage\": {}").unwrap() {
-        assert_eq!(relay(Dialect::Chat, &[&CHAT.as_bytes()[..end]]).unwrap_err().fault, Fault::Malformed);
+        assert_eq!(
+            relay(Dialect::Chat, &[&CHAT.as_bytes()[..end]])
+                .unwrap_err()
+                .fault,
+            Fault::Malformed
+        );
     }
 }
 
 #[test]
 fn a_finish_reason_of_error_is_a_failure() {
     assert_eq!(
-        relay(Dialect::Chat, &[CHAT.replace("\"stop\"", "\"error\"").as_bytes()]).unwrap_err().fault,
+        relay(
+            Dialect::Chat,
+            &[CHAT.replace("\"stop\"", "\"error\"").as_bytes()]
+        )
+        .unwrap_err()
+        .fault,
         Fault::Unavailable
     );
 }
@@ -69,19 +90,32 @@ fn a_call_gets_its_namespace_back_and_its_true_finish_reason() {
             .unwrap()
             .contains(r#""name":"f","arguments":"{}","namespace":"ns""#)
     );
-    assert!(relay(Dialect::Chat, &[CHAT.as_bytes()]).unwrap().contains(r#""finish_reason":"tool_calls""#));
+    assert!(
+        relay(Dialect::Chat, &[CHAT.as_bytes()])
+            .unwrap()
+            .contains(r#""finish_reason":"tool_calls""#)
+    );
 }
 
 #[test]
 fn tool_calls_without_a_finish_reason_still_end_as_tool_use() {
     let silent = CHAT.replace("\"finish_reason\": \"stop\"", "\"finish_reason\": null");
-    assert!(relay(Dialect::Messages, &[silent.as_bytes()]).unwrap().contains(r#""stop_reason":"tool_use""#));
+    assert!(
+        relay(Dialect::Messages, &[silent.as_bytes()])
+            .unwrap()
+            .contains(r#""stop_reason":"tool_use""#)
+    );
 }
 
 #[test]
 fn arguments_that_are_no_object_are_a_permanent_failure_only_where_the_client_needs_one() {
     let broken = CHAT.replace(r#""arguments": "{}""#, r#""arguments": "{oops""#);
-    assert_eq!(relay(Dialect::Messages, &[broken.as_bytes()]).unwrap_err().fault, Fault::InvalidOutput);
+    assert_eq!(
+        relay(Dialect::Messages, &[broken.as_bytes()])
+            .unwrap_err()
+            .fault,
+        Fault::InvalidOutput
+    );
     assert!(relay(Dialect::Responses, &[broken.as_bytes()]).is_ok());
 }
 

@@ -6,17 +6,30 @@ use crate::json::{Content, Fields, Json};
 use crate::neutral::{Media, MediaKind, Part, Request, Role, Seal, Source, Tool};
 use crate::{Dialect, Result, refuse};
 
-const HINTS: &[&str] =
-    &["metadata", "client_metadata", "prompt_cache_key", "prompt_cache_options", "prompt_cache_retention"];
+const HINTS: &[&str] = &[
+    "metadata",
+    "client_metadata",
+    "prompt_cache_key",
+    "prompt_cache_options",
+    "prompt_cache_retention",
+];
 
 pub fn read(mut body: Fields, left_out: &mut Vec<String>) -> Result<Request> {
-    if let Some(name) = ["previous_response_id", "conversation"].into_iter().find(|name| body.raw(name).is_some()) {
+    if let Some(name) = ["previous_response_id", "conversation"]
+        .into_iter()
+        .find(|name| body.raw(name).is_some())
+    {
         refuse!("`{name}` is refused, since Whorl is stateless: send the whole conversation");
     }
     let (mut text, mut reasoning) = (body.object("text")?, body.object("reasoning")?);
     left_out.extend((body.optional("store")? == Some(true)).then(|| "store".to_owned()));
     let mut request = Request {
-        tools: body.objects("tools")?.into_iter().map(tools).collect::<Result<Vec<_>>>()?.concat(),
+        tools: body
+            .objects("tools")?
+            .into_iter()
+            .map(tools)
+            .collect::<Result<Vec<_>>>()?
+            .concat(),
         tool_choice: tool_choice(&mut body, None)?,
         parallel_tool_calls: body.optional("parallel_tool_calls")?,
         format: format(text.object("format")?, None)?,
@@ -26,7 +39,13 @@ pub fn read(mut body: Fields, left_out: &mut Vec<String>) -> Result<Request> {
         effort: reasoning.optional("effort")?,
         ..shared(&mut body)?
     };
-    request.add(Role::System, body.optional("instructions")?.map(Part::Text).into_iter().collect());
+    request.add(
+        Role::System,
+        body.optional("instructions")?
+            .map(Part::Text)
+            .into_iter()
+            .collect(),
+    );
     match body.content("input")? {
         Content::Text(text) => request.add(Role::User, vec![Part::Text(text)]),
         Content::Parts(items) => {
@@ -45,7 +64,10 @@ pub fn read(mut body: Fields, left_out: &mut Vec<String>) -> Result<Request> {
     body.default_only("background", false);
     body.default_only("top_logprobs", 0);
     body.hints(HINTS, left_out);
-    text.finish().and(reasoning.finish()).and(body.finish()).map(|()| request)
+    text.finish()
+        .and(reasoning.finish())
+        .and(body.finish())
+        .map(|()| request)
 }
 
 /// A function, or the functions of a namespace.
@@ -55,13 +77,21 @@ fn tools(mut entry: Fields) -> Result<Vec<Tool>> {
         "namespace" => {}
         other => return Err(entry.untranslatable(other)),
     }
-    let (namespace, mut about): (String, Option<String>) = (entry.required("name")?, entry.optional("description")?);
+    let (namespace, mut about): (String, Option<String>) =
+        (entry.required("name")?, entry.optional("description")?);
     // Only the first member tells of its namespace: on each, a long description would multiply.
     let member = |mut fields| {
         let tool = require_function(&mut fields).and_then(|()| function(fields))?;
-        let description =
-            about.take().into_iter().chain(tool.description).reduce(|about, own| format!("{about}\n\n{own}"));
-        Ok(Tool { name: namespaces::flatten(Some(&namespace), &tool.name), description, ..tool })
+        let description = about
+            .take()
+            .into_iter()
+            .chain(tool.description)
+            .reduce(|about, own| format!("{about}\n\n{own}"));
+        Ok(Tool {
+            name: namespaces::flatten(Some(&namespace), &tool.name),
+            description,
+            ..tool
+        })
     };
     let members = entry.objects("tools")?.into_iter().map(member).collect();
     entry.finish().and(members)
@@ -69,23 +99,41 @@ fn tools(mut entry: Fields) -> Result<Vec<Tool>> {
 
 fn item(mut item: Fields, left_out: &mut Vec<String>) -> Result<(Role, Vec<Part>)> {
     let read = match item.optional::<String>("type")?.as_deref() {
-        None | Some("message") => (item.required("role")?, content(&mut item, "content", left_out)?),
+        None | Some("message") => (
+            item.required("role")?,
+            content(&mut item, "content", left_out)?,
+        ),
         Some("function_call") => {
             let name = namespaces::flatten(
                 item.optional::<String>("namespace")?.as_deref(),
                 &item.required::<String>("name")?,
             );
-            let call = Part::ToolCall { id: item.required("call_id")?, name, arguments: item.required("arguments")? };
+            let call = Part::ToolCall {
+                id: item.required("call_id")?,
+                name,
+                arguments: item.required("arguments")?,
+            };
             (Role::Assistant, vec![call])
         }
         Some("function_call_output") => {
             let content = content(&mut item, "output", left_out)?;
-            (Role::User, vec![Part::ToolResult { id: item.required("call_id")?, content, is_error: false }])
+            (
+                Role::User,
+                vec![Part::ToolResult {
+                    id: item.required("call_id")?,
+                    content,
+                    is_error: false,
+                }],
+            )
         }
         Some("reasoning") => {
             let mut whole = item.rest();
             whole.set("type", "reasoning");
-            let text = whole.list("summary").iter().filter_map(|part| part.text("text")).collect();
+            let text = whole
+                .list("summary")
+                .iter()
+                .filter_map(|part| part.text("text"))
+                .collect();
             let seal = Seal::of_block(Dialect::Responses, whole.text("encrypted_content"), &whole);
             return Ok((Role::Assistant, vec![Part::Reasoning { text, seal }]));
         }
@@ -98,7 +146,10 @@ fn item(mut item: Fields, left_out: &mut Vec<String>) -> Result<(Role, Vec<Part>
 fn content(holder: &mut Fields, name: &str, left_out: &mut Vec<String>) -> Result<Vec<Part>> {
     match holder.content(name)? {
         Content::Text(text) => Ok(vec![Part::Text(text)]),
-        Content::Parts(parts) => parts.into_iter().map(|fields| part(fields, left_out)).collect(),
+        Content::Parts(parts) => parts
+            .into_iter()
+            .map(|fields| part(fields, left_out))
+            .collect(),
     }
 }
 
@@ -108,14 +159,22 @@ fn part(mut part: Fields, left_out: &mut Vec<String>) -> Result<Part> {
         "refusal" => Part::Refusal(part.required("refusal")?),
         "input_image" => {
             let kind = MediaKind::image(part.optional("detail")?);
-            Part::Media(Media { kind, source: Source::from_url(part.required("image_url")?) })
+            Part::Media(Media {
+                kind,
+                source: Source::from_url(part.required("image_url")?),
+            })
         }
         "input_file" => {
             let source = match part.optional("file_url")? {
                 Some(url) => Source::Url(url),
                 None => Source::from_file_data(part.required("file_data")?),
             };
-            Part::Media(Media { kind: MediaKind::Pdf { name: part.optional("filename")? }, source })
+            Part::Media(Media {
+                kind: MediaKind::Pdf {
+                    name: part.optional("filename")?,
+                },
+                source,
+            })
         }
         other => return Err(part.untranslatable(other)),
     };

@@ -4,7 +4,9 @@ use serde_json::{Value, json};
 
 use crate::chat::write_request::{function, marked, plain, user};
 use crate::json::{Json, NO_TRANSLATION, compact, non_empty};
-use crate::neutral::{Format, Media, MediaKind, Message, Part, Request, Role, Seal, Source, ToolChoice};
+use crate::neutral::{
+    Format, Media, MediaKind, Message, Part, Request, Role, Seal, Source, ToolChoice,
+};
 use crate::{Dialect, Result, refuse};
 
 pub fn write(request: Request, left_out: &mut Vec<String>) -> Result<Value> {
@@ -23,7 +25,12 @@ pub fn write(request: Request, left_out: &mut Vec<String>) -> Result<Value> {
     });
     let format = request.format.map(|format| match format {
         Format::Json => json!({"type": "json_object"}),
-        Format::Schema { name, description, schema, strict } => compact(json!({
+        Format::Schema {
+            name,
+            description,
+            schema,
+            strict,
+        } => compact(json!({
             "type": "json_schema",
             "name": name,
             "description": description,
@@ -54,26 +61,42 @@ fn write_items(Message { role, parts }: Message, input: &mut Vec<Value>) -> Resu
     let mut pending = Vec::new();
     for part in parts {
         let item = match part {
-            Part::ToolCall { id, name, arguments } => {
-                Some(json!({"type": "function_call", "call_id": id, "name": name, "arguments": arguments}))
-            }
-            Part::ToolResult { id, content: parts, is_error } => Some(
+            Part::ToolCall {
+                id,
+                name,
+                arguments,
+            } => Some(
+                json!({"type": "function_call", "call_id": id, "name": name, "arguments": arguments}),
+            ),
+            Part::ToolResult {
+                id,
+                content: parts,
+                is_error,
+            } => Some(
                 json!({"type": "function_call_output", "call_id": id, "output": content(marked(parts, is_error))?}),
             ),
-            Part::Reasoning { seal, .. } => Seal::data_for(seal.as_ref(), Dialect::Responses).cloned(),
+            Part::Reasoning { seal, .. } => {
+                Seal::data_for(seal.as_ref(), Dialect::Responses).cloned()
+            }
             other => {
                 pending.push(other);
                 continue;
             }
         };
-        input.extend(message(role, std::mem::take(&mut pending))?.into_iter().chain(item));
+        input.extend(
+            message(role, std::mem::take(&mut pending))?
+                .into_iter()
+                .chain(item),
+        );
     }
     input.extend(message(role, pending)?);
     Ok(())
 }
 
 fn message(role: Role, parts: Vec<Part>) -> Result<Option<Value>> {
-    non_empty(parts).map(|parts| Ok(json!({"role": role.name(), "content": content(parts)?}))).transpose()
+    non_empty(parts)
+        .map(|parts| Ok(json!({"role": role.name(), "content": content(parts)?})))
+        .transpose()
 }
 
 fn content(parts: Vec<Part>) -> Result<Value> {
@@ -105,6 +128,8 @@ fn write_media(Media { kind, source }: Media) -> Result<Value> {
                 "file_data": source.into_url(),
             })
         }
-        (MediaKind::Audio, _) => refuse!("this model's provider takes no audio through its Responses API"),
+        (MediaKind::Audio, _) => {
+            refuse!("this model's provider takes no audio through its Responses API")
+        }
     })
 }

@@ -1,7 +1,8 @@
-//! A streamed answer that comes in several blocks, as Messages and Responses allow. Adjacent blocks are one lane.
+//! A streamed answer that comes in several blocks, as Messages and Responses allow. Adjacent blocks
+//! are one lane.
 //!
-//! The end of a block's text may be held back until the next block shows what it is. The events between the two
-//! then wait, since no text can be added to a block that has ended.
+//! The end of a block's text may be held back until the next block shows what it is. The events
+//! between the two then wait, since no text can be added to a block that has ended.
 
 use std::collections::{BTreeMap, VecDeque};
 
@@ -55,7 +56,9 @@ pub struct Repeat {
 impl Answer {
     /// A block that begins while another is unfinished is no continuation of it.
     pub fn goes_on_in(&self, id: BlockId) -> bool {
-        self.open.back().is_none_or(|last| last.has_ended || last.id == id)
+        self.open
+            .back()
+            .is_none_or(|last| last.has_ended || last.id == id)
     }
 
     pub fn is_between_blocks(&self) -> bool {
@@ -84,24 +87,43 @@ impl Answer {
         }
         match self.open.back_mut().filter(|last| !last.has_ended) {
             Some(last) => last.template = event,
-            None => self.open.push_back(Block { id, location, template: event, has_ended: false, waiting: Vec::new() }),
+            None => self.open.push_back(Block {
+                id,
+                location,
+                template: event,
+                has_ended: false,
+                waiting: Vec::new(),
+            }),
         }
         let released = lanes.push(&self.lane(), Kind::Plain, &text, false).await?;
         self.release(&released);
         Ok(())
     }
 
-    /// Takes out of `event` what it repeats. Read again without its neighbours, a block could come out otherwise.
+    /// Takes out of `event` what it repeats. Read again without its neighbours, a block could come
+    /// out otherwise.
     pub fn take_repeats(&self, event: &mut Value) -> Vec<Repeat> {
-        let Some(item) = event.count("output_index") else { return Vec::new() };
-        let own =
-            ["/text", "/part/text"].map(|pointer| (pointer.to_owned(), event.count("content_index").unwrap_or(0)));
+        let Some(item) = event.count("output_index") else {
+            return Vec::new();
+        };
+        let own = ["/text", "/part/text"].map(|pointer| {
+            (
+                pointer.to_owned(),
+                event.count("content_index").unwrap_or(0),
+            )
+        });
         let count = event.at("item").list("content").len() as u64;
         let in_item = (0..count).map(|part| (format!("/item/content/{part}/text"), part));
         let take = |(pointer, part): (String, u64)| {
             let received = &self.texts.get(&(item, part))?.received;
-            event.pointer_mut(&pointer).filter(|text| text.as_str() == Some(received))?.take();
-            Some(Repeat { pointer, block: (item, part) })
+            event
+                .pointer_mut(&pointer)
+                .filter(|text| text.as_str() == Some(received))?
+                .take();
+            Some(Repeat {
+                pointer,
+                block: (item, part),
+            })
         };
         own.into_iter().chain(in_item).filter_map(take).collect()
     }
@@ -139,8 +161,15 @@ impl Answer {
             if at > 0 {
                 self.close_first();
             }
-            // An empty piece tells a client that the stream is alive, and tells Whorl when the client has gone.
-            let Some(first) = self.open.front().filter(|_| !text.is_empty() || released.is_empty()) else { continue };
+            // An empty piece tells a client that the stream is alive, and tells Whorl when the
+            // client has gone.
+            let Some(first) = self
+                .open
+                .front()
+                .filter(|_| !text.is_empty() || released.is_empty())
+            else {
+                continue;
+            };
             let mut event = first.template.clone();
             put(&mut event, &first.location.pointer, text.to_owned());
             self.texts.entry(first.id).or_default().released += text;
@@ -149,14 +178,26 @@ impl Answer {
     }
 
     fn close_first(&mut self) {
-        for waiting in self.open.pop_front().map(|block| block.waiting).unwrap_or_default() {
+        for waiting in self
+            .open
+            .pop_front()
+            .map(|block| block.waiting)
+            .unwrap_or_default()
+        {
             self.send(waiting);
         }
     }
 
     fn send(&mut self, Waiting { mut event, repeats }: Waiting) {
         for Repeat { pointer, block } in repeats {
-            put(&mut event, &pointer, self.texts.get(&block).map(|texts| texts.released.clone()).unwrap_or_default());
+            put(
+                &mut event,
+                &pointer,
+                self.texts
+                    .get(&block)
+                    .map(|texts| texts.released.clone())
+                    .unwrap_or_default(),
+            );
         }
         self.ready.push(event);
     }

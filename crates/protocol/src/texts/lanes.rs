@@ -1,5 +1,6 @@
-//! Changes the texts of a stream as they pass. A lane is one text that grows over many events, such as an
-//! answer or the arguments of one tool call. What is held back of it follows in an event of its own.
+//! Changes the texts of a stream as they pass. A lane is one text that grows over many events, such
+//! as an answer or the arguments of one tool call. What is held back of it follows in an event of
+//! its own.
 
 use serde_json::{Value, json};
 use whorl_types::Error;
@@ -13,8 +14,15 @@ use crate::json::Json;
 use crate::sse::{self, Frame};
 
 /// The fields of a chat delta that grow.
-const GROWING: [&str; 7] =
-    ["content", "refusal", "reasoning", "reasoning_content", "reasoning_details", "tool_calls", "function_call"];
+const GROWING: [&str; 7] = [
+    "content",
+    "refusal",
+    "reasoning",
+    "reasoning_content",
+    "reasoning_details",
+    "tool_calls",
+    "function_call",
+];
 
 /// Passes a stream's events on, with their texts as some [`Lanes`] let them through.
 pub struct Rewriter {
@@ -36,12 +44,27 @@ struct Lane {
 impl Rewriter {
     /// For a stream in this protocol.
     pub fn new(protocol: Protocol) -> Self {
-        Self { protocol, reader: sse::Reader::default(), open: Vec::new(), answer: Answer::default(), events: 0 }
+        Self {
+            protocol,
+            reader: sse::Reader::default(),
+            open: Vec::new(),
+            answer: Answer::default(),
+            events: 0,
+        }
     }
 
     /// What comes before a failure is added to `out` too.
-    pub async fn feed(&mut self, mut bytes: &[u8], lanes: &mut impl Lanes, out: &mut String) -> Result<(), Error> {
-        while let Some(frame) = self.reader.next(&mut bytes).map_err(|it| Error::provider(it.fault, it.detail))? {
+    pub async fn feed(
+        &mut self,
+        mut bytes: &[u8],
+        lanes: &mut impl Lanes,
+        out: &mut String,
+    ) -> Result<(), Error> {
+        while let Some(frame) = self
+            .reader
+            .next(&mut bytes)
+            .map_err(|it| Error::provider(it.fault, it.detail))?
+        {
             match serde_json::from_str(&frame.data) {
                 Ok(event) => {
                     let rewritten = self.rewrite(event, lanes).await;
@@ -49,7 +72,10 @@ impl Rewriter {
                     rewritten?;
                 }
                 // `[DONE]`. The relay lets nothing else through that is not JSON.
-                Err(_) => self.finish(lanes, out).await.map(|()| self.write_frame(&frame, out))?,
+                Err(_) => self
+                    .finish(lanes, out)
+                    .await
+                    .map(|()| self.write_frame(&frame, out))?,
             }
         }
         Ok(())
@@ -68,7 +94,8 @@ impl Rewriter {
     async fn rewrite(&mut self, mut event: Value, lanes: &mut impl Lanes) -> Result<(), Error> {
         let (protocol, locations) = (self.protocol, locations(self.protocol, &event));
         let is_here = |open: &Location| locations.iter().any(|location| location.lane == open.lane);
-        let has_ended = |open: &Location| !is_here(open) && ends(protocol, &event, open, &locations);
+        let has_ended =
+            |open: &Location| !is_here(open) && ends(protocol, &event, open, &locations);
         self.answer.end_block_if(has_ended);
         if self.answer.is_between_blocks() && leaves_the_answer(&event, &locations) {
             self.answer.finish(lanes).await?;
@@ -76,7 +103,15 @@ impl Rewriter {
         self.close(has_ended, lanes).await?;
 
         // The pieces are taken out, so that the rest of the event can be read as whole texts.
-        let take = |location: Location| (event.pointer_mut(&location.pointer).map(Value::take).unwrap_or_default(), location);
+        let take = |location: Location| {
+            (
+                event
+                    .pointer_mut(&location.pointer)
+                    .map(Value::take)
+                    .unwrap_or_default(),
+                location,
+            )
+        };
         let pieces: Vec<_> = locations.into_iter().map(take).collect();
         let repeats = self.answer.take_repeats(&mut event);
         rewrite_whole_texts(&mut event, lanes).await?;
@@ -84,12 +119,23 @@ impl Rewriter {
         let is_one_piece = pieces.len() == 1;
         for (text, location) in pieces {
             let text = text.as_str().unwrap_or_default();
-            let is_open = self.open.iter().any(|open| open.location.lane == location.lane);
-            if let Some(block) = location.block.filter(|block| is_one_piece && !is_open && self.answer.goes_on_in(*block)) {
+            let is_open = self
+                .open
+                .iter()
+                .any(|open| open.location.lane == location.lane);
+            if let Some(block) = location
+                .block
+                .filter(|block| is_one_piece && !is_open && self.answer.goes_on_in(*block))
+            {
                 return self.answer.push(block, location, text, event, lanes).await;
             }
             let has_ended = ends(protocol, &event, &location, &[]);
-            let (pointer, released) = (location.pointer.clone(), lanes.push(&location.lane, location.kind, text, has_ended).await?);
+            let (pointer, released) = (
+                location.pointer.clone(),
+                lanes
+                    .push(&location.lane, location.kind, text, has_ended)
+                    .await?,
+            );
             if has_ended {
                 self.open.retain(|open| open.location.lane != location.lane);
             } else if !is_open {
@@ -104,8 +150,19 @@ impl Rewriter {
         Ok(())
     }
 
-    async fn close(&mut self, ends: impl Fn(&Location) -> bool, lanes: &mut impl Lanes) -> Result<(), Error> {
-        for Lane { location, mut template } in self.open.extract_if(.., |open| ends(&open.location)).collect::<Vec<_>>() {
+    async fn close(
+        &mut self,
+        ends: impl Fn(&Location) -> bool,
+        lanes: &mut impl Lanes,
+    ) -> Result<(), Error> {
+        for Lane {
+            location,
+            mut template,
+        } in self
+            .open
+            .extract_if(.., |open| ends(&open.location))
+            .collect::<Vec<_>>()
+        {
             let tail = lanes.push(&location.lane, location.kind, "", true).await?;
             if !tail.is_empty() {
                 put(&mut template, &location.pointer, tail);
@@ -126,7 +183,14 @@ impl Rewriter {
             event.set("sequence_number", self.events);
         }
         let is_named = matches!(self.protocol, Protocol::Messages | Protocol::Responses);
-        self.write_frame(&if is_named { Frame::typed(&event) } else { Frame::data(event.to_string()) }, out);
+        self.write_frame(
+            &if is_named {
+                Frame::typed(&event)
+            } else {
+                Frame::data(event.to_string())
+            },
+            out,
+        );
     }
 
     fn write_frame(&mut self, frame: &Frame, out: &mut String) {
@@ -156,25 +220,62 @@ async fn rewrite_whole_texts(event: &mut Value, lanes: &mut impl Lanes) -> Resul
 
 fn locations(protocol: Protocol, event: &Value) -> Vec<Location> {
     let one = |pointer: &str, group: Option<u64>, part: String, is_reasoning: bool| {
-        let (group, kind) = (group.unwrap_or(0), if is_reasoning { Kind::Reasoning } else { Kind::Plain });
+        let (group, kind) = (
+            group.unwrap_or(0),
+            if is_reasoning {
+                Kind::Reasoning
+            } else {
+                Kind::Plain
+            },
+        );
         event.pointer(pointer)?.as_str()?;
         let is_answer = pointer == "/delta/text" || event.kind() == "response.output_text.delta";
         let block = is_answer.then(|| (group, event.count("content_index").unwrap_or(0)));
-        Some(Location { lane: format!("{group}{pointer}{part}"), group, kind, pointer: pointer.to_owned(), block })
+        Some(Location {
+            lane: format!("{group}{pointer}{part}"),
+            group,
+            kind,
+            pointer: pointer.to_owned(),
+            block,
+        })
     };
     match protocol {
         Protocol::Chat => chat_locations(event),
         Protocol::Messages => ["/delta/text", "/delta/thinking", "/delta/partial_json"]
             .into_iter()
-            .filter_map(|pointer| one(pointer, event.count("index"), String::new(), pointer.ends_with("thinking")))
+            .filter_map(|pointer| {
+                one(
+                    pointer,
+                    event.count("index"),
+                    String::new(),
+                    pointer.ends_with("thinking"),
+                )
+            })
             .collect(),
         Protocol::Responses => {
-            let part = format!("{}/{}/{}", event.kind(), event.at("content_index"), event.at("summary_index"));
-            Vec::from_iter(one("/delta", event.count("output_index"), part, event.kind().contains("reasoning")))
+            let part = format!(
+                "{}/{}/{}",
+                event.kind(),
+                event.at("content_index"),
+                event.at("summary_index")
+            );
+            Vec::from_iter(one(
+                "/delta",
+                event.count("output_index"),
+                part,
+                event.kind().contains("reasoning"),
+            ))
         }
         _ => ["/Text", "/Reasoning", "/Arguments/json"]
             .into_iter()
-            .filter_map(|at| one(at, event.at("Arguments").count("call"), String::new(), at == "/Reasoning"))
+            .filter_map(|at| {
+                one(
+                    at,
+                    event.at("Arguments").count("call"),
+                    String::new(),
+                    at == "/Reasoning",
+                )
+            })
             .collect(),
     }
 }
@@ -184,13 +285,31 @@ fn chat_locations(event: &Value) -> Vec<Location> {
     for (at, choice) in event.list("choices").iter().enumerate() {
         let (group, delta) = (choice.count("index").unwrap_or(0), choice.at("delta"));
         let pointer = format!("/choices/{at}/delta");
-        let root = Location { lane: group.to_string(), group, kind: Kind::Plain, pointer, block: None };
-        descend(delta, Place::Item, &root, &|field| GROWING.contains(&field), &mut found);
+        let root = Location {
+            lane: group.to_string(),
+            group,
+            kind: Kind::Plain,
+            pointer,
+            block: None,
+        };
+        descend(
+            delta,
+            Place::Item,
+            &root,
+            &|field| GROWING.contains(&field),
+            &mut found,
+        );
     }
     found
 }
 
-fn descend(value: &Value, place: Place, at: &Location, is_wanted: &dyn Fn(&str) -> bool, found: &mut Vec<Location>) {
+fn descend(
+    value: &Value,
+    place: Place,
+    at: &Location,
+    is_wanted: &dyn Fn(&str) -> bool,
+    found: &mut Vec<Location>,
+) {
     let below = |step: &str, name: &str, kind| Location {
         lane: format!("{}/{name}", at.lane),
         pointer: format!("{}/{step}", at.pointer),
@@ -202,11 +321,25 @@ fn descend(value: &Value, place: Place, at: &Location, is_wanted: &dyn Fn(&str) 
         // These come whole, and are read with the rest of the event.
         _ if matches!(place, Place::Identifier | Place::Media) => {}
         Value::String(text) => found.extend((!text.is_empty()).then_some(location)),
-        _ => descend(inner, place, &location, &|field| !field.contains(['/', '~']), found),
+        _ => descend(
+            inner,
+            place,
+            &location,
+            &|field| !field.contains(['/', '~']),
+            found,
+        ),
     };
     match value {
         Value::Array(items) => items.iter().enumerate().for_each(|(step, item)| {
-            follow(item, place, below(&step.to_string(), &item.count("index").unwrap_or(0).to_string(), at.kind));
+            follow(
+                item,
+                place,
+                below(
+                    &step.to_string(),
+                    &item.count("index").unwrap_or(0).to_string(),
+                    at.kind,
+                ),
+            );
         }),
         Value::Object(fields) if !place.holds_data(fields) => {
             let object = Object::new(fields, place, at.kind);
@@ -225,30 +358,44 @@ fn leaves_the_answer(event: &Value, locations: &[Location]) -> bool {
         "content_block_start" => event.at("content_block").kind() != "text",
         "response.output_item.added" => event.at("item").kind() != "message",
         "response.content_part.added" => event.at("part").kind() != "output_text",
-        kind => kind.starts_with("message_") || event.has("response") || locations.iter().any(|location| location.block.is_none()),
+        kind => {
+            kind.starts_with("message_")
+                || event.has("response")
+                || locations.iter().any(|location| location.block.is_none())
+        }
     }
 }
 
-/// Whether nothing can be added to a lane after this event. `others` are the locations that the event has.
+/// Whether nothing can be added to a lane after this event. `others` are the locations that the
+/// event has.
 fn ends(protocol: Protocol, event: &Value, lane: &Location, others: &[Location]) -> bool {
     let is_over = |other: &Location| other.group == lane.group && other.kind == Kind::Plain;
     let has_moved_on = lane.kind == Kind::Reasoning && others.iter().any(is_over);
     match protocol {
         Protocol::Chat => {
-            let mut own = event.list("choices").iter().filter(|it| it.count("index").unwrap_or(0) == lane.group);
+            let mut own = event
+                .list("choices")
+                .iter()
+                .filter(|it| it.count("index").unwrap_or(0) == lane.group);
             let is_sealed = |choice: &Value| {
                 let is_bare = others.is_empty() && event.pointer(&lane.pointer).is_none();
-                lane.kind == Kind::Reasoning && is_bare && choice.at("delta").has("reasoning_details")
+                lane.kind == Kind::Reasoning
+                    && is_bare
+                    && choice.at("delta").has("reasoning_details")
             };
             has_moved_on || own.any(|choice| choice.has("finish_reason") || is_sealed(choice))
         }
         Protocol::Messages => match event.kind() {
             "content_block_stop" => event.count("index") == Some(lane.group),
-            "content_block_delta" => event.count("index") == Some(lane.group) && event.at("delta").has("signature"),
+            "content_block_delta" => {
+                event.count("index") == Some(lane.group) && event.at("delta").has("signature")
+            }
             kind => kind.starts_with("message_"),
         },
         Protocol::Responses => {
-            event.has("response") || event.kind().ends_with(".done") && event.count("output_index") == Some(lane.group)
+            event.has("response")
+                || event.kind().ends_with(".done")
+                    && event.count("output_index") == Some(lane.group)
         }
         _ => has_moved_on || event.has("Finish") || event.has("Parts"),
     }
@@ -257,27 +404,48 @@ fn ends(protocol: Protocol, event: &Value, lane: &Location, others: &[Location])
 impl Lane {
     fn new(protocol: Protocol, event: &Value, location: Location) -> Self {
         if protocol != Protocol::Chat {
-            return Self { location, template: event.clone() };
+            return Self {
+                location,
+                template: event.clone(),
+            };
         }
         let steps: Vec<_> = location.pointer.split('/').skip(1).collect();
         let mut template = pruned(event, &steps);
         for field in ["id", "object", "created", "model"] {
             template.set(field, event.at(field).clone());
         }
-        let pointer =
-            steps.iter().map(|step| if step.parse::<usize>().is_ok() { "/0".into() } else { format!("/{step}") });
-        Self { location: Location { pointer: pointer.collect(), ..location }, template }
+        let pointer = steps.iter().map(|step| {
+            if step.parse::<usize>().is_ok() {
+                "/0".into()
+            } else {
+                format!("/{step}")
+            }
+        });
+        Self {
+            location: Location {
+                pointer: pointer.collect(),
+                ..location
+            },
+            template,
+        }
     }
 }
 
-/// Only the way to one field, with what identifies each item on it. An id or a name would be joined to itself.
+/// Only the way to one field, with what identifies each item on it. An id or a name would be joined
+/// to itself.
 fn pruned(value: &Value, steps: &[&str]) -> Value {
-    let Some((step, rest)) = steps.split_first() else { return Value::Null };
+    let Some((step, rest)) = steps.split_first() else {
+        return Value::Null;
+    };
     if let Some(item) = step.parse::<usize>().ok().and_then(|at| value.get(at)) {
         return json!([pruned(item, rest)]);
     }
-    let marks = ["index", "type"].into_iter().filter_map(|mark| Some((mark, value.get(mark)?.clone())));
-    marks.chain([(*step, pruned(value.at(step), rest))]).collect()
+    let marks = ["index", "type"]
+        .into_iter()
+        .filter_map(|mark| Some((mark, value.get(mark)?.clone())));
+    marks
+        .chain([(*step, pruned(value.at(step), rest))])
+        .collect()
 }
 
 fn unsign_all(value: &mut Value, place: Place) {
@@ -287,7 +455,9 @@ fn unsign_all(value: &mut Value, place: Place) {
         Value::Object(fields) => {
             unsign(fields);
             let object = Object::new(fields, place, Kind::Plain);
-            fields.iter_mut().for_each(|(name, field)| unsign_all(field, object.field(name).0));
+            fields
+                .iter_mut()
+                .for_each(|(name, field)| unsign_all(field, object.field(name).0));
         }
         _ => {}
     }

@@ -6,10 +6,19 @@ use whorl_types::Error;
 use super::place::Kind;
 
 /// Decides about the texts of a stream. One event may hold megabytes, so it is free to yield.
-#[expect(async_fn_in_trait, reason = "no future of a guest is sent to another thread")]
+#[expect(
+    async_fn_in_trait,
+    reason = "no future of a guest is sent to another thread"
+)]
 pub trait Lanes {
     /// What of a lane may be passed on now.
-    async fn push(&mut self, lane: &str, kind: Kind, text: &str, has_ended: bool) -> Result<String, Error>;
+    async fn push(
+        &mut self,
+        lane: &str,
+        kind: Kind,
+        text: &str,
+        has_ended: bool,
+    ) -> Result<String, Error>;
     /// For a text that comes whole, and may repeat a lane. Nothing if it stays as it is.
     async fn whole(&mut self, kind: Kind, text: &str) -> Result<Option<String>, Error>;
     /// Whether some reasoning was changed, so that its signature no longer fits.
@@ -31,5 +40,9 @@ pub(super) struct Location {
 }
 
 pub(super) fn put(event: &mut Value, pointer: &str, text: String) {
-    event.pointer_mut(pointer).into_iter().zip([text]).for_each(|(place, text)| *place = text.into());
+    event
+        .pointer_mut(pointer)
+        .into_iter()
+        .zip([text])
+        .for_each(|(place, text)| *place = text.into());
 }

@@ -1,7 +1,7 @@
 //! Every text in a request or a reply, in any protocol, for guardrails to read and to change.
 //!
-//! Each string counts as text unless its place in the protocol is known to hold something else. So a field
-//! that a vendor adds tomorrow is covered. Images, sounds and PDFs are not read.
+//! Each string counts as text unless its place in the protocol is known to hold something else. So
+//! a field that a vendor adds tomorrow is covered. Images, sounds and PDFs are not read.
 
 mod answer;
 mod blocks;

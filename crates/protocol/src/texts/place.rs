@@ -1,7 +1,8 @@
 //! What stands at each place in a request or a reply.
 //!
-//! A place is known by the way to it from the root, and never by its key alone: `name` is an identifier in a tool,
-//! and a parameter in that tool's schema. A field that is not listed here is text, with all that it holds.
+//! A place is known by the way to it from the root, and never by its key alone: `name` is an
+//! identifier in a tool, and a parameter in that tool's schema. A field that is not listed here is
+//! text, with all that it holds.
 
 use serde_json::{Map, Value};
 
@@ -22,7 +23,8 @@ pub enum Place {
     /// A whole reply, or an event of a stream.
     Reply,
     Choice,
-    /// A message, a block of content or an item of Responses. Adjacent ones may hold one text between them.
+    /// A message, a block of content or an item of Responses. Adjacent ones may hold one text
+    /// between them.
     Item,
     /// A part or a piece in the neutral protocol.
     Part,
@@ -72,7 +74,11 @@ impl Object {
     pub fn new(fields: &Map<String, Value>, place: Place, outer: Kind) -> Self {
         let text = |name| fields.get(name).and_then(Value::as_str);
         let tag = text("type").unwrap_or_default().to_owned();
-        let is_reasoning = place == Item && matches!(tag.as_str(), "reasoning" | "summary_text" | "reasoning_text");
+        let is_reasoning = place == Item
+            && matches!(
+                tag.as_str(),
+                "reasoning" | "summary_text" | "reasoning_text"
+            );
         Self {
             place,
             kind: if is_reasoning { Kind::Reasoning } else { outer },
@@ -89,7 +95,14 @@ impl Object {
             Reply | Part => name == "Reasoning",
             _ => false,
         };
-        (self.place_of(name), if is_reasoning { Kind::Reasoning } else { self.kind })
+        (
+            self.place_of(name),
+            if is_reasoning {
+                Kind::Reasoning
+            } else {
+                self.kind
+            },
+        )
     }
 
     fn place_of(&self, name: &str) -> Place {
@@ -123,9 +136,12 @@ impl Object {
             },
             SealedReasoning if name == "seal" => Opaque,
             Tool => match name {
-                "type" | "name" | "cache_control" | "allowed_callers" | "search_context_size" | "execution" => {
-                    Identifier
-                }
+                "type"
+                | "name"
+                | "cache_control"
+                | "allowed_callers"
+                | "search_context_size"
+                | "execution" => Identifier,
                 "function" | "custom" | "tools" => Tool,
                 "parameters" | "input_schema" | "output_schema" | "schema" => Schema,
                 "input_examples" => Data,
@@ -145,24 +161,27 @@ impl Object {
     }
 
     fn in_item(&self, name: &str) -> Place {
-        let names_a_tool =
-            !self.is_message && ["tool_use", "_call", "_call_output"].iter().any(|it| self.tag.ends_with(it));
+        let names_a_tool = !self.is_message
+            && ["tool_use", "_call", "_call_output"]
+                .iter()
+                .any(|it| self.tag.ends_with(it));
         match name {
-            "type" | "role" | "status" | "phase" | "stop_reason" | "id" | "call_id" | "tool_call_id"
-            | "tool_use_id" | "file_id" | "tool_name" | "detail" | "signature" | "encrypted_content"
-            | "encrypted_index" | "extra_content" | "cache_control" | "caller" | "thought_signature" | "channel" => {
-                Identifier
-            }
+            "type" | "role" | "status" | "phase" | "stop_reason" | "id" | "call_id"
+            | "tool_call_id" | "tool_use_id" | "file_id" | "tool_name" | "detail" | "signature"
+            | "encrypted_content" | "encrypted_index" | "extra_content" | "cache_control"
+            | "caller" | "thought_signature" | "channel" => Identifier,
             "name" | "namespace" if names_a_tool => Identifier,
             "data" if self.tag == "redacted_thinking" => Identifier,
-            "content" | "output" | "summary" | "thinking" | "citations" | "citation" | "annotations" | "images" => Item,
+            "content" | "output" | "summary" | "thinking" | "citations" | "citation"
+            | "annotations" | "images" => Item,
             "action" if names_a_tool => Item,
             "parts" => Part,
             "tool_calls" | "function_call" => Call,
             carried::FIELD => ReasoningDetail,
             "input" | "arguments" => Data,
             "tools" => Tool,
-            "source" | "image_url" | "video_url" | "audio_url" | "file_url" | "input_audio" | "audio" | "file" => Media,
+            "source" | "image_url" | "video_url" | "audio_url" | "file_url" | "input_audio"
+            | "audio" | "file" => Media,
             "file_data" => File,
             "result" if self.tag == "image_generation_call" => Binary,
             _ => Text,
@@ -242,7 +261,9 @@ fn in_schema(name: &str) -> Place {
     match name {
         "type" => SchemaType,
         "$schema" | "format" => Identifier,
-        "properties" | "patternProperties" | "dependentSchemas" | "$defs" | "definitions" => NamedSchemas,
+        "properties" | "patternProperties" | "dependentSchemas" | "$defs" | "definitions" => {
+            NamedSchemas
+        }
         "items"
         | "prefixItems"
         | "additionalItems"
@@ -271,14 +292,22 @@ impl Place {
             Identifier | Format => is_identifier(string),
             // The neutral protocol's one kind of media that has no fields.
             Media => string == "Audio",
-            SchemaType => ["object", "array", "string", "number", "integer", "boolean", "null"].contains(&string),
+            SchemaType => [
+                "object", "array", "string", "number", "integer", "boolean", "null",
+            ]
+            .contains(&string),
             _ => false,
         }
     }
 
-    /// Whether an object here is the app's own. One without a `type` or a `role` is no item, whatever its place.
+    /// Whether an object here is the app's own. One without a `type` or a `role` is no item,
+    /// whatever its place.
     pub fn holds_data(self, fields: &Map<String, Value>) -> bool {
-        let is_item = || fields.keys().any(|name| ITEM_FIELDS.contains(&name.as_str()));
+        let is_item = || {
+            fields
+                .keys()
+                .any(|name| ITEM_FIELDS.contains(&name.as_str()))
+        };
         !fields.is_empty() && (self == Data || self == Item && !is_item())
     }
 }
@@ -301,10 +330,14 @@ const ITEM_FIELDS: [&str; 12] = [
 
 /// Ids, names, media types and base64 have this form. Prose, an address and a bare number do not.
 pub fn is_identifier(string: &str) -> bool {
-    string.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-.:/+=#$|".contains(&byte))
+    string
+        .bytes()
+        .all(|byte| byte.is_ascii_alphanumeric() || b"_-.:/+=#$|".contains(&byte))
         && string.bytes().any(|byte| byte.is_ascii_alphabetic())
 }
 
 pub fn is_binary(media_type: &str) -> bool {
-    ["image/", "audio/", "video/", "application/pdf"].iter().any(|start| media_type.starts_with(start))
+    ["image/", "audio/", "video/", "application/pdf"]
+        .iter()
+        .any(|start| media_type.starts_with(start))
 }

@@ -14,13 +14,21 @@ use crate::json::Json;
 const ADDRESS: &str = "wren@example.com";
 
 fn filter(terms: &[&str]) -> Filter {
-    let list = [json!({"kind": "pii"}), json!({"kind": "blocklist", "terms": terms, "action": "redact"})];
+    let list = [
+        json!({"kind": "pii"}),
+        json!({"kind": "blocklist", "terms": terms, "action": "redact"}),
+    ];
     let rules = list.map(|it| Rule::compile(&serde_json::from_value(it).unwrap()).unwrap());
-    Filter::new(rules.into_iter().flatten().collect::<Vec<Rc<Rule>>>(), &Session::new(None))
+    Filter::new(
+        rules.into_iter().flatten().collect::<Vec<Rc<Rule>>>(),
+        &Session::new(None),
+    )
 }
 
 fn redacted(mut request: Value, terms: &[&str]) -> Value {
-    visit_request(&mut request, &mut |text, _| filter(terms).push(text, true).ok().filter(|it| it != text));
+    visit_request(&mut request, &mut |text, _| {
+        filter(terms).push(text, true).ok().filter(|it| it != text)
+    });
     request
 }
 
@@ -29,7 +37,10 @@ fn said(role: &str, content: impl Into<Value>) -> Value {
 }
 
 fn blocks(texts: &[&str]) -> Value {
-    texts.iter().map(|text| json!({"type": "text", "text": text})).collect()
+    texts
+        .iter()
+        .map(|text| json!({"type": "text", "text": text}))
+        .collect()
 }
 
 #[test]
@@ -38,8 +49,7 @@ fn no_name_of_a_key_hides_the_text_under_it() {
                 usage logit_bias reasoning encrypted_content properties";
     for key in keys.split_whitespace() {
         for secret in ["bluefinch", ADDRESS] {
-            let schema =
-                json!({"properties": {key: {"description": secret, "enum": [secret], "default": {key: secret}}}});
+            let schema = json!({"properties": {key: {"description": secret, "enum": [secret], "default": {key: secret}}}});
             let own = json!({key: secret});
             let request = json!({
                 "tools": [{"function": {"parameters": schema}}, {"input_schema": schema, "input_examples": [own]}],
@@ -77,7 +87,10 @@ fn keys_numbers_and_what_is_no_identifier_are_read() {
 
 #[test]
 fn the_protocols_own_words_and_media_are_not_read() {
-    let terms = ["text", "user", "function", "object", "string", "auto", "high", "png", "mail", "base64", "AAAA"];
+    let terms = [
+        "text", "user", "function", "object", "string", "auto", "high", "png", "mail", "base64",
+        "AAAA",
+    ];
     let schema = json!({"type": "object", "properties": {"to": {"type": ["string"], "maximum": 4111111111111111u64}}});
     let request = json!({
         "model": "text@example.com",
@@ -101,8 +114,10 @@ fn a_data_url_is_text_outside_media_and_an_inline_text_file_is_read() {
         let url = format!("data:text/csv;base64,{}", BASE64_STANDARD.encode(text));
         json!([{"type": "input_file", "file_data": url}, {"type": "file", "file": {"file_data": url}}])
     };
-    let request = json!({"input": [said("user", "data:x;base64,bluefinch"), said("user", file(ADDRESS))]});
-    let expected = json!({"input": [said("user", "data:x;base64,[REDACTED]"), said("user", file("[EMAIL]"))]});
+    let request =
+        json!({"input": [said("user", "data:x;base64,bluefinch"), said("user", file(ADDRESS))]});
+    let expected =
+        json!({"input": [said("user", "data:x;base64,[REDACTED]"), said("user", file("[EMAIL]"))]});
     assert_eq!(redacted(request, &["bluefinch"]), expected);
 }
 
@@ -112,27 +127,54 @@ fn a_text_file_in_utf16_is_read() {
         let url = format!("data:text/plain;base64,{}", BASE64_STANDARD.encode(bytes));
         json!({"input": [said("user", json!([{"type": "input_file", "file_data": url}]))]})
     };
-    let bytes: Vec<_> = "\u{feff}A bluefinch".encode_utf16().flat_map(u16::to_le_bytes).collect();
-    assert_eq!(redacted(file(&bytes), &["bluefinch"]), file(b"A [REDACTED]"));
+    let bytes: Vec<_> = "\u{feff}A bluefinch"
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
+    assert_eq!(
+        redacted(file(&bytes), &["bluefinch"]),
+        file(b"A [REDACTED]")
+    );
 }
 
 #[test]
 fn adjacent_blocks_and_turns_are_read_joined_and_apart_and_none_is_left_empty() {
     for (turns, expected) in [
-        (vec![said("user", blocks(&["A blue", "finch."]))], vec![said("user", blocks(&["A [REDACTED]", "."]))]),
-        (vec![said("user", blocks(&["bl", "uefi", "nch"]))], vec![said("user", blocks(&["[REDACTED]"]))]),
-        (vec![said("user", blocks(&["A", "bluefinch", "B"]))], vec![said("user", blocks(&["A", "[REDACTED]", "B"]))]),
-        (vec![said("user", "wren@"), said("user", blocks(&["example.com"]))], vec![said("user", "[EMAIL]")]),
+        (
+            vec![said("user", blocks(&["A blue", "finch."]))],
+            vec![said("user", blocks(&["A [REDACTED]", "."]))],
+        ),
+        (
+            vec![said("user", blocks(&["bl", "uefi", "nch"]))],
+            vec![said("user", blocks(&["[REDACTED]"]))],
+        ),
+        (
+            vec![said("user", blocks(&["A", "bluefinch", "B"]))],
+            vec![said("user", blocks(&["A", "[REDACTED]", "B"]))],
+        ),
+        (
+            vec![
+                said("user", "wren@"),
+                said("user", blocks(&["example.com"])),
+            ],
+            vec![said("user", "[EMAIL]")],
+        ),
         (
             vec![said("user", "blue"), said("assistant", "finch")],
             vec![said("user", "blue"), said("assistant", "finch")],
         ),
     ] {
-        assert_eq!(redacted(json!({"messages": turns}), &["bluefinch"]), json!({"messages": expected}));
+        assert_eq!(
+            redacted(json!({"messages": turns}), &["bluefinch"]),
+            json!({"messages": expected})
+        );
     }
     let neutral = |parts: Value| json!({"messages": [{"role": "user", "parts": parts}]});
     assert_eq!(
-        redacted(neutral(json!([{"Text": "blue"}, {"Text": "finch!"}])), &["bluefinch"]),
+        redacted(
+            neutral(json!([{"Text": "blue"}, {"Text": "finch!"}])),
+            &["bluefinch"]
+        ),
         neutral(json!([{"Text": "[REDACTED]"}, {"Text": "!"}]))
     );
     let inputs = json!({"input": ["blue", "finch"]});
@@ -143,8 +185,19 @@ fn adjacent_blocks_and_turns_are_read_joined_and_apart_and_none_is_left_empty() 
 struct Redacting(BTreeMap<String, Filter>);
 
 impl Lanes for Redacting {
-    async fn push(&mut self, lane: &str, _: Kind, text: &str, has_ended: bool) -> Result<String, Error> {
-        Ok(self.0.entry(lane.into()).or_insert_with(|| filter(&["bluefinch"])).push(text, has_ended).unwrap())
+    async fn push(
+        &mut self,
+        lane: &str,
+        _: Kind,
+        text: &str,
+        has_ended: bool,
+    ) -> Result<String, Error> {
+        Ok(self
+            .0
+            .entry(lane.into())
+            .or_insert_with(|| filter(&["bluefinch"]))
+            .push(text, has_ended)
+            .unwrap())
     }
 
     async fn whole(&mut self, _: Kind, text: &str) -> Result<Option<String>, Error> {

@@ -15,7 +15,10 @@ pub type Visitor<'a> = dyn FnMut(&str, Kind) -> Option<String> + 'a;
 
 /// The conversation comes last, so that a text keeps its place in the order from turn to turn.
 pub fn visit_request(body: &mut Value, visitor: &mut Visitor) {
-    let mut walk = Walk { visitor, is_request: true };
+    let mut walk = Walk {
+        visitor,
+        is_request: true,
+    };
     let turns = ["messages", "input"].map(|field| body.get_mut(field).map(Value::take));
     walk.visit(body, Place::Request, Kind::Plain);
     for (field, turns) in ["messages", "input"].into_iter().zip(turns) {
@@ -28,15 +31,30 @@ pub fn visit_request(body: &mut Value, visitor: &mut Visitor) {
 
 /// Visits the texts of a whole reply, or of one event.
 pub fn visit_reply(reply: &mut Value, visitor: &mut Visitor) {
-    let mut walk = Walk { visitor, is_request: false };
-    let place = if reply.is_array() { Place::Part } else { Place::Reply };
-    let response = if reply.has("response") { reply.get_mut("response") } else { Some(&mut *reply) };
+    let mut walk = Walk {
+        visitor,
+        is_request: false,
+    };
+    let place = if reply.is_array() {
+        Place::Part
+    } else {
+        Place::Reply
+    };
+    let response = if reply.has("response") {
+        reply.get_mut("response")
+    } else {
+        Some(&mut *reply)
+    };
     match response.filter(|response| response.at("output").is_array()) {
-        // The rest of a response repeats the request, whose instructions may well name what is banned.
+        // The rest of a response repeats the request, whose instructions may well name what is
+        // banned.
         Some(response) => {
             response.set("instructions", Value::Null);
             for field in ["output", "output_text"] {
-                response.get_mut(field).into_iter().for_each(|it| _ = walk.visit(it, Place::Item, Kind::Plain));
+                response
+                    .get_mut(field)
+                    .into_iter()
+                    .for_each(|it| _ = walk.visit(it, Place::Item, Kind::Plain));
             }
         }
         None => _ = walk.visit(reply, place, Kind::Plain),
@@ -70,22 +88,34 @@ impl Walk<'_, '_> {
             return None;
         }
         match Inline::at(place, string) {
-            Some(file) => (self.visitor)(&file.text()?, kind).map(|changed| file.with_text(&changed)),
+            Some(file) => {
+                (self.visitor)(&file.text()?, kind).map(|changed| file.with_text(&changed))
+            }
             None => (self.visitor)(string, kind),
         }
     }
 
     /// As one text, so that a key can tell what its number is.
     fn json(&mut self, value: &mut Value, kind: Kind) -> bool {
-        let Some(changed) = (self.visitor)(&value.to_string(), kind) else { return false };
+        let Some(changed) = (self.visitor)(&value.to_string(), kind) else {
+            return false;
+        };
         *value = serde_json::from_str(&changed).unwrap_or(changed.into());
         kind == Kind::Reasoning
     }
 
     fn list(&mut self, items: &mut Vec<Value>, place: Place, kind: Kind) -> bool {
-        let runs = if matches!(place, Place::Item | Place::Part) { blocks::join(items) } else { Vec::new() };
-        let has_changed = items.iter_mut().fold(false, |changed, item| self.visit(item, place, kind) | changed);
-        runs.into_iter().rev().for_each(|run| run.split(items, self.is_request));
+        let runs = if matches!(place, Place::Item | Place::Part) {
+            blocks::join(items)
+        } else {
+            Vec::new()
+        };
+        let has_changed = items.iter_mut().fold(false, |changed, item| {
+            self.visit(item, place, kind) | changed
+        });
+        runs.into_iter()
+            .rev()
+            .for_each(|run| run.split(items, self.is_request));
         has_changed
     }
 
@@ -110,7 +140,8 @@ impl Walk<'_, '_> {
 pub(super) fn unsign(fields: &mut Map<String, Value>) {
     fields.shift_remove(carried::FIELD);
     for (name, value) in fields {
-        let is_signed = |text: &str| name == "signature" && !text.is_empty() || Seal::is_token(text);
+        let is_signed =
+            |text: &str| name == "signature" && !text.is_empty() || Seal::is_token(text);
         if value.as_str().is_some_and(is_signed) {
             *value = Seal::token(None).into();
         }

@@ -33,7 +33,11 @@ pub struct Admitted {
 }
 
 /// A hash that is equal for two documents only if they would be stored and cut alike.
-pub async fn digest(collection: &Collection, document: &Document, slice: &mut TimeSlice) -> Result<Vec<u8>, Error> {
+pub async fn digest(
+    collection: &Collection,
+    document: &Document,
+    slice: &mut TimeSlice,
+) -> Result<Vec<u8>, Error> {
     let Chunking { size, overlap } = collection.memory.settings.memory.chunking;
     let mut hasher = Sha256::new();
     hasher.update(format!("{size} {overlap} "));
@@ -44,11 +48,13 @@ pub async fn digest(collection: &Collection, document: &Document, slice: &mut Ti
     }
 
     let digest = hasher.finalize();
-    Ok(match collection.seal_if(document.attributes.sensitive).await? {
-        // A plain hash would confirm a guess at a sensitive text.
-        Some(seal) => seal.blind(&digest).into_bytes(),
-        None => digest.to_vec(),
-    })
+    Ok(
+        match collection.seal_if(document.attributes.sensitive).await? {
+            // A plain hash would confirm a guess at a sensitive text.
+            Some(seal) => seal.blind(&digest).into_bytes(),
+            None => digest.to_vec(),
+        },
+    )
 }
 
 impl Draft {
@@ -60,7 +66,11 @@ impl Draft {
         language: &Language,
         slice: &mut TimeSlice,
     ) -> Result<Self, Error> {
-        let Document { id, text, attributes } = document;
+        let Document {
+            id,
+            text,
+            attributes,
+        } = document;
         let system = collection.memory.system;
         let facets = facets::of_document(attributes, system.now())?;
         let seal = collection.seal_if(attributes.sensitive).await?;
@@ -74,7 +84,10 @@ impl Draft {
             let mut terms = title_terms.clone();
             terms.extend(language.terms(piece.text));
             if let Some(seal) = seal {
-                terms = terms.iter().map(|term| seal.blind(term.as_bytes())).collect();
+                terms = terms
+                    .iter()
+                    .map(|term| seal.blind(term.as_bytes()))
+                    .collect();
             }
 
             chunks.push(Chunk {

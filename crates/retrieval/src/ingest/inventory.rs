@@ -35,14 +35,31 @@ pub struct Inventory {
 
 impl Inventory {
     /// Reads what the store holds under these ids.
-    pub async fn take(caller: &Caller, collection: &Collection, ids: &[String], room: Room) -> Result<Self, Error> {
+    pub async fn take(
+        caller: &Caller,
+        collection: &Collection,
+        ids: &[String],
+        room: Room,
+    ) -> Result<Self, Error> {
         let store = collection.memory.store;
         let holdings = match room {
-            Room { bytes: None, documents: None } => Holdings { bytes: 0, documents: 0 },
+            Room {
+                bytes: None,
+                documents: None,
+            } => Holdings {
+                bytes: 0,
+                documents: 0,
+            },
             Room { .. } => store.holdings_of(&caller.tenant).await?,
         };
 
-        let mut inventory = Self { language: None, expired: Vec::new(), existing: BTreeMap::new(), room, holdings };
+        let mut inventory = Self {
+            language: None,
+            expired: Vec::new(),
+            existing: BTreeMap::new(),
+            room,
+            holdings,
+        };
         match inventory.look_up(caller, collection, ids).await {
             // The commit makes the namespace.
             Ok(()) | Err(Error::NotFound(_)) => Ok(inventory),
@@ -50,25 +67,47 @@ impl Inventory {
         }
     }
 
-    async fn look_up(&mut self, caller: &Caller, collection: &Collection, ids: &[String]) -> Result<(), Error> {
+    async fn look_up(
+        &mut self,
+        caller: &Caller,
+        collection: &Collection,
+        ids: &[String],
+    ) -> Result<(), Error> {
         let (store, system) = (collection.memory.store, collection.memory.system);
         self.language = Some(store.describe(&collection.id).await?.language);
 
         let mut slice = TimeSlice::start(system);
         for ids in ids.chunks(LOOKED_UP_AT_ONCE) {
-            let selection = Selection { ids: Some(ids.to_vec()), ..Selection::ALL };
-            for version in store.versions(&collection.id, selection, "", ids.len() as u32).await? {
+            let selection = Selection {
+                ids: Some(ids.to_vec()),
+                ..Selection::ALL
+            };
+            for version in store
+                .versions(&collection.id, selection, "", ids.len() as u32)
+                .await?
+            {
                 let attributes = match collection.attributes(&version).await {
-                    Ok(Attributes { expires_at: Some(end), .. }) if end <= system.now() => {
+                    Ok(Attributes {
+                        expires_at: Some(end),
+                        ..
+                    }) if end <= system.now() => {
                         self.note_expired(&version);
                         continue;
                     }
                     Ok(attributes) if !is_cleared_for(caller, &attributes) => {
-                        Err(Error::Forbidden("its id is taken by a document of another scope or end user".into()))
+                        Err(Error::Forbidden(
+                            "its id is taken by a document of another scope or end user".into(),
+                        ))
                     }
                     attributes => attributes,
                 };
-                self.existing.insert(version.id.clone(), Existing { version, attributes });
+                self.existing.insert(
+                    version.id.clone(),
+                    Existing {
+                        version,
+                        attributes,
+                    },
+                );
             }
             slice.yield_if_spent().await;
         }
@@ -88,7 +127,13 @@ impl Inventory {
 
     /// Gives a document the restrictions that it leaves out, as the version that it replaces has
     /// them. Fails if the caller may not replace that one.
-    pub fn inherit(&self, Submission { document, inherited }: &mut Submission) -> Result<(), Error> {
+    pub fn inherit(
+        &self,
+        Submission {
+            document,
+            inherited,
+        }: &mut Submission,
+    ) -> Result<(), Error> {
         let earlier = match self.existing.get(&document.id) {
             Some(existing) => existing.attributes.clone()?,
             None => Attributes::default(),
@@ -114,10 +159,14 @@ impl Inventory {
     pub fn admit(&mut self, document: &Document, digest: &[u8]) -> Result<Receipt, Error> {
         let number = match self.latest(&document.id) {
             Some(latest) if latest.digest == digest => {
-                return Ok(Receipt { version: latest.number, change: Change::Unchanged });
+                return Ok(Receipt {
+                    version: latest.number,
+                    change: Change::Unchanged,
+                });
             }
             Some(latest) if latest.is_sealed != document.attributes.sensitive => {
-                let problem = "it differs from its earlier versions in `sensitive`: delete it first";
+                let problem =
+                    "it differs from its earlier versions in `sensitive`: delete it first";
                 return Err(Error::InvalidRequest(problem.into()));
             }
             Some(latest) => latest.number.saturating_add(1),
@@ -132,7 +181,11 @@ impl Inventory {
 
         let is_new = number == 1;
         let documents = self.holdings.documents + u64::from(is_new);
-        if let Some(most) = self.room.documents.filter(|most| is_new && documents > *most) {
+        if let Some(most) = self
+            .room
+            .documents
+            .filter(|most| is_new && documents > *most)
+        {
             return Err(Error::full(most, "documents"));
         }
 
@@ -143,5 +196,12 @@ impl Inventory {
 
 /// The receipt for a version that is new.
 pub fn receipt(version: u32) -> Receipt {
-    Receipt { version, change: if version == 1 { Change::Created } else { Change::Updated } }
+    Receipt {
+        version,
+        change: if version == 1 {
+            Change::Created
+        } else {
+            Change::Updated
+        },
+    }
 }

@@ -37,7 +37,12 @@ type Ingested = (Vec<Result<Receipt, Error>>, Report);
 
 impl Memory {
     /// Stores a batch, and gives one result for each document.
-    pub async fn ingest(&self, caller: &Caller, namespace: &str, batch: Batch) -> Result<Ingested, Error> {
+    pub async fn ingest(
+        &self,
+        caller: &Caller,
+        namespace: &str,
+        batch: Batch,
+    ) -> Result<Ingested, Error> {
         let collection = Collection::writable(*self, caller, namespace)?;
         ingest(caller, &collection, batch, StorageLimit::Applies).await
     }
@@ -76,7 +81,10 @@ pub async fn ingest(
         }
         ingestion.round(open).await?;
     }
-    Ok((items.into_iter().map(|item| item.result).collect(), ingestion.report))
+    Ok((
+        items.into_iter().map(|item| item.result).collect(),
+        ingestion.report,
+    ))
 }
 
 /// One document of a batch.
@@ -88,7 +96,10 @@ struct Item {
 impl Item {
     /// It starts as if it had lost a round, since either way the next one decides.
     fn new(submission: Submission) -> Self {
-        Self { submission, result: Err(Error::Conflict("it has not been tried yet".into())) }
+        Self {
+            submission,
+            result: Err(Error::Conflict("it has not been tried yet".into())),
+        }
     }
 
     fn is_open(&self) -> bool {
@@ -142,7 +153,9 @@ impl Ingestion<'_> {
             }
         }
 
-        let texts = changed.iter().map(|(item, _)| item.submission.document.text.as_str());
+        let texts = changed
+            .iter()
+            .map(|(item, _)| item.submission.document.text.as_str());
         let language = inventory.language.or_else(|| self.language.clone());
         let language = language.unwrap_or_else(|| guess_language(texts));
         self.store(changed, &language).await;
@@ -152,9 +165,15 @@ impl Ingestion<'_> {
     async fn take_inventory(&self, items: &[&mut Item]) -> Result<Inventory, Error> {
         let room = match self.limit {
             StorageLimit::Applies => self.caller.clearance.room,
-            StorageLimit::Waived => Room { bytes: None, documents: None },
+            StorageLimit::Waived => Room {
+                bytes: None,
+                documents: None,
+            },
         };
-        let ids: Vec<_> = items.iter().map(|item| item.submission.document.id.clone()).collect();
+        let ids: Vec<_> = items
+            .iter()
+            .map(|item| item.submission.document.id.clone())
+            .collect();
         let inventory = Inventory::take(self.caller, self.collection, &ids, room).await?;
 
         match (&inventory.language, &self.language) {
@@ -189,7 +208,15 @@ impl Ingestion<'_> {
             let (mut group, mut drafts, mut chunks) = (Vec::new(), Vec::new(), 0);
             while let Some((item, admitted)) = waiting.next_if(|_| chunks < GROUP_CHUNKS) {
                 let document = &item.submission.document;
-                match Draft::new(self.collection, document, admitted, &language, &mut self.slice).await {
+                match Draft::new(
+                    self.collection,
+                    document,
+                    admitted,
+                    &language,
+                    &mut self.slice,
+                )
+                .await
+                {
                     Ok(draft) => {
                         chunks += draft.inputs.len();
                         drafts.push(draft);
@@ -201,7 +228,10 @@ impl Ingestion<'_> {
 
             let Committed { numbers, failure } = match self.commit(drafts, code).await {
                 Ok(committed) => committed,
-                Err(error) => Committed { numbers: Vec::new(), failure: Some(error) },
+                Err(error) => Committed {
+                    numbers: Vec::new(),
+                    failure: Some(error),
+                },
             };
             let mut group = group.into_iter();
             for (number, item) in numbers.into_iter().zip(&mut group) {
@@ -219,7 +249,10 @@ impl Ingestion<'_> {
 
     async fn commit(&mut self, mut drafts: Vec<Draft>, language: &str) -> Result<Committed, Error> {
         if drafts.is_empty() {
-            return Ok(Committed { numbers: Vec::new(), failure: None });
+            return Ok(Committed {
+                numbers: Vec::new(),
+                failure: None,
+            });
         }
 
         let space = match Embedder::configured(self.collection.memory, self.caller) {
@@ -232,18 +265,29 @@ impl Ingestion<'_> {
             space,
             is_limited: self.limit == StorageLimit::Applies,
         };
-        self.collection.memory.store.commit(self.caller, &self.collection.id.name, batch).await
+        self.collection
+            .memory
+            .store
+            .commit(self.caller, &self.collection.id.name, batch)
+            .await
     }
 
     /// Gives each chunk its vector, and returns their space.
-    async fn embed(&mut self, embedder: &Embedder<'_>, drafts: &mut [Draft]) -> Result<Space, Error> {
+    async fn embed(
+        &mut self,
+        embedder: &Embedder<'_>,
+        drafts: &mut [Draft],
+    ) -> Result<Space, Error> {
         let inputs = || drafts.iter().flat_map(|draft| &draft.inputs);
         let vectors = match self.unstored.take() {
             Some(paid) if inputs().all(|input| paid.by_input.contains_key(input)) => paid,
             Some(_) | None => {
                 let inputs: Vec<_> = inputs().cloned().collect();
                 let (space, vectors) = embedder.passages(&inputs, &mut self.report).await?;
-                Vectors { space, by_input: inputs.into_iter().zip(vectors).collect() }
+                Vectors {
+                    space,
+                    by_input: inputs.into_iter().zip(vectors).collect(),
+                }
             }
         };
 

@@ -30,7 +30,10 @@ pub struct Terms {
 
 impl Terms {
     /// For a search by vector alone.
-    pub const NONE: Self = Self { spellings: Vec::new(), per_word: 1 };
+    pub const NONE: Self = Self {
+        spellings: Vec::new(),
+        per_word: 1,
+    };
 }
 
 /// How well one chunk matches a query.
@@ -53,12 +56,24 @@ struct Word<'a> {
 
 impl<'a> Word<'a> {
     fn new(plain: &str, spellings: &'a [Occurrences], chunk_count: f64) -> Self {
-        let holding = spellings.iter().map(|spelling| spelling.chunk_count).sum::<u64>().max(1) as f64;
+        let holding = spellings
+            .iter()
+            .map(|spelling| spelling.chunk_count)
+            .sum::<u64>()
+            .max(1) as f64;
         // A commit between reading the statistics and the postings can leave `holding` the larger.
         let lacking = (chunk_count - holding).max(0.0);
         let rarity = ((lacking + 0.5) / (holding + 0.5)).ln_1p();
-        let weight = if FRAMING.contains(&plain) { FRAMING_WEIGHT } else { 1.0 + rarity };
-        Self { spellings, rarity, weight }
+        let weight = if FRAMING.contains(&plain) {
+            FRAMING_WEIGHT
+        } else {
+            1.0 + rarity
+        };
+        Self {
+            spellings,
+            rarity,
+            weight,
+        }
     }
 }
 
@@ -68,12 +83,18 @@ pub fn best(findings: &Findings, terms: &Terms, limit: usize) -> Vec<(u64, Match
     let average_length = findings.term_count.max(1) as f64 / chunk_count;
     let plain = terms.spellings.iter().step_by(terms.per_word);
     let words = plain.zip(findings.terms.chunks(terms.per_word));
-    let words: Vec<_> = words.map(|(plain, spellings)| Word::new(plain, spellings, chunk_count)).collect();
+    let words: Vec<_> = words
+        .map(|(plain, spellings)| Word::new(plain, spellings, chunk_count))
+        .collect();
     let total_weight: f64 = words.iter().map(|word| word.weight).sum();
 
     let mut matches = HashMap::<u64, Match>::new();
     for word in words {
-        for posting in word.spellings.iter().flat_map(|spelling| &spelling.selected) {
+        for posting in word
+            .spellings
+            .iter()
+            .flat_map(|spelling| &spelling.selected)
+        {
             let count = f64::from(posting.count);
             let damping = K1 * (1.0 - B + B * f64::from(posting.length) / average_length);
             let found = matches.entry(posting.chunk).or_default();
@@ -95,10 +116,26 @@ mod tests {
 
     #[test]
     fn the_score_is_lucenes() {
-        let terms = vec![Occurrences { chunk_count: 1, selected: vec![Posting { chunk: 1, count: 2, length: 20 }] }];
-        let findings =
-            Findings { chunk_count: 4, term_count: 40, terms, neighbours: Vec::new(), is_stale: false, is_torn: false };
-        let red = Terms { spellings: vec!["red".into()], per_word: 1 };
+        let terms = vec![Occurrences {
+            chunk_count: 1,
+            selected: vec![Posting {
+                chunk: 1,
+                count: 2,
+                length: 20,
+            }],
+        }];
+        let findings = Findings {
+            chunk_count: 4,
+            term_count: 40,
+            terms,
+            neighbours: Vec::new(),
+            is_stale: false,
+            is_torn: false,
+        };
+        let red = Terms {
+            spellings: vec!["red".into()],
+            per_word: 1,
+        };
         // ln(1 + 3.5 / 1.5) × 2 / (2 + 1.2 × (0.25 + 0.75 × 20 / 10))
         assert!((best(&findings, &red, 1)[0].1.score - 1.203_972_8 * 2.0 / 4.1).abs() < 1e-6);
     }

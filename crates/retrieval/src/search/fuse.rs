@@ -16,7 +16,10 @@ struct Ranking(Vec<f64>);
 
 impl Ranking {
     fn of(hits: &[Hit], score: fn(&Breakdown) -> Option<f64>) -> Self {
-        let mut scores: Vec<f64> = hits.iter().filter_map(|hit| score(&hit.breakdown)).collect();
+        let mut scores: Vec<f64> = hits
+            .iter()
+            .filter_map(|hit| score(&hit.breakdown))
+            .collect();
         scores.sort_by(|a, b| b.total_cmp(a));
         Self(scores)
     }
@@ -35,7 +38,8 @@ impl Ranking {
             Fusion::Scores if self.best() > floor => (score - floor) / (self.best() - floor),
             Fusion::Scores => 1.0,
             Fusion::Ranks(k) => {
-                (f64::from(k) + 1.0) / (f64::from(k) + 1.0 + self.0.partition_point(|other| *other > score) as f64)
+                (f64::from(k) + 1.0)
+                    / (f64::from(k) + 1.0 + self.0.partition_point(|other| *other > score) as f64)
             }
         })
     }
@@ -43,8 +47,15 @@ impl Ranking {
 
 /// Sets each hit's relevance: the mean of its shares in the rankings that have found anything.
 pub fn relevance(hits: &mut [Hit], fusion: Fusion) {
-    let (keyword, vector) = (Ranking::of(hits, |it| it.keyword), Ranking::of(hits, |it| it.vector));
-    let keyword_floor = if keyword.0.len() >= FULL_LIST { keyword.worst() } else { 0.0 };
+    let (keyword, vector) = (
+        Ranking::of(hits, |it| it.keyword),
+        Ranking::of(hits, |it| it.vector),
+    );
+    let keyword_floor = if keyword.0.len() >= FULL_LIST {
+        keyword.worst()
+    } else {
+        0.0
+    };
     let vector_floor = vector.worst().min(vector.best() - NARROWEST_SPREAD);
     for Hit { breakdown, .. } in hits {
         breakdown.relevance = match (keyword.0.is_empty(), vector.0.is_empty()) {
@@ -66,10 +77,15 @@ pub fn by_document(mut hits: Vec<Hit>, fusion: Fusion) -> Vec<Hit> {
     let mut kept = Vec::<Hit>::new();
     let mut places = BTreeMap::new();
     for hit in hits {
-        let document = (hit.passage.namespace.clone(), hit.passage.document_id.clone());
+        let document = (
+            hit.passage.namespace.clone(),
+            hit.passage.document_id.clone(),
+        );
         let place = *places.entry(document).or_insert(kept.len());
         match kept.get_mut(place) {
-            Some(Hit { breakdown: best, .. }) => {
+            Some(Hit {
+                breakdown: best, ..
+            }) => {
                 best.keyword = higher(best.keyword, hit.breakdown.keyword);
                 best.vector = higher(best.vector, hit.breakdown.vector);
             }

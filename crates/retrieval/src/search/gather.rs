@@ -42,9 +42,20 @@ pub async fn candidates(
     let (mut pool, mut retries) = (POOL.max(query.limit), 0);
 
     loop {
-        let terms = if with_keywords { terms(collection, namespace, &query.text).await? } else { Terms::NONE };
-        let probe = Probe { terms: terms.spellings.clone(), embedding: embedding.cloned(), pool, limit: query.limit };
-        let findings = store.search(&collection.id, selection.clone(), probe).await?;
+        let terms = if with_keywords {
+            terms(collection, namespace, &query.text).await?
+        } else {
+            Terms::NONE
+        };
+        let probe = Probe {
+            terms: terms.spellings.clone(),
+            embedding: embedding.cloned(),
+            pool,
+            limit: query.limit,
+        };
+        let findings = store
+            .search(&collection.id, selection.clone(), probe)
+            .await?;
         if findings.is_stale {
             report.warn(reindex_is_due(&namespace.name));
             if !with_keywords {
@@ -55,7 +66,9 @@ pub async fn candidates(
 
         let (scores, is_pool_full) = raw_scores(&findings, &terms, pool as usize);
         let chunks = scores.keys().copied().collect();
-        let mut excerpts = store.excerpts(&collection.id, selection.clone(), chunks).await?;
+        let mut excerpts = store
+            .excerpts(&collection.id, selection.clone(), chunks)
+            .await?;
 
         let is_torn = findings.is_torn || excerpts.len() < scores.len();
         if is_torn && (retries < SURE_RETRIES || clock.elapsed() < RETRY_TIME) {
@@ -64,7 +77,8 @@ pub async fn candidates(
             continue;
         }
 
-        let documents = BTreeSet::from_iter(excerpts.iter().map(|excerpt| excerpt.version.row)).len();
+        let documents =
+            BTreeSet::from_iter(excerpts.iter().map(|excerpt| excerpt.version.row)).len();
         let needs_more = query.one_per_document && documents < query.limit as usize;
         if needs_more && is_pool_full && pool < LARGEST_POOL {
             pool *= 4;
@@ -75,7 +89,12 @@ pub async fn candidates(
         let mut hits = Vec::new();
         for excerpt in excerpts {
             let breakdown = scores.get(&excerpt.chunk).copied().unwrap_or(UNSCORED);
-            hits.push(Hit { passage: collection.passage(excerpt).await?, score: 0.0, breakdown, parent: None });
+            hits.push(Hit {
+                passage: collection.passage(excerpt).await?,
+                score: 0.0,
+                breakdown,
+                parent: None,
+            });
         }
         return Ok(hits);
     }
@@ -98,7 +117,14 @@ fn raw_scores(findings: &Findings, terms: &Terms, pool: usize) -> (BTreeMap<u64,
 
     let mut scores = BTreeMap::new();
     for (chunk, found) in by_keyword {
-        scores.insert(chunk, Breakdown { keyword: Some(found.score), coverage: found.coverage, ..UNSCORED });
+        scores.insert(
+            chunk,
+            Breakdown {
+                keyword: Some(found.score),
+                coverage: found.coverage,
+                ..UNSCORED
+            },
+        );
     }
     for neighbour in &findings.neighbours {
         scores.entry(neighbour.chunk).or_insert(UNSCORED).vector = Some(neighbour.cosine);
@@ -106,8 +132,8 @@ fn raw_scores(findings: &Findings, terms: &Terms, pool: usize) -> (BTreeMap<u64,
     (scores, is_pool_full)
 }
 
-/// The distinct terms of a query. Where there are sensitive documents, each is followed by the keyed
-/// hash that those are indexed under.
+/// The distinct terms of a query. Where there are sensitive documents, each is followed by the
+/// keyed hash that those are indexed under.
 async fn terms(collection: &Collection, namespace: &Namespace, text: &str) -> Result<Terms, Error> {
     let mut words = Language::new(&namespace.language).terms(text);
     let mut seen = BTreeSet::new();
@@ -115,10 +141,16 @@ async fn terms(collection: &Collection, namespace: &Namespace, text: &str) -> Re
     words.truncate(MOST_TERMS);
 
     Ok(match collection.seal_if(namespace.has_sensitive).await? {
-        None => Terms { spellings: words, per_word: 1 },
+        None => Terms {
+            spellings: words,
+            per_word: 1,
+        },
         Some(seal) => {
             let both = |word: &String| [word.clone(), seal.blind(word.as_bytes())];
-            Terms { spellings: words.iter().flat_map(both).collect(), per_word: 2 }
+            Terms {
+                spellings: words.iter().flat_map(both).collect(),
+                per_word: 2,
+            }
         }
     })
 }

@@ -32,7 +32,10 @@ impl Memory {
         let mut report = Report::default();
 
         // All that can be wrong with the request is found before anything is paid for.
-        let reranking = query.rerank.then(|| Reranking::required(*self, caller)).transpose()?;
+        let reranking = query
+            .rerank
+            .then(|| Reranking::required(*self, caller))
+            .transpose()?;
         let mut namespaces = Vec::new();
         for name in BTreeSet::from_iter(&query.namespaces) {
             let collection = Collection::readable(*self, caller, name);
@@ -44,7 +47,16 @@ impl Memory {
         let mut slice = TimeSlice::start(self.system);
         for (namespace, collection) in &namespaces {
             slice.yield_if_spent().await;
-            hits.extend(gather::candidates(collection, namespace, &query, embedding.as_ref(), &mut report).await?);
+            hits.extend(
+                gather::candidates(
+                    collection,
+                    namespace,
+                    &query,
+                    embedding.as_ref(),
+                    &mut report,
+                )
+                .await?,
+            );
         }
 
         let fusion = query.fusion.unwrap_or(self.settings.memory.fusion);
@@ -66,7 +78,11 @@ impl Memory {
         }
 
         let with_vectors = embedding.is_some();
-        let facts = fields![with_vectors = with_vectors, candidates = candidates, hits = hits.len()];
+        let facts = fields![
+            with_vectors = with_vectors,
+            candidates = candidates,
+            hits = hits.len()
+        ];
         report.spans.push(clock.span("search", facts));
         report.sources = sources::of_passages(hits.iter().map(|hit| &hit.passage));
         Ok((hits, report))
@@ -85,29 +101,51 @@ impl Memory {
             Some(Strategy::Vector | Strategy::Hybrid) => Some(Embedder::required(*self, caller)?),
             None => Embedder::configured(*self, caller),
         };
-        let Some(embedder) = embedder else { return Ok(None) };
+        let Some(embedder) = embedder else {
+            return Ok(None);
+        };
 
         let may_do_without = query.strategy != Some(Strategy::Vector) && !caller.is_trial;
         match embedder.query(&query.text, report).await {
             Ok(embedding) => Ok(Some(embedding)),
             Err(error @ Error::Provider(_)) if may_do_without => {
-                report.warn(format!("the query could not be embedded, so only its keywords were used: {error}"));
+                report.warn(format!(
+                    "the query could not be embedded, so only its keywords were used: {error}"
+                ));
                 Ok(None)
             }
             Err(error) => Err(error),
         }
     }
 
-    async fn attach_parents(&self, caller: &Caller, hits: &mut [Hit], report: &mut Report) -> Result<(), Error> {
+    async fn attach_parents(
+        &self,
+        caller: &Caller,
+        hits: &mut [Hit],
+        report: &mut Report,
+    ) -> Result<(), Error> {
         let mut bytes = 0;
         let mut slice = TimeSlice::start(self.system);
-        for Hit { passage, parent, .. } in hits {
+        for Hit {
+            passage, parent, ..
+        } in hits
+        {
             if bytes > MOST_PARENT_BYTES {
-                report.warn("the last hits have no `parent`, since those before them fill 16 MiB".into());
+                report.warn(
+                    "the last hits have no `parent`, since those before them fill 16 MiB".into(),
+                );
                 break;
             }
 
-            *parent = match self.get(caller, &passage.namespace, &passage.document_id, Some(passage.version)).await {
+            *parent = match self
+                .get(
+                    caller,
+                    &passage.namespace,
+                    &passage.document_id,
+                    Some(passage.version),
+                )
+                .await
+            {
                 Ok(stored) => Some(stored.document.text),
                 Err(Error::NotFound(_)) => None,
                 Err(error) => return Err(error),

@@ -6,7 +6,11 @@ use whorl_ports::TimeSlice;
 use whorl_types::common::Instant;
 use whorl_types::documents::{Attributes, Hit, Kind, Weights};
 
-const USUAL: Weights = Weights { relevance: 0.7, importance: 0.15, recency: 0.15 };
+const USUAL: Weights = Weights {
+    relevance: 0.7,
+    importance: 0.15,
+    recency: 0.15,
+};
 
 /// How many of the best a diverse choice is made from, unless `limit` is more.
 const DIVERSITY_POOL: usize = 100;
@@ -19,7 +23,10 @@ fn recency(attributes: &Attributes, now: Instant) -> f64 {
         Kind::Workflow => 14.0,
         Kind::Episodic => 90.0,
     };
-    let age_days = now.saturating_sub(attributes.created_at.unwrap_or(now)).max(0) as f64 / whorl_types::DAY_MS as f64;
+    let age_days = now
+        .saturating_sub(attributes.created_at.unwrap_or(now))
+        .max(0) as f64
+        / whorl_types::DAY_MS as f64;
     (-age_days / lifetime_days).exp()
 }
 
@@ -27,7 +34,13 @@ fn recency(attributes: &Attributes, now: Instant) -> f64 {
 pub fn weigh(hits: &mut [Hit], weights: Option<Weights>, now: Instant) {
     let weights = weights.unwrap_or(USUAL);
     let total = weights.relevance + weights.importance + weights.recency;
-    for Hit { passage, score, breakdown, .. } in hits.iter_mut() {
+    for Hit {
+        passage,
+        score,
+        breakdown,
+        ..
+    } in hits.iter_mut()
+    {
         breakdown.importance = passage.attributes.importance;
         breakdown.recency = recency(&passage.attributes, now);
         let sum = weights.relevance * breakdown.relevance
@@ -47,7 +60,12 @@ struct Candidate {
 }
 
 /// Picks `limit` of some sorted hits by maximal marginal relevance.
-pub async fn pick(mut hits: Vec<Hit>, limit: usize, diversity: f64, slice: &mut TimeSlice) -> Vec<Hit> {
+pub async fn pick(
+    mut hits: Vec<Hit>,
+    limit: usize,
+    diversity: f64,
+    slice: &mut TimeSlice,
+) -> Vec<Hit> {
     if diversity <= 0.0 {
         hits.truncate(limit);
         return hits;
@@ -56,7 +74,11 @@ pub async fn pick(mut hits: Vec<Hit>, limit: usize, diversity: f64, slice: &mut 
     let mut rest = Vec::new();
     for hit in hits.into_iter().take(limit.max(DIVERSITY_POOL)) {
         let terms = BTreeSet::from_iter(whorl_text::terms(&hit.passage.text));
-        rest.push(Candidate { hit, terms, likeness: 0.0 });
+        rest.push(Candidate {
+            hit,
+            terms,
+            likeness: 0.0,
+        });
         slice.yield_if_spent().await;
     }
 
@@ -64,7 +86,10 @@ pub async fn pick(mut hits: Vec<Hit>, limit: usize, diversity: f64, slice: &mut 
     let mut picked = Vec::new();
     // Of several that are worth the same, `min_by` takes the first.
     while picked.len() < limit
-        && let Some((best, _)) = rest.iter().enumerate().min_by(|a, b| worth(b.1).total_cmp(&worth(a.1)))
+        && let Some((best, _)) = rest
+            .iter()
+            .enumerate()
+            .min_by(|a, b| worth(b.1).total_cmp(&worth(a.1)))
     {
         let chosen = rest.remove(best);
         for other in &mut rest {

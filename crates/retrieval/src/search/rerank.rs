@@ -28,7 +28,11 @@ impl<'a> Reranking<'a> {
     /// Fails if the configuration names no reranker.
     pub fn required(memory: Memory, caller: &'a Caller) -> Result<Self, Error> {
         match &memory.settings.memory.reranker {
-            Some(reranker) => Ok(Self { memory, caller, reranker }),
+            Some(reranker) => Ok(Self {
+                memory,
+                caller,
+                reranker,
+            }),
             None => Err(Error::InvalidRequest(
                 "`rerank` needs `rerank_model` or `rerank_chat_model` under [memory] in the \
                  configuration"
@@ -39,10 +43,16 @@ impl<'a> Reranking<'a> {
 
     /// Keeps the top of `hits`, with the reranker's scores as their relevance. After a failure they
     /// stay as they are.
-    pub async fn apply(&self, query: &Query, hits: &mut Vec<Hit>, report: &mut Report) -> Result<(), Error> {
+    pub async fn apply(
+        &self,
+        query: &Query,
+        hits: &mut Vec<Hit>,
+        report: &mut Report,
+    ) -> Result<(), Error> {
         let top = hits.iter().take(TOP.max(query.limit as usize));
-        let passages: Vec<_> =
-            top.map(|Hit { passage, .. }| embed::titled(&passage.attributes, &passage.text)).collect();
+        let passages: Vec<_> = top
+            .map(|Hit { passage, .. }| embed::titled(&passage.attributes, &passage.text))
+            .collect();
         if passages.is_empty() {
             return Ok(());
         }
@@ -55,15 +65,26 @@ impl<'a> Reranking<'a> {
                     breakdown.relevance = score;
                 }
             }
-            Err(error) if self.caller.is_trial || matches!(error, Error::Blocked(_)) => return Err(error),
-            Err(error) => report.warn(format!("reranking failed, so the hits are in their fused order: {error}")),
+            Err(error) if self.caller.is_trial || matches!(error, Error::Blocked(_)) => {
+                return Err(error);
+            }
+            Err(error) => report.warn(format!(
+                "reranking failed, so the hits are in their fused order: {error}"
+            )),
         }
         Ok(())
     }
 
-    async fn scores(&self, query: &str, passages: &[String], report: &mut Report) -> Result<Vec<f64>, Error> {
+    async fn scores(
+        &self,
+        query: &str,
+        passages: &[String],
+        report: &mut Report,
+    ) -> Result<Vec<f64>, Error> {
         let count = passages.len();
-        let mut call = async |call| report.charge(self.memory.models.complete(self.caller.clone(), call).await);
+        let mut call = async |call| {
+            report.charge(self.memory.models.complete(self.caller.clone(), call).await)
+        };
         let scores = match self.reranker {
             Reranker::Endpoint(model) => {
                 let body = json!({"model": model, "query": query, "documents": passages});
@@ -79,14 +100,20 @@ impl<'a> Reranking<'a> {
                 });
                 let model = self.memory.settings.model(model)?;
                 let data = json!({"query": query, "passages": passages, "count": count});
-                let reply = call(errand::ask(model, INSTRUCTIONS, &data, Some(schema), 2048)).await?;
-                errand::field(&reply, "scores").and_then(|list| list.as_array()?.iter().map(errand::share).collect())
+                let reply =
+                    call(errand::ask(model, INSTRUCTIONS, &data, Some(schema), 2048)).await?;
+                errand::field(&reply, "scores")
+                    .and_then(|list| list.as_array()?.iter().map(errand::share).collect())
             }
         };
 
-        scores.filter(|scores| scores.len() == count).ok_or_else(|| {
-            let problem = format!("the model did not give one score for each of {count} passages, from 0 to 1");
-            Error::provider(Fault::InvalidOutput, problem)
-        })
+        scores
+            .filter(|scores| scores.len() == count)
+            .ok_or_else(|| {
+                let problem = format!(
+                    "the model did not give one score for each of {count} passages, from 0 to 1"
+                );
+                Error::provider(Fault::InvalidOutput, problem)
+            })
     }
 }

@@ -9,7 +9,9 @@ fn with_each_restriction() -> Fixture {
     let fixture = Fixture::new("");
     let documents = [
         document("open", "tea"),
-        document_with("hr", "tea", |it| it.scopes = vec!["hr".into(), "board".into()]),
+        document_with("hr", "tea", |it| {
+            it.scopes = vec!["hr".into(), "board".into()]
+        }),
         document_with("anns", "tea", |it| it.user = Some("ann".into())),
     ];
     fixture.store(&admin(), documents);
@@ -28,7 +30,11 @@ fn a_caller_may_replace_exactly_what_it_may_list() {
         assert_eq!(fixture.listed(&caller), expected);
         for id in ["anns", "hr", "open"] {
             let result = fixture.store(&caller, [document(id, "coffee")]).remove(0);
-            assert_eq!(matches!(result, Err(Error::Forbidden(_))), !expected.contains(&id), "{id}");
+            assert_eq!(
+                matches!(result, Err(Error::Forbidden(_))),
+                !expected.contains(&id),
+                "{id}"
+            );
         }
     }
 }
@@ -37,7 +43,10 @@ fn a_caller_may_replace_exactly_what_it_may_list() {
 fn a_search_finds_an_end_users_document_only_if_that_user_is_named() {
     let fixture = with_each_restriction();
     assert_eq!(fixture.found(&reader(&[], None), query("tea")), ["open"]);
-    assert_eq!(fixture.found(&reader(&[], Some("ann")), query("tea")), ["open", "anns"]);
+    assert_eq!(
+        fixture.found(&reader(&[], Some("ann")), query("tea")),
+        ["open", "anns"]
+    );
 
     let mut of_ann = query("tea");
     of_ann.filter.push(Condition::Users(vec!["ann".into()]));
@@ -54,7 +63,10 @@ fn a_share_is_read_only_and_honours_none_of_the_readers_own_scopes_or_users() {
 
     assert_eq!(fixture.listed(&guest), ["open"]);
     assert!(ready(fixture.memory.namespaces(&guest)).unwrap()[0].is_shared);
-    assert!(matches!(ready(fixture.memory.delete(&guest, NOTES, None, &[])), Err(Error::Forbidden(_))));
+    assert!(matches!(
+        ready(fixture.memory.delete(&guest, NOTES, None, &[])),
+        Err(Error::Forbidden(_))
+    ));
 }
 
 #[test]
@@ -65,7 +77,10 @@ fn an_earlier_version_needs_clearance_for_both_it_and_the_latest() {
 
     for id in ["hr", "open"] {
         let first = |caller| ready(fixture.memory.get(&caller, NOTES, id, Some(1)));
-        assert!(matches!(first(reader(&[], None)), Err(Error::NotFound(_))), "{id}");
+        assert!(
+            matches!(first(reader(&[], None)), Err(Error::NotFound(_))),
+            "{id}"
+        );
         assert_eq!(first(reader(&["hr"], None)).unwrap().document.text, "tea");
     }
 }
@@ -73,7 +88,10 @@ fn an_earlier_version_needs_clearance_for_both_it_and_the_latest() {
 #[test]
 fn a_restriction_that_is_left_out_is_kept() {
     let fixture = with_each_restriction();
-    let changed = batch([document("hr", "coffee"), document("anns", "coffee")], Restrictions::SCOPES);
+    let changed = batch(
+        [document("hr", "coffee"), document("anns", "coffee")],
+        Restrictions::SCOPES,
+    );
     ready(fixture.memory.ingest(&admin(), NOTES, changed)).unwrap();
     assert_eq!(fixture.listed(&reader(&[], Some("bob"))), ["anns", "open"]);
 }
@@ -83,9 +101,15 @@ fn deleting_a_namespace_spares_what_the_caller_cannot_see() {
     let fixture = with_each_restriction();
     let delete = |caller| ready(fixture.memory.delete_namespace(&caller, NOTES));
 
-    assert!(matches!(delete(reader(&["hr"], Some("ann"))), Err(Error::Forbidden(_))));
+    assert!(matches!(
+        delete(reader(&["hr"], Some("ann"))),
+        Err(Error::Forbidden(_))
+    ));
     assert_eq!(fixture.listed(&admin()).len(), 3);
-    assert!(matches!(delete(reader(&[], None)), Err(Error::Forbidden(_))));
+    assert!(matches!(
+        delete(reader(&[], None)),
+        Err(Error::Forbidden(_))
+    ));
     assert_eq!(fixture.listed(&admin()), ["hr"]);
     assert_eq!(delete(reader(&["hr"], None)), Ok(()));
     assert_eq!(ready(fixture.memory.namespaces(&admin())), Ok(Vec::new()));
@@ -115,10 +139,19 @@ fn a_sensitive_document_is_found_though_the_store_holds_none_of_its_words() {
     assert_eq!(fixture.found(&admin(), query("asthma")), ["a"]);
 
     let entry = fixture.store.stored.borrow()[0].entry.clone();
-    let held = [&entry.head, &entry.text, &entry.chunks[0].text, entry.chunks[0].terms.as_bytes()].concat();
+    let held = [
+        &entry.head,
+        &entry.text,
+        &entry.chunks[0].text,
+        entry.chunks[0].terms.as_bytes(),
+    ]
+    .concat();
     let held = String::from_utf8_lossy(&held);
     assert!(!held.contains("asthma") && !held.contains("quetzal"));
 
     fixture.host.data_key.set("second");
-    assert!(matches!(ready(fixture.memory.check_data_key()), Err(Error::Misconfigured(_))));
+    assert!(matches!(
+        ready(fixture.memory.check_data_key()),
+        Err(Error::Misconfigured(_))
+    ));
 }

@@ -10,7 +10,9 @@ use whorl_ports::System;
 use whorl_testing::Simulated;
 use whorl_types::Error;
 use whorl_types::common::{CachePolicy, Caller, Clearance, Grant, Instant, Revocation, Today};
-use whorl_types::documents::{Attributes, Batch, Document, Listing, Query, Receipt, Restrictions, Submission};
+use whorl_types::documents::{
+    Attributes, Batch, Document, Listing, Query, Receipt, Restrictions, Submission,
+};
 use whorl_types::settings::Settings;
 
 use super::models::FakeModels;
@@ -63,7 +65,11 @@ impl System for Host {
 #[async_trait(?Send)]
 impl Authority for Host {
     async fn renew(&self, caller: Caller) -> Result<Caller, Error> {
-        let left = self.renewals.get().checked_sub(1).ok_or(Error::Revoked(Revocation::Key))?;
+        let left = self
+            .renewals
+            .get()
+            .checked_sub(1)
+            .ok_or(Error::Revoked(Revocation::Key))?;
         self.renewals.set(left);
         Ok(caller)
     }
@@ -94,12 +100,28 @@ impl Fixture {
         }));
         let store: &FakeStore = Box::leak(Box::default());
         let models: &FakeModels = Box::leak(Box::default());
-        let memory = Memory { settings: settings(config), system: host, models, store, authority: host, keys: host };
-        Self { memory, host, store, models }
+        let memory = Memory {
+            settings: settings(config),
+            system: host,
+            models,
+            store,
+            authority: host,
+            keys: host,
+        };
+        Self {
+            memory,
+            host,
+            store,
+            models,
+        }
     }
 
     /// Stores documents that name all their restrictions.
-    pub fn store(&self, caller: &Caller, documents: impl IntoIterator<Item = Document>) -> Vec<Result<Receipt, Error>> {
+    pub fn store(
+        &self,
+        caller: &Caller,
+        documents: impl IntoIterator<Item = Document>,
+    ) -> Vec<Result<Receipt, Error>> {
         let batch = batch(documents, Restrictions::empty());
         ready(self.memory.ingest(caller, NOTES, batch)).unwrap().0
     }
@@ -107,14 +129,24 @@ impl Fixture {
     /// The ids of a query's hits.
     pub fn found(&self, caller: &Caller, query: Query) -> Vec<String> {
         let (hits, _) = ready(self.memory.search(caller.clone(), query)).unwrap();
-        hits.into_iter().map(|hit| hit.passage.document_id).collect()
+        hits.into_iter()
+            .map(|hit| hit.passage.document_id)
+            .collect()
     }
 
     /// The ids of all that a caller can list.
     pub fn listed(&self, caller: &Caller) -> Vec<String> {
-        let listing = Listing { filter: Vec::new(), after: String::new(), limit: 100, with_text: false };
+        let listing = Listing {
+            filter: Vec::new(),
+            after: String::new(),
+            limit: 100,
+            with_text: false,
+        };
         let page = ready(self.memory.list(caller, NOTES, &listing)).unwrap();
-        page.documents.into_iter().map(|stored| stored.document.id).collect()
+        page.documents
+            .into_iter()
+            .map(|stored| stored.document.id)
+            .collect()
     }
 }
 
@@ -132,7 +164,9 @@ pub fn settings(config: &str) -> &'static Settings {
          models.chat.provider = 'local'
          models.embed.provider = 'local'"
     );
-    Box::leak(Box::new(whorl_config::load(&config, &Default::default()).unwrap()))
+    Box::leak(Box::new(
+        whorl_config::load(&config, &Default::default()).unwrap(),
+    ))
 }
 
 pub fn document(id: &str, text: &str) -> Document {
@@ -142,12 +176,23 @@ pub fn document(id: &str, text: &str) -> Document {
 pub fn document_with(id: &str, text: &str, change: impl FnOnce(&mut Attributes)) -> Document {
     let mut attributes = Attributes::default();
     change(&mut attributes);
-    Document { id: id.into(), text: text.into(), attributes }
+    Document {
+        id: id.into(),
+        text: text.into(),
+        attributes,
+    }
 }
 
 pub fn batch(documents: impl IntoIterator<Item = Document>, inherited: Restrictions) -> Batch {
-    let documents = documents.into_iter().map(|document| Submission { document, inherited });
-    Batch { documents: documents.collect(), language: None, dry_run: false }
+    let documents = documents.into_iter().map(|document| Submission {
+        document,
+        inherited,
+    });
+    Batch {
+        documents: documents.collect(),
+        language: None,
+        dry_run: false,
+    }
 }
 
 pub fn query(text: &str) -> Query {
@@ -171,9 +216,16 @@ pub fn admin() -> Caller {
         },
         sources: Vec::new(),
         caps: Vec::new(),
-        today: Today { date: "2026-01-15".into(), day_ends_at: 0, month_ends_at: 0 },
+        today: Today {
+            date: "2026-01-15".into(),
+            day_ends_at: 0,
+            month_ends_at: 0,
+        },
         cache: CachePolicy::OFF,
-        clearance: Clearance { scopes: None, ..Clearance::PLAIN },
+        clearance: Clearance {
+            scopes: None,
+            ..Clearance::PLAIN
+        },
         guardrails: Vec::new(),
         prompt: None,
         ceiling: None,
@@ -186,5 +238,12 @@ pub fn admin() -> Caller {
 /// The tenant `acme`, with these scopes and perhaps an end user.
 pub fn reader(scopes: &[&str], user: Option<&str>) -> Caller {
     let scopes = Some(scopes.iter().map(|scope| (*scope).to_owned()).collect());
-    Caller { user: user.map(Into::into), clearance: Clearance { scopes, ..Clearance::PLAIN }, ..admin() }
+    Caller {
+        user: user.map(Into::into),
+        clearance: Clearance {
+            scopes,
+            ..Clearance::PLAIN
+        },
+        ..admin()
+    }
 }

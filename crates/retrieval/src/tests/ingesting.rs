@@ -18,29 +18,54 @@ fn only_what_has_changed_is_embedded_and_stored() {
     fixture.store(&admin(), [document("a", "tea"), document("b", "rain")]);
     fixture.models.embedded.take();
 
-    let results = fixture.store(&admin(), [document("a", "tea"), document("b", "snow"), document("c", "sun")]);
-    assert_eq!(results, [receipt(1, Change::Unchanged), receipt(2, Change::Updated), receipt(1, Change::Created)]);
+    let results = fixture.store(
+        &admin(),
+        [
+            document("a", "tea"),
+            document("b", "snow"),
+            document("c", "sun"),
+        ],
+    );
+    assert_eq!(
+        results,
+        [
+            receipt(1, Change::Unchanged),
+            receipt(2, Change::Updated),
+            receipt(1, Change::Created)
+        ]
+    );
     assert_eq!(fixture.models.embedded.take(), ["snow", "sun"]);
 }
 
 #[test]
 fn a_dry_run_gives_the_results_and_costs_nothing() {
     let fixture = Fixture::new(WITH_VECTORS);
-    let batch = Batch { dry_run: true, ..batch([document("a", "tea")], Restrictions::empty()) };
+    let batch = Batch {
+        dry_run: true,
+        ..batch([document("a", "tea")], Restrictions::empty())
+    };
     let (results, _) = ready(fixture.memory.ingest(&admin(), NOTES, batch)).unwrap();
     assert_eq!(results, [receipt(1, Change::Created)]);
-    assert!(fixture.store.stored.borrow().is_empty() && fixture.models.embedded.borrow().is_empty());
+    assert!(
+        fixture.store.stored.borrow().is_empty() && fixture.models.embedded.borrow().is_empty()
+    );
 }
 
 #[test]
 fn a_lost_race_is_run_again_without_paying_twice_but_not_for_ever() {
     let fixture = Fixture::new(WITH_VECTORS);
     fixture.store.conflicts.set(3);
-    assert_eq!(fixture.store(&admin(), [document("a", "tea")]), [receipt(1, Change::Created)]);
+    assert_eq!(
+        fixture.store(&admin(), [document("a", "tea")]),
+        [receipt(1, Change::Created)]
+    );
     assert_eq!(fixture.models.embedded.take(), ["tea"]);
 
     fixture.store.conflicts.set(u32::MAX);
-    assert_eq!(fixture.store(&admin(), [document("a", "rain")]), [Err(Error::Conflict("lost".into()))]);
+    assert_eq!(
+        fixture.store(&admin(), [document("a", "rain")]),
+        [Err(Error::Conflict("lost".into()))]
+    );
 }
 
 #[test]
@@ -51,29 +76,55 @@ fn a_document_past_the_limit_fails_alone_and_is_not_paid_for() {
     fixture.store(&caller, [document("a", "tea")]);
 
     let results = fixture.store(&caller, [document("b", "rain"), document("a", "snow")]);
-    assert_eq!(results, [Err(Error::full(1, "documents")), receipt(2, Change::Updated)]);
+    assert_eq!(
+        results,
+        [
+            Err(Error::full(1, "documents")),
+            receipt(2, Change::Updated)
+        ]
+    );
     assert_eq!(fixture.models.embedded.take(), ["tea", "snow"]);
 }
 
 #[test]
 fn a_document_that_has_expired_counts_as_absent() {
     let fixture = Fixture::new("");
-    fixture.store(&admin(), [document_with("a", "tea", |it| it.expires_at = Some(Simulated::START + 1000))]);
+    fixture.store(
+        &admin(),
+        [document_with("a", "tea", |it| {
+            it.expires_at = Some(Simulated::START + 1000)
+        })],
+    );
     fixture.host.clock.advance(Duration::from_secs(1));
     assert!(fixture.listed(&admin()).is_empty());
 
     let again = batch([document("a", "tea")], Restrictions::all());
     let (results, _) = ready(fixture.memory.ingest(&admin(), NOTES, again)).unwrap();
-    assert_eq!((results, fixture.listed(&admin())), (vec![receipt(1, Change::Created)], vec!["a".into()]));
+    assert_eq!(
+        (results, fixture.listed(&admin())),
+        (vec![receipt(1, Change::Created)], vec!["a".into()])
+    );
 }
 
 #[test]
 fn a_namespace_keeps_the_language_of_its_first_batch() {
     let fixture = Fixture::new("");
-    fixture.store(&admin(), [document("a", "Die Erstattung wird nach der Prüfung auf das Konto überwiesen.")]);
-    let english = Batch { language: Some("en".into()), ..batch([document("b", "tea")], Restrictions::empty()) };
+    fixture.store(
+        &admin(),
+        [document(
+            "a",
+            "Die Erstattung wird nach der Prüfung auf das Konto überwiesen.",
+        )],
+    );
+    let english = Batch {
+        language: Some("en".into()),
+        ..batch([document("b", "tea")], Restrictions::empty())
+    };
     let refusal = ready(fixture.memory.ingest(&admin(), NOTES, english)).unwrap_err();
-    assert!(refusal.to_string().contains("the language `de`"), "{refusal}");
+    assert!(
+        refusal.to_string().contains("the language `de`"),
+        "{refusal}"
+    );
 }
 
 #[test]

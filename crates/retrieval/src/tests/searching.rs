@@ -2,7 +2,9 @@
 
 use serde_json::json;
 use whorl_testing::Simulated;
-use whorl_types::documents::{Bounds, Condition, Kind, MetadataCondition, Query, Scalar, Strategy, Test};
+use whorl_types::documents::{
+    Bounds, Condition, Kind, MetadataCondition, Query, Scalar, Strategy, Test,
+};
 use whorl_types::{DAY_MS, Error};
 
 use super::fixture::{Fixture, WITH_VECTORS, admin, document, document_with, query, ready};
@@ -12,10 +14,27 @@ fn a_hybrid_search_puts_first_what_both_rankings_find() {
     let fixture = Fixture::new(WITH_VECTORS);
     fixture.store(
         &admin(),
-        [document("word", "tea tea 180"), document("vector", "rain 1"), document("both", "tea rain 20")],
+        [
+            document("word", "tea tea 180"),
+            document("vector", "rain 1"),
+            document("both", "tea rain 20"),
+        ],
     );
-    let first = |strategy| fixture.found(&admin(), Query { strategy, ..query("tea 0") }).remove(0);
-    assert_eq!([Some(Strategy::Keyword), Some(Strategy::Vector), None].map(first), ["word", "vector", "both"]);
+    let first = |strategy| {
+        fixture
+            .found(
+                &admin(),
+                Query {
+                    strategy,
+                    ..query("tea 0")
+                },
+            )
+            .remove(0)
+    };
+    assert_eq!(
+        [Some(Strategy::Keyword), Some(Strategy::Vector), None].map(first),
+        ["word", "vector", "both"]
+    );
 }
 
 #[test]
@@ -24,10 +43,21 @@ fn only_a_hybrid_search_outlives_its_embedding_provider() {
     fixture.store(&admin(), [document("a", "tea")]);
     fixture.models.is_down.set(true);
 
-    let search = |strategy| ready(fixture.memory.search(admin(), Query { strategy, ..query("tea") }));
+    let search = |strategy| {
+        ready(fixture.memory.search(
+            admin(),
+            Query {
+                strategy,
+                ..query("tea")
+            },
+        ))
+    };
     let (hits, report) = search(None).unwrap();
     assert_eq!((hits.len(), report.warnings.len()), (1, 1));
-    assert!(matches!(search(Some(Strategy::Vector)), Err(Error::Provider(_))));
+    assert!(matches!(
+        search(Some(Strategy::Vector)),
+        Err(Error::Provider(_))
+    ));
 }
 
 #[test]
@@ -45,34 +75,96 @@ fn a_conversation_fades_by_a_factor_of_e_in_two_days() {
 #[test]
 fn diversity_passes_over_a_repetition() {
     let fixture = Fixture::new("");
-    fixture.store(&admin(), [document("a", "tea green"), document("b", "tea green"), document("c", "tea black hot")]);
-    let two = |diversity| fixture.found(&admin(), Query { diversity, limit: 2, ..query("tea") });
+    fixture.store(
+        &admin(),
+        [
+            document("a", "tea green"),
+            document("b", "tea green"),
+            document("c", "tea black hot"),
+        ],
+    );
+    let two = |diversity| {
+        fixture.found(
+            &admin(),
+            Query {
+                diversity,
+                limit: 2,
+                ..query("tea")
+            },
+        )
+    };
     assert_eq!([two(0.0), two(0.5)], [["a", "b"], ["a", "c"]]);
 }
 
 #[test]
 fn a_reranker_decides_the_order_unless_it_miscounts() {
     let fixture = Fixture::new("memory.rerank_chat_model = 'chat'");
-    fixture.store(&admin(), [document("a", "tea"), document("b", "tea and rain")]);
+    fixture.store(
+        &admin(),
+        [document("a", "tea"), document("b", "tea and rain")],
+    );
     for (scores, expected) in [(json!([0.1, 0.9]), ["b", "a"]), (json!([0.1]), ["a", "b"])] {
         fixture.models.says.replace(json!({"scores": scores}));
-        assert_eq!(fixture.found(&admin(), Query { rerank: true, ..query("tea") }), expected);
+        assert_eq!(
+            fixture.found(
+                &admin(),
+                Query {
+                    rerank: true,
+                    ..query("tea")
+                }
+            ),
+            expected
+        );
     }
 }
 
 #[test]
 fn metadata_matches_by_value_and_not_by_spelling() {
     let fixture = Fixture::new("");
-    let of_year =
-        |id, year: &str| document_with(id, "tea", |it| it.metadata = Some(format!(r#"{{"a": {{"year": {year}}}}}"#)));
-    fixture.store(&admin(), [of_year("float", "2021.0"), of_year("list", "[1, 2021]"), of_year("text", r#""2021""#)]);
+    let of_year = |id, year: &str| {
+        document_with(id, "tea", |it| {
+            it.metadata = Some(format!(r#"{{"a": {{"year": {year}}}}}"#))
+        })
+    };
+    fixture.store(
+        &admin(),
+        [
+            of_year("float", "2021.0"),
+            of_year("list", "[1, 2021]"),
+            of_year("text", r#""2021""#),
+        ],
+    );
 
     for (test, expected) in [
-        (Test::OneOf(vec![Scalar::Signed(2021)]), vec!["float", "list"]),
-        (Test::OneOf(vec![Scalar::Text("2021".into()), Scalar::Null]), vec!["text"]),
-        (Test::Within(Bounds { lowest: 0.0, highest: 1.0 }), vec!["list"]),
+        (
+            Test::OneOf(vec![Scalar::Signed(2021)]),
+            vec!["float", "list"],
+        ),
+        (
+            Test::OneOf(vec![Scalar::Text("2021".into()), Scalar::Null]),
+            vec!["text"],
+        ),
+        (
+            Test::Within(Bounds {
+                lowest: 0.0,
+                highest: 1.0,
+            }),
+            vec!["list"],
+        ),
     ] {
-        let filter = vec![Condition::Metadata(MetadataCondition { path: "a.year".into(), test })];
-        assert_eq!(fixture.found(&admin(), Query { filter, ..query("tea") }), expected);
+        let filter = vec![Condition::Metadata(MetadataCondition {
+            path: "a.year".into(),
+            test,
+        })];
+        assert_eq!(
+            fixture.found(
+                &admin(),
+                Query {
+                    filter,
+                    ..query("tea")
+                }
+            ),
+            expected
+        );
     }
 }

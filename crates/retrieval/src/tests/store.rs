@@ -7,8 +7,9 @@ use whorl_types::Error;
 use whorl_types::common::Caller;
 use whorl_types::documents::Namespace;
 use whorl_types::index::{
-    Chunk, ChunkVector, Clause, Committed, Entry, Excerpt, Findings, Hidden, Holdings, NamespaceId, Neighbour,
-    Occurrences, Posting, Probe, SealedHead, Selection, Space, StaleChunks, Version, WriteBatch,
+    Chunk, ChunkVector, Clause, Committed, Entry, Excerpt, Findings, Hidden, Holdings, NamespaceId,
+    Neighbour, Occurrences, Posting, Probe, SealedHead, Selection, Space, StaleChunks, Version,
+    WriteBatch,
 };
 
 use crate::ports::DocumentStore;
@@ -27,18 +28,42 @@ pub struct Stored {
 impl Stored {
     fn meets(&self, clause: &Clause) -> bool {
         let numbers = clause.lowest..=clause.highest;
-        self.entry.facets.iter().any(|facet| clause.any_of.contains(&facet.key) && numbers.contains(&facet.number))
+        self.entry
+            .facets
+            .iter()
+            .any(|facet| clause.any_of.contains(&facet.key) && numbers.contains(&facet.number))
     }
 
     fn is_in(&self, selection: &Selection) -> bool {
         let Self { entry, version, .. } = self;
-        let has_scope = |held: &Vec<String>| self.meets(&Clause { any_of: held.clone(), lowest: 0.0, highest: 0.0 });
-        selection.version.map_or(self.is_latest, |number| number == version.number)
-            && selection.now.zip(entry.expires_at).is_none_or(|(now, end)| now < end)
-            && selection.user.as_ref().zip(entry.user.as_ref()).is_none_or(|(a, b)| a == b)
+        let has_scope = |held: &Vec<String>| {
+            self.meets(&Clause {
+                any_of: held.clone(),
+                lowest: 0.0,
+                highest: 0.0,
+            })
+        };
+        selection
+            .version
+            .map_or(self.is_latest, |number| number == version.number)
+            && selection
+                .now
+                .zip(entry.expires_at)
+                .is_none_or(|(now, end)| now < end)
+            && selection
+                .user
+                .as_ref()
+                .zip(entry.user.as_ref())
+                .is_none_or(|(a, b)| a == b)
             && (!entry.is_scoped || selection.scopes.as_ref().is_none_or(has_scope))
-            && selection.ids.as_ref().is_none_or(|ids| ids.contains(&entry.id))
-            && selection.rows.as_ref().is_none_or(|rows| rows.contains(&version.row))
+            && selection
+                .ids
+                .as_ref()
+                .is_none_or(|ids| ids.contains(&entry.id))
+            && selection
+                .rows
+                .as_ref()
+                .is_none_or(|rows| rows.contains(&version.row))
             && selection.clauses.iter().all(|clause| self.meets(clause))
     }
 
@@ -61,10 +86,21 @@ pub struct FakeStore {
 
 impl FakeStore {
     fn select(&self, id: &NamespaceId, selection: &Selection) -> Result<Vec<Stored>, Error> {
-        if self.namespace.borrow().as_ref().is_none_or(|(own, _)| own != id) {
+        if self
+            .namespace
+            .borrow()
+            .as_ref()
+            .is_none_or(|(own, _)| own != id)
+        {
             return Err(Error::NotFound("there is no such namespace".into()));
         }
-        let mut found: Vec<_> = self.stored.borrow().iter().filter(|it| it.is_in(selection)).cloned().collect();
+        let mut found: Vec<_> = self
+            .stored
+            .borrow()
+            .iter()
+            .filter(|it| it.is_in(selection))
+            .cloned()
+            .collect();
         found.sort_by(|a, b| a.entry.id.cmp(&b.entry.id));
         Ok(found)
     }
@@ -87,7 +123,12 @@ impl FakeStore {
             bytes: (entry.head.len() + entry.text.len()) as u64,
             head: entry.head.clone(),
         };
-        stored.push(Stored { entry, version, is_latest: true, space });
+        stored.push(Stored {
+            entry,
+            version,
+            is_latest: true,
+            space,
+        });
         number
     }
 }
@@ -95,7 +136,11 @@ impl FakeStore {
 #[async_trait(?Send)]
 impl DocumentStore for FakeStore {
     async fn namespaces(&self, tenant: &str) -> Result<Vec<Namespace>, Error> {
-        let own = self.namespace.borrow().clone().filter(|(id, _)| id.tenant == tenant);
+        let own = self
+            .namespace
+            .borrow()
+            .clone()
+            .filter(|(id, _)| id.tenant == tenant);
         match own {
             Some((id, _)) => Ok(vec![self.describe(&id).await?]),
             None => Ok(Vec::new()),
@@ -105,30 +150,71 @@ impl DocumentStore for FakeStore {
     async fn holdings_of(&self, _: &str) -> Result<Holdings, Error> {
         let stored = self.stored.borrow();
         let documents = stored.iter().filter(|it| it.is_latest).count() as u64;
-        Ok(Holdings { bytes: stored.iter().map(|it| it.version.bytes).sum(), documents })
+        Ok(Holdings {
+            bytes: stored.iter().map(|it| it.version.bytes).sum(),
+            documents,
+        })
     }
 
     async fn first_sealed(&self) -> Result<Option<SealedHead>, Error> {
-        let head = self.stored.borrow().iter().find(|it| it.entry.is_sealed).map(|it| it.entry.head.clone());
-        Ok(head.zip(self.namespace.borrow().clone()).map(|(head, (id, _))| SealedHead { tenant: id.tenant, head }))
+        let head = self
+            .stored
+            .borrow()
+            .iter()
+            .find(|it| it.entry.is_sealed)
+            .map(|it| it.entry.head.clone());
+        Ok(head
+            .zip(self.namespace.borrow().clone())
+            .map(|(head, (id, _))| SealedHead {
+                tenant: id.tenant,
+                head,
+            }))
     }
 
     async fn describe(&self, id: &NamespaceId) -> Result<Namespace, Error> {
-        let has_sensitive = self.select(id, &Selection::ALL)?.iter().any(|it| it.entry.is_sealed);
+        let has_sensitive = self
+            .select(id, &Selection::ALL)?
+            .iter()
+            .any(|it| it.entry.is_sealed);
         let Holdings { bytes, documents } = self.holdings_of(&id.tenant).await?;
         let (_, language) = self.namespace.borrow().clone().unwrap();
-        Ok(Namespace { name: id.name.clone(), language, documents, bytes, has_sensitive })
+        Ok(Namespace {
+            name: id.name.clone(),
+            language,
+            documents,
+            bytes,
+            has_sensitive,
+        })
     }
 
-    async fn commit(&self, caller: &Caller, name: &str, batch: WriteBatch) -> Result<Committed, Error> {
+    async fn commit(
+        &self,
+        caller: &Caller,
+        name: &str,
+        batch: WriteBatch,
+    ) -> Result<Committed, Error> {
         if self.conflicts.get() > 0 {
             self.conflicts.update(|left| left - 1);
-            return Ok(Committed { numbers: Vec::new(), failure: Some(Error::Conflict("lost".into())) });
+            return Ok(Committed {
+                numbers: Vec::new(),
+                failure: Some(Error::Conflict("lost".into())),
+            });
         }
-        let id = NamespaceId { tenant: caller.tenant.clone(), name: name.into() };
-        self.namespace.borrow_mut().get_or_insert((id, batch.language));
-        let numbers = batch.entries.into_iter().map(|entry| self.add(entry, batch.space.clone()));
-        Ok(Committed { numbers: numbers.collect(), failure: None })
+        let id = NamespaceId {
+            tenant: caller.tenant.clone(),
+            name: name.into(),
+        };
+        self.namespace
+            .borrow_mut()
+            .get_or_insert((id, batch.language));
+        let numbers = batch
+            .entries
+            .into_iter()
+            .map(|entry| self.add(entry, batch.space.clone()));
+        Ok(Committed {
+            numbers: numbers.collect(),
+            failure: None,
+        })
     }
 
     async fn versions(
@@ -138,22 +224,47 @@ impl DocumentStore for FakeStore {
         after: &str,
         limit: u32,
     ) -> Result<Vec<Version>, Error> {
-        let versions = self.select(id, &selection)?.into_iter().map(|it| it.version);
-        Ok(versions.filter(|it| it.id.as_str() > after).take(limit as usize).collect())
+        let versions = self
+            .select(id, &selection)?
+            .into_iter()
+            .map(|it| it.version);
+        Ok(versions
+            .filter(|it| it.id.as_str() > after)
+            .take(limit as usize)
+            .collect())
     }
 
     async fn texts(&self, _: &NamespaceId, rows: Vec<u64>) -> Result<Vec<Option<Vec<u8>>>, Error> {
         let stored = self.stored.borrow();
-        let text = |row| stored.iter().find(|it| it.version.row == row).map(|it| it.entry.text.clone());
+        let text = |row| {
+            stored
+                .iter()
+                .find(|it| it.version.row == row)
+                .map(|it| it.entry.text.clone())
+        };
         Ok(rows.into_iter().map(text).collect())
     }
 
     /// A page is one document.
-    async fn hide(&self, id: &NamespaceId, selection: Selection, after: &str) -> Result<Hidden, Error> {
-        let next = self.versions(id, selection, after, 1).await?.pop().map(|version| version.id);
-        self.stored.borrow_mut().retain(|it| Some(&it.entry.id) != next.as_ref());
+    async fn hide(
+        &self,
+        id: &NamespaceId,
+        selection: Selection,
+        after: &str,
+    ) -> Result<Hidden, Error> {
+        let next = self
+            .versions(id, selection, after, 1)
+            .await?
+            .pop()
+            .map(|version| version.id);
+        self.stored
+            .borrow_mut()
+            .retain(|it| Some(&it.entry.id) != next.as_ref());
         self.needs_purge.update(|was| was || next.is_some());
-        Ok(Hidden { documents: next.is_some().into(), next })
+        Ok(Hidden {
+            documents: next.is_some().into(),
+            next,
+        })
     }
 
     async fn purge(&self, _: &NamespaceId) -> Result<(), Error> {
@@ -161,8 +272,18 @@ impl DocumentStore for FakeStore {
         Ok(())
     }
 
-    async fn delete_namespace(&self, id: &NamespaceId, scopes: Option<Vec<String>>) -> Result<bool, Error> {
-        let cleared = self.select(id, &Selection { scopes, ..Selection::ALL })?;
+    async fn delete_namespace(
+        &self,
+        id: &NamespaceId,
+        scopes: Option<Vec<String>>,
+    ) -> Result<bool, Error> {
+        let cleared = self.select(
+            id,
+            &Selection {
+                scopes,
+                ..Selection::ALL
+            },
+        )?;
         if cleared.len() < self.select(id, &Selection::ALL)?.len() {
             return Ok(false);
         }
@@ -171,24 +292,43 @@ impl DocumentStore for FakeStore {
         Ok(true)
     }
 
-    async fn search(&self, id: &NamespaceId, selection: Selection, probe: Probe) -> Result<Findings, Error> {
+    async fn search(
+        &self,
+        id: &NamespaceId,
+        selection: Selection,
+        probe: Probe,
+    ) -> Result<Findings, Error> {
         let selected = self.select(id, &selection)?;
         let chunks = || selected.iter().flat_map(Stored::chunks);
         let length = |chunk: &Chunk| chunk.terms.split(' ').count() as u32;
         let occurrences = |term: &String| {
-            let count = |chunk: &Chunk| chunk.terms.split(' ').filter(|it| it == term).count() as u32;
-            let postings = chunks().map(|(chunk, it)| Posting { chunk, count: count(it), length: length(it) });
+            let count =
+                |chunk: &Chunk| chunk.terms.split(' ').filter(|it| it == term).count() as u32;
+            let postings = chunks().map(|(chunk, it)| Posting {
+                chunk,
+                count: count(it),
+                length: length(it),
+            });
             let selected: Vec<_> = postings.filter(|posting| posting.count > 0).collect();
-            Occurrences { chunk_count: selected.len() as u64, selected }
+            Occurrences {
+                chunk_count: selected.len() as u64,
+                selected,
+            }
         };
 
         let (mut neighbours, mut is_stale) = (Vec::new(), false);
         if let Some(query) = &probe.embedding {
-            let (current, stale): (Vec<_>, Vec<_>) =
-                selected.iter().partition(|it| it.space.as_ref() == Some(&query.space));
+            let (current, stale): (Vec<_>, Vec<_>) = selected
+                .iter()
+                .partition(|it| it.space.as_ref() == Some(&query.space));
             is_stale = !stale.is_empty();
             for (chunk, it) in current.into_iter().flat_map(Stored::chunks) {
-                let cosine = it.vector.iter().zip(&query.vector).map(|(a, b)| f64::from(a * b)).sum();
+                let cosine = it
+                    .vector
+                    .iter()
+                    .zip(&query.vector)
+                    .map(|(a, b)| f64::from(a * b))
+                    .sum();
                 neighbours.push(Neighbour { chunk, cosine });
             }
             neighbours.sort_by(|a, b| b.cosine.total_cmp(&a.cosine));
@@ -204,28 +344,55 @@ impl DocumentStore for FakeStore {
         })
     }
 
-    async fn excerpts(&self, id: &NamespaceId, selection: Selection, chunks: Vec<u64>) -> Result<Vec<Excerpt>, Error> {
+    async fn excerpts(
+        &self,
+        id: &NamespaceId,
+        selection: Selection,
+        chunks: Vec<u64>,
+    ) -> Result<Vec<Excerpt>, Error> {
         let mut excerpts = Vec::new();
         for stored in self.select(id, &selection)? {
             for (chunk, it) in stored.chunks().filter(|(chunk, _)| chunks.contains(chunk)) {
                 let (text, version) = (it.text.clone(), stored.version.clone());
-                excerpts.push(Excerpt { chunk, start: it.start, end: it.end, text, version });
+                excerpts.push(Excerpt {
+                    chunk,
+                    start: it.start,
+                    end: it.end,
+                    text,
+                    version,
+                });
             }
         }
         Ok(excerpts)
     }
 
-    async fn stale(&self, id: &NamespaceId, space: Space, limit: u32) -> Result<StaleChunks, Error> {
+    async fn stale(
+        &self,
+        id: &NamespaceId,
+        space: Space,
+        limit: u32,
+    ) -> Result<StaleChunks, Error> {
         let all = self.select(id, &Selection::ALL)?;
         let stale = all.iter().filter(|it| it.space.as_ref() != Some(&space));
         let mut chunks = stale.flat_map(Stored::chunks).map(|(chunk, _)| chunk);
-        Ok(StaleChunks { chunks: chunks.by_ref().take(limit as usize).collect(), remaining: chunks.count() as u64 })
+        Ok(StaleChunks {
+            chunks: chunks.by_ref().take(limit as usize).collect(),
+            remaining: chunks.count() as u64,
+        })
     }
 
-    async fn embed(&self, _: &NamespaceId, space: Space, vectors: Vec<ChunkVector>) -> Result<(), Error> {
+    async fn embed(
+        &self,
+        _: &NamespaceId,
+        space: Space,
+        vectors: Vec<ChunkVector>,
+    ) -> Result<(), Error> {
         for ChunkVector { chunk, vector } in vectors {
             let mut all = self.stored.borrow_mut();
-            let stored = all.iter_mut().find(|it| it.version.row == chunk / CHUNKS_A_ROW).unwrap();
+            let stored = all
+                .iter_mut()
+                .find(|it| it.version.row == chunk / CHUNKS_A_ROW)
+                .unwrap();
             stored.entry.chunks[(chunk % CHUNKS_A_ROW) as usize].vector = vector;
             stored.space = Some(space.clone());
         }

@@ -55,7 +55,11 @@ pub async fn look_up(dispatch: &mut Dispatch, plan: &Plan, request: Option<Reque
     }
     let clock = Stopwatch::start(dispatch.gateway.system);
     let identity = question::identity(plan.prepared.body.clone());
-    let mut vacancy = Vacancy { model: plan.model, key: digest(plan, &identity, None), meaning: None };
+    let mut vacancy = Vacancy {
+        model: plan.model,
+        key: digest(plan, &identity, None),
+        meaning: None,
+    };
     let hit = match find(dispatch, plan, request, &mut vacancy).await {
         Ok(hit) => hit,
         Err(error) => {
@@ -63,8 +67,13 @@ pub async fn look_up(dispatch: &mut Dispatch, plan: &Plan, request: Option<Reque
             None
         }
     };
-    let result = hit.as_ref().and_then(|hit| hit.head.cache_hit).map_or("miss", CacheHit::name);
-    dispatch.spans.push(clock.span("cache", fields![result = result]));
+    let result = hit
+        .as_ref()
+        .and_then(|hit| hit.head.cache_hit)
+        .map_or("miss", CacheHit::name);
+    dispatch
+        .spans
+        .push(clock.span("cache", fields![result = result]));
     hit.map_or(Lookup::Miss(Some(vacancy)), Lookup::Hit)
 }
 
@@ -77,48 +86,97 @@ async fn find(
     if let Some(hit) = replay(dispatch, plan, &vacancy.key, CacheHit::Exact).await? {
         return Ok(Some(hit));
     }
-    let Some(request) = request else { return Ok(None) };
+    let Some(request) = request else {
+        return Ok(None);
+    };
     vacancy.meaning = meaning(dispatch, plan, request).await?;
-    let Some(meaning) = &vacancy.meaning else { return Ok(None) };
-    let neighbours = dispatch.gateway.cache.nearest(&dispatch.caller.tenant, meaning).await?;
-    match neighbours.iter().find(|neighbour| paraphrase::may_be(&neighbour.question, &meaning.question)) {
+    let Some(meaning) = &vacancy.meaning else {
+        return Ok(None);
+    };
+    let neighbours = dispatch
+        .gateway
+        .cache
+        .nearest(&dispatch.caller.tenant, meaning)
+        .await?;
+    match neighbours
+        .iter()
+        .find(|neighbour| paraphrase::may_be(&neighbour.question, &meaning.question))
+    {
         Some(neighbour) => replay(dispatch, plan, &neighbour.key, CacheHit::Semantic).await,
         None => Ok(None),
     }
 }
 
-async fn meaning(dispatch: &mut Dispatch, plan: &Plan, request: Request) -> Result<Option<Meaning>, Error> {
+async fn meaning(
+    dispatch: &mut Dispatch,
+    plan: &Plan,
+    request: Request,
+) -> Result<Option<Meaning>, Error> {
     let mut rest = question::identity(request.json);
-    let question =
-        question::take(request.protocol, &mut rest).filter(|text| (1..=LONGEST_QUESTION).contains(&text.len()));
-    let (Some(embedder), Some(question)) = (&dispatch.gateway.settings.embedding_model, question) else {
+    let question = question::take(request.protocol, &mut rest)
+        .filter(|text| (1..=LONGEST_QUESTION).contains(&text.len()));
+    let (Some(embedder), Some(question)) = (&dispatch.gateway.settings.embedding_model, question)
+    else {
         return Ok(None);
     };
     let embedder = dispatch.gateway.settings.model(embedder)?;
-    let request = Request { protocol: Protocol::Embeddings, json: json!({"input": question}), headers: Vec::new() };
-    let reply = dispatch.call_aside(Plan::new(request, embedder, &dispatch.caller)?).await?;
-    // The output limit may come from the configuration, and so be missing from the client's request.
+    let request = Request {
+        protocol: Protocol::Embeddings,
+        json: json!({"input": question}),
+        headers: Vec::new(),
+    };
+    let reply = dispatch
+        .call_aside(Plan::new(request, embedder, &dispatch.caller)?)
+        .await?;
+    // The output limit may come from the configuration, and so be missing from the client's
+    // request.
     let identity = json!([rest, plan.model.upstream, plan.prepared.demand.output_bound]);
     let vector = embeddings::directions(&reply).and_then(|mut vectors| vectors.pop());
-    Ok(vector.map(|vector| Meaning { scope: digest(plan, &identity, Some(embedder)), question, vector }))
+    Ok(vector.map(|vector| Meaning {
+        scope: digest(plan, &identity, Some(embedder)),
+        question,
+        vector,
+    }))
 }
 
 /// `v1` is the version of the stored format.
 fn digest(plan: &Plan, identity: &Value, embedder: Option<&Model>) -> String {
     let embedder = embedder.map(|model| (&model.provider.endpoint, &model.upstream));
-    hex::encode(Sha256::digest(json!(["v1", plan.url(), plan.headers, identity, embedder]).to_string()))
+    hex::encode(Sha256::digest(
+        json!(["v1", plan.url(), plan.headers, identity, embedder]).to_string(),
+    ))
 }
 
-async fn replay(dispatch: &Dispatch, plan: &Plan, key: &str, kind: CacheHit) -> Result<Option<Hit>, Error> {
-    let found = dispatch.gateway.cache.get(&dispatch.caller.tenant, vec![key.to_owned()]).await?;
-    let Some(recording) = found.into_iter().flatten().next() else { return Ok(None) };
-    let head = Head { cache_hit: Some(kind), ..plan.head() };
+async fn replay(
+    dispatch: &Dispatch,
+    plan: &Plan,
+    key: &str,
+    kind: CacheHit,
+) -> Result<Option<Hit>, Error> {
+    let found = dispatch
+        .gateway
+        .cache
+        .get(&dispatch.caller.tenant, vec![key.to_owned()])
+        .await?;
+    let Some(recording) = found.into_iter().flatten().next() else {
+        return Ok(None);
+    };
+    let head = Head {
+        cache_hit: Some(kind),
+        ..plan.head()
+    };
     let (mut relay, mut events) = (dispatch.relay(plan), String::new());
-    let rest = relay.feed(&recording, &mut events).and_then(|()| relay.end()).and_then(|()| {
-        let metered = relay.progress.metered.clone().unwrap_or_default();
-        relay.rest(&metered, delivery::note(&head, &dispatch.usage))
-    });
-    Ok(rest.ok().filter(|_| !relay.is_lossy()).map(|rest| Hit { head, events, rest }))
+    let rest = relay
+        .feed(&recording, &mut events)
+        .and_then(|()| relay.end())
+        .and_then(|()| {
+            let metered = relay.progress.metered.clone().unwrap_or_default();
+            relay.rest(&metered, delivery::note(&head, &dispatch.usage))
+        });
+    Ok(rest
+        .ok()
+        .filter(|_| !relay.is_lossy())
+        .map(|rest| Hit { head, events, rest }))
 }
 
 impl Vacancy {
@@ -127,19 +185,35 @@ impl Vacancy {
         if served_by != self.model.name {
             return;
         }
-        let (now, bounds) = (dispatch.gateway.system.now(), dispatch.gateway.settings.cache);
+        let (now, bounds) = (
+            dispatch.gateway.system.now(),
+            dispatch.gateway.settings.cache,
+        );
         let item = Item {
             key: self.key,
             value: recording,
             meaning: self.meaning,
             expires_at: now.saturating_add_unsigned(bounds.ttl_ms),
         };
-        if let Err(error) = dispatch.gateway.cache.put(&dispatch.caller, Pool::Replies, item, bounds.max_bytes).await {
+        if let Err(error) = dispatch
+            .gateway
+            .cache
+            .put(&dispatch.caller, Pool::Replies, item, bounds.max_bytes)
+            .await
+        {
             warn(dispatch, "a reply could not be cached", &error).await;
         }
     }
 }
 
 async fn warn(dispatch: &Dispatch, message: &str, error: &Error) {
-    dispatch.gateway.log.write(Level::Warn, message, fields![trace_id = dispatch.caller.trace_id, error = error]).await;
+    dispatch
+        .gateway
+        .log
+        .write(
+            Level::Warn,
+            message,
+            fields![trace_id = dispatch.caller.trace_id, error = error],
+        )
+        .await;
 }

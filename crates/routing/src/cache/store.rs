@@ -24,15 +24,30 @@ fn path(tenant: &str, key: &str) -> String {
 }
 
 fn scope_path(tenant: &str, meaning: &Meaning) -> String {
-    format!("{tenant}/meanings/{}/{}/", meaning.scope, meaning.vector.len())
+    format!(
+        "{tenant}/meanings/{}/{}/",
+        meaning.scope,
+        meaning.vector.len()
+    )
 }
 
 /// One result for each key.
-pub async fn get(records: &dyn Records, tenant: &str, keys: &[String], now: Instant) -> Result<Vec<Option<Vec<u8>>>> {
-    records.get(&keys.iter().map(|key| path(tenant, key)).collect::<Vec<_>>(), now).await
+pub async fn get(
+    records: &dyn Records,
+    tenant: &str,
+    keys: &[String],
+    now: Instant,
+) -> Result<Vec<Option<Vec<u8>>>> {
+    records
+        .get(
+            &keys.iter().map(|key| path(tenant, key)).collect::<Vec<_>>(),
+            now,
+        )
+        .await
 }
 
-/// The few nearest questions in the same scope whose cosine is at least `similarity`. A meaning is stored as its vector and then its question, under a path that ends with the value's key.
+/// The few nearest questions in the same scope whose cosine is at least `similarity`. A meaning is
+/// stored as its vector and then its question, under a path that ends with the value's key.
 pub async fn nearest(
     records: &dyn Records,
     tenant: &str,
@@ -40,20 +55,45 @@ pub async fn nearest(
     similarity: f32,
     now: Instant,
 ) -> Result<Vec<Neighbour>> {
-    let stored = records.scan(&Span::under(Order::Path, &scope_path(tenant, meaning)), true, COMPARED, now).await?;
+    let stored = records
+        .scan(
+            &Span::under(Order::Path, &scope_path(tenant, meaning)),
+            true,
+            COMPARED,
+            now,
+        )
+        .await?;
     let compare = |(path, value): &(String, Vec<u8>)| {
         let (vector, question) = value.split_at_checked(size_of_val(meaning.vector.as_slice()))?;
-        let cosine: f32 =
-            vector.as_chunks().0.iter().zip(&meaning.vector).map(|(a, b)| f32::from_le_bytes(*a) * b).sum();
+        let cosine: f32 = vector
+            .as_chunks()
+            .0
+            .iter()
+            .zip(&meaning.vector)
+            .map(|(a, b)| f32::from_le_bytes(*a) * b)
+            .sum();
         let (key, question) = (path.rsplit('/').next()?, str::from_utf8(question).ok()?);
-        (cosine >= similarity).then(|| (cosine, Neighbour { key: key.into(), question: question.into() }))
+        (cosine >= similarity).then(|| {
+            (
+                cosine,
+                Neighbour {
+                    key: key.into(),
+                    question: question.into(),
+                },
+            )
+        })
     };
     let mut near: Vec<_> = stored.iter().filter_map(compare).collect();
     near.sort_by(|a, b| b.0.total_cmp(&a.0));
-    Ok(near.into_iter().take(NEIGHBOURS).map(|(_, neighbour)| neighbour).collect())
+    Ok(near
+        .into_iter()
+        .take(NEIGHBOURS)
+        .map(|(_, neighbour)| neighbour)
+        .collect())
 }
 
-/// Keeps a value, which rests on the caller's end user and sources. It also drops the pool's oldest values beyond `max_bytes`.
+/// Keeps a value, which rests on the caller's end user and sources. It also drops the pool's oldest
+/// values beyond `max_bytes`.
 pub async fn put(
     records: &dyn Records,
     caller: &Caller,
@@ -65,21 +105,35 @@ pub async fn put(
     let tenant = caller.tenant.as_str();
     let user = caller.user.as_ref().map(|name| sources::user(tenant, name));
     let sources = with_owners(tenant, caller.sources.iter().cloned().chain(user).collect());
-    let fence = Fence::new(caller.grant.since).tenant(tenant).sources(sources.clone());
+    let fence = Fence::new(caller.grant.since)
+        .tenant(tenant)
+        .sources(sources.clone());
 
     let meaning = item.meaning.map(|meaning| {
         let vector = meaning.vector.iter().flat_map(|x| x.to_le_bytes());
-        (scope_path(tenant, &meaning), vector.chain(meaning.question.bytes()).collect::<Vec<u8>>())
+        (
+            scope_path(tenant, &meaning),
+            vector.chain(meaning.question.bytes()).collect::<Vec<u8>>(),
+        )
     });
-    let size = (item.key.len() + item.value.len() + meaning.as_ref().map_or(0, |(_, value)| value.len())) as u64;
+    let size = (item.key.len()
+        + item.value.len()
+        + meaning.as_ref().map_or(0, |(_, value)| value.len())) as u64;
     if size > max_bytes {
         return Ok(());
     }
     let log = log_path(tenant, pool);
-    let end = records.tally("tapes", &[(log.clone(), size)]).await?.pop().unwrap_or(size);
+    let end = records
+        .tally("tapes", &[(log.clone(), size)])
+        .await?
+        .pop()
+        .unwrap_or(size);
     let offset = format!("{:016x}", end.saturating_sub(size));
     let meaning = meaning.map(|(scope, value)| (format!("{scope}{offset}/{}", item.key), value));
-    for (path, value) in [(path(tenant, &item.key), item.value)].into_iter().chain(meaning) {
+    for (path, value) in [(path(tenant, &item.key), item.value)]
+        .into_iter()
+        .chain(meaning)
+    {
         let record = Record {
             path,
             alias: Some(format!("{log}{offset}")),
@@ -92,5 +146,11 @@ pub async fn put(
         records.put(record, Condition::Always, now).await?;
     }
     let before = format!("{log}{:016x}", end.saturating_sub(max_bytes));
-    records.erase(&Span { order: Order::Alias, after: log, before }).await
+    records
+        .erase(&Span {
+            order: Order::Alias,
+            after: log,
+            before,
+        })
+        .await
 }

@@ -6,11 +6,17 @@ use whorl_types::settings::HttpTool;
 use super::link::{Link, SPARE_BYTES};
 use crate::transport::Method;
 
-pub async fn call(link: &Link, tool: &HttpTool, arguments: Map<String, Value>) -> Result<String, String> {
+pub async fn call(
+    link: &Link,
+    tool: &HttpTool,
+    arguments: Map<String, Value>,
+) -> Result<String, String> {
     let mut reply = if tool.is_get {
-        link.send(Method::GET, &query(&arguments), String::new()).await?
+        link.send(Method::GET, &query(&arguments), String::new())
+            .await?
     } else {
-        link.send(Method::POST, "", Value::Object(arguments).to_string()).await?
+        link.send(Method::POST, "", Value::Object(arguments).to_string())
+            .await?
     };
     let limit = link.server.max_result_bytes as usize + SPARE_BYTES;
     let body = reply.read_up_to(limit).await;
@@ -19,11 +25,24 @@ pub async fn call(link: &Link, tool: &HttpTool, arguments: Map<String, Value>) -
         return Err(format!("it answered {}: {text}", reply.status()));
     }
     let has_ended = body.len() <= limit;
-    if has_ended && reply.has_broken_off().await { Err("its answer broke off".into()) } else { Ok(text) }
+    if has_ended && reply.has_broken_off().await {
+        Err("its answer broke off".into())
+    } else {
+        Ok(text)
+    }
 }
 
 fn query(arguments: &Map<String, Value>) -> String {
-    let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-    let given = arguments.iter().filter(|(_, value)| !value.is_null()).map(|(name, value)| (name, text(value)));
-    form_urlencoded::Serializer::for_suffix(String::from("?"), 1).extend_pairs(given).finish()
+    let text = |value: &Value| {
+        value
+            .as_str()
+            .map_or_else(|| value.to_string(), str::to_owned)
+    };
+    let given = arguments
+        .iter()
+        .filter(|(_, value)| !value.is_null())
+        .map(|(name, value)| (name, text(value)));
+    form_urlencoded::Serializer::for_suffix(String::from("?"), 1)
+        .extend_pairs(given)
+        .finish()
 }

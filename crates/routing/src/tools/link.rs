@@ -25,30 +25,66 @@ impl Link {
     pub async fn new(
         gateway: Gateway,
         caller: &Caller,
-        Connection { server, mut headers }: Connection,
+        Connection {
+            server,
+            mut headers,
+        }: Connection,
     ) -> Result<Self, Error> {
-        let server = gateway.settings.tool_server(&server, Some(&caller.tenant))?;
+        let server = gateway
+            .settings
+            .tool_server(&server, Some(&caller.tenant))?;
         let key = gateway.credentials.tool_key(&server.name).await;
         headers.extend(key.map(|key| transport::credential(server.key_header.as_ref(), key)));
-        let user = caller.user.as_ref().map(|user| form_urlencoded::byte_serialize(user.as_bytes()).collect());
+        let user = caller
+            .user
+            .as_ref()
+            .map(|user| form_urlencoded::byte_serialize(user.as_bytes()).collect());
         let origin = [
             ("x-whorl-tenant", Some(caller.tenant.clone())),
-            ("x-whorl-user", user.map(|user: String| user.replace('+', "%20"))),
+            (
+                "x-whorl-user",
+                user.map(|user: String| user.replace('+', "%20")),
+            ),
             ("x-whorl-trace-id", Some(caller.trace_id.clone())),
             ("traceparent", caller.traceparent.clone()),
             ("content-type", Some("application/json".into())),
         ];
-        headers.extend(origin.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?))));
-        Ok(Self { gateway, server, headers })
+        headers.extend(
+            origin
+                .into_iter()
+                .filter_map(|(name, value)| Some((name.to_owned(), value?))),
+        );
+        Ok(Self {
+            gateway,
+            server,
+            headers,
+        })
     }
 
-    pub async fn send(&self, method: Method, query: &str, body: String) -> Result<Box<dyn Response>, String> {
+    pub async fn send(
+        &self,
+        method: Method,
+        query: &str,
+        body: String,
+    ) -> Result<Box<dyn Response>, String> {
         let url = format!("{}{query}", self.server.url);
-        let request = Request { method, url, headers: self.headers.clone(), body: body.into() };
-        self.gateway.transport.send(request).await.map_err(|error| error.to_string())
+        let request = Request {
+            method,
+            url,
+            headers: self.headers.clone(),
+            body: body.into(),
+        };
+        self.gateway
+            .transport
+            .send(request)
+            .await
+            .map_err(|error| error.to_string())
     }
 
-    pub async fn in_time<T>(&self, work: impl Future<Output = Result<T, String>>) -> Result<T, String> {
+    pub async fn in_time<T>(
+        &self,
+        work: impl Future<Output = Result<T, String>>,
+    ) -> Result<T, String> {
         let limit = Duration::from_millis(self.server.timeout_ms);
         self.gateway
             .system
@@ -58,7 +94,10 @@ impl Link {
     }
 
     pub async fn bounded(&self, text: String) -> String {
-        let (mut text, most) = (self.gateway.credentials.scrub(text).await, self.server.max_result_bytes as usize);
+        let (mut text, most) = (
+            self.gateway.credentials.scrub(text).await,
+            self.server.max_result_bytes as usize,
+        );
         if text.len() > most {
             text.truncate(text.floor_char_boundary(most));
             text += &format!("\n[cut after {most} bytes]");

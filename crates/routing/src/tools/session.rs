@@ -12,12 +12,22 @@ use crate::ports::Gateway;
 use crate::transport::Method;
 
 /// Lists a server's tools.
-pub async fn connect(gateway: Gateway, caller: &Caller, server: String) -> Result<(Connection, Vec<Offer>), Error> {
-    let mut connection = Connection { server: server.clone(), headers: Vec::new() };
+pub async fn connect(
+    gateway: Gateway,
+    caller: &Caller,
+    server: String,
+) -> Result<(Connection, Vec<Offer>), Error> {
+    let mut connection = Connection {
+        server: server.clone(),
+        headers: Vec::new(),
+    };
     let mut link = Link::new(gateway, caller, connection.clone()).await?;
     if let Some(tool) = &link.server.http {
-        let offer =
-            Offer { name: server, description: Some(tool.description.clone()), parameters: tool.parameters.clone() };
+        let offer = Offer {
+            name: server,
+            description: Some(tool.description.clone()),
+            parameters: tool.parameters.clone(),
+        };
         return Ok((connection, vec![offer]));
     }
     let listed = async {
@@ -42,7 +52,9 @@ pub async fn call(
     tool: String,
     arguments: String,
 ) -> Result<String, String> {
-    let link = Link::new(gateway, caller, connection).await.map_err(|error| error.to_string())?;
+    let link = Link::new(gateway, caller, connection)
+        .await
+        .map_err(|error| error.to_string())?;
     let arguments = serde_json::from_str(&arguments).map_err(|error| error.to_string())?;
     let result = match &link.server.http {
         Some(http) => link.in_time(http::call(&link, http, arguments)).await,
@@ -56,9 +68,18 @@ pub async fn call(
 
 /// Lets the server forget the connection.
 pub async fn disconnect(gateway: Gateway, caller: &Caller, connection: Connection) {
-    let has_session = connection.headers.iter().any(|(name, _)| name == mcp::SESSION);
+    let has_session = connection
+        .headers
+        .iter()
+        .any(|(name, _)| name == mcp::SESSION);
     if let (true, Ok(link)) = (has_session, Link::new(gateway, caller, connection).await) {
         // A server forgets an idle session by itself.
-        gateway.system.within(Duration::from_secs(2), link.send(Method::DELETE, "", String::new())).await;
+        gateway
+            .system
+            .within(
+                Duration::from_secs(2),
+                link.send(Method::DELETE, "", String::new()),
+            )
+            .await;
     }
 }

@@ -33,7 +33,10 @@ pub async fn commit(
     batch: &WriteBatch,
     room: Room,
 ) -> Result<Committed> {
-    let id = NamespaceId { tenant: caller.tenant.clone(), name: name.to_owned() };
+    let id = NamespaceId {
+        tenant: caller.tenant.clone(),
+        name: name.to_owned(),
+    };
     let (namespace, is_new) = open(database, system, &id, &batch.language).await?;
     let mut writer = Writer {
         pacer: namespace.pacer(),
@@ -45,7 +48,10 @@ pub async fn commit(
         stage: i64::MIN + (system.random() >> 2).cast_signed(),
     };
 
-    let mut committed = Committed { numbers: Vec::new(), failure: None };
+    let mut committed = Committed {
+        numbers: Vec::new(),
+        failure: None,
+    };
     for slice in slices(&batch.entries, SLICE_WEIGHT, weight) {
         if let Err(error) = writer.store(slice).await {
             committed.failure = Some(error);
@@ -61,11 +67,22 @@ pub async fn commit(
     }
 
     // A power cut must not open a document again to those whom its new version shuts out.
-    if batch.entries.iter().any(|entry| entry.replaces.is_some() && is_restricted(entry)) {
+    if batch
+        .entries
+        .iter()
+        .any(|entry| entry.replaces.is_some() && is_restricted(entry))
+    {
         database.sync()?;
     }
     if committed.numbers.iter().any(|number| *number > 1) {
-        purge::in_namespace(&mut writer.pacer, &id.tenant, namespace.id, Pending::Replaced, u32::MAX).await?;
+        purge::in_namespace(
+            &mut writer.pacer,
+            &id.tenant,
+            namespace.id,
+            Pending::Replaced,
+            u32::MAX,
+        )
+        .await?;
     }
     if let Some(space) = &batch.space
         && let Ok(grown) = namespace.find_again().await
@@ -120,31 +137,42 @@ impl Writer<'_> {
                 stored
             }
             small => {
-                let rows = small.iter().map(|entry| self.incoming(entry, Some(self.chunks(&entry.chunks))));
+                let rows = small
+                    .iter()
+                    .map(|entry| self.incoming(entry, Some(self.chunks(&entry.chunks))));
                 self.insert("incoming", rows.collect()).await
             }
         }
     }
 
     async fn store_in_pieces(&mut self, entry: &Entry) -> Result<()> {
-        self.insert("incoming", vec![self.incoming(entry, None)]).await?;
+        self.insert("incoming", vec![self.incoming(entry, None)])
+            .await?;
         for chunks in slices(&entry.chunks, SLICE_WEIGHT, chunk_weight) {
             let mut row = self.staged(entry);
             row.extend_from_slice(params![self.stamp, self.chunks(chunks)]);
             self.insert("incoming_chunks", vec![row]).await?;
         }
-        self.insert("publishing", vec![self.publishing(entry)]).await
+        self.insert("publishing", vec![self.publishing(entry)])
+            .await
     }
 
     async fn abandon(&mut self, entry: &Entry) -> Result<()> {
-        let Namespace { database, tenant, id, .. } = self.namespace;
+        let Namespace {
+            database,
+            tenant,
+            id,
+            ..
+        } = self.namespace;
         let update = format!(
             "UPDATE documents SET {} WHERE {} AND namespace = ?2 AND name = ?3 AND version = ?4",
             purge::AS_DELETED,
             as_only_writer(*database)
         );
         database.run(&update, &self.staged(entry)).await?;
-        purge::in_namespace(&mut self.pacer, tenant, *id, Pending::Deleted, u32::MAX).await.map(drop)
+        purge::in_namespace(&mut self.pacer, tenant, *id, Pending::Deleted, u32::MAX)
+            .await
+            .map(drop)
     }
 
     /// Writes rows to a view, in one statement.
@@ -159,8 +187,8 @@ impl Writer<'_> {
         let database = self.namespace.database;
         let write = async {
             match database {
-                // Refused outside a transaction, it would leave FTS5's read open, and the next write
-                // would then fail as locked.
+                // Refused outside a transaction, it would leave FTS5's read open, and the next
+                // write would then fail as locked.
                 Database::Sqlite(sql) => sql.transaction(|| sql.run(&insert, &values)),
                 Database::Postgres(_) => database.run(&insert, &values).await,
             }
@@ -170,17 +198,37 @@ impl Writer<'_> {
 
     /// The columns with which each of the three views begins.
     fn staged(&self, entry: &Entry) -> Vec<Value> {
-        params![self.namespace.tenant, self.namespace.id, entry.id, self.stage].to_vec()
+        params![
+            self.namespace.tenant,
+            self.namespace.id,
+            entry.id,
+            self.stage
+        ]
+        .to_vec()
     }
 
     /// A row of the view `publishing`.
     fn publishing(&self, entry: &Entry) -> Vec<Value> {
-        let Caller { tenant, user, sources, grant, .. } = self.caller;
-        let fence = Fence::new(grant.since).tenant(tenant).sources(sources.clone());
-        let fence = fence.user(tenant, user.as_deref()).user(tenant, entry.user.as_deref());
+        let Caller {
+            tenant,
+            user,
+            sources,
+            grant,
+            ..
+        } = self.caller;
+        let fence = Fence::new(grant.since)
+            .tenant(tenant)
+            .sources(sources.clone());
+        let fence = fence
+            .user(tenant, user.as_deref())
+            .user(tenant, entry.user.as_deref());
 
         let mut row = self.staged(entry);
-        row.extend_from_slice(params![entry.replaces, json_array(fence.marks()), fence.first_expiry()]);
+        row.extend_from_slice(params![
+            entry.replaces,
+            json_array(fence.marks()),
+            fence.first_expiry()
+        ]);
         row.extend_from_slice(params![self.room.bytes, self.room.documents]);
         row
     }
@@ -188,7 +236,10 @@ impl Writer<'_> {
     /// A row of the view `incoming`. Without its chunks, the entry is only staged.
     fn incoming(&self, entry: &Entry, chunks: Option<String>) -> Vec<Value> {
         let term_count: usize = entry.chunks.iter().map(|chunk| terms(chunk).count()).sum();
-        let facets = entry.facets.iter().map(|facet| json!([facet.key, facet.number]));
+        let facets = entry
+            .facets
+            .iter()
+            .map(|facet| json!([facet.key, facet.number]));
 
         let mut row = self.publishing(entry);
         row.extend_from_slice(params![
@@ -214,9 +265,21 @@ impl Writer<'_> {
     /// Chunks as the views take them.
     fn chunks(&self, chunks: &[Chunk]) -> String {
         json_array(chunks.iter().map(|chunk| {
-            let terms: Vec<_> = terms(chunk).map(|term| self.namespace.qualify(term)).collect();
-            let (vector, text) = (self.namespace.encode_vector(&chunk.vector), hex::encode(&chunk.text));
-            json!([chunk.start, chunk.end, terms.len(), terms.join(" "), vector, text])
+            let terms: Vec<_> = terms(chunk)
+                .map(|term| self.namespace.qualify(term))
+                .collect();
+            let (vector, text) = (
+                self.namespace.encode_vector(&chunk.vector),
+                hex::encode(&chunk.text),
+            );
+            json!([
+                chunk.start,
+                chunk.end,
+                terms.len(),
+                terms.join(" "),
+                vector,
+                text
+            ])
         }))
     }
 }
@@ -243,7 +306,9 @@ fn is_restricted(entry: &Entry) -> bool {
 /// one already.
 async fn numbers(namespace: &Namespace, entries: &[Entry]) -> Result<Vec<u32>> {
     let mut parameters = Parameters::new(namespace.id);
-    let names = parameters.add_all(&Vec::from_iter(entries.iter().map(|entry| entry.id.clone())));
+    let names = parameters.add_all(&Vec::from_iter(
+        entries.iter().map(|entry| entry.id.clone()),
+    ));
     let select = format!(
         "SELECT name, digest, max(version) FROM documents
          WHERE namespace = ?1 AND name IN ({names}) AND version > 0 GROUP BY name, digest"
@@ -252,19 +317,28 @@ async fn numbers(namespace: &Namespace, entries: &[Entry]) -> Result<Vec<u32>> {
     let found = BTreeMap::from_iter(namespace.database.all(&select, &parameters.0, read).await?);
 
     // One that a racer has deleted already is reported as new.
-    let number = |entry: &Entry| found.get(&(entry.id.clone(), entry.digest.clone())).copied().unwrap_or(1);
+    let number = |entry: &Entry| {
+        found
+            .get(&(entry.id.clone(), entry.digest.clone()))
+            .copied()
+            .unwrap_or(1)
+    };
     Ok(entries.iter().map(number).collect())
 }
 
 fn changed() -> Error {
-    Error::Conflict("other requests kept changing this document or its namespace: send it again".into())
+    Error::Conflict(
+        "other requests kept changing this document or its namespace: send it again".into(),
+    )
 }
 
 /// The hosts pass on nothing of an error that a trigger raises but its words.
 fn refusal(error: Error) -> Error {
     match &error {
         Error::Storage(raised) if raised.contains("changed meanwhile") => changed(),
-        Error::Storage(raised) if raised.contains("fenced off") => Error::Revoked(Revocation::Erased),
+        Error::Storage(raised) if raised.contains("fenced off") => {
+            Error::Revoked(Revocation::Erased)
+        }
         Error::Storage(raised) if raised.contains("no room") => {
             Error::Full("other requests have just filled this tenant's storage".into())
         }

@@ -41,9 +41,16 @@ pub struct DeletedNamespace {
 
 impl Namespace {
     /// Up to `limit` of the selected documents whose names sort after `after`, in that order.
-    pub async fn targets(&self, selection: &Selection, after: &str, limit: usize) -> Result<Vec<Target>> {
-        let projection =
-            Projection { columns: "name, id, version", read: |row| Ok((row.take()?, row.take()?, row.take()?)) };
+    pub async fn targets(
+        &self,
+        selection: &Selection,
+        after: &str,
+        limit: usize,
+    ) -> Result<Vec<Target>> {
+        let projection = Projection {
+            columns: "name, id, version",
+            read: |row| Ok((row.take()?, row.take()?, row.take()?)),
+        };
         let target = |(name, row, version)| Target {
             tenant: self.tenant.clone(),
             namespace: self.description.name.clone(),
@@ -52,7 +59,12 @@ impl Namespace {
             row,
             version,
         };
-        Ok(self.page(selection, after, limit, &projection).await?.into_iter().map(target).collect())
+        Ok(self
+            .page(selection, after, limit, &projection)
+            .await?
+            .into_iter()
+            .map(target)
+            .collect())
     }
 
     /// Hides the whole namespace and frees its name. Gives nothing, and does nothing, if it holds a
@@ -67,22 +79,33 @@ impl Namespace {
                       AND NOT EXISTS (SELECT 1 FROM facets WHERE document = documents.id
                                       AND key IN (SELECT value FROM json_each(?2)))
                     LIMIT 1";
-                if !sql.execute(out_of_scope, params![self.id, scopes])?.is_empty() {
+                if !sql
+                    .execute(out_of_scope, params![self.id, scopes])?
+                    .is_empty()
+                {
                     return Ok(false);
                 }
-                sql.run(&format!("{HIDE_NAMESPACES} AND id = ?1"), params![self.id]).map(|()| true)
+                sql.run(&format!("{HIDE_NAMESPACES} AND id = ?1"), params![self.id])
+                    .map(|()| true)
             })?,
             Database::Postgres(_) => {
                 let parameters = params![self.tenant, self.id, scopes];
-                self.database.first("SELECT hide_namespace(?1, ?2, ?3)", parameters, Row::take).await? == Some(true)
+                self.database
+                    .first("SELECT hide_namespace(?1, ?2, ?3)", parameters, Row::take)
+                    .await?
+                    == Some(true)
             }
         };
-        Ok(is_hidden.then(|| DeletedNamespace { tenant: self.tenant.clone(), id: self.id }))
+        Ok(is_hidden.then(|| DeletedNamespace {
+            tenant: self.tenant.clone(),
+            id: self.id,
+        }))
     }
 }
 
 /// No name that a tenant can give holds a slash.
-const HIDE_NAMESPACES: &str = "UPDATE namespaces SET former_name = name, name = '/' || id WHERE former_name IS NULL";
+const HIDE_NAMESPACES: &str =
+    "UPDATE namespaces SET former_name = name, name = '/' || id WHERE former_name IS NULL";
 
 /// Hides all of a tenant's namespaces.
 pub async fn all_namespaces(pacer: &mut Pacer, tenant: &str) -> Result<()> {
@@ -93,14 +116,23 @@ pub async fn all_namespaces(pacer: &mut Pacer, tenant: &str) -> Result<()> {
          RETURNING 1",
         as_only_writer(database)
     );
-    while pacer.write(database.count(&update, params![tenant])).await? > 0 {}
+    while pacer
+        .write(database.count(&update, params![tenant]))
+        .await?
+        > 0
+    {}
     Ok(())
 }
 
 /// The deleted namespaces of one tenant.
-pub async fn deleted_namespaces(database: Database<'_>, tenant: &str) -> Result<Vec<DeletedNamespace>> {
+pub async fn deleted_namespaces(
+    database: Database<'_>,
+    tenant: &str,
+) -> Result<Vec<DeletedNamespace>> {
     let select = "SELECT tenant, id FROM namespaces WHERE tenant = ?1 AND former_name IS NOT NULL ORDER BY id";
-    database.all(select, params![tenant], deleted_namespace).await
+    database
+        .all(select, params![tenant], deleted_namespace)
+        .await
 }
 
 /// One deleted namespace of any tenant.
@@ -110,7 +142,10 @@ pub async fn any_deleted_namespace(database: Database<'_>) -> Result<Option<Dele
 }
 
 fn deleted_namespace(row: &mut Row) -> Result<DeletedNamespace> {
-    Ok(DeletedNamespace { tenant: row.take()?, id: row.take()? })
+    Ok(DeletedNamespace {
+        tenant: row.take()?,
+        id: row.take()?,
+    })
 }
 
 impl DeletedNamespace {
@@ -137,7 +172,12 @@ pub async fn expired_of(database: Database<'_>, tenant: &str, now: Instant) -> R
 
 /// Some documents of any tenant that have expired.
 pub async fn expired(database: Database<'_>, now: Instant) -> Result<Vec<Target>> {
-    find(database, "documents WHERE expires_at <= ?1 AND is_latest = 1 ORDER BY expires_at", params![now]).await
+    find(
+        database,
+        "documents WHERE expires_at <= ?1 AND is_latest = 1 ORDER BY expires_at",
+        params![now],
+    )
+    .await
 }
 
 /// Whether any tenant has a document that has expired, or a namespace that is still being deleted.
@@ -171,34 +211,63 @@ async fn find(database: Database<'_>, rows: &str, parameters: &[Value]) -> Resul
 
 /// Runs of targets that one statement can hide: each is of one tenant, and has few versions.
 pub fn batches(targets: &[Target]) -> impl Iterator<Item = &[Target]> {
-    let rows = |target: &Target| if target.is_latest { target.version.unsigned_abs() } else { 1 };
-    targets.chunk_by(|a, b| a.tenant == b.tenant).flat_map(move |own| slices(own, AT_ONCE as u64, rows))
+    let rows = |target: &Target| {
+        if target.is_latest {
+            target.version.unsigned_abs()
+        } else {
+            1
+        }
+    };
+    targets
+        .chunk_by(|a, b| a.tenant == b.tenant)
+        .flat_map(move |own| slices(own, AT_ONCE as u64, rows))
 }
 
 /// Hides one of the [`batches`], and says how many documents are gone. It passes over a target that
 /// has become the latest version meanwhile, or has ceased to be.
 pub async fn batch(database: Database<'_>, tenant: &str, targets: &[Target]) -> Result<u32> {
-    let rows = |is_latest| id_list(targets.iter().filter(|it| it.is_latest == is_latest).map(|it| it.row));
+    let rows = |is_latest| {
+        id_list(
+            targets
+                .iter()
+                .filter(|it| it.is_latest == is_latest)
+                .map(|it| it.row),
+        )
+    };
     let (latest, older) = (rows(true), rows(false));
 
     match database {
         Database::Sqlite(sql) => sql.transaction(|| {
             let whole = format!("FROM documents WHERE id IN ({latest}) AND +is_latest = 1");
             let count = sql.one(&format!("SELECT count(*) {whole}"), &[], Row::take)?;
-            let hide =
-                |condition: String| sql.run(&format!("UPDATE documents SET {AS_DELETED} WHERE {condition}"), &[]);
+            let hide = |condition: String| {
+                sql.run(
+                    &format!("UPDATE documents SET {AS_DELETED} WHERE {condition}"),
+                    &[],
+                )
+            };
             hide(format!("id IN ({older}) AND is_latest = 0"))?;
-            hide(format!("(namespace, name) IN (SELECT namespace, name {whole}) AND version > 0"))?;
+            hide(format!(
+                "(namespace, name) IN (SELECT namespace, name {whole}) AND version > 0"
+            ))?;
             Ok(count)
         }),
         Database::Postgres(_) => {
             let hide = format!("SELECT hide_documents(?1, '{{{latest}}}', '{{{older}}}')");
-            Ok(database.first(&hide, params![tenant], Row::take).await?.unwrap_or(0))
+            Ok(database
+                .first(&hide, params![tenant], Row::take)
+                .await?
+                .unwrap_or(0))
         }
     }
 }
 
 /// Returns once every write of a tenant's documents that had begun has ended.
 pub async fn wait_for_writers(database: Database<'_>, tenant: &str) -> Result<()> {
-    database.run(&format!("SELECT 1 WHERE {}", as_only_writer(database)), params![tenant]).await
+    database
+        .run(
+            &format!("SELECT 1 WHERE {}", as_only_writer(database)),
+            params![tenant],
+        )
+        .await
 }

@@ -46,11 +46,17 @@ impl Namespace {
             Database::Postgres(_) => POSTGRES,
         };
         let read = |row: &mut Row| {
-            let mut postings: Vec<_> = take_numbers(row)?.chunk_by(u64::eq).filter_map(posting).collect();
+            let mut postings: Vec<_> = take_numbers(row)?
+                .chunk_by(u64::eq)
+                .filter_map(posting)
+                .collect();
             postings.retain(|posting| visible.passes(posting.chunk));
             let chunk_count = postings.len() as u64;
             postings.retain(|posting| selected.passes(posting.chunk));
-            Ok(Occurrences { chunk_count, selected: postings })
+            Ok(Occurrences {
+                chunk_count,
+                selected: postings,
+            })
         };
         let wanted = json_array(terms.iter().map(|term| self.qualify(term)));
         self.database.all(select, params![wanted], read).await
@@ -60,5 +66,9 @@ impl Namespace {
 /// From all occurrences of a term in one chunk.
 fn posting(occurrences: &[u64]) -> Option<Posting> {
     let packed = occurrences.first()?;
-    Some(Posting { chunk: packed >> 16, count: occurrences.len() as u32, length: u32::from(*packed as u16) })
+    Some(Posting {
+        chunk: packed >> 16,
+        count: occurrences.len() as u32,
+        length: u32::from(*packed as u16),
+    })
 }

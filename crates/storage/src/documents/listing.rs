@@ -2,8 +2,8 @@
 //!
 //! There are two ways to one. *Walking* the names and testing each document is quick when many
 //! match. *Collecting* all that meet one clause, and sorting those, is quick when few do. Neither
-//! database knows which is the case. So the walk goes on in growing stretches, and after one that has
-//! found little, collecting is tried with the same allowance. No statement is long.
+//! database knows which is the case. So the walk goes on in growing stretches, and after one that
+//! has found little, collecting is tried with the same allowance. No statement is long.
 
 use whorl_types::Result;
 use whorl_types::index::Selection;
@@ -40,14 +40,21 @@ impl Namespace {
         projection: &Projection<T>,
     ) -> Result<Vec<T>> {
         if selection.ids.is_some() || selection.rows.is_some() {
-            return self.select(selection, Names { after, up_to: None }, limit, projection).await;
+            return self
+                .select(selection, Names { after, up_to: None }, limit, projection)
+                .await;
         }
 
         let (mut page, mut after, mut allowance) = (Vec::new(), after.to_owned(), FIRST_ALLOWANCE);
         loop {
             let end = self.name_ahead(&after, allowance).await?;
-            let names = Names { after: &after, up_to: end.as_deref() };
-            let found = self.select(selection, names, limit - page.len(), projection).await?;
+            let names = Names {
+                after: &after,
+                up_to: end.as_deref(),
+            };
+            let found = self
+                .select(selection, names, limit - page.len(), projection)
+                .await?;
             let found_next_time = found.len() * GROWTH;
             page.extend(found);
             match end {
@@ -64,8 +71,14 @@ impl Namespace {
             if found_next_time < wanted
                 && let Some(rows) = self.few_candidates(selection, allowance).await?
             {
-                let narrowed = Selection { rows: Some(rows), ..selection.clone() };
-                let names = Names { after: &after, up_to: None };
+                let narrowed = Selection {
+                    rows: Some(rows),
+                    ..selection.clone()
+                };
+                let names = Names {
+                    after: &after,
+                    up_to: None,
+                };
                 page.extend(self.select(&narrowed, names, wanted, projection).await?);
                 return Ok(page);
             }
@@ -79,7 +92,9 @@ impl Namespace {
              ORDER BY name LIMIT 1 OFFSET {}",
             opaque(distance)
         );
-        self.database.first(&select, params![self.id, after], Row::take).await
+        self.database
+            .first(&select, params![self.id, after], Row::take)
+            .await
     }
 
     /// All rows that meet one of the clauses, if there is a clause that fewer than `most` meet.
@@ -92,7 +107,11 @@ impl Namespace {
                 parameters.rows_meeting(clause),
                 opaque(most)
             );
-            let rows = self.database.first(&select, &parameters.0, take_numbers).await?.unwrap_or_default();
+            let rows = self
+                .database
+                .first(&select, &parameters.0, take_numbers)
+                .await?
+                .unwrap_or_default();
             if rows.len() < most {
                 return Ok(Some(rows));
             }
@@ -109,7 +128,11 @@ impl Namespace {
         projection: &Projection<T>,
     ) -> Result<Vec<T>> {
         let mut parameters = Parameters::new(self.id);
-        let start = if selection.rows.is_some() { Start::Elsewhere } else { Start::Names };
+        let start = if selection.rows.is_some() {
+            Start::Elsewhere
+        } else {
+            Start::Names
+        };
         let mut condition = parameters.selects(selection, start);
         condition += &format!(" AND name > {}", parameters.add(names.after.to_owned()));
         if let Some(up_to) = names.up_to {
@@ -123,6 +146,8 @@ impl Namespace {
             projection.columns,
             opaque(limit)
         );
-        self.database.all(&select, &parameters.0, projection.read).await
+        self.database
+            .all(&select, &parameters.0, projection.read)
+            .await
     }
 }

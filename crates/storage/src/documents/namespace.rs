@@ -31,7 +31,11 @@ pub struct Namespace {
 
 impl Namespace {
     /// Fails with `not-found` if there is no such namespace.
-    pub async fn find(database: Database<'static>, system: &'static dyn System, id: &NamespaceId) -> Result<Self> {
+    pub async fn find(
+        database: Database<'static>,
+        system: &'static dyn System,
+        id: &NamespaceId,
+    ) -> Result<Self> {
         let select = format!(
             "SELECT id, {DESCRIPTION}, restricted_count, chunk_count, term_count, replaced_count,
                     (SELECT min(pending) FROM documents
@@ -53,14 +57,23 @@ impl Namespace {
             })
         };
 
-        let found = database.first(&select, params![id.tenant, id.name], read).await?;
-        found
-            .ok_or_else(|| Error::NotFound(format!("there is no namespace `{}`: storing a document makes it", id.name)))
+        let found = database
+            .first(&select, params![id.tenant, id.name], read)
+            .await?;
+        found.ok_or_else(|| {
+            Error::NotFound(format!(
+                "there is no namespace `{}`: storing a document makes it",
+                id.name
+            ))
+        })
     }
 
     /// The namespace that has this one's name now.
     pub async fn find_again(&self) -> Result<Self> {
-        let id = NamespaceId { tenant: self.tenant.clone(), name: self.description.name.clone() };
+        let id = NamespaceId {
+            tenant: self.tenant.clone(),
+            name: self.description.name.clone(),
+        };
         Self::find(self.database, self.system, &id).await
     }
 
@@ -76,7 +89,9 @@ impl Namespace {
              AND NOT EXISTS (SELECT 1 FROM documents WHERE namespace = ?2)",
             as_only_writer(self.database)
         );
-        self.database.run(&delete, params![self.tenant, self.id]).await
+        self.database
+            .run(&delete, params![self.tenant, self.id])
+            .await
     }
 }
 
@@ -92,8 +107,9 @@ fn description(row: &mut Row) -> Result<documents::Namespace> {
 
 /// All of a tenant's namespaces, by name.
 pub async fn all(database: Database<'_>, tenant: &str) -> Result<Vec<documents::Namespace>> {
-    let select =
-        format!("SELECT {DESCRIPTION} FROM namespaces WHERE tenant = ?1 AND former_name IS NULL ORDER BY name");
+    let select = format!(
+        "SELECT {DESCRIPTION} FROM namespaces WHERE tenant = ?1 AND former_name IS NULL ORDER BY name"
+    );
     database.all(&select, params![tenant], description).await
 }
 
@@ -101,15 +117,26 @@ pub async fn all(database: Database<'_>, tenant: &str) -> Result<Vec<documents::
 pub async fn make(database: Database<'_>, id: &NamespaceId, language: &str) -> Result<bool> {
     let insert = "INSERT INTO namespaces (tenant, name, language) VALUES (?1, ?2, ?3)
                   ON CONFLICT DO NOTHING RETURNING 1";
-    Ok(database.count(insert, params![id.tenant, id.name, language]).await? > 0)
+    Ok(database
+        .count(insert, params![id.tenant, id.name, language])
+        .await?
+        > 0)
 }
 
 /// What a tenant's namespaces count toward its storage limit.
 pub async fn holdings(database: Database<'_>, tenant: &str) -> Result<Holdings> {
     let select = "SELECT bytes, documents FROM holdings WHERE tenant = ?1";
-    let read = |row: &mut Row| Ok(Holdings { bytes: row.take()?, documents: row.take()? });
+    let read = |row: &mut Row| {
+        Ok(Holdings {
+            bytes: row.take()?,
+            documents: row.take()?,
+        })
+    };
     let found = database.first(select, params![tenant], read).await?;
-    Ok(found.unwrap_or(Holdings { bytes: 0, documents: 0 }))
+    Ok(found.unwrap_or(Holdings {
+        bytes: 0,
+        documents: 0,
+    }))
 }
 
 /// The oldest sealed document of any tenant.
@@ -119,5 +146,12 @@ pub async fn first_sealed(database: Database<'_>) -> Result<Option<SealedHead>> 
         FROM (SELECT id, namespace FROM documents WHERE is_sealed = 1 AND version > 0
               ORDER BY id LIMIT 1) AS oldest
         JOIN contents ON document = oldest.id JOIN namespaces ON namespaces.id = oldest.namespace";
-    database.first(select, &[], |row| Ok(SealedHead { tenant: row.take()?, head: row.take()? })).await
+    database
+        .first(select, &[], |row| {
+            Ok(SealedHead {
+                tenant: row.take()?,
+                head: row.take()?,
+            })
+        })
+        .await
 }

@@ -34,12 +34,22 @@ impl Backends {
     }
 
     async fn check_node(&self, intent: Intent) -> Result<()> {
-        let Some(redis) = self.redis_alone().filter(|_| !self.is_document_node.get()) else { return Ok(()) };
-        let wants_place =
-            intent == Intent::Write || self.database.count("SELECT 1 FROM namespaces LIMIT 1", &[]).await? > 0;
+        let Some(redis) = self.redis_alone().filter(|_| !self.is_document_node.get()) else {
+            return Ok(());
+        };
+        let wants_place = intent == Intent::Write
+            || self
+                .database
+                .count("SELECT 1 FROM namespaces LIMIT 1", &[])
+                .await?
+                > 0;
         let node = node_id(self.database).await?;
 
-        match redis.script(ASK, &[KEY.into()], params![node, wants_place]).await?.take::<Option<bool>>()? {
+        match redis
+            .script(ASK, &[KEY.into()], params![node, wants_place])
+            .await?
+            .take::<Option<bool>>()?
+        {
             None => Ok(()),
             Some(true) => {
                 self.is_document_node.set(true);
@@ -56,7 +66,15 @@ impl Backends {
 
 /// It lies beside the documents, and so moves with them.
 async fn node_id(database: Database<'_>) -> Result<i64> {
-    database.run("INSERT INTO tallies VALUES ('node', 'id', random()) ON CONFLICT DO NOTHING", &[]).await?;
+    database
+        .run(
+            "INSERT INTO tallies VALUES ('node', 'id', random()) ON CONFLICT DO NOTHING",
+            &[],
+        )
+        .await?;
     let select = "SELECT value FROM tallies WHERE sheet = 'node' AND name = 'id'";
-    database.first(select, &[], Row::take).await?.ok_or_else(unexpected)
+    database
+        .first(select, &[], Row::take)
+        .await?
+        .ok_or_else(unexpected)
 }

@@ -22,8 +22,8 @@ const LONGEST_SLEEP: Duration = Duration::from_millis(100);
 /// No turn is booked further ahead, so that a clock which steps back stops no job.
 const LONGEST_QUEUE: Duration = Duration::from_secs(2);
 
-/// Books the next `?2` ms that are free from `?1` on, and returns their end. The time up to `?3` was
-/// booked by the same job, which has done with it.
+/// Books the next `?2` ms that are free from `?1` on, and returns their end. The time up to `?3`
+/// was booked by the same job, which has done with it.
 const BOOK: &str = "
     INSERT INTO tallies VALUES ('node', 'booked_until', ?1 + ?2) ON CONFLICT DO UPDATE
     SET value = ?2 + CASE WHEN value = ?3 THEN ?1 ELSE min(max(value, ?1), ?1 + ?4) END
@@ -43,7 +43,12 @@ pub struct Pacer {
 
 impl Pacer {
     pub fn new(database: Database<'static>, system: &'static dyn System) -> Self {
-        Self { database, system, busy: Duration::ZERO, booked_until: 0 }
+        Self {
+            database,
+            system,
+            busy: Duration::ZERO,
+            booked_until: 0,
+        }
     }
 
     /// Does one short write, after a pause if one is due.
@@ -69,7 +74,12 @@ impl Pacer {
         let pause = turn + MARGIN;
         let (now, length) = (self.system.now(), ms(turn + pause));
 
-        let parameters = params![(now + ms(pause)), length, self.booked_until, ms(LONGEST_QUEUE)];
+        let parameters = params![
+            (now + ms(pause)),
+            length,
+            self.booked_until,
+            ms(LONGEST_QUEUE)
+        ];
         self.booked_until = sql.one(BOOK, parameters, Row::take)?;
         Ok(Duration::from_millis((self.booked_until - length).abs_diff(now)).max(pause))
     }

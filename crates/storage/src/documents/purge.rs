@@ -11,7 +11,8 @@ use crate::row::{Row, params};
 use crate::sql::Database;
 
 /// What to `SET` on a version to delete it. It gives up its number, and leaves the index of owners.
-pub const AS_DELETED: &str = "pending = 'deleted', version = -id, is_latest = 0, is_restricted = 0, owner = NULL";
+pub const AS_DELETED: &str =
+    "pending = 'deleted', version = -id, is_latest = 0, is_restricted = 0, owner = NULL";
 
 /// How many versions are looked up, and how many chunks deleted, by one statement.
 const VERSIONS_AT_ONCE: u32 = 128;
@@ -60,11 +61,20 @@ pub async fn in_namespace(
             opaque(VERSIONS_AT_ONCE.min(limit - count) as usize)
         );
         let read = |row: &mut Row| Ok((row.take::<u64>()?, row.take::<u64>()?));
-        let page = pacer.database.all(&select, params![namespace, after], read).await?;
+        let page = pacer
+            .database
+            .all(&select, params![namespace, after], read)
+            .await?;
         let Some((last, _)) = page.last() else { break };
 
         for slice in slices(&page, SLICE_WEIGHT, |(_, weight)| *weight) {
-            purge_rows(pacer, tenant, &id_list(slice.iter().map(|(row, _)| *row)), pending).await?;
+            purge_rows(
+                pacer,
+                tenant,
+                &id_list(slice.iter().map(|(row, _)| *row)),
+                pending,
+            )
+            .await?;
         }
         (count, after) = (count + page.len() as u32, *last);
     }
@@ -82,15 +92,22 @@ async fn purge_rows(pacer: &mut Pacer, tenant: &str, rows: &str, pending: Pendin
          RETURNING 1",
         opaque(CHUNKS_AT_ONCE)
     );
-    while pacer.write(database.count(&delete, params![tenant])).await? > 0 {}
+    while pacer
+        .write(database.count(&delete, params![tenant]))
+        .await?
+        > 0
+    {}
 
     // A version takes its content and its facets with it.
     let action = match pending {
         Pending::Replaced => "UPDATE documents SET pending = NULL",
         Pending::Deleted => "DELETE FROM documents",
     };
-    let finish = format!("{action} WHERE {as_only_writer} AND id IN ({rows}) AND pending || '' = ?2");
-    pacer.write(database.run(&finish, params![tenant, pending.name()])).await
+    let finish =
+        format!("{action} WHERE {as_only_writer} AND id IN ({rows}) AND pending || '' = ?2");
+    pacer
+        .write(database.run(&finish, params![tenant, pending.name()]))
+        .await
 }
 
 /// Purges all of a tenant's deleted versions.
@@ -98,14 +115,18 @@ pub async fn of_tenant(pacer: &mut Pacer, tenant: &str) -> Result<()> {
     let select = "
         SELECT id FROM namespaces WHERE tenant = ?1
         AND EXISTS (SELECT 1 FROM documents WHERE namespace = namespaces.id AND pending = 'deleted')";
-    for namespace in pacer.database.all(select, params![tenant], Row::take).await? {
+    for namespace in pacer
+        .database
+        .all(select, params![tenant], Row::take)
+        .await?
+    {
         in_namespace(pacer, tenant, namespace, Pending::Deleted, u32::MAX).await?;
     }
     Ok(())
 }
 
-/// Purges up to `limit` versions of any tenant, and says how many. Those that have lost their writer
-/// while they were staged are among them.
+/// Purges up to `limit` versions of any tenant, and says how many. Those that have lost their
+/// writer while they were staged are among them.
 pub async fn leftovers(pacer: &mut Pacer, limit: u32) -> Result<u32> {
     let database = pacer.database;
     let too_old = pacer.system.now() - LONGEST_STAGING.as_millis() as i64;
@@ -115,11 +136,18 @@ pub async fn leftovers(pacer: &mut Pacer, limit: u32) -> Result<u32> {
               WHERE pending IS NOT NULL AND (pending <> 'staged' OR stored_at < ?1)
               ORDER BY namespace, pending LIMIT 1) AS found
         CROSS JOIN namespaces WHERE namespaces.id = found.namespace";
-    let read = |row: &mut Row| Ok((row.take::<String>()?, row.take::<i64>()?, row.take::<String>()?));
+    let read = |row: &mut Row| {
+        Ok((
+            row.take::<String>()?,
+            row.take::<i64>()?,
+            row.take::<String>()?,
+        ))
+    };
 
     let mut count = 0;
     while count < limit
-        && let Some((tenant, namespace, pending)) = database.first(select, params![too_old], read).await?
+        && let Some((tenant, namespace, pending)) =
+            database.first(select, params![too_old], read).await?
     {
         let pending = match pending.as_str() {
             "replaced" => Pending::Replaced,
@@ -140,21 +168,33 @@ pub async fn namespace(pacer: &mut Pacer, tenant: &str, namespace: i64) -> Resul
     abandon_staged(pacer, tenant, namespace, i64::MAX).await?;
     in_namespace(pacer, tenant, namespace, Pending::Deleted, u32::MAX).await?;
 
-    let delete = format!("DELETE FROM namespaces WHERE {} AND id = ?2", as_only_writer(database));
-    pacer.write(database.run(&delete, params![tenant, namespace])).await?;
+    let delete = format!(
+        "DELETE FROM namespaces WHERE {} AND id = ?2",
+        as_only_writer(database)
+    );
+    pacer
+        .write(database.run(&delete, params![tenant, namespace]))
+        .await?;
     drop_unused_indexes(database).await;
     Ok(())
 }
 
 /// Deletes the versions of a namespace that were staged before some time.
-async fn abandon_staged(pacer: &mut Pacer, tenant: &str, namespace: i64, before: i64) -> Result<()> {
+async fn abandon_staged(
+    pacer: &mut Pacer,
+    tenant: &str,
+    namespace: i64,
+    before: i64,
+) -> Result<()> {
     let database = pacer.database;
     let update = format!(
         "UPDATE documents SET {AS_DELETED}
          WHERE {} AND namespace = ?2 AND pending = 'staged' AND stored_at < ?3",
         as_only_writer(database)
     );
-    pacer.write(database.run(&update, params![tenant, namespace, before])).await
+    pacer
+        .write(database.run(&update, params![tenant, namespace, before]))
+        .await
 }
 
 /// Copies SQLite's log to its database and syncs both, without the write lock. What follows under

@@ -30,7 +30,12 @@ const VERSION: Projection<Version> = Projection {
 
 impl Namespace {
     /// Up to `limit` of the selected versions whose ids sort after `after`, in that order.
-    pub async fn versions(&self, selection: &Selection, after: &str, limit: u32) -> Result<Vec<Version>> {
+    pub async fn versions(
+        &self,
+        selection: &Selection,
+        after: &str,
+        limit: u32,
+    ) -> Result<Vec<Version>> {
         self.page(selection, after, limit as usize, &VERSION).await
     }
 
@@ -42,7 +47,8 @@ impl Namespace {
             id_list(rows.iter().copied())
         );
         let read = |row: &mut Row| Ok((row.take::<u64>()?, row.take()?));
-        let mut found = BTreeMap::from_iter(self.database.all(&select, params![self.id], read).await?);
+        let mut found =
+            BTreeMap::from_iter(self.database.all(&select, params![self.id], read).await?);
         Ok(rows.iter().map(|row| found.remove(row)).collect())
     }
 

@@ -15,7 +15,12 @@ impl Namespace {
         let visible = if selection.clauses.is_empty() {
             selected
         } else {
-            &self.chunk_filter(&Selection { clauses: Vec::new(), ..selection.clone() }).await?
+            &self
+                .chunk_filter(&Selection {
+                    clauses: Vec::new(),
+                    ..selection.clone()
+                })
+                .await?
         };
 
         let mut findings = Findings {
@@ -28,7 +33,15 @@ impl Namespace {
         };
         if let Some(Embedding { space, vector }) = &probe.embedding {
             let (pool, limit) = (probe.pool as usize, probe.limit as usize);
-            findings.neighbours = self.nearest(&VectorQuery { space, vector, filter: selected, pool, limit }).await?;
+            findings.neighbours = self
+                .nearest(&VectorQuery {
+                    space,
+                    vector,
+                    filter: selected,
+                    pool,
+                    limit,
+                })
+                .await?;
             findings.is_stale = !self.some_stale(space, 1).await?.is_empty();
         }
 

@@ -32,7 +32,8 @@ impl Parameters {
 /// Row ids as the text of a list, since there may be too many for parameters.
 pub fn id_list(ids: impl IntoIterator<Item = u64>) -> String {
     // No row has the id 0, and Postgres takes no empty list.
-    ids.into_iter().fold("0".to_owned(), |list, id| list + "," + &id.to_string())
+    ids.into_iter()
+        .fold("0".to_owned(), |list, id| list + "," + &id.to_string())
 }
 
 /// Reads numbers that are joined by commas. On Spin a row costs more than its bytes, so long lists
@@ -40,7 +41,9 @@ pub fn id_list(ids: impl IntoIterator<Item = u64>) -> String {
 pub fn take_numbers(row: &mut Row) -> Result<Vec<u64>> {
     let list: Option<String> = row.take()?;
     let numbers = list.iter().flat_map(|list| list.split_terminator(','));
-    numbers.map(|number| number.parse().map_err(|_| unexpected())).collect()
+    numbers
+        .map(|number| number.parse().map_err(|_| unexpected()))
+        .collect()
 }
 
 /// A count for `LIMIT` or `OFFSET` that Postgres cannot see when it plans. It then follows an index
@@ -59,7 +62,11 @@ pub fn as_only_writer(database: Database<'_>) -> &'static str {
 }
 
 /// Splits items into runs that weigh at most `most`, or that are one heavier item.
-pub fn slices<T>(mut items: &[T], most: u64, weight: impl Fn(&T) -> u64) -> impl Iterator<Item = &[T]> {
+pub fn slices<T>(
+    mut items: &[T],
+    most: u64,
+    weight: impl Fn(&T) -> u64,
+) -> impl Iterator<Item = &[T]> {
     std::iter::from_fn(move || {
         let mut sum = 0;
         let fitting = items.iter().take_while(|item| {

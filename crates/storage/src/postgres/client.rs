@@ -29,7 +29,10 @@ pub struct Postgres {
 
 impl Postgres {
     pub fn new(driver: &'static dyn PostgresDriver) -> Self {
-        Self { driver, is_migrated: Cell::new(false) }
+        Self {
+            driver,
+            is_migrated: Cell::new(false),
+        }
     }
 
     /// Placeholders are written as SQLite numbers them: `?1`. Each statement borrows a connection,
@@ -37,9 +40,12 @@ impl Postgres {
     pub async fn execute(&self, statement: &str, parameters: &[Value]) -> Result<Vec<Vec<Value>>> {
         let connection = self.driver.connect().await?;
         if !self.is_migrated.get() {
-            schema::migrate(async |statement: &str| connection.query(statement.into(), &[]).await).await?;
+            schema::migrate(async |statement: &str| connection.query(statement.into(), &[]).await)
+                .await?;
             self.is_migrated.set(true);
         }
-        connection.query(statement.replace('?', "$"), parameters).await
+        connection
+            .query(statement.replace('?', "$"), parameters)
+            .await
     }
 }

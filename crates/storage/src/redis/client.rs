@@ -29,7 +29,11 @@ pub enum RedisFailure {
 pub trait RedisDriver {
     /// Runs a command, and flattens its reply. If this is dropped, the connection must be kept, so
     /// that an undo queues behind the command that it undoes.
-    async fn execute(&self, command: &str, arguments: Vec<Vec<u8>>) -> Result<Vec<Value>, RedisFailure>;
+    async fn execute(
+        &self,
+        command: &str,
+        arguments: Vec<Vec<u8>>,
+    ) -> Result<Vec<Value>, RedisFailure>;
 }
 
 pub struct Redis {
@@ -42,12 +46,21 @@ pub struct Redis {
 
 impl Redis {
     pub fn new(driver: &'static dyn RedisDriver, system: &'static dyn System) -> Self {
-        Self { driver, system, rests_until: Cell::new(0), is_migrated: Cell::new(false) }
+        Self {
+            driver,
+            system,
+            rests_until: Cell::new(0),
+            is_migrated: Cell::new(false),
+        }
     }
 
     /// Fails for a moment after Redis was out of reach.
     pub fn check_rested(&self) -> Result<()> {
-        if self.system.now() < self.rests_until.get() { Err(out_of_reach()) } else { Ok(()) }
+        if self.system.now() < self.rests_until.get() {
+            Err(out_of_reach())
+        } else {
+            Ok(())
+        }
     }
 
     /// The reply as one flat row. An absent value is sent as an empty string.
@@ -63,17 +76,33 @@ impl Redis {
 
     /// For a script that must be tried even if Redis has just failed.
     pub async fn insist(&self, source: &str, keys: &[String], arguments: &[Value]) -> Result<Row> {
-        let keys: Vec<_> = keys.iter().map(|key| Value::Text(format!("{PREFIX}{key}"))).collect();
-        self.send("EVAL", &[params![source, (keys.len() as u64)], keys.as_slice(), arguments].concat()).await
+        let keys: Vec<_> = keys
+            .iter()
+            .map(|key| Value::Text(format!("{PREFIX}{key}")))
+            .collect();
+        self.send(
+            "EVAL",
+            &[
+                params![source, (keys.len() as u64)],
+                keys.as_slice(),
+                arguments,
+            ]
+            .concat(),
+        )
+        .await
     }
 
     async fn send(&self, command: &str, arguments: &[Value]) -> Result<Row> {
-        let reply = self.driver.execute(command, arguments.iter().map(encode).collect());
+        let reply = self
+            .driver
+            .execute(command, arguments.iter().map(encode).collect());
         let reply = self.system.within(PATIENCE, reply).await;
         self.rests_until.set(0);
         match reply {
             Some(Ok(values)) => Ok(values.into()),
-            Some(Err(RedisFailure::Failed(reason))) => Err(Error::Storage(format!("Redis: {reason}"))),
+            Some(Err(RedisFailure::Failed(reason))) => {
+                Err(Error::Storage(format!("Redis: {reason}")))
+            }
             Some(Err(RedisFailure::OutOfReach)) | None => {
                 self.rests_until.set(self.system.now() + REST_MS);
                 Err(out_of_reach())
@@ -93,5 +122,8 @@ fn encode(value: &Value) -> Vec<u8> {
 }
 
 fn out_of_reach() -> Error {
-    Error::Storage("Redis cannot be reached within 1 s, refuses the login, or is not allowed by the host".into())
+    Error::Storage(
+        "Redis cannot be reached within 1 s, refuses the login, or is not allowed by the host"
+            .into(),
+    )
 }

@@ -29,9 +29,10 @@ if operation == 'end' then
   return
 end
 
--- Each counter has four: the amount, the most that it may hold beforehand, what is settled, and perhaps the
--- journal's reservations. One that the journal lacks is dropped if its id sorts before `oldest_unwritten`.
--- Returns nil, or the index and the total of a counter that is full, or is absent and has no seed.
+-- Each counter has four: the amount, the most that it may hold beforehand, what is settled, and
+-- perhaps the journal's reservations. One that the journal lacks is dropped if its id sorts before
+-- `oldest_unwritten`. Returns nil, or the index and the total of a counter that is full, or is
+-- absent and has no seed.
 local lifetime_ms, oldest_unwritten = tonumber(ARGV[3]), ARGV[4]
 for at, counter in ipairs(KEYS) do
   local _, most, settled, seed = unpack(ARGV, 4 * at + 1, 4 * at + 4)

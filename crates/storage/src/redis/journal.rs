@@ -1,7 +1,7 @@
 //! The journal in Redis, for a fleet without Postgres. A row is its columns as a JSON array.
 //!
-//! Usage is a list of rows, each after its id. A row of format 1 has none, and its position stands for it.
-//! A reservation is a member of one sorted set, after its tenant and id.
+//! Usage is a list of rows, each after its id. A row of format 1 has none, and its position stands
+//! for it. A reservation is a member of one sorted set, after its tenant and id.
 
 use async_trait::async_trait;
 use whorl_ledger::account::{self, Meter, Payer, Settled};
@@ -46,7 +46,8 @@ while low < high do
 end
 return low";
 
-/// How long a settlement is remembered: past its own last retry, or for as long as a lost call could come back.
+/// How long a settlement is remembered: past its own last retry, or for as long as a lost call
+/// could come back.
 const REMEMBERED_S: i64 = 120;
 const LOST_REMEMBERED_S: i64 = 24 * 60 * 60;
 
@@ -68,7 +69,10 @@ fn encode(values: Vec<Value>) -> String {
 
 /// Skips whatever stands before the array.
 fn decode(stored: &str) -> Result<Row> {
-    let array = stored.find('[').and_then(|at| stored.get(at..)).unwrap_or_default();
+    let array = stored
+        .find('[')
+        .and_then(|at| stored.get(at..))
+        .unwrap_or_default();
     let value = |json: serde_json::Value| match json {
         serde_json::Value::String(text) => Value::Text(text),
         other => other.as_i64().map_or(Value::Null, Value::Integer),
@@ -99,69 +103,143 @@ impl Journal for Redis {
             reservation.id,
             encode(columns::of_reservation(reservation))
         );
-        self.call("ZADD", params![format!("{PREFIX}{RESERVATIONS}"), 0i64, member]).await.map(drop)
+        self.call(
+            "ZADD",
+            params![format!("{PREFIX}{RESERVATIONS}"), 0i64, member],
+        )
+        .await
+        .map(drop)
     }
 
-    async fn settle(&self, reservation: &Reservation, usage: Usage, outcome: &str) -> Result<Settlement> {
+    async fn settle(
+        &self,
+        reservation: &Reservation,
+        usage: Usage,
+        outcome: &str,
+    ) -> Result<Settlement> {
         let (origin, used) = (&reservation.origin, usage.amount());
-        let mut keys =
-            [RESERVATIONS, USAGE, FIRST_ROWS, &format!("settled/{}", reservation.id)].map(String::from).to_vec();
+        let mut keys = [
+            RESERVATIONS,
+            USAGE,
+            FIRST_ROWS,
+            &format!("settled/{}", reservation.id),
+        ]
+        .map(String::from)
+        .to_vec();
         let mut arguments = place(&origin.tenant, &reservation.id);
         arguments.extend_from_slice(params![
             encode(columns::of_event(reservation, usage, outcome)),
             origin.day,
             used.tokens,
             used.cost,
-            (if outcome == LOST { LOST_REMEMBERED_S } else { REMEMBERED_S })
+            (if outcome == LOST {
+                LOST_REMEMBERED_S
+            } else {
+                REMEMBERED_S
+            })
         ]);
         for (scope, period) in account::all_accounts() {
-            let Some(account) = Payer::of(origin).account(scope, period) else { continue };
+            let Some(account) = Payer::of(origin).account(scope, period) else {
+                continue;
+            };
             let uncounted = |unit| {
-                if reservation.counters & (Meter { scope, period, unit }).bit() == 0 { used.of(unit) } else { 0 }
+                if reservation.counters
+                    & (Meter {
+                        scope,
+                        period,
+                        unit,
+                    })
+                    .bit()
+                    == 0
+                {
+                    used.of(unit)
+                } else {
+                    0
+                }
             };
             keys.push(account_key(&account));
             arguments.extend_from_slice(params![uncounted(Unit::Tokens), uncounted(Unit::Usd)]);
         }
         // Counters in Redis follow the journal, so they need not be told that a row was superseded.
-        let was_held = self.insist(include_str!("settle.lua"), &keys, &arguments).await?.take()?;
-        Ok(if was_held { Settlement::Held } else { Settlement::Released })
+        let was_held = self
+            .insist(include_str!("settle.lua"), &keys, &arguments)
+            .await?
+            .take()?;
+        Ok(if was_held {
+            Settlement::Held
+        } else {
+            Settlement::Released
+        })
     }
 
     async fn release(&self, tenant: &str, id: &str) -> Result<Option<Reservation>> {
-        Ok(reservations(self.script(RELEASE, &[RESERVATIONS.into()], &place(tenant, id)).await?)?.pop())
+        Ok(reservations(
+            self.script(RELEASE, &[RESERVATIONS.into()], &place(tenant, id))
+                .await?,
+        )?
+        .pop())
     }
 
     async fn unsettled(&self, which: &Unsettled) -> Result<Vec<Reservation>> {
         let (low, high) = match which.tenant {
-            Some(tenant) => (format!("({tenant}/{}!", which.after), format!("({tenant}/{}", which.before)),
+            Some(tenant) => (
+                format!("({tenant}/{}!", which.after),
+                format!("({tenant}/{}", which.before),
+            ),
             None => ("-".into(), "+".into()),
         };
         let arguments = params![low, high, which.due_by, which.limit];
-        reservations(self.script(UNSETTLED, &[RESERVATIONS.into()], arguments).await?)
+        reservations(
+            self.script(UNSETTLED, &[RESERVATIONS.into()], arguments)
+                .await?,
+        )
     }
 
     async fn settled(&self, accounts: &[String]) -> Result<Vec<Settled>> {
-        let keys: Vec<_> = accounts.iter().map(|account| account_key(account)).collect();
-        let amount = |row: &mut Row| Ok::<_, whorl_types::Error>(Amount { tokens: row.parse()?, cost: row.parse()? });
-        self.script(SETTLED, &keys, &[])
-            .await?
-            .repeat(|row| Ok(Settled { total: amount(row)?, uncounted: amount(row)? }))
+        let keys: Vec<_> = accounts
+            .iter()
+            .map(|account| account_key(account))
+            .collect();
+        let amount = |row: &mut Row| {
+            Ok::<_, whorl_types::Error>(Amount {
+                tokens: row.parse()?,
+                cost: row.parse()?,
+            })
+        };
+        self.script(SETTLED, &keys, &[]).await?.repeat(|row| {
+            Ok(Settled {
+                total: amount(row)?,
+                uncounted: amount(row)?,
+            })
+        })
     }
 
     async fn events(&self, selection: &Selection, after: u64, limit: u32) -> Result<Vec<Event>> {
-        let days = self.call("HGETALL", params![format!("{PREFIX}{FIRST_ROWS}")]).await?;
+        let days = self
+            .call("HGETALL", params![format!("{PREFIX}{FIRST_ROWS}")])
+            .await?;
         let days: Vec<(String, u64)> = days.repeat(|row| Ok((row.parse()?, row.parse()?)))?;
         let first = days
             .into_iter()
             .filter(|(day, _)| reports::selects_day(selection, day))
             .map(|(_, position)| position)
             .min();
-        let Some(first) = first else { return Ok(Vec::new()) };
-        let known: u64 = self.script(ROWS_UP_TO, &[USAGE.into()], params![after]).await?.take()?;
+        let Some(first) = first else {
+            return Ok(Vec::new());
+        };
+        let known: u64 = self
+            .script(ROWS_UP_TO, &[USAGE.into()], params![after])
+            .await?
+            .take()?;
         let (mut position, mut found) = (known.max(first.saturating_sub(1)), Vec::new());
         while found.len() < limit as usize {
             let last = position.saturating_add(u64::from(PAGE) - 1);
-            let page = self.call("LRANGE", params![format!("{PREFIX}{USAGE}"), position, last]).await?;
+            let page = self
+                .call(
+                    "LRANGE",
+                    params![format!("{PREFIX}{USAGE}"), position, last],
+                )
+                .await?;
             let events = page.repeat(|reply| {
                 let stored: String = reply.parse()?;
                 position += 1;
@@ -171,13 +249,22 @@ impl Journal for Redis {
             if events.is_empty() {
                 break;
             }
-            found.extend(events.into_iter().filter(|event| reports::selects(selection, &event.origin)));
+            found.extend(
+                events
+                    .into_iter()
+                    .filter(|event| reports::selects(selection, &event.origin)),
+            );
         }
         found.truncate(limit as usize);
         Ok(found)
     }
 
-    async fn lines(&self, selection: &Selection, by: &[Dimension], limit: u32) -> Result<Vec<Line>> {
+    async fn lines(
+        &self,
+        selection: &Selection,
+        by: &[Dimension],
+        limit: u32,
+    ) -> Result<Vec<Line>> {
         let (mut table, mut after) = (Table::new(by, Vec::new()), 0);
         while table.line_count() < limit as usize {
             let events = self.events(selection, after, 10 * PAGE).await?;

@@ -1,5 +1,6 @@
--- Each limit has two keys, its bucket and its slots, and two arguments: a request's cost, and the most at once.
--- Returns the index of the limit that is reached and the wait, or nil and each bucket's backlog.
+-- Each limit has two keys, its bucket and its slots, and two arguments: a request's cost, and the
+-- most at once. Returns the index of the limit that is reached and the wait, or nil and each
+-- bucket's backlog.
 local holder, lease_ms = ARGV[1], ARGV[2]
 local time = redis.call('TIME')
 local now, minute = time[1] * 1000000 + time[2], 60000000

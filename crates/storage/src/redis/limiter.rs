@@ -25,19 +25,30 @@ pub async fn enter(redis: &Redis, limits: &[Limit], holder: &str) -> Result<Deci
         keys.extend([format!("buckets/{}", limit.name), slots(&limit.name)]);
         arguments.extend_from_slice(params![limit.cost_us(), limit.pace.concurrent_requests]);
     }
-    let mut reply = redis.script(include_str!("limiter.lua"), &keys, &arguments).await?;
+    let mut reply = redis
+        .script(include_str!("limiter.lua"), &keys, &arguments)
+        .await?;
     Ok(match reply.take::<Option<u32>>()? {
-        Some(at) => Err(Refusal { at: at as usize, wait_ms: reply.take()? }),
+        Some(at) => Err(Refusal {
+            at: at as usize,
+            wait_ms: reply.take()?,
+        }),
         None => Ok(reply.repeat(Row::take)?),
     })
 }
 
 pub async fn extend(redis: &Redis, lease: &Lease) -> Result<()> {
     let keys: Vec<_> = lease.limits.iter().map(|limit| slots(limit)).collect();
-    redis.insist(EXTEND, &keys, params![lease.holder, LEASE_MS]).await.map(drop)
+    redis
+        .insist(EXTEND, &keys, params![lease.holder, LEASE_MS])
+        .await
+        .map(drop)
 }
 
 pub async fn release(redis: &Redis, lease: &Lease) -> Result<()> {
     let keys: Vec<_> = lease.limits.iter().map(|limit| slots(limit)).collect();
-    redis.insist(RELEASE, &keys, params![lease.holder]).await.map(drop)
+    redis
+        .insist(RELEASE, &keys, params![lease.holder])
+        .await
+        .map(drop)
 }

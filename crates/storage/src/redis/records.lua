@@ -85,7 +85,8 @@ local function admits(path, size, marks, first_expiry, room)
   return room == '' or size - number(sizes, path) <= math.max(0, room - number(totals, owner_of(path)))
 end
 
--- From format 1 to 2, as the databases' migrations do it. It takes a slice of the records, and says whether it is done.
+-- From format 1 to 2, as the databases' migrations do it. It takes a slice of the records, and says
+-- whether it is done.
 local function migrate()
   if redis.call('HGET', format, 'version') then return 1 end
   local counted = ' prompts prompt-versions labels trials agents workflows runs run-steps evals eval-parts '

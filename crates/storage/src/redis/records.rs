@@ -34,7 +34,13 @@ const KEYS: [&str; 10] = [
 async fn run(redis: &Redis, operation: &str, now: Instant, arguments: &[Value]) -> Result<Row> {
     let send = async |operation: &str, arguments: &[Value]| {
         let arguments = [params![operation, now], arguments].concat();
-        redis.script(include_str!("records.lua"), &KEYS.map(String::from), &arguments).await
+        redis
+            .script(
+                include_str!("records.lua"),
+                &KEYS.map(String::from),
+                &arguments,
+            )
+            .await
     };
     while !redis.is_migrated.get() {
         redis.is_migrated.set(send("migrate", &[]).await?.take()?);
@@ -47,13 +53,21 @@ fn texts(items: &[String]) -> Vec<Value> {
 }
 
 fn bounds(span: &Span, limit: u32) -> Vec<Value> {
-    params![matches!(span.order, Order::Alias), span.after, span.before, limit].to_vec()
+    params![
+        matches!(span.order, Order::Alias),
+        span.after,
+        span.before,
+        limit
+    ]
+    .to_vec()
 }
 
 #[async_trait(?Send)]
 impl Records for Redis {
     async fn get(&self, paths: &[String], now: Instant) -> Result<Vec<Option<Vec<u8>>>> {
-        run(self, "get", now, &texts(paths)).await?.repeat(Row::take)
+        run(self, "get", now, &texts(paths))
+            .await?
+            .repeat(Row::take)
     }
 
     async fn sources(&self, path: &str) -> Result<Vec<Source>> {
@@ -66,11 +80,34 @@ impl Records for Redis {
             Condition::Absent => ("absent", None),
             Condition::Equals(expected) => ("equals", Some(expected)),
         };
-        let (owner, sources, (marks, first_expiry)) =
-            (columns::owners_path(&record), columns::of_sources(&record), columns::of_fence(&record));
-        let Record { path, alias, expires_at, value, size, room, .. } = record;
-        let arguments =
-            params![path, value, alias, expires_at, sources, size, owner, test, expected, marks, first_expiry, room];
+        let (owner, sources, (marks, first_expiry)) = (
+            columns::owners_path(&record),
+            columns::of_sources(&record),
+            columns::of_fence(&record),
+        );
+        let Record {
+            path,
+            alias,
+            expires_at,
+            value,
+            size,
+            room,
+            ..
+        } = record;
+        let arguments = params![
+            path,
+            value,
+            alias,
+            expires_at,
+            sources,
+            size,
+            owner,
+            test,
+            expected,
+            marks,
+            first_expiry,
+            room
+        ];
         run(self, "put", now, arguments).await?.take()
     }
 
@@ -78,9 +115,17 @@ impl Records for Redis {
         run(self, "remove", 0, params![path]).await?.take()
     }
 
-    async fn scan(&self, span: &Span, descending: bool, limit: u32, now: Instant) -> Result<Vec<(String, Vec<u8>)>> {
+    async fn scan(
+        &self,
+        span: &Span,
+        descending: bool,
+        limit: u32,
+        now: Instant,
+    ) -> Result<Vec<(String, Vec<u8>)>> {
         let arguments = [bounds(span, limit), params![descending].to_vec()].concat();
-        run(self, "scan", now, &arguments).await?.repeat(|row| Ok((row.parse()?, row.take()?)))
+        run(self, "scan", now, &arguments)
+            .await?
+            .repeat(|row| Ok((row.parse()?, row.take()?)))
     }
 
     async fn erase_some(&self, span: &Span, limit: u32) -> Result<u32> {
@@ -88,11 +133,32 @@ impl Records for Redis {
     }
 
     async fn erase_some_dependents(&self, sources: &[Source], limit: u32) -> Result<u32> {
-        run(self, "erase-dependents", 0, &[params![limit].to_vec(), texts(sources)].concat()).await?.take()
+        run(
+            self,
+            "erase-dependents",
+            0,
+            &[params![limit].to_vec(), texts(sources)].concat(),
+        )
+        .await?
+        .take()
     }
 
-    async fn mark(&self, Marks { paths, value, expires_at }: &Marks) -> Result<()> {
-        run(self, "mark", 0, &[params![value, expires_at].to_vec(), texts(paths)].concat()).await.map(drop)
+    async fn mark(
+        &self,
+        Marks {
+            paths,
+            value,
+            expires_at,
+        }: &Marks,
+    ) -> Result<()> {
+        run(
+            self,
+            "mark",
+            0,
+            &[params![value, expires_at].to_vec(), texts(paths)].concat(),
+        )
+        .await
+        .map(drop)
     }
 
     async fn size(&self, tenant: &str) -> Result<u64> {
@@ -104,12 +170,19 @@ impl Records for Redis {
     }
 
     async fn tally(&self, sheet: &str, amounts: &[(String, u64)]) -> Result<Vec<u64>> {
-        let amounts: Vec<_> = amounts.iter().flat_map(|(name, amount)| params![name, amount].to_vec()).collect();
-        self.script(TALLY, &[format!("tallies/{sheet}")], &amounts).await?.repeat(Row::parse)
+        let amounts: Vec<_> = amounts
+            .iter()
+            .flat_map(|(name, amount)| params![name, amount].to_vec())
+            .collect();
+        self.script(TALLY, &[format!("tallies/{sheet}")], &amounts)
+            .await?
+            .repeat(Row::parse)
     }
 
     async fn tallies(&self, sheet: &str) -> Result<Vec<(String, u64)>> {
-        let found = self.call("HGETALL", params![format!("{PREFIX}tallies/{sheet}")]).await?;
+        let found = self
+            .call("HGETALL", params![format!("{PREFIX}tallies/{sheet}")])
+            .await?;
         found.repeat(|row| Ok((row.parse()?, row.parse()?)))
     }
 }

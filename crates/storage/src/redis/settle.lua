@@ -1,4 +1,5 @@
--- After the first four keys come the accounts, each with two arguments: its uncounted tokens and cost.
+-- After the first four keys come the accounts, each with two arguments: its uncounted tokens and
+-- cost.
 local reservations, usage, first_rows, answer = unpack(KEYS)
 local low, high, row, day, tokens, cost, remembered_s = unpack(ARGV)
 

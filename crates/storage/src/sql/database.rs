@@ -1,4 +1,5 @@
-//! Statements that SQLite and Postgres both take. Each stands alone: there are no transactions here.
+//! Statements that SQLite and Postgres both take. Each stands alone: there are no transactions
+//! here.
 
 use whorl_types::Result;
 
@@ -26,7 +27,9 @@ impl Database<'_> {
             Self::Sqlite(sql) => sql.execute(statement, parameters)?,
             Self::Postgres(postgres) => postgres.execute(statement, parameters).await?,
         };
-        rows.into_iter().map(|values| read(&mut values.into())).collect()
+        rows.into_iter()
+            .map(|values| read(&mut values.into()))
+            .collect()
     }
 
     pub(crate) async fn first<T>(
@@ -35,7 +38,11 @@ impl Database<'_> {
         parameters: &[Value],
         read: impl Fn(&mut Row) -> Result<T>,
     ) -> Result<Option<T>> {
-        Ok(self.all(statement, parameters, read).await?.into_iter().next())
+        Ok(self
+            .all(statement, parameters, read)
+            .await?
+            .into_iter()
+            .next())
     }
 
     /// How many rows the statement returns.
@@ -43,11 +50,16 @@ impl Database<'_> {
         Ok(self.all(statement, parameters, |_| Ok(())).await?.len())
     }
 
-    /// SQLite's log holds earlier copies of pages until it is overwritten, which takes long in a quiet app.
-    /// Emptying it holds up all writers, so it does not wait out a long reader such as a backup.
+    /// SQLite's log holds earlier copies of pages until it is overwritten, which takes long in a
+    /// quiet app. Emptying it holds up all writers, so it does not wait out a long reader such as a
+    /// backup.
     pub(crate) fn empty_log(&self) {
         if let Self::Sqlite(sql) = self {
-            for pragma in ["PRAGMA busy_timeout = 100", "PRAGMA wal_checkpoint(TRUNCATE)", WAIT_FOR_LOCKS] {
+            for pragma in [
+                "PRAGMA busy_timeout = 100",
+                "PRAGMA wal_checkpoint(TRUNCATE)",
+                WAIT_FOR_LOCKS,
+            ] {
                 _ = sql.run(pragma, &[]);
             }
         }
@@ -57,7 +69,9 @@ impl Database<'_> {
     ///
     /// SQLite syncs its whole log on a commit in this mode, so one is made.
     pub(crate) fn sync(&self) -> Result<()> {
-        let Self::Sqlite(sql) = self else { return Ok(()) };
+        let Self::Sqlite(sql) = self else {
+            return Ok(());
+        };
         sql.run("PRAGMA synchronous = FULL", &[])?;
         let commit = "INSERT INTO tallies VALUES ('node', 'syncs', 1) ON CONFLICT DO UPDATE SET value = value + 1";
         let committed = sql.run(commit, &[]);
@@ -71,7 +85,9 @@ impl Database<'_> {
         parameters: &[Value],
         read: impl Fn(&mut Row) -> Result<T>,
     ) -> Result<Vec<T>> {
-        let Self::Sqlite(sql) = self else { return self.all(statement, parameters, read).await };
+        let Self::Sqlite(sql) = self else {
+            return self.all(statement, parameters, read).await;
+        };
         sql.run("PRAGMA temp_store = FILE", &[])?;
         let rows = self.all(statement, parameters, read).await;
         sql.run(SORT_IN_MEMORY, &[]).and(rows)

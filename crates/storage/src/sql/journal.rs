@@ -15,8 +15,7 @@ use crate::columns::{self, EVENT, RESERVATION, amount};
 use crate::row::{Row, Value, params, placeholders, unexpected};
 
 /// Ids follow the clock in microseconds, so a database that is restored never gives one out again.
-const SQLITE_NEXT_ID: &str =
-    "max((SELECT coalesce(max(id), 0) + 1 FROM usage), CAST(unixepoch('subsec') * 1000 AS INTEGER) * 1000)";
+const SQLITE_NEXT_ID: &str = "max((SELECT coalesce(max(id), 0) + 1 FROM usage), CAST(unixepoch('subsec') * 1000 AS INTEGER) * 1000)";
 
 const SUMS: [&str; 8] = [
     "1",
@@ -34,13 +33,21 @@ impl Journal for Database<'_> {
     async fn hold(&self, reservation: &Reservation) -> Result<()> {
         let values = columns::of_reservation(reservation);
         self.run(
-            &format!("INSERT INTO reservations ({RESERVATION}) VALUES ({})", placeholders(1, values.len())),
+            &format!(
+                "INSERT INTO reservations ({RESERVATION}) VALUES ({})",
+                placeholders(1, values.len())
+            ),
             &values,
         )
         .await
     }
 
-    async fn settle(&self, reservation: &Reservation, usage: Usage, outcome: &str) -> Result<Settlement> {
+    async fn settle(
+        &self,
+        reservation: &Reservation,
+        usage: Usage,
+        outcome: &str,
+    ) -> Result<Settlement> {
         let mut values = columns::of_event(reservation, usage, outcome);
         values.extend_from_slice(params![reservation.id]);
         let attempt = values.len();
@@ -55,22 +62,29 @@ impl Journal for Database<'_> {
             placeholders(1, attempt)
         );
         let settlement = |row: &mut Row| {
-            Ok(match (row.take::<String>()?, row.take::<Option<String>>()?) {
-                (written, _) if written != outcome => Settlement::Superseded,
-                (_, Some(_)) => Settlement::Held,
-                (_, None) => Settlement::Released,
-            })
+            Ok(
+                match (row.take::<String>()?, row.take::<Option<String>>()?) {
+                    (written, _) if written != outcome => Settlement::Superseded,
+                    (_, Some(_)) => Settlement::Held,
+                    (_, None) => Settlement::Released,
+                },
+            )
         };
         if let Some(written) = self.first(&insert, &values, settlement).await? {
             return Ok(written);
         }
         let earlier = "SELECT outcome, reservation FROM usage WHERE attempt = ?1";
-        self.first(earlier, params![reservation.id], settlement).await?.ok_or_else(unexpected)
+        self.first(earlier, params![reservation.id], settlement)
+            .await?
+            .ok_or_else(unexpected)
     }
 
     async fn release(&self, tenant: &str, id: &str) -> Result<Option<Reservation>> {
-        let delete = format!("DELETE FROM reservations WHERE tenant = ?1 AND id = ?2 RETURNING {RESERVATION}");
-        self.first(&delete, params![tenant, id], columns::reservation).await
+        let delete = format!(
+            "DELETE FROM reservations WHERE tenant = ?1 AND id = ?2 RETURNING {RESERVATION}"
+        );
+        self.first(&delete, params![tenant, id], columns::reservation)
+            .await
     }
 
     async fn unsettled(&self, which: &Unsettled) -> Result<Vec<Reservation>> {
@@ -79,8 +93,13 @@ impl Journal for Database<'_> {
              ORDER BY tenant, id LIMIT ?3",
             if which.tenant.is_some() { "=" } else { "<>" }
         );
-        let parameters =
-            params![which.tenant.unwrap_or_default(), which.after, which.limit, which.due_by, which.before];
+        let parameters = params![
+            which.tenant.unwrap_or_default(),
+            which.after,
+            which.limit,
+            which.due_by,
+            which.before
+        ];
         self.all(&select, parameters, columns::reservation).await
     }
 
@@ -90,10 +109,20 @@ impl Journal for Database<'_> {
             placeholders(1, accounts.len())
         );
         let names: Vec<_> = accounts.iter().cloned().map(Value::Text).collect();
-        let read =
-            |row: &mut Row| Ok((row.take::<String>()?, Settled { total: amount(row)?, uncounted: amount(row)? }));
+        let read = |row: &mut Row| {
+            Ok((
+                row.take::<String>()?,
+                Settled {
+                    total: amount(row)?,
+                    uncounted: amount(row)?,
+                },
+            ))
+        };
         let found = BTreeMap::from_iter(self.all(&select, &names, read).await?);
-        Ok(accounts.iter().map(|name| found.get(name).copied().unwrap_or(Settled::NONE)).collect())
+        Ok(accounts
+            .iter()
+            .map(|name| found.get(name).copied().unwrap_or(Settled::NONE))
+            .collect())
     }
 
     async fn events(&self, selection: &Selection, after: u64, limit: u32) -> Result<Vec<Event>> {
@@ -101,18 +130,36 @@ impl Journal for Database<'_> {
             Self::Sqlite(_) => None,
             Self::Postgres(_) => self.first("SELECT usage_horizon()", &[], Row::take).await?,
         };
-        // The `||` keeps the index on `day` out of it, through which each page would sort the whole selection.
+        // The `||` keeps the index on `day` out of it, through which each page would sort the whole
+        // selection.
         let select = format!(
             "SELECT id, {EVENT} FROM usage
              WHERE tenant = coalesce(?1, tenant) AND day || '' BETWEEN ?2 AND ?3 AND id > ?4 AND id < ?5
              ORDER BY id LIMIT ?6"
         );
-        let Selection { tenant, first_day, last_day } = selection;
-        let parameters = params![tenant, first_day, last_day, after, horizon.unwrap_or(i64::MAX), limit];
-        self.all(&select, parameters, |row| columns::event(row.take()?, row)).await
+        let Selection {
+            tenant,
+            first_day,
+            last_day,
+        } = selection;
+        let parameters = params![
+            tenant,
+            first_day,
+            last_day,
+            after,
+            horizon.unwrap_or(i64::MAX),
+            limit
+        ];
+        self.all(&select, parameters, |row| columns::event(row.take()?, row))
+            .await
     }
 
-    async fn lines(&self, selection: &Selection, by: &[Dimension], limit: u32) -> Result<Vec<Line>> {
+    async fn lines(
+        &self,
+        selection: &Selection,
+        by: &[Dimension],
+        limit: u32,
+    ) -> Result<Vec<Line>> {
         let column = |dimension: &Dimension| match dimension {
             Dimension::Tenant => "tenant",
             Dimension::Day => "day",
@@ -123,7 +170,9 @@ impl Journal for Database<'_> {
             Dimension::Prompt => "prompt",
         };
         let labels = by.iter().map(column).collect::<Vec<_>>().join(", ");
-        let sums = SUMS.map(|term| format!("CAST(sum({term}) AS BIGINT)")).join(", ");
+        let sums = SUMS
+            .map(|term| format!("CAST(sum({term}) AS BIGINT)"))
+            .join(", ");
         let select = format!(
             "SELECT {labels}, {sums} FROM usage WHERE tenant = coalesce(?1, tenant) AND day BETWEEN ?2 AND ?3
              GROUP BY {labels} LIMIT ?4"
@@ -139,7 +188,12 @@ impl Journal for Database<'_> {
                 unsettled: Amount::NONE,
             })
         };
-        let parameters = params![selection.tenant, selection.first_day, selection.last_day, limit];
+        let parameters = params![
+            selection.tenant,
+            selection.first_day,
+            selection.last_day,
+            limit
+        ];
         self.all_sorted_on_disk(&select, parameters, line).await
     }
 }

@@ -4,7 +4,8 @@ use whorl_types::Result;
 
 use crate::row::{Row, Value, unexpected};
 
-/// A SQLite connection. It is synchronous, so requests that share it cannot interleave in a transaction.
+/// A SQLite connection. It is synchronous, so requests that share it cannot interleave in a
+/// transaction.
 pub trait Sqlite {
     /// Runs one statement, and returns its rows.
     fn execute(&self, statement: &str, parameters: &[Value]) -> Result<Vec<Vec<Value>>>;
@@ -21,7 +22,10 @@ impl dyn Sqlite + '_ {
         parameters: &[Value],
         read: impl Fn(&mut Row) -> Result<T>,
     ) -> Result<Vec<T>> {
-        self.execute(statement, parameters)?.into_iter().map(|values| read(&mut values.into())).collect()
+        self.execute(statement, parameters)?
+            .into_iter()
+            .map(|values| read(&mut values.into()))
+            .collect()
     }
 
     pub(crate) fn first<T>(
@@ -40,7 +44,8 @@ impl dyn Sqlite + '_ {
         parameters: &[Value],
         read: impl Fn(&mut Row) -> Result<T>,
     ) -> Result<T> {
-        self.first(statement, parameters, read)?.ok_or_else(unexpected)
+        self.first(statement, parameters, read)?
+            .ok_or_else(unexpected)
     }
 
     /// Takes the write lock at the start: a reader that asks for it later fails without waiting.

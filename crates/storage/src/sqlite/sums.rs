@@ -23,7 +23,8 @@ impl Counters for Sums {
     async fn take(&self, reservation: &Reservation, asks: &[Ask]) -> Result<Take> {
         let mut values = columns::of_reservation(reservation);
         let row = placeholders(1, values.len());
-        let mut insert = format!("INSERT INTO reservations ({RESERVATION}) SELECT {row} WHERE TRUE");
+        let mut insert =
+            format!("INSERT INTO reservations ({RESERVATION}) SELECT {row} WHERE TRUE");
         for Ask { cap, amount, .. } in asks {
             let account = Payer::of(&reservation.origin).account(cap.scope, cap.period);
             // Absent if the call alone is too large, and nothing is ever at most that.
@@ -34,8 +35,15 @@ impl Counters for Sums {
 
         let written = self.0.execute(&(insert + " RETURNING 1"), &values)?;
         // The statement does not say which cap is full. The journal does.
-        let refused = Take::Refused { at: 0, counted: asks.first().map_or(0, |ask| ask.most) };
-        Ok(if written.is_empty() { refused } else { Take::Journaled })
+        let refused = Take::Refused {
+            at: 0,
+            counted: asks.first().map_or(0, |ask| ask.most),
+        };
+        Ok(if written.is_empty() {
+            refused
+        } else {
+            Take::Journaled
+        })
     }
 
     async fn give_back(&self, _: &Reservation) -> Result<()> {

@@ -44,7 +44,10 @@ fn deleting_costs_the_same_for_each_of_ten_times_as_many() {
         fixture.cost(fixture.store.delete_namespace(&notes(), Some(Vec::new()))) / size
     });
     assert_scales(500, |size| {
-        let fixture = Fixture::with(numbered(size).map(|it| Entry { user: Some("ann".into()), ..it }));
+        let fixture = Fixture::with(numbered(size).map(|it| Entry {
+            user: Some("ann".into()),
+            ..it
+        }));
         fixture.cost(erasure::user(&fixture.store, "acme", "ann")) / size
     });
 }
@@ -56,14 +59,18 @@ fn a_store_costs_the_same_among_ten_times_as_many_namespaces() {
         for n in 0..size {
             fixture.run(fixture.commit(&namespace("acme", &n.to_string()), numbered(1)));
         }
-        fixture.cost(fixture.store.holdings_of("acme")) + fixture.cost(fixture.commit(&notes(), numbered(1)))
+        fixture.cost(fixture.store.holdings_of("acme"))
+            + fixture.cost(fixture.commit(&notes(), numbered(1)))
     });
 }
 
 #[test]
 fn with_nothing_to_do_a_sweep_costs_the_same_among_ten_times_as_many() {
     assert_scales(200, |size| {
-        let fixture = Fixture::with(numbered(size).map(|it| Entry { expires_at: Some(i64::MAX), ..it }));
+        let fixture = Fixture::with(numbered(size).map(|it| Entry {
+            expires_at: Some(i64::MAX),
+            ..it
+        }));
         for n in 0..size / 10 {
             fixture.run(fixture.commit(&namespace("acme", &n.to_string()), numbered(1)));
         }
@@ -78,12 +85,20 @@ fn a_long_job_holds_the_write_lock_briefly_and_for_at_most_half_the_time() {
         // A writer that waits gets the lock only in a pause of some milliseconds.
         let writes = fixture.sqlite.writes.take();
         let turns = writes.chunk_by(|a, b| b.start - a.end < Duration::from_millis(2));
-        let lengths: Vec<Duration> = turns.map(|turn| turn.iter().map(|it| it.end - it.start).sum()).collect();
+        let lengths: Vec<Duration> = turns
+            .map(|turn| turn.iter().map(|it| it.end - it.start).sum())
+            .collect();
         assert!(lengths.len() > 5, "{job} is too short to tell");
-        assert!(lengths.iter().all(|length| length.as_millis() < 20), "{job}: {lengths:?}");
+        assert!(
+            lengths.iter().all(|length| length.as_millis() < 20),
+            "{job}: {lengths:?}"
+        );
 
         let whole = writes.last().unwrap().end - writes.first().unwrap().start;
-        assert!(2 * lengths.iter().sum::<Duration>() < whole, "{job}: {lengths:?} in {whole:?}");
+        assert!(
+            2 * lengths.iter().sum::<Duration>() < whole,
+            "{job}: {lengths:?} in {whole:?}"
+        );
     };
 
     fixture.run(fixture.commit(&notes(), numbered(3000)));

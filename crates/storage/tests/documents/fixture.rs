@@ -7,7 +7,9 @@ use whorl_storage::{Backends, Drivers, Embedded};
 use whorl_testing::Simulated;
 use whorl_types::Result;
 use whorl_types::common::Caller;
-use whorl_types::index::{Chunk, Clause, Entry, Facet, NamespaceId, Probe, Selection, Space, WriteBatch};
+use whorl_types::index::{
+    Chunk, Clause, Entry, Facet, NamespaceId, Probe, Selection, Space, WriteBatch,
+};
 
 use crate::metered::Metered;
 
@@ -22,8 +24,18 @@ impl Fixture {
         let system = Simulated::new(1);
         let sqlite: &Metered = Box::leak(Box::new(Metered::new(system)));
         let counters: &MemoryCounters = Box::leak(Box::default());
-        let drivers = Drivers { embedded: Some(Embedded { database: sqlite, counters }), ..Drivers::default() };
-        Self { system, sqlite, store: Backends::new(drivers, system).unwrap() }
+        let drivers = Drivers {
+            embedded: Some(Embedded {
+                database: sqlite,
+                counters,
+            }),
+            ..Drivers::default()
+        };
+        Self {
+            system,
+            sqlite,
+            store: Backends::new(drivers, system).unwrap(),
+        }
     }
 
     /// With these in the namespace [`notes`].
@@ -44,14 +56,31 @@ impl Fixture {
         self.sqlite.steps() - before
     }
 
-    pub async fn commit(&self, id: &NamespaceId, entries: impl IntoIterator<Item = Entry>) -> Result<Vec<u32>> {
-        let mut caller = Caller { tenant: id.tenant.clone(), user: None, ..testing::caller("2026-01-15", "", &[]) };
+    pub async fn commit(
+        &self,
+        id: &NamespaceId,
+        entries: impl IntoIterator<Item = Entry>,
+    ) -> Result<Vec<u32>> {
+        let mut caller = Caller {
+            tenant: id.tenant.clone(),
+            user: None,
+            ..testing::caller("2026-01-15", "", &[])
+        };
         caller.grant.since = self.system.now();
         let entries: Vec<_> = entries.into_iter().collect();
-        let dimensions = entries.iter().flat_map(|entry| &entry.chunks).map(|chunk| chunk.vector.len()).max();
+        let dimensions = entries
+            .iter()
+            .flat_map(|entry| &entry.chunks)
+            .map(|chunk| chunk.vector.len())
+            .max();
         let space = dimensions.filter(|count| *count > 0).map(space);
 
-        let batch = WriteBatch { language: "en".into(), entries, space, is_limited: true };
+        let batch = WriteBatch {
+            language: "en".into(),
+            entries,
+            space,
+            is_limited: true,
+        };
         let committed = self.store.commit(&caller, &id.name, batch).await?;
         committed.failure.map_or(Ok(committed.numbers), Err)
     }
@@ -68,19 +97,36 @@ impl Fixture {
 
     /// How many chunks a search finds for a term, which must also be how many it counts.
     pub fn chunks_with(&self, term: &str) -> usize {
-        let probe = Probe { terms: vec![term.into()], embedding: None, pool: 10, limit: 10 };
-        let occurrences = self.run(self.store.search(&notes(), Selection::ALL, probe)).terms.pop().unwrap();
+        let probe = Probe {
+            terms: vec![term.into()],
+            embedding: None,
+            pool: 10,
+            limit: 10,
+        };
+        let occurrences = self
+            .run(self.store.search(&notes(), Selection::ALL, probe))
+            .terms
+            .pop()
+            .unwrap();
         assert_eq!(occurrences.chunk_count, occurrences.selected.len() as u64);
         occurrences.selected.len()
     }
 
     pub fn count(&self, rows: &str) -> u32 {
-        self.sqlite.connection.query_row(&format!("SELECT count(*) FROM {rows}"), [], |row| row.get(0)).unwrap()
+        self.sqlite
+            .connection
+            .query_row(&format!("SELECT count(*) FROM {rows}"), [], |row| {
+                row.get(0)
+            })
+            .unwrap()
     }
 }
 
 pub fn namespace(tenant: &str, name: &str) -> NamespaceId {
-    NamespaceId { tenant: tenant.into(), name: name.into() }
+    NamespaceId {
+        tenant: tenant.into(),
+        name: name.into(),
+    }
 }
 
 pub fn notes() -> NamespaceId {
@@ -88,7 +134,10 @@ pub fn notes() -> NamespaceId {
 }
 
 pub fn space(dimensions: usize) -> Space {
-    Space { stamp: "ab".into(), dimensions: dimensions as u32 }
+    Space {
+        stamp: "ab".into(),
+        dimensions: dimensions as u32,
+    }
 }
 
 /// A document of `chunks` chunks of 1,000 bytes that all hold `term`.
@@ -119,13 +168,26 @@ pub fn entry(id: &str, term: &str, chunks: u32) -> Entry {
 /// `rest` what is left of that after a division by 10.
 pub fn numbered(count: u32) -> impl Iterator<Item = Entry> {
     (0..count).map(|n| {
-        let facet = |key: &str, number: u32| Facet { key: key.into(), number: number.into() };
-        Entry { facets: vec![facet("place", n), facet("rest", n % 10)], ..entry(&format!("{n:06}"), "tea", 1) }
+        let facet = |key: &str, number: u32| Facet {
+            key: key.into(),
+            number: number.into(),
+        };
+        Entry {
+            facets: vec![facet("place", n), facet("rest", n % 10)],
+            ..entry(&format!("{n:06}"), "tea", 1)
+        }
     })
 }
 
 /// The documents whose facet lies between two numbers, both included.
 pub fn within(key: &str, lowest: u32, highest: u32) -> Selection {
-    let clause = Clause { any_of: vec![key.into()], lowest: lowest.into(), highest: highest.into() };
-    Selection { clauses: vec![clause], ..Selection::ALL }
+    let clause = Clause {
+        any_of: vec![key.into()],
+        lowest: lowest.into(),
+        highest: highest.into(),
+    };
+    Selection {
+        clauses: vec![clause],
+        ..Selection::ALL
+    }
 }

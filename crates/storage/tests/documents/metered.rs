@@ -57,11 +57,19 @@ impl Sqlite for Metered {
             return Err(Error::Storage("the process has died".into()));
         };
         self.lifetime.set(lifetime);
-        if let Some((_, write)) = self.race.borrow_mut().take_if(|(words, _)| statement.contains(*words)) {
+        if let Some((_, write)) = self
+            .race
+            .borrow_mut()
+            .take_if(|(words, _)| statement.contains(*words))
+        {
             self.connection.execute_batch(write).unwrap();
         }
 
-        let (start, steps, changes) = (self.system.monotonic(), self.steps(), self.connection.total_changes());
+        let (start, steps, changes) = (
+            self.system.monotonic(),
+            self.steps(),
+            self.connection.total_changes(),
+        );
         let was_in_transaction = !self.connection.is_autocommit();
         let rows = Sqlite::execute(&self.connection, statement, parameters);
         self.system.advance(STEP * (self.steps() - steps));

@@ -35,7 +35,9 @@ pub fn suite(path: &Path, model: Option<String>, prompt: Option<String>) -> Resu
         Cases::Inline(cases) => (Vec::new(), cases),
         Cases::File(name) => case_files::read(&folder.join(name))?.into_iter().unzip(),
         Cases::Beir(Beir { queries, qrels }) => {
-            case_files::beir(&folder.join(queries), &folder.join(qrels))?.into_iter().unzip()
+            case_files::beir(&folder.join(queries), &folder.join(qrels))?
+                .into_iter()
+                .unzip()
         }
     };
     let mut suite = written.with_cases(cases);
@@ -46,10 +48,15 @@ pub fn suite(path: &Path, model: Option<String>, prompt: Option<String>) -> Resu
     }
     let place = |place: Place| match place {
         Place::Field(field) => file.place(field, None),
-        Place::Case(at) => places.get(at).cloned().unwrap_or_else(|| file.place("cases", Some(at))),
+        Place::Case(at) => places
+            .get(at)
+            .cloned()
+            .unwrap_or_else(|| file.place("cases", Some(at))),
     };
     let problems = suite.problems().into_iter().take(SHOWN_PROBLEMS);
-    let problems: Vec<_> = problems.map(|(at, problem)| format!("{}: {}", place(at), problem.0)).collect();
+    let problems: Vec<_> = problems
+        .map(|(at, problem)| format!("{}: {}", place(at), problem.0))
+        .collect();
     ensure!(problems.is_empty(), problems.join("\n       "));
     Ok(suite)
 }
@@ -57,7 +64,10 @@ pub fn suite(path: &Path, model: Option<String>, prompt: Option<String>) -> Resu
 /// Keeps the variables that the suite gives its own prompt.
 fn in_place_of(short: String, own: Option<WrittenReference>) -> WrittenReference {
     let variables = own.map(|own| own.expand().variables).unwrap_or_default();
-    WrittenReference::Full(Reference { variables, ..WrittenReference::Short(short).expand() })
+    WrittenReference::Full(Reference {
+        variables,
+        ..WrittenReference::Short(short).expand()
+    })
 }
 
 /// An untagged enum would lose the line of an error within a case.
@@ -71,7 +81,9 @@ impl<'de> Visitor<'de> for Cases {
     type Value = Self;
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("a list of cases, the name of a CSV or JSON Lines file, or `queries` and `qrels`")
+        f.write_str(
+            "a list of cases, the name of a CSV or JSON Lines file, or `queries` and `qrels`",
+        )
     }
 
     fn visit_unit<E: de::Error>(self) -> Result<Self, E> {

@@ -25,12 +25,14 @@ use crate::{table, text_file};
 const COULD_NOT_RUN: u8 = 2;
 
 #[derive(clap::Args)]
-#[command(after_help = "Exits 0 if the gate is passed, 1 if it is not, and 2 if the suite could not be run.
+#[command(
+    after_help = "Exits 0 if the gate is passed, 1 if it is not, and 2 if the suite could not be run.
 
 Examples:
   whorl eval run support.yaml --baseline support.baseline.json --update-baseline
   whorl eval run support.yaml --baseline support.baseline.json --report junit.xml
-  whorl eval compare support.yaml --prompt reply@production --prompt reply")]
+  whorl eval compare support.yaml --prompt reply@production --prompt reply"
+)]
 pub struct Arguments {
     #[command(subcommand)]
     action: Action,
@@ -92,9 +94,12 @@ pub fn run(Arguments { action, acting }: Arguments) -> ExitCode {
     let as_json = acting.connection.json;
     let ended = acting.client().and_then(|client| match action {
         Action::Run(run) => run_gate(&client, &run, as_json),
-        Action::Compare { suite, model, prompt, repeat } => {
-            compare(&client, &suite, model, prompt, repeat, as_json).map(|()| true)
-        }
+        Action::Compare {
+            suite,
+            model,
+            prompt,
+            repeat,
+        } => compare(&client, &suite, model, prompt, repeat, as_json).map(|()| true),
         Action::History { suite } => history(&client, suite, as_json).map(|()| true),
         Action::Case { trace_id } => from_trace::print(&client, &trace_id, as_json).map(|()| true),
     });
@@ -103,48 +108,103 @@ pub fn run(Arguments { action, acting }: Arguments) -> ExitCode {
             eprintln!("error: {}", table::printable(&format!("{error:#}")));
             ExitCode::from(COULD_NOT_RUN)
         },
-        |has_passed| if has_passed { ExitCode::SUCCESS } else { ExitCode::FAILURE },
+        |has_passed| {
+            if has_passed {
+                ExitCode::SUCCESS
+            } else {
+                ExitCode::FAILURE
+            }
+        },
     )
 }
 
 fn run_gate(client: &Client, run: &Run, as_json: bool) -> Result<bool> {
     let suite = load::suite(&run.suite, run.model.clone(), run.prompt.clone())?;
-    let readable = run.baseline.as_deref().filter(|path| path.exists() || !run.update_baseline);
+    let readable = run
+        .baseline
+        .as_deref()
+        .filter(|path| path.exists() || !run.update_baseline);
     let baseline = readable
         .map(|path| read_baseline(path).with_context(|| format!("the baseline {}", path.display())))
         .transpose()?;
-    let is_foreign = baseline.as_ref().is_some_and(|baseline| baseline.suite != suite.name);
-    ensure!(!(run.update_baseline && is_foreign), "the baseline is that of another suite, and is not overwritten");
+    let is_foreign = baseline
+        .as_ref()
+        .is_some_and(|baseline| baseline.suite != suite.name);
+    ensure!(
+        !(run.update_baseline && is_foreign),
+        "the baseline is that of another suite, and is not overwritten"
+    );
     let revision = revision(&suite);
     let begun = match &run.resume {
-        Some(id) => serde_json::from_value(client.call(Method::GET, &["v1", "evals", id], None)?)?,
-        None => {
-            begin(client, json!({"suite": suite, "repeat": run.repeat, "baseline": baseline, "revision": revision}))?
+        Some(id) => {
+            serde_json::from_value(client.call(Method::GET, &["v1", "evals", id], None)?)?
         }
+        None => begin(
+            client,
+            json!({"suite": suite, "repeat": run.repeat, "baseline": baseline, "revision": revision}),
+        )?,
     };
-    ensure!(begun.revision == Some(revision), "that run is of another suite, or this one has changed: start a new run");
+    ensure!(
+        begun.revision == Some(revision),
+        "that run is of another suite, or this one has changed: start a new run"
+    );
     let mut report = finish(client, &begun.id)?;
     // A resumed run is held to the baseline of this command too.
-    let (results, ungraded) = (report::results(&report.cases), report.summary.as_ref().map_or(0, |it| it.ungraded));
-    let judge = |baseline| Gate::judge(&suite.name, suite.min_pass_rate, &results, ungraded, baseline);
+    let (results, ungraded) = (
+        report::results(&report.cases),
+        report.summary.as_ref().map_or(0, |it| it.ungraded),
+    );
+    let judge = |baseline| {
+        Gate::judge(
+            &suite.name,
+            suite.min_pass_rate,
+            &results,
+            ungraded,
+            baseline,
+        )
+    };
     let mut gate = judge(baseline.as_ref());
     if let Some(path) = run.baseline.as_ref().filter(|_| run.update_baseline) {
-        let accepted = Baseline::new(&suite.name, suite.min_pass_rate, results.clone(), baseline.as_ref());
-        gate = Gate { changes: gate.changes, change: gate.change, ..judge(Some(&accepted)) };
+        let accepted = Baseline::new(
+            &suite.name,
+            suite.min_pass_rate,
+            results.clone(),
+            baseline.as_ref(),
+        );
+        gate = Gate {
+            changes: gate.changes,
+            change: gate.change,
+            ..judge(Some(&accepted))
+        };
         if gate.passed {
             let text = serde_json::to_string_pretty(&accepted)? + "\n";
             fs::create_dir_all(path.parent().unwrap_or(path))
                 .and_then(|()| fs::write(path, text))
                 .with_context(|| format!("cannot write {}", path.display()))?;
         }
-        eprintln!("{} {}", if gate.passed { "Wrote" } else { "Did not write" }, path.display());
+        eprintln!(
+            "{} {}",
+            if gate.passed {
+                "Wrote"
+            } else {
+                "Did not write"
+            },
+            path.display()
+        );
     }
     let has_passed = gate.passed;
-    if has_passed && report.prompt.is_some() && report.gate.as_ref().is_some_and(|stored| !stored.passed) {
-        eprintln!("note: it has failed the baseline that it began with. To promote its prompt, run it again");
+    if has_passed
+        && report.prompt.is_some()
+        && report.gate.as_ref().is_some_and(|stored| !stored.passed)
+    {
+        eprintln!(
+            "note: it has failed the baseline that it began with. To promote its prompt, run it again"
+        );
     }
     report.gate = Some(gate);
-    run.report.iter().try_for_each(|destination| destination.write(&report))?;
+    run.report
+        .iter()
+        .try_for_each(|destination| destination.write(&report))?;
     if as_json {
         println!("{}", json!(report))
     } else {
@@ -155,29 +215,51 @@ fn run_gate(client: &Client, run: &Run, as_json: bool) -> Result<bool> {
 
 fn read_baseline(path: &Path) -> Result<Baseline> {
     let baseline: Baseline = serde_json::from_str(&text_file::read(path)?)?;
-    baseline.check().map(|()| baseline).map_err(|invalid| anyhow!(invalid.0))
+    baseline
+        .check()
+        .map(|()| baseline)
+        .map_err(|invalid| anyhow!(invalid.0))
 }
 
 /// Of what is asked and expected. The target is left out, since options may have changed it.
-fn revision(Suite { name, judge_model, expect, cases, .. }: &Suite) -> String {
-    hex::encode(Sha256::digest(json!([name, judge_model, expect, cases]).to_string()))
+fn revision(
+    Suite {
+        name,
+        judge_model,
+        expect,
+        cases,
+        ..
+    }: &Suite,
+) -> String {
+    hex::encode(Sha256::digest(
+        json!([name, judge_model, expect, cases]).to_string(),
+    ))
 }
 
 fn begin(client: &Client, order: Value) -> Result<Report> {
-    Ok(serde_json::from_value(client.call(Method::POST, &["v1", "evals"], Some(&order))?)?)
+    Ok(serde_json::from_value(client.call(
+        Method::POST,
+        &["v1", "evals"],
+        Some(&order),
+    )?)?)
 }
 
 fn finish(client: &Client, id: &str) -> Result<Report> {
     let progress = ProgressBar::new(0);
     loop {
         let slice = client.call(Method::POST, &["v1", "evals", id, "advance"], None);
-        let slice: Report =
-            serde_json::from_value(slice.with_context(|| format!("the run has stopped; go on with --resume {id}"))?)?;
+        let slice: Report = serde_json::from_value(
+            slice.with_context(|| format!("the run has stopped; go on with --resume {id}"))?,
+        )?;
         progress.set_length(slice.total.into());
         progress.set_position(slice.done.into());
         if slice.gate.is_some() {
             progress.finish_and_clear();
-            return Ok(serde_json::from_value(client.call(Method::GET, &["v1", "evals", id], None)?)?);
+            return Ok(serde_json::from_value(client.call(
+                Method::GET,
+                &["v1", "evals", id],
+                None,
+            )?)?);
         }
     }
 }
@@ -190,14 +272,23 @@ fn compare(
     repeat: usize,
     as_json: bool,
 ) -> Result<()> {
-    ensure!(models.len() + prompts.len() >= 2, "give --model twice, or --prompt twice");
-    let variants = models.into_iter().map(|it| (Some(it), None)).chain(prompts.into_iter().map(|it| (None, Some(it))));
+    ensure!(
+        models.len() + prompts.len() >= 2,
+        "give --model twice, or --prompt twice"
+    );
+    let variants = models
+        .into_iter()
+        .map(|it| (Some(it), None))
+        .chain(prompts.into_iter().map(|it| (None, Some(it))));
     // All begin before any is paid for, so that a mistyped name costs nothing.
     let begun = variants.map(|(model, prompt)| {
         begin(client, json!({"suite": load::suite(path, model, prompt)?, "repeat": repeat, "promotes": false}))
     });
-    let reports =
-        begun.collect::<Result<Vec<_>>>()?.iter().map(|run| finish(client, &run.id)).collect::<Result<Vec<_>>>()?;
+    let reports = begun
+        .collect::<Result<Vec<_>>>()?
+        .iter()
+        .map(|run| finish(client, &run.id))
+        .collect::<Result<Vec<_>>>()?;
     if as_json {
         println!("{}", json!(reports))
     } else {
@@ -208,8 +299,11 @@ fn compare(
 
 fn history(client: &Client, suite: Option<String>, as_json: bool) -> Result<()> {
     let (mut url, mut runs) = (client.url(&["v1", "evals"])?, Vec::<Report>::new());
-    url.query_pairs_mut().extend_pairs(suite.map(|suite| ("suite", suite)));
-    client.each(&url, |run: Value| Ok(serde_json::from_value(run).map(|run| runs.push(run))?))?;
+    url.query_pairs_mut()
+        .extend_pairs(suite.map(|suite| ("suite", suite)));
+    client.each(&url, |run: Value| {
+        Ok(serde_json::from_value(run).map(|run| runs.push(run))?)
+    })?;
     runs.reverse();
     if as_json {
         println!("{}", json!(runs))

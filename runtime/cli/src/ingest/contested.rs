@@ -34,17 +34,40 @@ pub fn settle(
 
     // A folder that holds most of them, word for word, is the one that they came from. Recording
     // that stores and embeds each again, so it waits for a run that changes one of them.
-    let is_unrecorded = |document: &Stored| document.owner == Owner::Unrecorded && found.covers(&document.file);
-    let unrecorded: HashSet<_> = stored.iter().filter(|(_, it)| is_unrecorded(it)).map(|(id, _)| id).collect();
-    let alike = unrecorded.iter().filter(|id| identical.contains(**id)).count();
-    let replaces_one = contested.iter().any(|it| unrecorded.contains(&it.id) && !identical.contains(&it.id));
+    let is_unrecorded =
+        |document: &Stored| document.owner == Owner::Unrecorded && found.covers(&document.file);
+    let unrecorded: HashSet<_> = stored
+        .iter()
+        .filter(|(_, it)| is_unrecorded(it))
+        .map(|(id, _)| id)
+        .collect();
+    let alike = unrecorded
+        .iter()
+        .filter(|id| identical.contains(**id))
+        .count();
+    let replaces_one = contested
+        .iter()
+        .any(|it| unrecorded.contains(&it.id) && !identical.contains(&it.id));
     let prunes_one = prunes && alike < unrecorded.len();
     if 2 * alike > unrecorded.len() && (replaces_one || prunes_one) {
-        stored.values_mut().filter(|it| is_unrecorded(it)).for_each(|it| it.owner = Owner::ThisRun);
+        stored
+            .values_mut()
+            .filter(|it| is_unrecorded(it))
+            .for_each(|it| it.owner = Owner::ThisRun);
     }
 
-    for Contested { file, id, mut record, progress } in contested {
-        match stored.get(&id).map(|it| &it.owner).filter(|owner| **owner != Owner::ThisRun) {
+    for Contested {
+        file,
+        id,
+        mut record,
+        progress,
+    } in contested
+    {
+        match stored
+            .get(&id)
+            .map(|it| &it.owner)
+            .filter(|owner| **owner != Owner::ThisRun)
+        {
             None => upload.add(&file, record, progress)?,
             Some(_) if identical.contains(&id) => upload.add_unchanged(&file, record, progress),
             Some(owner) => {
@@ -64,11 +87,21 @@ fn identical(
 ) -> Result<HashSet<String>> {
     let progress = ProgressBar::hidden();
     let mut trial = Upload::new(namespace, json!({"dry_run": true}), &progress);
-    for Contested { file, id, record, .. } in contested {
+    for Contested {
+        file, id, record, ..
+    } in contested
+    {
         if let (Ok(Value::Object(fields)), Some(stored)) = (&record.document, stored.get(id)) {
             let mut fields = fields.clone();
             fields.insert("source_file".into(), stored.source_file.as_str().into());
-            trial.add(file, Record { source: record.source.clone(), document: Ok(fields.into()) }, 0)?;
+            trial.add(
+                file,
+                Record {
+                    source: record.source.clone(),
+                    document: Ok(fields.into()),
+                },
+                0,
+            )?;
         }
     }
     Ok(trial.finish()?.unchanged_ids)

@@ -41,16 +41,26 @@ pub fn find(paths: &[PathBuf]) -> Result<Found> {
     let (mut found, mut seen) = (Found::default(), BTreeSet::new());
     // Word keeps a file whose name starts with `~$` beside each one that is open.
     let is_hidden = |name: &[u8]| name.starts_with(b".") || name.starts_with(b"~$");
-    let is_shown = |entry: &DirEntry| entry.depth() == 0 || !is_hidden(entry.file_name().as_encoded_bytes());
+    let is_shown =
+        |entry: &DirEntry| entry.depth() == 0 || !is_hidden(entry.file_name().as_encoded_bytes());
     for root in paths {
         found.roots.push(id_of(root, &here));
-        for entry in WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_shown) {
+        for entry in WalkDir::new(root)
+            .follow_links(true)
+            .sort_by_file_name()
+            .into_iter()
+            .filter_entry(is_shown)
+        {
             let entry = match entry {
                 Ok(entry) => entry,
                 // Reading it fails in its turn, with the others' results.
                 Err(error) => {
                     let path = error.path().unwrap_or(root);
-                    found.files.push(File { id: id_of(path, &here), path: path.to_owned(), size: 0 });
+                    found.files.push(File {
+                        id: id_of(path, &here),
+                        path: path.to_owned(),
+                        size: 0,
+                    });
                     continue;
                 }
             };
@@ -59,7 +69,11 @@ pub fn find(paths: &[PathBuf]) -> Result<Found> {
                 continue;
             }
             if entry.depth() == 0 || formats::reader(entry.path()).is_some() {
-                found.files.push(File { size: entry.metadata()?.len(), path: entry.into_path(), id });
+                found.files.push(File {
+                    size: entry.metadata()?.len(),
+                    path: entry.into_path(),
+                    id,
+                });
             } else {
                 found.skipped.push(id);
             }
@@ -81,5 +95,6 @@ fn id_of(path: &Path, here: &Path) -> String {
 }
 
 pub fn with_slashes(path: &Path) -> String {
-    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+    path.to_string_lossy()
+        .replace(std::path::MAIN_SEPARATOR, "/")
 }

@@ -53,35 +53,69 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let (namespace, found) = (Namespace::new(&arguments.target)?, files::find(&arguments.paths)?);
+    let (namespace, found) = (
+        Namespace::new(&arguments.target)?,
+        files::find(&arguments.paths)?,
+    );
     let source = Source::new(arguments.source.clone())?;
     let mut stored = source.stored(&namespace, &found)?;
     if arguments.adopt {
-        stored.values_mut().for_each(|document| document.owner = Owner::ThisRun);
+        stored
+            .values_mut()
+            .for_each(|document| document.owner = Owner::ThisRun);
     }
     if arguments.prune && arguments.source.is_none() {
         prune::refuse_in_a_new_folder(&stored, &found)?;
     }
 
     let progress = ProgressBar::new(found.files.iter().map(|file| file.size).sum());
-    progress.set_style(ProgressStyle::with_template("{wide_bar} {percent}%, {eta} left")?);
+    progress.set_style(ProgressStyle::with_template(
+        "{wide_bar} {percent}%, {eta} left",
+    )?);
 
-    let mut upload =
-        Upload::new(&namespace, json!({"language": arguments.language, "dry_run": arguments.dry_run}), &progress);
+    let mut upload = Upload::new(
+        &namespace,
+        json!({"language": arguments.language, "dry_run": arguments.dry_run}),
+        &progress,
+    );
     let mut contested = Vec::new();
     for file in &found.files {
-        let (records, source_file) = (formats::read(&file.id, &file.path), source.source_file(&file.id));
+        let (records, source_file) = (
+            formats::read(&file.id, &file.path),
+            source.source_file(&file.id),
+        );
         let share = file.size / records.len().max(1) as u64;
         for mut record in records {
-            record.document = record.document.and_then(|document| marked(document, &source_file, arguments));
-            let id = record.document.as_ref().ok().and_then(|document| document.get("id")?.as_str());
-            match id.filter(|id| stored.get(*id).is_some_and(|it| it.owner != Owner::ThisRun)).map(str::to_owned) {
-                Some(id) => contested.push(Contested { file: file.id.clone(), id, record, progress: share }),
+            record.document = record
+                .document
+                .and_then(|document| marked(document, &source_file, arguments));
+            let id = record
+                .document
+                .as_ref()
+                .ok()
+                .and_then(|document| document.get("id")?.as_str());
+            match id
+                .filter(|id| stored.get(*id).is_some_and(|it| it.owner != Owner::ThisRun))
+                .map(str::to_owned)
+            {
+                Some(id) => contested.push(Contested {
+                    file: file.id.clone(),
+                    id,
+                    record,
+                    progress: share,
+                }),
                 None => upload.add(&file.id, record, share)?,
             }
         }
     }
-    contested::settle(contested, &mut stored, &found, arguments.prune, &namespace, &mut upload)?;
+    contested::settle(
+        contested,
+        &mut stored,
+        &found,
+        arguments.prune,
+        &namespace,
+        &mut upload,
+    )?;
     let mut report = upload.finish()?;
     progress.finish_and_clear();
 
@@ -93,7 +127,11 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     report.skipped = found.skipped;
     print(&report, arguments);
     if let Some(first) = report.failed.first() {
-        bail!("not everything was stored, starting with {}: {}", first.source, first.error);
+        bail!(
+            "not everything was stored, starting with {}: {}",
+            first.source,
+            first.error
+        );
     }
     ensure!(has_documents, "no document was found");
     Ok(())
@@ -104,11 +142,17 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 fn marked(mut document: Value, source_file: &str, arguments: &Arguments) -> Result<Value> {
     let fields = document.as_object_mut().context("it is no document")?;
     fields.insert("source_file".into(), source_file.into());
-    fields.extend(arguments.sensitive.then(|| ("sensitive".into(), true.into())));
+    fields.extend(
+        arguments
+            .sensitive
+            .then(|| ("sensitive".into(), true.into())),
+    );
     if arguments.no_scopes || !arguments.scopes.is_empty() {
         let own = fields.insert("scopes".into(), json!(arguments.scopes));
         ensure!(
-            own.is_none_or(|own| own.is_null() || own == json!([]) || own == json!(arguments.scopes)),
+            own.is_none_or(|own| own.is_null()
+                || own == json!([])
+                || own == json!(arguments.scopes)),
             "it has other `scopes` than --scope or --no-scopes gives"
         );
     }
@@ -119,15 +163,44 @@ fn print(report: &Report, arguments: &Arguments) {
     if arguments.target.connection.json {
         return println!("{}", json!(report));
     }
-    let Report { created, updated, unchanged, failed, skipped, pruned, .. } = report;
-    skipped.iter().for_each(|path| eprintln!("skipped {path}: {}", formats::UNSUPPORTED));
-    failed.iter().for_each(|failure| eprintln!("failed {}: {}", failure.source, failure.error));
-    pruned.iter().for_each(|id| eprintln!("{} {id}", if arguments.dry_run { "would prune" } else { "pruned" }));
+    let Report {
+        created,
+        updated,
+        unchanged,
+        failed,
+        skipped,
+        pruned,
+        ..
+    } = report;
+    skipped
+        .iter()
+        .for_each(|path| eprintln!("skipped {path}: {}", formats::UNSUPPORTED));
+    failed
+        .iter()
+        .for_each(|failure| eprintln!("failed {}: {}", failure.source, failure.error));
+    pruned.iter().for_each(|id| {
+        eprintln!(
+            "{} {id}",
+            if arguments.dry_run {
+                "would prune"
+            } else {
+                "pruned"
+            }
+        )
+    });
     println!(
         "{}: {created} created, {updated} updated, {unchanged} unchanged, {} failed{}{}",
         arguments.target.namespace,
         failed.len(),
-        if arguments.prune { format!(", {} pruned", pruned.len()) } else { String::new() },
-        if arguments.dry_run { " (a dry run: nothing has changed)" } else { "" }
+        if arguments.prune {
+            format!(", {} pruned", pruned.len())
+        } else {
+            String::new()
+        },
+        if arguments.dry_run {
+            " (a dry run: nothing has changed)"
+        } else {
+            ""
+        }
     );
 }

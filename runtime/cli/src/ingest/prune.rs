@@ -16,7 +16,9 @@ use crate::namespace::Namespace;
 pub fn refuse_in_a_new_folder(stored: &BTreeMap<String, Stored>, found: &Found) -> Result<()> {
     let is_foreign = |document: &&Stored| matches!(document.owner, Owner::OtherSource(_));
     if stored.values().all(|document| is_foreign(&document))
-        && let Some(Stored { owner, .. }) = stored.values().find(|document| found.covers(&document.file))
+        && let Some(Stored { owner, .. }) = stored
+            .values()
+            .find(|document| found.covers(&document.file))
     {
         bail!(
             "--prune is refused, and nothing has changed: this namespace's documents came from {owner}; \
@@ -37,18 +39,33 @@ pub fn run(
     let is_gone = |(id, Stored { file, .. }): &(&String, &Stored)| {
         !report.origins.contains_key(*id)
             && found.covers(file)
-            && !report.failed.iter().any(|failure| is_under(file, &failure.file))
+            && !report
+                .failed
+                .iter()
+                .any(|failure| is_under(file, &failure.file))
     };
     let gone: Vec<_> = stored.iter().filter(is_gone).collect();
-    let ids_of = |owner| gone.iter().filter(move |(_, it)| it.owner == owner).map(|(id, _)| (*id).clone());
+    let ids_of = |owner| {
+        gone.iter()
+            .filter(move |(_, it)| it.owner == owner)
+            .map(|(id, _)| (*id).clone())
+    };
 
     report.pruned = ids_of(Owner::ThisRun).collect();
-    report.failed.extend(ids_of(Owner::Unrecorded).map(|id| Failure {
-        file: String::new(),
-        source: id,
-        error: format!("it is not pruned, because it came from {}", Owner::Unrecorded),
-    }));
-    let foreign = gone.iter().filter(|(_, it)| matches!(it.owner, Owner::OtherSource(_))).count();
+    report
+        .failed
+        .extend(ids_of(Owner::Unrecorded).map(|id| Failure {
+            file: String::new(),
+            source: id,
+            error: format!(
+                "it is not pruned, because it came from {}",
+                Owner::Unrecorded
+            ),
+        }));
+    let foreign = gone
+        .iter()
+        .filter(|(_, it)| matches!(it.owner, Owner::OtherSource(_)))
+        .count();
     if foreign > 0 {
         eprintln!("note: documents of other sources are not pruned: {foreign} kept");
     }

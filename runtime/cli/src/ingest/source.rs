@@ -18,7 +18,10 @@ const SEPARATOR: &str = "//";
 
 pub fn parse_name(name: &str) -> Result<String> {
     let name = name.trim_end_matches('/');
-    ensure!(!name.trim().is_empty() && !name.contains(SEPARATOR), "a name is not empty, and holds no `{SEPARATOR}`");
+    ensure!(
+        !name.trim().is_empty() && !name.contains(SEPARATOR),
+        "a name is not empty, and holds no `{SEPARATOR}`"
+    );
     Ok(name.to_owned())
 }
 
@@ -44,7 +47,10 @@ impl fmt::Display for Owner {
                 "another folder, `{source}`. If this is that folder at a new path, pass --source '{source}'; \
                  to take over, pass --adopt"
             ),
-            Self::Unrecorded => write!(f, "a folder that was not recorded. If it is this one, pass --adopt once"),
+            Self::Unrecorded => write!(
+                f,
+                "a folder that was not recorded. If it is this one, pass --adopt once"
+            ),
         }
     }
 }
@@ -65,12 +71,21 @@ pub struct Source {
 
 impl Source {
     pub fn new(name: Option<String>) -> Result<Self> {
-        let folder = files::with_slashes(&std::env::current_dir()?).trim_end_matches('/').to_owned();
-        Ok(Self { name: name.unwrap_or_else(|| folder.clone()), folder })
+        let folder = files::with_slashes(&std::env::current_dir()?)
+            .trim_end_matches('/')
+            .to_owned();
+        Ok(Self {
+            name: name.unwrap_or_else(|| folder.clone()),
+            folder,
+        })
     }
 
     pub fn source_file(&self, file: &str) -> String {
-        if Path::new(file).is_absolute() { file.to_owned() } else { format!("{}{SEPARATOR}{file}", self.name) }
+        if Path::new(file).is_absolute() {
+            file.to_owned()
+        } else {
+            format!("{}{SEPARATOR}{file}", self.name)
+        }
     }
 
     /// The namespace's documents that came from files, by id.
@@ -81,7 +96,14 @@ impl Source {
                 let text = |field| document.get(field).and_then(Value::as_str);
                 if let Some((id, source_file)) = text("id").zip(text("source_file")) {
                     let (owner, file) = self.owner(source_file, found);
-                    stored.insert(id.into(), Stored { source_file: source_file.into(), file: file.into(), owner });
+                    stored.insert(
+                        id.into(),
+                        Stored {
+                            source_file: source_file.into(),
+                            file: file.into(),
+                            owner,
+                        },
+                    );
                 }
                 Ok(())
             })?;
@@ -90,7 +112,11 @@ impl Source {
     }
 
     fn owner<'a>(&self, source_file: &'a str, found: &Found) -> (Owner, &'a str) {
-        let in_source = |source: &String| source_file.strip_prefix(source.as_str())?.strip_prefix(SEPARATOR);
+        let in_source = |source: &String| {
+            source_file
+                .strip_prefix(source.as_str())?
+                .strip_prefix(SEPARATOR)
+        };
         let own = in_source(&self.name).or_else(|| in_source(&self.folder));
         let file = match (own, source_file.split_once(SEPARATOR)) {
             (Some(file), _) => file,

@@ -61,14 +61,27 @@ pub struct Upload<'a> {
 
 impl<'a> Upload<'a> {
     pub fn new(namespace: &'a Namespace, options: Value, progress: &'a ProgressBar) -> Self {
-        Self { namespace, options, progress, batch: Batch::default(), report: Report::default() }
+        Self {
+            namespace,
+            options,
+            progress,
+            batch: Batch::default(),
+            report: Report::default(),
+        }
     }
 
     /// A bad record goes into the report. Only a failure of the whole request is an error.
-    pub fn add(&mut self, file: &str, Record { source, document }: Record, progress: u64) -> Result<()> {
+    pub fn add(
+        &mut self,
+        file: &str,
+        Record { source, document }: Record,
+        progress: u64,
+    ) -> Result<()> {
         match document.and_then(|document| Ok((self.admit(&source, &document)?, document))) {
             Ok((bytes, document)) => {
-                if self.batch.documents.len() == BATCH_DOCUMENTS || self.batch.bytes + bytes > BATCH_BYTES {
+                if self.batch.documents.len() == BATCH_DOCUMENTS
+                    || self.batch.bytes + bytes > BATCH_BYTES
+                {
                     self.send()?;
                 }
                 self.batch.sources.push((file.to_owned(), source));
@@ -82,7 +95,12 @@ impl<'a> Upload<'a> {
     }
 
     /// For a record that is known to be stored as it is.
-    pub fn add_unchanged(&mut self, file: &str, Record { source, document }: Record, progress: u64) {
+    pub fn add_unchanged(
+        &mut self,
+        file: &str,
+        Record { source, document }: Record,
+        progress: u64,
+    ) {
         match document.and_then(|document| self.admit(&source, &document)) {
             Ok(_) => self.report.unchanged += 1,
             Err(error) => self.fail(file, source, &error),
@@ -91,7 +109,11 @@ impl<'a> Upload<'a> {
     }
 
     fn fail(&mut self, file: &str, source: String, error: &anyhow::Error) {
-        self.report.failed.push(Failure { file: file.to_owned(), source, error: format!("{error:#}") });
+        self.report.failed.push(Failure {
+            file: file.to_owned(),
+            source,
+            error: format!("{error:#}"),
+        });
     }
 
     pub fn finish(mut self) -> Result<Report> {
@@ -101,11 +123,21 @@ impl<'a> Upload<'a> {
 
     /// The document's size on the wire.
     fn admit(&mut self, source: &str, document: &Value) -> Result<usize> {
-        let id = document.get("id").and_then(Value::as_str).unwrap_or_default();
-        let origin = self.report.origins.entry(id.to_owned()).or_insert_with(|| source.to_owned());
+        let id = document
+            .get("id")
+            .and_then(Value::as_str)
+            .unwrap_or_default();
+        let origin = self
+            .report
+            .origins
+            .entry(id.to_owned())
+            .or_insert_with(|| source.to_owned());
         ensure!(origin == source, "its id `{id}` is also the id of {origin}");
         let bytes = document.to_string().len();
-        ensure!(bytes <= LARGEST_DOCUMENT, "it is too large for one document, whose text may have 4 MiB: split it");
+        ensure!(
+            bytes <= LARGEST_DOCUMENT,
+            "it is too large for one document, whose text may have 4 MiB: split it"
+        );
         Ok(bytes)
     }
 
@@ -129,16 +161,25 @@ impl<'a> Upload<'a> {
             Some(error) => error.clone(),
             None => reply.success()?,
         };
-        let results = holder.get("results").and_then(Value::as_array).context("the reply holds no results")?;
+        let results = holder
+            .get("results")
+            .and_then(Value::as_array)
+            .context("the reply holds no results")?;
         for ((file, source), result) in batch.sources.into_iter().zip(results) {
             match result.get("status").and_then(Value::as_str) {
                 Some("created") => self.report.created += 1,
                 Some("updated") => self.report.updated += 1,
                 Some("unchanged") => {
                     self.report.unchanged += 1;
-                    self.report.unchanged_ids.extend(result.get("id").and_then(Value::as_str).map(str::to_owned));
+                    self.report
+                        .unchanged_ids
+                        .extend(result.get("id").and_then(Value::as_str).map(str::to_owned));
                 }
-                _ => self.report.failed.push(Failure { file, source, error: error_message(result).to_owned() }),
+                _ => self.report.failed.push(Failure {
+                    file,
+                    source,
+                    error: error_message(result).to_owned(),
+                }),
             }
         }
         self.progress.inc(batch.progress);

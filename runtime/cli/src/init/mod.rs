@@ -46,18 +46,48 @@ enum Host {
     Akamai,
 }
 
-pub fn run(Arguments { folder, host, config, image }: Arguments) -> Result<()> {
+pub fn run(
+    Arguments {
+        folder,
+        host,
+        config,
+        image,
+    }: Arguments,
+) -> Result<()> {
     let write = |name: &str, contents: &[u8]| {
-        fs::write(folder.join(name), contents).with_context(|| format!("cannot write {}", folder.join(name).display()))
+        fs::write(folder.join(name), contents)
+            .with_context(|| format!("cannot write {}", folder.join(name).display()))
     };
     fs::create_dir_all(&folder).with_context(|| format!("cannot make {}", folder.display()))?;
     let earlier = fs::read_to_string(folder.join("spin.toml")).unwrap_or(GENERATED.into());
-    ensure!(earlier.starts_with(GENERATED), "{} holds another app's spin.toml: name another folder", folder.display());
-    let last = |label| earlier.lines().take(3).find_map(|line| line.strip_prefix(label));
-    let host = host.or_else(|| Host::from_str(last("# Host: ")?, true).ok()).unwrap_or(Host::Spin);
-    let image = image.unwrap_or_else(|| last("# Image: ").unwrap_or("registry.example/whorl:1").into());
-    ensure!(!image.contains(char::is_whitespace), "an image's name has no white space");
-    let image_line = if host == Host::Spinkube { format!("# Image: {image}\n") } else { String::new() };
+    ensure!(
+        earlier.starts_with(GENERATED),
+        "{} holds another app's spin.toml: name another folder",
+        folder.display()
+    );
+    let last = |label| {
+        earlier
+            .lines()
+            .take(3)
+            .find_map(|line| line.strip_prefix(label))
+    };
+    let host = host
+        .or_else(|| Host::from_str(last("# Host: ")?, true).ok())
+        .unwrap_or(Host::Spin);
+    let image = image.unwrap_or_else(|| {
+        last("# Image: ")
+            .unwrap_or("registry.example/whorl:1")
+            .into()
+    });
+    ensure!(
+        !image.contains(char::is_whitespace),
+        "an image's name has no white space"
+    );
+    let image_line = if host == Host::Spinkube {
+        format!("# Image: {image}\n")
+    } else {
+        String::new()
+    };
     let head = format!("{GENERATED}# Host: {host:?}\n{image_line}");
     if config.is_none() && !folder.join(CONFIG).exists() {
         write(CONFIG, include_bytes!("starter.toml"))?;
@@ -65,13 +95,27 @@ pub fn run(Arguments { folder, host, config, image }: Arguments) -> Result<()> {
     ignore_secrets(&folder)?;
     add_secrets(&folder)?;
     let source = config.unwrap_or_else(|| folder.join(CONFIG));
-    let variables = Variables::in_folder(&folder)?.with_config(&ConfigOption { config: Some(source.clone()) })?;
-    let (settings, text) = (variables.settings_with(Secrets::default().assuming_keys())?, text_file::read(&source)?);
-    let build = if host == Host::Akamai { Build::Portable } else { Build::Usual };
+    let variables = Variables::in_folder(&folder)?.with_config(&ConfigOption {
+        config: Some(source.clone()),
+    })?;
+    let (settings, text) = (
+        variables.settings_with(Secrets::default().assuming_keys())?,
+        text_file::read(&source)?,
+    );
+    let build = if host == Host::Akamai {
+        Build::Portable
+    } else {
+        Build::Usual
+    };
     write(CONFIG, text.as_bytes())?;
     write(WASM, &build.wasm()?)?;
-    write("spin.toml", (head + &build.manifest(&settings, &variables, &text)?).as_bytes())?;
-    let has_stores = ["redis_url", "postgres_url"].iter().all(|name| variables.get(name).is_some());
+    write(
+        "spin.toml",
+        (head + &build.manifest(&settings, &variables, &text)?).as_bytes(),
+    )?;
+    let has_stores = ["redis_url", "postgres_url"]
+        .iter()
+        .all(|name| variables.get(name).is_some());
     if host == Host::Spinkube {
         write("spinapp.yaml", spinkube::app(&image, has_stores).as_bytes())?;
         whorl_env_file::write_private(&folder.join("secret.yaml"), &spinkube::secret(&variables)?)?;
@@ -79,14 +123,24 @@ pub fn run(Arguments { folder, host, config, image }: Arguments) -> Result<()> {
         whorl_env_file::write_private(&folder.join("secrets.sh"), &assignments(&variables))?;
     }
 
-    println!("Wrote {}. Its admin token is in .env. From that folder:\n", folder.display());
+    println!(
+        "Wrote {}. Its admin token is in .env. From that folder:\n",
+        folder.display()
+    );
     match host {
         Host::Spin => println!("  spin up\n  whorl demo"),
-        Host::Spinkube => spinkube::commands(&image, has_stores).iter().for_each(|command| println!("  {command}")),
-        Host::Akamai => println!("  . ./secrets.sh\n  spin aka deploy{}", variable_flags(&variables)),
+        Host::Spinkube => spinkube::commands(&image, has_stores)
+            .iter()
+            .for_each(|command| println!("  {command}")),
+        Host::Akamai => println!(
+            "  . ./secrets.sh\n  spin aka deploy{}",
+            variable_flags(&variables)
+        ),
     }
     if host == Host::Akamai && !has_stores {
-        eprintln!("\nFirst put SPIN_VARIABLE_REDIS_URL and SPIN_VARIABLE_POSTGRES_URL in .env, and run this again.");
+        eprintln!(
+            "\nFirst put SPIN_VARIABLE_REDIS_URL and SPIN_VARIABLE_POSTGRES_URL in .env, and run this again."
+        );
     } else if let Err(error) = variables.settings() {
         eprintln!("\nFirst add to .env what is missing, and run this again: {error:#}");
     }
@@ -96,20 +150,31 @@ pub fn run(Arguments { folder, host, config, image }: Arguments) -> Result<()> {
 /// Adds to `.gitignore` what it lacks.
 fn ignore_secrets(folder: &Path) -> Result<()> {
     let path = folder.join(".gitignore");
-    let present = if path.exists() { text_file::read(&path) } else { Ok(String::new()) };
+    let present = if path.exists() {
+        text_file::read(&path)
+    } else {
+        Ok(String::new())
+    };
     let present = present.with_context(|| format!("cannot read {}", path.display()))?;
-    let missing: Vec<_> = PRIVATE_FILES.into_iter().filter(|name| !present.lines().any(|line| line == *name)).collect();
+    let missing: Vec<_> = PRIVATE_FILES
+        .into_iter()
+        .filter(|name| !present.lines().any(|line| line == *name))
+        .collect();
     if missing.is_empty() {
         return Ok(());
     }
     let lines: Vec<_> = present.lines().chain(missing).collect();
-    fs::write(&path, lines.join("\n") + "\n").with_context(|| format!("cannot write {}", path.display()))
+    fs::write(&path, lines.join("\n") + "\n")
+        .with_context(|| format!("cannot write {}", path.display()))
 }
 
 fn add_secrets(folder: &Path) -> Result<()> {
     let path = folder.join(whorl_env_file::NAME);
     let file = whorl_env_file::read(&path)?;
-    if ["admin_token", "data_key"].iter().any(|name| file.contains_key(&whorl_env_file::variable(name))) {
+    if ["admin_token", "data_key"]
+        .iter()
+        .any(|name| file.contains_key(&whorl_env_file::variable(name)))
+    {
         return Ok(());
     }
     whorl_env_file::add_generated_secrets(&path)
@@ -121,11 +186,22 @@ fn assignments(variables: &Variables) -> String {
         let quoted = variables.get(name)?.replace('\'', r"'\''");
         Some(format!("{}='{quoted}'\n", whorl_env_file::variable(name)))
     };
-    whorl_config::SECRET_VARIABLES.into_iter().filter_map(line).collect()
+    whorl_config::SECRET_VARIABLES
+        .into_iter()
+        .filter_map(line)
+        .collect()
 }
 
 /// By reference, so that no secret is printed.
 fn variable_flags(variables: &Variables) -> String {
-    let set = whorl_config::SECRET_VARIABLES.into_iter().filter(|name| variables.get(name).is_some());
-    set.map(|name| format!(" \\\n    --variable {name}=\"${}\"", whorl_env_file::variable(name))).collect()
+    let set = whorl_config::SECRET_VARIABLES
+        .into_iter()
+        .filter(|name| variables.get(name).is_some());
+    set.map(|name| {
+        format!(
+            " \\\n    --variable {name}=\"${}\"",
+            whorl_env_file::variable(name)
+        )
+    })
+    .collect()
 }

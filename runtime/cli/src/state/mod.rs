@@ -40,15 +40,20 @@ pub fn run(Arguments { action, state_dir }: Arguments) -> Result<()> {
         }
         Action::ToPostgres => {
             let variables = Variables::from_environment()?;
-            let url = variables.get("postgres_url").context("set SPIN_VARIABLE_POSTGRES_URL")?.trim();
+            let url = variables
+                .get("postgres_url")
+                .context("set SPIN_VARIABLE_POSTGRES_URL")?
+                .trim();
             // What a running app spent or revoked after the copy would be lost.
             let _lock = state_dir::lock(&state_dir)?;
-            for (table, rows) in
-                tokio::runtime::Runtime::new()?.block_on(transfer::copy_to_postgres(&state_dir, url))?
+            for (table, rows) in tokio::runtime::Runtime::new()?
+                .block_on(transfer::copy_to_postgres(&state_dir, url))?
             {
                 println!("{table}: {rows} rows");
             }
-            println!("Documents are not copied: move each namespace with `whorl export` and `whorl ingest`.");
+            println!(
+                "Documents are not copied: move each namespace with `whorl export` and `whorl ingest`."
+            );
         }
     }
     Ok(())

@@ -35,13 +35,19 @@ fn open(path: &Path) -> Result<Connection> {
 /// Its counters are made from that snapshot. Their own file would be of another moment, and hold
 /// other calls.
 pub fn back_up(state_dir: &Path, copy: &Path) -> Result<()> {
-    ensure!(state_dir.join(DATABASE_FILE).exists(), "{} holds no database", state_dir.display());
+    ensure!(
+        state_dir.join(DATABASE_FILE).exists(),
+        "{} holds no database",
+        state_dir.display()
+    );
     let target = copy.join(DATABASE_FILE);
     for path in [&target, &copy.join(KEY_VALUE_FILE)] {
         ensure!(!path.exists(), "{} exists", path.display());
     }
-    open(&state_dir.join(DATABASE_FILE))?
-        .execute("VACUUM INTO ?", [target.to_str().context("the path is not UTF-8")?])?;
+    open(&state_dir.join(DATABASE_FILE))?.execute(
+        "VACUUM INTO ?",
+        [target.to_str().context("the path is not UTF-8")?],
+    )?;
     let snapshot = open(&target)?;
     snapshot.pragma_update(None, "journal_mode", "WAL")?;
 
@@ -56,14 +62,28 @@ pub fn back_up(state_dir: &Path, copy: &Path) -> Result<()> {
 /// All or nothing, into a database that Whorl has readied and that has no tenant yet. Counts each
 /// table's rows.
 pub async fn copy_to_postgres(state_dir: &Path, url: &str) -> Result<Vec<(&'static str, u64)>> {
-    let (mut source, mut client) = (open(&state_dir.join(DATABASE_FILE))?, postgres_pool(url)?.get().await?);
+    let (mut source, mut client) = (
+        open(&state_dir.join(DATABASE_FILE))?,
+        postgres_pool(url)?.get().await?,
+    );
     let (source, target) = (source.transaction()?, client.transaction().await?);
-    let format = target.query_one("SELECT max(version) FROM whorl_migrations", &[]).await;
-    let format: i64 = format.context("Postgres is not ready: start Whorl on it once, and call /healthz")?.try_get(0)?;
+    let format = target
+        .query_one("SELECT max(version) FROM whorl_migrations", &[])
+        .await;
+    let format: i64 = format
+        .context("Postgres is not ready: start Whorl on it once, and call /healthz")?
+        .try_get(0)?;
     let own: i64 = source.query_row("PRAGMA user_version", [], |row| row.get(0))?;
-    ensure!(format == own, "the formats differ: run the same release on both first");
-    let used =
-        target.query("SELECT 1 FROM records WHERE path LIKE '/tenants/%' UNION SELECT 1 FROM usage", &[]).await?;
+    ensure!(
+        format == own,
+        "the formats differ: run the same release on both first"
+    );
+    let used = target
+        .query(
+            "SELECT 1 FROM records WHERE path LIKE '/tenants/%' UNION SELECT 1 FROM usage",
+            &[],
+        )
+        .await?;
     ensure!(used.is_empty(), "Postgres has tenants or usage already");
 
     let mut counts = Vec::new();
@@ -71,16 +91,30 @@ pub async fn copy_to_postgres(state_dir: &Path, url: &str) -> Result<Vec<(&'stat
         let mut select = source.prepare(&format!("SELECT * FROM {table}"))?;
         let names = select.column_names().map(str::to_owned).collect::<Vec<_>>();
         let places: Vec<_> = (1..=names.len()).map(|at| format!("${at}")).collect();
-        let insert =
-            format!("INSERT INTO {table} ({}) VALUES ({}) ON CONFLICT DO NOTHING", names.join(", "), places.join(", "));
+        let insert = format!(
+            "INSERT INTO {table} ({}) VALUES ({}) ON CONFLICT DO NOTHING",
+            names.join(", "),
+            places.join(", ")
+        );
         let (insert, mut rows, mut count) = (target.prepare(&insert).await?, select.query([])?, 0);
         while let Some(row) = rows.next()? {
-            let values = insert.params().iter().enumerate().map(|(at, kind)| value(row, at, kind));
-            count += target.execute_raw(&insert, values.collect::<Result<Vec<_>, _>>()?).await?;
+            let values = insert
+                .params()
+                .iter()
+                .enumerate()
+                .map(|(at, kind)| value(row, at, kind));
+            count += target
+                .execute_raw(&insert, values.collect::<Result<Vec<_>, _>>()?)
+                .await?;
         }
         counts.push((table, count));
     }
-    target.execute("SELECT setval('usage_ids', max(id)) FROM usage HAVING count(*) > 0", &[]).await?;
+    target
+        .execute(
+            "SELECT setval('usage_ids', max(id)) FROM usage HAVING count(*) > 0",
+            &[],
+        )
+        .await?;
     target.commit().await?;
     Ok(counts)
 }

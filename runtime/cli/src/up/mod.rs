@@ -46,12 +46,15 @@ enum Runtime {
 }
 
 fn address(text: &str) -> Result<SocketAddr> {
-    text.to_socket_addrs()?.next().context("it names no address")
+    text.to_socket_addrs()?
+        .next()
+        .context("it names no address")
 }
 
 pub fn run(arguments: Arguments) -> Result<()> {
     log::to_stderr();
-    let variables = with_own_secrets(Variables::from_environment()?)?.with_config(&arguments.config)?;
+    let variables =
+        with_own_secrets(Variables::from_environment()?)?.with_config(&arguments.config)?;
     let settings = variables.settings()?;
     let on_spin = arguments.runtime != Some(Runtime::Builtin) && spin::is_recent();
     if arguments.runtime == Some(Runtime::Spin) && !on_spin {
@@ -59,9 +62,14 @@ pub fn run(arguments: Arguments) -> Result<()> {
     }
 
     let app = App {
-        wasm: arguments.wasm.map_or_else(|| Build::Usual.wasm(), |path| Ok(fs::read(path)?))?,
+        wasm: arguments
+            .wasm
+            .map_or_else(|| Build::Usual.wasm(), |path| Ok(fs::read(path)?))?,
         routes: app::routes()?,
-        variables: variables.all().map(|(name, value)| (name.to_owned(), value.to_owned())).collect(),
+        variables: variables
+            .all()
+            .map(|(name, value)| (name.to_owned(), value.to_owned()))
+            .collect(),
         allowed_origins: app::origins(&settings)?,
         state_dir: arguments.state_dir,
     };
@@ -78,9 +86,18 @@ pub fn run(arguments: Arguments) -> Result<()> {
     );
     let executor = tokio::runtime::Runtime::new()?;
     let served = executor.block_on(async {
-        let listener = Listener::bind(arguments.listen, Duration::from_secs(arguments.drain_seconds.into()))?;
+        let listener = Listener::bind(
+            arguments.listen,
+            Duration::from_secs(arguments.drain_seconds.into()),
+        )?;
         if on_spin {
-            spin::run(&app, &Build::Usual.manifest(&settings, &variables, "")?, listener, lock.try_clone()?).await
+            spin::run(
+                &app,
+                &Build::Usual.manifest(&settings, &variables, "")?,
+                listener,
+                lock.try_clone()?,
+            )
+            .await
         } else {
             whorl_host::serve(app, listener).await
         }

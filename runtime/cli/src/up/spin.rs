@@ -49,8 +49,15 @@ pub async fn run(app: &App, manifest: &str, listener: Listener, lock: File) -> R
     // Away from `.env`, which has been read already. Secrets go by environment, where `ps` does not
     // show them.
     command.current_dir(&app_dir).env("TMPDIR", &temporary);
-    command.envs(app.variables.iter().map(|(name, value)| (whorl_env_file::variable(name), value)));
-    command.args(["up", "--listen", "127.0.0.1:0", "--env", BEHIND_PROXY]).arg("--state-dir").arg(&state_dir);
+    command.envs(
+        app.variables
+            .iter()
+            .map(|(name, value)| (whorl_env_file::variable(name), value)),
+    );
+    command
+        .args(["up", "--listen", "127.0.0.1:0", "--env", BEHIND_PROXY])
+        .arg("--state-dir")
+        .arg(&state_dir);
     // Spin's pool runs out at a few hundred instances, which a burst of streams reaches.
     command.arg("--disable-pooling");
     if std::env::var_os(MEMORY_LIMIT_VARIABLE).is_none() {
@@ -62,9 +69,16 @@ pub async fn run(app: &App, manifest: &str, listener: Listener, lock: File) -> R
     let watchdog = watch_over(&mut command).context("cannot run sh")?;
     let mut spin = command.spawn().context("cannot run spin")?;
     let (announce, url) = oneshot::channel();
-    tokio::spawn(relay_output(spin.stdout.take().context("Spin has no output")?, announce));
-    let Ok(url) = url.await else { bail!("Spin did not start: {}", spin.wait().await?) };
-    let address = url.strip_prefix("http://").context("Spin serves TLS: unset SPIN_TLS_CERT, and put TLS in front")?;
+    tokio::spawn(relay_output(
+        spin.stdout.take().context("Spin has no output")?,
+        announce,
+    ));
+    let Ok(url) = url.await else {
+        bail!("Spin did not start: {}", spin.wait().await?)
+    };
+    let address = url
+        .strip_prefix("http://")
+        .context("Spin serves TLS: unset SPIN_TLS_CERT, and put TLS in front")?;
 
     tokio::select! {
         drained = whorl_host::proxy(listener, address) => drained?,
@@ -117,8 +131,11 @@ async fn relay_output(output: ChildStdout, announce: oneshot::Sender<String>) {
 }
 
 fn lists_routes(line: &str) -> bool {
-    let component = line.split_once(": http://").map(|(name, _)| name.trim_start());
-    line.starts_with("Available Routes") || matches!(component, Some(LIGHT_COMPONENT | HEAVY_COMPONENT))
+    let component = line
+        .split_once(": http://")
+        .map(|(name, _)| name.trim_start());
+    line.starts_with("Available Routes")
+        || matches!(component, Some(LIGHT_COMPONENT | HEAVY_COMPONENT))
 }
 
 #[cfg(test)]
@@ -127,7 +144,10 @@ mod tests {
 
     #[test]
     fn the_version_is_read_from_the_banner() {
-        assert_eq!(version("spin 4.1.0-pre0 (94a8fc8 2026-08-21)\n"), Some((4, 1)));
+        assert_eq!(
+            version("spin 4.1.0-pre0 (94a8fc8 2026-08-21)\n"),
+            Some((4, 1))
+        );
         assert_eq!(version("Spin Version 6.5.2 -- 6 December 2019"), None);
     }
 }

@@ -16,9 +16,19 @@ pub struct Increment<'a> {
 impl<'a> Increment<'a> {
     /// A record is the length of its body, the body's CRC-32, and the body. All is little-endian.
     fn encode(&self) -> io::Result<Vec<u8>> {
-        let body = [self.fold.to_le_bytes().as_slice(), &self.delta.to_le_bytes(), self.key.as_bytes()].concat();
+        let body = [
+            self.fold.to_le_bytes().as_slice(),
+            &self.delta.to_le_bytes(),
+            self.key.as_bytes(),
+        ]
+        .concat();
         let length = u32::try_from(body.len()).map_err(io::Error::other)?;
-        Ok([length.to_le_bytes().as_slice(), &crc32fast::hash(&body).to_le_bytes(), &body].concat())
+        Ok([
+            length.to_le_bytes().as_slice(),
+            &crc32fast::hash(&body).to_le_bytes(),
+            &body,
+        ]
+        .concat())
     }
 
     /// Takes the first record from `bytes`, unless it is torn.
@@ -34,7 +44,11 @@ impl<'a> Increment<'a> {
         let (delta, key) = body.split_first_chunk()?;
         let key = str::from_utf8(key).ok()?;
         *bytes = rest;
-        Some(Self { fold: u32::from_le_bytes(*fold), key, delta: i64::from_le_bytes(*delta) })
+        Some(Self {
+            fold: u32::from_le_bytes(*fold),
+            key,
+            delta: i64::from_le_bytes(*delta),
+        })
     }
 }
 
@@ -50,13 +64,21 @@ pub struct Log {
 impl Log {
     /// Opens or makes the log, and gives each of its whole records to `replay`.
     pub fn open(path: &Path, replay: impl FnMut(Increment)) -> io::Result<Self> {
-        let mut file = File::options().create(true).read(true).append(true).open(path)?;
+        let mut file = File::options()
+            .create(true)
+            .read(true)
+            .append(true)
+            .open(path)?;
         let mut bytes = Vec::new();
         file.read_to_end(&mut bytes)?;
 
         let mut rest = bytes.as_slice();
         std::iter::from_fn(|| Increment::decode(&mut rest)).for_each(replay);
-        Ok(Self { file, end: (bytes.len() - rest.len()) as u64, is_torn: !rest.is_empty() })
+        Ok(Self {
+            file,
+            end: (bytes.len() - rest.len()) as u64,
+            is_torn: !rest.is_empty(),
+        })
     }
 
     pub fn append(&mut self, increment: &Increment) -> io::Result<()> {
@@ -66,7 +88,9 @@ impl Log {
         }
 
         let record = increment.encode()?;
-        self.file.write_all(&record).inspect_err(|_| self.is_torn = true)?;
+        self.file
+            .write_all(&record)
+            .inspect_err(|_| self.is_torn = true)?;
         self.end += record.len() as u64;
         Ok(())
     }

@@ -39,7 +39,8 @@ impl Counters {
     /// Opens or makes the files, and takes in the increments that a crash has left in the log.
     pub fn open(state_dir: &Path) -> Result<Self> {
         let cannot_open = |name| format!("cannot open {}", state_dir.join(name).display());
-        let file = KeyValueFile::open(&state_dir.join(KEY_VALUE_FILE)).with_context(|| cannot_open(KEY_VALUE_FILE))?;
+        let file = KeyValueFile::open(&state_dir.join(KEY_VALUE_FILE))
+            .with_context(|| cannot_open(KEY_VALUE_FILE))?;
         let last_fold = file.last_fold()?;
 
         let (mut unfolded, mut next_fold) = (HashMap::new(), last_fold + 1);
@@ -50,7 +51,13 @@ impl Counters {
             }
         });
         let log = log.with_context(|| cannot_open(LOG_FILE))?;
-        Ok(Self(Mutex::new(State { file, log, next_fold, folded: HashMap::new(), unfolded })))
+        Ok(Self(Mutex::new(State {
+            file,
+            log,
+            next_fold,
+            folded: HashMap::new(),
+            unfolded,
+        })))
     }
 
     /// Adds to a counter that starts at zero, and returns the sum. An error changes nothing.

@@ -10,7 +10,8 @@ use super::*;
 fn as_spin_reads_it(dir: &TempDir, key: &str) -> i64 {
     let file = Connection::open(dir.path().join(KEY_VALUE_FILE)).unwrap();
     let select = "SELECT value FROM spin_key_value WHERE store = 'default' AND key = ?";
-    file.query_row(select, [key], |row| row.get(0).map(i64::from_le_bytes)).unwrap()
+    file.query_row(select, [key], |row| row.get(0).map(i64::from_le_bytes))
+        .unwrap()
 }
 
 fn open(dir: &TempDir) -> Counters {
@@ -22,7 +23,10 @@ fn a_fold_leaves_the_sums_in_spins_file() {
     let dir = TempDir::new().unwrap();
     let counters = open(&dir);
     assert!(!counters.exists("a").unwrap());
-    assert_eq!([5, -2].map(|delta| counters.increment("a", delta).unwrap()), [5, 3]);
+    assert_eq!(
+        [5, -2].map(|delta| counters.increment("a", delta).unwrap()),
+        [5, 3]
+    );
     assert!(counters.exists("a").unwrap());
 
     counters.fold().unwrap();
@@ -77,7 +81,11 @@ fn what_plain_spin_counts_after_a_crash_is_kept() {
     let dir = TempDir::new().unwrap();
     open(&dir).increment("a", 7).unwrap();
     let file = Connection::open(dir.path().join(KEY_VALUE_FILE)).unwrap();
-    file.execute("INSERT INTO spin_key_value VALUES ('default', 'a', ?)", [100_i64.to_le_bytes()]).unwrap();
+    file.execute(
+        "INSERT INTO spin_key_value VALUES ('default', 'a', ?)",
+        [100_i64.to_le_bytes()],
+    )
+    .unwrap();
 
     assert_eq!(open(&dir).increment("a", 0).unwrap(), 107);
 }

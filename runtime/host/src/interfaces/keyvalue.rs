@@ -10,7 +10,11 @@ use crate::instance::Host;
 
 impl store::Host for Host {
     fn open(&mut self, label: String) -> Result<Result<Resource<Bucket>, Error>> {
-        Ok(if label == LABEL { Ok(Resource::new_own(0)) } else { Err(Error::AccessDenied) })
+        Ok(if label == LABEL {
+            Ok(Resource::new_own(0))
+        } else {
+            Err(Error::AccessDenied)
+        })
     }
 }
 
@@ -25,8 +29,17 @@ impl store::HostBucket for Host {
 }
 
 impl atomics::Host for Host {
-    fn increment(&mut self, _: Resource<Bucket>, key: String, delta: i64) -> Result<Result<i64, Error>> {
-        Ok(self.services.counters.increment(&key, delta).map_err(failure))
+    fn increment(
+        &mut self,
+        _: Resource<Bucket>,
+        key: String,
+        delta: i64,
+    ) -> Result<Result<i64, Error>> {
+        Ok(self
+            .services
+            .counters
+            .increment(&key, delta)
+            .map_err(failure))
     }
 }
 

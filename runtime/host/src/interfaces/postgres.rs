@@ -13,7 +13,11 @@ use super::bindings::spin::postgres::postgres::{
 use crate::instance::Host;
 use crate::postgres::{Borrowed, postgres_pool};
 
-type Answer = (Vec<Column>, StreamReader<Vec<DbValue>>, FutureReader<Result<(), Error>>);
+type Answer = (
+    Vec<Column>,
+    StreamReader<Vec<DbValue>>,
+    FutureReader<Result<(), Error>>,
+);
 
 impl wit::Host for Host {}
 
@@ -31,11 +35,21 @@ impl<T> wit::HostConnectionWithStore<T> for HasSelf<Host> {
     ) -> wasmtime::Result<Result<Resource<Borrowed>, Error>> {
         let services = store.with(|mut store| Arc::clone(&store.get().services));
         let borrow = async {
-            anyhow::ensure!(services.allows("postgres_url", &address), "the address is not allowed");
-            Ok(services.postgres.get_or_try_init(async || postgres_pool(&address)).await?.get().await?)
+            anyhow::ensure!(
+                services.allows("postgres_url", &address),
+                "the address is not allowed"
+            );
+            Ok(services
+                .postgres
+                .get_or_try_init(async || postgres_pool(&address))
+                .await?
+                .get()
+                .await?)
         };
         Ok(match borrow.await {
-            Ok(client) => Ok(store.with(|mut store| store.get().table.push(Borrowed(Arc::new(client))))?),
+            Ok(client) => {
+                Ok(store.with(|mut store| store.get().table.push(Borrowed(Arc::new(client))))?)
+            }
             Err(error) => Err(Error::ConnectionFailed(error.to_string())),
         })
     }
@@ -47,14 +61,24 @@ impl<T> wit::HostConnectionWithStore<T> for HasSelf<Host> {
         statement: String,
         parameters: Vec<ParameterValue>,
     ) -> wasmtime::Result<Result<Answer, Error>> {
-        let client = store.with(|mut store| store.get().table.get(&connection).map(|it| Arc::clone(&it.0)))?;
+        let client = store.with(|mut store| {
+            store
+                .get()
+                .table
+                .get(&connection)
+                .map(|it| Arc::clone(&it.0))
+        })?;
         let rows = match query(&client, &statement, &parameters).await {
             Ok(rows) => rows,
             Err(error) => return Ok(Err(failure(&error))),
         };
         store.with(|mut store| {
             let ended = FutureReader::new(&mut store, async { wasmtime::Result::<_>::Ok(Ok(())) })?;
-            Ok(Ok((Vec::new(), StreamReader::new(&mut store, rows)?, ended)))
+            Ok(Ok((
+                Vec::new(),
+                StreamReader::new(&mut store, rows)?,
+                ended,
+            )))
         })
     }
 }
@@ -65,10 +89,20 @@ async fn query(
     parameters: &[ParameterValue],
 ) -> Result<Vec<Vec<DbValue>>, native::Error> {
     let statement = client.prepare(statement).await?;
-    let parameters: Vec<_> = parameters.iter().zip(statement.params()).map(parameter).collect();
+    let parameters: Vec<_> = parameters
+        .iter()
+        .zip(statement.params())
+        .map(parameter)
+        .collect();
     let rows = client.query(&statement, &parameters).await?;
     rows.iter()
-        .map(|row| row.columns().iter().enumerate().map(|(at, it)| column(row, at, it.type_())).collect())
+        .map(|row| {
+            row.columns()
+                .iter()
+                .enumerate()
+                .map(|(at, it)| column(row, at, it.type_()))
+                .collect()
+        })
         .collect()
 }
 

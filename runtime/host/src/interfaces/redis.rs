@@ -17,17 +17,27 @@ impl wit::HostConnection for Host {
 }
 
 impl<T> wit::HostConnectionWithStore<T> for HasSelf<Host> {
-    async fn open(store: &Accessor<T, Self>, address: String) -> wasmtime::Result<Result<Resource<Connection>, Error>> {
+    async fn open(
+        store: &Accessor<T, Self>,
+        address: String,
+    ) -> wasmtime::Result<Result<Resource<Connection>, Error>> {
         let is_allowed = store.with(|mut store| store.get().services.allows("redis_url", &address));
         let Some(client) = Client::open(address).ok().filter(|_| is_allowed) else {
             return Ok(Err(Error::InvalidAddress));
         };
         // As on Spin, the guest keeps the time.
-        let config = AsyncConnectionConfig::new().set_connection_timeout(None).set_response_timeout(None);
-        Ok(match client.get_multiplexed_async_connection_with_config(&config).await {
-            Ok(connection) => Ok(store.with(|mut store| store.get().table.push(connection))?),
-            Err(error) => Err(Error::Other(error.to_string())),
-        })
+        let config = AsyncConnectionConfig::new()
+            .set_connection_timeout(None)
+            .set_response_timeout(None);
+        Ok(
+            match client
+                .get_multiplexed_async_connection_with_config(&config)
+                .await
+            {
+                Ok(connection) => Ok(store.with(|mut store| store.get().table.push(connection))?),
+                Err(error) => Err(Error::Other(error.to_string())),
+            },
+        )
     }
 
     async fn execute(
@@ -44,7 +54,11 @@ impl<T> wit::HostConnectionWithStore<T> for HasSelf<Host> {
                 RedisParameter::Binary(bytes) => command.arg(bytes),
             };
         }
-        Ok(command.query_async(&mut connection).await.map(flatten).map_err(|error| Error::Other(error.to_string())))
+        Ok(command
+            .query_async(&mut connection)
+            .await
+            .map(flatten)
+            .map_err(|error| Error::Other(error.to_string())))
     }
 }
 

@@ -29,11 +29,23 @@ impl sqlite::HostConnection for Host {
         parameters: Vec<Value>,
     ) -> wasmtime::Result<Result<QueryResult, Error>> {
         let parameters: Vec<_> = parameters.into_iter().map(to_native).collect();
-        let row = |values: Vec<_>| RowResult { values: values.into_iter().map(from_native).collect() };
-        Ok(match self.table.get_mut(&connection)?.execute(&statement, &parameters).await {
-            Ok(rows) => Ok(QueryResult { columns: Vec::new(), rows: rows.into_iter().map(row).collect() }),
-            Err(error) => Err(Error::Io(error.to_string())),
-        })
+        let row = |values: Vec<_>| RowResult {
+            values: values.into_iter().map(from_native).collect(),
+        };
+        Ok(
+            match self
+                .table
+                .get_mut(&connection)?
+                .execute(&statement, &parameters)
+                .await
+            {
+                Ok(rows) => Ok(QueryResult {
+                    columns: Vec::new(),
+                    rows: rows.into_iter().map(row).collect(),
+                }),
+                Err(error) => Err(Error::Io(error.to_string())),
+            },
+        )
     }
 
     fn drop(&mut self, connection: Resource<Connection>) -> wasmtime::Result<()> {

@@ -22,12 +22,20 @@ pub struct Connection {
 
 impl Connection {
     pub(super) fn open(path: &Path, writer: Arc<Writer>) -> Result<Self> {
-        Ok(Self { own: statement::open(path)?, lock: None, settings: None, writer })
+        Ok(Self {
+            own: statement::open(path)?,
+            lock: None,
+            settings: None,
+            writer,
+        })
     }
 
     /// Runs one statement. Outside a transaction, what it wrote is committed when it returns.
     pub async fn execute(&mut self, sql: &str, parameters: &[Value]) -> Result<Rows> {
-        tracing::trace!("statement: {}", Vec::from_iter(sql.split_whitespace()).join(" "));
+        tracing::trace!(
+            "statement: {}",
+            Vec::from_iter(sql.split_whitespace()).join(" ")
+        );
         let kind = Kind::of(sql);
         if kind == Kind::Pragma {
             return self.pragma(sql, parameters).await;

@@ -2,8 +2,14 @@
 
 use rusqlite::{Connection, Result};
 
-const NAMES: [&str; 6] =
-    ["synchronous", "busy_timeout", "foreign_keys", "recursive_triggers", "secure_delete", "temp_store"];
+const NAMES: [&str; 6] = [
+    "synchronous",
+    "busy_timeout",
+    "foreign_keys",
+    "recursive_triggers",
+    "secure_delete",
+    "temp_store",
+];
 
 /// The value of `synchronous` from which each commit waits for the disk.
 const FULL: i64 = 2;

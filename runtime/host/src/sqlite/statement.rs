@@ -43,7 +43,9 @@ pub fn run(connection: &Connection, sql: &str, parameters: &[Value]) -> Result<R
 
 pub fn rows(statement: &mut Statement, parameters: &[Value]) -> Result<Rows> {
     let rows = statement.query_map(rusqlite::params_from_iter(parameters), |row| {
-        (0..row.as_ref().column_count()).map(|column| row.get(column)).collect()
+        (0..row.as_ref().column_count())
+            .map(|column| row.get(column))
+            .collect()
     })?;
     Ok(rows.collect::<rusqlite::Result<_>>()?)
 }
@@ -63,7 +65,10 @@ impl Kind {
     pub fn of(sql: &str) -> Self {
         let first_word = sql.split_ascii_whitespace().next().unwrap_or_default();
         let is = |word: &str| first_word.eq_ignore_ascii_case(word);
-        if ["INSERT", "UPDATE", "DELETE", "REPLACE"].into_iter().any(is) {
+        if ["INSERT", "UPDATE", "DELETE", "REPLACE"]
+            .into_iter()
+            .any(is)
+        {
             Self::Change
         } else if is("WITH") {
             Self::With

@@ -37,7 +37,12 @@ pub struct WriteLock {
 
 impl Writer {
     pub fn new(path: PathBuf) -> Self {
-        Self { path, group: Arc::default(), checkpointing: Mutex::new(()), was_used: AtomicBool::new(false) }
+        Self {
+            path,
+            group: Arc::default(),
+            checkpointing: Mutex::new(()),
+            was_used: AtomicBool::new(false),
+        }
     }
 
     /// Runs one statement as if it were a transaction of its own.
@@ -112,12 +117,21 @@ impl Group {
     fn new(connection: Connection) -> Result<Self> {
         // While no other connection writes, its cache stays valid from one commit to the next.
         connection.pragma_update(None, "cache_size", -CACHE_KIB)?;
-        Ok(Self { connection, settings: None, open: None })
+        Ok(Self {
+            connection,
+            settings: None,
+            open: None,
+        })
     }
 
     /// Runs the statement in the open transaction. Its result, even an error, may rest on the
     /// writes before it, and so holds only if the outcome is good.
-    fn add(&mut self, settings: Settings, sql: &str, parameters: &[Value]) -> Result<(Result<Rows>, Outcome)> {
+    fn add(
+        &mut self,
+        settings: Settings,
+        sql: &str,
+        parameters: &[Value],
+    ) -> Result<(Result<Rows>, Outcome)> {
         let outcome = self.begin(settings)?;
         let began = Instant::now();
         let rows = statement::run(&self.connection, sql, parameters);

@@ -22,7 +22,10 @@ const DOCUMENTS: &str = "/v1/memory/bulk/documents";
 
 /// Gives the same table either way, as an error if a target is missed.
 pub async fn beside_heavy_work(runtime: &str) -> Result<String, String> {
-    let (upstream, streamer) = (Upstream::start().await, Provider::always(steady_stream()).await);
+    let (upstream, streamer) = (
+        Upstream::start().await,
+        Provider::always(steady_stream()).await,
+    );
     let config = format!(
         r#"default_model = "small"
            providers.steady = {{ kind = "openai_compat", endpoint = "{}/v1" }}
@@ -32,8 +35,17 @@ pub async fn beside_heavy_work(runtime: &str) -> Result<String, String> {
         upstream.config()
     );
     let app = Launch::new(&config).runtime(runtime).start().await;
-    let (bystander, neighbour) = (app.tenant("bystander", json!({})).await, app.tenant("neighbour", json!({})).await);
-    bystander.post("/v1/memory/help/documents", json!({"documents": [{"id": "a", "text": SENTENCE}]})).await.ok();
+    let (bystander, neighbour) = (
+        app.tenant("bystander", json!({})).await,
+        app.tenant("neighbour", json!({})).await,
+    );
+    bystander
+        .post(
+            "/v1/memory/help/documents",
+            json!({"documents": [{"id": "a", "text": SENTENCE}]}),
+        )
+        .await
+        .ok();
 
     let mut rows = vec![watch("nothing", &bystander, async {}).await];
     let mut prose = Prose::default();
@@ -42,17 +54,42 @@ pub async fn beside_heavy_work(runtime: &str) -> Result<String, String> {
     }
 
     for batch in 1..8 {
-        post(&neighbour, DOCUMENTS, documents(batch, &mut prose).to_string()).await;
+        post(
+            &neighbour,
+            DOCUMENTS,
+            documents(batch, &mut prose).to_string(),
+        )
+        .await;
     }
     let delete_and_purge = async {
         neighbour.delete(NAMESPACE).await.ok();
-        while app.admin.post("/v1/admin/maintenance", json!({})).await.ok()["more"] == true {}
+        while app
+            .admin
+            .post("/v1/admin/maintenance", json!({}))
+            .await
+            .ok()["more"]
+            == true
+        {}
     };
-    rows.push(watch("deleting a namespace of 8,000 documents", &bystander, delete_and_purge).await);
+    rows.push(
+        watch(
+            "deleting a namespace of 8,000 documents",
+            &bystander,
+            delete_and_purge,
+        )
+        .await,
+    );
 
     let head = "| The neighbour does | In | Small calls | p99 | Longest gap | |\n|---|---|---|---|---|---|";
-    let table = format!("\n\n{head}\n{}", String::from_iter(rows.iter().map(Row::to_markdown)));
-    if rows.iter().all(Row::meets_target) { Ok(table) } else { Err(table) }
+    let table = format!(
+        "\n\n{head}\n{}",
+        String::from_iter(rows.iter().map(Row::to_markdown))
+    );
+    if rows.iter().all(Row::meets_target) {
+        Ok(table)
+    } else {
+        Err(table)
+    }
 }
 
 /// The name, path and body of each.
@@ -61,9 +98,17 @@ fn jobs(prose: &mut Prose) -> [(&'static str, &'static str, Value); 4] {
     let claims = Vec::from_iter((0..200).map(|_| prose.sentence()));
     let evidence = Vec::from_iter((0..1000).map(|_| prose.text(850)));
     [
-        ("ingesting 1,000 documents of 8 KB", DOCUMENTS, documents(0, prose)),
+        (
+            "ingesting 1,000 documents of 8 KB",
+            DOCUMENTS,
+            documents(0, prose),
+        ),
         ("guarding 9 MB", "/v1/guard", guard),
-        ("verifying 200 claims against 1,000 passages", "/v1/verify", json!({"claims": claims, "evidence": evidence})),
+        (
+            "verifying 200 claims against 1,000 passages",
+            "/v1/verify",
+            json!({"claims": claims, "evidence": evidence}),
+        ),
         ("a chat call of 9 MB", CHAT, chat(9000, false)),
     ]
 }
@@ -76,14 +121,23 @@ fn documents(batch: usize, prose: &mut Prose) -> Value {
 /// Leaves the reply unparsed, since this thread also keeps the bystander's time.
 async fn post(client: &Client, path: &str, body: String) {
     let reply = client.send(Method::POST, path, body).await;
-    assert!(reply.status == 200 && !reply.text.contains("\"error\""), "{path}: {:.300}", reply.text);
+    assert!(
+        reply.status == 200 && !reply.text.contains("\"error\""),
+        "{path}: {:.300}",
+        reply.text
+    );
 }
 
 /// Fifty words, at an even pace.
 fn steady_stream() -> Script {
     let frames = scripts::openai(&["word "; 50], USAGE).into_iter();
-    let steps = frames.flat_map(|frame| [Step::Send(frame.into()), Step::Pause(PACE)]).collect();
-    Script { steps, ..Script::stream([""]) }
+    let steps = frames
+        .flat_map(|frame| [Step::Send(frame.into()), Step::Pause(PACE)])
+        .collect();
+    Script {
+        steps,
+        ..Script::stream([""])
+    }
 }
 
 /// What the bystander saw during one job.
@@ -101,8 +155,18 @@ impl Row {
     }
 
     fn to_markdown(&self) -> String {
-        let Self { job, duration, calls, p99, longest_gap } = self;
-        let (seconds, p99, gap) = (duration.as_secs_f64(), p99.as_millis(), longest_gap.as_millis());
+        let Self {
+            job,
+            duration,
+            calls,
+            p99,
+            longest_gap,
+        } = self;
+        let (seconds, p99, gap) = (
+            duration.as_secs_f64(),
+            p99.as_millis(),
+            longest_gap.as_millis(),
+        );
         let verdict = if self.meets_target() { "met" } else { "MISSED" };
         format!("| {job} | {seconds:.1} s | {calls} | {p99} ms | {gap} ms | {verdict} |\n")
     }
@@ -122,9 +186,16 @@ async fn watch(job: &'static str, bystander: &Client, work: impl Future) -> Row 
     };
     let streams = futures::future::join_all([(); 3].map(|()| longest_gap(bystander, &is_over)));
 
-    let (duration, gaps, latencies) = tokio::join!(timed_work, streams, small_calls(bystander, &is_over));
+    let (duration, gaps, latencies) =
+        tokio::join!(timed_work, streams, small_calls(bystander, &is_over));
     let longest_gap = gaps.into_iter().max().unwrap();
-    Row { job, duration, calls: latencies.len(), p99: percentile(latencies, 99), longest_gap }
+    Row {
+        job,
+        duration,
+        calls: latencies.len(),
+        p99: percentile(latencies, 99),
+        longest_gap,
+    }
 }
 
 /// Reads one stream after another. The wait for a stream's first word counts as a gap too.
@@ -141,14 +212,21 @@ async fn longest_gap(client: &Client, is_over: &Cell<bool>) -> Duration {
             last_heard = Instant::now();
             text.extend(chunk);
         }
-        assert!(text.ends_with(b"[DONE]\n\n"), "{}", String::from_utf8_lossy(&text));
+        assert!(
+            text.ends_with(b"[DONE]\n\n"),
+            "{}",
+            String::from_utf8_lossy(&text)
+        );
     }
     longest
 }
 
 /// The latencies of chat calls and searches, in turn.
 async fn small_calls(client: &Client, is_over: &Cell<bool>) -> Vec<Duration> {
-    let calls = [(CHAT, chat(1, false)), ("/v1/memory/help/query", json!({"query": "refunds"}))];
+    let calls = [
+        (CHAT, chat(1, false)),
+        ("/v1/memory/help/query", json!({"query": "refunds"})),
+    ];
     let mut latencies = Vec::new();
     for (path, body) in calls.iter().cycle().take_while(|_| !is_over.get()) {
         let sent = Instant::now();
@@ -170,13 +248,15 @@ impl Default for Prose {
 
 impl Prose {
     const SYLLABLES: [&str; 20] = [
-        "ba", "ce", "di", "fo", "gu", "ha", "je", "ki", "lo", "mu", "na", "pe", "ri", "so", "tu", "va", "we", "xi",
-        "yo", "zu",
+        "ba", "ce", "di", "fo", "gu", "ha", "je", "ki", "lo", "mu", "na", "pe", "ri", "so", "tu",
+        "va", "we", "xi", "yo", "zu",
     ];
 
     fn word(&mut self) -> String {
         let rank = 8000_f64.powf(self.0.f64()) as usize;
-        [rank, rank / 20, rank / 400].map(|digit| Self::SYLLABLES[digit % 20]).concat()
+        [rank, rank / 20, rank / 400]
+            .map(|digit| Self::SYLLABLES[digit % 20])
+            .concat()
     }
 
     fn sentence(&mut self) -> String {

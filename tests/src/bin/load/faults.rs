@@ -24,12 +24,19 @@ pub async fn crashes(runtime: &str) -> String {
 async fn survive_kills(runtime: &str, budgets_in: &str) -> String {
     const CAP: u64 = 2_000_000;
     let (upstream, acknowledged) = (Upstream::start().await, Acknowledged::default());
-    let launch = Launch::new(&format!("budgets_in = \"{budgets_in}\"\n{}", upstream.config())).runtime(runtime);
+    let launch = Launch::new(&format!(
+        "budgets_in = \"{budgets_in}\"\n{}",
+        upstream.config()
+    ))
+    .runtime(runtime);
     let mut app = launch.start_in(TempDir::new().unwrap()).await;
-    let client = app.tenant(TENANT, json!({"limits": {"daily_tokens": CAP}})).await;
+    let client = app
+        .tenant(TENANT, json!({"limits": {"daily_tokens": CAP}}))
+        .await;
     for round in 0..100 {
         let client = client.at(&app.url);
-        let writers = join_all((0..4).map(async |_| while acknowledged.write(&client, 429).await.is_ok() {}));
+        let writers =
+            join_all((0..4).map(async |_| while acknowledged.write(&client, 429).await.is_ok() {}));
         let crash = async {
             sleep(Duration::from_millis(100 + round * 37 % 200)).await;
             app.kill()
@@ -42,13 +49,28 @@ async fn survive_kills(runtime: &str, budgets_in: &str) -> String {
 }
 
 pub async fn full_disk(runtime: &str) -> String {
-    let (upstream, acknowledged, dir) = (Upstream::start().await, Acknowledged::default(), TempDir::new().unwrap());
+    let (upstream, acknowledged, dir) = (
+        Upstream::start().await,
+        Acknowledged::default(),
+        TempDir::new().unwrap(),
+    );
     let disk = dir.path().join(".spin");
-    let mount =
-        |arguments: &[&str]| assert!(Command::new("mount").args(arguments).arg(&disk).status().unwrap().success());
+    let mount = |arguments: &[&str]| {
+        assert!(
+            Command::new("mount")
+                .args(arguments)
+                .arg(&disk)
+                .status()
+                .unwrap()
+                .success()
+        )
+    };
     std::fs::create_dir(&disk).unwrap();
     mount(&["-t", "tmpfs", "-o", "size=64m", "tmpfs"]);
-    let app = Launch::new(&upstream.config()).runtime(runtime).start_in(dir).await;
+    let app = Launch::new(&upstream.config())
+        .runtime(runtime)
+        .start_in(dir)
+        .await;
     let client = app.tenant(TENANT, json!({})).await;
     acknowledged.write(&client, 503).await.unwrap();
     std::fs::write(disk.join("ballast"), vec![0; 64 << 20]).unwrap_err();
@@ -58,21 +80,39 @@ pub async fn full_disk(runtime: &str) -> String {
     }
     std::fs::remove_file(disk.join("ballast")).unwrap();
     client.post(CHAT, chat(1, false)).await.ok();
-    format!("a full disk, and then room again: {}", acknowledged.check(&app, &client, &upstream).await)
+    format!(
+        "a full disk, and then room again: {}",
+        acknowledged.check(&app, &client, &upstream).await
+    )
 }
 
 pub async fn outages(runtime: &str) -> String {
     let mut reports = Vec::new();
-    for (name, backend) in [("Redis", Backend::Redis), ("Postgres", Backend::Postgres), ("both", Backend::Both)] {
+    for (name, backend) in [
+        ("Redis", Backend::Redis),
+        ("Postgres", Backend::Postgres),
+        ("both", Backend::Both),
+    ] {
         let stores = Stores::start(backend).await;
         reports.push(format!("\n  {name}: {}", outlast(stores, runtime).await));
     }
-    format!("each server stalled and restarted three times, and the cap held{}", reports.concat())
+    format!(
+        "each server stalled and restarted three times, and the cap held{}",
+        reports.concat()
+    )
 }
 
 async fn outlast(mut stores: Stores, runtime: &str) -> String {
-    let (upstream, acknowledged, is_over) = (Upstream::start().await, Acknowledged::default(), Cell::new(false));
-    let app = stores.launch(&upstream.config()).runtime(runtime).start().await;
+    let (upstream, acknowledged, is_over) = (
+        Upstream::start().await,
+        Acknowledged::default(),
+        Cell::new(false),
+    );
+    let app = stores
+        .launch(&upstream.config())
+        .runtime(runtime)
+        .start()
+        .await;
     let client = app.tenant(TENANT, json!({})).await;
     let writers = join_all((0..4).map(async |_| {
         while !is_over.get() {
@@ -82,7 +122,10 @@ async fn outlast(mut stores: Stores, runtime: &str) -> String {
     }));
     let recovery = async || {
         let before = acknowledged.calls.get();
-        eventually("calls succeed again", async || (acknowledged.calls.get() > before + 20).then_some(())).await;
+        eventually("calls succeed again", async || {
+            (acknowledged.calls.get() > before + 20).then_some(())
+        })
+        .await;
     };
     let faults = async {
         for _ in 0..3 {
@@ -100,7 +143,13 @@ async fn outlast(mut stores: Stores, runtime: &str) -> String {
     };
     tokio::join!(faults, writers);
     let cap = (upstream.calls() + 200) * TOKENS_A_CALL;
-    app.admin.patch(&format!("/v1/admin/tenants/{TENANT}"), json!({"limits": {"daily_tokens": cap}})).await.ok();
+    app.admin
+        .patch(
+            &format!("/v1/admin/tenants/{TENANT}"),
+            json!({"limits": {"daily_tokens": cap}}),
+        )
+        .await
+        .ok();
     spend_all(&client, &upstream, cap).await;
     acknowledged.check(&app, &client, &upstream).await
 }

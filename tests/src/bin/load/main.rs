@@ -14,15 +14,30 @@ use std::process::ExitCode;
 
 use futures::future::join_all;
 
-const PARTS: [&str; 9] =
-    ["streams", "providers", "readers", "limits", "bystander", "crashes", "disk", "outages", "soak"];
+const PARTS: [&str; 9] = [
+    "streams",
+    "providers",
+    "readers",
+    "limits",
+    "bystander",
+    "crashes",
+    "disk",
+    "outages",
+    "soak",
+];
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> ExitCode {
     whorl_e2e::enter_namespaces();
-    let (words, runtimes) = (Vec::from_iter(std::env::args().skip(1)), Vec::from_iter(whorl_e2e::runtimes()));
+    let (words, runtimes) = (
+        Vec::from_iter(std::env::args().skip(1)),
+        Vec::from_iter(whorl_e2e::runtimes()),
+    );
     let known = [PARTS.as_slice(), &runtimes].concat();
-    assert!(words.iter().all(|word| known.contains(&word.as_str())), "the words to pick from are {known:?}");
+    assert!(
+        words.iter().all(|word| known.contains(&word.as_str())),
+        "the words to pick from are {known:?}"
+    );
 
     let (runtimes, mut passes) = (picked(&runtimes, &words), Vec::new());
     for part in picked(&PARTS, &words) {
@@ -36,13 +51,25 @@ async fn main() -> ExitCode {
             }
         }
     }
-    if passes.contains(&false) { ExitCode::FAILURE } else { ExitCode::SUCCESS }
+    if passes.contains(&false) {
+        ExitCode::FAILURE
+    } else {
+        ExitCode::SUCCESS
+    }
 }
 
 /// All of them, if none is named.
 fn picked(all: &[&'static str], words: &[String]) -> Vec<&'static str> {
-    let named: Vec<_> = all.iter().copied().filter(|name| words.iter().any(|word| word == name)).collect();
-    if named.is_empty() { all.to_vec() } else { named }
+    let named: Vec<_> = all
+        .iter()
+        .copied()
+        .filter(|name| words.iter().any(|word| word == name))
+        .collect();
+    if named.is_empty() {
+        all.to_vec()
+    } else {
+        named
+    }
 }
 
 /// Prints the part's report, and returns whether it met its target. A wrong result panics.

@@ -24,13 +24,33 @@ pub fn body(numbers: Range<usize>, document: impl Fn(usize) -> Value) -> String 
 
 /// Sends such a body, all of which must be stored.
 pub async fn send(client: &Client, namespace: &str, body: String) {
-    let reply = client.send(http::Method::POST, &format!("/v1/memory/{namespace}/documents"), body).await;
-    assert!(reply.status == 200 && !reply.text.contains("\"failed\""), "{:.500}", reply.text);
+    let reply = client
+        .send(
+            http::Method::POST,
+            &format!("/v1/memory/{namespace}/documents"),
+            body,
+        )
+        .await;
+    assert!(
+        reply.status == 200 && !reply.text.contains("\"failed\""),
+        "{:.500}",
+        reply.text
+    );
 }
 
 /// Stores a document for each number, a thousand to a request.
-pub async fn store(client: &Client, namespace: &str, numbers: Range<usize>, document: impl Fn(usize) -> Value) {
+pub async fn store(
+    client: &Client,
+    namespace: &str,
+    numbers: Range<usize>,
+    document: impl Fn(usize) -> Value,
+) {
     for first in numbers.clone().step_by(1000) {
-        send(client, namespace, body(first..numbers.end.min(first + 1000), &document)).await;
+        send(
+            client,
+            namespace,
+            body(first..numbers.end.min(first + 1000), &document),
+        )
+        .await;
     }
 }

@@ -15,27 +15,51 @@ const NAMESPACES: [usize; 2] = [300, 3_000];
 const TURNS: usize = 101;
 
 pub async fn run() {
-    println!("\n| Time for one | Store | Small | Ten times as large | Ratio |\n|---|---|---|---|---|");
-    for (name, backend) in [("SQLite", Backend::Embedded), ("Postgres", Backend::Postgres)] {
+    println!(
+        "\n| Time for one | Store | Small | Ten times as large | Ratio |\n|---|---|---|---|---|"
+    );
+    for (name, backend) in [
+        ("SQLite", Backend::Embedded),
+        ("Postgres", Backend::Postgres),
+    ] {
         let stores = Stores::start(backend).await;
         let app = stores.app("").await;
         let show = |job: &str, [small, large]: [f64; 2]| {
-            println!("| {job} | {name} | {small:.3} ms | {large:.3} ms | {:.2} |", large / small);
+            println!(
+                "| {job} | {name} | {small:.3} ms | {large:.3} ms | {:.2} |",
+                large / small
+            );
         };
 
-        show("store, among 300 namespaces", stores_among_namespaces(&app).await);
+        show(
+            "store, among 300 namespaces",
+            stores_among_namespaces(&app).await,
+        );
         let client = app.tenant("filters", json!({})).await;
         for matches in MATCHES {
             store(&client, &format!("n{matches}"), 0..2 * matches, note).await;
         }
-        show("page of 100, among 5,000 matches", pages(&client, json!({"tags": "even"})).await);
-        show("the same, by a range", pages(&client, json!({"importance": {"gte": 0.5}})).await);
-        show("document, of 5,000 deleted by filter", deletions(&client).await);
+        show(
+            "page of 100, among 5,000 matches",
+            pages(&client, json!({"tags": "even"})).await,
+        );
+        show(
+            "the same, by a range",
+            pages(&client, json!({"importance": {"gte": 0.5}})).await,
+        );
+        show(
+            "document, of 5,000 deleted by filter",
+            deletions(&client).await,
+        );
     }
 }
 
 fn note(n: usize) -> Value {
-    let (tag, importance) = if n.is_multiple_of(2) { ("even", 0.75) } else { ("odd", 0.25) };
+    let (tag, importance) = if n.is_multiple_of(2) {
+        ("even", 0.75)
+    } else {
+        ("odd", 0.25)
+    };
     json!({"id": n.to_string(), "text": prose(n, 100), "tags": [tag], "importance": importance})
 }
 
@@ -67,15 +91,26 @@ async fn stores_among_namespaces(app: &App) -> [f64; 2] {
         }
         clients.push(client);
     }
-    medians(async |size, turn| send(&clients[size], "n0", body(turn + 1..turn + 2, note)).await).await
+    medians(async |size, turn| send(&clients[size], "n0", body(turn + 1..turn + 2, note)).await)
+        .await
 }
 
 async fn pages(client: &Client, filter: Value) -> [f64; 2] {
     let filter = filter.to_string();
-    let filter = percent_encoding::percent_encode(filter.as_bytes(), percent_encoding::NON_ALPHANUMERIC);
+    let filter =
+        percent_encoding::percent_encode(filter.as_bytes(), percent_encoding::NON_ALPHANUMERIC);
     medians(async |size, _| {
-        let path = format!("/v1/memory/n{}/documents?limit=100&filter={filter}", MATCHES[size]);
-        assert_eq!(client.get(&path).await.ok()["data"].as_array().unwrap().len(), 100);
+        let path = format!(
+            "/v1/memory/n{}/documents?limit=100&filter={filter}",
+            MATCHES[size]
+        );
+        assert_eq!(
+            client.get(&path).await.ok()["data"]
+                .as_array()
+                .unwrap()
+                .len(),
+            100
+        );
     })
     .await
 }
@@ -84,8 +119,12 @@ async fn deletions(client: &Client) -> [f64; 2] {
     let mut times = [0.0; 2];
     for (time, matches) in times.iter_mut().zip(MATCHES) {
         let delete = async {
-            let reply =
-                client.post(&format!("/v1/memory/n{matches}/delete"), json!({"filter": {"tags": "even"}})).await;
+            let reply = client
+                .post(
+                    &format!("/v1/memory/n{matches}/delete"),
+                    json!({"filter": {"tags": "even"}}),
+                )
+                .await;
             assert_eq!(reply.ok()["deleted"], matches);
         };
         *time = milliseconds(delete).await / matches as f64;

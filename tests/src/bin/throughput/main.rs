@@ -52,22 +52,36 @@ impl Arguments {
 async fn main() {
     let arguments = Arguments::parse();
     whorl_e2e::enter_namespaces();
-    println!("composed Wasm: {:.2} MB", std::fs::metadata(&arguments.app).unwrap().len() as f64 / 1e6);
+    println!(
+        "composed Wasm: {:.2} MB",
+        std::fs::metadata(&arguments.app).unwrap().len() as f64 / 1e6
+    );
 
     let upstream = Upstream::start().await;
     let subjects = start_subjects(&arguments, &upstream).await;
-    let loads = if arguments.load.is_empty() { Load::value_variants() } else { &arguments.load };
+    let loads = if arguments.load.is_empty() {
+        Load::value_variants()
+    } else {
+        &arguments.load
+    };
     for load in loads {
         let mut rows = Vec::new();
         for subject in &subjects {
             if subject.serves(*load).await {
                 subject.run(*load, WARM_UP).await;
-                rows.push(Measured { subject, runs: Vec::new() });
+                rows.push(Measured {
+                    subject,
+                    runs: Vec::new(),
+                });
             }
         }
         for _ in 0..arguments.rounds {
             for row in &mut rows {
-                row.runs.push(row.subject.run(*load, Duration::from_secs(arguments.seconds)).await);
+                row.runs.push(
+                    row.subject
+                        .run(*load, Duration::from_secs(arguments.seconds))
+                        .await,
+                );
             }
         }
         report::print_throughput(*load, &rows);
@@ -84,10 +98,17 @@ async fn start_subjects(arguments: &Arguments, upstream: &Upstream) -> Vec<Subje
     let mut subjects = Vec::new();
     for runtime in whorl_e2e::runtimes() {
         for setup in Setup::on(runtime).filter(|setup| arguments.picks(&setup.name(runtime))) {
-            subjects.push(setup.start(runtime, upstream, &arguments.app, &arguments.proxy).await);
+            subjects.push(
+                setup
+                    .start(runtime, upstream, &arguments.app, &arguments.proxy)
+                    .await,
+            );
         }
     }
-    for peer in Peer::ALL.into_iter().filter(|peer| arguments.picks(peer.name())) {
+    for peer in Peer::ALL
+        .into_iter()
+        .filter(|peer| arguments.picks(peer.name()))
+    {
         if peer.is_installed() {
             subjects.push(peer.start(&upstream.url).await);
         } else {

@@ -30,8 +30,16 @@ impl Peer {
     }
 
     pub fn is_installed(self) -> bool {
-        let probe = ["command -v nginx", "command -v gateway", "command -v litellm", "python3 -c 'import tensorzero'"];
-        Command::new("sh").args(["-c", probe[self as usize]]).output().is_ok_and(|probe| probe.status.success())
+        let probe = [
+            "command -v nginx",
+            "command -v gateway",
+            "command -v litellm",
+            "python3 -c 'import tensorzero'",
+        ];
+        Command::new("sh")
+            .args(["-c", probe[self as usize]])
+            .output()
+            .is_ok_and(|probe| probe.status.success())
     }
 
     fn port(self) -> u16 {
@@ -41,14 +49,25 @@ impl Peer {
     pub async fn start(self, upstream: &str) -> Subject {
         let (dir, began) = (TempDir::new().unwrap(), Instant::now());
         let (mut command, log) = (self.command(upstream, dir.path()), dir.path().join("log"));
-        let mut process = Group::spawn(command.stdout(Stdio::null()).stderr(fs::File::create(&log).unwrap()));
+        let mut process = Group::spawn(
+            command
+                .stdout(Stdio::null())
+                .stderr(fs::File::create(&log).unwrap()),
+        );
         let address = eventually("the peer listens", async || {
-            assert!(process.0.try_wait().unwrap().is_none(), "{}", fs::read_to_string(&log).unwrap());
+            assert!(
+                process.0.try_wait().unwrap().is_none(),
+                "{}",
+                fs::read_to_string(&log).unwrap()
+            );
             let address = match self {
                 Self::TensorZero => fs::read_to_string(dir.path().join("address")).ok()?,
                 _ => format!("127.0.0.1:{}", self.port()),
             };
-            tokio::net::TcpStream::connect(&address).await.ok().map(|_| address)
+            tokio::net::TcpStream::connect(&address)
+                .await
+                .ok()
+                .map(|_| address)
         });
         let client = Client::new(&format!("http://{}", address.await), Some("sk-made-up"));
         let client = client.with_header("content-type", "application/json");
@@ -57,7 +76,8 @@ impl Peer {
         match self {
             Self::Portkey => {
                 let client = subject.client.with_header("x-portkey-provider", "openai");
-                subject.client = client.with_header("x-portkey-custom-host", &format!("{upstream}/v1"));
+                subject.client =
+                    client.with_header("x-portkey-custom-host", &format!("{upstream}/v1"));
             }
             Self::TensorZero => {
                 subject.path = "/openai/v1/chat/completions";
@@ -65,7 +85,9 @@ impl Peer {
             }
             Self::Nginx | Self::LiteLlm => {}
         }
-        subject.started(Server::Peer { process, _dir: dir }, began).await
+        subject
+            .started(Server::Peer { process, _dir: dir }, began)
+            .await
     }
 
     fn command(self, upstream: &str, dir: &Path) -> Command {
@@ -96,7 +118,17 @@ impl Peer {
                      {{ model: openai/small, api_base: '{upstream}/v1', api_key: made-up }} }}]\n\
                      general_settings: {{ master_key: sk-made-up }}"
                 ),
-                vec!["litellm", "--config", "config", "--host", "127.0.0.1", "--port", &port, "--num_workers", "2"],
+                vec![
+                    "litellm",
+                    "--config",
+                    "config",
+                    "--host",
+                    "127.0.0.1",
+                    "--port",
+                    &port,
+                    "--num_workers",
+                    "2",
+                ],
             ),
             Self::TensorZero => (
                 format!(
@@ -114,7 +146,9 @@ impl Peer {
         };
         fs::write(dir.join("config"), config).unwrap();
         let mut command = isolated(words[0], dir);
-        command.args(&words[1..]).env("LITELLM_LOCAL_MODEL_COST_MAP", "True");
+        command
+            .args(&words[1..])
+            .env("LITELLM_LOCAL_MODEL_COST_MAP", "True");
         command
     }
 }

@@ -70,7 +70,15 @@ pub struct Timing {
 impl Subject {
     pub fn new(name: &str, client: Client) -> Self {
         let (name, server, calls) = (name.to_owned(), Server::None, Cell::new(0));
-        Self { name, client, path: CHAT, model: "small", server, start_time: Duration::ZERO, calls }
+        Self {
+            name,
+            client,
+            path: CHAT,
+            model: "small",
+            server,
+            start_time: Duration::ZERO,
+            calls,
+        }
     }
 
     /// Makes the first call to a server whose start `began` then.
@@ -101,7 +109,10 @@ impl Subject {
 
     /// Whether it can answer such a call at all. Some peers cannot stream.
     pub async fn serves(&self, load: Load) -> bool {
-        let probe = self.client.open(Method::POST, self.path, self.body(load)).await;
+        let probe = self
+            .client
+            .open(Method::POST, self.path, self.body(load))
+            .await;
         let is_served = probe.status() == 200 && probe.text().await.is_ok();
         self.calls.update(|calls| calls + u64::from(is_served));
         is_served
@@ -109,15 +120,22 @@ impl Subject {
 
     async fn call(&self, body: &Bytes) -> Timing {
         let (sent, mut text, mut first_token) = (Instant::now(), String::new(), None);
-        let mut response = self.client.open(Method::POST, self.path, body.clone()).await;
+        let mut response = self
+            .client
+            .open(Method::POST, self.path, body.clone())
+            .await;
         while let Some(chunk) = response.chunk().await.unwrap() {
             text += &String::from_utf8_lossy(&chunk);
-            first_token = first_token.or_else(|| text.contains("thirty days").then(|| sent.elapsed()));
+            first_token =
+                first_token.or_else(|| text.contains("thirty days").then(|| sent.elapsed()));
         }
 
         let first_token = first_token.filter(|_| response.status() == 200);
         self.calls.update(|calls| calls + 1);
-        Timing { first_token: first_token.unwrap_or_else(|| panic!("{}: {text}", self.name)), end: sent.elapsed() }
+        Timing {
+            first_token: first_token.unwrap_or_else(|| panic!("{}: {text}", self.name)),
+            end: sent.elapsed(),
+        }
     }
 
     /// Calls on one connection, each after the one before.
@@ -130,7 +148,8 @@ impl Subject {
     }
 
     pub async fn run(&self, load: Load, duration: Duration) -> Run {
-        let saturate = |duration| join_all((0..CONNECTIONS).map(move |_| self.calls_for(load, duration)));
+        let saturate =
+            |duration| join_all((0..CONNECTIONS).map(move |_| self.calls_for(load, duration)));
         let cpu_time = || self.process().map_or(Duration::ZERO, Group::cpu_time);
         saturate(LEAD_IN).await;
 
@@ -149,7 +168,9 @@ impl Subject {
 
     /// What a call to a new instance of Whorl takes more than the next one.
     pub async fn new_instance_time(&self) -> Option<Duration> {
-        let Server::Whorl(_) = self.server else { return None };
+        let Server::Whorl(_) = self.server else {
+            return None;
+        };
         let (body, mut extras) = (self.body(Load::Small), Vec::new());
         for _ in 0..5 {
             // An instance is dropped after a second without work.
@@ -163,7 +184,12 @@ impl Subject {
 
     pub async fn assert_all_charged(&self) {
         if let Server::Whorl(_) = self.server {
-            assert_eq!(self.client.tokens_today().await, self.calls.get() * TOKENS_A_CALL, "{}", self.name);
+            assert_eq!(
+                self.client.tokens_today().await,
+                self.calls.get() * TOKENS_A_CALL,
+                "{}",
+                self.name
+            );
         }
     }
 }

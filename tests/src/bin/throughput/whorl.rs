@@ -27,7 +27,14 @@ pub enum Setup {
 impl Setup {
     pub fn on(runtime: &str) -> impl Iterator<Item = Self> {
         let plain = (runtime == "spin").then_some(Self::Plain);
-        [Self::BareProxy, Self::Default, Self::LargeStore, Self::BudgetsInSqlite].into_iter().chain(plain)
+        [
+            Self::BareProxy,
+            Self::Default,
+            Self::LargeStore,
+            Self::BudgetsInSqlite,
+        ]
+        .into_iter()
+        .chain(plain)
     }
 
     pub fn name(self, runtime: &str) -> String {
@@ -41,8 +48,17 @@ impl Setup {
     }
 
     /// Starts it twice, and times the start that finds its compiled code and its database.
-    pub async fn start(self, runtime: &str, upstream: &Upstream, app: &Path, proxy: &Path) -> Subject {
-        let (config, wasm) = (self.config(upstream), if self == Self::BareProxy { proxy } else { app });
+    pub async fn start(
+        self,
+        runtime: &str,
+        upstream: &Upstream,
+        app: &Path,
+        proxy: &Path,
+    ) -> Subject {
+        let (config, wasm) = (
+            self.config(upstream),
+            if self == Self::BareProxy { proxy } else { app },
+        );
         let launch = Launch::new(&config).runtime(runtime).wasm(wasm);
         let start_in = async |dir| match self {
             Self::Plain => spin_up(&launch, dir).await,
@@ -58,14 +74,21 @@ impl Setup {
         if self == Self::BareProxy {
             let (dir, began) = (first.kill(), Instant::now());
             let proxy = start_in(dir).await;
-            let client = proxy.client(None).with_header("x-upstream", upstream.url.trim_start_matches("http://"));
-            return Subject::new(&self.name(runtime), client).started(Server::BareProxy(proxy), began).await;
+            let client = proxy
+                .client(None)
+                .with_header("x-upstream", upstream.url.trim_start_matches("http://"));
+            return Subject::new(&self.name(runtime), client)
+                .started(Server::BareProxy(proxy), began)
+                .await;
         }
 
         let client = first.tenant("bench", json!({})).await;
         client.post(CHAT, chat(1, false)).await.ok();
         if self == Self::LargeStore {
-            first.database().execute_batch(include_str!("large.sql")).unwrap();
+            first
+                .database()
+                .execute_batch(include_str!("large.sql"))
+                .unwrap();
         }
         // Else the disk is still taking what came before, and every checkpoint waits behind that.
         assert!(Command::new("sync").status().unwrap().success());
@@ -79,7 +102,11 @@ impl Setup {
 
     /// A provider key, and a rate limit and two caps that are checked on each call and not reached.
     fn config(self, upstream: &Upstream) -> String {
-        let budgets_in = if self == Self::BudgetsInSqlite { "sqlite" } else { "key_value" };
+        let budgets_in = if self == Self::BudgetsInSqlite {
+            "sqlite"
+        } else {
+            "key_value"
+        };
         format!(
             r#"budgets_in = "{budgets_in}"
                models.small = {{ provider = "instant", price = {{ input = 1, output = 2 }} }}
@@ -106,6 +133,7 @@ fn init(dir: &Path, config: &str, wasm: &Path) {
 
 async fn spin_up(launch: &Launch, dir: TempDir) -> App {
     let mut spin = isolated("spin", dir.path());
-    spin.args(["up", "--listen", "127.0.0.1:0"]).envs(launch.variables.iter().cloned());
+    spin.args(["up", "--listen", "127.0.0.1:0"])
+        .envs(launch.variables.iter().cloned());
     App::spawn(spin, dir).await
 }

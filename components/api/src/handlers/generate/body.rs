@@ -65,12 +65,14 @@ struct Window {
 impl Window {
     fn condition(self, now: Instant) -> Condition {
         let at = |time: Timestamp| time.as_millisecond() as f64;
-        let starts = self
-            .from
-            .map(at)
-            .into_iter()
-            .chain(self.last_days.map(|days| now as f64 - days * whorl_types::DAY_MS as f64));
-        let (lowest, highest) = (starts.fold(f64::MIN, f64::max), self.to.map_or(f64::MAX, at));
+        let starts = self.from.map(at).into_iter().chain(
+            self.last_days
+                .map(|days| now as f64 - days * whorl_types::DAY_MS as f64),
+        );
+        let (lowest, highest) = (
+            starts.fold(f64::MIN, f64::max),
+            self.to.map_or(f64::MAX, at),
+        );
         Condition::CreatedAt(Bounds { lowest, highest })
     }
 }
@@ -83,14 +85,28 @@ impl Body {
             _ => return Err(ApiError::invalid("give either `namespace` or `namespaces`")),
         };
         let (parts, history) = (Vec::from(self.query), self.history.unwrap_or_default());
-        input::within("the number of parts of `query`", parts.len(), 1..=MOST_PARTS)?;
-        input::within("the number of turns in `history`", history.len(), 0..=MOST_TURNS)?;
+        input::within(
+            "the number of parts of `query`",
+            parts.len(),
+            1..=MOST_PARTS,
+        )?;
+        input::within(
+            "the number of turns in `history`",
+            history.len(),
+            0..=MOST_TURNS,
+        )?;
         let stop: Vec<String> = self.stop.map(Into::into).unwrap_or_default();
         input::within("the number of `stop` sequences", stop.len(), 0..=MOST_STOPS)?;
         for sequence in &stop {
-            input::within("the length of a `stop` sequence in bytes", sequence.len(), 1..=LONGEST_STOP)?;
+            input::within(
+                "the length of a `stop` sequence in bytes",
+                sequence.len(),
+                1..=LONGEST_STOP,
+            )?;
         }
-        let max_tokens = self.max_tokens.map(|most| u32::try_from(most).unwrap_or(u32::MAX));
+        let max_tokens = self
+            .max_tokens
+            .map(|most| u32::try_from(most).unwrap_or(u32::MAX));
         whorl_definitions::check_sampling(self.temperature, max_tokens)?;
         let search = Search {
             query: parts.concat(),
@@ -102,18 +118,41 @@ impl Body {
             ..Search::default()
         };
         let mut search = search.into_query(access)?;
-        search.filter.extend(self.window.map(|window| window.condition(now)));
+        search
+            .filter
+            .extend(self.window.map(|window| window.condition(now)));
         Ok(Question {
-            parts: parts.into_iter().map(|part| input::text("query", part, usize::MAX)).collect::<Result<_>>()?,
+            parts: parts
+                .into_iter()
+                .map(|part| input::text("query", part, usize::MAX))
+                .collect::<Result<_>>()?,
             search,
-            history: history.into_iter().map(|it| questions::Message { role: it.role, text: it.content }).collect(),
-            instructions: self.instructions.map(|text| input::text("instructions", text, 64 << 10)).transpose()?,
-            evidence_tokens: self.budget.map(|tokens| input::within("`budget`", tokens, 1..=1_000_000)).transpose()?,
-            model: self.model.map(|model| input::text("model", model, 256)).transpose()?,
+            history: history
+                .into_iter()
+                .map(|it| questions::Message {
+                    role: it.role,
+                    text: it.content,
+                })
+                .collect(),
+            instructions: self
+                .instructions
+                .map(|text| input::text("instructions", text, 64 << 10))
+                .transpose()?,
+            evidence_tokens: self
+                .budget
+                .map(|tokens| input::within("`budget`", tokens, 1..=1_000_000))
+                .transpose()?,
+            model: self
+                .model
+                .map(|model| input::text("model", model, 256))
+                .transpose()?,
             max_tokens,
             temperature: self.temperature,
             stop,
-            checking: Checking { checker: self.checker, cascade: self.cascade },
+            checking: Checking {
+                checker: self.checker,
+                cascade: self.cascade,
+            },
             policy: self.policy,
             by_sentence: false,
         })

@@ -18,37 +18,71 @@ use crate::trace::Trace;
 use crate::{envelope, input, view};
 use whorl_types::access::Permit;
 
-pub async fn answer(access: Access, protocol: Protocol, request: &Request, trace: Trace) -> Result<Reply> {
-    if access.token.as_ref().is_some_and(|token| !token.allow.contains(&Permit::Generate)) {
-        return Err(ApiError::forbidden("this token is not allowed to answer from documents"));
+pub async fn answer(
+    access: Access,
+    protocol: Protocol,
+    request: &Request,
+    trace: Trace,
+) -> Result<Reply> {
+    if access
+        .token
+        .as_ref()
+        .is_some_and(|token| !token.allow.contains(&Permit::Generate))
+    {
+        return Err(ApiError::forbidden(
+            "this token is not allowed to answer from documents",
+        ));
     }
-    if access.key.as_ref().is_some_and(|key| !key.allows(Permit::Generate)) {
-        return Err(ApiError::forbidden("this key is not allowed to answer from documents"));
+    if access
+        .key
+        .as_ref()
+        .is_some_and(|key| !key.allows(Permit::Generate))
+    {
+        return Err(ApiError::forbidden(
+            "this key is not allowed to answer from documents",
+        ));
     }
     let asked = grounded::read(protocol, &request.json()?).map_err(Error::from)?;
     let named = request
         .header(NAMESPACE_HEADER)
         .map(|names| json!({"namespaces": Value::from_iter(names.split(',').map(str::trim))}));
-    let body: Body = input::value(view::joined(named.unwrap_or_else(|| json!({})), asked.fields.clone()))?;
+    let body: Body = input::value(view::joined(
+        named.unwrap_or_else(|| json!({})),
+        asked.fields.clone(),
+    ))?;
     let streamed = body.stream == Some(true);
-    let question = Question { by_sentence: true, ..body.question(&access, request.clock.started_at)? };
+    let question = Question {
+        by_sentence: true,
+        ..body.question(&access, request.clock.started_at)?
+    };
     let (mut underway, stop) = Underway::start(question, trace).await?;
     let (model, mut writer) = (
         underway.model.clone(),
-        Writer::new(&asked, &request.trace_id, &underway.model, request.clock.started_at / 1000),
+        Writer::new(
+            &asked,
+            &request.trace_id,
+            &underway.model,
+            request.clock.started_at / 1000,
+        ),
     );
     let add = |writer: &mut Writer, pieces: Vec<Piece>, evidence: &[Evidence]| {
-        pieces.into_iter().map(|piece| writer.add(sentence(piece, evidence))).collect::<String>()
+        pieces
+            .into_iter()
+            .map(|piece| writer.add(sentence(piece, evidence)))
+            .collect::<String>()
     };
 
     let reply = if streamed {
         Reply::events(stop, async move |sink| {
             sink.send(writer.start()).await;
             while let Some(pieces) = underway.next().await {
-                sink.send(add(&mut writer, pieces, &underway.evidence)).await;
+                sink.send(add(&mut writer, pieces, &underway.evidence))
+                    .await;
             }
             let ended = end(underway).await;
-            ended.map(|end| writer.end(&end)).map_err(|error| envelope::event(protocol, &error, writer.events))
+            ended
+                .map(|end| writer.end(&end))
+                .map_err(|error| envelope::event(protocol, &error, writer.events))
         })
     } else {
         while let Some(pieces) = underway.next().await {
@@ -60,10 +94,26 @@ pub async fn answer(access: Access, protocol: Protocol, request: &Request, trace
 }
 
 fn sentence(Piece { text, claim }: Piece, evidence: &[Evidence]) -> Sentence {
-    let cite = |Quotation { marker, start, end, text }| {
+    let cite = |Quotation {
+                    marker,
+                    start,
+                    end,
+                    text,
+                }| {
         let passage = &evidence.iter().find(|it| it.marker == marker)?.hit.passage;
-        let (title, url) = (passage.attributes.title.clone(), passage.attributes.url.clone());
-        Some(Citation { index: marker - 1, document_id: passage.document_id.clone(), title, url, start, end, text })
+        let (title, url) = (
+            passage.attributes.title.clone(),
+            passage.attributes.url.clone(),
+        );
+        Some(Citation {
+            index: marker - 1,
+            document_id: passage.document_id.clone(),
+            title,
+            url,
+            start,
+            end,
+            text,
+        })
     };
     match claim.filter(|claim| claim.verdict == Verdict::Supported) {
         Some(claim) => Sentence {
@@ -72,14 +122,33 @@ fn sentence(Piece { text, claim }: Piece, evidence: &[Evidence]) -> Sentence {
             end: claim.end,
             citations: claim.quotations.into_iter().filter_map(cite).collect(),
         },
-        None => Sentence { text, start: 0, end: 0, citations: Vec::new() },
+        None => Sentence {
+            text,
+            start: 0,
+            end: 0,
+            citations: Vec::new(),
+        },
     }
 }
 
 async fn end(underway: Underway) -> Result<End> {
     let evidence = json!({"evidence": underway.shown_evidence()});
-    let Concluded { verification, summary, finish_reason, usage } = underway.conclude().await?;
-    let whorl =
-        [view::without(verification, &["cited_answer"]), evidence, summary].into_iter().fold(json!({}), view::joined);
-    Ok(End { finish_reason: finish_reason.name().into(), tokens: usage.tokens, whorl })
+    let Concluded {
+        verification,
+        summary,
+        finish_reason,
+        usage,
+    } = underway.conclude().await?;
+    let whorl = [
+        view::without(verification, &["cited_answer"]),
+        evidence,
+        summary,
+    ]
+    .into_iter()
+    .fold(json!({}), view::joined);
+    Ok(End {
+        finish_reason: finish_reason.name().into(),
+        tokens: usage.tokens,
+        whorl,
+    })
 }

@@ -20,31 +20,58 @@ use crate::view;
 
 pub async fn answer(access: Access, request: &Request, trace: Trace) -> Result<Reply> {
     let body: body::Body = request.json()?;
-    let (streamed, question) = (body.stream == Some(true), body.question(&access, request.clock.started_at)?);
+    let (streamed, question) = (
+        body.stream == Some(true),
+        body.question(&access, request.clock.started_at)?,
+    );
     let (mut underway, stop) = Underway::start(question, trace).await?;
     if streamed {
-        return Ok(Reply::events(stop, async move |sink| stream(underway, sink).await));
+        return Ok(Reply::events(stop, async move |sink| {
+            stream(underway, sink).await
+        }));
     }
     let mut answer = String::new();
     while let Some(pieces) = underway.next().await {
         answer.extend(pieces.into_iter().map(|piece| piece.text));
     }
     let whole = json!({"answer": answer, "evidence": underway.shown_evidence()});
-    let Concluded { verification, summary, .. } = underway.conclude().await?;
-    Ok(Reply::ok(&view::joined(view::joined(whole, verification), summary)))
+    let Concluded {
+        verification,
+        summary,
+        ..
+    } = underway.conclude().await?;
+    Ok(Reply::ok(&view::joined(
+        view::joined(whole, verification),
+        summary,
+    )))
 }
 
 async fn stream(mut underway: Underway, sink: &mut EventSink) -> LastEvents {
-    sink.send(event("evidence", &json!({"evidence": underway.shown_evidence()}))).await;
+    sink.send(event(
+        "evidence",
+        &json!({"evidence": underway.shown_evidence()}),
+    ))
+    .await;
     while let Some(pieces) = underway.next().await {
-        sink.send(pieces.iter().map(|piece| event("chunk", &json!({"text": piece.text}))).collect::<String>()).await;
+        sink.send(
+            pieces
+                .iter()
+                .map(|piece| event("chunk", &json!({"text": piece.text})))
+                .collect::<String>(),
+        )
+        .await;
     }
     let trace_id = underway.trace.caller.trace_id.clone();
     match underway.conclude().await {
-        Ok(Concluded { verification, summary, .. }) => {
-            Ok(event("verification", &verification) + &event("done", &summary))
-        }
-        Err(error) => Err(event("error", &json!({"error": error.object(), "trace_id": trace_id}))),
+        Ok(Concluded {
+            verification,
+            summary,
+            ..
+        }) => Ok(event("verification", &verification) + &event("done", &summary)),
+        Err(error) => Err(event(
+            "error",
+            &json!({"error": error.object(), "trace_id": trace_id}),
+        )),
     }
 }
 

@@ -6,10 +6,19 @@ use whorl_types::answers::{Claim, Evidence, Quotation, Verification};
 use crate::view;
 
 pub fn evidence(evidence: &Evidence) -> Value {
-    view::joined(json!({"marker": view::marker(evidence.marker)}), view::hit(&evidence.hit))
+    view::joined(
+        json!({"marker": view::marker(evidence.marker)}),
+        view::hit(&evidence.hit),
+    )
 }
 
-pub fn verification(Verification { status, claims, withheld }: &Verification) -> Value {
+pub fn verification(
+    Verification {
+        status,
+        claims,
+        withheld,
+    }: &Verification,
+) -> Value {
     let claims = Value::from_iter(claims.iter().map(claim));
     json!({"status": status, "claims": claims, "withheld": withheld})
 }
@@ -28,6 +37,13 @@ fn claim(claim: &Claim) -> Value {
     })
 }
 
-fn span(Quotation { marker, start, end, text }: &Quotation) -> Value {
+fn span(
+    Quotation {
+        marker,
+        start,
+        end,
+        text,
+    }: &Quotation,
+) -> Value {
     json!({"marker": view::marker(*marker), "start": start, "end": end, "text": text})
 }

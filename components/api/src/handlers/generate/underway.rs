@@ -2,12 +2,12 @@
 
 use serde_json::{Value, json};
 use whorl_guest::streams::Source;
-use whorl_types::answers::Evidence;
 use whorl_telemetry::answer;
+use whorl_types::answers::Evidence;
 use whorl_types::calls::Head;
-use whorl_types::telemetry::{AnswerSummary, CallSummary, PlanSummary, Work};
 use whorl_types::common::Usage;
 use whorl_types::questions::{Completion, Ending, FinishReason, Piece, Question};
+use whorl_types::telemetry::{AnswerSummary, CallSummary, PlanSummary, Work};
 use wit_bindgen::FutureReader;
 
 use super::show;
@@ -37,15 +37,38 @@ pub struct Concluded {
 impl Underway {
     pub async fn start(question: Question, mut trace: Trace) -> Result<(Self, Stop)> {
         let (stop, signal) = Stop::new();
-        let Answer { model, prompt_model, evidence, candidates, pieces, ending } =
-            trace.unless_refused(answering::ask(trace.caller.clone(), question, signal).await).await?;
+        let Answer {
+            model,
+            prompt_model,
+            evidence,
+            candidates,
+            pieces,
+            ending,
+        } = trace
+            .unless_refused(answering::ask(trace.caller.clone(), question, signal).await)
+            .await?;
         // Every key of the tenant can read a trace.
-        if evidence.iter().any(|it| it.hit.passage.attributes.is_private()) {
+        if evidence
+            .iter()
+            .any(|it| it.hit.passage.attributes.is_private())
+        {
             trace.drop_texts();
         }
-        trace.rest_on(whorl_types::sources::of_passages(evidence.iter().map(|it| &it.hit.passage)));
+        trace.rest_on(whorl_types::sources::of_passages(
+            evidence.iter().map(|it| &it.hit.passage),
+        ));
         let plan = answer::plan(prompt_model, &evidence, &candidates);
-        Ok((Self { trace, model, evidence, plan, pieces: pieces.into(), ending }, stop))
+        Ok((
+            Self {
+                trace,
+                model,
+                evidence,
+                plan,
+                pieces: pieces.into(),
+                ending,
+            },
+            stop,
+        ))
     }
 
     pub fn shown_evidence(&self) -> Value {
@@ -54,25 +77,54 @@ impl Underway {
 
     pub async fn next(&mut self) -> Option<Vec<Piece>> {
         let pieces = self.pieces.next().await?;
-        pieces.iter().for_each(|piece| self.trace.add_reply(piece.text.as_bytes()));
+        pieces
+            .iter()
+            .for_each(|piece| self.trace.add_reply(piece.text.as_bytes()));
         Some(pieces)
     }
 
     /// Stores the trace, so that its id resolves by the time the client sees it.
     pub async fn conclude(self) -> Result<Concluded> {
-        let Ending { result, cache_hit, report } = self.ending.await;
-        let head = Head { model: self.model, cache_hit, warnings: report.warnings };
-        let call = CallSummary { head, usage: report.usage };
+        let Ending {
+            result,
+            cache_hit,
+            report,
+        } = self.ending.await;
+        let head = Head {
+            model: self.model,
+            cache_hit,
+            warnings: report.warnings,
+        };
+        let call = CallSummary {
+            head,
+            usage: report.usage,
+        };
         let known = view::call(&call);
 
         let result = result.map_err(ApiError::from);
-        let verification = result.as_ref().ok().map(|completion| answer::verification(&completion.verification));
-        let work = Work::Answer(AnswerSummary { call, plan: self.plan, verification });
-        self.trace.store(work, report.spans, result.as_ref().err()).await;
+        let verification = result
+            .as_ref()
+            .ok()
+            .map(|completion| answer::verification(&completion.verification));
+        let work = Work::Answer(AnswerSummary {
+            call,
+            plan: self.plan,
+            verification,
+        });
+        self.trace
+            .store(work, report.spans, result.as_ref().err())
+            .await;
 
-        let Completion { verification, cited, finish_reason } = result?;
+        let Completion {
+            verification,
+            cited,
+            finish_reason,
+        } = result?;
         Ok(Concluded {
-            verification: view::joined(show::verification(&verification), json!({"cited_answer": cited})),
+            verification: view::joined(
+                show::verification(&verification),
+                json!({"cited_answer": cited}),
+            ),
             summary: view::joined(
                 known,
                 json!({"finish_reason": finish_reason.name(), "trace_id": self.trace.caller.trace_id}),

@@ -39,8 +39,17 @@ struct Deletion {
 
 pub async fn namespaces(caller: Caller, request: &Request) -> Result<Reply> {
     let paging = Paging::of(request)?;
-    let show = |ListedNamespace { namespace, is_shared }| {
-        let Namespace { name, language, documents, bytes, .. } = namespace;
+    let show = |ListedNamespace {
+                    namespace,
+                    is_shared,
+                }| {
+        let Namespace {
+            name,
+            language,
+            documents,
+            bytes,
+            ..
+        } = namespace;
         json!({
             "id": name,
             "language": language,
@@ -50,31 +59,77 @@ pub async fn namespaces(caller: Caller, request: &Request) -> Result<Reply> {
         })
     };
     let all = collections::namespaces(caller).await?.into_iter();
-    Ok(paging.reply(all.filter(|listed| listed.namespace.name > paging.after).map(show).collect()))
+    Ok(paging.reply(
+        all.filter(|listed| listed.namespace.name > paging.after)
+            .map(show)
+            .collect(),
+    ))
 }
 
-pub async fn get(caller: Caller, namespace: String, id: String, request: &Request) -> Result<Reply> {
+pub async fn get(
+    caller: Caller,
+    namespace: String,
+    id: String,
+    request: &Request,
+) -> Result<Reply> {
     let Which { version } = request.query()?;
-    Ok(Reply::ok(&show(collections::get(caller, namespace, checked_id(id)?, version).await?)))
+    Ok(Reply::ok(&show(
+        collections::get(caller, namespace, checked_id(id)?, version).await?,
+    )))
 }
 
 pub async fn list(caller: Caller, namespace: String, request: &Request) -> Result<Reply> {
-    let List { limit, after, filter, text } = request.query()?;
+    let List {
+        limit,
+        after,
+        filter,
+        text,
+    } = request.query()?;
     let Paging { limit, after } = Paging::new(limit, after)?;
     let filter = input::json::<Filter>(filter.unwrap_or_default().as_bytes());
-    let filter = filter.map_err(|error| ApiError::invalid(format!("`filter`: {}", error.message)))?.conditions()?;
+    let filter = filter
+        .map_err(|error| ApiError::invalid(format!("`filter`: {}", error.message)))?
+        .conditions()?;
     let with_text = text.unwrap_or(false);
-    let Page { documents: found, has_more } =
-        collections::browse(caller, namespace, Listing { filter, after: checked_id(after)?, limit, with_text }).await?;
-    let next_cursor = found.last().filter(|_| has_more).map(|last| last.document.id.clone());
-    let data: Vec<_> =
-        found.into_iter().map(|stored| view::without(show(stored), if with_text { &[] } else { &["text"] })).collect();
-    Ok(Reply::ok(&json!({"data": data, "next_cursor": next_cursor})))
+    let Page {
+        documents: found,
+        has_more,
+    } = collections::browse(
+        caller,
+        namespace,
+        Listing {
+            filter,
+            after: checked_id(after)?,
+            limit,
+            with_text,
+        },
+    )
+    .await?;
+    let next_cursor = found
+        .last()
+        .filter(|_| has_more)
+        .map(|last| last.document.id.clone());
+    let data: Vec<_> = found
+        .into_iter()
+        .map(|stored| view::without(show(stored), if with_text { &[] } else { &["text"] }))
+        .collect();
+    Ok(Reply::ok(
+        &json!({"data": data, "next_cursor": next_cursor}),
+    ))
 }
 
 pub async fn delete(caller: Caller, namespace: String, id: String) -> Result<Reply> {
-    match collections::delete(caller, namespace.clone(), Some(vec![checked_id(id.clone())?]), Vec::new()).await? {
-        0 => Err(ApiError::not_found(format!("namespace `{namespace}` has no document `{id}`"))),
+    match collections::delete(
+        caller,
+        namespace.clone(),
+        Some(vec![checked_id(id.clone())?]),
+        Vec::new(),
+    )
+    .await?
+    {
+        0 => Err(ApiError::not_found(format!(
+            "namespace `{namespace}` has no document `{id}`"
+        ))),
         _ => Ok(Reply::ok(&view::deleted(&id))),
     }
 }
@@ -92,8 +147,12 @@ pub async fn delete_many(caller: Caller, namespace: String, request: &Request) -
         }
         None => {}
     }
-    let ids = ids.map(|ids| ids.into_iter().map(checked_id).collect()).transpose()?;
-    Ok(Reply::ok(&json!({"deleted": collections::delete(caller, namespace, ids, filter).await?})))
+    let ids = ids
+        .map(|ids| ids.into_iter().map(checked_id).collect())
+        .transpose()?;
+    Ok(Reply::ok(
+        &json!({"deleted": collections::delete(caller, namespace, ids, filter).await?}),
+    ))
 }
 
 pub async fn delete_namespace(caller: Caller, namespace: String) -> Result<Reply> {
@@ -101,7 +160,17 @@ pub async fn delete_namespace(caller: Caller, namespace: String) -> Result<Reply
     Ok(Reply::ok(&view::deleted(&namespace)))
 }
 
-fn show(StoredDocument { document, version, stored_at }: StoredDocument) -> Value {
-    let identity = json!({"id": document.id, "version": version, "stored_at": view::time(stored_at)});
-    view::joined(view::joined(identity, view::attributes(&document.attributes)), json!({"text": document.text}))
+fn show(
+    StoredDocument {
+        document,
+        version,
+        stored_at,
+    }: StoredDocument,
+) -> Value {
+    let identity =
+        json!({"id": document.id, "version": version, "stored_at": view::time(stored_at)});
+    view::joined(
+        view::joined(identity, view::attributes(&document.attributes)),
+        json!({"text": document.text}),
+    )
 }

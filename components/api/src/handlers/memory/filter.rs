@@ -48,14 +48,20 @@ impl Filter {
             conditions.push(Condition::Importance(range.bounds("importance", |it| it)?));
         }
         if let Some(range) = self.created_at {
-            conditions.push(Condition::CreatedAt(range.bounds("created_at", |it| it.as_millisecond() as f64)?));
+            conditions.push(Condition::CreatedAt(
+                range.bounds("created_at", |it| it.as_millisecond() as f64)?,
+            ));
         }
         for (path, wanted) in self.metadata {
             let test = metadata_test(&format!("metadata.{path:.256}"), wanted)?;
             conditions.push(Condition::Metadata(MetadataCondition { path, test }));
         }
 
-        input::within("the number of conditions in `filter`", conditions.len(), 0..=MOST_CONDITIONS)?;
+        input::within(
+            "the number of conditions in `filter`",
+            conditions.len(),
+            0..=MOST_CONDITIONS,
+        )?;
         Ok(conditions)
     }
 }
@@ -72,9 +78,14 @@ struct Range<T> {
 impl<T> Range<T> {
     fn bounds(self, field: &str, number: fn(T) -> f64) -> Result<Bounds> {
         let above = [self.gte.map(number), self.gt.map(|it| number(it).next_up())];
-        let below = [self.lte.map(number), self.lt.map(|it| number(it).next_down())];
+        let below = [
+            self.lte.map(number),
+            self.lt.map(|it| number(it).next_down()),
+        ];
         if above.iter().chain(&below).all(Option::is_none) {
-            return Err(ApiError::invalid(format!("`filter.{field}` needs `gte`, `gt`, `lte` or `lt`")));
+            return Err(ApiError::invalid(format!(
+                "`filter.{field}` needs `gte`, `gt`, `lte` or `lt`"
+            )));
         }
         Ok(Bounds {
             lowest: above.into_iter().flatten().fold(f64::MIN, f64::max),
@@ -87,7 +98,8 @@ impl<T> Range<T> {
 fn metadata_test(field: &str, wanted: Value) -> Result<Test> {
     let values = match wanted {
         Value::Object(_) => {
-            let range: Range<f64> = input::value(wanted).map_err(|error| in_field(field, &error))?;
+            let range: Range<f64> =
+                input::value(wanted).map_err(|error| in_field(field, &error))?;
             return range.bounds(field, |it| it).map(Test::Within);
         }
         Value::Array(values) => some_values(field, values)?,
@@ -96,7 +108,9 @@ fn metadata_test(field: &str, wanted: Value) -> Result<Test> {
 
     match values.into_iter().map(scalar).collect() {
         Some(scalars) => Ok(Test::OneOf(scalars)),
-        None => Err(ApiError::invalid(format!("`filter.{field}` lists only strings, numbers, booleans and null"))),
+        None => Err(ApiError::invalid(format!(
+            "`filter.{field}` lists only strings, numbers, booleans and null"
+        ))),
     }
 }
 
@@ -105,7 +119,10 @@ fn scalar(value: Value) -> Option<Scalar> {
         Value::Null => Some(Scalar::Null),
         Value::Bool(value) => Some(Scalar::Boolean(value)),
         Value::Number(number) => {
-            let whole = number.as_i64().map(Scalar::Signed).or(number.as_u64().map(Scalar::Unsigned));
+            let whole = number
+                .as_i64()
+                .map(Scalar::Signed)
+                .or(number.as_u64().map(Scalar::Unsigned));
             whole.or(number.as_f64().map(Scalar::Float))
         }
         Value::String(text) => Some(Scalar::Text(text)),
@@ -115,7 +132,11 @@ fn scalar(value: Value) -> Option<Scalar> {
 
 /// Refuses a list that is empty, or too long.
 fn some_values<T>(field: &str, values: Vec<T>) -> Result<Vec<T>> {
-    input::within(&format!("the number of values in `filter.{field}`"), values.len(), 1..=MOST_VALUES)?;
+    input::within(
+        &format!("the number of values in `filter.{field}`"),
+        values.len(),
+        1..=MOST_VALUES,
+    )?;
     Ok(values)
 }
 
@@ -126,7 +147,11 @@ fn in_field(field: &str, error: &ApiError) -> ApiError {
 /// The conditions of a token's filter. A request's own are added to them, and so can only narrow a
 /// search.
 pub fn of_token(token: &whorl_tenancy::Token) -> Result<Vec<Condition>> {
-    let Some(filter) = token.filter.clone() else { return Ok(Vec::new()) };
+    let Some(filter) = token.filter.clone() else {
+        return Ok(Vec::new());
+    };
     let filter = input::value::<Filter>(filter);
-    filter.map_err(|error| ApiError::invalid(format!("`filter`: {}", error.message)))?.conditions()
+    filter
+        .map_err(|error| ApiError::invalid(format!("`filter`: {}", error.message)))?
+        .conditions()
 }

@@ -52,21 +52,45 @@ pub struct Shares {
 }
 
 impl Shares {
-    fn weights(Self { relevance, importance, recency }: Self) -> Result<Weights> {
+    fn weights(
+        Self {
+            relevance,
+            importance,
+            recency,
+        }: Self,
+    ) -> Result<Weights> {
         for share in [relevance, importance, recency] {
             input::within("each of `weights`", share, 0.0..=1000.0)?;
         }
-        let weights = (relevance + importance + recency > 0.0).then_some(Weights { relevance, importance, recency });
+        let weights = (relevance + importance + recency > 0.0).then_some(Weights {
+            relevance,
+            importance,
+            recency,
+        });
         weights.ok_or_else(|| ApiError::invalid("`weights` are all zero"))
     }
 }
 
 impl Search {
     pub fn into_query(self, access: &Access) -> Result<Query> {
-        let namespaces: Vec<_> = self.namespaces.unwrap_or_default().into_iter().map(|name| name.0).collect();
-        input::within("the number of `namespaces`", namespaces.len(), 1..=MOST_NAMESPACES)?;
+        let namespaces: Vec<_> = self
+            .namespaces
+            .unwrap_or_default()
+            .into_iter()
+            .map(|name| name.0)
+            .collect();
+        input::within(
+            "the number of `namespaces`",
+            namespaces.len(),
+            1..=MOST_NAMESPACES,
+        )?;
         access.check_namespaces(&namespaces)?;
-        let of_token = access.token.as_ref().map(super::filter::of_token).transpose()?.unwrap_or_default();
+        let of_token = access
+            .token
+            .as_ref()
+            .map(super::filter::of_token)
+            .transpose()?
+            .unwrap_or_default();
         Ok(Query {
             text: input::text("query", self.query, LONGEST_QUERY)?,
             namespaces,
@@ -82,7 +106,8 @@ impl Search {
                 (_, k) => Some(Fusion::Ranks(k.unwrap_or(RRF_K))),
             },
             weights: self.weights.map(Shares::weights).transpose()?,
-            diversity: 1.0 - input::within("`mmr_lambda`", self.mmr_lambda.unwrap_or(1.0), 0.0..=1.0)?,
+            diversity: 1.0
+                - input::within("`mmr_lambda`", self.mmr_lambda.unwrap_or(1.0), 0.0..=1.0)?,
             rerank: self.rerank.unwrap_or(false),
             one_per_document: self.one_per_document.unwrap_or(false),
             expand_parents: self.expand_parents.unwrap_or(false),
@@ -90,25 +115,64 @@ impl Search {
     }
 }
 
-pub async fn search(access: Access, namespace: String, request: &Request, trace: Trace) -> Result<Reply> {
+pub async fn search(
+    access: Access,
+    namespace: String,
+    request: &Request,
+    trace: Trace,
+) -> Result<Reply> {
     let mut search: Search = request.json()?;
-    search.namespaces.get_or_insert_default().push(Name(namespace));
-    let (hits, report) = retrieval::search(access.caller.clone(), search.into_query(&access)?).await?;
+    search
+        .namespaces
+        .get_or_insert_default()
+        .push(Name(namespace));
+    let (hits, report) =
+        retrieval::search(access.caller.clone(), search.into_query(&access)?).await?;
     // It may name a folder on the tenant's own machines.
-    let hidden: &[&str] = if access.token.is_some() { &["source_file"] } else { &[] };
-    let hits: Vec<_> = hits.iter().map(|hit| view::without(show(hit), hidden)).collect();
-    Ok(Reply::ok(&view::joined(json!({"hits": hits}), trace.close(report).await)))
+    let hidden: &[&str] = if access.token.is_some() {
+        &["source_file"]
+    } else {
+        &[]
+    };
+    let hits: Vec<_> = hits
+        .iter()
+        .map(|hit| view::without(show(hit), hidden))
+        .collect();
+    Ok(Reply::ok(&view::joined(
+        json!({"hits": hits}),
+        trace.close(report).await,
+    )))
 }
 
 fn show(hit: &Hit) -> Value {
-    let Breakdown { keyword, vector, rerank, relevance, importance, recency, .. } = hit.breakdown;
+    let Breakdown {
+        keyword,
+        vector,
+        rerank,
+        relevance,
+        importance,
+        recency,
+        ..
+    } = hit.breakdown;
     let parts = [("keyword", keyword), ("vector", vector), ("rerank", rerank)]
         .into_iter()
         .filter_map(|(name, score)| Some((name, score?)));
-    let breakdown: Value =
-        parts.chain([("relevance", relevance), ("importance", importance), ("recency", recency)]).collect();
-    let parent = hit.parent.as_ref().map(|text| json!({"parent": {"id": hit.passage.document_id, "text": text}}));
-    [json!({"breakdown": breakdown}), view::attributes(&hit.passage.attributes), parent.unwrap_or_default()]
-        .into_iter()
-        .fold(view::hit(hit), view::joined)
+    let breakdown: Value = parts
+        .chain([
+            ("relevance", relevance),
+            ("importance", importance),
+            ("recency", recency),
+        ])
+        .collect();
+    let parent = hit
+        .parent
+        .as_ref()
+        .map(|text| json!({"parent": {"id": hit.passage.document_id, "text": text}}));
+    [
+        json!({"breakdown": breakdown}),
+        view::attributes(&hit.passage.attributes),
+        parent.unwrap_or_default(),
+    ]
+    .into_iter()
+    .fold(view::hit(hit), view::joined)
 }

@@ -9,7 +9,9 @@ use serde_json::{Map, Value, json};
 use whorl_guest::WASI;
 use whorl_ports::TimeSlice;
 use whorl_types::common::Caller;
-use whorl_types::documents::{Attributes, Batch, Change, Document, Kind, Receipt, Restrictions, Submission};
+use whorl_types::documents::{
+    Attributes, Batch, Change, Document, Kind, Receipt, Restrictions, Submission,
+};
 
 use crate::bindings::whorl::memory::collections;
 use crate::error::{ApiError, Result};
@@ -62,26 +64,52 @@ struct Incoming {
     source_file: Option<String>,
 }
 
-pub async fn store(caller: Caller, namespace: String, request: &Request, mut trace: Trace) -> Result<Reply> {
+pub async fn store(
+    caller: Caller,
+    namespace: String,
+    request: &Request,
+    mut trace: Trace,
+) -> Result<Reply> {
     // Reading the body has taken a turn already.
     WASI.yield_now().await;
     let mut slice = TimeSlice::start(WASI);
-    let Body { documents, language, dry_run } = request.json()?;
-    input::within("the number of `documents`", documents.len(), 1..=MOST_DOCUMENTS)?;
-    if language.as_ref().is_some_and(|code| code.len() != 2 || !code.bytes().all(|byte| byte.is_ascii_lowercase())) {
-        return Err(ApiError::invalid("`language` is an ISO 639-1 code, such as `de`"));
+    let Body {
+        documents,
+        language,
+        dry_run,
+    } = request.json()?;
+    input::within(
+        "the number of `documents`",
+        documents.len(),
+        1..=MOST_DOCUMENTS,
+    )?;
+    if language
+        .as_ref()
+        .is_some_and(|code| code.len() != 2 || !code.bytes().all(|byte| byte.is_ascii_lowercase()))
+    {
+        return Err(ApiError::invalid(
+            "`language` is an ISO 639-1 code, such as `de`",
+        ));
     }
 
     let (mut accepted, mut checks, mut seen) = (Vec::new(), Vec::new(), BTreeSet::new());
     for (place, json) in documents.into_iter().enumerate() {
         slice.yield_if_spent().await;
-        let fields: Map<String, Value> = serde_json::from_str(json.get())
-            .map_err(|error| ApiError::invalid(format!("`documents[{place}]`: {:.300}", error.to_string())))?;
+        let fields: Map<String, Value> = serde_json::from_str(json.get()).map_err(|error| {
+            ApiError::invalid(format!("`documents[{place}]`: {:.300}", error.to_string()))
+        })?;
         let id = fields.get("id").cloned();
-        checks.push((id, check(fields, &mut seen).map(|submission| accepted.push(submission))));
+        checks.push((
+            id,
+            check(fields, &mut seen).map(|submission| accepted.push(submission)),
+        ));
     }
 
-    let batch = Batch { documents: accepted, language, dry_run: dry_run.unwrap_or(false) };
+    let batch = Batch {
+        documents: accepted,
+        language,
+        dry_run: dry_run.unwrap_or(false),
+    };
     let (receipts, report) = collections::ingest(caller, namespace, batch).await?;
     trace.drop_texts();
     let told = trace.close(report).await;
@@ -112,11 +140,15 @@ fn failure_of_all(outcomes: impl Iterator<Item = Result<Receipt>>) -> Option<Api
 }
 
 fn check(fields: Map<String, Value>, seen: &mut BTreeSet<String>) -> Result<Submission> {
-    let left_out = RESTRICTIONS.into_iter().filter(|(field, _)| !fields.contains_key(*field));
+    let left_out = RESTRICTIONS
+        .into_iter()
+        .filter(|(field, _)| !fields.contains_key(*field));
     let inherited = left_out.map(|(_, restriction)| restriction).collect();
     let given: Incoming = input::value(fields.into())?;
     let label = |field, text: Option<String>| {
-        text.filter(|text| !text.trim().is_empty()).map(|text| input::text(field, text, LONGEST_LABEL)).transpose()
+        text.filter(|text| !text.trim().is_empty())
+            .map(|text| input::text(field, text, LONGEST_LABEL))
+            .transpose()
     };
     let usual = Attributes::default();
     let attributes = Attributes {
@@ -128,8 +160,15 @@ fn check(fields: Map<String, Value>, seen: &mut BTreeSet<String>) -> Result<Subm
             .map(|fields| input::text("metadata", json!(fields).to_string(), LONGEST_METADATA))
             .transpose()?,
         kind: given.kind.unwrap_or(usual.kind),
-        importance: input::within("`importance`", given.importance.unwrap_or(usual.importance), 0.0..=1.0)?,
-        user: given.user.map(|user| input::text("user", user, LONGEST_USER)).transpose()?,
+        importance: input::within(
+            "`importance`",
+            given.importance.unwrap_or(usual.importance),
+            0.0..=1.0,
+        )?,
+        user: given
+            .user
+            .map(|user| input::text("user", user, LONGEST_USER))
+            .transpose()?,
         scopes: input::labels("scopes", given.scopes)?,
         sensitive: given.sensitive.unwrap_or(usual.sensitive),
         created_at: given.created_at.map(Timestamp::as_millisecond),
@@ -137,17 +176,30 @@ fn check(fields: Map<String, Value>, seen: &mut BTreeSet<String>) -> Result<Subm
         source: label("source_file", given.source_file)?,
     };
     let id = checked_id(input::text("id", given.id, LONGEST_LABEL)?)?;
-    let document = Document { text: input::text("text", given.text, LONGEST_TEXT)?, id, attributes };
+    let document = Document {
+        text: input::text("text", given.text, LONGEST_TEXT)?,
+        id,
+        attributes,
+    };
     if seen.insert(document.id.clone()) {
-        Ok(Submission { document, inherited })
+        Ok(Submission {
+            document,
+            inherited,
+        })
     } else {
-        Err(ApiError::invalid("an earlier document in this request has the same `id`"))
+        Err(ApiError::invalid(
+            "an earlier document in this request has the same `id`",
+        ))
     }
 }
 
 /// No database takes a NUL in a text.
 pub fn checked_id(id: String) -> Result<String> {
-    if id.contains('\0') { Err(ApiError::invalid("`id` holds a NUL character")) } else { Ok(id) }
+    if id.contains('\0') {
+        Err(ApiError::invalid("`id` holds a NUL character"))
+    } else {
+        Ok(id)
+    }
 }
 
 fn show((id, outcome): &(Option<Value>, Result<Receipt>)) -> Value {

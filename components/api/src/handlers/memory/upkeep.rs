@@ -25,12 +25,31 @@ struct Body {
 }
 
 pub async fn reindex(caller: Caller, namespace: String, trace: Trace) -> Result<Reply> {
-    let (Reindexed { embedded, remaining }, report) = collections::reindex(caller, namespace).await?;
-    Ok(Reply::ok(&view::joined(json!({"embedded": embedded, "remaining": remaining}), trace.close(report).await)))
+    let (
+        Reindexed {
+            embedded,
+            remaining,
+        },
+        report,
+    ) = collections::reindex(caller, namespace).await?;
+    Ok(Reply::ok(&view::joined(
+        json!({"embedded": embedded, "remaining": remaining}),
+        trace.close(report).await,
+    )))
 }
 
-pub async fn compact(caller: Caller, namespace: String, request: &Request, trace: Trace) -> Result<Reply> {
-    let Body { older_than_days, max_bytes, model, after } = request.json()?;
+pub async fn compact(
+    caller: Caller,
+    namespace: String,
+    request: &Request,
+    trace: Trace,
+) -> Result<Reply> {
+    let Body {
+        older_than_days,
+        max_bytes,
+        model,
+        after,
+    } = request.json()?;
     let compaction = Compaction {
         created_by: request.clock.started_at - i64::from(older_than_days.unwrap_or(30)) * DAY_MS,
         longest: input::within("`max_bytes`", max_bytes.unwrap_or(1000), 1..=8000)?,
@@ -38,6 +57,7 @@ pub async fn compact(caller: Caller, namespace: String, request: &Request, trace
         after: checked_id(after.unwrap_or_default())?,
     };
     let (done, report) = collections::compact(caller, namespace, compaction).await?;
-    let shown = json!({"compacted": done.memories, "summaries": done.summaries, "next_cursor": done.next});
+    let shown =
+        json!({"compacted": done.memories, "summaries": done.summaries, "next_cursor": done.next});
     Ok(Reply::ok(&view::joined(shown, trace.close(report).await)))
 }

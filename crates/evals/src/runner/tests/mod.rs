@@ -17,7 +17,10 @@ use crate::score::Verdict::{self, Failed, Passed, Ungraded};
 impl World {
     fn begin_as(&'static self, caller: &Caller, order: Value) -> String {
         let order = whorl_definitions::from_value(order).unwrap();
-        self.system.run(self.runner().begin(caller, order)).unwrap().id
+        self.system
+            .run(self.runner().begin(caller, order))
+            .unwrap()
+            .id
     }
 
     fn begin(&'static self, suite: Value) -> String {
@@ -25,8 +28,15 @@ impl World {
     }
 
     fn advance(&'static self, id: &str) -> Result<Report> {
-        let caching = Caller { cache: CachePolicy { exact: true, semantic: true }, ..caller() };
-        self.system.run(self.runner().advance(caching, id, &mut Cost::default()))
+        let caching = Caller {
+            cache: CachePolicy {
+                exact: true,
+                semantic: true,
+            },
+            ..caller()
+        };
+        self.system
+            .run(self.runner().advance(caching, id, &mut Cost::default()))
     }
 
     fn show(&'static self, id: &str) -> Report {
@@ -47,12 +57,20 @@ fn suite(inputs: &[&str]) -> Value {
 }
 
 fn with(mut suite: Value, fields: Value) -> Value {
-    suite.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
+    suite
+        .as_object_mut()
+        .unwrap()
+        .extend(fields.as_object().unwrap().clone());
     suite
 }
 
 fn verdicts(report: &Report) -> Vec<Verdict> {
-    report.cases.iter().flat_map(|case| &case.attempts).map(|attempt| attempt.verdict).collect()
+    report
+        .cases
+        .iter()
+        .flat_map(|case| &case.attempts)
+        .map(|attempt| attempt.verdict)
+        .collect()
 }
 
 fn search_suite() -> Value {
@@ -65,21 +83,34 @@ fn a_request_starts_cases_for_three_seconds_as_many_at_once_as_the_suite_allows(
     let world = World::new();
     let id = world.begin(with(suite(&["yes"; 10]), json!({"concurrency": 2})));
 
-    assert_eq!([(); 3].map(|()| world.advance(&id).unwrap().done), [6, 10, 10]);
+    assert_eq!(
+        [(); 3].map(|()| world.advance(&id).unwrap().done),
+        [6, 10, 10]
+    );
     let calls = world.calls.borrow();
     assert_eq!(calls.len(), 10);
-    assert!(calls.iter().all(|(caller, _)| caller.is_trial && caller.cache == CachePolicy::OFF));
+    assert!(
+        calls
+            .iter()
+            .all(|(caller, _)| caller.is_trial && caller.cache == CachePolicy::OFF)
+    );
 }
 
 #[test]
 fn each_round_adds_one_attempt_to_each_case_and_a_rejection_fails_its_case() {
     let world = World::new();
-    let id = world.begin_as(&caller(), json!({"suite": suite(&["yes", "reject"]), "repeat": 2}));
+    let id = world.begin_as(
+        &caller(),
+        json!({"suite": suite(&["yes", "reject"]), "repeat": 2}),
+    );
     let report = world.finish(&id);
 
     assert_eq!(verdicts(&report), [Passed, Passed, Failed, Failed]);
     let summary = report.summary.unwrap();
-    assert_eq!((summary.rates, summary.usd), (vec![0.5, 0.5], Some(4 * PRICE)));
+    assert_eq!(
+        (summary.rates, summary.usd),
+        (vec![0.5, 0.5], Some(4 * PRICE))
+    );
     assert!(!report.gate.unwrap().passed);
 }
 
@@ -115,7 +146,10 @@ fn a_judge_without_a_clear_score_leaves_the_case_ungraded_which_fails_any_gate()
         assert_eq!(verdicts(&report), [verdict], "{reply}");
         assert_eq!(report.gate.unwrap().passed, verdict == Passed);
         let summary = report.summary.unwrap();
-        assert_eq!((summary.usd, summary.grading_usd), (Some(PRICE), Some(PRICE)));
+        assert_eq!(
+            (summary.usd, summary.grading_usd),
+            (Some(PRICE), Some(PRICE))
+        );
     }
 }
 
@@ -123,20 +157,29 @@ fn a_judge_without_a_clear_score_leaves_the_case_ungraded_which_fails_any_gate()
 fn a_run_measures_and_vouches_for_the_version_that_it_began_with() {
     let world = World::new();
     let target = json!({"target": {"kind": "prompt", "prompt": "reply@production"}});
-    let starter = Caller { key_id: Some("starter".into()), ..caller() };
+    let starter = Caller {
+        key_id: Some("starter".into()),
+        ..caller()
+    };
     let id = world.begin_as(&starter, json!({"suite": with(suite(&["yes"]), target)}));
     world.latest_version.set(2);
 
     assert_eq!(world.finish(&id).prompt.as_deref(), Some("reply@1"));
     assert_eq!(world.calls.borrow()[0].1["messages"][0]["content"], "1");
     let (author, trial) = world.trials.borrow()[0].clone();
-    assert_eq!((author.key_id, trial.version, trial.has_passed), (starter.key_id, 1, true));
+    assert_eq!(
+        (author.key_id, trial.version, trial.has_passed),
+        (starter.key_id, 1, true)
+    );
 }
 
 #[test]
 fn a_run_that_promotes_nothing_notes_no_trial() {
     let world = World::new();
-    let suite = with(suite(&["yes"]), json!({"target": {"kind": "prompt", "prompt": "reply"}}));
+    let suite = with(
+        suite(&["yes"]),
+        json!({"target": {"kind": "prompt", "prompt": "reply"}}),
+    );
     world.finish(&world.begin_as(&caller(), json!({"suite": suite, "promotes": false})));
     assert!(world.trials.borrow().is_empty());
 }
@@ -145,7 +188,9 @@ fn a_run_that_promotes_nothing_notes_no_trial() {
 fn a_run_does_not_go_on_under_another_configuration() {
     let world = World::new();
     let id = world.begin(suite(&["yes"]));
-    world.settings.set(settings("[answers]\nevidence_tokens = 9"));
+    world
+        .settings
+        .set(settings("[answers]\nevidence_tokens = 9"));
     assert!(matches!(world.advance(&id), Err(Error::Conflict(_))));
 }
 
@@ -164,9 +209,15 @@ fn an_answer_goes_with_its_documents_and_its_verdict_stays() {
     let world = World::new();
     world.hits.replace(vec![hit("payroll", "Ada earns much.")]);
     let id = world.begin(search_suite());
-    assert_eq!(world.finish(&id).cases[0].attempts[0].output.as_deref(), Some("payroll"));
+    assert_eq!(
+        world.finish(&id).cases[0].attempts[0].output.as_deref(),
+        Some("payroll")
+    );
 
-    world.records.borrow_mut().retain(|_, entry| entry.writer.as_ref().unwrap().sources.is_empty());
+    world
+        .records
+        .borrow_mut()
+        .retain(|_, entry| entry.writer.as_ref().unwrap().sources.is_empty());
     let attempt = &world.show(&id).cases[0].attempts[0];
     assert_eq!((attempt.verdict, &attempt.output), (Passed, &None));
 }
@@ -178,7 +229,10 @@ fn an_answer_from_a_sensitive_document_is_never_stored() {
     secret.passage.attributes.sensitive = true;
     world.hits.replace(vec![secret]);
 
-    assert_eq!(verdicts(&world.finish(&world.begin(search_suite()))), [Failed]);
+    assert_eq!(
+        verdicts(&world.finish(&world.begin(search_suite()))),
+        [Failed]
+    );
     for entry in world.records.borrow().values() {
         assert!(!String::from_utf8_lossy(&entry.value).contains("merger"));
     }
@@ -189,17 +243,27 @@ fn a_stored_agent_is_tested_on_its_own_model_and_a_refused_call_has_not_run() {
     let case = |tool| json!({"id": tool, "input": "Hi", "expect": {"tool_called": tool}});
     let cases = [case("crm.find"), case("crm.delete")];
     let world = World::new();
-    let id = world.begin(json!({"name": "s", "target": {"kind": "agent", "agent": "a"}, "cases": cases}));
+    let id = world
+        .begin(json!({"name": "s", "target": {"kind": "agent", "agent": "a"}, "cases": cases}));
 
     let report = world.finish(&id);
-    assert_eq!((report.model.as_deref(), verdicts(&report)), (Some("large"), vec![Passed, Failed]));
+    assert_eq!(
+        (report.model.as_deref(), verdicts(&report)),
+        (Some("large"), vec![Passed, Failed])
+    );
 }
 
 #[test]
 fn a_mistake_that_only_running_shows_names_its_case() {
     let world = World::new();
-    let id = world.begin(with(suite(&["Hi"]), json!({"target": {"kind": "generate", "namespace": "n"}})));
-    assert_eq!(world.advance(&id).unwrap_err().to_string(), "case `c0`: the namespace is empty");
+    let id = world.begin(with(
+        suite(&["Hi"]),
+        json!({"target": {"kind": "generate", "namespace": "n"}}),
+    ));
+    assert_eq!(
+        world.advance(&id).unwrap_err().to_string(),
+        "case `c0`: the namespace is empty"
+    );
 }
 
 #[test]
@@ -214,6 +278,12 @@ fn the_history_of_a_suite_is_found_behind_a_full_page_of_other_runs() {
         begin("new");
     }
 
-    let found = world.system.run(world.runner().history("acme", Some("old"), None, 5)).unwrap();
-    assert_eq!(Vec::from_iter(found.iter().rev().map(|run| run.id.clone())), wanted);
+    let found = world
+        .system
+        .run(world.runner().history("acme", Some("old"), None, 5))
+        .unwrap();
+    assert_eq!(
+        Vec::from_iter(found.iter().rev().map(|run| run.id.clone())),
+        wanted
+    );
 }

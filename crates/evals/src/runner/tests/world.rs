@@ -65,7 +65,10 @@ pub struct World {
 }
 
 pub fn settings(more: &str) -> &'static Settings {
-    let settings = whorl_config::load(&format!("{CONFIG}{more}"), &whorl_config::Secrets::default());
+    let settings = whorl_config::load(
+        &format!("{CONFIG}{more}"),
+        &whorl_config::Secrets::default(),
+    );
     Box::leak(Box::new(settings.unwrap()))
 }
 
@@ -121,23 +124,40 @@ impl Models for World {
             _ if asked == "reject" => Err(Error::provider(Fault::Rejected, "no")),
             _ => Ok(json!({"choices": [{"message": {"content": asked}}]})),
         };
-        let usage = Usage { cost: Some(PRICE), ..Usage::NONE };
-        Outcome { usage, ..Outcome::without_model(reply.map(|json| json.to_string())) }
+        let usage = Usage {
+            cost: Some(PRICE),
+            ..Usage::NONE
+        };
+        Outcome {
+            usage,
+            ..Outcome::without_model(reply.map(|json| json.to_string()))
+        }
     }
 }
 
 #[async_trait(?Send)]
 impl RunStore for World {
-    async fn get(&self, _: &str, kind: RecordKind, keys: Vec<String>) -> Result<Vec<Option<Vec<u8>>>> {
+    async fn get(
+        &self,
+        _: &str,
+        kind: RecordKind,
+        keys: Vec<String>,
+    ) -> Result<Vec<Option<Vec<u8>>>> {
         let records = self.records.borrow();
         let value = |key| Some(records.get(&format!("{kind:?}/{key}"))?.value.clone());
         Ok(keys.iter().map(value).collect())
     }
 
-    async fn scan(&self, _: &str, kind: RecordKind, range: Range) -> Result<Vec<(String, Vec<u8>)>> {
+    async fn scan(
+        &self,
+        _: &str,
+        kind: RecordKind,
+        range: Range,
+    ) -> Result<Vec<(String, Vec<u8>)>> {
         let mut found = Vec::new();
         for (path, Entry { key, value, .. }) in self.records.borrow().iter() {
-            let is_in_range = *key > range.after && range.before.as_ref().is_none_or(|end| key < end);
+            let is_in_range =
+                *key > range.after && range.before.as_ref().is_none_or(|end| key < end);
             if is_in_range && path.starts_with(&format!("{kind:?}/")) {
                 found.push((key.clone(), value.clone()));
             }
@@ -150,12 +170,16 @@ impl RunStore for World {
     }
 
     async fn put(&self, _: &str, kind: RecordKind, entry: Entry) -> Result<()> {
-        self.records.borrow_mut().insert(format!("{kind:?}/{}", entry.key), entry);
+        self.records
+            .borrow_mut()
+            .insert(format!("{kind:?}/{}", entry.key), entry);
         Ok(())
     }
 
     async fn remove(&self, _: &str, run: &str) -> Result<()> {
-        self.records.borrow_mut().retain(|_, entry| !entry.key.starts_with(run));
+        self.records
+            .borrow_mut()
+            .retain(|_, entry| !entry.key.starts_with(run));
         Ok(())
     }
 }
@@ -172,7 +196,13 @@ impl Documents for World {
     async fn search(&self, _: Caller, _: Query) -> Result<(Vec<Hit>, Report)> {
         let hits = self.hits.borrow().clone();
         let sources = sources::of_passages(hits.iter().map(|hit| &hit.passage));
-        Ok((hits, Report { sources, ..Report::default() }))
+        Ok((
+            hits,
+            Report {
+                sources,
+                ..Report::default()
+            },
+        ))
     }
 
     async fn answer(&self, _: Caller, _: Question) -> Result<Answer> {
@@ -198,12 +228,16 @@ impl Agents for World {
     }
 
     async fn find_agent(&self, _: &str, _: &str) -> Result<Agent> {
-        Ok(Agent { model: Some("large".into()), ..Agent::default() })
+        Ok(Agent {
+            model: Some("large".into()),
+            ..Agent::default()
+        })
     }
 
     /// Every agent has run `crm_find`, and had `crm_delete` refused.
     async fn run(&self, _: Caller, _: Order) -> Result<Ending> {
-        let call = |name, outcome| json!({"id": "", "name": name, "arguments": {}, "outcome": outcome});
+        let call =
+            |name, outcome| json!({"id": "", "name": name, "arguments": {}, "outcome": outcome});
         let calls = [call("crm_find", "ok"), call("crm_delete", "refused")];
         let step = json!({"text": "", "finish_reason": "tool_calls", "tool_calls": calls});
         let work = WorkState::Agent(AgentState {
@@ -213,8 +247,17 @@ impl Agents for World {
             steps: vec![serde_json::from_value(step).unwrap()],
             model: "large".into(),
         });
-        let result = Ok(RunState { status: RunStatus::Completed, work, failure: None });
-        Ok(Ending { result, is_private: false, prompt: None, report: Report::default() })
+        let result = Ok(RunState {
+            status: RunStatus::Completed,
+            work,
+            failure: None,
+        });
+        Ok(Ending {
+            result,
+            is_private: false,
+            prompt: None,
+            report: Report::default(),
+        })
     }
 
     async fn note_trial(&self, caller: Caller, trial: Trial) -> Result<()> {

@@ -42,12 +42,18 @@ impl<'a> Grounds<'a> {
     }
 
     fn leave_a_gap_in(&self, own: &Clause) -> bool {
-        let Some((_, other)) = self.counterpart(own) else { return true };
+        let Some((_, other)) = self.counterpart(own) else {
+            return true;
+        };
         let is_short = own.terms.len() <= SHORT;
         let new_terms = own.terms.iter().filter(|term| self.is_new(term)).count();
 
         let adds_a_denial = own.is_negative && says_the_reverse(own, other);
-        let adds_a_duty = is_short && own.terms.iter().any(|term| is_duty(term) && self.is_new(term));
+        let adds_a_duty = is_short
+            && own
+                .terms
+                .iter()
+                .any(|term| is_duty(term) && self.is_new(term));
         let is_all_new = own.terms.len() > 1 && new_terms == own.terms.len();
         let is_close = is_short || other.terms.len() <= own.terms.len() + 1 && new_terms <= 2;
 
@@ -69,24 +75,36 @@ impl<'a> Grounds<'a> {
 
     /// "Delivery takes 10 days" must not take "delivery" from a clause that gives it another time.
     fn borrows_a_subject(&self, own: &Clause, other: &Clause) -> bool {
-        let Some(subject) = own.terms.first().filter(|subject| !other.has(subject)) else { return false };
-        self.clauses().any(|(_, third)| third.has(subject) && has_rival_figure(own, third))
+        let Some(subject) = own.terms.first().filter(|subject| !other.has(subject)) else {
+            return false;
+        };
+        self.clauses()
+            .any(|(_, third)| third.has(subject) && has_rival_figure(own, third))
     }
 
     /// Whether no passage mentions a term.
     fn is_new(&self, term: &str) -> bool {
-        !self.passages.iter().any(|passage| passage.roots.contains(root(term)))
+        !self
+            .passages
+            .iter()
+            .any(|passage| passage.roots.contains(root(term)))
     }
 
     fn clauses(&self) -> impl Iterator<Item = (&'a Sentence, &'a Clause)> + Clone {
-        self.sentences.iter().flat_map(|sentence| sentence.clauses.iter().map(|clause| (*sentence, clause)))
+        self.sentences
+            .iter()
+            .flat_map(|sentence| sentence.clauses.iter().map(|clause| (*sentence, clause)))
     }
 
     /// The clause that is most about `own`.
     fn counterpart(&self, own: &Clause) -> Option<(&'a Sentence, &'a Clause)> {
         self.clauses().min_by_key(|(_, other)| {
             let has_figures = !lacks_a_figure(std::slice::from_ref(own), [*other]);
-            Reverse((shared_terms(own, other), has_figures, has_rival_figure(own, other)))
+            Reverse((
+                shared_terms(own, other),
+                has_figures,
+                has_rival_figure(own, other),
+            ))
         })
     }
 }
@@ -101,38 +119,60 @@ fn mentions(clause: &Clause, term: &String) -> bool {
 }
 
 fn shared_terms(own: &Clause, other: &Clause) -> usize {
-    own.terms.iter().filter(|term| mentions(other, term)).count()
+    own.terms
+        .iter()
+        .filter(|term| mentions(other, term))
+        .count()
 }
 
 /// Only a different figure contradicts. Silence does not, nor do two that may bound a range.
 fn has_rival_figure(own: &Clause, other: &Clause) -> bool {
     let only_in = |clause: &Clause, not_in: &Clause| -> Vec<Quantity> {
         let is_shared = |figure: &Quantity| not_in.quantities.iter().any(|it| figure.equals(it));
-        clause.quantities.iter().copied().filter(|it| !is_shared(it)).collect()
+        clause
+            .quantities
+            .iter()
+            .copied()
+            .filter(|it| !is_shared(it))
+            .collect()
     };
 
     let others = only_in(other, own);
-    let is_rivalled = |figure: &Quantity| others.iter().any(|it| figure.rivals(it)) && !figure.is_among(&others);
+    let is_rivalled =
+        |figure: &Quantity| others.iter().any(|it| figure.rivals(it)) && !figure.is_among(&others);
     only_in(own, other).iter().any(is_rivalled)
 }
 
 /// Each difference turns the meaning round, so that "not allowed" agrees with "forbidden".
 fn says_the_reverse(own: &Clause, other: &Clause) -> bool {
     let other_denies = other.negated.iter().any(|term| mentions(own, term));
-    let differs_by_negation = if own.is_negative { !other.is_negative } else { other_denies };
+    let differs_by_negation = if own.is_negative {
+        !other.is_negative
+    } else {
+        other_denies
+    };
 
-    let is_opposed =
-        |term: &String| !other.has(term) && other.terms.iter().any(|it| !own.has(it) && are_opposite(term, it));
-    let is_excluded_by_one =
-        |term: &String| other.has(term) && own.excluded.contains(term) != other.excluded.contains(term);
+    let is_opposed = |term: &String| {
+        !other.has(term)
+            && other
+                .terms
+                .iter()
+                .any(|it| !own.has(it) && are_opposite(term, it))
+    };
+    let is_excluded_by_one = |term: &String| {
+        other.has(term) && own.excluded.contains(term) != other.excluded.contains(term)
+    };
 
-    differs_by_negation ^ own.terms.iter().any(is_opposed) ^ own.terms.iter().any(is_excluded_by_one)
+    differs_by_negation
+        ^ own.terms.iter().any(is_opposed)
+        ^ own.terms.iter().any(is_excluded_by_one)
 }
 
 /// Whether a new term stands where the evidence has another, between the same neighbours.
 fn swaps_a_term(own: &Clause, other: &Clause, is_new: impl Fn(&String) -> bool) -> bool {
     // An empty term stands for each end.
-    let framed = |clause: &Clause| [&[String::new()], clause.terms.as_slice(), &[String::new()]].concat();
+    let framed =
+        |clause: &Clause| [&[String::new()], clause.terms.as_slice(), &[String::new()]].concat();
     let others = framed(other);
 
     framed(own).array_windows().any(|[before, term, after]| {

@@ -39,7 +39,12 @@ pub struct Opinion {
     pub is_sure: bool,
 }
 
-pub async fn check(assertion: &Assertion, index: &Index, threshold: f64, slice: &mut TimeSlice) -> Opinion {
+pub async fn check(
+    assertion: &Assertion,
+    index: &Index,
+    threshold: f64,
+    slice: &mut TimeSlice,
+) -> Opinion {
     // Code, and a bare figure, are found as they stand or not at all.
     if assertion.is_code {
         return verbatim(index.find(&assertion.text, slice).await);
@@ -51,33 +56,59 @@ pub async fn check(assertion: &Assertion, index: &Index, threshold: f64, slice: 
     }
 
     let sentences = nearest(assertion, &claim, index, slice).await;
-    let passages: Vec<_> = sentences.iter().filter_map(|it| index.passage_of(&it.excerpt)).collect();
+    let passages: Vec<_> = sentences
+        .iter()
+        .filter_map(|it| index.passage_of(&it.excerpt))
+        .collect();
 
     let in_first = share(&wanted, sentences.iter().take(1).map(|it| &it.roots));
     let in_sentences = share(&wanted, sentences.iter().map(|it| &it.roots));
     let in_passages = share(&wanted, passages.iter().map(|it| &it.roots));
     let score = (in_first + in_sentences + in_passages) / 3.0;
 
-    let grounds = Grounds { sentences: &sentences, passages: &passages };
-    let contradiction = if score >= RELATED { grounds.contradiction(&claim) } else { None };
+    let grounds = Grounds {
+        sentences: &sentences,
+        passages: &passages,
+    };
+    let contradiction = if score >= RELATED {
+        grounds.contradiction(&claim)
+    } else {
+        None
+    };
     slice.yield_if_spent().await;
 
     let ruling = if let Some(sentence) = contradiction {
-        Ruling { verdict: Verdict::Contradicted, score: score * PENALTY, excerpts: vec![sentence.excerpt.clone()] }
+        Ruling {
+            verdict: Verdict::Contradicted,
+            score: score * PENALTY,
+            excerpts: vec![sentence.excerpt.clone()],
+        }
     } else if wanted.len() <= SHORT && in_passages < 1.0 || grounds.leave_a_gap(&claim) {
         Ruling::unsupported(score * PENALTY)
     } else if score < threshold {
         Ruling::unsupported(score)
     } else {
         let excerpts = sentences.iter().map(|it| it.excerpt.clone()).collect();
-        Ruling { verdict: Verdict::Supported, score, excerpts }
+        Ruling {
+            verdict: Verdict::Supported,
+            score,
+            excerpts,
+        }
     };
-    Opinion { is_sure: score >= SURE && ruling.verdict != Verdict::Unsupported, ruling }
+    Opinion {
+        is_sure: score >= SURE && ruling.verdict != Verdict::Unsupported,
+        ruling,
+    }
 }
 
 /// The share of the `wanted` roots that any of the `holders` has.
-fn share<'a>(wanted: &BTreeSet<String>, holders: impl Iterator<Item = &'a BTreeSet<String>> + Clone) -> f64 {
-    let held = wanted.iter().filter(|root| holders.clone().any(|roots| roots.contains(*root)));
+fn share<'a>(
+    wanted: &BTreeSet<String>,
+    holders: impl Iterator<Item = &'a BTreeSet<String>> + Clone,
+) -> f64 {
+    let held = wanted
+        .iter()
+        .filter(|root| holders.clone().any(|roots| roots.contains(*root)));
     held.count() as f64 / wanted.len() as f64
 }
 
@@ -87,7 +118,10 @@ async fn find_figures(claim: &[Clause], index: &Index, slice: &mut TimeSlice) ->
         return None;
     }
     for sentences in index.sentences.chunks(16) {
-        if let Some(found) = sentences.iter().find(|it| !lacks_a_figure(claim, &it.clauses)) {
+        if let Some(found) = sentences
+            .iter()
+            .find(|it| !lacks_a_figure(claim, &it.clauses))
+        {
             return Some(found.excerpt.clone());
         }
         slice.yield_if_spent().await;
@@ -97,8 +131,15 @@ async fn find_figures(claim: &[Clause], index: &Index, slice: &mut TimeSlice) ->
 
 fn verbatim(found: Option<Excerpt>) -> Opinion {
     let ruling = match found {
-        Some(excerpt) => Ruling { verdict: Verdict::Supported, score: 1.0, excerpts: vec![excerpt] },
+        Some(excerpt) => Ruling {
+            verdict: Verdict::Supported,
+            score: 1.0,
+            excerpts: vec![excerpt],
+        },
         None => Ruling::unsupported(0.0),
     };
-    Opinion { ruling, is_sure: false }
+    Opinion {
+        ruling,
+        is_sure: false,
+    }
 }

@@ -21,10 +21,19 @@ pub async fn nearest<'a>(
 ) -> Vec<&'a Sentence> {
     let wanted = roots(claim);
     let matches = index.matches(&wanted, slice).await;
-    let search = Search { assertion, claim, index, matches };
+    let search = Search {
+        assertion,
+        claim,
+        index,
+        matches,
+    };
 
-    let Some(first) = search.best(slice).await else { return Vec::new() };
-    let second = search.complement(first, &(&wanted - &first.roots), slice).await;
+    let Some(first) = search.best(slice).await else {
+        return Vec::new();
+    };
+    let second = search
+        .complement(first, &(&wanted - &first.roots), slice)
+        .await;
     [first].into_iter().chain(second).collect()
 }
 
@@ -50,10 +59,20 @@ impl<'a> Search<'a, '_> {
         let mut ranked = Vec::new();
         for Match { sentence, .. } in equals.take(SHORTLIST) {
             let lacks_figures = lacks_a_figure(self.claim, &sentence.clauses);
-            ranked.push(((lacks_figures, sentence.roots.len(), !self.is_cited(sentence)), *sentence));
+            ranked.push((
+                (
+                    lacks_figures,
+                    sentence.roots.len(),
+                    !self.is_cited(sentence),
+                ),
+                *sentence,
+            ));
             slice.yield_if_spent().await;
         }
-        ranked.into_iter().min_by_key(|(rank, _)| *rank).map(|(_, sentence)| sentence)
+        ranked
+            .into_iter()
+            .min_by_key(|(rank, _)| *rank)
+            .map(|(_, sentence)| sentence)
     }
 
     /// The sentence that gives the most of the `missing` roots and figures, if any gives some.
@@ -69,23 +88,36 @@ impl<'a> Search<'a, '_> {
         }
 
         let mut ranked = Vec::new();
-        for Match { sentence, shared_roots } in self.shortlist(missing, slice).await {
+        for Match {
+            sentence,
+            shared_roots,
+        } in self.shortlist(missing, slice).await
+        {
             let both = first.clauses.iter().chain(&sentence.clauses);
             let gives_figures = needs_figures && !lacks_a_figure(self.claim, both);
             let gain = missing.intersection(&sentence.roots).count() + usize::from(gives_figures);
             if gain > 0 {
-                ranked.push((Reverse((gain, shared_roots, self.is_cited(sentence))), sentence));
+                ranked.push((
+                    Reverse((gain, shared_roots, self.is_cited(sentence))),
+                    sentence,
+                ));
             }
             slice.yield_if_spent().await;
         }
-        ranked.into_iter().min_by_key(|(rank, _)| *rank).map(|(_, sentence)| sentence)
+        ranked
+            .into_iter()
+            .min_by_key(|(rank, _)| *rank)
+            .map(|(_, sentence)| sentence)
     }
 
     /// The best matches, with those that hold a `missing` root first.
     async fn shortlist(&self, missing: &BTreeSet<String>, slice: &mut TimeSlice) -> Vec<Match<'a>> {
         let mut shortlist = Vec::<((bool, usize), Match)>::new();
         let consider = |candidate: &Match<'a>| {
-            let rank = (!missing.is_disjoint(&candidate.sentence.roots), candidate.shared_roots);
+            let rank = (
+                !missing.is_disjoint(&candidate.sentence.roots),
+                candidate.shared_roots,
+            );
             let place = shortlist.partition_point(|(other, _)| *other >= rank);
             if place < SHORTLIST {
                 shortlist.insert(place, (rank, *candidate));
@@ -94,6 +126,9 @@ impl<'a> Search<'a, '_> {
         };
         slice.for_each(&self.matches, consider).await;
 
-        shortlist.into_iter().map(|(_, candidate)| candidate).collect()
+        shortlist
+            .into_iter()
+            .map(|(_, candidate)| candidate)
+            .collect()
     }
 }

@@ -8,9 +8,22 @@ fn rule(evidence: &[&str], claim: &str) -> (Verdict, Vec<String>) {
     let system = Simulated::new(0);
     system.run(async {
         let slice = &mut TimeSlice::start(system);
-        let index = Index::of_texts(evidence.iter().map(|text| (*text).to_owned()).collect(), slice).await;
-        let ruling = check(&Assertion::of(claim), &index, 0.5, slice).await.ruling;
-        (ruling.verdict, ruling.excerpts.iter().map(|it| index.text(it).to_owned()).collect())
+        let index = Index::of_texts(
+            evidence.iter().map(|text| (*text).to_owned()).collect(),
+            slice,
+        )
+        .await;
+        let ruling = check(&Assertion::of(claim), &index, 0.5, slice)
+            .await
+            .ruling;
+        (
+            ruling.verdict,
+            ruling
+                .excerpts
+                .iter()
+                .map(|it| index.text(it).to_owned())
+                .collect(),
+        )
     })
 }
 
@@ -42,7 +55,11 @@ fn figures_are_compared_by_value_and_unit() {
     );
     expect(
         "退款需要三十天。",
-        &[("退款需要30天。", Supported), ("退款需要六十天。", Contradicted), ("退款不需要三十天。", Contradicted)],
+        &[
+            ("退款需要30天。", Supported),
+            ("退款需要六十天。", Contradicted),
+            ("退款不需要三十天。", Contradicted),
+        ],
     );
 }
 
@@ -85,7 +102,10 @@ fn a_swapped_word_an_added_clause_or_a_question_supports_nothing() {
         "Approved refunds are paid in cash at any store. Are hats free? Refunds take 30 days.",
         &[
             ("Approved refunds are paid in gold.", Unsupported),
-            ("Refunds take 30 days and include a golden ticket.", Unsupported),
+            (
+                "Refunds take 30 days and include a golden ticket.",
+                Unsupported,
+            ),
             ("Hats are free.", Unsupported),
         ],
     );
@@ -93,13 +113,25 @@ fn a_swapped_word_an_added_clause_or_a_question_supports_nothing() {
 
 #[test]
 fn a_claim_may_rest_on_two_passages_and_their_figures_cannot_be_swapped() {
-    let evidence = ["Hello. Refunds take 30 days.", "Shipping takes 5 days. Bye."];
+    let evidence = [
+        "Hello. Refunds take 30 days.",
+        "Shipping takes 5 days. Bye.",
+    ];
     let (verdict, spans) = rule(&evidence, "Refunds take 30 days and shipping takes 5 days.");
     assert_eq!(
         (verdict, spans),
-        (Supported, vec!["Refunds take 30 days.".to_owned(), "Shipping takes 5 days.".to_owned()])
+        (
+            Supported,
+            vec![
+                "Refunds take 30 days.".to_owned(),
+                "Shipping takes 5 days.".to_owned()
+            ]
+        )
     );
-    assert_eq!(rule(&evidence, "Refunds take 5 days and shipping takes 30 days.").0, Contradicted);
+    assert_eq!(
+        rule(&evidence, "Refunds take 5 days and shipping takes 30 days.").0,
+        Contradicted
+    );
 }
 
 #[test]
@@ -113,22 +145,62 @@ fn the_sentence_that_says_the_least_besides_decides() {
 #[test]
 fn everyday_ways_to_say_the_same_or_the_reverse() {
     for (evidence, claim, verdict) in [
-        ("You cannot return items without a receipt.", "You can return items without a receipt.", Contradicted),
-        ("Dogs are allowed, cats are not.", "Cats are allowed.", Contradicted),
-        ("All plans except Basic include phone support.", "Basic includes phone support.", Contradicted),
-        ("The fee is 50 cents.", "The fee is 50 dollars.", Contradicted),
-        ("Turn the device off before cleaning.", "Turn the device on before cleaning.", Contradicted),
-        ("Employees may work remotely.", "Employees must work remotely.", Unsupported),
-        ("We are open Monday to Friday.", "We are open on Tuesday.", Unsupported),
+        (
+            "You cannot return items without a receipt.",
+            "You can return items without a receipt.",
+            Contradicted,
+        ),
+        (
+            "Dogs are allowed, cats are not.",
+            "Cats are allowed.",
+            Contradicted,
+        ),
+        (
+            "All plans except Basic include phone support.",
+            "Basic includes phone support.",
+            Contradicted,
+        ),
+        (
+            "The fee is 50 cents.",
+            "The fee is 50 dollars.",
+            Contradicted,
+        ),
+        (
+            "Turn the device off before cleaning.",
+            "Turn the device on before cleaning.",
+            Contradicted,
+        ),
+        (
+            "Employees may work remotely.",
+            "Employees must work remotely.",
+            Unsupported,
+        ),
+        (
+            "We are open Monday to Friday.",
+            "We are open on Tuesday.",
+            Unsupported,
+        ),
         (
             "A refund takes 10 days to reach you. Delivery is in 4 days.",
             "Delivery takes 10 days to reach you.",
             Unsupported,
         ),
         ("Revenue was $5M.", "Revenue was $5 million.", Supported),
-        ("Support closes at 17:00.", "Support closes at 5 pm.", Supported),
-        ("It has 250 users.", "It has two hundred fifty users.", Supported),
-        ("There is no fee to cancel your subscription.", "You can cancel your subscription.", Supported),
+        (
+            "Support closes at 17:00.",
+            "Support closes at 5 pm.",
+            Supported,
+        ),
+        (
+            "It has 250 users.",
+            "It has two hundred fifty users.",
+            Supported,
+        ),
+        (
+            "There is no fee to cancel your subscription.",
+            "You can cancel your subscription.",
+            Supported,
+        ),
     ] {
         expect(evidence, &[(claim, verdict)]);
     }

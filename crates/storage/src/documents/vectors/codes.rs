@@ -26,27 +26,45 @@ impl Rotation {
     pub fn new(dimensions: u32) -> Self {
         let width = (dimensions as usize).next_multiple_of(64).max(64);
         let states = std::iter::successors(Some(1_u64), |state| {
-            Some(state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1))
+            Some(
+                state
+                    .wrapping_mul(6_364_136_223_846_793_005)
+                    .wrapping_add(1),
+            )
         });
         Self {
             width,
-            signs: states.take(ROUNDS * width).map(|state| if state >> 63 == 0 { 1.0 } else { -1.0 }).collect(),
+            signs: states
+                .take(ROUNDS * width)
+                .map(|state| if state >> 63 == 0 { 1.0 } else { -1.0 })
+                .collect(),
         }
     }
 
     /// Flips signs, then takes the Hadamard transform of the longest power of two, at each end in
     /// turn.
     pub fn apply(&self, vector: impl Iterator<Item = f32>) -> Vec<f32> {
-        let mut turned: Vec<f32> = vector.chain(std::iter::repeat(0.0)).take(self.width).collect();
+        let mut turned: Vec<f32> = vector
+            .chain(std::iter::repeat(0.0))
+            .take(self.width)
+            .collect();
         let span = 1 << self.width.ilog2();
         let scale = (span as f32).sqrt().recip();
-        for (signs, start) in self.signs.chunks(self.width).zip([0, self.width - span].into_iter().cycle()) {
+        for (signs, start) in self
+            .signs
+            .chunks(self.width)
+            .zip([0, self.width - span].into_iter().cycle())
+        {
             let part = turned.get_mut(start..start + span).unwrap_or_default();
-            part.iter_mut().zip(signs).for_each(|(x, sign)| *x *= sign * scale);
+            part.iter_mut()
+                .zip(signs)
+                .for_each(|(x, sign)| *x *= sign * scale);
             for half in (0..span.ilog2()).map(|level| 1 << level) {
                 for pair in part.chunks_exact_mut(2 * half) {
                     let (low, high) = pair.split_at_mut(half);
-                    low.iter_mut().zip(high).for_each(|(a, b)| (*a, *b) = (*a + *b, *a - *b));
+                    low.iter_mut()
+                        .zip(high)
+                        .for_each(|(a, b)| (*a, *b) = (*a + *b, *a - *b));
                 }
             }
         }
@@ -64,59 +82,104 @@ pub fn dot(a: &[f32], b: &[f32]) -> f32 {
     let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<8>(), b.as_chunks::<8>());
     let mut lanes = [0.0; 8];
     for (a, b) in a.iter().zip(b) {
-        lanes.iter_mut().zip(a.iter().zip(b)).for_each(|(lane, (a, b))| *lane += a * b);
+        lanes
+            .iter_mut()
+            .zip(a.iter().zip(b))
+            .for_each(|(lane, (a, b))| *lane += a * b);
     }
     lanes.iter().sum::<f32>() + a_rest.iter().zip(b_rest).map(|(a, b)| a * b).sum::<f32>()
 }
 
 /// One bit for each of up to 64 values, the first lowest.
 fn word(values: &[f32], is_set: impl Fn(f32) -> bool) -> u64 {
-    values.iter().rev().fold(0, |word, value| word << 1 | u64::from(is_set(*value)))
+    values
+        .iter()
+        .rev()
+        .fold(0, |word, value| word << 1 | u64::from(is_set(*value)))
 }
 
 /// The block of some chunks, whose vectors have been rotated.
 pub fn encode(vectors: Vec<(u64, Vec<f32>)>) -> Vec<u8> {
     let mut mean = vec![0.0; vectors.first().map_or(0, |(_, vector)| vector.len())];
     for (_, vector) in &vectors {
-        mean.iter_mut().zip(vector).for_each(|(sum, x)| *sum += x / vectors.len() as f32);
+        mean.iter_mut()
+            .zip(vector)
+            .for_each(|(sum, x)| *sum += x / vectors.len() as f32);
     }
     let mut block: Vec<u8> = mean.iter().flat_map(|x| x.to_le_bytes()).collect();
     for (chunk, mut rest) in vectors {
         rest.iter_mut().zip(&mean).for_each(|(x, mean)| *x -= mean);
-        let factor = dot(&rest, &rest) / rest.iter().map(|x| x.abs()).sum::<f32>().max(f32::MIN_POSITIVE);
+        let factor = dot(&rest, &rest)
+            / rest
+                .iter()
+                .map(|x| x.abs())
+                .sum::<f32>()
+                .max(f32::MIN_POSITIVE);
         block.extend(chunk.to_le_bytes());
-        block.extend([factor, dot(&rest, &mean)].into_iter().flat_map(f32::to_le_bytes));
-        block.extend(rest.chunks(64).flat_map(|values| word(values, |x| x > 0.0).to_le_bytes()));
+        block.extend(
+            [factor, dot(&rest, &mean)]
+                .into_iter()
+                .flat_map(f32::to_le_bytes),
+        );
+        block.extend(
+            rest.chunks(64)
+                .flat_map(|values| word(values, |x| x > 0.0).to_le_bytes()),
+        );
     }
     block
 }
 
 /// Gives each chunk of a block with a cosine that its true one seldom passes. The query is rotated.
 pub fn scan(block: &[u8], query: &[f32], mut found: impl FnMut(u64, f32)) {
-    let Some((mean, codes)) = block.split_at_checked(4 * query.len()) else { return };
+    let Some((mean, codes)) = block.split_at_checked(4 * query.len()) else {
+        return;
+    };
     let mean: Vec<f32> = floats(mean).collect();
     let rest: Vec<f32> = query.iter().zip(&mean).map(|(x, mean)| x - mean).collect();
     // The query keeps a sign and three bits, so that a product is three counts of bits for each
     // word.
-    let step = rest.iter().fold(f32::MIN_POSITIVE, |most, x| most.max(x.abs())) / 7.0;
-    let planes = |values| [1, 2, 4].map(|bit| word(values, |x| (x.abs() / step + 0.5) as u32 & bit != 0));
-    let words: Vec<_> = rest.chunks(64).map(|values| (word(values, |x| x > 0.0), planes(values))).collect();
+    let step = rest
+        .iter()
+        .fold(f32::MIN_POSITIVE, |most, x| most.max(x.abs()))
+        / 7.0;
+    let planes =
+        |values| [1, 2, 4].map(|bit| word(values, |x| (x.abs() / step + 0.5) as u32 & bit != 0));
+    let words: Vec<_> = rest
+        .chunks(64)
+        .map(|values| (word(values, |x| x > 0.0), planes(values)))
+        .collect();
     let weight = |[ones, twos, fours]: &[u64; 3], mask: u64| {
-        (ones & mask).count_ones() + 2 * (twos & mask).count_ones() + 4 * (fours & mask).count_ones()
+        (ones & mask).count_ones()
+            + 2 * (twos & mask).count_ones()
+            + 4 * (fours & mask).count_ones()
     };
-    let total: u32 = words.iter().map(|(_, planes)| weight(planes, u64::MAX)).sum();
-    let (base, best) = (dot(query, &mean), step * total as f32 + MARGIN * DEVIATION * dot(&rest, &rest).sqrt());
+    let total: u32 = words
+        .iter()
+        .map(|(_, planes)| weight(planes, u64::MAX))
+        .sum();
+    let (base, best) = (
+        dot(query, &mean),
+        step * total as f32 + MARGIN * DEVIATION * dot(&rest, &rest).sqrt(),
+    );
 
     for code in codes.chunks_exact(HEAD_BYTES + query.len() / 8) {
-        let [chunk, pair, bits @ ..] = code.as_chunks::<8>().0 else { return };
+        let [chunk, pair, bits @ ..] = code.as_chunks::<8>().0 else {
+            return;
+        };
         let pair = u64::from_le_bytes(*pair);
-        let (factor, offset) = (f32::from_bits(pair as u32), f32::from_bits((pair >> 32) as u32));
+        let (factor, offset) = (
+            f32::from_bits(pair as u32),
+            f32::from_bits((pair >> 32) as u32),
+        );
         let against: u32 = bits
             .iter()
             .zip(&words)
             .map(|(bits, (signs, planes))| weight(planes, u64::from_le_bytes(*bits) ^ signs))
             .sum();
-        found(u64::from_le_bytes(*chunk), base + offset + factor * (best - 2.0 * step * against as f32));
+        found(
+            u64::from_le_bytes(*chunk),
+            base + offset + factor * (best - 2.0 * step * against as f32),
+        );
     }
 }
 

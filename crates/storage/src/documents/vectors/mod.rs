@@ -24,7 +24,9 @@ impl Namespace {
     /// A vector as a statement takes it: little-endian floats in hex, or Postgres's array literal.
     pub fn encode_vector(&self, vector: &[f32]) -> String {
         match self.database {
-            Database::Sqlite(_) => hex::encode(Vec::from_iter(vector.iter().flat_map(|x| x.to_le_bytes()))),
+            Database::Sqlite(_) => {
+                hex::encode(Vec::from_iter(vector.iter().flat_map(|x| x.to_le_bytes())))
+            }
             Database::Postgres(_) => pgvector::array(vector),
         }
     }
@@ -43,18 +45,29 @@ impl Namespace {
     pub async fn stale(&self, space: &Space, limit: u32) -> Result<StaleChunks> {
         let chunks = self.some_stale(space, limit).await?;
         if chunks.len() < limit as usize {
-            return Ok(StaleChunks { chunks, remaining: 0 });
+            return Ok(StaleChunks {
+                chunks,
+                remaining: 0,
+            });
         }
 
         let count = format!("SELECT count(*) FROM ({}) AS stale", self.select_stale());
-        let count: Option<u64> = self.database.first(&count, params![self.id, space.stamp], Row::take).await?;
-        Ok(StaleChunks { chunks, remaining: count.unwrap_or(0).saturating_sub(limit.into()) })
+        let count: Option<u64> = self
+            .database
+            .first(&count, params![self.id, space.stamp], Row::take)
+            .await?;
+        Ok(StaleChunks {
+            chunks,
+            remaining: count.unwrap_or(0).saturating_sub(limit.into()),
+        })
     }
 
     /// As [`Self::stale`], without the count.
     pub async fn some_stale(&self, space: &Space, limit: u32) -> Result<Vec<u64>> {
         let select = format!("{} LIMIT ?3", self.select_stale());
-        self.database.all(&select, params![self.id, space.stamp, limit], Row::take).await
+        self.database
+            .all(&select, params![self.id, space.stamp, limit], Row::take)
+            .await
     }
 
     /// Two ranges, so that the index finds at once that there are none.
@@ -82,7 +95,9 @@ impl Namespace {
 
         let mut pacer = self.pacer();
         for slice in vectors.chunks(REPLACED_AT_ONCE) {
-            let pairs = slice.iter().map(|it| json!([it.chunk, self.encode_vector(&it.vector)]));
+            let pairs = slice
+                .iter()
+                .map(|it| json!([it.chunk, self.encode_vector(&it.vector)]));
             let parameters = params![self.id, space.stamp, Value::from_iter(pairs).to_string()];
             pacer.write(self.database.run(update, parameters)).await?;
         }
@@ -92,10 +107,19 @@ impl Namespace {
         Ok(())
     }
 
-    /// Readies the index after a write. A search is right without it, so a failure is not passed on.
+    /// Readies the index after a write. A search is right without it, so a failure is not passed
+    /// on.
     pub async fn index_vectors(&self, space: &Space, pacer: &mut Pacer) {
         _ = match self.database {
-            Database::Sqlite(sql) => blocks::Blocks { sql, namespace: self.id, space }.pack_full(pacer).await,
+            Database::Sqlite(sql) => {
+                blocks::Blocks {
+                    sql,
+                    namespace: self.id,
+                    space,
+                }
+                .pack_full(pacer)
+                .await
+            }
             Database::Postgres(_) => pgvector::index(self, space).await,
         };
     }

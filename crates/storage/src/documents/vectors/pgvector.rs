@@ -1,5 +1,5 @@
-//! Vector search in Postgres. A large namespace has an HNSW index of its own, so its recall does not
-//! depend on what other tenants store.
+//! Vector search in Postgres. A large namespace has an HNSW index of its own, so its recall does
+//! not depend on what other tenants store.
 
 use whorl_types::index::{Neighbour, Space};
 use whorl_types::{Error, Result};
@@ -32,18 +32,37 @@ const IS_BUILT_OR_TRIED: &str = "
 /// A vector as the literal of an array.
 pub fn array(vector: &[f32]) -> String {
     // Postgres refuses a number that is too small for a `REAL`.
-    let numbers: Vec<_> = vector.iter().map(|x| if x.is_normal() { format!("{x:e}") } else { "0".into() }).collect();
+    let numbers: Vec<_> = vector
+        .iter()
+        .map(|x| {
+            if x.is_normal() {
+                format!("{x:e}")
+            } else {
+                "0".into()
+            }
+        })
+        .collect();
     format!("{{{}}}", numbers.join(","))
 }
 
 async fn install(database: Database<'_>) -> Result<()> {
-    let is_installed =
-        async || Ok::<_, Error>(database.count("SELECT 1 FROM pg_extension WHERE extname = 'vector'", &[]).await? > 0);
-    if is_installed().await? || database.run("CREATE EXTENSION vector", &[]).await.is_ok() || is_installed().await? {
+    let is_installed = async || {
+        Ok::<_, Error>(
+            database
+                .count("SELECT 1 FROM pg_extension WHERE extname = 'vector'", &[])
+                .await?
+                > 0,
+        )
+    };
+    if is_installed().await?
+        || database.run("CREATE EXTENSION vector", &[]).await.is_ok()
+        || is_installed().await?
+    {
         return Ok(());
     }
     Err(Error::Misconfigured(
-        "vector search needs pgvector 0.8 or later: run `CREATE EXTENSION vector` in Postgres".into(),
+        "vector search needs pgvector 0.8 or later: run `CREATE EXTENSION vector` in Postgres"
+            .into(),
     ))
 }
 
@@ -53,7 +72,13 @@ async fn has_safe_indexes(database: Database<'_>) -> Result<bool> {
 
 /// The nearest chunks, in no order.
 pub async fn nearest(namespace: &Namespace, query: &VectorQuery<'_>) -> Result<Vec<Neighbour>> {
-    let VectorQuery { space, vector, filter, pool, .. } = query;
+    let VectorQuery {
+        space,
+        vector,
+        filter,
+        pool,
+        ..
+    } = query;
     let is_exact = filter.chunk_count <= MOST_EXACT
         || space.dimensions > MOST_DIMENSIONS
         || !has_safe_indexes(namespace.database).await?;
@@ -67,7 +92,12 @@ pub async fn nearest(namespace: &Namespace, query: &VectorQuery<'_>) -> Result<V
         );
         namespace
             .database
-            .all(&select, parameters, |row| Ok(Neighbour { chunk: row.take()?, cosine: row.take()? }))
+            .all(&select, parameters, |row| {
+                Ok(Neighbour {
+                    chunk: row.take()?,
+                    cosine: row.take()?,
+                })
+            })
             .await
     };
 
@@ -95,7 +125,9 @@ pub async fn index(namespace: &Namespace, Space { stamp, dimensions }: &Space) -
         return Ok(());
     }
     // A build that was cut off leaves an index that has the name and is never used.
-    database.run(&format!("DROP INDEX CONCURRENTLY IF EXISTS {name}"), &[]).await?;
+    database
+        .run(&format!("DROP INDEX CONCURRENTLY IF EXISTS {name}"), &[])
+        .await?;
     let create = format!(
         "CREATE INDEX CONCURRENTLY IF NOT EXISTS {name}
          ON chunks USING hnsw ((vector::halfvec({dimensions})) halfvec_ip_ops)
@@ -118,7 +150,9 @@ pub async fn drop_unused(database: Database<'_>) -> Result<()> {
                                WHERE namespace = parts[1]::BIGINT AND stamp = parts[2]))"
     );
     for name in database.all(&unused, &[], Row::take::<String>).await? {
-        database.run(&format!("DROP INDEX CONCURRENTLY IF EXISTS {name}"), &[]).await?;
+        database
+            .run(&format!("DROP INDEX CONCURRENTLY IF EXISTS {name}"), &[])
+            .await?;
     }
     Ok(())
 }

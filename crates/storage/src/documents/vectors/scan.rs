@@ -22,16 +22,31 @@ struct Candidate {
     bound: f32,
 }
 
-pub async fn nearest(sql: &dyn Sqlite, namespace: &Namespace, query: &VectorQuery<'_>) -> Result<Vec<Neighbour>> {
-    // A search reads megabytes, which would otherwise take a system call for each page. Nothing else
-    // maps the file, because SQLite maps it anew whenever another connection has written.
+pub async fn nearest(
+    sql: &dyn Sqlite,
+    namespace: &Namespace,
+    query: &VectorQuery<'_>,
+) -> Result<Vec<Neighbour>> {
+    // A search reads megabytes, which would otherwise take a system call for each page. Nothing
+    // else maps the file, because SQLite maps it anew whenever another connection has written.
     sql.run("PRAGMA mmap_size = 2147418112", &[])?;
-    let blocks = Blocks { sql, namespace: namespace.id, space: query.space };
+    let blocks = Blocks {
+        sql,
+        namespace: namespace.id,
+        space: query.space,
+    };
     let mut slice = TimeSlice::start(namespace.system);
 
     let filter = query.filter;
     let mut candidates = if filter.meaning == Listed::Allowed && filter.listed.len() <= BATCH {
-        filter.listed.iter().map(|&chunk| Candidate { chunk, bound: f32::MAX }).collect()
+        filter
+            .listed
+            .iter()
+            .map(|&chunk| Candidate {
+                chunk,
+                bound: f32::MAX,
+            })
+            .collect()
     } else {
         estimate(&blocks, namespace, query, &mut slice).await?
     };
@@ -69,7 +84,9 @@ async fn estimate(
         let mut page = blocks.read_from(next)?;
         match page.first() {
             None => break,
-            Some(Block { ids, codes: None }) => page = Vec::from_iter(blocks.pack(ids.start, &mut pacer).await?),
+            Some(Block { ids, codes: None }) => {
+                page = Vec::from_iter(blocks.pack(ids.start, &mut pacer).await?)
+            }
             Some(_) => {}
         }
 
@@ -88,9 +105,22 @@ async fn estimate(
 }
 
 /// The true cosines of those candidates that still exist.
-fn measure(blocks: &Blocks<'_>, query: &[f32], candidates: impl Iterator<Item = Candidate>) -> Result<Vec<Neighbour>> {
+fn measure(
+    blocks: &Blocks<'_>,
+    query: &[f32],
+    candidates: impl Iterator<Item = Candidate>,
+) -> Result<Vec<Neighbour>> {
     let ids = id_list(candidates.map(|candidate| candidate.chunk));
-    let (chunks, vectors) = blocks.vectors_where(&format!("+namespace = ?1 AND +stamp = ?2 AND id IN ({ids})"))?;
-    let neighbour = |(chunk, vector)| Neighbour { chunk, cosine: f64::from(codes::dot(vector, query)) };
-    Ok(chunks.into_iter().zip(vectors.chunks(query.len().max(1))).map(neighbour).collect())
+    let (chunks, vectors) = blocks.vectors_where(&format!(
+        "+namespace = ?1 AND +stamp = ?2 AND id IN ({ids})"
+    ))?;
+    let neighbour = |(chunk, vector)| Neighbour {
+        chunk,
+        cosine: f64::from(codes::dot(vector, query)),
+    };
+    Ok(chunks
+        .into_iter()
+        .zip(vectors.chunks(query.len().max(1)))
+        .map(neighbour)
+        .collect())
 }

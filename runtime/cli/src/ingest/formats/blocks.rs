@@ -13,8 +13,12 @@ impl Blocks {
     }
 
     pub fn end(&mut self) {
-        let block = std::mem::take(&mut self.open).split_whitespace().collect::<Vec<_>>().join(" ");
-        self.done.extend(Some(block).filter(|block| !block.is_empty()));
+        let block = std::mem::take(&mut self.open)
+            .split_whitespace()
+            .collect::<Vec<_>>()
+            .join(" ");
+        self.done
+            .extend(Some(block).filter(|block| !block.is_empty()));
     }
 
     pub fn text(mut self) -> String {

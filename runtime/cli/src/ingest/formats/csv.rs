@@ -37,11 +37,19 @@ fn document(usual_id: String, sheet: &Sheet, row: &Row) -> Result<Value> {
     if !has("text") {
         fields.insert(
             "text".into(),
-            filled.iter().map(|(name, cell)| format!("{name}: {cell}")).collect::<Vec<_>>().join("\n").into(),
+            filled
+                .iter()
+                .map(|(name, cell)| format!("{name}: {cell}"))
+                .collect::<Vec<_>>()
+                .join("\n")
+                .into(),
         );
     }
     for (name, cell) in filled {
-        fields.insert(name.to_owned(), value(name, cell.to_owned(), sheet.decimal_sign)?);
+        fields.insert(
+            name.to_owned(),
+            value(name, cell.to_owned(), sheet.decimal_sign)?,
+        );
     }
     json_lines::document(fields)
 }
@@ -49,7 +57,11 @@ fn document(usual_id: String, sheet: &Sheet, row: &Row) -> Result<Value> {
 fn value(name: &str, cell: String, decimal_sign: Option<char>) -> Result<Value> {
     Ok(match name {
         "id" | "_id" | "text" | "title" | "url" | "user" => cell.into(),
-        "tags" | "scopes" => cell.split([',', ';']).map(str::trim).filter(|item| !item.is_empty()).collect(),
+        "tags" | "scopes" => cell
+            .split([',', ';'])
+            .map(str::trim)
+            .filter(|item| !item.is_empty())
+            .collect(),
         _ => match cell.to_ascii_lowercase().parse::<bool>() {
             Ok(flag) => flag.into(),
             Err(_) => numbers::read(&cell, decimal_sign)?.unwrap_or(cell.into()),

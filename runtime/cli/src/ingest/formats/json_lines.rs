@@ -21,7 +21,9 @@ pub const FIELDS: [&str; 11] = [
 ];
 
 pub fn read(file_id: &str, text: &str) -> Vec<Record> {
-    let lines = (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty());
+    let lines = (1..)
+        .zip(text.lines())
+        .filter(|(_, line)| !line.trim().is_empty());
     lines
         .map(|(number, line)| Record {
             source: format!("{file_id}, line {number}"),
@@ -31,8 +33,12 @@ pub fn read(file_id: &str, text: &str) -> Vec<Record> {
 }
 
 pub fn object(line: &str) -> Result<Map<String, Value>> {
-    serde_json::from_str(line)
-        .map_err(|error| anyhow!("it is not one JSON object on one line (see column {})", error.column().max(1)))
+    serde_json::from_str(line).map_err(|error| {
+        anyhow!(
+            "it is not one JSON object on one line (see column {})",
+            error.column().max(1)
+        )
+    })
 }
 
 /// `_id` is BEIR's name for `id`. Fields that a document does not have go into its metadata.
@@ -44,7 +50,9 @@ pub fn document(mut rest: Map<String, Value>) -> Result<Value> {
         None => bail!("it has no `id`"),
     };
     let mut document = Map::from_iter([("id".to_owned(), id.into())]);
-    let has_own_type = rest.get("type").is_some_and(|kind| serde_json::from_value::<Kind>(kind.clone()).is_ok());
+    let has_own_type = rest
+        .get("type")
+        .is_some_and(|kind| serde_json::from_value::<Kind>(kind.clone()).is_ok());
     let own = FIELDS.into_iter().chain(has_own_type.then_some("type"));
     document.extend(own.filter_map(|field| rest.shift_remove_entry(field)));
     if !rest.is_empty() {
@@ -71,7 +79,9 @@ mod tests {
     #[test]
     fn a_line_keeps_its_other_fields_as_metadata() {
         assert_eq!(
-            object(r#"{"_id": 7, "text": "t", "year": 2020, "metadata": {"lang": "en"}}"#).and_then(document).unwrap(),
+            object(r#"{"_id": 7, "text": "t", "year": 2020, "metadata": {"lang": "en"}}"#)
+                .and_then(document)
+                .unwrap(),
             json!({"id": "7", "text": "t", "metadata": {"lang": "en", "year": 2020}})
         );
     }

@@ -23,7 +23,8 @@ mod tests {
 
     #[test]
     fn the_title_is_the_first_heading_outside_front_matter_and_code() {
-        let text = "---\nlayout: page\n---\n```\n# comment\n```\nThe *real* `title`\n===\n## Second";
+        let text =
+            "---\nlayout: page\n---\n```\n# comment\n```\nThe *real* `title`\n===\n## Second";
         assert_eq!(read("a.md", text.into())["title"], "The real title");
         assert_eq!(read("a.md", "no heading".into())["title"], Value::Null);
     }

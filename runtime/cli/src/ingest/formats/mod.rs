@@ -17,7 +17,8 @@ use serde_json::{Value, json};
 pub use self::record::Record;
 use crate::text_file::decode;
 
-pub const UNSUPPORTED: &str = "it is not text (.txt), Markdown, HTML, PDF, DOCX, CSV or JSON Lines (.jsonl)";
+pub const UNSUPPORTED: &str =
+    "it is not text (.txt), Markdown, HTML, PDF, DOCX, CSV or JSON Lines (.jsonl)";
 
 /// Gets the file's id and its bytes.
 type Reader = fn(&str, &[u8]) -> Result<Vec<Record>>;
@@ -36,7 +37,10 @@ pub fn reader(path: &Path) -> Option<Reader> {
 }
 
 fn whole(id: &str, document: Value) -> Result<Vec<Record>> {
-    Ok(vec![Record { source: id.to_owned(), document: Ok(document) }])
+    Ok(vec![Record {
+        source: id.to_owned(),
+        document: Ok(document),
+    }])
 }
 
 pub fn read(id: &str, path: &Path) -> Vec<Record> {
@@ -44,5 +48,10 @@ pub fn read(id: &str, path: &Path) -> Vec<Record> {
         std::fs::metadata(path)?;
         reader(path).context(UNSUPPORTED)?(id, &std::fs::read(path)?)
     };
-    read().unwrap_or_else(|error| vec![Record { source: id.to_owned(), document: Err(error) }])
+    read().unwrap_or_else(|error| {
+        vec![Record {
+            source: id.to_owned(),
+            document: Err(error),
+        }]
+    })
 }
