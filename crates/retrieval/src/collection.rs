@@ -29,7 +29,8 @@ impl Collection {
     pub fn readable(memory: Memory, caller: &Caller, name: &str) -> Self {
         let share = caller.clearance.shared.iter().find(|(shared, _)| shared == name);
         let (tenant, user, scopes) = match share {
-            // Scopes and end users are each tenant's own names, so a reader has none of the owner's.
+            // Scopes and end users are each tenant's own names, so a reader has none of the
+            // owner's.
             Some((_, owner)) => (owner, Some(NO_USER.into()), Some(Vec::new())),
             None => (&caller.tenant, caller.user.clone(), caller.clearance.scopes.as_deref().map(facets::of_scopes)),
         };

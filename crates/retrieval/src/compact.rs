@@ -139,7 +139,8 @@ fn summary_of(group: &[Candidate], text: String) -> Document {
         ..newest
     };
 
-    // It is named after its group, so that a call that is cut off and sent again leaves one summary.
+    // It is named after its group, so that a call that is cut off and sent again leaves one
+    // summary.
     let rows: Value = group.iter().map(|memory| memory.row).collect();
     let digest = hex::encode(Sha256::digest(rows.to_string()));
     Document { id: format!("{SUMMARY_PREFIX}{digest:.16}"), text, attributes }

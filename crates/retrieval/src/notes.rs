@@ -7,8 +7,8 @@ use whorl_types::documents::{Attributes, Batch, Document, Kind, Receipt, Restric
 use crate::memory::Memory;
 
 impl Memory {
-    /// Stores a text as an episodic memory of the caller's end user. The report says what was spent,
-    /// even if the note itself was refused.
+    /// Stores a text as an episodic memory of the caller's end user. The report says what was
+    /// spent, even if the note itself was refused.
     pub async fn keep_note(
         &self,
         caller: &Caller,

@@ -106,8 +106,8 @@ fn raw_scores(findings: &Findings, terms: &Terms, pool: usize) -> (BTreeMap<u64,
     (scores, is_pool_full)
 }
 
-/// The distinct terms of a query. Where there are sensitive documents, each is followed by the keyed
-/// hash that those are indexed under.
+/// The distinct terms of a query. Where there are sensitive documents, each is followed by the
+/// keyed hash that those are indexed under.
 async fn terms(collection: &Collection, namespace: &Namespace, text: &str) -> Result<Terms, Error> {
     let mut words = Language::new(&namespace.language).terms(text);
     let mut seen = BTreeSet::new();

@@ -53,7 +53,8 @@ impl Namespace {
     async fn allowing(&self, selection: &Selection) -> Result<ChunkFilter> {
         let mut parameters = Parameters::new(self.id);
         let start = if selection.clauses.is_empty() { Start::Names } else { Start::Elsewhere };
-        // All that match are needed, so each clause is collected rather than asked of each document.
+        // All that match are needed, so each clause is collected rather than asked of each
+        // document.
         let mut condition = parameters.selects(&Selection { clauses: Vec::new(), ..selection.clone() }, start);
         for clause in &selection.clauses {
             condition += &format!(" AND documents.id IN ({})", parameters.rows_meeting(clause));

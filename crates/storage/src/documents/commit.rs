@@ -159,8 +159,8 @@ impl Writer<'_> {
         let database = self.namespace.database;
         let write = async {
             match database {
-                // Refused outside a transaction, it would leave FTS5's read open, and the next write
-                // would then fail as locked.
+                // Refused outside a transaction, it would leave FTS5's read open, and the next
+                // write would then fail as locked.
                 Database::Sqlite(sql) => sql.transaction(|| sql.run(&insert, &values)),
                 Database::Postgres(_) => database.run(&insert, &values).await,
             }

@@ -2,8 +2,8 @@
 //!
 //! There are two ways to one. *Walking* the names and testing each document is quick when many
 //! match. *Collecting* all that meet one clause, and sorting those, is quick when few do. Neither
-//! database knows which is the case. So the walk goes on in growing stretches, and after one that has
-//! found little, collecting is tried with the same allowance. No statement is long.
+//! database knows which is the case. So the walk goes on in growing stretches, and after one that
+//! has found little, collecting is tried with the same allowance. No statement is long.
 
 use whorl_types::Result;
 use whorl_types::index::Selection;

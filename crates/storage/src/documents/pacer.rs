@@ -22,8 +22,8 @@ const LONGEST_SLEEP: Duration = Duration::from_millis(100);
 /// No turn is booked further ahead, so that a clock which steps back stops no job.
 const LONGEST_QUEUE: Duration = Duration::from_secs(2);
 
-/// Books the next `?2` ms that are free from `?1` on, and returns their end. The time up to `?3` was
-/// booked by the same job, which has done with it.
+/// Books the next `?2` ms that are free from `?1` on, and returns their end. The time up to `?3`
+/// was booked by the same job, which has done with it.
 const BOOK: &str = "
     INSERT INTO tallies VALUES ('node', 'booked_until', ?1 + ?2) ON CONFLICT DO UPDATE
     SET value = ?2 + CASE WHEN value = ?3 THEN ?1 ELSE min(max(value, ?1), ?1 + ?4) END

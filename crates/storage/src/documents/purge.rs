@@ -104,8 +104,8 @@ pub async fn of_tenant(pacer: &mut Pacer, tenant: &str) -> Result<()> {
     Ok(())
 }
 
-/// Purges up to `limit` versions of any tenant, and says how many. Those that have lost their writer
-/// while they were staged are among them.
+/// Purges up to `limit` versions of any tenant, and says how many. Those that have lost their
+/// writer while they were staged are among them.
 pub async fn leftovers(pacer: &mut Pacer, limit: u32) -> Result<u32> {
     let database = pacer.database;
     let too_old = pacer.system.now() - LONGEST_STAGING.as_millis() as i64;

@@ -54,7 +54,8 @@ impl Parameters {
         parts.join(" AND ")
     }
 
-    /// A query for the rows of all versions that meet a clause. It costs as many steps as there are.
+    /// A query for the rows of all versions that meet a clause. It costs as many steps as there
+    /// are.
     pub fn rows_meeting(&mut self, clause: &Clause) -> String {
         format!("SELECT document FROM facets WHERE namespace = ?1 AND {}", self.is_wanted_facet(clause))
     }

@@ -1,7 +1,7 @@
 //! What another tenant notices of each long job on documents, with the embedded stores.
 //!
-//! The bystander keeps a stream open whose provider sends an event every 10 ms. Beside that it makes
-//! one call after another, each of which writes to the ledger.
+//! The bystander keeps a stream open whose provider sends an event every 10 ms. Beside that it
+//! makes one call after another, each of which writes to the ledger.
 
 use std::cell::Cell;
 use std::time::{Duration, Instant};

@@ -1,5 +1,5 @@
-//! The quality and speed of memory, through the HTTP API. Arguments choose among `quality`, `scale`,
-//! `growth` and `bystander`.
+//! The quality and speed of memory, through the HTTP API. Arguments choose among `quality`,
+//! `scale`, `growth` and `bystander`.
 
 mod bystander;
 mod corpus;

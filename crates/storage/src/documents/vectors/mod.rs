@@ -92,7 +92,8 @@ impl Namespace {
         Ok(())
     }
 
-    /// Readies the index after a write. A search is right without it, so a failure is not passed on.
+    /// Readies the index after a write. A search is right without it, so a failure is not passed
+    /// on.
     pub async fn index_vectors(&self, space: &Space, pacer: &mut Pacer) {
         _ = match self.database {
             Database::Sqlite(sql) => blocks::Blocks { sql, namespace: self.id, space }.pack_full(pacer).await,

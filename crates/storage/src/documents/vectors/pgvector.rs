@@ -1,5 +1,5 @@
-//! Vector search in Postgres. A large namespace has an HNSW index of its own, so its recall does not
-//! depend on what other tenants store.
+//! Vector search in Postgres. A large namespace has an HNSW index of its own, so its recall does
+//! not depend on what other tenants store.
 
 use whorl_types::index::{Neighbour, Space};
 use whorl_types::{Error, Result};

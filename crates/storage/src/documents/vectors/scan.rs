@@ -23,8 +23,8 @@ struct Candidate {
 }
 
 pub async fn nearest(sql: &dyn Sqlite, namespace: &Namespace, query: &VectorQuery<'_>) -> Result<Vec<Neighbour>> {
-    // A search reads megabytes, which would otherwise take a system call for each page. Nothing else
-    // maps the file, because SQLite maps it anew whenever another connection has written.
+    // A search reads megabytes, which would otherwise take a system call for each page. Nothing
+    // else maps the file, because SQLite maps it anew whenever another connection has written.
     sql.run("PRAGMA mmap_size = 2147418112", &[])?;
     let blocks = Blocks { sql, namespace: namespace.id, space: query.space };
     let mut slice = TimeSlice::start(namespace.system);

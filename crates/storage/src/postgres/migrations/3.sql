@@ -141,7 +141,8 @@ BEGIN
   SELECT id, version, is_restricted, is_sealed, digest INTO latest FROM documents
   WHERE namespace = new.namespace AND name = new.name AND is_latest = 1;
   IF latest.id IS DISTINCT FROM new.replaces AND (
-    latest.is_restricted = 1 OR latest.is_sealed <> staged.is_sealed OR latest.digest = staged.digest
+    latest.is_restricted = 1 OR latest.is_sealed <> staged.is_sealed
+    OR latest.digest = staged.digest
   ) THEN RAISE 'changed meanwhile'; END IF;
   UPDATE documents SET is_latest = 0, pending = 'replaced' WHERE id = latest.id;
   UPDATE documents SET is_latest = 1, pending = NULL, version = coalesce(latest.version, 0) + 1
@@ -205,9 +206,9 @@ FOR EACH ROW EXECUTE FUNCTION store_document();
 
 DROP FUNCTION delete_documents;
 
--- Hides each document of which one of `latest` is still the latest version, and the versions `older`
--- alone. It reads under the lock, so it never leaves a version that was stored beside it without
--- those before. Returns how many documents it has hidden.
+-- Hides each document of which one of `latest` is still the latest version, and the versions
+-- `older` alone. It reads under the lock, so it never leaves a version that was stored beside it
+-- without those before. Returns how many documents it has hidden.
 CREATE FUNCTION hide_documents(tenant TEXT, latest BIGINT[], older BIGINT[]) RETURNS BIGINT
 LANGUAGE plpgsql SET enable_seqscan = off AS $$
 DECLARE
@@ -233,11 +234,13 @@ CREATE FUNCTION hide_namespace(tenant TEXT, target BIGINT, scopes TEXT) RETURNS 
 LANGUAGE plpgsql AS $$ BEGIN
   PERFORM lock_documents(tenant);
   IF scopes IS NOT NULL AND EXISTS (
-    SELECT FROM documents WHERE namespace = target AND is_scoped = 1 AND is_latest = 1 AND NOT EXISTS (
+    SELECT FROM documents
+    WHERE namespace = target AND is_scoped = 1 AND is_latest = 1 AND NOT EXISTS (
       SELECT FROM facets WHERE document = documents.id
         AND key = ANY (ARRAY(SELECT json_array_elements_text(scopes::JSON)))
     )
   ) THEN RETURN 0; END IF;
-  UPDATE namespaces SET former_name = name, name = '/' || id WHERE id = target AND former_name IS NULL;
+  UPDATE namespaces SET former_name = name, name = '/' || id
+  WHERE id = target AND former_name IS NULL;
   RETURN 1;
 END $$;

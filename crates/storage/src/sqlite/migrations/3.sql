@@ -88,7 +88,8 @@ CREATE VIEW incoming_chunks AS SELECT
 
 CREATE TRIGGER store_chunks INSTEAD OF INSERT ON incoming_chunks BEGIN
   SELECT raise(ABORT, 'changed meanwhile') WHERE NOT EXISTS (
-    SELECT 1 FROM documents WHERE namespace = new.namespace AND name = new.name AND version = new.stage
+    SELECT 1 FROM documents
+    WHERE namespace = new.namespace AND name = new.name AND version = new.stage
   );
   INSERT INTO chunks
   SELECT NULL, new.namespace, documents.id, value ->> 0, value ->> 1, value ->> 2, new.stamp,
@@ -130,7 +131,8 @@ CREATE TRIGGER publish_document INSTEAD OF INSERT ON publishing BEGIN
   WHERE namespace = new.namespace AND name = new.name AND version = new.stage;
   SELECT raise(ABORT, 'no room') FROM holdings
   WHERE tenant = new.tenant AND (bytes > new.most_bytes OR documents > new.most_documents
-    AND (SELECT max(version) FROM documents WHERE namespace = new.namespace AND name = new.name) = 1);
+    AND (SELECT max(version) FROM documents
+         WHERE namespace = new.namespace AND name = new.name) = 1);
 END;
 
 -- This view stages a version, unless the latest is the same. If it is given the `chunks`, it also
