@@ -84,10 +84,11 @@ async fn names_past_the_first_200_are_folded_into_other() {
             .ok()
     };
     join_all((0..203).map(call)).await;
-    let text = app.admin.get("/metrics").await.text;
-    assert_eq!(text.matches(r#"{tenant="t"#).count(), 200);
-    assert!(
-        text.contains(r#"whorl_tenant_requests_total{tenant="other",status="2xx"} 3"#),
-        "{text}"
-    );
+    let folded = r#"whorl_tenant_requests_total{tenant="other",status="2xx"} 3"#;
+    let scrape = async || {
+        let text = app.admin.get("/metrics").await.text;
+        let has_all = text.matches(r#"{tenant="t"#).count() == 200 && text.contains(folded);
+        has_all.then_some(())
+    };
+    whorl_e2e::eventually("200 tenants are named, and three are folded", scrape).await;
 }

@@ -125,24 +125,29 @@ impl Recorder {
     /// Writes all that has been counted since the last flush, in one statement. If that fails,
     /// those counts are lost.
     pub async fn flush(&self, records: &dyn Records) -> Result<()> {
+        let pending = self.pending.take();
+        let samples: Vec<_> = pending
+            .iter()
+            .map(|(series, amount)| decode(series, *amount))
+            .collect();
+        let labels = samples.iter().flat_map(|sample| &sample.labels);
+        let named = labels.filter(|(label, text)| is_bounded(label, text));
+        self.admit(records, named.map(|(_, name)| name).collect())
+            .await?;
+
         let mut amounts = BTreeMap::<String, u64>::new();
-        for (series, amount) in self.pending.take() {
-            let Sample {
-                name, mut labels, ..
-            } = decode(&series, amount);
-            for (label, text) in &mut labels {
-                if BOUNDED_LABELS.contains(&label.as_str())
-                    && text != NONE
-                    && !self.has_series(records, text).await?
-                {
-                    *text = "other".into();
-                }
-            }
-            let labels = labels
-                .iter()
-                .map(|(label, text)| (label.as_str(), text.as_str()));
-            let sum = amounts.entry(encode(&name, labels)).or_default();
-            *sum = sum.saturating_add(amount);
+        for Sample {
+            name,
+            labels,
+            value,
+        } in &samples
+        {
+            let labels = labels.iter().map(|(label, text)| {
+                let is_folded = is_bounded(label, text) && !self.names.borrow().contains(text);
+                (label.as_str(), if is_folded { "other" } else { text })
+            });
+            let sum = amounts.entry(encode(name, labels)).or_default();
+            *sum = sum.saturating_add(*value);
         }
 
         if !amounts.is_empty() {
@@ -161,18 +166,25 @@ impl Recorder {
             .collect())
     }
 
-    /// Whether a name has series of its own, once it is added if there is room.
-    async fn has_series(&self, records: &dyn Records, name: &str) -> Result<bool> {
-        let is_decided =
-            |names: &BTreeSet<String>| names.contains(name) || names.len() >= MOST_NAMES;
+    /// Gives these names series of their own, as far as there is room.
+    async fn admit(&self, records: &dyn Records, wanted: BTreeSet<&String>) -> Result<()> {
+        let is_decided = |names: &BTreeSet<String>| {
+            names.len() >= MOST_NAMES || wanted.iter().all(|name| names.contains(*name))
+        };
         while !is_decided(&self.names.borrow()) {
             let stored = records.one(NAMES, 0).await?;
-            let mut names = stored
+            let mut names: BTreeSet<String> = stored
                 .as_ref()
                 .and_then(|bytes| serde_json::from_slice(bytes).ok())
                 .unwrap_or_default();
             if !is_decided(&names) {
-                names.insert(name.to_owned());
+                let new = wanted.iter().filter(|name| !names.contains(**name));
+                let admitted: Vec<_> = new
+                    .take(MOST_NAMES - names.len())
+                    .map(|name| (*name).clone())
+                    .collect();
+                names.extend(admitted);
+
                 let value = serde_json::to_vec(&names).unwrap_or_default();
                 let record = Record {
                     path: NAMES.into(),
@@ -186,8 +198,12 @@ impl Recorder {
             }
             self.names.replace(names);
         }
-        Ok(self.names.borrow().contains(name))
+        Ok(())
     }
+}
+
+fn is_bounded(label: &str, text: &str) -> bool {
+    BOUNDED_LABELS.contains(&label) && text != NONE
 }
 
 fn encode<'a>(name: &str, labels: impl Iterator<Item = (&'a str, &'a str)>) -> String {
