@@ -22,4 +22,5 @@ mod read;
 mod search;
 mod selection;
 mod statement;
+mod tombstones;
 mod vectors;

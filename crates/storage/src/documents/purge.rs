@@ -6,6 +6,7 @@ use whorl_types::Result;
 
 use super::pacer::Pacer;
 use super::statement::{as_only_writer, id_list, opaque, slices};
+use super::tombstones;
 use super::vectors::drop_unused_indexes;
 use crate::row::{Row, params};
 use crate::sql::Database;
@@ -92,11 +93,17 @@ async fn purge_rows(pacer: &mut Pacer, tenant: &str, rows: &str, pending: Pendin
          RETURNING 1",
         opaque(CHUNKS_AT_ONCE)
     );
-    while pacer
-        .write(database.count(&delete, params![tenant]))
-        .await?
-        > 0
-    {}
+    loop {
+        let deleted = match database {
+            Database::Sqlite(sql) => {
+                tombstones::delete_chunks(pacer, sql, &delete, params![tenant]).await?
+            }
+            Database::Postgres(_) => database.count(&delete, params![tenant]).await?,
+        };
+        if deleted == 0 {
+            break;
+        }
+    }
 
     // A version takes its content and its facets with it.
     let action = match pending {
