@@ -11,6 +11,7 @@
 #![warn(missing_docs)]
 
 mod backends;
+mod coalescing;
 mod collections;
 mod columns;
 mod document_store;
@@ -29,6 +30,7 @@ pub mod testing;
 mod upkeep;
 
 pub use backends::{Backends, Drivers, Embedded};
+pub use coalescing::{CoalescedIncrements, CoalescedStatements};
 pub use key_value::Increment;
 pub use postgres::{PostgresConnection, PostgresDriver};
 pub use redis::{RedisDriver, RedisFailure};
