@@ -46,7 +46,8 @@ pub enum Settlement {
     Held,
     /// The operator had released it.
     Released,
-    /// It has a row of another outcome: its call came back after it was given up, or the reverse.
+    /// Nothing was written. It has a row of another outcome, because its call came back after it
+    /// was given up or the reverse. Or it was released before it could be given up.
     Superseded,
 }
 
@@ -58,6 +59,9 @@ pub trait Journal {
 
     /// Writes the row, adds it to its accounts and drops the reservation, all at once. Asked
     /// again, it only repeats its answer.
+    ///
+    /// A [`LOST`](crate::LOST) row is written only while the reservation is open: the room of one
+    /// that was released may have been spent again.
     async fn settle(
         &self,
         reservation: &Reservation,

@@ -22,8 +22,8 @@ const WAITS: [Duration; 6] = [
 ];
 
 impl Ledger<'_> {
-    /// Replaces a reservation by a usage row. False if the call has a row of another outcome
-    /// already, which stands.
+    /// Replaces a reservation by a usage row. False if it is
+    /// [superseded](Settlement::Superseded).
     pub async fn settle(
         &self,
         reservation: &Reservation,

@@ -5,7 +5,7 @@
 use std::time::Duration;
 
 use proptest::prelude::*;
-use whorl_ledger::Ledger;
+use whorl_ledger::{LOST, Ledger};
 use whorl_storage::testing::{Now, backends, caller, cap, embedded};
 use whorl_storage::{Backends, Drivers, Embedded};
 use whorl_testing::Simulated;
@@ -149,6 +149,24 @@ fn a_call_that_was_released_and_then_ends_is_counted_once() {
     settle(ledger, &held, 30);
     assert!(reserve(ledger, &daily(100), 70).is_ok());
     assert_eq!(refusal(reserve(ledger, &daily(100), 1)).used, 100);
+}
+
+#[test]
+fn a_reservation_that_is_released_while_it_is_given_up_is_not_charged() {
+    let (ledger, _) = new_ledger();
+    let held = reserve(ledger, &daily(100), 80).unwrap();
+    assert!(ledger.release("acme", &held.id).now().unwrap());
+    settle(ledger, &reserve(ledger, &daily(100), 100).unwrap(), 100);
+
+    let in_full = Usage {
+        tokens: Tokens {
+            input: 80,
+            ..Tokens::NONE
+        },
+        ..Usage::NONE
+    };
+    assert_eq!(ledger.settle(&held, in_full, LOST).now(), Ok(false));
+    assert_eq!(books(ledger, &daily(100)), (100, 0));
 }
 
 #[test]

@@ -126,36 +126,33 @@ impl Journal for Redis {
         ]
         .map(String::from)
         .to_vec();
+        let is_lost = outcome == LOST;
+        let remembered_s = if is_lost {
+            LOST_REMEMBERED_S
+        } else {
+            REMEMBERED_S
+        };
         let mut arguments = place(&origin.tenant, &reservation.id);
         arguments.extend_from_slice(params![
             encode(columns::of_event(reservation, usage, outcome)),
             origin.day,
             used.tokens,
             used.cost,
-            (if outcome == LOST {
-                LOST_REMEMBERED_S
-            } else {
-                REMEMBERED_S
-            })
+            remembered_s,
+            is_lost
         ]);
         for (scope, period) in account::all_accounts() {
             let Some(account) = Payer::of(origin).account(scope, period) else {
                 continue;
             };
             let uncounted = |unit| {
-                if reservation.counters
-                    & (Meter {
-                        scope,
-                        period,
-                        unit,
-                    })
-                    .bit()
-                    == 0
-                {
-                    used.of(unit)
-                } else {
-                    0
-                }
+                let meter = Meter {
+                    scope,
+                    period,
+                    unit,
+                };
+                let is_counted = reservation.counters & meter.bit() != 0;
+                if is_counted { 0 } else { used.of(unit) }
             };
             keys.push(account_key(&account));
             arguments.extend_from_slice(params![uncounted(Unit::Tokens), uncounted(Unit::Usd)]);
@@ -165,10 +162,10 @@ impl Journal for Redis {
             .insist(include_str!("settle.lua"), &keys, &arguments)
             .await?
             .take()?;
-        Ok(if was_held {
-            Settlement::Held
-        } else {
-            Settlement::Released
+        Ok(match was_held {
+            Some(true) => Settlement::Held,
+            Some(false) => Settlement::Released,
+            None => Settlement::Superseded,
         })
     }
 

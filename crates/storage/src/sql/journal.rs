@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use async_trait::async_trait;
-use whorl_ledger::Journal;
 use whorl_ledger::account::Settled;
 use whorl_ledger::journal::{Settlement, Unsettled};
+use whorl_ledger::{Journal, LOST};
 use whorl_types::Result;
 use whorl_types::billing::{Dimension, Event, Line, Selection};
 use whorl_types::common::{Amount, Reservation, Usage};
@@ -32,14 +32,9 @@ const SUMS: [&str; 8] = [
 impl Journal for Database<'_> {
     async fn hold(&self, reservation: &Reservation) -> Result<()> {
         let values = columns::of_reservation(reservation);
-        self.run(
-            &format!(
-                "INSERT INTO reservations ({RESERVATION}) VALUES ({})",
-                placeholders(1, values.len())
-            ),
-            &values,
-        )
-        .await
+        let row = placeholders(1, values.len());
+        let insert = format!("INSERT INTO reservations ({RESERVATION}) VALUES ({row})");
+        self.coalesced(&insert, &values, |_| Ok(())).await.map(drop)
     }
 
     async fn settle(
@@ -51,14 +46,19 @@ impl Journal for Database<'_> {
         let mut values = columns::of_event(reservation, usage, outcome);
         values.extend_from_slice(params![reservation.id]);
         let attempt = values.len();
-        let id = match self {
-            Self::Sqlite(_) => SQLITE_NEXT_ID,
-            Self::Postgres(_) => "next_usage_id()",
+        // On Postgres the lock keeps a release from coming between this look and the trigger.
+        let (id, lock) = match self {
+            Self::Sqlite(_) => (SQLITE_NEXT_ID, ""),
+            Self::Postgres(_) => ("next_usage_id()", "FOR UPDATE"),
+        };
+        let open = format!("SELECT id FROM reservations WHERE tenant = ?1 AND id = ?{attempt}");
+        let is_due = match outcome {
+            LOST => format!("EXISTS ({open} {lock})"),
+            _ => format!("NOT EXISTS (SELECT 1 FROM usage WHERE attempt = ?{attempt})"),
         };
         let insert = format!(
-            "INSERT INTO usage ({EVENT}, attempt, reservation, id)
-             SELECT {}, (SELECT id FROM reservations WHERE tenant = ?1 AND id = ?{attempt}), {id}
-             WHERE NOT EXISTS (SELECT 1 FROM usage WHERE attempt = ?{attempt}) RETURNING outcome, reservation",
+            "INSERT INTO usage ({EVENT}, attempt, reservation, id) SELECT {}, ({open}), {id}
+             WHERE {is_due} RETURNING outcome, reservation",
             placeholders(1, attempt)
         );
         let settlement = |row: &mut Row| {
@@ -70,13 +70,18 @@ impl Journal for Database<'_> {
                 },
             )
         };
-        if let Some(written) = self.first(&insert, &values, settlement).await? {
+        if let Some(written) = self.coalesced(&insert, &values, settlement).await?.pop() {
             return Ok(written);
         }
         let earlier = "SELECT outcome, reservation FROM usage WHERE attempt = ?1";
-        self.first(earlier, params![reservation.id], settlement)
+        match self
+            .first(earlier, params![reservation.id], settlement)
             .await?
-            .ok_or_else(unexpected)
+        {
+            Some(earlier) => Ok(earlier),
+            None if outcome == LOST => Ok(Settlement::Superseded),
+            None => Err(unexpected()),
+        }
     }
 
     async fn release(&self, tenant: &str, id: &str) -> Result<Option<Reservation>> {
@@ -118,7 +123,7 @@ impl Journal for Database<'_> {
                 },
             ))
         };
-        let found = BTreeMap::from_iter(self.all(&select, &names, read).await?);
+        let found = BTreeMap::from_iter(self.coalesced(&select, &names, read).await?);
         Ok(accounts
             .iter()
             .map(|name| found.get(name).copied().unwrap_or(Settled::NONE))
