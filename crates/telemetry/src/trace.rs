@@ -1,7 +1,8 @@
 //! The record of what a request did. Prompts and answers are kept apart from it, and only if the
 //! tenant opts in.
 
-use serde_json::{Map, Value, json};
+use serde::{Serialize, Serializer};
+use serde_json::{Value, json};
 use whorl_keyspace::{Collection, Collections, Condition, Entry, Kind, Writer};
 use whorl_types::common::{Caller, Instant, Source, Span};
 use whorl_types::telemetry::{
@@ -54,7 +55,7 @@ pub async fn store(collections: &dyn Collections, trace: Trace, now: Instant) ->
         collections,
         &trace,
         Kind::Traces,
-        &document(&trace, now),
+        &Document::of(&trace, now),
         Vec::new(),
     )
     .await;
@@ -80,7 +81,7 @@ async fn put(
     collections: &dyn Collections,
     trace: &Trace,
     kind: Kind,
-    value: &Value,
+    value: &impl Serialize,
     sources: Vec<Source>,
 ) -> Result<()> {
     let Requester {
@@ -109,38 +110,68 @@ async fn put(
 }
 
 /// The stored format, which is also what `/v1/traces` shows.
-fn document(
-    Trace {
-        id,
-        context,
-        requester,
-        spans,
-        work,
-        failure,
-        ..
-    }: &Trace,
-    now: Instant,
-) -> Value {
-    let request = json!({
-        "id": id,
-        "route": context.route,
-        "key_id": requester.key_id,
-        "project": requester.project,
-        "user": requester.user,
-        "by_token": context.is_by_token,
-        "traceparent": requester.traceparent,
-        "prompt": requester.prompt.as_deref().map(view::prompt),
-        "started_at": rfc3339(requester.started_at),
-        "duration_ms": (now - requester.started_at).max(0),
-        "spans": Value::from_iter(spans.iter().map(show_span)),
-    });
-    let failure = failure
-        .as_ref()
-        .map(|failure| json!({"error": show_failure(failure)}));
-    view::joined(
-        view::joined(request, show_work(work)),
-        failure.unwrap_or_default(),
-    )
+#[derive(Serialize)]
+struct Document<'a> {
+    id: &'a str,
+    route: &'a str,
+    key_id: Option<&'a str>,
+    project: Option<&'a str>,
+    user: Option<&'a str>,
+    by_token: bool,
+    traceparent: Option<&'a str>,
+    prompt: Option<Value>,
+    started_at: String,
+    duration_ms: i64,
+    spans: Vec<ShownSpan<'a>>,
+    #[serde(flatten)]
+    work: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<Value>,
+}
+
+impl<'a> Document<'a> {
+    fn of(trace: &'a Trace, now: Instant) -> Self {
+        let requester = &trace.requester;
+        Self {
+            id: &trace.id,
+            route: &trace.context.route,
+            key_id: requester.key_id.as_deref(),
+            project: requester.project.as_deref(),
+            user: requester.user.as_deref(),
+            by_token: trace.context.is_by_token,
+            traceparent: requester.traceparent.as_deref(),
+            prompt: requester.prompt.as_deref().map(view::prompt),
+            started_at: rfc3339(requester.started_at),
+            duration_ms: (now - requester.started_at).max(0),
+            spans: trace.spans.iter().map(ShownSpan::of).collect(),
+            work: Some(show_work(&trace.work)).filter(Value::is_object),
+            error: trace.failure.as_ref().map(show_failure),
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct ShownSpan<'a> {
+    name: &'a str,
+    started_at: String,
+    duration_ms: u32,
+    #[serde(serialize_with = "as_object")]
+    attributes: &'a [(String, String)],
+}
+
+impl<'a> ShownSpan<'a> {
+    fn of(span: &'a Span) -> Self {
+        Self {
+            name: &span.name,
+            started_at: rfc3339(span.started_at),
+            duration_ms: span.duration_ms,
+            attributes: &span.attributes,
+        }
+    }
+}
+
+fn as_object<S: Serializer>(pairs: &[(String, String)], out: S) -> Result<S::Ok, S::Error> {
+    out.collect_map(pairs.iter().map(|(name, value)| (name, value)))
 }
 
 fn show_work(work: &Work) -> Value {
@@ -196,18 +227,4 @@ fn show_failure(
     } else {
         object
     }
-}
-
-fn show_span(span: &Span) -> Value {
-    let attributes: Map<_, _> = span
-        .attributes
-        .iter()
-        .map(|(name, value)| (name.clone(), value.as_str().into()))
-        .collect();
-    json!({
-        "name": span.name,
-        "started_at": rfc3339(span.started_at),
-        "duration_ms": span.duration_ms,
-        "attributes": attributes,
-    })
 }
