@@ -304,16 +304,25 @@ async fn post_text(app: &App, text: &'static str) -> (u16, String) {
     (reply.status().as_u16(), reply.text().await.unwrap())
 }
 
-fn example(name: &str) -> String {
-    format!(
-        "--from {} --state-dir state",
-        root().join("examples").join(name).display()
-    )
+/// A folder with an example's manifest. The tests make a quicker build than the one that it names.
+fn example(name: &str) -> TempDir {
+    let path = root().join("examples").join(name).join("spin.toml");
+    let mut manifest = fs::read_to_string(path).unwrap();
+    for package in [name, PUBLIC_COMPONENT] {
+        let file = package.replace('-', "_");
+        manifest = manifest.replace(
+            &format!("../../target/wasm32-wasip2/wasm/{file}.wasm"),
+            built(package).to_str().unwrap(),
+        );
+    }
+    let dir = TempDir::new().unwrap();
+    fs::write(dir.path().join("spin.toml"), manifest).unwrap();
+    dir
 }
 
 #[tokio::test]
 async fn a_spin_app_uses_the_guardrails_as_a_dependency() {
-    let (dir, mut graph) = (TempDir::new().unwrap(), CompositionGraph::new());
+    let (dir, mut graph) = (example("spin-guarded"), CompositionGraph::new());
     let [app, guardrails] = ["spin-guarded", PUBLIC_COMPONENT].map(|name| {
         let package = Package::from_file(
             &format!("test:{name}"),
@@ -330,7 +339,7 @@ async fn a_spin_app_uses_the_guardrails_as_a_dependency() {
         graph.encode(EncodeOptions::default()).unwrap(),
     )
     .unwrap();
-    let app = serve(dir, &example("spin-guarded"), &[]).await;
+    let app = serve(dir, "", &[]).await;
     assert_eq!(
         post_text(&app, "I am ann@example.com").await,
         (200, "I am [EMAIL]".into())
@@ -353,13 +362,7 @@ async fn a_spin_app_calls_whorl() {
         ("SPIN_VARIABLE_WHORL_URL".into(), whorl.url.clone()),
         ("SPIN_VARIABLE_WHORL_KEY".into(), key),
     ];
-    let app = serve_on(
-        "spin",
-        TempDir::new().unwrap(),
-        &example("spin-caller"),
-        &variables,
-    )
-    .await;
+    let app = serve_on("spin", example("spin-caller"), "", &variables).await;
     assert_eq!(
         post_text(&app, "How long do refunds take?").await,
         (200, "Refunds take 30 days [S1].".into())
