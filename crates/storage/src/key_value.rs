@@ -4,7 +4,6 @@
 //! Compare-and-swap is not used, because on Spin's stores two racers can both win it.
 
 use async_trait::async_trait;
-use futures::future::join_all;
 use whorl_ledger::account::{Meter, Payer};
 use whorl_ledger::counters::{Ask, Take};
 use whorl_ledger::{Counters, Journal};
@@ -111,7 +110,7 @@ impl KeyValue {
         change: impl Fn(i64, i64) -> i64,
     ) -> Result<()> {
         let payer = Payer::of(&reservation.origin);
-        let adjust_one = async |meter: Meter| {
+        for meter in Meter::all_in(reservation.counters) {
             let delta = change(
                 signed(reservation.bound.of(meter.unit)),
                 signed(used.of(meter.unit)),
@@ -119,10 +118,8 @@ impl KeyValue {
             if delta != 0 {
                 self.add(&payer.counter(meter), delta).await?;
             }
-            Ok(())
-        };
-        let adjusted = join_all(Meter::all_in(reservation.counters).map(adjust_one)).await;
-        adjusted.into_iter().collect()
+        }
+        Ok(())
     }
 
     async fn add(&self, counter: &str, delta: i64) -> Result<u64> {

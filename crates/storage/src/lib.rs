@@ -11,7 +11,6 @@
 #![warn(missing_docs)]
 
 mod backends;
-mod coalescing;
 mod collections;
 mod columns;
 mod document_store;
@@ -30,7 +29,6 @@ pub mod testing;
 mod upkeep;
 
 pub use backends::{Backends, Drivers, Embedded};
-pub use coalescing::{CoalescedIncrements, CoalescedStatements};
 pub use key_value::Increment;
 pub use postgres::{PostgresConnection, PostgresDriver};
 pub use redis::{RedisDriver, RedisFailure};

@@ -1,13 +1,9 @@
 //! Spin's SQLite and key-value store. Each is opened on first use, and kept for the instance.
 
-use std::rc::Rc;
 use std::sync::OnceLock;
 
 use async_trait::async_trait;
-use whorl_guest::WASI;
-use whorl_storage::{
-    CoalescedIncrements, CoalescedStatements, Embedded, Increment, Sqlite, Value, prepare_sqlite,
-};
+use whorl_storage::{Embedded, Increment, Sqlite, Value, prepare_sqlite};
 use whorl_types::{Error, Result};
 
 use crate::bindings::spin::sqlite::sqlite::{self, Connection};
@@ -24,7 +20,6 @@ pub const EMBEDDED: Option<Embedded> = Some(Embedded {
 
 struct Database;
 
-#[async_trait(?Send)]
 impl Sqlite for Database {
     fn execute(&self, statement: &str, parameters: &[Value]) -> Result<Vec<Vec<Value>>> {
         static OPEN: OnceLock<Connection> = OnceLock::new();
@@ -37,16 +32,6 @@ impl Sqlite for Database {
             }
         };
         Sqlite::execute(connection, statement, parameters)
-    }
-
-    async fn execute_coalesced(
-        &self,
-        statement: &str,
-        parameters: &[Value],
-    ) -> Result<Vec<Vec<Value>>> {
-        thread_local!(static WAITING: Rc<CoalescedStatements> = Rc::default());
-        let waiting = WAITING.with(Rc::clone);
-        waiting.execute(self, statement, parameters, WASI).await
     }
 }
 
@@ -70,11 +55,7 @@ struct KeyValue;
 #[async_trait(?Send)]
 impl Increment for KeyValue {
     async fn add(&self, key: &str, delta: i64) -> Result<i64> {
-        thread_local!(static WAITING: Rc<CoalescedIncrements> = Rc::default());
-        let increment =
-            |key: &str, sum| atomics::increment(bucket()?, key, sum).map_err(key_value_failure);
-        let waiting = WAITING.with(Rc::clone);
-        waiting.add(key, delta, WASI, increment).await
+        atomics::increment(bucket()?, key, delta).map_err(key_value_failure)
     }
 
     fn check(&self) -> Result<()> {

@@ -27,22 +27,9 @@ impl Database<'_> {
             Self::Sqlite(sql) => sql.execute(statement, parameters)?,
             Self::Postgres(postgres) => postgres.execute(statement, parameters).await?,
         };
-        read_rows(rows, read)
-    }
-
-    /// As `all`, for a small statement that every request makes. Others may run before it does.
-    pub(crate) async fn coalesced<T>(
-        &self,
-        statement: &str,
-        parameters: &[Value],
-        read: impl Fn(&mut Row) -> Result<T>,
-    ) -> Result<Vec<T>> {
-        match self {
-            Self::Sqlite(sql) => {
-                read_rows(sql.execute_coalesced(statement, parameters).await?, read)
-            }
-            Self::Postgres(_) => self.all(statement, parameters, read).await,
-        }
+        rows.into_iter()
+            .map(|values| read(&mut values.into()))
+            .collect()
     }
 
     pub(crate) async fn first<T>(
@@ -109,10 +96,4 @@ impl Database<'_> {
     pub(crate) async fn run(&self, statement: &str, parameters: &[Value]) -> Result<()> {
         self.count(statement, parameters).await.map(drop)
     }
-}
-
-fn read_rows<T>(rows: Vec<Vec<Value>>, read: impl Fn(&mut Row) -> Result<T>) -> Result<Vec<T>> {
-    rows.into_iter()
-        .map(|values| read(&mut values.into()))
-        .collect()
 }

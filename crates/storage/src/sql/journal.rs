@@ -34,7 +34,7 @@ impl Journal for Database<'_> {
         let values = columns::of_reservation(reservation);
         let row = placeholders(1, values.len());
         let insert = format!("INSERT INTO reservations ({RESERVATION}) VALUES ({row})");
-        self.coalesced(&insert, &values, |_| Ok(())).await.map(drop)
+        self.run(&insert, &values).await
     }
 
     async fn settle(
@@ -70,7 +70,7 @@ impl Journal for Database<'_> {
                 },
             )
         };
-        if let Some(written) = self.coalesced(&insert, &values, settlement).await?.pop() {
+        if let Some(written) = self.first(&insert, &values, settlement).await? {
             return Ok(written);
         }
         let earlier = "SELECT outcome, reservation FROM usage WHERE attempt = ?1";
@@ -123,7 +123,7 @@ impl Journal for Database<'_> {
                 },
             ))
         };
-        let found = BTreeMap::from_iter(self.coalesced(&select, &names, read).await?);
+        let found = BTreeMap::from_iter(self.all(&select, &names, read).await?);
         Ok(accounts
             .iter()
             .map(|name| found.get(name).copied().unwrap_or(Settled::NONE))

@@ -48,14 +48,14 @@ async fn take_token(database: Database<'_>, limit: &Limit, now_us: i64) -> Resul
                 SET full_at = CASE WHEN buckets.full_at + ?3 > ?2
                                    THEN buckets.full_at + ?3 ELSE ?2 END
                 WHERE buckets.full_at <= ?4 RETURNING full_at";
-    let mut taken = database
-        .coalesced(
+    let taken = database
+        .first(
             take,
             params![limit.name, (now_us + cost), cost, latest],
             Row::take::<i64>,
         )
         .await?;
-    if let Some(full_at) = taken.pop() {
+    if let Some(full_at) = taken {
         return Ok(Token::Taken {
             backlog_us: full_at.abs_diff(now_us),
         });

@@ -39,18 +39,16 @@ impl Records for Database<'_> {
     async fn get(&self, paths: &[String], now: Instant) -> Result<Vec<Option<Vec<u8>>>> {
         let mut found = BTreeMap::new();
         for paths in paths.chunks(1000) {
-            // The time is no parameter, so that requests for the same records make equal statements.
-            let wanted = placeholders(1, paths.len());
+            let wanted = placeholders(2, paths.len());
             let select =
-                format!("SELECT path, value, expires_at FROM records WHERE path IN ({wanted})");
-            let parameters = Vec::from_iter(paths.iter().cloned().map(Value::Text));
-            let if_live = |row: &mut Row| {
-                let record = pair::<Vec<u8>>(row)?;
-                let expires_at: Option<Instant> = row.take()?;
-                Ok(expires_at.is_none_or(|end| end > now).then_some(record))
-            };
-            let records = self.coalesced(&select, &parameters, if_live).await?;
-            found.extend(records.into_iter().flatten());
+                format!("SELECT path, value FROM records WHERE {IS_LIVE} AND path IN ({wanted})");
+            let parameters = [Value::Integer(now)]
+                .into_iter()
+                .chain(paths.iter().cloned().map(Value::Text));
+            found.extend(
+                self.all(&select, &parameters.collect::<Vec<_>>(), pair::<Vec<u8>>)
+                    .await?,
+            );
         }
         Ok(paths.iter().map(|path| found.get(path).cloned()).collect())
     }
@@ -113,8 +111,7 @@ impl Records for Database<'_> {
                  ON CONFLICT (path) DO UPDATE SET {replace} WHERE CAST(?12 AS BIGINT) = 1 OR NOT {IS_LIVE} RETURNING 1"
             )
         };
-        let written = self.coalesced(&statement, &parameters, |_| Ok(())).await?;
-        Ok(!written.is_empty())
+        Ok(self.count(&statement, &parameters).await? > 0)
     }
 
     async fn remove(&self, path: &str) -> Result<bool> {

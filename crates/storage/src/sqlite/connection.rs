@@ -1,26 +1,14 @@
 //! Statements on one SQLite connection.
 
-use async_trait::async_trait;
 use whorl_types::Result;
 
 use crate::row::{Row, Value, unexpected};
 
 /// A SQLite connection. It is synchronous, so requests that share it cannot interleave in a
 /// transaction.
-#[async_trait(?Send)]
 pub trait Sqlite {
     /// Runs one statement, and returns its rows.
     fn execute(&self, statement: &str, parameters: &[Value]) -> Result<Vec<Vec<Value>>>;
-
-    /// As `execute`, for a small statement that every request makes. A driver that serves several
-    /// requests at once can run theirs together, through [`crate::CoalescedStatements`].
-    async fn execute_coalesced(
-        &self,
-        statement: &str,
-        parameters: &[Value],
-    ) -> Result<Vec<Vec<Value>>> {
-        self.execute(statement, parameters)
-    }
 }
 
 impl dyn Sqlite + '_ {

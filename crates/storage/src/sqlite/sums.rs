@@ -33,8 +33,7 @@ impl Counters for Sums {
             values.extend_from_slice(params![reservation.origin.tenant, account, room]);
         }
 
-        insert += " RETURNING 1";
-        let written = self.0.execute_coalesced(&insert, &values).await?;
+        let written = self.0.execute(&(insert + " RETURNING 1"), &values)?;
         // The statement does not say which cap is full. The journal does.
         let refused = Take::Refused {
             at: 0,
