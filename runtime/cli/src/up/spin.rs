@@ -60,8 +60,6 @@ pub async fn run(app: &App, manifest: &str, listener: Listener, lock: File) -> R
         .arg(&state_dir);
     // Spin's pool runs out at a few hundred instances, which a burst of streams reaches.
     command.arg("--disable-pooling");
-    // Spin's default is 128, after which an instance parses the settings and the schema anew.
-    command.args(["--max-instance-reuse-count", "4096"]);
     if std::env::var_os(MEMORY_LIMIT_VARIABLE).is_none() {
         command.env(MEMORY_LIMIT_VARIABLE, MEMORY_LIMIT.to_string());
     }
