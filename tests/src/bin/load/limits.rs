@@ -110,7 +110,7 @@ fn cases() -> Vec<(&'static str, String, &'static str)> {
             format!("a:\n{}", "- - - -\n".repeat(130_000)),
             "16 MiB",
         ),
-        (WORKFLOW, "[".repeat(1_000_000), "brackets"),
+        (WORKFLOW, "[".repeat(1_000_000), "recursion limit"),
         (WORKFLOW, "[\"]\",".repeat(200_000), "recursion limit"),
     ]
 }
