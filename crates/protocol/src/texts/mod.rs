@@ -5,6 +5,7 @@
 
 mod answer;
 mod blocks;
+mod deltas;
 mod lanes;
 mod location;
 mod media;
