@@ -28,7 +28,7 @@ paths:
         "200": { description: OpenAPI 3.1, content: { application/yaml: {} } }
   /healthz:
     get:
-      summary: Whether the configuration and the stores are sound
+      summary: Whether the configuration, the stores and the built-in models' files are sound
       security: []
       responses:
         "200": { $ref: "#/components/responses/Healthy" }
@@ -466,6 +466,7 @@ paths:
                   usage: { $ref: "#/components/schemas/Usage" }
                   warnings: { type: array, items: { type: string } }
                   results: { type: array, items: { $ref: "#/components/schemas/DocumentResult" } }
+                  pending: { $ref: "#/components/schemas/Pending" }
         default: { $ref: "#/components/responses/Error" }
   /v1/memory/{namespace}/documents/{id}:
     parameters: [{ $ref: "#/components/parameters/namespace" }, { $ref: "#/components/parameters/id" }]
@@ -491,7 +492,10 @@ paths:
           description: Its result
           content:
             application/json:
-              schema: { $ref: "#/components/schemas/DocumentResult" }
+              schema:
+                allOf:
+                  - $ref: "#/components/schemas/DocumentResult"
+                  - properties: { pending: { $ref: "#/components/schemas/Pending" } }
         default: { $ref: "#/components/responses/Error" }
     delete:
       summary: Delete every version of a document
@@ -536,6 +540,7 @@ paths:
                   usage: { $ref: "#/components/schemas/Usage" }
                   warnings: { type: array, items: { type: string } }
                   results: { type: array, items: { $ref: "#/components/schemas/DocumentResult" } }
+                  pending: { $ref: "#/components/schemas/Pending" }
                   deleted: { type: integer, description: Documents of an earlier upload that the file no longer holds }
         default: { $ref: "#/components/responses/Error" }
   /v1/memory/{namespace}/query:
@@ -1393,13 +1398,15 @@ components:
     Strings: { type: [string, array], items: { type: string } }
     Namespace:
       type: object
-      required: [id, language, documents, bytes, shared]
+      required: [id, language, documents, bytes, shared, pending]
       properties:
         id: { type: string }
         language: { type: string }
         documents: { type: integer }
         bytes: { type: integer, description: Of all versions }
         shared: { type: boolean, description: Another tenant owns it }
+        pending: { $ref: "#/components/schemas/Pending" }
+    Pending: { type: integer, description: How many chunks of the namespace wait for a vector from the built-in model }
     Attributes:
       type: object
       properties:

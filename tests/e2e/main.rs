@@ -43,3 +43,4 @@ mod uploads;
 mod verification;
 mod webhooks;
 mod wiring;
+mod with_models;

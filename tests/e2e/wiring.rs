@@ -58,6 +58,8 @@ fn each_capability_has_one_importer() {
         ("whorl:agents/registry", "api"),
         ("whorl:agents/stored-runs", "api"),
         ("whorl:memory/collections", "api"),
+        ("whorl:inference/encoders", "gateway"),
+        ("wasi:filesystem", "inference"),
         ("spin:variables", "vault"),
         ("whorl:vault/signing", "api"),
         ("whorl:vault/storage", "store"),
@@ -112,6 +114,25 @@ fn agents_and_eval_are_granted_exactly_this() {
         "vault/config",
     ];
     assert_eq!(grants("eval"), eval);
+}
+
+#[test]
+fn inference_reaches_nothing_but_its_files() {
+    assert_eq!(grants("inference"), [""; 0]);
+    let is_allowed = |name: &String| {
+        [
+            "whorl:types/",
+            "wasi:cli/",
+            "wasi:io/",
+            "wasi:clocks/",
+            "wasi:random/",
+            "wasi:filesystem/",
+        ]
+        .iter()
+        .any(|it| name.starts_with(it))
+    };
+    let imported = imports(&built("whorl-inference"));
+    assert_eq!(imported.into_iter().find(|name| !is_allowed(name)), None);
 }
 
 #[test]

@@ -30,6 +30,8 @@ pub fn isolated(program: impl AsRef<Path>, dir: &Path) -> Command {
     command
         .env_clear()
         .envs(kept)
+        // Where there are none, whatever the user's cache holds.
+        .env("WHORL_MODELS", dir.join("no-models"))
         .current_dir(dir)
         .stdin(Stdio::null());
     command
@@ -74,6 +76,17 @@ impl Launch {
             format!("SPIN_VARIABLE_{}", name.to_uppercase()),
             value.to_owned(),
         ));
+        self
+    }
+
+    /// With the built-in models that `cargo xtask test` has pulled.
+    pub fn with_models(self) -> Self {
+        self.models_in(&crate::pulled_models())
+    }
+
+    pub fn models_in(mut self, folder: &Path) -> Self {
+        self.variables
+            .push(("WHORL_MODELS".into(), folder.to_str().unwrap().into()));
         self
     }
 

@@ -53,6 +53,17 @@ pub fn installed(path: &str) -> PathBuf {
     program
 }
 
+/// The folder of the built-in models, which `cargo xtask test` fills.
+pub fn pulled_models() -> PathBuf {
+    let folder = std::path::absolute(whorl_weights::folder().unwrap()).unwrap();
+    let is_there = |model: &&whorl_weights::Model| folder.join(model.file_name()).exists();
+    assert!(
+        whorl_weights::MODELS.iter().all(is_there),
+        "run `whorl models pull`"
+    );
+    folder
+}
+
 /// Runs its arguments where loopback is the only network, and mounts are private.
 pub fn in_namespaces() -> Command {
     let script = "ip link set lo up && ulimit -n \"$(ulimit -Hn)\" && exec \"$@\"";

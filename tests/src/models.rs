@@ -3,10 +3,10 @@
 use std::path::Path;
 use std::process::Command;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::{App, root};
+use crate::{App, Client, root};
 
 /// With NumPy and Transformers. It keeps the environment, which says where models come from.
 pub fn python(script: &str) -> Command {
@@ -25,6 +25,12 @@ pub async fn serve() -> (App, String) {
         server.url
     );
     (server, config)
+}
+
+/// Returns once every chunk has its vector.
+pub async fn reindex(client: &Client, namespace: &str) {
+    let route = format!("/v1/memory/{namespace}/reindex");
+    while client.post(&route, json!({})).await.ok()["remaining"] != 0 {}
 }
 
 pub fn json_lines(path: impl AsRef<Path>) -> Vec<Value> {

@@ -3,9 +3,11 @@
 use async_trait::async_trait;
 use futures::FutureExt;
 use whorl_guest::streams::{self, Sink};
+use whorl_ports::BuiltIn;
 use whorl_routing::{Admitted, Forwarded, Listener, tools, webhook};
 use whorl_types::calls::{Call, Head, Outcome};
 use whorl_types::common::{CachePolicy, Caller};
+use whorl_types::inference::{Embedded, Entailment, Lane, PremiseAndClaim};
 use whorl_types::routing::{Connection, Offer};
 use whorl_types::telemetry::TraceContext;
 use whorl_types::{Error, Result};
@@ -34,6 +36,16 @@ impl wit::models::Guest for Component {
             Ok(admitted) => admitted.run(None).await,
             Err(error) => Outcome::without_model(Err(error)),
         }
+    }
+}
+
+impl wit::built_in::Guest for Component {
+    async fn embed(tenant: String, lane: Lane, texts: Vec<String>) -> Result<Vec<Embedded>> {
+        gateway().await?.embed(&tenant, lane, texts).await
+    }
+
+    async fn entail(tenant: String, pairs: Vec<PremiseAndClaim>) -> Result<Vec<Entailment>> {
+        gateway().await?.entail(&tenant, pairs).await
     }
 }
 

@@ -5,16 +5,19 @@ use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
 use async_trait::async_trait;
+use whorl_ports::Gates;
 use whorl_routing::Gateway;
-use whorl_routing::ports::{Alerts, Budget, Cache, Circuits, Credentials, Log, Settled};
+use whorl_routing::ports::{Alerts, Budget, Cache, Circuits, Credentials, Encoders, Log, Settled};
 use whorl_types::Result;
 use whorl_types::billing::{Alert, Estimate};
 use whorl_types::common::{Caller, Cap, Reservation, Usage};
+use whorl_types::inference::{Embedded, Entailment, Gate, PremiseAndClaim, Slots};
 use whorl_types::routing::{Circuit, Item, Meaning, Neighbour, Pool, Sign};
 use whorl_types::settings::{Breaker, Level, Settings};
 use whorl_types::telemetry::Trace;
 
-use crate::bindings::whorl::store::{alerts, cache, circuits, ledger, trace_log};
+use crate::bindings::whorl::inference::encoders;
+use crate::bindings::whorl::store::{alerts, cache, circuits, gates, ledger, trace_log};
 use crate::bindings::whorl::vault::{config, credentials, log};
 use crate::transport::WasiHttp;
 
@@ -28,6 +31,8 @@ pub async fn gateway() -> Result<Gateway> {
         alerts: &Imports,
         circuits: &Imports,
         cache: &Imports,
+        encoders: &Imports,
+        gates: &Imports,
         credentials: &Imports,
         log: &Imports,
     })
@@ -136,5 +141,27 @@ impl Log for Imports {
 
     async fn append_trace(&self, trace: Trace) -> Result<()> {
         trace_log::append(trace).await
+    }
+}
+
+#[async_trait(?Send)]
+impl Gates for Imports {
+    async fn enter(&self, wanted: &[Gate]) -> Result<Option<Slots>> {
+        gates::enter(wanted.to_vec()).await
+    }
+
+    async fn leave(&self, slots: Slots) -> Result<()> {
+        gates::leave(slots).await
+    }
+}
+
+#[async_trait(?Send)]
+impl Encoders for Imports {
+    async fn embed(&self, texts: Vec<String>) -> Result<Vec<Embedded>> {
+        encoders::embed(texts).await
+    }
+
+    async fn entail(&self, pairs: Vec<PremiseAndClaim>) -> Result<Vec<Entailment>> {
+        encoders::entail(pairs).await
     }
 }

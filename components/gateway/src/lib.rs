@@ -8,6 +8,7 @@ mod transport;
 mod bindings {
     whorl_types::bindings!("whorl:gateway/gateway", {
         "whorl:types/common@0.1.0": common,
+        "whorl:types/inference@0.1.0": inference,
         "whorl:types/settings@0.1.0": settings,
         "whorl:types/calls@0.1.0": calls,
         "whorl:types/billing@0.1.0": billing,

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use async_trait::async_trait;
 use whorl_grounding::{Ports, Retrieval, Screening};
 use whorl_guest::WASI;
-use whorl_guest_models::MODELS;
+use whorl_guest_models::{BUILT_IN, MODELS};
 use whorl_types::Error;
 use whorl_types::common::{Caller, Report};
 use whorl_types::documents::{Hit, Query};
@@ -24,6 +24,7 @@ pub async fn ports() -> Result<Ports, Error> {
         settings,
         system: WASI,
         models: MODELS,
+        built_in: BUILT_IN,
         retrieval: &Imports,
         screening: &Imports,
     })

@@ -5,6 +5,7 @@ mod imports;
 mod bindings {
     whorl_types::bindings!("whorl:generate/generate", {
         "whorl:types/common@0.1.0": common,
+        "whorl:types/inference@0.1.0": inference,
         "whorl:types/settings@0.1.0": settings,
         "whorl:types/documents@0.1.0": documents,
         "whorl:types/answers@0.1.0": answers,

@@ -2,6 +2,7 @@
 
 whorl_types::bindings!("whorl:memory/memory", {
     "whorl:types/common@0.1.0": common,
+    "whorl:types/inference@0.1.0": inference,
     "whorl:types/settings@0.1.0": settings,
     "whorl:types/documents@0.1.0": documents,
     "whorl:types/index@0.1.0": index,

@@ -1,16 +1,18 @@
 //! The component's imports, as the library's ports.
 
 use async_trait::async_trait;
+use whorl_ports::Gates;
 use whorl_retrieval::ports::{Authority, DocumentStore, Keys};
 use whorl_types::Error;
 use whorl_types::common::Caller;
 use whorl_types::documents::Namespace;
 use whorl_types::index::{
-    ChunkTerms, ChunkVector, Committed, Excerpt, Findings, Hidden, Holdings, NamespaceId, Probe,
-    SealedHead, Selection, Space, StaleChunks, Version, WriteBatch,
+    ChunkTerms, ChunkVector, Committed, EmbeddedChunk, Excerpt, Findings, Hidden, Holdings,
+    NamespaceId, Probe, SealedHead, Selection, Space, StaleChunks, Version, WriteBatch,
 };
+use whorl_types::inference::{Gate, Slots};
 
-use crate::bindings::whorl::store::{authority, document_store};
+use crate::bindings::whorl::store::{authority, document_store, gates};
 use crate::bindings::whorl::vault::sealing;
 
 /// Whatever the wiring gives this component.
@@ -123,6 +125,24 @@ impl DocumentStore for Imports {
         document_store::stale(namespace.clone(), space, limit).await
     }
 
+    async fn unembedded(&self, namespace: &NamespaceId, limit: u32) -> Result<StaleChunks, Error> {
+        document_store::unembedded(namespace.clone(), limit).await
+    }
+
+    async fn with_unembedded(&self, language: &str, limit: u32) -> Result<Vec<NamespaceId>, Error> {
+        document_store::with_unembedded(language.into(), limit).await
+    }
+
+    async fn embedded(
+        &self,
+        namespace: &NamespaceId,
+        row: u64,
+        after: u64,
+        limit: u32,
+    ) -> Result<Vec<EmbeddedChunk>, Error> {
+        document_store::embedded(namespace.clone(), row, after, limit).await
+    }
+
     async fn embed(
         &self,
         namespace: &NamespaceId,
@@ -152,5 +172,16 @@ impl DocumentStore for Imports {
         terms: Vec<ChunkTerms>,
     ) -> Result<(), Error> {
         document_store::replace_terms(namespace.clone(), language.to_owned(), terms).await
+    }
+}
+
+#[async_trait(?Send)]
+impl Gates for Imports {
+    async fn enter(&self, wanted: &[Gate]) -> Result<Option<Slots>, Error> {
+        gates::enter(wanted.to_vec()).await
+    }
+
+    async fn leave(&self, slots: Slots) -> Result<(), Error> {
+        gates::leave(slots).await
     }
 }

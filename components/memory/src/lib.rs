@@ -9,7 +9,7 @@ use bindings::exports::whorl::memory::{collections, notes, retrieval};
 use bindings::whorl::vault::config;
 use imports::Imports;
 use whorl_guest::WASI;
-use whorl_guest_models::MODELS;
+use whorl_guest_models::{BUILT_IN, MODELS};
 use whorl_retrieval::Memory;
 use whorl_types::common::{Caller, Report};
 use whorl_types::documents::{
@@ -32,6 +32,8 @@ async fn memory() -> Result<Memory> {
         settings,
         system: WASI,
         models: MODELS,
+        built_in: BUILT_IN,
+        gates: &Imports,
         store: &Imports,
         authority: &Imports,
         keys: &Imports,
@@ -85,6 +87,15 @@ impl collections::Guest for Component {
 
     async fn delete_namespace(caller: Caller, namespace: String) -> Result<()> {
         memory().await?.delete_namespace(&caller, &namespace).await
+    }
+
+    async fn pending(caller: Caller, namespace: String) -> Result<u64> {
+        memory().await?.pending(&caller, &namespace).await
+    }
+
+    async fn embed_pending() -> Result<()> {
+        memory().await?.embed_pending();
+        Ok(())
     }
 
     async fn reindex(caller: Caller, namespace: String) -> Result<(Reindexed, Report)> {

@@ -7,6 +7,7 @@ mod state;
 mod bindings {
     whorl_types::bindings!("whorl:store/store", {
         "whorl:types/common@0.1.0": common,
+        "whorl:types/inference@0.1.0": inference,
         "whorl:types/settings@0.1.0": settings,
         "whorl:types/documents@0.1.0": documents,
         "whorl:types/index@0.1.0": index,

@@ -6,6 +6,7 @@ use whorl_config::{ConfigError, SECRET_VARIABLES, Secret, Secrets};
 use whorl_types::settings::Settings;
 
 use crate::bindings::spin::variables::variables;
+use crate::bindings::whorl::inference::model_files;
 
 pub struct Variables {
     /// As many as could be read, even when the settings are unusable.
@@ -29,7 +30,11 @@ pub async fn load() -> &'static Variables {
     }
     let settings = usable
         .and(read("config").await)
-        .and_then(|text| whorl_config::load(&text, &secrets));
+        .and_then(|text| whorl_config::load(&text, &secrets))
+        .map(|mut settings| {
+            (settings.built_in.embeds, settings.built_in.entails) = model_files::present();
+            settings
+        });
     LOADED.get_or_init(|| Variables { secrets, settings })
 }
 

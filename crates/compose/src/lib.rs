@@ -17,7 +17,7 @@ use wac_graph::types::BorrowedPackageKey;
 pub const TARGET: &str = "wasm32-wasip2";
 
 /// The parts of the app. The package of each is `whorl-NAME`.
-pub const COMPONENTS: [&str; 9] = [
+pub const COMPONENTS: [&str; 10] = [
     "api",
     "eval",
     "agents",
@@ -27,6 +27,7 @@ pub const COMPONENTS: [&str; 9] = [
     "gateway",
     "store",
     "vault",
+    "inference",
 ];
 
 /// The component that other apps can depend on.

@@ -11,6 +11,7 @@ use whorl_types::settings::{Feature, Level};
 use crate::answers::Answers;
 use crate::endpoint::Address;
 use crate::error::{ADVICE, ConfigError};
+use crate::inference::Inference;
 use crate::memory::Memory;
 use crate::names::{FieldName, SecretName};
 use crate::price::Price;
@@ -58,6 +59,8 @@ pub(crate) struct File {
     pub memory: Memory,
     #[serde(default)]
     pub answers: Answers,
+    #[serde(default)]
+    pub inference: Inference,
     #[serde(default)]
     pub guardrails: Vec<Guardrail>,
     #[serde(default)]

@@ -12,6 +12,7 @@ mod credentials;
 mod endpoint;
 mod error;
 mod file;
+mod inference;
 mod memory;
 mod models;
 mod names;

@@ -32,6 +32,7 @@ pub(crate) fn settings(file: file::File, secrets: &Secrets) -> Result<Settings, 
     let settings = Settings {
         default_model: default_model(&file)?.to_owned(),
         embedding_model: file.embedding_model.clone(),
+        built_in: file.inference.resolve(),
         models,
         aliases: aliases(&file)?,
         breaker: Breaker {

@@ -60,7 +60,7 @@ impl Setup {
             ("model", resolved(model.unwrap_or(&settings.default_model))),
             (
                 "embedding_model",
-                json!(settings.embedding_model.as_deref().map(resolved)),
+                json!(settings.embedder().map(|it| resolved(it.name()))),
             ),
             (
                 "chunking",

@@ -1,17 +1,14 @@
 //! The flow behind `POST /v1/generate`.
 
 use futures::channel::{mpsc, oneshot};
-use futures::future::{LocalBoxFuture, join_all};
+use futures::future::LocalBoxFuture;
 use futures::stream::LocalBoxStream;
 use futures::{FutureExt, SinkExt, StreamExt};
+use whorl_ports::TimeSlice;
 use whorl_ports::models::Stop;
-use whorl_ports::{Stopwatch, TimeSlice, fields};
 use whorl_types::answers::Evidence;
 use whorl_types::common::{CachePolicy, Caller, Report};
-use whorl_types::documents::Query;
-use whorl_types::questions::{
-    Candidate, Completion, Ending, FinishReason, Piece, Question, Selection,
-};
+use whorl_types::questions::{Candidate, Completion, Ending, FinishReason, Piece, Question};
 use whorl_types::settings::Model;
 use whorl_types::{EXTRACTIVE, Error, sources};
 
@@ -21,6 +18,7 @@ use crate::guard::{self, Redacted};
 use crate::index::Index;
 use crate::ports::Ports;
 use crate::release::{Release, Released};
+use crate::search::search;
 use crate::statements::Statement;
 use crate::{budget, extractive, plan, prompt, request};
 
@@ -71,11 +69,8 @@ pub async fn ask(
     }
 
     let mut report = guard::question(ports.screening, &caller, &question).await?;
-    let candidates = search(ports, &caller, &question, budget, &mut report).await?;
-    let used = candidates
-        .iter()
-        .filter(|it| it.selection == Selection::Used);
-    let stored = plan::evidence(used.map(|it| it.hit.clone()).collect());
+    let candidates = search(ports, &caller, &question, model, budget, &mut report).await?;
+    let stored = plan::used(&candidates);
     // The answer rests on its evidence, and not on the hits that were passed over.
     report.sources = sources::of_passages(stored.iter().map(|it| &it.hit.passage));
 
@@ -93,8 +88,8 @@ pub async fn ask(
         None => {
             report.warn(extractive::NOTICE.into());
             let searches = plan::searches(&question);
-            let (words, reason) =
-                extractive::quote(&searches, &shown, question.max_tokens, &question.stop);
+            let quoted = extractive::pick(ports, &caller, &searches, &shown, &mut report).await?;
+            let (words, reason) = extractive::write(quoted, question.max_tokens, &question.stop);
             Draft::known(words, reason)
         }
     };
@@ -123,45 +118,6 @@ pub async fn ask(
             .map(|sent| sent.unwrap_or_else(|_| Ending::abandoned()))
             .boxed_local(),
     })
-}
-
-async fn search(
-    ports: Ports,
-    caller: &Caller,
-    question: &Question,
-    budget: u32,
-    report: &mut Report,
-) -> Result<Vec<Candidate>, Error> {
-    let stopwatch = Stopwatch::start(ports.system);
-    let search = |text| {
-        ports.retrieval.search(
-            caller.clone(),
-            Query {
-                text,
-                ..question.search.clone()
-            },
-        )
-    };
-
-    let mut searches = Vec::new();
-    for found in join_all(plan::searches(question).into_iter().map(search)).await {
-        let (hits, searched) = found?;
-        searches.push(hits);
-        report.add(searched);
-    }
-
-    let candidates = plan::select(searches, ports.settings.answers.min_similarity, budget);
-    if candidates
-        .first()
-        .is_some_and(|best| best.selection == Selection::OverBudget)
-    {
-        report.warn(format!(
-            "the best passage does not fit the budget of {budget} tokens for evidence"
-        ));
-    }
-    let counts = fields![hits = candidates.len(), budget_tokens = budget];
-    report.spans.push(stopwatch.span("plan", counts));
-    Ok(candidates)
 }
 
 async fn call_model(

@@ -7,7 +7,7 @@
 //! [`ask`] takes a question through these modules:
 //!
 //! 1. `guard` applies the guardrails to the question, and later to the evidence.
-//! 2. `plan` chooses the evidence among the hits of a search, within the `budget`.
+//! 2. `plan` chooses the evidence among the hits of a `search`, within the `budget`.
 //! 3. `request` frames it with the `prompt` for a model, or `extractive` quotes it without one.
 //! 4. `draft` reads what is written, and [`statements`] splits it.
 //! 5. `check` decides each assertion against an [`index`] of the evidence.
@@ -31,6 +31,7 @@ mod ports;
 mod prompt;
 pub mod release;
 mod request;
+mod search;
 pub mod statements;
 #[cfg(test)]
 mod testing;

@@ -133,6 +133,14 @@ fn shorten(passage: &mut Passage, budget: u32) {
     }
 }
 
+/// The evidence that the candidates give.
+pub fn used(candidates: &[Candidate]) -> Vec<Evidence> {
+    let used = candidates
+        .iter()
+        .filter(|it| it.selection == Selection::Used);
+    evidence(used.map(|it| it.hit.clone()).collect())
+}
+
 /// The hits with overlapping ones joined, numbered by document and start.
 pub fn evidence(mut hits: Vec<Hit>) -> Vec<Evidence> {
     hits.sort_by(|a, b| place(&a.passage).cmp(&place(&b.passage)));

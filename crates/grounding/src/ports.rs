@@ -1,7 +1,7 @@
 //! What this crate needs of the world.
 
 use async_trait::async_trait;
-use whorl_ports::{Models, System};
+use whorl_ports::{BuiltIn, Models, System};
 use whorl_types::Error;
 use whorl_types::common::{Caller, Report};
 use whorl_types::documents::{Hit, Query};
@@ -17,6 +17,8 @@ pub struct Ports {
     pub system: &'static dyn System,
     /// The models that write and check, behind the caller's guardrails.
     pub models: &'static dyn Models,
+    /// The models that pick sentences and check claims at no cost.
+    pub built_in: &'static dyn BuiltIn,
     /// The tenant's documents.
     pub retrieval: &'static dyn Retrieval,
     /// The caller's guardrails, for texts that pass through no model call.

@@ -21,6 +21,7 @@ pub fn hit(id: &str, start: u32, text: &str, score: f64) -> Hit {
         keyword: Some(score),
         coverage: 1.0,
         vector: None,
+        is_embedded: false,
         rerank: None,
         relevance: score,
         importance: 0.5,

@@ -93,6 +93,7 @@ impl World {
             settings,
             system,
             models,
+            built_in: &whorl_testing::NoBuiltIn,
             retrieval,
             screening: &Guardrails,
         };

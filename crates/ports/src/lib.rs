@@ -5,11 +5,13 @@
 
 #![warn(missing_docs)]
 
+mod built_in;
 pub mod leases;
 pub mod models;
 mod system;
 mod time;
 
+pub use built_in::{BuiltIn, Gates};
 pub use models::Models;
 pub use system::System;
 pub use time::{Stopwatch, TimeSlice};

@@ -39,6 +39,92 @@ pub(crate) fn measure(input: &Value) -> Result<(usize, u64)> {
     }
 }
 
+/// Whether a request asks for its vectors in base64.
+pub(crate) fn wants_base64(body: &Value) -> Result<bool> {
+    if body.at("stream") == true {
+        refuse!("embeddings cannot be streamed");
+    }
+    match body.at("encoding_format") {
+        Value::Null => Ok(false),
+        format if format == "float" || format == "base64" => Ok(format == "base64"),
+        _ => refuse!("`encoding_format` must be `float` or `base64`"),
+    }
+}
+
+/// A request to a model that takes only texts, and has one size of vector.
+pub struct TextRequest {
+    /// Its inputs.
+    pub texts: Vec<String>,
+    /// Whether the vectors are wanted in base64.
+    pub base64: bool,
+}
+
+impl TextRequest {
+    /// Refuses whatever such a model could not honour.
+    pub fn read(body: &Value, dimensions: u64) -> Result<Self> {
+        const FIELDS: [&str; 6] = [
+            "model",
+            "input",
+            "encoding_format",
+            "dimensions",
+            "user",
+            "stream",
+        ];
+        let mut fields = body.as_object().into_iter().flatten();
+        if let Some((name, _)) =
+            fields.find(|(name, value)| !FIELDS.contains(&name.as_str()) && !value.is_null())
+        {
+            refuse!("this model takes no `{name:.100}`");
+        }
+        if !body.at("dimensions").is_null() && body.at("dimensions") != dimensions {
+            refuse!("this model's vectors have {dimensions} `dimensions`");
+        }
+
+        let input = body.at("input");
+        measure(input)?;
+        let inputs = input
+            .as_array()
+            .map_or(std::slice::from_ref(input), Vec::as_slice);
+        let Some(texts) = inputs
+            .iter()
+            .map(|it| Some(it.as_str()?.to_owned()))
+            .collect()
+        else {
+            refuse!("this model takes texts, and not another model's tokens");
+        };
+        Ok(Self {
+            texts,
+            base64: wants_base64(body)?,
+        })
+    }
+}
+
+/// The reply of a model that counts no tokens.
+pub fn write_reply(model: &str, vectors: impl Iterator<Item = Vec<f32>>, base64: bool) -> String {
+    let items = vectors.enumerate().map(|(index, vector)| {
+        let embedding = if base64 {
+            format!("\"{}\"", encode(vector))
+        } else {
+            serde_json::to_string(&vector).unwrap_or_default()
+        };
+        format!(r#"{{"object":"embedding","index":{index},"embedding":{embedding}}}"#)
+    });
+    let (data, usage) = (
+        Vec::from_iter(items).join(","),
+        r#"{"prompt_tokens":0,"total_tokens":0}"#,
+    );
+    format!(
+        r#"{{"object":"list","data":[{data}],"model":{},"usage":{usage}}}"#,
+        Value::from(model)
+    )
+}
+
+fn encode(vector: Vec<f32>) -> String {
+    STANDARD.encode(Vec::from_iter(
+        vector.into_iter().flat_map(f32::to_le_bytes),
+    ))
+}
+
 /// A vector in either of the API's forms: numbers, or base64 of little-endian floats.
 fn vector(embedding: &Value) -> Option<Vec<f32>> {
     let numbers: Vec<f32> = match embedding {
@@ -135,14 +221,7 @@ pub(crate) fn read_reply(
         let embedding: Value = serde_json::from_str(text).map_err(Failure::unreadable)?;
         let numbers = vector(&embedding).ok_or_else(malformed)?;
         let wanted: Value = match (base64, embedding.is_string()) {
-            (true, false) => STANDARD
-                .encode(
-                    numbers
-                        .into_iter()
-                        .flat_map(f32::to_le_bytes)
-                        .collect::<Vec<_>>(),
-                )
-                .into(),
+            (true, false) => encode(numbers).into(),
             (false, true) => numbers.into(),
             _ => continue,
         };

@@ -58,6 +58,16 @@ impl Collection {
         }
     }
 
+    /// All of a namespace, for work that no caller sees.
+    pub fn whole(memory: Memory, id: NamespaceId) -> Self {
+        Self {
+            memory,
+            id,
+            cleared: Selection::ALL,
+            seal: OnceCell::new(),
+        }
+    }
+
     /// As [`Self::readable`], but fails for a namespace of another tenant.
     pub fn writable(memory: Memory, caller: &Caller, name: &str) -> Result<Self, Error> {
         let collection = Self::readable(memory, caller, name);

@@ -26,6 +26,7 @@ mod ingest;
 mod memory;
 mod namespace;
 mod notes;
+mod pending;
 pub mod ports;
 mod reindex;
 mod search;

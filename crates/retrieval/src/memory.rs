@@ -1,6 +1,6 @@
 //! What every operation on documents works with.
 
-use whorl_ports::{Models, System};
+use whorl_ports::{BuiltIn, Gates, Models, System};
 use whorl_types::settings::Settings;
 
 use crate::ports::{Authority, DocumentStore, Keys};
@@ -14,6 +14,10 @@ pub struct Memory {
     pub system: &'static dyn System,
     /// Embeds, reranks and summarises, at the caller's cost.
     pub models: &'static dyn Models,
+    /// Embeds where no model is configured for that.
+    pub built_in: &'static dyn BuiltIn,
+    /// Keeps two requests from embedding the same chunks.
+    pub gates: &'static dyn Gates,
     /// Keeps the documents and their indexes.
     pub store: &'static dyn DocumentStore,
     /// Is asked again before a search, and before each step of a deletion.

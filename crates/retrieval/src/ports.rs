@@ -5,8 +5,8 @@ use whorl_types::Error;
 use whorl_types::common::Caller;
 use whorl_types::documents::Namespace;
 use whorl_types::index::{
-    ChunkTerms, ChunkVector, Committed, Excerpt, Findings, Hidden, Holdings, NamespaceId, Probe,
-    SealedHead, Selection, Space, StaleChunks, Version, WriteBatch,
+    ChunkTerms, ChunkVector, Committed, EmbeddedChunk, Excerpt, Findings, Hidden, Holdings,
+    NamespaceId, Probe, SealedHead, Selection, Space, StaleChunks, Version, WriteBatch,
 };
 
 /// Keeps documents and their indexes, and knows nothing of their content.
@@ -97,6 +97,22 @@ pub trait DocumentStore {
         space: Space,
         limit: u32,
     ) -> Result<StaleChunks, Error>;
+
+    /// Up to `limit` chunks that have no vector at all, the oldest first.
+    async fn unembedded(&self, namespace: &NamespaceId, limit: u32) -> Result<StaleChunks, Error>;
+
+    /// Some namespaces in a language that have chunks with no vector. Each tenant's smallest comes
+    /// first, and the tenants are in random order.
+    async fn with_unembedded(&self, language: &str, limit: u32) -> Result<Vec<NamespaceId>, Error>;
+
+    /// Up to `limit` of those chunks of a version that have a vector, by their ids after `after`.
+    async fn embedded(
+        &self,
+        namespace: &NamespaceId,
+        row: u64,
+        after: u64,
+        limit: u32,
+    ) -> Result<Vec<EmbeddedChunk>, Error>;
 
     /// Replaces the vectors of those chunks that still exist.
     async fn embed(

@@ -5,15 +5,16 @@
 
 use whorl_ports::TimeSlice;
 use whorl_text::Language;
-use whorl_types::Error;
 use whorl_types::common::{Caller, Report};
 use whorl_types::documents::{Batch, Reindexed, Restrictions, Submission};
 use whorl_types::index::{ChunkTerms, ChunkVector, Excerpt, Selection};
+use whorl_types::{Embedder, Error};
 
 use crate::collection::Collection;
-use crate::embed::{self, Embedder};
+use crate::embed::{self, ListedEmbedder};
 use crate::ingest::{StorageLimit, draft, ingest};
 use crate::memory::Memory;
+use crate::pending::{self, Due};
 use crate::{content, context, terms};
 
 /// How many chunks get new terms in one step.
@@ -27,7 +28,6 @@ impl Memory {
         namespace: &str,
     ) -> Result<(Reindexed, Report), Error> {
         let collection = Collection::writable(*self, caller, namespace)?;
-        let embedder = Embedder::configured(*self, caller);
         let mut report = Report::default();
 
         let outdated = self.store.outdated(&collection.id, INDEXED_AT_ONCE).await?;
@@ -42,9 +42,16 @@ impl Memory {
             let left = self.store.outdated(&collection.id, 1).await?;
             done.remaining = left.remaining + left.chunks.len() as u64;
         }
-        if let Some(embedder) = embedder.filter(|_| done.remaining == 0) {
-            (done.embedded, done.remaining) =
-                renew_vectors(&collection, &embedder, &mut report).await?;
+        match self.settings.embedder().filter(|_| done.remaining == 0) {
+            Some(Embedder::Listed(model)) => {
+                let embedder = ListedEmbedder::new(*self, caller, model);
+                (done.embedded, done.remaining) =
+                    renew_vectors(&collection, &embedder, &mut report).await?;
+            }
+            Some(Embedder::BuiltIn) => {
+                (done.embedded, done.remaining) = pending::step(&collection, Due::Stale).await?;
+            }
+            None => {}
         }
         Ok((done, report))
     }
@@ -151,7 +158,7 @@ async fn renew_terms(collection: &Collection, chunks: Vec<u64>) -> Result<(), Er
 /// Says how many chunks it has embedded, and how many remain.
 async fn renew_vectors(
     collection: &Collection,
-    embedder: &Embedder<'_>,
+    embedder: &ListedEmbedder<'_>,
     report: &mut Report,
 ) -> Result<(u32, u64), Error> {
     let store = collection.memory.store;
@@ -161,12 +168,7 @@ async fn renew_vectors(
         .stale(&collection.id, space, embedder.round_size() as u32)
         .await?;
 
-    let (mut chunks, mut inputs) = (Vec::new(), Vec::new());
-    for excerpt in excerpts(collection, stale.chunks).await? {
-        chunks.push(excerpt.chunk);
-        inputs.push(embed::input_of(&collection.passage(excerpt).await?));
-    }
-
+    let (chunks, inputs) = inputs(collection, stale.chunks).await?;
     if !inputs.is_empty() {
         let (space, vectors) = embedder.passages(&inputs, report).await?;
         let vectors = chunks
@@ -178,4 +180,17 @@ async fn renew_vectors(
             .await?;
     }
     Ok((inputs.len() as u32, stale.remaining))
+}
+
+/// Those of the chunks that still exist, and the text to embed for each.
+pub async fn inputs(
+    collection: &Collection,
+    due: Vec<u64>,
+) -> Result<(Vec<u64>, Vec<String>), Error> {
+    let (mut chunks, mut inputs) = (Vec::new(), Vec::new());
+    for excerpt in excerpts(collection, due).await? {
+        chunks.push(excerpt.chunk);
+        inputs.push(embed::input_of(&collection.passage(excerpt).await?));
+    }
+    Ok((chunks, inputs))
 }

@@ -12,6 +12,7 @@
 mod attempt;
 pub mod breaker;
 mod budget;
+mod built_in;
 pub mod cache;
 mod circuit;
 mod delivery;

@@ -1,10 +1,11 @@
 //! What the gateway needs of the store, the vault and the host.
 
 use async_trait::async_trait;
-use whorl_ports::System;
+use whorl_ports::{Gates, System};
 use whorl_types::Result;
 use whorl_types::billing::{Alert, Estimate};
 use whorl_types::common::{Caller, Cap, Reservation, Usage};
+use whorl_types::inference::{Embedded, Entailment, PremiseAndClaim};
 use whorl_types::routing::{Circuit, Item, Meaning, Neighbour, Pool, Sign};
 use whorl_types::settings::{Breaker, Level, Settings};
 use whorl_types::telemetry::Trace;
@@ -28,6 +29,10 @@ pub struct Gateway {
     pub circuits: &'static dyn Circuits,
     /// Replies and reasoning that are kept.
     pub cache: &'static dyn Cache,
+    /// The built-in models.
+    pub encoders: &'static dyn Encoders,
+    /// Bounds each tenant's share of those.
+    pub gates: &'static dyn Gates,
     /// The operator's secrets.
     pub credentials: &'static dyn Credentials,
     /// The operator's log, and the tenants' traces.
@@ -100,6 +105,16 @@ pub trait Cache {
 
     /// Keeps a value, and drops the pool's oldest beyond `max_bytes`.
     async fn put(&self, caller: &Caller, pool: Pool, item: Item, max_bytes: u64) -> Result<()>;
+}
+
+/// The built-in models, with no bound on their use.
+#[async_trait(?Send)]
+pub trait Encoders {
+    /// One result for each text.
+    async fn embed(&self, texts: Vec<String>) -> Result<Vec<Embedded>>;
+
+    /// One result for each pair.
+    async fn entail(&self, pairs: Vec<PremiseAndClaim>) -> Result<Vec<Entailment>>;
 }
 
 /// The secrets that calls need.

@@ -7,16 +7,16 @@ use whorl_protocol::prepare::{Api, Envelope};
 use whorl_telemetry::trace;
 use whorl_types::calls::{Call, Head, Outcome, Protocol};
 use whorl_types::common::Caller;
-use whorl_types::settings::{Model, ProviderKind, Settings};
+use whorl_types::settings::{ProviderKind, Settings};
 use whorl_types::telemetry::{Trace, TraceContext, Work};
-use whorl_types::{Error, Result};
+use whorl_types::{BUILT_IN_EMBEDDER, Embedder, Error, Result};
 
 use crate::cache::lookup::{self, Hit, Lookup, Vacancy};
 use crate::delivery::{Delivery, Listener};
 use crate::dispatch::{Dispatch, Target};
 use crate::plan::{Plan, Request};
 use crate::ports::Gateway;
-use crate::{meter, reasoning, report};
+use crate::{built_in, meter, reasoning, report};
 
 /// A call that is reserved, or needs no provider. It must be run, or its reservation stays charged.
 #[must_use]
@@ -30,8 +30,8 @@ pub struct Admitted {
 enum Source {
     Provider(Box<Target>, Option<Vacancy>),
     Cache(Hit),
-    /// A count of tokens that Whorl has made itself.
-    Estimate(Head, String),
+    /// What Whorl has made itself: a count of tokens, or vectors.
+    Own(Head, String),
 }
 
 /// What [`forward`] has done with a client's call.
@@ -117,7 +117,12 @@ pub async fn forward(
 async fn admit(dispatch: &mut Dispatch, call: Call, mut json: Value) -> Result<(Source, bool)> {
     let (gateway, protocol) = (dispatch.gateway, call.protocol);
     let envelope = Envelope::of(&json)?;
-    let model = named_model(gateway.settings, protocol, &envelope)?;
+    let name = model_name(gateway.settings, protocol, &envelope);
+    if protocol == Protocol::Embeddings && gateway.settings.names_built_in_embedder(name) {
+        let (head, reply) = built_in::embeddings::serve(dispatch, &json).await?;
+        return Ok((Source::Own(head, reply), false));
+    }
+    let model = gateway.settings.model(name)?;
     if protocol == Protocol::Chat {
         reasoning::restore(gateway, &dispatch.caller, &mut json).await;
     }
@@ -147,16 +152,13 @@ async fn admit(dispatch: &mut Dispatch, call: Call, mut json: Value) -> Result<(
     Ok((source, envelope.stream))
 }
 
-fn named_model(
-    settings: &'static Settings,
-    protocol: Protocol,
-    envelope: &Envelope,
-) -> Result<&'static Model> {
-    let usual = match (&settings.embedding_model, protocol) {
-        (Some(embedder), Protocol::Embeddings) => embedder,
-        _ => &settings.default_model,
-    };
-    settings.model(envelope.model.as_ref().unwrap_or(usual))
+fn model_name<'a>(settings: &'a Settings, protocol: Protocol, envelope: &'a Envelope) -> &'a str {
+    match (&envelope.model, protocol, settings.embedder()) {
+        (Some(named), ..) => named,
+        (None, Protocol::Embeddings, Some(Embedder::Listed(model))) => &model.name,
+        (None, Protocol::Embeddings, Some(Embedder::BuiltIn)) => BUILT_IN_EMBEDDER,
+        (None, ..) => &settings.default_model,
+    }
 }
 
 /// Only Anthropic counts tokens for free.
@@ -165,7 +167,7 @@ fn estimated_count(plan: &Plan) -> Source {
     head.warnings
         .push("the count is an estimate, since this model's provider does not count tokens".into());
     let count = json!({"input_tokens": meter::estimate_prompt(&plan.prepared.demand)});
-    Source::Estimate(head, count.to_string())
+    Source::Own(head, count.to_string())
 }
 
 fn failed(trace: Trace, error: &Error) -> Trace {
@@ -197,7 +199,7 @@ impl Admitted {
                 let is_delivered = delivery.send(&head, events, 0).await;
                 (head, is_delivered.then_some(rest).ok_or(Error::Abandoned))
             }
-            Source::Estimate(head, count) => (head, Ok(count)),
+            Source::Own(head, reply) => (head, Ok(reply)),
         };
 
         let unstored = dispatch.take_trace(&head).map(|trace| match &rest {

@@ -8,7 +8,7 @@ use std::collections::VecDeque;
 use async_trait::async_trait;
 use futures::FutureExt;
 use serde_json::{Value, json};
-use whorl_routing::ports::{Alerts, Budget, Cache, Circuits, Credentials, Log, Settled};
+use whorl_routing::ports::{Alerts, Budget, Cache, Circuits, Credentials, Encoders, Log, Settled};
 use whorl_routing::transport::{Request, Response, SendError, Transport};
 use whorl_routing::{Forwarded, Gateway, forward};
 use whorl_storage::testing::{backends, caller, embedded};
@@ -17,6 +17,7 @@ use whorl_types::Result;
 use whorl_types::billing::{Alert, Estimate};
 use whorl_types::calls::{Call, Protocol};
 use whorl_types::common::{Caller, Cap, Reservation, Usage};
+use whorl_types::inference::{Embedded, Entailment, PremiseAndClaim};
 use whorl_types::routing::{Circuit, Item, Meaning, Neighbour, Pool, Sign};
 use whorl_types::settings::{Breaker, Level};
 use whorl_types::telemetry::{Trace, TraceContext};
@@ -62,6 +63,8 @@ fn trips(caller: Caller, body: Value, statuses: &[u16]) -> Vec<String> {
         alerts: world,
         circuits: world,
         cache: world,
+        encoders: world,
+        gates: &whorl_testing::NoBuiltIn,
         credentials: world,
         log: world,
     };
@@ -263,6 +266,19 @@ impl Log for World {
     async fn append_trace(&self, trace: Trace) -> Result<()> {
         self.note(format!("trace {}", trace.failure.unwrap().code));
         Ok(())
+    }
+}
+
+#[async_trait(?Send)]
+impl Encoders for World {
+    async fn embed(&self, _: Vec<String>) -> Result<Vec<Embedded>> {
+        self.note("embed");
+        Ok(Vec::new())
+    }
+
+    async fn entail(&self, _: Vec<PremiseAndClaim>) -> Result<Vec<Entailment>> {
+        self.note("entail");
+        Ok(Vec::new())
     }
 }
 

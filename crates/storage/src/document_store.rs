@@ -4,8 +4,8 @@ use async_trait::async_trait;
 use whorl_retrieval::ports::DocumentStore;
 use whorl_types::common::{Caller, Room};
 use whorl_types::index::{
-    ChunkTerms, ChunkVector, Committed, Excerpt, Findings, Hidden, Holdings, NamespaceId, Probe,
-    SealedHead, Selection, Space, StaleChunks, Version, WriteBatch,
+    ChunkTerms, ChunkVector, Committed, EmbeddedChunk, Excerpt, Findings, Hidden, Holdings,
+    NamespaceId, Probe, SealedHead, Selection, Space, StaleChunks, Version, WriteBatch,
 };
 use whorl_types::{Error, Result, documents};
 
@@ -13,6 +13,7 @@ use crate::backends::Backends;
 use crate::documents::commit::commit;
 use crate::documents::namespace::{self, Namespace};
 use crate::documents::purge::{self, Pending};
+use crate::documents::vectors;
 use crate::erasure::{Dependents, Erasure};
 
 /// How many documents one step of a deletion hides.
@@ -148,6 +149,24 @@ impl DocumentStore for Backends {
 
     async fn stale(&self, id: &NamespaceId, space: Space, limit: u32) -> Result<StaleChunks> {
         self.namespace(id).await?.stale(&space, limit).await
+    }
+
+    async fn unembedded(&self, id: &NamespaceId, limit: u32) -> Result<StaleChunks> {
+        self.namespace(id).await?.unembedded(limit).await
+    }
+
+    async fn with_unembedded(&self, language: &str, limit: u32) -> Result<Vec<NamespaceId>> {
+        vectors::with_unembedded(self.database, language, limit).await
+    }
+
+    async fn embedded(
+        &self,
+        id: &NamespaceId,
+        row: u64,
+        after: u64,
+        limit: u32,
+    ) -> Result<Vec<EmbeddedChunk>> {
+        self.namespace(id).await?.embedded(row, after, limit).await
     }
 
     async fn embed(&self, id: &NamespaceId, space: Space, vectors: Vec<ChunkVector>) -> Result<()> {

@@ -17,6 +17,7 @@ mod document_store;
 mod documents;
 pub mod erasure;
 mod format;
+mod gates;
 mod key_value;
 mod limiter;
 mod postgres;

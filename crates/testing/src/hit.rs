@@ -20,6 +20,7 @@ pub fn hit(document_id: &str, text: &str) -> Hit {
     let breakdown = Breakdown {
         keyword: Some(1.0),
         vector: None,
+        is_embedded: false,
         rerank: None,
         coverage: 1.0,
         relevance: 1.0,

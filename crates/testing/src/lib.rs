@@ -1,5 +1,6 @@
 //! What the native tests of several crates share.
 
+mod built_in;
 mod caller;
 mod hit;
 mod hurried;
@@ -8,6 +9,7 @@ mod models;
 pub mod pdf;
 mod system;
 
+pub use built_in::NoBuiltIn;
 pub use caller::caller;
 pub use hit::hit;
 pub use hurried::Hurried;

@@ -6,7 +6,7 @@
 use std::collections::HashSet;
 
 use rust_stemmers::{Algorithm, Stemmer};
-use whatlang::Lang;
+use whatlang::{Lang, Script};
 
 use crate::words::{is_stop_word, tokens, words};
 
@@ -78,11 +78,17 @@ impl Language {
         }
     }
 
-    /// The code of a sample's language, if that is clear. English's if it has no stemmer.
+    /// The code of a sample's language, if that is clear. English's if it has no stemmer, and is not
+    /// Chinese or Japanese.
     pub fn guess(sample: &str) -> Option<&'static str> {
         let detected = whatlang::detect(sample).filter(whatlang::Info::is_reliable)?;
         let known = LANGUAGES.iter().find(|(.., lang)| *lang == detected.lang());
-        Some(known.map_or(Self::USUAL, |(code, ..)| code))
+        Some(match (detected.lang(), known) {
+            (Lang::Cmn, _) => "zh",
+            (Lang::Jpn, _) => "ja",
+            (_, Some((code, ..))) => code,
+            (_, None) => Self::USUAL,
+        })
     }
 
     /// The stems of the words that carry meaning, in order.
@@ -110,6 +116,18 @@ impl Language {
             None => word,
         }
     }
+}
+
+/// Whether a text's beginning is clearly not English, by its script or by its words.
+pub fn is_foreign(text: &str) -> bool {
+    const SAMPLE_BYTES: usize = 1000;
+    let sample = text
+        .get(..text.floor_char_boundary(SAMPLE_BYTES))
+        .unwrap_or_default();
+    whatlang::detect(sample).is_some_and(|detected| {
+        let is_sure = detected.is_reliable() || detected.script() != Script::Latin;
+        is_sure && detected.lang() != Lang::Eng
+    })
 }
 
 /// The terms of a text in English.

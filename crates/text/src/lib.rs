@@ -9,8 +9,8 @@ mod sentences;
 mod spellings;
 mod words;
 
-pub use language::{Language, stem, terms};
+pub use language::{Language, is_foreign, stem, terms};
 pub use offsets::{Piece, code_points, pieces};
-pub use sentences::sentences;
+pub use sentences::{after_list_mark, sentences};
 pub use spellings::Word;
 pub use words::{is_negation, is_stop_word, is_unspaced, part_figures, words};

@@ -104,7 +104,8 @@ fn blocks(text: &str) -> Vec<Range<usize>> {
     blocks
 }
 
-fn after_list_mark(line: &str) -> Option<&str> {
+/// The rest of a line that begins with a bullet or a number.
+pub fn after_list_mark(line: &str) -> Option<&str> {
     let (mark, item) = line.split_once(' ')?;
     let numbered = mark
         .strip_suffix(['.', ')'])

@@ -112,6 +112,7 @@ impl From<Error> for ApiError {
             Error::GuardrailFailed(_) => (502, "GUARDRAIL_FAILED"),
             Error::Conflict(_) => (409, "CONFLICT"),
             Error::Busy(_) => (409, "BUSY"),
+            Error::OverShare(_) => (429, "RATE_LIMIT_EXCEEDED"),
             Error::OutOfSteps(_) => (422, "MAX_STEPS_EXCEEDED"),
             Error::OverCeiling(_) => (422, "RUN_BUDGET_EXCEEDED"),
             Error::ToolsUnavailable(_) => (502, "TOOLS_UNAVAILABLE"),
@@ -150,7 +151,7 @@ impl From<Error> for ApiError {
             Error::Conflict(_) | Error::Revoked(Revocation::Erased) => {
                 general.header("x-should-retry", false)
             }
-            Error::Busy(_) => general.header("retry-after", 2),
+            Error::Busy(_) | Error::OverShare(_) => general.header("retry-after", 2),
             Error::Blocked(block) => general
                 .detail("stage", block.stage.name())
                 .detail("guardrail", block.guardrail)

@@ -2,7 +2,7 @@
 
 use crate::common::{Clearance, Room};
 use crate::documents::{Attributes, Kind, Passage, Query};
-use crate::index::Selection;
+use crate::index::{Selection, Space};
 
 impl Default for Attributes {
     fn default() -> Self {
@@ -74,6 +74,14 @@ impl Attributes {
     /// Whether some keys of its tenant may not read it.
     pub fn is_private(&self) -> bool {
         self.sensitive || !self.scopes.is_empty()
+    }
+}
+
+impl Space {
+    /// The stamp of a chunk for which this space's model is of no use. It sorts right after the
+    /// space's own.
+    pub fn passed_over(&self) -> String {
+        format!("{}0", self.stamp)
     }
 }
 

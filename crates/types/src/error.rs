@@ -53,6 +53,7 @@ impl Error {
             | Self::Storage(_)
             | Self::Full(_)
             | Self::Busy(_)
+            | Self::OverShare(_)
             | Self::Abandoned => true,
             Self::InvalidRequest(_)
             | Self::UnknownModel(_)
@@ -96,6 +97,7 @@ impl fmt::Display for Error {
             | Self::GuardrailFailed(message)
             | Self::Conflict(message)
             | Self::Busy(message)
+            | Self::OverShare(message)
             | Self::OverCeiling(message)
             | Self::ToolsUnavailable(message)
             | Self::Provider(ProviderFailure { message, .. }) => f.write_str(message),

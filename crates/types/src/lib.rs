@@ -35,12 +35,13 @@ mod bindings {
 
 pub use api_error::ApiError;
 pub use bindings::whorl::types::{
-    access, answers, billing, calls, common, documents, guardrails, index, leases, questions,
-    records, routing, settings, telemetry,
+    access, answers, billing, calls, common, documents, guardrails, index, inference, leases,
+    questions, records, routing, settings, telemetry,
 };
 pub use caller::LONGEST_USER;
 pub use common::Error;
 pub use limits::{Limit, Limits};
+pub use lookup::Embedder;
 pub use money::{InvalidAmount, Usd};
 
 /// The result of a call between components, or between the libraries behind them.
@@ -48,6 +49,9 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// The built-in model that quotes the evidence.
 pub const EXTRACTIVE: &str = "extractive";
+
+/// The built-in model that embeds.
+pub const BUILT_IN_EMBEDDER: &str = "all-MiniLM-L6-v2";
 
 /// A day of 24 hours.
 pub const DAY_MS: i64 = 24 * 60 * 60 * 1000;
@@ -78,6 +82,7 @@ macro_rules! bindings {
                 "../../wit/host/redis.wit",
                 "../../wit/host/postgres.wit",
                 "../../wit/types",
+                "../../wit/inference.wit",
                 "../../wit/vault.wit",
                 "../../wit/store",
                 "../../wit/gateway.wit",

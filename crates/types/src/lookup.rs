@@ -1,9 +1,52 @@
 //! Finding things in the operator's settings.
 
+use crate::BUILT_IN_EMBEDDER;
 use crate::common::Error;
 use crate::settings::{Feature, Model, Settings, ToolServer};
 
+/// What turns texts into vectors.
+#[derive(Clone, Copy)]
+pub enum Embedder<'a> {
+    /// The operator's `embedding_model`.
+    Listed(&'a Model),
+    /// Whorl's own.
+    BuiltIn,
+}
+
+impl Embedder<'_> {
+    /// The name by which it is called.
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Listed(model) => &model.name,
+            Self::BuiltIn => BUILT_IN_EMBEDDER,
+        }
+    }
+}
+
 impl Settings {
+    /// The configured one, or else the built-in one if its file is there.
+    pub fn embedder(&self) -> Option<Embedder<'_>> {
+        match &self.embedding_model {
+            Some(name) => self.model(name).ok().map(Embedder::Listed),
+            None => self.built_in.embeds.then_some(Embedder::BuiltIn),
+        }
+    }
+
+    /// As [`Self::embedder`], for a feature that cannot do without.
+    pub fn embedder_for(&self, feature: &str) -> Result<Embedder<'_>, Error> {
+        self.embedder().ok_or_else(|| {
+            Error::InvalidRequest(format!(
+                "{feature} needs an `embedding_model` in the configuration, or the built-in model \
+                 that `whorl models pull` fetches"
+            ))
+        })
+    }
+
+    /// Whether a name means the built-in embedding model. A listed model or an alias hides that.
+    pub fn names_built_in_embedder(&self, name: &str) -> bool {
+        name == BUILT_IN_EMBEDDER && self.model(name).is_err()
+    }
+
     /// A server that this tenant's agents may call. One that they may not is as unknown as any
     /// other name.
     pub fn tool_server(&self, name: &str, tenant: Option<&str>) -> Result<&ToolServer, Error> {

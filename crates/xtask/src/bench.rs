@@ -5,7 +5,7 @@ use clap::ValueEnum;
 use whorl_compose::{Profile, Variant, artifact};
 
 use crate::process::{self, cargo};
-use crate::{build, install};
+use crate::{build, install, models};
 
 const BARE_PROXY: &str = "whorl-bare-proxy";
 
@@ -19,6 +19,8 @@ pub enum Benchmark {
     Load,
     /// Search quality, and vector search beside NumPy
     Retrieval,
+    /// The built-in models beside onnxruntime, and the answers that they pick
+    Inference,
     /// The accuracy of the claim checkers
     Verification,
     /// Right and wrong hits of the semantic cache
@@ -55,7 +57,8 @@ pub fn run(benchmark: Benchmark, arguments: &[String]) -> Result<()> {
         Benchmark::Guardrails => {
             install::from_conda_forge("tests/bench/presidio.yml", "target/bench-presidio")?
         }
-        Benchmark::Retrieval | Benchmark::Verification | Benchmark::SemanticCache => {
+        Benchmark::Retrieval | Benchmark::Inference | Benchmark::Verification | Benchmark::SemanticCache => {
+            models::pull(&whorl)?;
             install::servers()?;
             install::from_conda_forge("tests/bench/python.txt", "target/bench-python")?;
         }

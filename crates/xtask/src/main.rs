@@ -5,6 +5,7 @@ mod build;
 mod dist;
 mod fuzz;
 mod install;
+mod models;
 mod process;
 mod test;
 mod up;
@@ -16,7 +17,7 @@ use whorl_compose::{Profile, Variant};
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
-    /// Build the app quickly and run it, with a demo on first use
+    /// Build the app quickly and run it, with the built-in models, and a demo on first use
     Up {
         /// Passed on to `whorl up`
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
@@ -35,7 +36,7 @@ enum Task {
     },
     /// Leave target/release/whorl, with the app inside it
     Build,
-    /// Leave target/whorl.wasm for `spin up`, and write .env if there is none
+    /// Leave target/whorl.wasm and target/models for `spin up`, and write .env if there is none
     Wasm,
     /// Leave the archives and the Wasm of a release in target/dist
     Dist,
@@ -64,7 +65,11 @@ fn main() -> Result<()> {
             filter,
         } => test::run(all, runtime, filter.as_deref()),
         Task::Build => build::release_binary().map(drop),
-        Task::Wasm => build::wasm(Profile::Full, &Variant::ALL).and_then(|()| build::env_file()),
+        Task::Wasm => {
+            build::wasm(Profile::Full, &Variant::ALL)?;
+            models::stage()?;
+            build::env_file()
+        }
         Task::Dist => dist::dist(),
         Task::Fuzz { seconds } => fuzz::run(seconds),
         Task::Bench {

@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 use whorl_compose::{PUBLIC_COMPONENT, Profile, Variant};
 
 use crate::process::{self, cargo, is_installed};
-use crate::{build, install};
+use crate::{build, install, models};
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Runtime {
@@ -29,13 +29,26 @@ pub fn run(all: bool, runtime: Option<Runtime>, filter: Option<&str>) -> Result<
     };
     process::run(on_workspace("build").arg("--all-targets"))?;
 
+    let whorl = build::program("debug", "whorl");
+    let has_models = match models::pull(&whorl) {
+        Err(error) if all => return Err(error),
+        pulled => pulled.is_ok(),
+    };
+    if !has_models {
+        println!("skipped: the tests of the built-in models, because those could not be fetched");
+    }
+    models::stage()?;
+
     let test = |runtime: &str, targets: &[&str]| {
         let mut test = on_workspace("test");
         test.arg("--no-fail-fast")
             .args(targets)
             .args(filter)
             .env("WHORL_TEST_RUNTIME", runtime);
-        process::run(test.env("WHORL_TEST_BINARY", build::program("debug", "whorl")))
+        if !has_models {
+            test.args(["--", "--skip", "with_models::"]);
+        }
+        process::run(test.env("WHORL_TEST_BINARY", &whorl))
     };
     if runtime != Some(Runtime::Spin) {
         test("builtin", &[])?;

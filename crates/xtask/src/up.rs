@@ -7,7 +7,7 @@ use std::{env, fs};
 
 use anyhow::{Result, ensure};
 
-use crate::{build, process};
+use crate::{build, models, process};
 
 const DEMO_MARK: &str = ".spin/demo-loaded";
 
@@ -32,6 +32,11 @@ pub fn run(arguments: &[String]) -> Result<()> {
     }
     let whorl = build::quick_binary()?;
     build::env_file()?;
+    if models::pull(&whorl).is_err() {
+        eprintln!(
+            "Going on without the built-in models that are missing. The next start tries again."
+        );
+    }
     eprintln!("This build is quick to make and slow to run: `cargo xtask build` makes a fast one.");
     if is_first_build {
         eprintln!("Its first start compiles the app for this machine, which can take a minute.");

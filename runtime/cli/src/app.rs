@@ -1,6 +1,7 @@
 //! The composed app, and the manifest that Spin runs it by.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use anyhow::{Context, Result};
 use toml::{Table, Value};
@@ -59,12 +60,13 @@ impl Build {
     }
 
     /// The root manifest, with an outbound list of exactly the configured endpoints and stores.
-    /// `config` becomes the default of that variable.
+    /// `config` becomes the default of that variable, and `models` is the folder to mount.
     pub fn manifest(
         self,
         settings: &Settings,
         variables: &Variables,
         config: &str,
+        models: Option<&Path>,
     ) -> Result<String> {
         let mut manifest: Table = ROOT_MANIFEST.parse()?;
         let declared = manifest
@@ -97,6 +99,10 @@ impl Build {
             component.insert("allowed_outbound_hosts".into(), allowed.clone().into());
             component.insert("source".into(), WASM.into());
             component.remove("build");
+            match models {
+                Some(folder) => component.insert("files".into(), vec![mount(folder)?].into()),
+                None => component.remove("files"),
+            };
             if self == Self::Portable {
                 component.remove("key_value_stores");
                 component.remove("sqlite_databases");
@@ -104,6 +110,16 @@ impl Build {
         }
         Ok(toml::to_string(&manifest)?)
     }
+}
+
+fn mount(folder: &Path) -> Result<Table> {
+    let source = folder
+        .to_str()
+        .context("Spin takes only a folder whose name is UTF-8")?;
+    let fields = [("source", source), ("destination", whorl_weights::MOUNT)];
+    Ok(Table::from_iter(
+        fields.map(|(name, value)| (name.into(), value.into())),
+    ))
 }
 
 /// The root manifest's routes, for the built-in host.

@@ -1,7 +1,9 @@
 //! `whorl check`.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
+use whorl_weights::MODELS;
 
+use crate::models;
 use crate::variables::{ConfigOption, Variables};
 
 #[derive(clap::Args)]
@@ -24,5 +26,26 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     if variables.get("admin_token").is_none() {
         println!("no admin token is set, so nobody can use the admin routes");
     }
+    check_models()
+}
+
+fn check_models() -> Result<()> {
+    let Some(folder) = models::in_use() else {
+        println!("{}", models::ABSENT);
+        return Ok(());
+    };
+    let mut problems = Vec::new();
+    for model in MODELS {
+        match models::verify(model, &folder) {
+            Ok(()) => println!("built-in model {}: whole", model.name()),
+            Err(problem) => problems.push(problem.to_string()),
+        }
+    }
+    ensure!(
+        problems.is_empty(),
+        "in {}, {}",
+        folder.display(),
+        problems.join("; ")
+    );
     Ok(())
 }

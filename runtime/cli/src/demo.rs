@@ -6,6 +6,7 @@ use reqwest::Method;
 use serde_json::{Value, json};
 
 use crate::client::{Client, Connection};
+use crate::namespace::finish_indexing;
 
 static HELP_CENTRE: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../fixtures/help-centre");
 
@@ -38,10 +39,14 @@ pub fn run(Arguments { connection }: Arguments) -> Result<()> {
     };
     let documents = documents()?;
     let route = ["v1", "memory", NAMESPACE, "documents"];
-    admin
-        .for_tenant(Some(TENANT))
+    let as_tenant = admin.for_tenant(Some(TENANT));
+    let stored = as_tenant
         .send(Method::POST, &route, Some(&json!({"documents": documents})))?
         .success()?;
+    // So that the first question is already searched by its meaning.
+    if stored.get("pending").is_some_and(|chunks| chunks != 0) {
+        finish_indexing(&as_tenant, NAMESPACE)?;
+    }
     let created = admin
         .send(
             Method::POST,

@@ -8,6 +8,7 @@ mod demo;
 mod eval;
 mod ingest;
 mod init;
+mod models;
 mod namespace;
 mod prompt;
 mod runs;
@@ -35,6 +36,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
     name = "whorl",
     version,
     after_help = "Examples:
+  whorl models pull                            once: fetch the built-in models
   whorl up                                     run it on 127.0.0.1:3000
   whorl demo                                   in a second terminal: a tenant, a key and a request to try
   whorl ingest --key KEY docs/                 store your documents
@@ -46,7 +48,10 @@ enum Command {
     Up(up::Arguments),
     /// Write a folder that is ready to deploy to a Spin host
     Init(init::Arguments),
-    /// Check the configuration and secrets, without running
+    /// Fetch the built-in models, with which search and answers go by meaning and need no provider
+    #[command(subcommand)]
+    Models(models::Command),
+    /// Check the configuration, the secrets and the built-in models, without running
     Check(check::Arguments),
     /// Give a running app a demo tenant with a small help centre, and print what to try
     Demo(demo::Arguments),
@@ -94,6 +99,7 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
             "whorl",
             &mut std::io::stdout(),
         ),
+        Command::Models(command) => models::run(command)?,
         Command::Check(arguments) => check::run(&arguments)?,
         Command::Demo(arguments) => demo::run(arguments)?,
         Command::Ask(arguments) => ask::run(&arguments)?,

@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use anyhow::{Context, Result};
-use indicatif::ProgressBar;
+use indicatif::{ProgressBar, ProgressStyle};
 use reqwest::Method;
 use serde_json::{Value, json};
 
@@ -112,11 +112,21 @@ pub fn export(arguments: &Arguments) -> Result<()> {
     Ok(out.flush()?)
 }
 
-pub fn reindex(arguments: &Arguments) -> Result<()> {
-    let (namespace, progress) = (Namespace::new(arguments)?, ProgressBar::new(0));
+/// Returns once nothing remains, with how many chunks it has indexed and how many embedded.
+pub fn finish_indexing(client: &Client, namespace: &str) -> Result<(u64, u64)> {
+    let progress = ProgressBar::new(0);
+    progress.set_style(ProgressStyle::with_template(
+        "{wide_bar} {pos}/{len} chunks, {eta} left",
+    )?);
     let (mut indexed, mut embedded) = (0, 0);
     loop {
-        let slice = namespace.post("reindex", &json!({}))?.success()?;
+        let slice = client
+            .send(
+                Method::POST,
+                &["v1", "memory", namespace, "reindex"],
+                Some(&json!({})),
+            )?
+            .success()?;
         let count = |field| {
             slice
                 .get(field)
@@ -132,6 +142,12 @@ pub fn reindex(arguments: &Arguments) -> Result<()> {
         }
     }
     progress.finish_and_clear();
+    Ok((indexed, embedded))
+}
+
+pub fn reindex(arguments: &Arguments) -> Result<()> {
+    let (indexed, embedded) =
+        finish_indexing(&Namespace::new(arguments)?.client, arguments.name())?;
     if arguments.connection.json {
         println!("{}", json!({"indexed": indexed, "embedded": embedded}));
     } else {

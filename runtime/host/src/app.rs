@@ -20,8 +20,18 @@ pub struct App {
     pub variables: HashMap<String, String>,
     /// Where outbound HTTP may go.
     pub allowed_origins: Vec<url::Origin>,
+    /// The one folder that it can read, if any.
+    pub mount: Option<Mount>,
     /// Holds the same two database files as Spin's state directory.
     pub state_dir: PathBuf,
+}
+
+/// A folder that the app can read, and not write.
+pub struct Mount {
+    /// Where it is.
+    pub source: PathBuf,
+    /// Where the app finds it.
+    pub destination: &'static str,
 }
 
 /// A WASI 0.2 handler that has no route, and is granted nothing.

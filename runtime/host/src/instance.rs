@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use wasmtime::component::ResourceTable;
-use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
+use wasmtime_wasi::{FsPerms, WasiCtx, WasiCtxView, WasiView};
 use wasmtime_wasi_http::{WasiHttpCtx, WasiHttpCtxView, WasiHttpView};
 
+use crate::app::Mount;
 use crate::memory::MemoryMeter;
 use crate::outbound::Outbound;
 use crate::services::Services;
@@ -21,14 +22,22 @@ pub struct Host {
 }
 
 impl Host {
-    /// The instance gets no files and no sockets.
+    /// The instance gets no sockets, and no files but those of the mount.
     pub fn new(services: Arc<Services>, outbound: Outbound, memory: MemoryMeter) -> Self {
-        let wasi = WasiCtx::builder()
-            .inherit_stdout()
+        let mut wasi = WasiCtx::builder();
+        wasi.inherit_stdout()
             .inherit_stderr()
             .allow_tcp(false)
-            .allow_udp(false)
-            .build();
+            .allow_udp(false);
+        if let Some(Mount {
+            source,
+            destination,
+        }) = &services.mount
+        {
+            // To the app, a folder that has gone is one without its files.
+            _ = wasi.preopened_dir(source, destination, FsPerms::ReadOnly);
+        }
+        let wasi = wasi.build();
         Self {
             services,
             table: ResourceTable::new(),

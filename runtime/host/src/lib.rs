@@ -1,9 +1,9 @@
 //! A small Wasmtime host that runs Whorl where Spin is not installed.
 //!
-//! It offers what Spin offers Whorl and no more: variables, outbound HTTP behind an allow-list
-//! or to a component beside the app,
-//! SQLite and counters in Spin's own files, and the operator's Redis and Postgres. It holds no
-//! product logic. Where Spin runs the app, the same listener stands in front of it.
+//! It offers what Spin offers Whorl and no more: variables, one folder to read, outbound HTTP
+//! behind an allow-list or to a component beside the app, SQLite and counters in Spin's own files,
+//! and the operator's Redis and Postgres. It holds no product logic. Where Spin runs the app, the
+//! same listener stands in front of it.
 //!
 //! A request comes through the `listener` to the `server`, which gives it to the light or the heavy
 //! `pool` of instances. What an instance imports is bound in `interfaces`, over plain modules that
@@ -32,7 +32,7 @@ mod services;
 mod signals;
 mod sqlite;
 
-pub use app::{App, PrivateComponent};
+pub use app::{App, Mount, PrivateComponent};
 pub use counters::{Counters, KEY_VALUE_FILE};
 pub use listener::Listener;
 pub use postgres::postgres_pool;

@@ -16,6 +16,7 @@ use hyper_util::client::legacy::connect::HttpConnector;
 use hyper_util::client::legacy::connect::dns::Name;
 use hyper_util::rt::{TokioExecutor, TokioTimer};
 use rustls_platform_verifier::ConfigVerifierExt;
+use tokio::sync::watch;
 use tower::util::ServiceFn;
 use url::Origin;
 use wasmtime_wasi_http::{Error, RequestOptions, WasiBody, WasiHttpHooks};
@@ -37,6 +38,8 @@ pub struct Outbound {
     client: Client<Connector, WasiBody>,
     allowed: Arc<AllowList>,
     chained: Arc<Chained>,
+    /// Counts the requests. Each subscribes to it until its reply is dropped.
+    requests: watch::Sender<u64>,
 }
 
 impl Outbound {
@@ -54,7 +57,20 @@ impl Outbound {
             connector,
             allowed: Arc::new(AllowList::new(allowed)),
             chained: Arc::new(chained),
+            requests: watch::Sender::new(0),
         })
+    }
+
+    /// Returns once no request has been under way for this long.
+    pub async fn quiet_for(&self, duration: Duration) {
+        loop {
+            self.requests.closed().await;
+            let sent = *self.requests.borrow();
+            tokio::time::sleep(duration).await;
+            if *self.requests.borrow() == sent {
+                return;
+            }
+        }
     }
 
     /// A copy for another runtime, since a connection is driven by the runtime that opened it.
@@ -87,11 +103,16 @@ impl WasiHttpHooks for Outbound {
             return Box::new(async { Err(Error::HttpRequestDenied) });
         }
 
+        let under_way = self.requests.subscribe();
+        self.requests.send_modify(|sent| *sent += 1);
         let response = self.client.request(request);
         Box::new(async move {
             let response = response.await.map_err(|error| failure(&error))?;
-            let response =
-                response.map(|body| body.map_err(|_| Error::ConnectionTerminated).boxed_unsync());
+            let broken_off = move |_| {
+                let _held_by_the_body = &under_way;
+                Error::ConnectionTerminated
+            };
+            let response = response.map(|body| body.map_err(broken_off).boxed_unsync());
             Ok((response, no_io_task()))
         })
     }

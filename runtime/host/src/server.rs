@@ -51,13 +51,14 @@ pub async fn serve(app: App, listener: Listener) -> Result<()> {
         routes,
         variables,
         allowed_origins,
+        mount,
         state_dir,
     } = app;
     let engine = Arc::new(engine()?);
     let compiled = Arc::new(compile(&engine, wasm).context("cannot compile the app")?);
     periodic::spawn("epochs", EPOCH, &engine, Engine::increment_epoch)?;
 
-    let services = Arc::new(Services::start(variables, &state_dir)?);
+    let services = Arc::new(Services::start(variables, mount, &state_dir)?);
     let outbound = Outbound::new(
         &allowed_origins,
         Chained::new(Engine::clone(&engine), private),
@@ -98,9 +99,11 @@ pub async fn serve(app: App, listener: Listener) -> Result<()> {
         ..
     } = listener.serve(new_handler).await?;
 
-    // An instance outlives its connections while it settles a call whose client has gone.
+    // An instance outlives its connections while it settles a call whose client has gone. One that
+    // calls nobody is only computing, which the next start takes up again.
     tokio::select! {
         () = instances.closed() => {}
+        () = outbound.quiet_for(SETTLING_TIME) => {}
         () = sleep_until(deadline + SETTLING_TIME) => {
             tracing::warn!("Stopped before every call was settled");
         }

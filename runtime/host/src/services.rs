@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use tokio::sync::OnceCell;
 
+use crate::app::Mount;
 use crate::counters::Counters;
 use crate::periodic;
 use crate::sqlite::Database;
@@ -14,16 +15,21 @@ use crate::sqlite::Database;
 /// How far Spin's key-value file may lag behind the counters.
 const FOLD_PERIOD: Duration = Duration::from_secs(1);
 
-/// The variables and the stores.
+/// The variables, the mounted folder and the stores.
 pub struct Services {
     pub variables: HashMap<String, String>,
+    pub mount: Option<Mount>,
     pub database: Database,
     pub counters: Arc<Counters>,
     pub postgres: OnceCell<deadpool_postgres::Pool>,
 }
 
 impl Services {
-    pub fn start(variables: HashMap<String, String>, state_dir: &Path) -> anyhow::Result<Self> {
+    pub fn start(
+        variables: HashMap<String, String>,
+        mount: Option<Mount>,
+        state_dir: &Path,
+    ) -> anyhow::Result<Self> {
         let counters = Arc::new(Counters::open(state_dir)?);
         periodic::spawn("counters", FOLD_PERIOD, &counters, |counters| {
             // The log still has all that was not folded, and the next period tries again.
@@ -34,6 +40,7 @@ impl Services {
 
         Ok(Self {
             variables,
+            mount,
             database: Database::open(state_dir)?,
             counters,
             postgres: OnceCell::new(),

@@ -4,6 +4,7 @@ use serde_json::json;
 use whorl_types::Error;
 use whorl_types::settings::Settings;
 
+use crate::bindings::whorl::inference::model_files;
 use crate::bindings::whorl::memory::collections;
 use crate::bindings::whorl::moderation::screening;
 use crate::bindings::whorl::store::upkeep;
@@ -20,5 +21,9 @@ pub async fn ready(operator: &Settings) -> Result<Reply> {
     compiled.map_err(|error| Error::Misconfigured(error.to_string()))?;
     upkeep::check().await?;
     collections::check_data_key().await?;
-    Ok(live())
+    let warnings = model_files::verify().await?;
+    if warnings.is_empty() {
+        return Ok(live());
+    }
+    Ok(Reply::ok(&json!({"status": "ok", "warnings": warnings})))
 }

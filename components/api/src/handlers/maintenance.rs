@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use serde_json::json;
 
 use crate::bindings::whorl::gateway::webhooks;
+use crate::bindings::whorl::memory::collections;
 use crate::bindings::whorl::store::upkeep;
 use crate::error::Result;
 use crate::reply::Reply;
@@ -20,6 +21,7 @@ pub async fn run() -> Result<Reply> {
         upkeep::sweep(LARGE_SLICE).await?,
         webhooks::deliver().await?,
     );
+    collections::embed_pending().await?;
     Ok(Reply::ok(
         &json!({"expired": expired, "webhooks_delivered": delivered, "more": expired >= LARGE_SLICE}),
     ))

@@ -1,48 +1,57 @@
 //! `GET /v1/models`, in a form that both vendors' SDKs read.
 
 use serde_json::{Value, json};
-use whorl_types::settings::{Model, Settings};
+use whorl_types::BUILT_IN_EMBEDDER;
+use whorl_types::settings::Settings;
 
 use crate::error::{ApiError, Result};
 use crate::reply::Reply;
 
+const BUILT_IN_TOKENS: u32 = 256;
+
 pub fn list(settings: &Settings) -> Reply {
-    let names = || {
-        settings
-            .models
-            .iter()
-            .map(|model| &model.name)
-            .chain(settings.aliases.iter().map(|(alias, _)| alias))
-    };
-    let data: Vec<_> = names()
-        .filter_map(|name| Some(show(name, settings.model(name).ok()?)))
-        .collect();
+    let listed = settings.models.iter().map(|model| model.name.as_str());
+    let aliases = settings.aliases.iter().map(|(alias, _)| alias.as_str());
+    let built_in = Some(BUILT_IN_EMBEDDER).filter(|name| is_built_in(settings, name));
+    let names = Vec::from_iter(listed.chain(aliases).chain(built_in));
+
+    let data = Vec::from_iter(names.iter().filter_map(|name| show(settings, name).ok()));
     Reply::ok(&json!({
         "object": "list",
         "data": data,
         "has_more": false,
-        "first_id": names().next(),
-        "last_id": names().next_back(),
+        "first_id": names.first(),
+        "last_id": names.last(),
     }))
 }
 
 pub fn get(settings: &Settings, name: &str) -> Result<Reply> {
-    let model = settings
-        .model(name)
-        .map_err(|error| ApiError::not_found(error.to_string()))?;
-    Ok(Reply::ok(&show(name, model)))
+    Ok(Reply::ok(&show(settings, name)?))
 }
 
-fn show(name: &str, model: &Model) -> Value {
-    json!({
+fn is_built_in(settings: &Settings, name: &str) -> bool {
+    settings.built_in.embeds && settings.names_built_in_embedder(name)
+}
+
+fn show(settings: &Settings, name: &str) -> Result<Value> {
+    let (owner, input_tokens, output_tokens) = match settings.model(name) {
+        Ok(model) => (
+            model.provider.name.as_str(),
+            model.context_tokens,
+            model.max_output_tokens,
+        ),
+        Err(_) if is_built_in(settings, name) => ("whorl", Some(BUILT_IN_TOKENS), 0),
+        Err(error) => return Err(ApiError::not_found(error.to_string())),
+    };
+    Ok(json!({
         "id": name,
         "object": "model",
         "type": "model",
         "display_name": name,
-        "owned_by": model.provider.name,
+        "owned_by": owner,
         "created": 0,
         "created_at": "1970-01-01T00:00:00Z",
-        "max_input_tokens": model.context_tokens,
-        "max_tokens": model.max_output_tokens,
-    })
+        "max_input_tokens": input_tokens,
+        "max_tokens": output_tokens,
+    }))
 }

@@ -91,10 +91,8 @@ async fn checked(
 ) -> Result<TenantSettings> {
     let settings: TenantSettings = input::value(sent)?;
     guardrails::validate(settings.guardrails.as_deref().unwrap_or_default()).await?;
-    if settings.cache.semantic && operator.embedding_model.is_none() {
-        return Err(ApiError::invalid(
-            "`cache.semantic` needs an `embedding_model` in the configuration",
-        ));
+    if settings.cache.semantic {
+        operator.embedder_for("`cache.semantic`")?;
     }
     if settings.paces_projects_or_users() {
         return Err(ApiError::invalid(

@@ -5,8 +5,8 @@ use whorl_types::Result;
 use whorl_types::common::Caller;
 use whorl_types::documents::Namespace;
 use whorl_types::index::{
-    ChunkTerms, ChunkVector, Committed, Excerpt, Findings, Hidden, Holdings, NamespaceId, Probe,
-    SealedHead, Selection, Space, StaleChunks, Version, WriteBatch,
+    ChunkTerms, ChunkVector, Committed, EmbeddedChunk, Excerpt, Findings, Hidden, Holdings,
+    NamespaceId, Probe, SealedHead, Selection, Space, StaleChunks, Version, WriteBatch,
 };
 
 use crate::bindings::exports::whorl::store as wit;
@@ -83,6 +83,26 @@ impl wit::document_store::Guest for Store {
 
     async fn stale(namespace: NamespaceId, space: Space, limit: u32) -> Result<StaleChunks> {
         backends().await?.stale(&namespace, space, limit).await
+    }
+
+    async fn unembedded(namespace: NamespaceId, limit: u32) -> Result<StaleChunks> {
+        backends().await?.unembedded(&namespace, limit).await
+    }
+
+    async fn with_unembedded(language: String, limit: u32) -> Result<Vec<NamespaceId>> {
+        backends().await?.with_unembedded(&language, limit).await
+    }
+
+    async fn embedded(
+        namespace: NamespaceId,
+        row: u64,
+        after: u64,
+        limit: u32,
+    ) -> Result<Vec<EmbeddedChunk>> {
+        backends()
+            .await?
+            .embedded(&namespace, row, after, limit)
+            .await
     }
 
     async fn embed(namespace: NamespaceId, space: Space, vectors: Vec<ChunkVector>) -> Result<()> {

@@ -1,6 +1,8 @@
-//! Work that belongs to no tenant.
+//! What concerns the node, and no one tenant.
 
+use whorl_ports::Gates;
 use whorl_types::Result;
+use whorl_types::inference::{Gate, Slots};
 
 use crate::bindings::exports::whorl::store as wit;
 use crate::state::{Store, backends};
@@ -14,5 +16,15 @@ impl wit::upkeep::Guest for Store {
         let store = Store::get().await?;
         store.settle_overdue().await?;
         store.backends.sweep(limit).await
+    }
+}
+
+impl wit::gates::Guest for Store {
+    async fn enter(gates: Vec<Gate>) -> Result<Option<Slots>> {
+        backends().await?.enter(&gates).await
+    }
+
+    async fn leave(slots: Slots) -> Result<()> {
+        backends().await?.leave(slots).await
     }
 }

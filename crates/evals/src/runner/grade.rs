@@ -170,8 +170,8 @@ impl Grader<'_> {
     }
 
     async fn cosine(&mut self, wanted: &str, answer: &str) -> Result<f64> {
-        let model = &self.subject.ports.settings.embedding_model;
-        let body = json!({"model": model, "input": [wanted, answer]});
+        let embedder = self.subject.ports.settings.embedder_for("`similar_to`")?;
+        let body = json!({"model": embedder.name(), "input": [wanted, answer]});
         let reply = self
             .complete(Call::own(Protocol::Embeddings, body.to_string()))
             .await?;

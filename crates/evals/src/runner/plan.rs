@@ -176,10 +176,9 @@ async fn check_scorers(ports: &Ports, suite: &Suite) -> Result<()> {
         .map(|case| &case.expect)
         .chain([&suite.expect])
     {
-        require!(
-            expect.similar_to.is_none() || ports.settings.embedding_model.is_some(),
-            "`similar_to` needs an `embedding_model` in the configuration"
-        );
+        if expect.similar_to.is_some() {
+            ports.settings.embedder_for("`similar_to`")?;
+        }
         if let Some(schema) = &expect.json_schema {
             ports
                 .agents

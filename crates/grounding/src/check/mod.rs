@@ -39,6 +39,7 @@ pub async fn check_lexically(
 #[derive(Clone, Copy)]
 enum ModelChecker {
     Nli(&'static Model),
+    BuiltInNli,
     Judge(&'static Model),
 }
 
@@ -63,6 +64,9 @@ impl Method {
 
         let model = match asked.checker.unwrap_or(answers.checker) {
             Checker::Lexical => None,
+            Checker::Nli if answers.nli_model.is_none() && settings.built_in.entails => {
+                Some(ModelChecker::BuiltInNli)
+            }
             Checker::Nli => Some(ModelChecker::Nli(listed(&answers.nli_model, "nli_model")?)),
             Checker::Judge => Some(ModelChecker::Judge(listed(
                 &answers.judge_model,
@@ -166,6 +170,14 @@ impl Verifier {
                 Checker::Nli,
                 nli::rule(model, batch, &self.index, slice, send).await,
             ),
+            ModelChecker::BuiltInNli => {
+                let entail =
+                    async |pairs| self.ports.built_in.entail(&self.caller.tenant, pairs).await;
+                (
+                    Checker::Nli,
+                    nli::rule_built_in(batch, &self.index, slice, entail).await,
+                )
+            }
             ModelChecker::Judge(model) => (
                 Checker::Judge,
                 judge::rule(model, batch, &self.index, slice, send).await,

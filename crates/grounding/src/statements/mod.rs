@@ -6,6 +6,7 @@ mod units;
 use std::ops::Range;
 
 pub(crate) use phrases::says_not_found;
+pub(crate) use units::{is_fence, is_table_rule};
 use whorl_text::words;
 
 use crate::markers;
@@ -103,7 +104,7 @@ impl<'a> Parser<'a> {
 
     fn read(&mut self, whole: &Range<usize>, sentence: &Range<usize>) -> Content {
         let text = self.text(sentence.clone());
-        let mut assertion = if text.lines().next().is_some_and(units::is_fence) {
+        let mut assertion = if text.lines().next().is_some_and(is_fence) {
             code(text)
         } else {
             self.prose(text, whole)
@@ -128,7 +129,7 @@ impl<'a> Parser<'a> {
 
     fn prose(&self, sentence: &str, whole: &Range<usize>) -> Option<Assertion> {
         let next_line = || self.text(whole.end..self.answer.len()).lines().next();
-        if sentence.starts_with('|') && next_line().is_some_and(units::is_table_rule) {
+        if sentence.starts_with('|') && next_line().is_some_and(is_table_rule) {
             return None;
         }
 
@@ -147,7 +148,7 @@ fn code(block: &str) -> Option<Assertion> {
     let lines: Vec<_> = block
         .lines()
         .skip(1)
-        .filter(|line| !units::is_fence(line))
+        .filter(|line| !is_fence(line))
         .collect();
     let text = lines.join("\n");
     (!text.trim().is_empty()).then(|| Assertion {

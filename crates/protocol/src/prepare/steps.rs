@@ -211,14 +211,7 @@ fn prepare_embeddings(mut body: Value, model: &Model) -> Result<Prepared> {
     }
     let (inputs, bound) = embeddings::measure(body.at("input"))?;
     allow_list::check_embeddings(&mut body, model)?;
-    let base64 = match body.at("encoding_format") {
-        Value::Null => false,
-        format if format == "float" || format == "base64" => format == "base64",
-        _ => refuse!("`encoding_format` must be `float` or `base64`"),
-    };
-    if body.at("stream") == true {
-        refuse!("embeddings cannot be streamed");
-    }
+    let base64 = embeddings::wants_base64(&body)?;
     // Some compatible servers refuse base64, so they are asked for it only where numbers would be a
     // burden.
     if base64

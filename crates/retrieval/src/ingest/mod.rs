@@ -7,21 +7,21 @@
 pub mod draft;
 mod inventory;
 mod language;
-
-use std::collections::BTreeMap;
+mod vectors;
 
 use whorl_ports::TimeSlice;
 use whorl_text::Language;
-use whorl_types::Error;
 use whorl_types::common::{Caller, Report, Room};
 use whorl_types::documents::{Batch, Change, Receipt, Submission};
-use whorl_types::index::{Committed, Space, WriteBatch};
+use whorl_types::index::{Committed, WriteBatch};
+use whorl_types::{Embedder, Error};
 
 use self::draft::{Admitted, Draft};
 use self::inventory::Inventory;
+use self::vectors::Vectors;
 use crate::collection::Collection;
 use crate::delete::delete_rows;
-use crate::embed::Embedder;
+use crate::embed::built_in;
 use crate::memory::Memory;
 use crate::reindex;
 
@@ -68,7 +68,7 @@ pub async fn ingest(
         limit,
         language: batch.language,
         dry_run: batch.dry_run,
-        unstored: None,
+        vectors: Vectors::default(),
         slice: TimeSlice::start(collection.memory.system),
         report: Report::default(),
     };
@@ -106,12 +106,6 @@ impl Item {
     }
 }
 
-/// Vectors that have been paid for, by their inputs.
-struct Vectors {
-    space: Space,
-    by_input: BTreeMap<String, Vec<f32>>,
-}
-
 /// A batch on its way into the store.
 struct Ingestion<'a> {
     caller: &'a Caller,
@@ -120,8 +114,8 @@ struct Ingestion<'a> {
     /// The language that the request names.
     language: Option<String>,
     dry_run: bool,
-    /// The vectors of a group that was refused, so that a conflict costs no second call.
-    unstored: Option<Vectors>,
+    /// They are kept until their group is stored, so that a conflict costs no second call.
+    vectors: Vectors,
     slice: TimeSlice,
     report: Report,
 }
@@ -168,6 +162,17 @@ impl Ingestion<'_> {
             reindex::after_change_of_language(self.collection).await?;
         }
         self.store(changed, &language).await;
+        if matches!(
+            self.collection.memory.settings.embedder(),
+            Some(Embedder::BuiltIn)
+        ) {
+            if language == Language::USUAL {
+                self.collection.memory.embed_pending();
+            } else {
+                self.report
+                    .warn(built_in::not_english(&format!("namespace `{}`", id.name)));
+            }
+        }
 
         // Only now is it sure that the namespace is there.
         if given.is_some()
@@ -264,7 +269,7 @@ impl Ingestion<'_> {
                 }
                 return;
             }
-            self.unstored = None;
+            self.vectors = Vectors::default();
         }
     }
 
@@ -276,14 +281,13 @@ impl Ingestion<'_> {
             });
         }
 
-        let space = match Embedder::configured(self.collection.memory, self.caller) {
-            Some(embedder) => Some(self.embed(&embedder, &mut drafts).await?),
-            None => None,
-        };
+        self.vectors
+            .give(self.caller, self.collection, &mut drafts, &mut self.report)
+            .await?;
         let batch = WriteBatch {
             language: language.to_owned(),
             entries: drafts.into_iter().map(|draft| draft.entry).collect(),
-            space,
+            space: self.vectors.space.clone(),
             is_limited: self.limit == StorageLimit::Applies,
         };
         self.collection
@@ -291,32 +295,5 @@ impl Ingestion<'_> {
             .store
             .commit(self.caller, &self.collection.id.name, batch)
             .await
-    }
-
-    /// Gives each chunk its vector, and returns their space.
-    async fn embed(
-        &mut self,
-        embedder: &Embedder<'_>,
-        drafts: &mut [Draft],
-    ) -> Result<Space, Error> {
-        let inputs = || drafts.iter().flat_map(|draft| &draft.inputs);
-        let vectors = match self.unstored.take() {
-            Some(paid) if inputs().all(|input| paid.by_input.contains_key(input)) => paid,
-            Some(_) | None => {
-                let inputs: Vec<_> = inputs().cloned().collect();
-                let (space, vectors) = embedder.passages(&inputs, &mut self.report).await?;
-                Vectors {
-                    space,
-                    by_input: inputs.into_iter().zip(vectors).collect(),
-                }
-            }
-        };
-
-        for Draft { entry, inputs } in drafts {
-            for (chunk, input) in entry.chunks.iter_mut().zip(inputs) {
-                chunk.vector = vectors.by_input.get(input).cloned().unwrap_or_default();
-            }
-        }
-        Ok(self.unstored.insert(vectors).space.clone())
     }
 }

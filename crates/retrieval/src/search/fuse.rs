@@ -61,6 +61,8 @@ pub fn relevance(hits: &mut [Hit], fusion: Fusion) {
         breakdown.relevance = match (keyword.0.is_empty(), vector.0.is_empty()) {
             (_, true) => keyword.share(breakdown.keyword, 0.0, Fusion::Scores),
             (true, _) => vector.share(breakdown.vector, vector_floor, Fusion::Scores),
+            // To have no vector yet does not count against it.
+            _ if !breakdown.is_embedded => keyword.share(breakdown.keyword, keyword_floor, fusion),
             _ => f64::midpoint(
                 keyword.share(breakdown.keyword, keyword_floor, fusion),
                 vector.share(breakdown.vector, vector_floor, fusion),
@@ -88,6 +90,7 @@ pub fn by_document(mut hits: Vec<Hit>, fusion: Fusion) -> Vec<Hit> {
             }) => {
                 best.keyword = higher(best.keyword, hit.breakdown.keyword);
                 best.vector = higher(best.vector, hit.breakdown.vector);
+                best.is_embedded &= hit.breakdown.is_embedded;
             }
             None => kept.push(hit),
         }

@@ -12,7 +12,9 @@ use whorl_types::index::{Embedding, Excerpt, Findings, Probe, Selection};
 
 use super::bm25::Statistics;
 use super::keywords::{self, Keywords};
+use super::meaning;
 use crate::collection::Collection;
+use crate::embed::built_in;
 
 /// How many chunks each ranking offers.
 const POOL: u32 = 100;
@@ -78,10 +80,21 @@ pub async fn candidates(
 
         let mut hits = Vec::new();
         for (collection, breakdown, excerpt) in found {
+            let space = embedding.map(|it| &it.space);
+            if space.is_some_and(|space| space.passed_over() == excerpt.stamp) {
+                report.warn(built_in::not_english(&format!(
+                    "some text in namespace `{}`",
+                    collection.id.name
+                )));
+            }
+            let breakdown = Breakdown {
+                is_embedded: space.is_some_and(|space| space.stamp == excerpt.stamp),
+                ..breakdown.unwrap_or(UNSCORED)
+            };
             hits.push(Hit {
                 passage: collection.passage(excerpt).await?,
                 score: 0.0,
-                breakdown: breakdown.unwrap_or(UNSCORED),
+                breakdown,
                 parent: None,
             });
         }
@@ -137,6 +150,8 @@ impl<'a> Search<'a> {
         pool: u32,
         report: &mut Report,
     ) -> Result<Self, Error> {
+        let embedding =
+            embedding.filter(|it| it.space != built_in::space() || built_in::knows(namespace));
         let selection = collection.searchable(&query.filter);
         let with_keywords = query.strategy != Some(Strategy::Vector);
         let mut keywords = Keywords::of(if with_keywords { &query.text } else { "" }, namespace);
@@ -166,7 +181,7 @@ impl<'a> Search<'a> {
             findings,
         };
         if search.findings.is_stale {
-            report.warn(reindex_is_due(&namespace.name));
+            meaning::explain_stale(collection, report).await?;
             if !with_keywords {
                 search.keywords = Keywords::of(&query.text, namespace);
                 search.findings.is_torn |= search.look_up(search.keywords.terms()).await?.is_torn;
@@ -227,17 +242,10 @@ impl<'a> Search<'a> {
 const UNSCORED: Breakdown = Breakdown {
     keyword: None,
     vector: None,
+    is_embedded: false,
     rerank: None,
     coverage: 0.0,
     relevance: 0.0,
     importance: 0.0,
     recency: 0.0,
 };
-
-fn reindex_is_due(namespace: &str) -> String {
-    format!(
-        "a re-index of namespace `{namespace}` is due: some of it has no vectors from the current \
-         embedding model, and is found by keyword alone until \
-         `POST /v1/memory/{namespace}/reindex` has finished"
-    )
-}

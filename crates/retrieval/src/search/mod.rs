@@ -4,6 +4,7 @@ mod bm25;
 mod fuse;
 mod gather;
 mod keywords;
+mod meaning;
 mod rank;
 mod rerank;
 
@@ -11,13 +12,12 @@ use std::collections::BTreeSet;
 
 use whorl_ports::{Stopwatch, TimeSlice, fields};
 use whorl_types::common::{Caller, Report};
-use whorl_types::documents::{Hit, Query, Strategy};
-use whorl_types::index::Embedding;
+use whorl_types::documents::{Hit, Query};
 use whorl_types::{Error, sources};
 
 use self::rerank::Reranking;
 use crate::collection::Collection;
-use crate::embed::Embedder;
+use crate::embed::built_in;
 use crate::memory::Memory;
 
 /// How many bytes the whole documents in one reply may have.
@@ -43,15 +43,22 @@ impl Memory {
             namespaces.push((self.store.describe(&collection.id).await?, collection));
         }
 
-        let embedding = self.embed_query(caller, &query, &mut report).await?;
-        let mut hits = gather::candidates(
-            self.system,
-            &namespaces,
-            &query,
-            embedding.as_ref(),
-            &mut report,
-        )
-        .await?;
+        let mut embedding = meaning::embed(*self, caller, &query, &namespaces, &mut report).await?;
+        let mut hits = loop {
+            let embedded = embedding.as_ref();
+            match gather::candidates(self.system, &namespaces, &query, embedded, &mut report).await
+            {
+                // Nobody has asked for the built-in model, so Postgres need not have pgvector for it.
+                Err(error @ Error::Misconfigured(_))
+                    if embedded.is_some_and(|it| it.space == built_in::space())
+                        && meaning::may_do_without(caller, &query) =>
+                {
+                    report.warn(format!("only keywords were used: {error}"));
+                    embedding = None;
+                }
+                hits => break hits?,
+            }
+        };
         let mut slice = TimeSlice::start(self.system);
 
         let fusion = query.fusion.unwrap_or(self.settings.memory.fusion);
@@ -81,36 +88,6 @@ impl Memory {
         report.spans.push(clock.span("search", facts));
         report.sources = sources::of_passages(hits.iter().map(|hit| &hit.passage));
         Ok((hits, report))
-    }
-
-    /// The query's vector, if it is to have one. A hybrid search goes on without if the provider
-    /// fails, unless it is part of a trial.
-    async fn embed_query(
-        &self,
-        caller: &Caller,
-        query: &Query,
-        report: &mut Report,
-    ) -> Result<Option<Embedding>, Error> {
-        let embedder = match query.strategy {
-            Some(Strategy::Keyword) => None,
-            Some(Strategy::Vector | Strategy::Hybrid) => Some(Embedder::required(*self, caller)?),
-            None => Embedder::configured(*self, caller),
-        };
-        let Some(embedder) = embedder else {
-            return Ok(None);
-        };
-
-        let may_do_without = query.strategy != Some(Strategy::Vector) && !caller.is_trial;
-        match embedder.query(&query.text, report).await {
-            Ok(embedding) => Ok(Some(embedding)),
-            Err(error @ Error::Provider(_)) if may_do_without => {
-                report.warn(format!(
-                    "the query could not be embedded, so only its keywords were used: {error}"
-                ));
-                Ok(None)
-            }
-            Err(error) => Err(error),
-        }
     }
 
     async fn attach_parents(

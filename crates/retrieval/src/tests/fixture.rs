@@ -7,7 +7,7 @@ use async_trait::async_trait;
 use futures::FutureExt;
 use futures::future::LocalBoxFuture;
 use whorl_ports::System;
-use whorl_testing::Simulated;
+use whorl_testing::{NoBuiltIn, Simulated};
 use whorl_types::Error;
 use whorl_types::common::{CachePolicy, Caller, Clearance, Grant, Instant, Revocation, Today};
 use whorl_types::documents::{
@@ -104,6 +104,8 @@ impl Fixture {
             settings: settings(config),
             system: host,
             models,
+            built_in: &NoBuiltIn,
+            gates: &NoBuiltIn,
             store,
             authority: host,
             keys: host,

@@ -8,9 +8,9 @@ use whorl_types::Error;
 use whorl_types::common::Caller;
 use whorl_types::documents::Namespace;
 use whorl_types::index::{
-    Chunk, ChunkTerms, ChunkVector, Clause, Committed, Entry, Excerpt, Findings, Hidden, Holdings,
-    NamespaceId, Neighbour, Occurrences, Posting, Probe, SealedHead, Selection, Space, StaleChunks,
-    Version, WriteBatch,
+    Chunk, ChunkTerms, ChunkVector, Clause, Committed, EmbeddedChunk, Entry, Excerpt, Findings,
+    Hidden, Holdings, NamespaceId, Neighbour, Occurrences, Posting, Probe, SealedHead, Selection,
+    Space, StaleChunks, Version, WriteBatch,
 };
 
 use crate::ports::DocumentStore;
@@ -66,6 +66,10 @@ impl Stored {
                 .as_ref()
                 .is_none_or(|rows| rows.contains(&version.row))
             && selection.clauses.iter().all(|clause| self.meets(clause))
+    }
+
+    fn stamp(&self) -> String {
+        self.space.iter().map(|it| it.stamp.as_str()).collect()
     }
 
     fn chunks(&self) -> impl Iterator<Item = (u64, &Chunk)> {
@@ -372,6 +376,7 @@ impl DocumentStore for FakeStore {
                     start: it.start,
                     end: it.end,
                     text,
+                    stamp: stored.stamp(),
                     version,
                 });
             }
@@ -392,6 +397,52 @@ impl DocumentStore for FakeStore {
             chunks: chunks.by_ref().take(limit as usize).collect(),
             remaining: chunks.count() as u64,
         })
+    }
+
+    async fn unembedded(&self, id: &NamespaceId, limit: u32) -> Result<StaleChunks, Error> {
+        let all = self.select(id, &Selection::ALL)?;
+        let bare = all
+            .iter()
+            .flat_map(Stored::chunks)
+            .filter(|(_, it)| it.vector.is_empty());
+        let mut chunks = bare.map(|(chunk, _)| chunk);
+        Ok(StaleChunks {
+            chunks: chunks.by_ref().take(limit as usize).collect(),
+            remaining: chunks.count() as u64,
+        })
+    }
+
+    async fn with_unembedded(&self, language: &str, _: u32) -> Result<Vec<NamespaceId>, Error> {
+        let namespace = self.namespace.borrow().clone();
+        match namespace.filter(|(_, own)| own == language) {
+            Some((id, _)) if self.unembedded(&id, 0).await?.remaining > 0 => Ok(vec![id]),
+            _ => Ok(Vec::new()),
+        }
+    }
+
+    async fn embedded(
+        &self,
+        id: &NamespaceId,
+        row: u64,
+        after: u64,
+        limit: u32,
+    ) -> Result<Vec<EmbeddedChunk>, Error> {
+        let all = self.select(id, &Selection::ALL)?;
+        let own = all
+            .iter()
+            .filter(|it| it.version.row == row && it.space.is_some());
+        let chunks = own.flat_map(|stored| {
+            stored.chunks().map(|(chunk, it)| EmbeddedChunk {
+                chunk,
+                text: it.text.clone(),
+                stamp: stored.stamp(),
+                vector: it.vector.clone(),
+            })
+        });
+        Ok(chunks
+            .filter(|it| it.chunk > after)
+            .take(limit as usize)
+            .collect())
     }
 
     async fn embed(

@@ -5,12 +5,14 @@
 
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
-use whorl_ports::{Stopwatch, fields};
+use whorl_ports::{BuiltIn, Stopwatch, fields};
 use whorl_protocol::embeddings;
 use whorl_protocol::prepare::{Api, question};
-use whorl_types::Error;
+use whorl_text::{is_foreign, is_stop_word, words};
 use whorl_types::calls::{CacheHit, Head, Protocol};
+use whorl_types::inference::Lane;
 use whorl_types::settings::{Level, Model};
+use whorl_types::{Embedder, Error};
 
 use whorl_types::routing::{Item, Meaning, Pool};
 
@@ -115,23 +117,13 @@ async fn meaning(
     let mut rest = question::identity(request.json);
     let question = question::take(request.protocol, &mut rest)
         .filter(|text| (1..=LONGEST_QUESTION).contains(&text.len()));
-    let (Some(embedder), Some(question)) = (&dispatch.gateway.settings.embedding_model, question)
-    else {
+    let (Some(embedder), Some(question)) = (dispatch.gateway.settings.embedder(), question) else {
         return Ok(None);
     };
-    let embedder = dispatch.gateway.settings.model(embedder)?;
-    let request = Request {
-        protocol: Protocol::Embeddings,
-        json: json!({"input": question}),
-        headers: Vec::new(),
-    };
-    let reply = dispatch
-        .call_aside(Plan::new(request, embedder, &dispatch.caller)?)
-        .await?;
+    let vector = embed(dispatch, embedder, &question).await?;
     // The output limit may come from the configuration, and so be missing from the client's
     // request.
     let identity = json!([rest, plan.model.upstream, plan.prepared.demand.output_bound]);
-    let vector = embeddings::directions(&reply).and_then(|mut vectors| vectors.pop());
     Ok(vector.map(|vector| Meaning {
         scope: digest(plan, &identity, Some(embedder)),
         question,
@@ -139,9 +131,53 @@ async fn meaning(
     }))
 }
 
+/// Nothing where the model would take different questions for the same.
+async fn embed(
+    dispatch: &mut Dispatch,
+    embedder: Embedder<'static>,
+    question: &str,
+) -> Result<Option<Vec<f32>>, Error> {
+    match embedder {
+        Embedder::Listed(model) => {
+            let request = Request {
+                protocol: Protocol::Embeddings,
+                json: json!({"input": question}),
+                headers: Vec::new(),
+            };
+            let reply = dispatch
+                .call_aside(Plan::new(request, model, &dispatch.caller)?)
+                .await?;
+            Ok(embeddings::directions(&reply).and_then(|mut vectors| vectors.pop()))
+        }
+        Embedder::BuiltIn if is_plain_english(question) => {
+            let Dispatch {
+                gateway, caller, ..
+            } = dispatch;
+            let mut embedded = gateway
+                .embed(&caller.tenant, Lane::Interactive, vec![question.into()])
+                .await?;
+            Ok(embedded.pop().filter(|it| !it.is_cut).map(|it| it.vector))
+        }
+        Embedder::BuiltIn => Ok(None),
+    }
+}
+
+/// A short question does not show its language, so it must have some of English's small words.
+fn is_plain_english(question: &str) -> bool {
+    let words = words(question);
+    !is_foreign(question)
+        && words.iter().all(|word| word.is_ascii())
+        && words
+            .iter()
+            .any(|word| word.len() > 2 && is_stop_word(word))
+}
+
 /// `v1` is the version of the stored format.
-fn digest(plan: &Plan, identity: &Value, embedder: Option<&Model>) -> String {
-    let embedder = embedder.map(|model| (&model.provider.endpoint, &model.upstream));
+fn digest(plan: &Plan, identity: &Value, embedder: Option<Embedder>) -> String {
+    let embedder = embedder.map(|embedder| match embedder {
+        Embedder::Listed(model) => json!([model.provider.endpoint, model.upstream]),
+        Embedder::BuiltIn => json!(embedder.name()),
+    });
     hex::encode(Sha256::digest(
         json!(["v1", plan.url(), plan.headers, identity, embedder]).to_string(),
     ))

@@ -52,7 +52,11 @@ pub async fn commit(
         numbers: Vec::new(),
         failure: None,
     };
-    for slice in slices(&batch.entries, SLICE_WEIGHT, weight) {
+    // A row has one stamp for all its chunks, so an entry with only some vectors takes several.
+    let runs = batch
+        .entries
+        .chunk_by(|a, b| !is_partly_embedded(a) && !is_partly_embedded(b));
+    for slice in runs.flat_map(|run| slices(run, SLICE_WEIGHT, weight)) {
         if let Err(error) = writer.store(slice).await {
             committed.failure = Some(error);
             break;
@@ -128,7 +132,7 @@ impl Writer<'_> {
     /// Stores all of a slice or nothing.
     async fn store(&mut self, slice: &[Entry]) -> Result<()> {
         match slice {
-            [large] if weight(large) > SLICE_WEIGHT => {
+            [large] if weight(large) > SLICE_WEIGHT || is_partly_embedded(large) => {
                 let stored = self.store_in_pieces(large).await;
                 if stored.is_err() {
                     // If this fails too, maintenance does it later.
@@ -148,9 +152,12 @@ impl Writer<'_> {
     async fn store_in_pieces(&mut self, entry: &Entry) -> Result<()> {
         self.insert("incoming", vec![self.incoming(entry, None)])
             .await?;
-        for chunks in slices(&entry.chunks, SLICE_WEIGHT, chunk_weight) {
+        let runs = entry
+            .chunks
+            .chunk_by(|a, b| is_embedded(a) == is_embedded(b));
+        for chunks in runs.flat_map(|run| slices(run, SLICE_WEIGHT, chunk_weight)) {
             let mut row = self.staged(entry);
-            row.extend_from_slice(params![self.stamp, self.chunks(chunks)]);
+            row.extend_from_slice(params![self.stamp_of(chunks), self.chunks(chunks)]);
             self.insert("incoming_chunks", vec![row]).await?;
         }
         self.insert("publishing", vec![self.publishing(entry)])
@@ -256,10 +263,18 @@ impl Writer<'_> {
             entry.head,
             entry.text,
             json_array(facets),
-            self.stamp,
+            self.stamp_of(&entry.chunks),
             chunks,
         ]);
         row
+    }
+
+    fn stamp_of(&self, chunks: &[Chunk]) -> &str {
+        if chunks.iter().all(is_embedded) {
+            self.stamp
+        } else {
+            ""
+        }
     }
 
     /// Chunks as the views take them.
@@ -297,6 +312,14 @@ fn weight(entry: &Entry) -> u64 {
 
 fn chunk_weight(chunk: &Chunk) -> u64 {
     (500 + chunk.text.len() + 3 * chunk.terms.len() + 4 * chunk.vector.len()) as u64
+}
+
+fn is_embedded(chunk: &Chunk) -> bool {
+    !chunk.vector.is_empty()
+}
+
+fn is_partly_embedded(entry: &Entry) -> bool {
+    entry.chunks.iter().any(is_embedded) && !entry.chunks.iter().all(is_embedded)
 }
 
 fn is_restricted(entry: &Entry) -> bool {

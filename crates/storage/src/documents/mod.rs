@@ -24,4 +24,4 @@ mod search;
 mod selection;
 mod statement;
 mod tombstones;
-mod vectors;
+pub mod vectors;

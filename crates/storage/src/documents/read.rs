@@ -56,7 +56,8 @@ impl Namespace {
     pub async fn excerpts(&self, selection: &Selection, chunks: &[u64]) -> Result<Vec<Excerpt>> {
         let mut parameters = Parameters::new(self.id);
         let select = format!(
-            "SELECT chunks.id, span_start, span_end, chunks.text, {} FROM chunks CROSS JOIN documents
+            "SELECT chunks.id, span_start, span_end, chunks.text, stamp, {}
+             FROM chunks CROSS JOIN documents
              WHERE chunks.id IN ({}) AND +chunks.document = documents.id AND {}",
             VERSION.columns,
             id_list(chunks.iter().copied()),
@@ -68,6 +69,7 @@ impl Namespace {
                 start: row.take()?,
                 end: row.take()?,
                 text: row.take()?,
+                stamp: row.take()?,
                 version: (VERSION.read)(row)?,
             })
         };

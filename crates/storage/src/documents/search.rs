@@ -42,7 +42,7 @@ impl Namespace {
                     limit,
                 })
                 .await?;
-            findings.is_stale = !self.some_stale(space, 1).await?.is_empty();
+            findings.is_stale = self.is_stale(space).await?;
         }
 
         // Postings alone come from one statement. A list of chunks, and vectors, take several.

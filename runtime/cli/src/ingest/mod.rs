@@ -159,6 +159,7 @@ fn print(report: &Report, skipped: &[Note], arguments: &Arguments) {
         failed,
         warnings,
         pruned,
+        pending,
         ..
     } = report;
     for (kind, notes) in [("skipped", skipped), ("note on", warnings)] {
@@ -179,6 +180,12 @@ fn print(report: &Report, skipped: &[Note], arguments: &Arguments) {
             }
         )
     });
+    if *pending > 0 {
+        eprintln!(
+            "{pending} chunks are found by keyword now, and by meaning once the app has embedded \
+             them. `whorl reindex` waits for that"
+        );
+    }
     println!(
         "{}: {created} created, {updated} updated, {unchanged} unchanged, {} failed{}{}",
         arguments.target.name(),

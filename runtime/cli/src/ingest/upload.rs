@@ -27,6 +27,8 @@ pub struct Report {
     pub skipped: Vec<String>,
     pub warnings: Vec<Note>,
     pub pruned: Vec<String>,
+    /// How many chunks of the namespace still wait for their vectors.
+    pub pending: u64,
     /// Where each id was first seen. A second use would replace the first in silence.
     #[serde(skip)]
     pub origins: HashMap<String, String>,
@@ -178,6 +180,9 @@ impl<'a> Upload<'a> {
             Some(error) => error.clone(),
             None => reply.success()?,
         };
+        if let Some(pending) = holder.get("pending").and_then(Value::as_u64) {
+            self.report.pending = pending;
+        }
         let results = holder
             .get("results")
             .and_then(Value::as_array)

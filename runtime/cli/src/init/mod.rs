@@ -1,5 +1,6 @@
 //! `whorl init`.
 
+mod models;
 mod spinkube;
 
 use std::fs;
@@ -15,6 +16,8 @@ use crate::variables::{ConfigOption, Variables};
 
 const CONFIG: &str = "whorl.toml";
 const PRIVATE_FILES: [&str; 4] = [".env", ".spin", "secret.yaml", "secrets.sh"];
+/// The most bytes that Akamai takes as one app.
+const AKAMAI_APP_BYTES: u64 = 50 << 20;
 const GENERATED: &str = "# Written by `whorl init`. Change whorl.toml or .env, and run it again.\n";
 
 #[derive(clap::Args)]
@@ -108,11 +111,17 @@ pub fn run(
         Build::Usual
     };
     write(CONFIG, text.as_bytes())?;
-    write(WASM, &build.wasm()?)?;
-    write(READER_WASM, &app::reader()?)?;
+    let (wasm, reader) = (build.wasm()?, app::reader()?);
+    write(WASM, &wasm)?;
+    write(READER_WASM, &reader)?;
+    let room = match host {
+        Host::Akamai => AKAMAI_APP_BYTES.saturating_sub((wasm.len() + reader.len()) as u64),
+        Host::Spin | Host::Spinkube => u64::MAX,
+    };
+    let mounted = models::copy(&folder, room)?.then_some(Path::new(models::FOLDER));
     write(
         "spin.toml",
-        (head + &build.manifest(&settings, &variables, &text)?).as_bytes(),
+        (head + &build.manifest(&settings, &variables, &text, mounted)?).as_bytes(),
     )?;
     let has_stores = ["redis_url", "postgres_url"]
         .iter()

@@ -9,11 +9,11 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
-use whorl_host::{App, Listener, PrivateComponent};
+use whorl_host::{App, Listener, Mount, PrivateComponent};
 
 use crate::app::{self, Build};
-use crate::state_dir;
 use crate::variables::{ConfigOption, Variables};
+use crate::{models, state_dir};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -75,6 +75,10 @@ pub fn run(arguments: Arguments) -> Result<()> {
             .map(|(name, value)| (name.to_owned(), value.to_owned()))
             .collect(),
         allowed_origins: app::origins(&settings)?,
+        mount: models::in_use().map(|source| Mount {
+            source,
+            destination: whorl_weights::MOUNT,
+        }),
         state_dir: arguments.state_dir,
     };
     state_dir::create(&app.state_dir)?;
@@ -88,6 +92,11 @@ pub fn run(arguments: Arguments) -> Result<()> {
         variables.config_source(),
         settings.default_model
     );
+    let mounted = app.mount.as_ref().map(|mount| mount.source.clone());
+    match &mounted {
+        Some(folder) => println!("The built-in models are in {}", folder.display()),
+        None => println!("There are {}", models::ABSENT),
+    }
     let executor = tokio::runtime::Runtime::new()?;
     let served = executor.block_on(async {
         let listener = Listener::bind(
@@ -97,7 +106,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
         if on_spin {
             spin::run(
                 &app,
-                &Build::Usual.manifest(&settings, &variables, "")?,
+                &Build::Usual.manifest(&settings, &variables, "", mounted.as_deref())?,
                 listener,
                 lock.try_clone()?,
             )

@@ -61,6 +61,8 @@ pub async fn run(app: &App, manifest: &str, listener: Listener, lock: File) -> R
         .arg(&state_dir);
     // Spin's pool runs out at a few hundred instances, which a burst of streams reaches.
     command.arg("--disable-pooling");
+    // Or it would copy the models for each component, at each start.
+    command.arg("--direct-mounts");
     if std::env::var_os(MEMORY_LIMIT_VARIABLE).is_none() {
         command.env(MEMORY_LIMIT_VARIABLE, MEMORY_LIMIT.to_string());
     }

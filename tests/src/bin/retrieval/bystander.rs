@@ -7,8 +7,11 @@ use std::cell::Cell;
 use std::time::{Duration, Instant};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use futures::FutureExt;
+use futures::future::join_all;
 use serde_json::{Value, json};
 use whorl_e2e::instant::{CHAT, Upstream, chat};
+use whorl_e2e::models::reindex;
 use whorl_e2e::provider::{Received, Step};
 use whorl_e2e::{App, Client, Launch, Provider, Script, scripts};
 
@@ -57,6 +60,10 @@ pub async fn run() {
             runtime,
         };
         by_vector(&client.at(&app.url), &bystander).await;
+
+        let app = Launch::new(&config).runtime(runtime).with_models().start().await;
+        let bystander = Bystander { client: app.tenant("bystander", json!({})).await, runtime };
+        by_built_in(&app, &bystander).await;
     }
 }
 
@@ -152,16 +159,8 @@ async fn by_keyword(app: &App, client: &Client, bystander: &Bystander) {
 }
 
 async fn by_vector(client: &Client, bystander: &Bystander) {
-    let reindex = async {
-        while client
-            .post("/v1/memory/vectors/reindex", json!({}))
-            .await
-            .ok()["remaining"]
-            != 0
-        {}
-    };
     bystander
-        .watch("re-indexing 300 of 8 KB, at 1,536 dimensions", reindex)
+        .watch("re-indexing 300 of 8 KB, at 1,536 dimensions", reindex(client, "vectors"))
         .await;
     bystander
         .watch(
@@ -169,6 +168,20 @@ async fn by_vector(client: &Client, bystander: &Bystander) {
             send(client, "vectors", body(300..600, page)),
         )
         .await;
+}
+
+async fn by_built_in(app: &App, bystander: &Bystander) {
+    let tenants = join_all(["a", "b", "c", "d"].map(|id| app.tenant(id, json!({})))).await;
+    let embed_pages = async |client: &Client| {
+        store(client, "pages", 0..4, page).await;
+        reindex(client, "pages").await;
+    };
+    let all_embed = join_all(tenants.iter().map(embed_pages));
+    bystander.watch("four tenants' pages get the built-in model's vectors", all_embed.map(drop)).await;
+
+    let embed_text = async |seed| tenants[0].post("/v1/embeddings", json!({"input": prose(seed, 1500)})).await.ok();
+    let flood = join_all((0..32).map(embed_text));
+    bystander.watch("one tenant sends it 32 full texts at once", flood.map(drop)).await;
 }
 
 async fn delete(client: &Client, path: &str) {

@@ -1,5 +1,5 @@
 //! The quality and speed of memory, through the HTTP API. Arguments choose among `quality`,
-//! `scale`, `growth`, `files` and `bystander`.
+//! `built-in`, `scale`, `growth`, `files` and `bystander`.
 
 mod bystander;
 mod corpus;
@@ -14,6 +14,9 @@ async fn main() {
     let is_wanted = |part: &str| parts.is_empty() || parts.iter().any(|wanted| wanted == part);
     if is_wanted("quality") {
         quality::run().await;
+    }
+    if is_wanted("built-in") {
+        quality::built_in().await;
     }
     if is_wanted("scale") {
         scale::run().await;

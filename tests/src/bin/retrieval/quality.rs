@@ -6,7 +6,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 use whorl_e2e::actor::merged;
 use whorl_e2e::models::{self, json_lines};
-use whorl_e2e::{App, Backend, Client, Stores, benchmark_data};
+use whorl_e2e::{App, Backend, Client, Launch, Stores, benchmark_data};
 
 pub async fn run() {
     let Some(data) = benchmark_data("retrieval") else {
@@ -48,6 +48,20 @@ pub async fn run() {
             );
             println!("| {name}, {search} | {embedded:.3} | {shared:.3} |");
         }
+    }
+}
+
+/// With no provider, and the default strategy. SciFact's vectors take about twenty minutes.
+pub async fn built_in() {
+    let Some(data) = benchmark_data("retrieval") else {
+        return;
+    };
+    let app = Launch::new("").with_models().start().await;
+    println!("\n| With the built-in model | nDCG@10 |\n|---|---|");
+    for name in ["xquad-de", "xquad-zh", "scifact"] {
+        let client = load(&app, name, &data.join(name)).await;
+        models::reindex(&client, "corpus").await;
+        println!("| {name} | {:.3} |", ndcg(&client, &data.join(name), &json!({})).await);
     }
 }
 
@@ -106,7 +120,8 @@ async fn ndcg(client: &Client, folder: &Path, options: &Value) -> f64 {
             options.clone(),
         );
         let reply = client.post("/v1/memory/corpus/query", search).await.ok();
-        assert_eq!(reply["warnings"], json!([]));
+        let mut warnings = reply["warnings"].as_array().unwrap().iter();
+        assert!(warnings.all(|it| it.to_string().contains("not in English")), "{}", reply["warnings"]);
         let found = reply["hits"].as_array().unwrap().iter().map(|hit| {
             gains
                 .get(hit["document_id"].as_str().unwrap())

@@ -56,10 +56,11 @@ pub async fn patch(
             Report::default(),
         )
     } else {
-        store(caller, namespace, amended, version).await?
+        store(caller.clone(), namespace.clone(), amended, version).await?
     };
     trace.drop_texts();
     let shown = view::joined(json!({"id": id}), results::receipt(&receipt));
+    let shown = view::joined(shown, results::pending(caller, namespace).await);
     Ok(Reply::ok(&view::joined(shown, trace.close(report).await)))
 }
 

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 use whorl_types::common::Caller;
-use whorl_types::documents::{Listing, Namespace, Page, StoredDocument};
+use whorl_types::documents::{ListedNamespace, Listing, Namespace, Page, StoredDocument};
 
 use super::filter::Filter;
 use super::submission::{checked_id, checked_language};
@@ -38,28 +38,43 @@ struct NamespaceSettings {
 
 pub async fn namespaces(caller: Caller, request: &Request) -> Result<Reply> {
     let paging = Paging::of(request)?;
-    let all = collections::namespaces(caller).await?.into_iter();
+    let all = collections::namespaces(caller.clone()).await?.into_iter();
     let page = all.filter(|listed| listed.namespace.name > paging.after);
-    Ok(paging.reply(
-        page.map(|it| show_namespace(&it.namespace, it.is_shared))
-            .collect(),
-    ))
+
+    let mut shown = Vec::new();
+    for ListedNamespace {
+        namespace,
+        is_shared,
+    } in page.take(paging.limit as usize + 1)
+    {
+        let pending = collections::pending(caller.clone(), namespace.name.clone()).await?;
+        shown.push(show_namespace(&namespace, is_shared, pending));
+    }
+    if shown
+        .iter()
+        .any(|it| it.get("pending").is_some_and(|chunks| chunks != 0))
+    {
+        collections::embed_pending().await?;
+    }
+    Ok(paging.reply(shown))
 }
 
 pub async fn put_namespace(caller: Caller, namespace: String, request: &Request) -> Result<Reply> {
     let NamespaceSettings { language } = request.json()?;
     let namespace =
-        collections::put_namespace(caller, namespace, checked_language(language)?).await?;
-    Ok(Reply::ok(&show_namespace(&namespace, false)))
+        collections::put_namespace(caller.clone(), namespace, checked_language(language)?).await?;
+    let pending = collections::pending(caller, namespace.name.clone()).await?;
+    Ok(Reply::ok(&show_namespace(&namespace, false, pending)))
 }
 
-fn show_namespace(namespace: &Namespace, is_shared: bool) -> Value {
+fn show_namespace(namespace: &Namespace, is_shared: bool, pending: u64) -> Value {
     json!({
         "id": namespace.name,
         "language": namespace.language,
         "documents": namespace.documents,
         "bytes": namespace.bytes,
         "shared": is_shared,
+        "pending": pending,
     })
 }
 

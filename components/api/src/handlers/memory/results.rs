@@ -152,12 +152,22 @@ impl Results {
                 error.message.insert_str(0, "no document was stored: ");
                 Err(error.detail("results", results))
             }
-            None => Ok(Reply::ok(
-                &[more, told]
-                    .into_iter()
-                    .fold(json!({"results": results}), view::joined),
-            )),
+            None => {
+                let pending = pending(self.caller, self.namespace).await;
+                let parts = [pending, more, told].into_iter();
+                Ok(Reply::ok(
+                    &parts.fold(json!({"results": results}), view::joined),
+                ))
+            }
         }
+    }
+}
+
+/// The field `pending`. It is left out if it cannot be read, since the write itself has succeeded.
+pub async fn pending(caller: Caller, namespace: String) -> Value {
+    match collections::pending(caller, namespace).await {
+        Ok(chunks) => json!({"pending": chunks}),
+        Err(_) => json!({}),
     }
 }
 

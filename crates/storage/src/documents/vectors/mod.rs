@@ -5,13 +5,14 @@ mod codes;
 mod pgvector;
 mod query;
 mod scan;
+mod stale;
 
 use serde_json::{Value, json};
 use whorl_types::Result;
-use whorl_types::index::{ChunkVector, Neighbour, Space, StaleChunks};
+use whorl_types::index::{ChunkVector, EmbeddedChunk, Neighbour, Space};
 
 pub use self::query::VectorQuery;
-use super::chunk_filter::IS_PENDING;
+pub use self::stale::with_unembedded;
 use super::namespace::Namespace;
 use super::pacer::Pacer;
 use crate::row::{Row, params};
@@ -41,64 +42,60 @@ impl Namespace {
         Ok(found)
     }
 
-    /// Up to `limit` chunks that have no vector in a space, and how many more there are.
-    pub async fn stale(&self, space: &Space, limit: u32) -> Result<StaleChunks> {
-        let chunks = self.some_stale(space, limit).await?;
-        if chunks.len() < limit as usize {
-            return Ok(StaleChunks {
-                chunks,
-                remaining: 0,
-            });
-        }
-
-        let count = format!("SELECT count(*) FROM ({}) AS stale", self.select_stale());
-        let count: Option<u64> = self
-            .database
-            .first(&count, params![self.id, space.stamp], Row::take)
-            .await?;
-        Ok(StaleChunks {
-            chunks,
-            remaining: count.unwrap_or(0).saturating_sub(limit.into()),
-        })
-    }
-
-    /// As [`Self::stale`], without the count.
-    pub async fn some_stale(&self, space: &Space, limit: u32) -> Result<Vec<u64>> {
-        let select = format!("{} LIMIT ?3", self.select_stale());
+    /// Up to `limit` of those chunks of a version that have a vector, by their ids after `after`.
+    pub async fn embedded(&self, row: u64, after: u64, limit: u32) -> Result<Vec<EmbeddedChunk>> {
+        let vector = match self.database {
+            Database::Sqlite(_) => "vector",
+            Database::Postgres(_) => "array_to_string(vector, ',')",
+        };
+        let select = format!(
+            "SELECT id, text, stamp, {vector} FROM chunks WHERE id IN (
+               SELECT id FROM chunks
+               WHERE document = ?4 AND +namespace = ?1 AND stamp || '' <> '' AND +id > ?2
+               ORDER BY +id LIMIT ?3
+             ) ORDER BY id"
+        );
+        let read = |row: &mut Row| {
+            Ok(EmbeddedChunk {
+                chunk: row.take()?,
+                text: row.take()?,
+                stamp: row.take()?,
+                vector: match self.database {
+                    Database::Sqlite(_) => codes::floats(&row.take::<Vec<u8>>()?).collect(),
+                    Database::Postgres(_) => pgvector::numbers(&row.take::<String>()?)?,
+                },
+            })
+        };
         self.database
-            .all(&select, params![self.id, space.stamp, limit], Row::take)
+            .all(&select, params![self.id, after, limit, row], read)
             .await
-    }
-
-    /// Two ranges, so that the index finds at once that there are none.
-    fn select_stale(&self) -> String {
-        let mut own = "SELECT id FROM chunks WHERE namespace = ?1".to_owned();
-        if self.has_pending {
-            own += &format!(" AND document NOT IN (SELECT id FROM documents WHERE {IS_PENDING})");
-        }
-        format!("{own} AND stamp < ?2 UNION ALL {own} AND stamp > ?2")
     }
 
     /// Replaces the vectors of those chunks that still exist.
     pub async fn embed(&self, space: &Space, vectors: &[ChunkVector]) -> Result<()> {
         let update = match self.database {
             Database::Sqlite(_) => {
-                "UPDATE chunks SET stamp = ?2, vector = unhex(value ->> 1) FROM json_each(?3)
+                "UPDATE chunks SET stamp = value ->> 1, vector = unhex(value ->> 2) FROM json_each(?2)
                  WHERE +namespace = ?1 AND chunks.id = value ->> 0"
             }
             Database::Postgres(_) => {
-                "UPDATE chunks SET stamp = ?2, vector = (value ->> 1)::REAL[]
-                 FROM jsonb_array_elements(?3::TEXT::JSONB)
+                "UPDATE chunks SET stamp = value ->> 1, vector = (value ->> 2)::REAL[]
+                 FROM jsonb_array_elements(?2::TEXT::JSONB)
                  WHERE namespace = ?1 AND id = (value -> 0)::BIGINT"
             }
         };
 
         let mut pacer = self.pacer();
         for slice in vectors.chunks(REPLACED_AT_ONCE) {
-            let pairs = slice
-                .iter()
-                .map(|it| json!([it.chunk, self.encode_vector(&it.vector)]));
-            let parameters = params![self.id, space.stamp, Value::from_iter(pairs).to_string()];
+            let rows = slice.iter().map(|ChunkVector { chunk, vector }| {
+                let stamp = if vector.is_empty() {
+                    space.passed_over()
+                } else {
+                    space.stamp.clone()
+                };
+                json!([chunk, stamp, self.encode_vector(vector)])
+            });
+            let parameters = params![self.id, Value::from_iter(rows).to_string()];
             pacer.write(self.database.run(update, parameters)).await?;
         }
 

@@ -8,7 +8,7 @@ use super::query::VectorQuery;
 use crate::documents::chunk_filter::Listed;
 use crate::documents::namespace::Namespace;
 use crate::documents::statement::id_list;
-use crate::row::{Row, params};
+use crate::row::{Row, params, unexpected};
 use crate::sql::Database;
 
 /// Up to this many vectors are compared one by one.
@@ -43,6 +43,13 @@ pub fn array(vector: &[f32]) -> String {
         })
         .collect();
     format!("{{{}}}", numbers.join(","))
+}
+
+/// A vector from its numbers, joined by commas.
+pub fn numbers(list: &str) -> Result<Vec<f32>> {
+    list.split_terminator(',')
+        .map(|number| number.parse().map_err(|_| unexpected()))
+        .collect()
 }
 
 async fn install(database: Database<'_>) -> Result<()> {

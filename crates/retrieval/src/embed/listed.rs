@@ -1,80 +1,33 @@
-//! From texts to vectors, in batches and under the caller's budget.
+//! Vectors from a provider's model, in batches and under the caller's budget.
 
 use futures::future::join_all;
 use serde_json::json;
-use sha2::{Digest, Sha256};
 use whorl_ports::TimeSlice;
 use whorl_protocol::embeddings;
 use whorl_types::Error;
 use whorl_types::calls::{Call, Outcome, Protocol};
 use whorl_types::common::{Caller, Fault, Report};
-use whorl_types::documents::Passage;
 use whorl_types::index::{Embedding, Space};
 use whorl_types::settings::Model;
 
 use crate::memory::Memory;
-use crate::terms::language_in;
 
 const CALLS_AT_ONCE: usize = 4;
 
-/// A chunk as a model is shown it: under its title, its headings and the head of its table.
-pub fn input(
-    title: Option<&str>,
-    headings: &[String],
-    table_head: Option<&str>,
-    text: &str,
-) -> String {
-    let headings = headings
-        .iter()
-        .filter(|heading| Some(heading.as_str()) != title)
-        .cloned();
-    let title = title.map(|title| format!("{title:.200}"));
-    let lines = title
-        .into_iter()
-        .chain(headings)
-        .chain(table_head.map(str::to_owned));
-    // No provider takes an empty text.
-    let words = Some(language_in(text)).filter(|words| !words.trim().is_empty());
-    Vec::from_iter(lines.chain([words.as_deref().unwrap_or(text).to_owned()])).join("\n")
-}
-
-/// As [`input`], for a chunk that is stored.
-pub fn input_of(passage: &Passage) -> String {
-    let title = passage.attributes.title.as_deref();
-    input(
-        title,
-        &passage.headings,
-        passage.table_head.as_deref(),
-        &passage.text,
-    )
-}
-
 /// The embedding model, as one caller pays for it.
-pub struct Embedder<'a> {
+pub struct ListedEmbedder<'a> {
     memory: Memory,
     caller: &'a Caller,
     model: &'static Model,
 }
 
-impl<'a> Embedder<'a> {
-    /// Nothing where documents are searched by keyword alone.
-    pub fn configured(memory: Memory, caller: &'a Caller) -> Option<Self> {
-        let model = memory
-            .settings
-            .model(memory.settings.embedding_model.as_ref()?)
-            .ok()?;
-        Some(Self {
+impl<'a> ListedEmbedder<'a> {
+    pub fn new(memory: Memory, caller: &'a Caller, model: &'static Model) -> Self {
+        Self {
             memory,
             caller,
             model,
-        })
-    }
-
-    /// For a request that cannot do without vectors.
-    pub fn required(memory: Memory, caller: &'a Caller) -> Result<Self, Error> {
-        Self::configured(memory, caller).ok_or_else(|| {
-            Error::InvalidRequest("vectors need an `embedding_model` in the configuration".into())
-        })
+        }
     }
 
     /// How many texts keep all calls busy once.
@@ -142,17 +95,16 @@ impl<'a> Embedder<'a> {
         self.memory.models.complete(self.caller.clone(), call).await
     }
 
-    /// The stamp is stored, and stands for all that decides where a text's vector lies.
-    fn space(&self, dimensions: usize) -> Space {
+    /// That of this model's vectors, if they have this size.
+    pub fn space(&self, dimensions: usize) -> Space {
         let Model {
             provider, upstream, ..
         } = self.model;
         let prefix = &self.memory.settings.memory.document_prefix;
-        let identity = json!([provider.name, upstream, prefix, dimensions]).to_string();
-        Space {
-            stamp: format!("{:.16}", hex::encode(Sha256::digest(identity))),
-            dimensions: dimensions as u32,
-        }
+        super::space(
+            &json!([provider.name, upstream, prefix, dimensions]),
+            dimensions,
+        )
     }
 }
 

@@ -1,0 +1,47 @@
+//! From a text to a vector.
+
+use std::path::Path;
+
+use whorl_ports::TimeSlice;
+use whorl_types::inference::Embedded;
+use whorl_weights::{EMBEDDING, FileError};
+
+use crate::encoder::{Encoder, Layers};
+use crate::math;
+use crate::tokenizer::{Tokens, WordPieces};
+
+/// The embedding model. It holds its layers, which take 11 MB.
+pub struct Embedder {
+    encoder: Encoder,
+    tokenizer: WordPieces,
+}
+
+impl Embedder {
+    /// From its file in a folder.
+    pub fn open(folder: &Path) -> Result<Self, FileError> {
+        let encoder = Encoder::open(&EMBEDDING, folder, Layers::Held)?;
+        Ok(Self {
+            tokenizer: WordPieces::new(&encoder.file.vocabulary()?),
+            encoder,
+        })
+    }
+
+    /// The mean of the numbers of the text's first tokens.
+    pub async fn embed(&self, text: &str, slice: &mut TimeSlice) -> Result<Embedded, FileError> {
+        let Tokens { ids, is_cut } = self.tokenizer.encode(text, EMBEDDING.most_tokens - 2);
+        let marked = [&[WordPieces::START], ids.as_slice(), &[WordPieces::END]].concat();
+        let tokens = self
+            .encoder
+            .encode(&[marked], slice)
+            .await?
+            .pop()
+            .unwrap_or_default();
+
+        let mut vector = vec![0.0; EMBEDDING.width];
+        for token in tokens.chunks(EMBEDDING.width) {
+            math::add(&mut vector, token);
+        }
+        math::to_unit_length(&mut vector);
+        Ok(Embedded { vector, is_cut })
+    }
+}

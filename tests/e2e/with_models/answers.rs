@@ -1,0 +1,65 @@
+//! Answers and verdicts with no provider.
+
+use serde_json::json;
+use whorl_e2e::models::reindex;
+use whorl_e2e::{Provider, scripts};
+
+use super::{app, store_help_centre};
+use crate::support::{ask, column, right_answer, store};
+
+#[tokio::test]
+async fn extractive_answers_a_question_in_other_words_and_says_when_nothing_is_near() {
+    let (_app, client) = app("").await;
+    store_help_centre(&client).await;
+    let table = "# Kettles\n\n| Model | Litres |\n|---|---|\n| TK-450 | 1.2 |\n| TK-460 | 1.7 |";
+    store(&client, "help", json!([{"id": "kettles", "text": table}])).await;
+    reindex(&client, "help").await;
+
+    for (query, beginning) in [
+        ("When will I get my money back?", "A refund takes up to 10 business days"),
+        ("How long does delivery take?", "Standard delivery costs 4.90 euros and arrives in 2 to 4"),
+        ("I can't remember my login", "To reset your password"),
+        ("How much water does the TK-460 hold?", "| Model | Litres |\n|---|---|\n| TK-460 | 1.7 [S"),
+    ] {
+        let reply = ask(&client, json!({"query": query, "policy": "strip"})).await.ok();
+        assert!(reply["answer"].as_str().unwrap().starts_with(beginning), "{}", reply["answer"]);
+        assert_eq!(reply["status"], "supported");
+    }
+
+    let steps = ask(&client, json!({"query": "What are the steps to send an item back?"})).await.ok();
+    let answer = steps["answer"].as_str().unwrap();
+    assert!(answer.contains("To start a return:") && answer.contains("3. Hand the parcel"), "{answer}");
+
+    for query in ["Can I pay in bitcoin?", "Are you hiring?"] {
+        assert_eq!(ask(&client, json!({"query": query})).await.ok()["status"], "not_found", "{query}");
+    }
+    assert_eq!(client.tokens_today().await, 0);
+}
+
+#[tokio::test]
+async fn a_chat_model_is_given_a_far_passage_only_if_one_of_its_sentences_is_near() {
+    let provider = Provider::always(right_answer(scripts::openai)).await;
+    let (_app, client) = app(&provider.config("openai")).await;
+    store_help_centre(&client).await;
+    reindex(&client, "help").await;
+
+    let near = ask(&client, json!({"query": "How much is postage?"})).await.ok();
+    assert!(column(&near["evidence"], "document_id").as_array().unwrap().contains(&json!("shipping")));
+    let far = ask(&client, json!({"query": "Who founded the company?"})).await.ok();
+    assert_eq!((&far["status"], provider.calls()), (&json!("not_found"), 1));
+}
+
+#[tokio::test]
+async fn the_nli_checker_needs_no_provider_and_supports_no_claim_that_it_cannot_read_whole() {
+    let (_app, client) = app("").await;
+    let evidence = "A man is playing a guitar on a stage.";
+    let endless = format!("{} The moon is cheese.", evidence.repeat(30));
+    let claims = ["A man is performing music.", "The man is asleep in his bed.", "The guitar is his sister's.", &endless];
+    let request = json!({"claims": claims, "evidence": [evidence], "checker": "nli"});
+    let reply = client.post("/v1/verify", request).await.ok();
+    assert_eq!(
+        column(&reply["claims"], "verdict"),
+        json!(["supported", "contradicted", "unsupported", "unsupported"]),
+        "{reply}"
+    );
+}

@@ -1,0 +1,16 @@
+//! The built-in models, through the HTTP API. Arguments choose among `speed` and `conversations`.
+
+mod conversations;
+mod speed;
+
+#[tokio::main]
+async fn main() {
+    let parts: Vec<String> = std::env::args().skip(1).collect();
+    let is_wanted = |part: &str| parts.is_empty() || parts.iter().any(|wanted| wanted == part);
+    if is_wanted("speed") {
+        speed::run().await;
+    }
+    if is_wanted("conversations") {
+        conversations::run().await;
+    }
+}
