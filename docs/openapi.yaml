@@ -1205,7 +1205,10 @@ components:
       description: All is well
       content:
         application/json:
-          schema: { type: object, required: [status], properties: { status: { const: ok } } }
+          schema:
+            type: object
+            required: [status]
+            properties: { status: { const: ok }, warnings: { type: array, items: { type: string } } }
     Deleted:
       description: It is gone
       content:

@@ -17,7 +17,7 @@ export type Stored = {
   status: "created" | "updated" | "unchanged" | "failed" | "skipped";
   error?: { message: string };
 };
-export type Uploaded = { results: Stored[]; warnings: string[] };
+export type Uploaded = { results: Stored[]; pending?: number; warnings: string[] };
 export type Place = { title: string | null; url: string | null; page: number | null; headings: string[] };
 export type Hit = Span & Place & { document_id: string; version: number; text: string; score: number };
 export type Evidence = Hit & { marker: string };

@@ -57,7 +57,10 @@ pub fn run(benchmark: Benchmark, arguments: &[String]) -> Result<()> {
         Benchmark::Guardrails => {
             install::from_conda_forge("tests/bench/presidio.yml", "target/bench-presidio")?
         }
-        Benchmark::Retrieval | Benchmark::Inference | Benchmark::Verification | Benchmark::SemanticCache => {
+        Benchmark::Retrieval
+        | Benchmark::Inference
+        | Benchmark::Verification
+        | Benchmark::SemanticCache => {
             models::pull(&whorl)?;
             install::servers()?;
             install::from_conda_forge("tests/bench/python.txt", "target/bench-python")?;

@@ -90,6 +90,11 @@ fn write_template(folder: &Path) -> Result<()> {
         &folder.join("content/spin.toml"),
         format!("{{% raw %}}{manifest}{{% endraw %}}"),
     )?;
+    // The manifest mounts this folder, so it must exist.
+    put(
+        &folder.join("content/models/README.txt"),
+        "To fill this folder, run from the one above it: WHORL_MODELS=models whorl models pull\n",
+    )?;
     for name in [Variant::Usual.file_name(), READER_FILE] {
         put(
             &folder.join("content").join(name),

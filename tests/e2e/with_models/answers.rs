@@ -16,22 +16,49 @@ async fn extractive_answers_a_question_in_other_words_and_says_when_nothing_is_n
     reindex(&client, "help").await;
 
     for (query, beginning) in [
-        ("When will I get my money back?", "A refund takes up to 10 business days"),
-        ("How long does delivery take?", "Standard delivery costs 4.90 euros and arrives in 2 to 4"),
+        (
+            "When will I get my money back?",
+            "A refund takes up to 10 business days",
+        ),
+        (
+            "How long does delivery take?",
+            "Standard delivery costs 4.90 euros and arrives in 2 to 4",
+        ),
         ("I can't remember my login", "To reset your password"),
-        ("How much water does the TK-460 hold?", "| Model | Litres |\n|---|---|\n| TK-460 | 1.7 [S"),
+        (
+            "How much water does the TK-460 hold?",
+            "| Model | Litres |\n|---|---|\n| TK-460 | 1.7 [S",
+        ),
     ] {
-        let reply = ask(&client, json!({"query": query, "policy": "strip"})).await.ok();
-        assert!(reply["answer"].as_str().unwrap().starts_with(beginning), "{}", reply["answer"]);
+        let reply = ask(&client, json!({"query": query, "policy": "strip"}))
+            .await
+            .ok();
+        assert!(
+            reply["answer"].as_str().unwrap().starts_with(beginning),
+            "{}",
+            reply["answer"]
+        );
         assert_eq!(reply["status"], "supported");
     }
 
-    let steps = ask(&client, json!({"query": "What are the steps to send an item back?"})).await.ok();
+    let steps = ask(
+        &client,
+        json!({"query": "What are the steps to send an item back?"}),
+    )
+    .await
+    .ok();
     let answer = steps["answer"].as_str().unwrap();
-    assert!(answer.contains("To start a return:") && answer.contains("3. Hand the parcel"), "{answer}");
+    assert!(
+        answer.contains("To start a return:") && answer.contains("3. Hand the parcel"),
+        "{answer}"
+    );
 
     for query in ["Can I pay in bitcoin?", "Are you hiring?"] {
-        assert_eq!(ask(&client, json!({"query": query})).await.ok()["status"], "not_found", "{query}");
+        assert_eq!(
+            ask(&client, json!({"query": query})).await.ok()["status"],
+            "not_found",
+            "{query}"
+        );
     }
     assert_eq!(client.tokens_today().await, 0);
 }
@@ -43,9 +70,18 @@ async fn a_chat_model_is_given_a_far_passage_only_if_one_of_its_sentences_is_nea
     store_help_centre(&client).await;
     reindex(&client, "help").await;
 
-    let near = ask(&client, json!({"query": "How much is postage?"})).await.ok();
-    assert!(column(&near["evidence"], "document_id").as_array().unwrap().contains(&json!("shipping")));
-    let far = ask(&client, json!({"query": "Who founded the company?"})).await.ok();
+    let near = ask(&client, json!({"query": "How much is postage?"}))
+        .await
+        .ok();
+    assert!(
+        column(&near["evidence"], "document_id")
+            .as_array()
+            .unwrap()
+            .contains(&json!("shipping"))
+    );
+    let far = ask(&client, json!({"query": "Who founded the company?"}))
+        .await
+        .ok();
     assert_eq!((&far["status"], provider.calls()), (&json!("not_found"), 1));
 }
 
@@ -54,7 +90,12 @@ async fn the_nli_checker_needs_no_provider_and_supports_no_claim_that_it_cannot_
     let (_app, client) = app("").await;
     let evidence = "A man is playing a guitar on a stage.";
     let endless = format!("{} The moon is cheese.", evidence.repeat(30));
-    let claims = ["A man is performing music.", "The man is asleep in his bed.", "The guitar is his sister's.", &endless];
+    let claims = [
+        "A man is performing music.",
+        "The man is asleep in his bed.",
+        "The guitar is his sister's.",
+        &endless,
+    ];
     let request = json!({"claims": claims, "evidence": [evidence], "checker": "nli"});
     let reply = client.post("/v1/verify", request).await.ok();
     assert_eq!(

@@ -15,15 +15,27 @@ use crate::cli::run;
 
 async fn with(models: &Path, arguments: &[&str]) -> (bool, String) {
     let dir = TempDir::new().unwrap();
-    run(whorl(dir.path()).env("WHORL_MODELS", models).args(arguments)).await
+    run(whorl(dir.path())
+        .env("WHORL_MODELS", models)
+        .args(arguments))
+    .await
 }
 
 async fn pull_from(from: &Path, models: &Path) -> (bool, String) {
-    with(models, &["models", "pull", "--from", from.to_str().unwrap()]).await
+    with(
+        models,
+        &["models", "pull", "--from", from.to_str().unwrap()],
+    )
+    .await
 }
 
+type Damage = fn(&Path);
+
 fn flip_a_bit(file: &Path, at: u64) {
-    let (file, mut byte) = (File::options().read(true).write(true).open(file).unwrap(), [0]);
+    let (file, mut byte) = (
+        File::options().read(true).write(true).open(file).unwrap(),
+        [0],
+    );
     file.read_exact_at(&mut byte, at).unwrap();
     file.write_all_at(&[byte[0] ^ 1], at).unwrap();
 }
@@ -32,11 +44,20 @@ fn flip_a_bit(file: &Path, at: u64) {
 async fn a_damaged_file_is_named_gives_no_vector_and_is_mended_by_a_pull() {
     let (models, name) = (TempDir::new().unwrap(), EMBEDDING.file_name());
     let file = models.path().join(&name);
-    let damages: [(&str, fn(&Path)); 3] = [
-        ("has 1000 bytes", |it| File::options().write(true).open(it).unwrap().set_len(1000).unwrap()),
+    let damages: [(&str, Damage); 3] = [
+        ("has 1000 bytes", |it| {
+            File::options()
+                .write(true)
+                .open(it)
+                .unwrap()
+                .set_len(1000)
+                .unwrap()
+        }),
         ("altered", |it| flip_a_bit(it, 5_000_000)),
         // In the vector of the token that begins every text.
-        ("altered", |it| flip_a_bit(it, EMBEDDING.file_bytes() - (30_522 - 101) * 396 + 9)),
+        ("altered", |it| {
+            flip_a_bit(it, EMBEDDING.file_bytes() - (30_522 - 101) * 396 + 9)
+        }),
     ];
     for (cause, damage) in damages {
         let (ok, printed) = pull_from(&pulled_models(), models.path()).await;
@@ -44,16 +65,25 @@ async fn a_damaged_file_is_named_gives_no_vector_and_is_mended_by_a_pull() {
         damage(&file);
 
         let (ok, printed) = with(models.path(), &["check"]).await;
-        assert!(!ok && printed.contains(&name) && printed.contains(cause), "{printed}");
+        assert!(
+            !ok && printed.contains(&name) && printed.contains(cause),
+            "{printed}"
+        );
 
         let app = Launch::new("").models_in(models.path()).start().await;
         app.admin.get("/healthz").await.refused(503, &name);
         let client = app.tenant("acme", json!({})).await;
-        client.post(EMBEDDINGS, json!({"input": "tea"})).await.refused(503, &name);
+        client
+            .post(EMBEDDINGS, json!({"input": "tea"}))
+            .await
+            .refused(503, &name);
 
         store_help_centre(&client).await;
         let found = query(&client, "refund").await;
-        assert!(found["hits"][0]["document_id"] == "refunds" && warns(&found, &name), "{found}");
+        assert!(
+            found["hits"][0]["document_id"] == "refunds" && warns(&found, &name),
+            "{found}"
+        );
         assert_eq!(client.get("/v1/memory").await.ok()["data"][0]["pending"], 6);
     }
 }
@@ -69,10 +99,16 @@ async fn one_missing_file_is_named_and_to_have_none_is_no_fault() {
     let name = EMBEDDING.file_name();
     fs::copy(pulled_models().join(&name), models.path().join(&name)).unwrap();
     let (ok, printed) = with(models.path(), &["check"]).await;
-    assert!(!ok && printed.contains(&ENTAILMENT.file_name()), "{printed}");
+    assert!(
+        !ok && printed.contains(&ENTAILMENT.file_name()),
+        "{printed}"
+    );
 
     let app = Launch::new("").models_in(models.path()).start().await;
-    assert!(warns(&app.admin.get("/healthz").await.ok(), &ENTAILMENT.file_name()));
+    assert!(warns(
+        &app.admin.get("/healthz").await.ok(),
+        &ENTAILMENT.file_name()
+    ));
 }
 
 #[tokio::test]
@@ -81,14 +117,31 @@ async fn a_deployment_holds_the_models_that_its_host_has_room_for() {
     let folder = dir.path().to_str().unwrap();
     let (ok, printed) = with(&pulled_models(), &["init", folder]).await;
     assert!(ok, "{printed}");
-    let mounts = || fs::read_to_string(dir.path().join("spin.toml")).unwrap().matches("source = \"models\"").count();
+    let mounts = || {
+        fs::read_to_string(dir.path().join("spin.toml"))
+            .unwrap()
+            .matches("source = \"models\"")
+            .count()
+    };
     assert_eq!(mounts(), 2);
-    assert!(MODELS.iter().all(|it| dir.path().join("models").join(it.file_name()).exists()));
+    assert!(
+        MODELS
+            .iter()
+            .all(|it| dir.path().join("models").join(it.file_name()).exists())
+    );
 
     // On a machine that has pulled none, the folder keeps its own.
     assert!(with(Path::new("/nowhere"), &["init", folder]).await.0 && mounts() == 2);
 
     let (ok, printed) = with(&pulled_models(), &["init", "--host", "akamai", folder]).await;
-    assert!(ok && printed.contains(&format!("{} is left out", ENTAILMENT.name())), "{printed}");
-    assert!(!dir.path().join("models").join(ENTAILMENT.file_name()).exists());
+    assert!(
+        ok && printed.contains(&format!("{} is left out", ENTAILMENT.name())),
+        "{printed}"
+    );
+    assert!(
+        !dir.path()
+            .join("models")
+            .join(ENTAILMENT.file_name())
+            .exists()
+    );
 }

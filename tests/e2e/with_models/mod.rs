@@ -31,7 +31,10 @@ async fn store_help_centre(client: &Client) {
 }
 
 async fn query(client: &Client, text: &str) -> Value {
-    client.post("/v1/memory/help/query", json!({"query": text})).await.ok()
+    client
+        .post("/v1/memory/help/query", json!({"query": text}))
+        .await
+        .ok()
 }
 
 fn warns(reply: &Value, part: &str) -> bool {

@@ -12,7 +12,7 @@ use super::quotable::Quotable;
 use crate::ports::Ports;
 
 /// Under this, a sentence is about something else.
-const LEAST_COSINE: f32 = 0.37;
+const LEAST_COSINE: f32 = 0.4;
 
 /// A further quotation must come this close to the best.
 const WIDEST_GAP: f32 = 0.04;

@@ -7,6 +7,7 @@ mod layout;
 mod quotable;
 #[cfg(test)]
 mod tests;
+mod wording;
 
 use whorl_ports::{Stopwatch, TimeSlice, fields};
 use whorl_types::Error;
@@ -24,6 +25,9 @@ pub const NOTICE: &str = "the built-in model `extractive` quotes the evidence: i
 
 /// For each query.
 const MOST_QUOTATIONS: usize = 3;
+
+/// None is added to the best one that would take them past this many bytes.
+const MOST_BYTES: usize = 600;
 
 /// The quotations that answer the queries, if any do.
 ///
@@ -82,11 +86,15 @@ pub async fn pick(
         let same_case = found
             .iter()
             .filter(|(_, terms)| terms.is_same_case(best, query));
-        chosen.extend(
-            same_case
-                .take(MOST_QUOTATIONS)
-                .map(|(quotable, _)| *quotable),
-        );
+
+        let mut own = Vec::new();
+        for (quotable, _) in same_case.take(MOST_QUOTATIONS) {
+            own.push(*quotable);
+            if own.len() > 1 && layout::write(&own).len() > MOST_BYTES {
+                own.pop();
+            }
+        }
+        chosen.extend(own);
     }
     Ok((!chosen.is_empty()).then(|| layout::write(&chosen)))
 }

@@ -4,6 +4,7 @@ use whorl_text::{after_list_mark, sentences};
 use whorl_types::answers::Evidence;
 
 use super::blocks::{self, Block, Kind};
+use super::wording::{announces, is_contents_line, is_label, leads_in, refers_back};
 use crate::statements::is_fence;
 
 /// An item of a list with bullets brings the others along only if they have no more bytes than this.
@@ -14,24 +15,6 @@ const SHORT_ITEM: usize = 40;
 
 /// How much of a block of code says what it is about.
 const CODE_GIST: usize = 160;
-
-/// A sentence that opens so goes on from the one before it.
-const BACK_REFERENCES: [&str; 14] = [
-    "It ",
-    "It's ",
-    "Its ",
-    "They ",
-    "This ",
-    "That ",
-    "These ",
-    "Those ",
-    "After that",
-    "Then ",
-    "Otherwise",
-    "If so",
-    "If not",
-    "However",
-];
 
 /// One line of an answer, or a block of code.
 #[derive(Clone, PartialEq)]
@@ -58,7 +41,7 @@ pub fn of(evidence: &Evidence) -> Vec<Quotable<'_>> {
         evidence,
         source: &passage.text,
         found: Vec::new(),
-        question: None,
+        announcement: None,
     };
     let blocks = blocks::split(&passage.text);
 
@@ -70,7 +53,12 @@ pub fn of(evidence: &Evidence) -> Vec<Quotable<'_>> {
     }) {
         let Some(first) = run.first() else { continue };
         match first.kind {
-            Kind::Heading => reader.question = None,
+            Kind::Heading => reader.announcement = None,
+            Kind::Paragraph
+                if is_label(reader.written(first)) && first.bytes.end < passage.text.len() =>
+            {
+                reader.announcement = Some(unwrapped(reader.written(first)));
+            }
             Kind::Paragraph => reader.paragraph(first),
             Kind::Item | Kind::Code => reader.list(run, is_after_paragraph),
             Kind::Head | Kind::Row => reader.table(run, is_after_paragraph),
@@ -79,11 +67,7 @@ pub fn of(evidence: &Evidence) -> Vec<Quotable<'_>> {
     }
 
     // A lead-in that the passage's end has parted from what follows says nothing.
-    let is_whole = |it: &Quotable| {
-        it.parts
-            .last()
-            .is_some_and(|last| !last.text.ends_with([':', '：']))
-    };
+    let is_whole = |it: &Quotable| it.parts.last().is_some_and(|last| !leads_in(&last.text));
     reader.found.retain(is_whole);
     reader.found
 }
@@ -92,8 +76,8 @@ struct Reader<'a> {
     evidence: &'a Evidence,
     source: &'a str,
     found: Vec<Quotable<'a>>,
-    /// One that has just been asked. It matches a query well, and what follows is the answer.
-    question: Option<String>,
+    /// A question or label that has just been read. It matches a query well, and what follows answers.
+    announcement: Option<String>,
 }
 
 impl<'a> Reader<'a> {
@@ -112,18 +96,21 @@ impl<'a> Reader<'a> {
 
     fn paragraph(&mut self, block: &Block) {
         let mut before = None::<Part>;
-        for sentence in sentences(self.written(block)) {
+        // The marks of a block quote would end up within its sentences.
+        let lines = self
+            .written(block)
+            .lines()
+            .map(|line| line.strip_prefix("> ").unwrap_or(line));
+        let lines = lines.filter(|line| !is_contents_line(line));
+        for sentence in sentences(&Vec::from_iter(lines).join("\n")) {
             let text = unwrapped(sentence.text);
             let own = Part {
                 at: block.bytes.start + sentence.bytes.start,
                 kind: Kind::Paragraph,
                 text: text.clone(),
             };
-            if text.trim_end_matches(['*', '_']).ends_with(['?', '？']) {
-                (self.question, before) = (Some(text), None);
-                continue;
-            }
-            if is_contents_line(&text) {
+            if announces(&text) {
+                (self.announcement, before) = (Some(text), None);
                 continue;
             }
 
@@ -133,11 +120,11 @@ impl<'a> Reader<'a> {
                     let lead = self.found.pop().map(|it| it.lead).unwrap_or_default();
                     self.add(lead, format!("{} {text}", short.text), vec![short, own]);
                 }
-                Some(before) if BACK_REFERENCES.iter().any(|it| text.starts_with(it)) => {
+                Some(before) if refers_back(&text) => {
                     self.add(before.text.clone(), text, vec![before, own]);
                 }
                 _ => {
-                    let lead = self.question.take().unwrap_or_default();
+                    let lead = self.announcement.take().unwrap_or_default();
                     self.add(lead, text, vec![own]);
                 }
             }
@@ -150,11 +137,11 @@ impl<'a> Reader<'a> {
         let last = self
             .found
             .last_mut()
-            .filter(|_| is_after_paragraph && self.question.is_none())?;
+            .filter(|_| is_after_paragraph && self.announcement.is_none())?;
         let lead_in = last
             .parts
             .last()
-            .filter(|it| is_code || it.text.ends_with([':', '：']))?
+            .filter(|it| is_code || leads_in(&it.text))?
             .clone();
         last.parts.extend_from_slice(following);
         Some(lead_in)
@@ -165,7 +152,7 @@ impl<'a> Reader<'a> {
         let members = Vec::from_iter(run.iter().map(|block| self.part(block)));
         let lead_in = self.lead_into(&members, is_after_paragraph);
         let lead = self
-            .question
+            .announcement
             .take()
             .or(lead_in.clone().map(|it| it.text))
             .unwrap_or_default();
@@ -220,7 +207,7 @@ impl<'a> Reader<'a> {
             );
         }
         self.lead_into(&all, is_after_paragraph);
-        self.question = None;
+        self.announcement = None;
 
         let head = all.first().filter(|it| it.kind == Kind::Head);
         let names = head.map(|head| cells(&head.text)).unwrap_or_default();
@@ -269,11 +256,6 @@ pub fn cells(row: &str) -> Vec<&str> {
         .split('|')
         .map(str::trim)
         .collect()
-}
-
-/// It has the dots that lead to a page's number.
-fn is_contents_line(text: &str) -> bool {
-    text.contains(". . . .") || text.contains("......")
 }
 
 fn unwrapped(text: &str) -> String {

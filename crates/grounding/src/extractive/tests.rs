@@ -88,6 +88,16 @@ fn a_sentence_brings_the_one_that_it_goes_on_from() {
 }
 
 #[test]
+fn what_only_announces_a_subject_is_matched_and_not_quoted() {
+    let found = evidence(&[
+        "This page covers kettles. Boil fresh water.",
+        "macOS\n\n> Run the\n> installer.\n\nLinux\n\nUnpack the archive.",
+    ]);
+    assert_eq!(quoted("kettles", &found), "Boil fresh water. [S1]");
+    assert_eq!(quoted("macos", &found), "Run the installer. [S2]");
+}
+
+#[test]
 fn max_tokens_and_stop_end_the_quotation() {
     let answer = |max_tokens, stop: &[String]| {
         let (words, reason) = write(Some("Refunds take 30 days. [S2]".into()), max_tokens, stop);

@@ -34,8 +34,15 @@ struct Reference {
 impl Reference {
     fn start() -> Self {
         let mut script = python("onnx_reference.py");
-        let mut process = script.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        Self { replies: BufReader::new(process.stdout.take().unwrap()).lines(), process }
+        let mut process = script
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
+        Self {
+            replies: BufReader::new(process.stdout.take().unwrap()).lines(),
+            process,
+        }
     }
 
     fn embed(&mut self, text: &str) -> Value {
@@ -52,7 +59,11 @@ impl Drop for Reference {
 }
 
 async fn embed(client: &Client, text: &str) -> Value {
-    client.post("/v1/embeddings", json!({"input": text})).await.ok()["data"][0]["embedding"].take()
+    client
+        .post("/v1/embeddings", json!({"input": text}))
+        .await
+        .ok()["data"][0]["embedding"]
+        .take()
 }
 
 async fn milliseconds(work: impl Future) -> f64 {
@@ -77,17 +88,27 @@ async fn full_text(client: &Client, reference: &mut Reference) {
         own.push(milliseconds(embed(client, &text)).await);
     }
     let (own, native) = (percentile(own, 50), percentile(native, 50));
-    println!("| 256 tokens, of onnxruntime's | {:.2} times ({own:.0} ms, {native:.0} ms) |", own / native);
+    println!(
+        "| 256 tokens, of onnxruntime's | {:.2} times ({own:.0} ms, {native:.0} ms) |",
+        own / native
+    );
 }
 
 async fn new_instance(client: &Client) {
-    let pages = ["refunds", "returns", "shipping"].map(|name| json!({"id": name, "text": page(name)}));
-    client.post("/v1/memory/help/documents", json!({"documents": pages})).await.ok();
+    let pages =
+        ["refunds", "returns", "shipping"].map(|name| json!({"id": name, "text": page(name)}));
+    client
+        .post("/v1/memory/help/documents", json!({"documents": pages}))
+        .await
+        .ok();
     whorl_e2e::models::reindex(client, "help").await;
 
     let query = async || {
         let query = json!({"query": "I sent the tea back last week, when will I get my money?"});
-        assert_eq!(client.post("/v1/memory/help/query", query).await.ok()["warnings"], json!([]));
+        assert_eq!(
+            client.post("/v1/memory/help/query", query).await.ok()["warnings"],
+            json!([])
+        );
     };
     let (mut new, mut warm) = (Vec::new(), Vec::new());
     for _ in 0..ROUNDS {
@@ -97,7 +118,10 @@ async fn new_instance(client: &Client) {
         warm.push(milliseconds(query()).await);
     }
     let (new, warm) = (percentile(new, 50), percentile(warm, 50));
-    println!("| a query in a new instance, of a warm one | {:.2} times ({new:.0} ms, {warm:.0} ms) |", new / warm);
+    println!(
+        "| a query in a new instance, of a warm one | {:.2} times ({new:.0} ms, {warm:.0} ms) |",
+        new / warm
+    );
 }
 
 /// Wasm's memory never shrinks, so what an instance holds after a call is its peak.
@@ -107,14 +131,26 @@ async fn memory(app: &App, client: &Client) {
         client.post("/v1/generate", question).await.ok();
     };
     tokio::time::sleep(UNTIL_INSTANCES_END).await;
-    client.post("/v1/memory/help/query", json!({"query": "delivery", "strategy": "keyword"})).await.ok();
+    client
+        .post(
+            "/v1/memory/help/query",
+            json!({"query": "delivery", "strategy": "keyword"}),
+        )
+        .await
+        .ok();
     let without = app.process.proportional_mib();
 
     embed(client, &long_text()).await;
     ask("hybrid", "lexical").await;
-    println!("| memory that embedding adds | {:.0} MiB |", app.process.proportional_mib() - without);
+    println!(
+        "| memory that embedding adds | {:.0} MiB |",
+        app.process.proportional_mib() - without
+    );
     ask("hybrid", "nli").await;
-    println!("| that, with entailment | {:.0} MiB |", app.process.proportional_mib() - without);
+    println!(
+        "| that, with entailment | {:.0} MiB |",
+        app.process.proportional_mib() - without
+    );
 }
 
 async fn cosines(client: &Client, reference: &mut Reference) {
@@ -125,7 +161,10 @@ async fn cosines(client: &Client, reference: &mut Reference) {
     for file in ["queries.jsonl", "corpus.jsonl"] {
         for record in json_lines(data.join(file)).iter().take(100) {
             let text = record["text"].as_str().unwrap();
-            let vectors = [embed(client, text).await, reference.embed(text)["vector"].take()];
+            let vectors = [
+                embed(client, text).await,
+                reference.embed(text)["vector"].take(),
+            ];
             let [own, exact] = vectors.map(|it| serde_json::from_value::<Vec<f64>>(it).unwrap());
             cosines.push(own.iter().zip(exact).map(|(a, b)| a * b).sum::<f64>());
         }

@@ -61,8 +61,15 @@ pub async fn run() {
         };
         by_vector(&client.at(&app.url), &bystander).await;
 
-        let app = Launch::new(&config).runtime(runtime).with_models().start().await;
-        let bystander = Bystander { client: app.tenant("bystander", json!({})).await, runtime };
+        let app = Launch::new(&config)
+            .runtime(runtime)
+            .with_models()
+            .start()
+            .await;
+        let bystander = Bystander {
+            client: app.tenant("bystander", json!({})).await,
+            runtime,
+        };
         by_built_in(&app, &bystander).await;
     }
 }
@@ -160,7 +167,10 @@ async fn by_keyword(app: &App, client: &Client, bystander: &Bystander) {
 
 async fn by_vector(client: &Client, bystander: &Bystander) {
     bystander
-        .watch("re-indexing 300 of 8 KB, at 1,536 dimensions", reindex(client, "vectors"))
+        .watch(
+            "re-indexing 300 of 8 KB, at 1,536 dimensions",
+            reindex(client, "vectors"),
+        )
         .await;
     bystander
         .watch(
@@ -177,11 +187,23 @@ async fn by_built_in(app: &App, bystander: &Bystander) {
         reindex(client, "pages").await;
     };
     let all_embed = join_all(tenants.iter().map(embed_pages));
-    bystander.watch("four tenants' pages get the built-in model's vectors", all_embed.map(drop)).await;
+    bystander
+        .watch(
+            "four tenants' pages get the built-in model's vectors",
+            all_embed.map(drop),
+        )
+        .await;
 
-    let embed_text = async |seed| tenants[0].post("/v1/embeddings", json!({"input": prose(seed, 1500)})).await.ok();
+    let embed_text = async |seed| {
+        tenants[0]
+            .post("/v1/embeddings", json!({"input": prose(seed, 1500)}))
+            .await
+            .ok()
+    };
     let flood = join_all((0..32).map(embed_text));
-    bystander.watch("one tenant sends it 32 full texts at once", flood.map(drop)).await;
+    bystander
+        .watch("one tenant sends it 32 full texts at once", flood.map(drop))
+        .await;
 }
 
 async fn delete(client: &Client, path: &str) {

@@ -61,7 +61,10 @@ pub async fn built_in() {
     for name in ["xquad-de", "xquad-zh", "scifact"] {
         let client = load(&app, name, &data.join(name)).await;
         models::reindex(&client, "corpus").await;
-        println!("| {name} | {:.3} |", ndcg(&client, &data.join(name), &json!({})).await);
+        println!(
+            "| {name} | {:.3} |",
+            ndcg(&client, &data.join(name), &json!({})).await
+        );
     }
 }
 
@@ -121,7 +124,11 @@ async fn ndcg(client: &Client, folder: &Path, options: &Value) -> f64 {
         );
         let reply = client.post("/v1/memory/corpus/query", search).await.ok();
         let mut warnings = reply["warnings"].as_array().unwrap().iter();
-        assert!(warnings.all(|it| it.to_string().contains("not in English")), "{}", reply["warnings"]);
+        assert!(
+            warnings.all(|it| it.to_string().contains("not in English")),
+            "{}",
+            reply["warnings"]
+        );
         let found = reply["hits"].as_array().unwrap().iter().map(|hit| {
             gains
                 .get(hit["document_id"].as_str().unwrap())

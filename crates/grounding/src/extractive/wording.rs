@@ -1,0 +1,77 @@
+//! What a sentence's wording tells of its part in a text. The phrases are English.
+
+/// A sentence that opens so goes on from the one before it.
+const BACK_REFERENCES: [&str; 14] = [
+    "It ",
+    "It's ",
+    "Its ",
+    "They ",
+    "This ",
+    "That ",
+    "These ",
+    "Those ",
+    "After that",
+    "Then ",
+    "Otherwise",
+    "If so",
+    "If not",
+    "However",
+];
+
+/// What a text calls itself.
+const SELF_NAMES: [&str; 7] = [
+    "page", "section", "chapter", "guide", "article", "tutorial", "document",
+];
+
+/// What it says that it does.
+const TELLING: [&str; 7] = [
+    "covers",
+    "shows",
+    "describes",
+    "explains",
+    "discusses",
+    "introduces",
+    "walks",
+];
+
+/// A label has no more words than this.
+const LABEL_WORDS: usize = 3;
+
+pub fn refers_back(sentence: &str) -> bool {
+    BACK_REFERENCES
+        .iter()
+        .any(|opening| sentence.starts_with(opening))
+}
+
+pub fn leads_in(sentence: &str) -> bool {
+    sentence.trim_end_matches(['*', '_']).ends_with([':', '：'])
+}
+
+/// Whether it only says what is to come, as a question does, or "This page covers refunds."
+pub fn announces(sentence: &str) -> bool {
+    let words = Vec::from_iter(
+        sentence
+            .split([' ', ','])
+            .filter(|word| !word.is_empty())
+            .take(4),
+    );
+    let is_about_the_text = match words.as_slice() {
+        ["This", name, verb, ..] => SELF_NAMES.contains(name) && TELLING.contains(verb),
+        ["In", "this", name, "we" | "we'll" | "you'll"] => SELF_NAMES.contains(name),
+        _ => false,
+    };
+    let is_question = sentence.trim_end_matches(['*', '_']).ends_with(['?', '？']);
+    is_question || (is_about_the_text && !leads_in(sentence))
+}
+
+/// Whether a paragraph is only a name for what follows, such as that of a tab.
+pub fn is_label(paragraph: &str) -> bool {
+    let is_part_of_name =
+        |c: char| c.is_ascii_alphabetic() || c.is_whitespace() || "*_".contains(c);
+    paragraph.chars().all(is_part_of_name) && paragraph.split_whitespace().count() <= LABEL_WORDS
+}
+
+/// It has the dots that lead to a page's number.
+pub fn is_contents_line(text: &str) -> bool {
+    text.contains(". . . .") || text.contains("......")
+}
