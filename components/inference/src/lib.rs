@@ -38,17 +38,10 @@ impl encoders::Guest for Component {
     async fn embed(texts: Vec<String>) -> Result<Vec<Embedded>> {
         let mut slice = TimeSlice::start(WASI);
         let embedder = opened(&EMBEDDER, Embedder::open)?;
-
-        let mut embedded = Vec::new();
-        for text in &texts {
-            embedded.push(
-                embedder
-                    .embed(text, &mut slice)
-                    .await
-                    .map_err(misconfigured)?,
-            );
-        }
-        Ok(embedded)
+        embedder
+            .embed(&texts, &mut slice)
+            .await
+            .map_err(misconfigured)
     }
 
     async fn entail(pairs: Vec<PremiseAndClaim>) -> Result<Vec<Entailment>> {

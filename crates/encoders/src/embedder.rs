@@ -21,27 +21,34 @@ impl Embedder {
     pub fn open(folder: &Path) -> Result<Self, FileError> {
         let encoder = Encoder::open(&EMBEDDING, folder, Layers::Held)?;
         Ok(Self {
-            tokenizer: WordPieces::new(&encoder.file.vocabulary()?),
+            tokenizer: WordPieces(encoder.file.vocabulary()?),
             encoder,
         })
     }
 
-    /// The mean of the numbers of the text's first tokens.
-    pub async fn embed(&self, text: &str, slice: &mut TimeSlice) -> Result<Embedded, FileError> {
-        let Tokens { ids, is_cut } = self.tokenizer.encode(text, EMBEDDING.most_tokens - 2);
-        let marked = [&[WordPieces::START], ids.as_slice(), &[WordPieces::END]].concat();
-        let tokens = self
-            .encoder
-            .encode(&[marked], slice)
-            .await?
-            .pop()
-            .unwrap_or_default();
+    /// For each text, the mean of the numbers of its first tokens.
+    pub async fn embed(
+        &self,
+        texts: &[String],
+        slice: &mut TimeSlice,
+    ) -> Result<Vec<Embedded>, FileError> {
+        let mut embedded = Vec::new();
+        for Tokens { ids, is_cut } in self.tokenizer.encode(texts, EMBEDDING.most_tokens - 2) {
+            let marked = [&[WordPieces::START], ids.as_slice(), &[WordPieces::END]].concat();
+            let tokens = self
+                .encoder
+                .encode(&[marked], slice)
+                .await?
+                .pop()
+                .unwrap_or_default();
 
-        let mut vector = vec![0.0; EMBEDDING.width];
-        for token in tokens.chunks(EMBEDDING.width) {
-            math::add(&mut vector, token);
+            let mut vector = vec![0.0; EMBEDDING.width];
+            for token in tokens.chunks(EMBEDDING.width) {
+                math::add(&mut vector, token);
+            }
+            math::to_unit_length(&mut vector);
+            embedded.push(Embedded { vector, is_cut });
         }
-        math::to_unit_length(&mut vector);
-        Ok(Embedded { vector, is_cut })
+        Ok(embedded)
     }
 }

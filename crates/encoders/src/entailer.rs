@@ -4,7 +4,7 @@ use std::path::Path;
 
 use whorl_ports::TimeSlice;
 use whorl_types::inference::{Entailment, PremiseAndClaim};
-use whorl_weights::{Classifier, ENTAILMENT, FileError};
+use whorl_weights::{CLASSES, Classifier, ENTAILMENT, FileError};
 
 use crate::encoder::{Encoder, Layers};
 use crate::kernel::apply;
@@ -77,10 +77,13 @@ impl Entailer {
         let mut hidden = apply(&self.classifier.hidden, tokens.get(..ENTAILMENT.width)?);
         hidden.iter_mut().for_each(|number| *number = number.tanh());
 
-        let [a, b, c] = *apply(&self.classifier.output, &hidden).first_chunk()?;
-        let mut shares = [a, b, c, f32::MIN];
+        let mut shares = apply(&self.classifier.output, &hidden);
+        shares
+            .iter_mut()
+            .skip(CLASSES)
+            .for_each(|padding| *padding = f32::MIN);
         math::softmax(&mut shares);
-        let [contradicted, entailed, neither, _] = shares;
+        let [contradicted, entailed, neither]: [f32; CLASSES] = *shares.first_chunk()?;
         Some(Entailment {
             entailed,
             contradicted,

@@ -144,7 +144,7 @@ mod tests {
     #[test]
     fn products_are_those_of_plain_arithmetic_at_every_size() {
         let mut random = fastrand::Rng::with_seed(7);
-        for (rows, inputs, outputs) in [(1, 2, 1), (3, 34, 8), (4, 64, 9), (9, 384, 24)] {
+        for (rows, inputs, outputs) in [(1, 8, 1), (3, 40, 8), (4, 64, 9), (9, 384, 24)] {
             let mut numbers = |count| Vec::from_iter((0..count).map(|_| random.f32() - 0.5));
             let (given, weights) = (numbers(rows * inputs), numbers(outputs * inputs));
             let products = multiply(&Matrix::<i16>::new(&weights, inputs), &given);

@@ -1,7 +1,10 @@
-//! The steps between the products, on rows whose lengths are multiples of four.
+//! The steps between the products, on rows whose lengths are multiples of eight.
 
+use std::f32::consts::{LN_2, LOG2_E};
+
+use bytemuck::cast;
 use whorl_weights::Norm;
-use wide::f32x4;
+use wide::{f32x8, i32x8};
 
 /// `exp` of more than this is as good as infinite, and of less than its negative as good as zero.
 const LARGEST_EXPONENT: f32 = 40.0;
@@ -38,8 +41,12 @@ pub fn gelu(numbers: &mut [f32]) {
 
 /// Turns logits into shares that add up to 1.
 pub fn softmax(row: &mut [f32]) {
-    let tops = quads(row).fold(f32x4::splat(f32::MIN), f32x4::fast_max);
-    let top = tops.to_array().into_iter().fold(f32::MIN, f32::max);
+    let tops = lanes(row).fold(f32x8::splat(f32::MIN), f32x8::fast_max);
+    let top = tops
+        .to_array()
+        .into_iter()
+        .max_by(f32::total_cmp)
+        .unwrap_or_default();
     map(row, |x| exp(x - top));
     scale(row, sum(row, |x| x).recip());
 }
@@ -52,26 +59,35 @@ pub fn to_unit_length(vector: &mut [f32]) {
     );
 }
 
+/// To one part in 10,000, which is finer than the products are, and several times as fast as
+/// `wide`'s own.
 #[inline(always)]
-fn exp(x: f32x4) -> f32x4 {
-    x.fast_max(f32x4::splat(-LARGEST_EXPONENT))
-        .fast_min(f32x4::splat(LARGEST_EXPONENT))
-        .exp()
+fn exp(x: f32x8) -> f32x8 {
+    /// Adding this leaves in a float's low bits the nearest integer, as an exponent is stored.
+    const ROUNDER: f32 = ((3 << 22) + 127) as f32;
+
+    let x = x
+        .fast_max(f32x8::splat(-LARGEST_EXPONENT))
+        .fast_min(f32x8::splat(LARGEST_EXPONENT));
+    let rounded = x * LOG2_E + ROUNDER;
+    let power_of_two: f32x8 = cast(cast::<_, i32x8>(rounded) << 23);
+    let rest = x - (rounded - ROUNDER) * LN_2;
+    power_of_two * (rest * (rest * (rest * (rest * (1.0 / 24.0) + 1.0 / 6.0) + 0.5) + 1.0) + 1.0)
 }
 
-fn quads(numbers: &[f32]) -> impl Iterator<Item = f32x4> {
-    numbers.as_chunks().0.iter().copied().map(f32x4::from_array)
+fn lanes(numbers: &[f32]) -> impl Iterator<Item = f32x8> {
+    numbers.as_chunks().0.iter().copied().map(f32x8::from_array)
 }
 
-fn sum(numbers: &[f32], term: impl Fn(f32x4) -> f32x4) -> f32 {
-    quads(numbers)
-        .fold(f32x4::ZERO, |sum, x| sum + term(x))
+fn sum(numbers: &[f32], term: impl Fn(f32x8) -> f32x8) -> f32 {
+    lanes(numbers)
+        .fold(f32x8::ZERO, |sum, x| sum + term(x))
         .reduce_add()
 }
 
-fn map(numbers: &mut [f32], function: impl Fn(f32x4) -> f32x4) {
-    for quad in numbers.as_chunks_mut().0 {
-        *quad = function(f32x4::from_array(*quad)).to_array();
+fn map(numbers: &mut [f32], function: impl Fn(f32x8) -> f32x8) {
+    for lanes in numbers.as_chunks_mut().0 {
+        *lanes = function(f32x8::from_array(*lanes)).to_array();
     }
 }
 
@@ -79,7 +95,7 @@ fn map(numbers: &mut [f32], function: impl Fn(f32x4) -> f32x4) {
 mod tests {
     use super::*;
 
-    fn assert_near(found: [f32; 4], expected: [f32; 4]) {
+    fn assert_near(found: [f32; 8], expected: [f32; 8]) {
         let is_near = found
             .iter()
             .zip(expected)
@@ -89,15 +105,27 @@ mod tests {
 
     #[test]
     fn gelu_is_x_times_the_normal_distribution_also_far_out() {
-        let mut numbers = [-1000.0, -1.0, 2.0, 1000.0];
+        let mut numbers = [-1000.0, -2.0, -1.0, 0.0, 0.5, 1.0, 2.0, 1000.0];
         gelu(&mut numbers);
-        assert_near(numbers, [0.0, -0.158_655, 1.954_5, 1000.0]);
+        assert_near(
+            numbers,
+            [0.0, -0.0455, -0.1587, 0.0, 0.3457, 0.8413, 1.9545, 1000.0],
+        );
     }
 
     #[test]
     fn softmax_takes_logits_of_any_size() {
-        let mut logits = [900.0, 900.0 + 3f32.ln(), -900.0, f32::MIN];
+        let mut logits = [
+            900.0,
+            900.0 + 3f32.ln(),
+            -900.0,
+            f32::MIN,
+            0.0,
+            1.0,
+            2.0,
+            3.0,
+        ];
         softmax(&mut logits);
-        assert_near(logits, [0.25, 0.75, 0.0, 0.0]);
+        assert_near(logits, [0.25, 0.75, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0]);
     }
 }

@@ -34,35 +34,63 @@ impl Tokens {
 }
 
 /// BERT's, in lower case and without accents.
-pub struct WordPieces(WordPiece);
+pub struct WordPieces(pub Vocabulary);
 
 impl WordPieces {
     pub const START: u32 = 101;
     pub const END: u32 = 102;
 
-    pub fn new(vocabulary: &Vocabulary) -> Self {
-        let ids = Vec::from_iter(numbered(vocabulary)).into_iter().collect();
-        Self(WordPiece::from_vocab(ids, WordPieceOptions::default()))
-    }
-
-    pub fn encode(&self, text: &str, most: usize) -> Tokens {
+    /// Up to `most` tokens of each text.
+    pub fn encode(&self, texts: &[String], most: usize) -> Vec<Tokens> {
         let folding = normalizers::Bert::new(BertOptions {
             lowercase: true,
             strip_accents: true,
         });
-        let (folded, _) = folding
-            .normalize(&clean(beginning(text, MOST_BYTES)))
-            .unwrap_or_default();
-        let words = pre_tokenizers::Bert::new()
-            .pre_tokenize(&folded)
-            .unwrap_or_default();
+        let fold = |text: &String| {
+            folding
+                .normalize(&clean(beginning(text, MOST_BYTES)))
+                .unwrap_or_default()
+                .0
+        };
+        let folded = Vec::from_iter(texts.iter().map(fold));
+        let model = self.model_for(&folded);
 
         // The library keeps the known beginning of an unknown word, and BERT does not.
-        let pieces = |word| match self.0.encode(word) {
+        let pieces = |word| match model.encode(word) {
             Ok(pieces) if !pieces.contains(&UNKNOWN) => pieces,
             _ => vec![UNKNOWN],
         };
-        Tokens::first(most, text, words.into_iter().flat_map(pieces))
+        let encoded = texts.iter().zip(&folded).map(|(text, folded)| {
+            let words = pre_tokenizers::Bert::new()
+                .pre_tokenize(folded)
+                .unwrap_or_default();
+            Tokens::first(most, text, words.into_iter().flat_map(pieces))
+        });
+        encoded.collect()
+    }
+
+    /// With only the pieces whose pairs of bytes all occur in the texts. To hash all 30,522 would
+    /// take a new instance twice as long as to embed its question.
+    fn model_for(&self, folded: &[String]) -> WordPiece {
+        fn pairs(text: &str) -> impl Iterator<Item = usize> {
+            text.as_bytes()
+                .array_windows()
+                .map(|pair| u16::from_le_bytes(*pair).into())
+        }
+
+        let mut occurs = vec![false; 1 << u16::BITS];
+        for pair in folded.iter().flat_map(|text| pairs(text)) {
+            occurs.get_mut(pair).into_iter().for_each(|it| *it = true);
+        }
+        let may_occur = |(piece, _): &(&str, u32)| {
+            pairs(piece.strip_prefix("##").unwrap_or(piece))
+                .all(|pair| occurs.get(pair) == Some(&true))
+        };
+        let pieces = numbered(&self.0)
+            .filter(may_occur)
+            .chain([("[UNK]", UNKNOWN)]);
+        let ids = pieces.map(|(piece, id)| (piece.to_owned(), id)).collect();
+        WordPiece::from_vocab(ids, WordPieceOptions::default())
     }
 }
 
@@ -107,7 +135,11 @@ impl BytePairs {
         let merges = Vec::from_iter(merges.map(|(a, b)| (Cow::from(a), Cow::from(b))));
         let options = BpeOptions {
             merges: &merges,
-            vocab: Some(numbered(vocabulary).collect()),
+            vocab: Some(
+                numbered(vocabulary)
+                    .map(|(token, id)| (token.to_owned(), id))
+                    .collect(),
+            ),
             ..BpeOptions::default()
         };
         Some(Self {
@@ -136,8 +168,8 @@ impl BytePairs {
     }
 }
 
-fn numbered(vocabulary: &Vocabulary) -> impl Iterator<Item = (String, u32)> {
-    vocabulary.tokens.lines().map(str::to_owned).zip(0..)
+fn numbered(vocabulary: &Vocabulary) -> impl Iterator<Item = (&str, u32)> {
+    vocabulary.tokens.lines().zip(0..)
 }
 
 fn beginning(text: &str, bytes: usize) -> &str {
@@ -154,23 +186,20 @@ mod tests {
     const WORDS: [&str; 9] = ["cafe", "##s", "[", "]", "sep", "茶", "refund", "a", "##a"];
     const FIRST: u32 = WordPieces::END + 1;
 
-    fn tokenizer() -> WordPieces {
+    fn encode(text: &str, most: usize) -> Tokens {
         let unused = String::from_iter((0..UNKNOWN).map(|id| format!("[unused{id}]\n")));
         let tokens = format!("{unused}[UNK]\n[CLS]\n[SEP]\n{}", WORDS.join("\n"));
-        WordPieces::new(&Vocabulary {
+        WordPieces(Vocabulary {
             tokens,
             merges: String::new(),
         })
+        .encode(&[text.into()], most)
+        .remove(0)
     }
 
     fn pieces(text: &str) -> Vec<&'static str> {
         let name = |id: u32| id.checked_sub(FIRST).map_or("?", |at| WORDS[at as usize]);
-        tokenizer()
-            .encode(text, 99)
-            .ids
-            .into_iter()
-            .map(name)
-            .collect()
+        encode(text, 99).ids.into_iter().map(name).collect()
     }
 
     #[test]
@@ -185,13 +214,9 @@ mod tests {
 
     #[test]
     fn a_text_is_cut_only_if_it_has_more_tokens() {
-        assert!(!tokenizer().encode("cafes a ", 3).is_cut);
-        assert!(tokenizer().encode("cafes a a", 3).is_cut);
-        assert!(
-            tokenizer()
-                .encode(&(" ".repeat(MOST_BYTES) + "a"), 3)
-                .is_cut
-        );
+        assert!(!encode("cafes a ", 3).is_cut);
+        assert!(encode("cafes a a", 3).is_cut);
+        assert!(encode(&(" ".repeat(MOST_BYTES) + "a"), 3).is_cut);
     }
 
     proptest! {
@@ -199,7 +224,7 @@ mod tests {
 
         #[test]
         fn any_text_gives_known_ids_and_no_marks(text in "(\\PC|\\pC|a|#){0,200}") {
-            let ids = tokenizer().encode(&text, 50).ids;
+            let ids = encode(&text, 50).ids;
             prop_assert!(ids.len() <= 50);
             prop_assert!(ids.iter().all(|id| *id == UNKNOWN || *id >= FIRST));
         }

@@ -9,7 +9,7 @@ use whorl_types::calls::{Call, Head, Outcome, Protocol};
 use whorl_types::common::Caller;
 use whorl_types::settings::{ProviderKind, Settings};
 use whorl_types::telemetry::{Trace, TraceContext, Work};
-use whorl_types::{BUILT_IN_EMBEDDER, Embedder, Error, Result};
+use whorl_types::{BUILT_IN_EMBEDDER, EXTRACTIVE, Embedder, Error, Result};
 
 use crate::cache::lookup::{self, Hit, Lookup, Vacancy};
 use crate::delivery::{Delivery, Listener};
@@ -157,6 +157,9 @@ fn model_name<'a>(settings: &'a Settings, protocol: Protocol, envelope: &'a Enve
         (Some(named), ..) => named,
         (None, Protocol::Embeddings, Some(Embedder::Listed(model))) => &model.name,
         (None, Protocol::Embeddings, Some(Embedder::BuiltIn)) => BUILT_IN_EMBEDDER,
+        (None, Protocol::Embeddings, None) if settings.default_model == EXTRACTIVE => {
+            BUILT_IN_EMBEDDER
+        }
         (None, ..) => &settings.default_model,
     }
 }

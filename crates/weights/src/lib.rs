@@ -15,6 +15,6 @@ mod tensors;
 pub use catalogue::{EMBEDDING, ENTAILMENT, Family, MODELS, MOUNT, Model, Source, folder};
 pub use convert::{ConvertError, convert};
 pub use file::{FileError, ModelFile};
-pub use layout::Part;
+pub use layout::{CLASSES, Part};
 pub use matrix::{Matrix, PANEL, Step, Weight, quantize};
 pub use tensors::{Classifier, Embeddings, Layer, Linear, Norm, Vocabulary};

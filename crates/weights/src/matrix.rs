@@ -1,6 +1,7 @@
 //! A matrix of small integers, in the order in which the kernel reads it.
 
-use bytemuck::Pod;
+use bytemuck::{Pod, cast};
+use wide::{f32x8, i16x8, i32x8};
 
 /// How many outputs the kernel computes side by side.
 pub const PANEL: usize = 8;
@@ -44,7 +45,7 @@ pub struct Matrix<W> {
 }
 
 impl<W: Weight> Matrix<W> {
-    /// From one row of `inputs` weights for each output. `inputs` is even.
+    /// From one row of `inputs` weights for each output. `inputs` is a multiple of eight.
     pub fn new(rows: &[f32], inputs: usize) -> Self {
         let outputs = (rows.len() / inputs).next_multiple_of(PANEL);
         let mut steps = vec![[[W::zeroed(); 2]; PANEL]; outputs / PANEL * inputs / 2];
@@ -68,17 +69,27 @@ impl<W: Weight> Matrix<W> {
     }
 }
 
-/// Rounds `numbers` to integers of at most `largest`, and returns what those are to be multiplied by.
+/// Rounds `numbers`, eight at a time, to integers of at most `largest`. Returns what those are to be
+/// multiplied by.
 pub fn quantize(numbers: &[f32], largest: i16, integers: &mut [i16]) -> f32 {
-    /// Adding this leaves the nearest integer in a float's low bits. Unlike a cast, it vectorises.
+    /// Adding this leaves the nearest integer in a float's low bits, and is faster than a cast.
     const ROUNDER: f32 = (3 << 22) as f32;
 
-    // Without their signs, floats are in the order of their bits.
-    let top = numbers.iter().map(|x| x.abs().to_bits()).fold(0, u32::max);
-    let scale = (f32::from_bits(top) / f32::from(largest)).max(f32::MIN_POSITIVE);
-    let inverse = scale.recip();
-    for (integer, number) in integers.iter_mut().zip(numbers) {
-        *integer = (number * inverse + ROUNDER).to_bits() as i16;
+    let lanes = numbers.as_chunks().0.iter().copied().map(f32x8::from_array);
+    let tops = lanes
+        .clone()
+        .fold(f32x8::ZERO, |tops, x| tops.fast_max(x.abs()));
+    let top = tops
+        .to_array()
+        .into_iter()
+        .max_by(f32::total_cmp)
+        .unwrap_or_default();
+    let scale = (top / f32::from(largest)).max(f32::MIN_POSITIVE);
+
+    let (inverse, offset) = (scale.recip(), i32x8::splat(cast(ROUNDER)));
+    for (integers, x) in integers.as_chunks_mut().0.iter_mut().zip(lanes) {
+        let rounded: i32x8 = cast(x * inverse + ROUNDER);
+        *integers = i16x8::from_i32x8_saturate(rounded - offset).to_array();
     }
     scale
 }
@@ -89,11 +100,18 @@ mod tests {
 
     #[test]
     fn the_largest_number_takes_the_whole_range_and_zeros_stay_zeros() {
-        let mut integers = [1; 4];
-        assert_eq!(quantize(&[-254.0, 3.2, -2.9, 0.0], 127, &mut integers), 2.0);
-        assert_eq!(integers, [-127, 2, -1, 0]);
+        let mut integers = [1; 8];
+        assert_eq!(
+            quantize(
+                &[-254.0, 3.2, -2.9, 0.0, 0.9, 1.1, 99.9, 254.0],
+                127,
+                &mut integers
+            ),
+            2.0
+        );
+        assert_eq!(integers, [-127, 2, -1, 0, 0, 1, 50, 127]);
 
-        quantize(&[0.0; 4], 127, &mut integers);
-        assert_eq!(integers, [0; 4]);
+        quantize(&[0.0; 8], 127, &mut integers);
+        assert_eq!(integers, [0; 8]);
     }
 }

@@ -96,6 +96,17 @@ async fn one_missing_file_is_named_and_to_have_none_is_no_fault() {
     let (ok, printed) = pull_from(models.path(), models.path()).await;
     assert!(!ok && printed.contains("tokenizer.json"), "{printed}");
 
+    let bare = Launch::new("").start().await;
+    assert_eq!(
+        bare.admin.get("/healthz").await.ok(),
+        json!({"status": "ok"})
+    );
+    let client = bare.tenant("acme", json!({})).await;
+    client
+        .post(EMBEDDINGS, json!({"input": "tea"}))
+        .await
+        .refused(400, "whorl models pull");
+
     let name = EMBEDDING.file_name();
     fs::copy(pulled_models().join(&name), models.path().join(&name)).unwrap();
     let (ok, printed) = with(models.path(), &["check"]).await;

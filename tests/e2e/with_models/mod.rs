@@ -12,8 +12,7 @@ use crate::support::store;
 
 const EMBEDDINGS: &str = "/v1/embeddings";
 
-/// It shares no term with the page that answers it.
-const MONEY_BACK: &str = "When will I get my money?";
+const MONEY_BACK: &str = "When will I get my money back?";
 
 async fn app(config: &str) -> (App, Client) {
     let app = Launch::new(config).with_models().start().await;

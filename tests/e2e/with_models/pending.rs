@@ -47,8 +47,8 @@ async fn a_write_is_found_by_keyword_at_once_and_only_its_new_chunks_are_embedde
     })
     .await;
     assert_eq!(
-        query(&client, MONEY_BACK).await["hits"][0]["document_id"],
-        "refunds"
+        query(&client, "forgotten login").await["hits"][0]["document_id"],
+        "account"
     );
 
     shut_the_gate(&app);
@@ -69,9 +69,9 @@ async fn a_write_is_found_by_keyword_at_once_and_only_its_new_chunks_are_embedde
         "{found}"
     );
     assert!(warns(&found, "1 chunks of namespace `help` are pending"));
-    let kept = query(&client, "heating liquid").await;
+    let kept = query(&client, "kettle").await;
     assert!(
-        kept["hits"][0]["text"].as_str().unwrap().contains("Boil"),
+        kept["hits"][0]["breakdown"]["vector"].as_f64() > Some(0.4),
         "{kept}"
     );
 

@@ -20,6 +20,13 @@ const MOST_LOOKED_AT: usize = 16;
 
 /// The head, and the whole reply.
 pub async fn serve(dispatch: &mut Dispatch, body: &Value) -> Result<(Head, String)> {
+    if !dispatch.gateway.settings.built_in.embeds {
+        return Err(Error::InvalidRequest(format!(
+            "the built-in model `{BUILT_IN_EMBEDDER}` is not here: name a listed model, or have the \
+             operator run `whorl models pull`"
+        )));
+    }
+
     let TextRequest { texts, base64 } = TextRequest::read(body, DIMENSIONS)?;
     let mut warnings = Vec::new();
     if let Some(at) = texts
