@@ -107,22 +107,26 @@ async fn embed_all(memory: Memory) {
     }
 }
 
-/// False if other requests are at this tenant's chunks, or at as many as the node allows.
+/// False if none is due, or other requests are at this tenant's, or at as many as the node allows.
 async fn embed_some(collection: &Collection, due: Due) -> Result<bool, Error> {
     let Collection { memory, id, .. } = collection;
     let work = async || {
         let due = due_chunks(collection, due, EMBEDDED_AT_ONCE).await?;
         let (chunks, inputs) = reindex::inputs(collection, due.chunks).await?;
+        if chunks.is_empty() {
+            return Ok(false);
+        }
         let vectors = match built_in::passages(*memory, &id.tenant, inputs).await {
             // Other work has had the processor. These chunks are due again.
-            Err(Error::OverShare(_)) => return Ok(()),
+            Err(Error::OverShare(_)) => return Ok(true),
             vectors => chunks.into_iter().zip(vectors?),
         };
         let vectors = vectors.map(|(chunk, vector)| ChunkVector { chunk, vector });
         memory
             .store
             .embed(id, built_in::space(), vectors.collect())
-            .await
+            .await?;
+        Ok(true)
     };
 
     let gates = [
@@ -135,7 +139,7 @@ async fn embed_some(collection: &Collection, due: Due) -> Result<bool, Error> {
             slots: 1,
         },
     ];
-    Ok(memory.gates.if_free(&gates, work).await?.is_some())
+    Ok(memory.gates.if_free(&gates, work).await? == Some(true))
 }
 
 /// How many chunks are due a vector from the built-in model.

@@ -44,7 +44,7 @@ impl Arguments {
 
 pub struct Namespace<'a> {
     pub client: Client,
-    name: &'a str,
+    pub name: &'a str,
 }
 
 impl<'a> Namespace<'a> {

@@ -10,6 +10,9 @@ use crate::statements::is_fence;
 /// An item of a list with bullets brings the others along only if they have no more bytes than this.
 const LONGEST_WHOLE_LIST: usize = 500;
 
+/// A longer list is never quoted whole.
+const MOST_PARTS: usize = 30;
+
 /// Items of at most this many bytes on average are no statements by themselves.
 const SHORT_ITEM: usize = 40;
 
@@ -47,24 +50,31 @@ pub fn of(evidence: &Evidence) -> Vec<Quotable<'_>> {
 
     let is_in_table = |block: &Block| matches!(block.kind, Kind::Head | Kind::Row);
     let is_in_list = |block: &Block| matches!(block.kind, Kind::Item | Kind::Code);
-    let mut is_after_paragraph = false;
+    let (mut labels, mut is_after_paragraph) = (Vec::new(), false);
     for run in blocks.chunk_by(|a, b| {
         (is_in_list(a) && is_in_list(b)) || (is_in_table(a) && b.kind == Kind::Row)
     }) {
         let Some(first) = run.first() else { continue };
+        if first.kind == Kind::Paragraph
+            && is_label(reader.written(first))
+            && labels.len() < MOST_PARTS
+        {
+            labels.push(reader.part(first));
+            is_after_paragraph = false;
+            continue;
+        }
+
+        let known = reader.found.len();
         match first.kind {
             Kind::Heading => reader.announcement = None,
-            Kind::Paragraph
-                if is_label(reader.written(first)) && first.bytes.end < passage.text.len() =>
-            {
-                reader.announcement = Some(unwrapped(reader.written(first)));
-            }
             Kind::Paragraph => reader.paragraph(first),
             Kind::Item | Kind::Code => reader.list(run, is_after_paragraph),
             Kind::Head | Kind::Row => reader.table(run, is_after_paragraph),
         }
-        is_after_paragraph = first.kind == Kind::Paragraph;
+        reader.label(std::mem::take(&mut labels), known);
+        is_after_paragraph = first.kind == Kind::Paragraph && reader.found.len() > known;
     }
+    reader.label(labels, reader.found.len());
 
     // A lead-in that the passage's end has parted from what follows says nothing.
     let is_whole = |it: &Quotable| it.parts.last().is_some_and(|last| !leads_in(&last.text));
@@ -76,7 +86,7 @@ struct Reader<'a> {
     evidence: &'a Evidence,
     source: &'a str,
     found: Vec<Quotable<'a>>,
-    /// A question or label that has just been read. It matches a query well, and what follows answers.
+    /// What has just announced a subject. It matches a query well, and what follows is the answer.
     announcement: Option<String>,
 }
 
@@ -92,6 +102,22 @@ impl<'a> Reader<'a> {
             lead,
             parts,
         });
+    }
+
+    /// Puts labels before what has been found from this place on. If that is nothing, they are all
+    /// that there is to say.
+    fn label(&mut self, labels: Vec<Part>, first: usize) {
+        let text = Vec::from_iter(labels.iter().map(|it| it.text.as_str())).join(" ");
+        match self.found.get_mut(first..) {
+            _ if labels.is_empty() => {}
+            None | Some([]) => self.add(String::new(), text, labels),
+            Some(following) => {
+                for quotable in following {
+                    quotable.lead = format!("{text} {}", quotable.lead).trim_end().to_owned();
+                    quotable.parts.splice(..0, labels.iter().cloned());
+                }
+            }
+        }
     }
 
     fn paragraph(&mut self, block: &Block) {
@@ -162,10 +188,11 @@ impl<'a> Reader<'a> {
             .iter()
             .any(|it| it.text.starts_with(|c: char| c.is_ascii_digit()));
         let are_short = bytes <= SHORT_ITEM * members.len();
-        let is_whole =
-            is_numbered || are_short || (!lead.is_empty() && bytes <= LONGEST_WHOLE_LIST);
+        let is_whole = members.len() <= MOST_PARTS
+            && (is_numbered || are_short || (!lead.is_empty() && bytes <= LONGEST_WHOLE_LIST));
 
-        for own in members.chunk_by(|_, next| next.kind == Kind::Code) {
+        let with_their_code = members.chunk_by(|_, next| next.kind == Kind::Code);
+        for own in with_their_code.flat_map(|own| own.chunks(MOST_PARTS)) {
             let quoted = if is_whole { &members } else { own };
             let parts = Vec::from_iter(lead_in.iter().chain(quoted).cloned());
             for member in own.iter().filter(|it| !is_contents_line(&it.text)) {

@@ -91,10 +91,30 @@ fn a_sentence_brings_the_one_that_it_goes_on_from() {
 fn what_only_announces_a_subject_is_matched_and_not_quoted() {
     let found = evidence(&[
         "This page covers kettles. Boil fresh water.",
-        "macOS\n\n> Run the\n> installer.\n\nLinux\n\nUnpack the archive.",
+        "This page is confidential.",
     ]);
     assert_eq!(quoted("kettles", &found), "Boil fresh water. [S1]");
-    assert_eq!(quoted("macos", &found), "Run the installer. [S2]");
+    assert_eq!(
+        quoted("confidential", &found),
+        "This page is confidential. [S2]"
+    );
+}
+
+#[test]
+fn a_label_is_quoted_with_what_follows_or_else_alone() {
+    let found =
+        evidence(&["macOS\n\n> Run the\n> installer.\n\nClosed on Sundays\n\n# More\nNothing."]);
+    assert_eq!(
+        quoted("macos", &found),
+        "macOS [S1]\nRun the installer. [S1]"
+    );
+    assert_eq!(quoted("sundays", &found), "Closed on Sundays [S1]");
+}
+
+#[test]
+fn an_item_of_an_endless_list_comes_with_its_lead_in_alone() {
+    let found = evidence(&[&format!("We sell:\n{}- cups", "- tea\n".repeat(2000))]);
+    assert_eq!(quoted("cups", &found), "We sell: [S1]\n\n- cups [S1]");
 }
 
 #[test]

@@ -135,7 +135,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         prune::run(&namespace, &stored, &found, &mut report, arguments.dry_run)?;
     }
     report.skipped = skipped.iter().map(|note| note.source.clone()).collect();
-    report.warnings = warnings;
+    report.warnings.extend(warnings);
     print(&report, &skipped, arguments);
     if let Some(first) = report.failed.first() {
         bail!(

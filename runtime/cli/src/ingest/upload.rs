@@ -183,6 +183,23 @@ impl<'a> Upload<'a> {
         if let Some(pending) = holder.get("pending").and_then(Value::as_u64) {
             self.report.pending = pending;
         }
+        let warnings = holder
+            .get("warnings")
+            .and_then(Value::as_array)
+            .into_iter()
+            .flatten();
+        for warning in warnings.filter_map(Value::as_str) {
+            if !self
+                .report
+                .warnings
+                .iter()
+                .any(|note| note.message == warning)
+            {
+                self.report
+                    .warnings
+                    .push(Note::new(self.namespace.name, warning.into()));
+            }
+        }
         let results = holder
             .get("results")
             .and_then(Value::as_array)
