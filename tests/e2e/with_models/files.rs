@@ -115,6 +115,9 @@ async fn one_missing_file_is_named_and_to_have_none_is_no_fault() {
         "{printed}"
     );
 
+    let (ok, printed) = with(models.path(), &["init"]).await;
+    assert!(ok && printed.contains(&ENTAILMENT.file_name()), "{printed}");
+
     let app = Launch::new("").models_in(models.path()).start().await;
     assert!(warns(
         &app.admin.get("/healthz").await.ok(),

@@ -1,5 +1,6 @@
 //! How chunks get their vectors after they are stored.
 
+use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use whorl_e2e::models::reindex;
@@ -159,6 +160,26 @@ async fn a_store_of_the_first_release_gains_its_vectors_from_being_searched() {
     })
     .await;
     assert_eq!(found["hits"][0]["document_id"], "refunds.md");
+}
+
+#[tokio::test]
+async fn a_stop_does_not_wait_for_pending_vectors_and_the_next_start_takes_them_up() {
+    let (mut app, client) = app("").await;
+    let page = |n| json!({"id": format!("{n}"), "text": "The kettle boils the water for our tea. ".repeat(28)});
+    store(&client, "help", (0..900).map(page).collect()).await;
+    kill_process(Pid::from_child(&app.process.0), Signal::TERM).unwrap();
+    let ended = eventually("it has stopped", async || app.process.0.try_wait().unwrap()).await;
+    assert!(ended.success() && !app.log().contains("Stopped before"));
+
+    let app = Launch::new("").with_models().start_in(app.kill()).await;
+    let client = client.at(&app.url);
+    let before = pending(&client).await.as_u64();
+    assert!(before > Some(0));
+    // The slots of the stopped task lapse first.
+    eventually("some more are embedded", async || {
+        (pending(&client).await.as_u64() < before).then_some(())
+    })
+    .await;
 }
 
 #[tokio::test]

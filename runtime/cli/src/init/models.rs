@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use whorl_weights::{FileError, MODELS};
 
 use crate::models;
@@ -26,21 +26,25 @@ pub fn copy(deployment: &Path, mut room: u64) -> Result<bool> {
             continue;
         };
 
-        match (models::verify(model, &own), &pulled) {
-            (Ok(()), _) => {}
-            (Err(_), Some(pulled)) => {
-                models::verify(model, pulled)
-                    .with_context(|| format!("cannot copy from {}", pulled.display()))?;
+        let mut state = models::verify(model, &own);
+        if let (Err(_), Some(pulled)) = (&state, &pulled) {
+            state = models::verify(model, pulled);
+            if state.is_ok() {
                 fs::create_dir_all(&own)?;
-                fs::copy(pulled.join(model.file_name()), copy)?;
+                fs::copy(pulled.join(model.file_name()), &copy)?;
             }
-            (Err(FileError::Missing(_)), None) => continue,
-            (Err(damaged), None) => return Err(damaged.into()),
+        }
+        match state {
+            Ok(()) => {}
+            Err(missing @ FileError::Missing(_)) if !copy.exists() => {
+                eprintln!(
+                    "The app will run without a built-in model, since {missing}, and this again."
+                );
+                continue;
+            }
+            Err(damaged) => return Err(damaged.into()),
         }
         (room, has_any) = (left, true);
-    }
-    if pulled.is_none() && !has_any {
-        eprintln!("There are {}. Run this again afterwards.", models::ABSENT);
     }
     Ok(has_any)
 }
