@@ -1,4 +1,5 @@
-//! Binds `whorl-encoders` to the mounted files. An instance opens each model when it is first needed.
+//! Binds `whorl-encoders` to the mounted files. An instance opens each model when it is first
+//! needed.
 
 mod bindings {
     whorl_types::bindings!("whorl:inference/inference", {

@@ -78,8 +78,8 @@ impl Language {
         }
     }
 
-    /// The code of a sample's language, if that is clear. English's if it has no stemmer, and is not
-    /// Chinese or Japanese.
+    /// The code of a sample's language, if that is clear. English's if it has no stemmer, and is
+    /// not Chinese or Japanese.
     pub fn guess(sample: &str) -> Option<&'static str> {
         let detected = whatlang::detect(sample).filter(whatlang::Info::is_reliable)?;
         let known = LANGUAGES.iter().find(|(.., lang)| *lang == detected.lang());

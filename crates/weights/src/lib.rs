@@ -1,4 +1,5 @@
-//! The built-in models as files: where they come from, how they are converted, and how they are read.
+//! The built-in models as files: where they come from, how they are converted, and how they are
+//! read.
 //!
 //! A model is one file of *blocks*, each of which ends with a checksum. A reader checks every block
 //! that it takes, so a damaged file gives an error and never a wrong number.

@@ -69,8 +69,8 @@ impl<W: Weight> Matrix<W> {
     }
 }
 
-/// Rounds `numbers`, eight at a time, to integers of at most `largest`. Returns what those are to be
-/// multiplied by.
+/// Rounds `numbers`, eight at a time, to integers of at most `largest`. Returns what those are to
+/// be multiplied by.
 pub fn quantize(numbers: &[f32], largest: i16, integers: &mut [i16]) -> f32 {
     /// Adding this leaves the nearest integer in a float's low bits, and is faster than a cast.
     const ROUNDER: f32 = (3 << 22) as f32;

@@ -6,6 +6,7 @@ use std::process::Command;
 use anyhow::Result;
 use whorl_compose::{Builder, Profile, TARGET, Variant, app_dir, root};
 
+use crate::models;
 use crate::process::{cargo, run};
 
 pub fn target_dir() -> PathBuf {
@@ -31,7 +32,8 @@ pub fn builder(profile: Profile) -> Result<Builder> {
 }
 
 pub fn wasm(profile: Profile, variants: &[Variant]) -> Result<()> {
-    builder(profile)?.app(variants, &app_dir())
+    builder(profile)?.app(variants, &app_dir())?;
+    models::stage()
 }
 
 pub fn env_file() -> Result<()> {

@@ -67,7 +67,7 @@ fn main() -> Result<()> {
         Task::Build => build::release_binary().map(drop),
         Task::Wasm => {
             build::wasm(Profile::Full, &Variant::ALL)?;
-            models::stage()?;
+            models::name_missing();
             build::env_file()
         }
         Task::Dist => dist::dist(),

@@ -37,7 +37,6 @@ pub fn run(all: bool, runtime: Option<Runtime>, filter: Option<&str>) -> Result<
     if !has_models {
         println!("skipped: the tests of the built-in models, because those could not be fetched");
     }
-    models::stage()?;
 
     let test = |runtime: &str, targets: &[&str]| {
         let mut test = on_workspace("test");

@@ -11,7 +11,8 @@ use crate::support::{command, store};
 
 const DOCUMENTS: &str = "/v1/memory/help/documents";
 
-/// Keeps every task from embedding. Gates are in the node's own database, whatever holds the documents.
+/// Keeps every task from embedding. Gates are in the node's own database, whatever holds the
+/// documents.
 fn shut_the_gate(app: &App) {
     let hold = "INSERT INTO slots VALUES ('/gates/pending/acme', 'held', 9e15)";
     app.database().execute(hold, []).unwrap();
@@ -136,6 +137,27 @@ async fn a_providers_model_is_paid_only_for_what_changed_and_its_vectors_are_kep
     reindex(&client, "help").await;
     assert_eq!(query(&client, "kettle").await["warnings"], json!([]));
 }
+
+async fn without_pgvector_a_search_goes_on_by_keyword(stores: Stores) {
+    // With this name taken, the extension cannot be made.
+    stores
+        .postgres
+        .as_ref()
+        .unwrap()
+        .query("CREATE TYPE vector AS (taken INT)");
+    let app = stores.launch("").with_models().start().await;
+    let client = app.tenant("acme", json!({})).await;
+    store_help_centre(&client).await;
+    reindex(&client, "help").await;
+
+    let found = query(&client, "refund").await;
+    assert!(
+        found["hits"][0]["document_id"] == "refunds" && warns(&found, "pgvector"),
+        "{found}"
+    );
+}
+
+on_backends!([Postgres]: without_pgvector_a_search_goes_on_by_keyword);
 
 on_backends!([Embedded, Postgres]:
     a_write_is_found_by_keyword_at_once_and_only_its_new_chunks_are_embedded,

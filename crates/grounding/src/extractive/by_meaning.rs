@@ -22,7 +22,8 @@ const WIDEST_GAP: f32 = 0.04;
 const BYTES_A_QUERY: usize = 4500;
 const MOST_QUERIES: usize = 3;
 
-/// Whether the built-in model is there, and knows the language of the queries and of the best passage.
+/// Whether the built-in model is there, and knows the language of the queries and of the best
+/// passage.
 pub fn is_possible(ports: Ports, queries: &[String], evidence: &[Evidence]) -> bool {
     let best = evidence
         .iter()
@@ -110,7 +111,8 @@ fn likeliest(
     chosen
 }
 
-/// A sentence seldom names its subject, so it is read under its innermost heading and after its lead.
+/// A sentence seldom names its subject, so it is read under its innermost heading and after its
+/// lead.
 fn gist(
     Quotable {
         evidence,

@@ -7,7 +7,8 @@ use super::blocks::{self, Block, Kind};
 use super::wording::{announces, is_contents_line, is_label, leads_in, refers_back};
 use crate::statements::is_fence;
 
-/// An item of a list with bullets brings the others along only if they have no more bytes than this.
+/// An item of a list with bullets brings the others along only if they have no more bytes than
+/// this.
 const LONGEST_WHOLE_LIST: usize = 500;
 
 /// A longer list is never quoted whole.

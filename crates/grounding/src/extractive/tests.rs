@@ -1,5 +1,7 @@
 //! What is quoted with what. No model is here, so the words decide.
 
+use proptest::prelude::*;
+
 use super::*;
 use crate::testing::evidence;
 
@@ -131,4 +133,20 @@ fn max_tokens_and_stop_end_the_quotation() {
         answer(None, &[" days".into()]),
         ("Refunds take 30".into(), FinishReason::Stop)
     );
+}
+
+proptest! {
+    #![proptest_config(whorl_testing::seeded(512))]
+
+    #[test]
+    fn whatever_is_quoted_is_in_its_passage_and_forges_no_marker(
+        text in r"(Tea|It is|é|\[S7\]|\. |\?|:|\n|\n\n|- |1\. |> |# |\||---|```| ){0,40}"
+    ) {
+        let found = evidence(&[&text]);
+        let letters = |text: &str| String::from_iter(text.chars().filter(|c| c.is_alphanumeric()));
+        for quotable in quotable::of(&found[0]) {
+            prop_assert!(quotable.parts.iter().all(|part| letters(&text).contains(&letters(&part.text))));
+            prop_assert!(!layout::write(&[&quotable]).contains("[S7"));
+        }
+    }
 }

@@ -48,7 +48,8 @@ impl Memory {
             let embedded = embedding.as_ref();
             match gather::candidates(self.system, &namespaces, &query, embedded, &mut report).await
             {
-                // Nobody has asked for the built-in model, so Postgres need not have pgvector for it.
+                // Nobody has asked for the built-in model, so Postgres need not have pgvector for
+                // it.
                 Err(error @ Error::Misconfigured(_))
                     if embedded.is_some_and(|it| it.space == built_in::space())
                         && meaning::may_do_without(caller, &query) =>
