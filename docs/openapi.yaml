@@ -623,6 +623,7 @@ paths:
                 checker: { enum: [lexical, nli, judge] }
                 cascade: { type: boolean }
                 policy: { enum: [annotate, strip, refuse] }
+                language: { type: string, examples: [de, pt-BR], description: Chooses the tenant's text for no answer }
                 namespace: { $ref: "#/components/schemas/Name" }
                 namespaces: { type: array, minItems: 1, maxItems: 16, items: { $ref: "#/components/schemas/Name" } }
                 limit: { type: integer, minimum: 1, maximum: 50, default: 5, description: How many passages to look for }
@@ -664,6 +665,7 @@ paths:
               properties:
                 claims: { type: array, minItems: 1, maxItems: 200, items: { type: string } }
                 answer: { type: string }
+                question: { type: string, description: What a bare yes or no in the `answer` replies to }
                 evidence: { $ref: "#/components/schemas/Strings", description: The first has the marker S1 }
                 checker: { enum: [lexical, nli, judge] }
                 cascade: { type: boolean }
@@ -676,7 +678,7 @@ paths:
                 type: object
                 required: [status, claims, usage, warnings]
                 properties:
-                  status: { enum: [supported, partly_supported, unsupported, contradicted] }
+                  status: { enum: [supported, partly_supported, unsupported, contradicted, not_found] }
                   claims: { type: array, items: { $ref: "#/components/schemas/Claim" } }
                   usage: { $ref: "#/components/schemas/Usage" }
                   warnings: { type: array, items: { type: string } }
@@ -1297,6 +1299,19 @@ components:
         user_limits: { $ref: "#/components/schemas/Limits", description: For each end user alike }
         guardrails: { $ref: "#/components/schemas/Guardrails" }
         time_zone: { type: [string, "null"], description: An IANA name or an offset. By default UTC. }
+        answers:
+          type: [object, "null"]
+          description: What its answers use where a request names nothing
+          additionalProperties: false
+          properties:
+            model: { type: [string, "null"] }
+            instructions: { type: [string, "null"] }
+            budget: { type: [integer, "null"], minimum: 1 }
+            max_tokens: { type: [integer, "null"], minimum: 1 }
+            checker: { enum: [lexical, nli, judge, null] }
+            cascade: { type: [boolean, "null"] }
+            policy: { enum: [annotate, strip, refuse, null] }
+            not_found: { type: object, additionalProperties: { type: [string, "null"] }, description: Its text for no answer under each language tag or `default` }
         cache:
           type: object
           additionalProperties: false
@@ -1498,7 +1513,7 @@ components:
         start: { type: integer }
         end: { type: integer }
         verdict: { enum: [supported, contradicted, unsupported] }
-        score: { type: number, minimum: 0, maximum: 1 }
+        score: { type: number, minimum: 0, maximum: 1, description: The probability that it is supported }
         evidence: { type: array, items: { type: string }, description: The markers of the passages that decided the verdict }
     Answer:
       type: object
@@ -1507,7 +1522,7 @@ components:
         answer: { type: string }
         cited_answer: { type: string, description: With the markers that the verdicts give }
         withheld: { type: integer, description: Claims that the policy has kept back }
-        status: { enum: [supported, partly_supported, unsupported, contradicted, not_found] }
+        status: { enum: [supported, partly_supported, unsupported, contradicted, not_found, small_talk] }
         evidence:
           type: array
           items:
@@ -1665,6 +1680,8 @@ components:
         temperature: { type: number, minimum: 0, maximum: 2 }
         max_tokens: { type: integer, minimum: 1 }
         response_format: { type: object }
+        checker: { enum: [lexical, nli, judge], description: This or a `policy` has its answer checked }
+        policy: { enum: [annotate, strip, refuse] }
         agent: { $ref: "#/components/schemas/Name" }
         input: { type: [string, array] }
         history: { type: array, items: { type: object } }
@@ -1714,6 +1731,13 @@ components:
         run_id: { type: string }
         status: { enum: [completed, requires_action, unfinished, failed] }
         answer: { type: [string, "null"] }
+        verification:
+          type: object
+          description: Of an agent with a `checker` or a `policy`
+          required: [status, claims, withheld, cited_answer, evidence, sources]
+          properties:
+            claims: { type: array, items: { $ref: "#/components/schemas/Claim" } }
+            sources: { type: array, items: { type: string }, description: The documents that its supported claims quote }
         output: {}
         tool_calls: { type: array, items: { type: object, required: [id, name, arguments] } }
         steps: { type: array, items: { type: object } }

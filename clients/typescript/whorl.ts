@@ -22,7 +22,7 @@ export type Place = { title: string | null; url: string | null; page: number | n
 export type Hit = Span & Place & { document_id: string; version: number; text: string; score: number };
 export type Evidence = Hit & { marker: string };
 export type Claim = Span & { text: string; verdict: Verdict; score: number; evidence: string[] };
-export type Verification = { status: Verdict | "partly_supported" | "not_found"; claims: Claim[] };
+export type Verification = { status: Verdict | "partly_supported" | "not_found" | "small_talk"; claims: Claim[] };
 export type Summary = { usage: Usage; trace_id: string };
 export type Question = {
   query: string;

@@ -30,7 +30,7 @@ async fn of_fifty_calls_at_once_only_the_three_that_fit_reach_the_provider() {
         .enumerate()
     {
         let client = tenant_with_help(&app, &format!("tenant{turn}"), settings).await;
-        let mut calls: FuturesUnordered<_> = (0..50).map(|_| ask(&client, json!({}))).collect();
+        let mut calls: FuturesUnordered<_> = (0..50).map(|_| ask(&client, json!({"max_tokens": 30_000}))).collect();
         let mut statuses: Vec<_> = calls
             .by_ref()
             .take(47)
@@ -118,7 +118,7 @@ async fn a_cap_that_is_set_later_counts_what_was_spent_before() {
         )
         .await
         .ok();
-    ask(&client, json!({}))
+    ask(&client, json!({"max_tokens": 4000}))
         .await
         .refused(429, "3100 tokens of the day's 7000");
     ask(&client, json!({"max_tokens": 3000})).await.ok();

@@ -73,7 +73,7 @@ async fn ask_prints_the_answer_then_each_verdict_and_the_sources() {
         client.key.as_ref().unwrap(),
     ]))
     .await;
-    let expected = "\n\nStatus: partly supported\n  supported    S1     Refunds take 30 days [S4].\n  unsupported         Hats are free.\n\n\
+    let expected = "\n\nStatus: partly supported\n  supported    S1     Refunds take 30 days.\n  unsupported         Hats are free.\n\n\
                     Sources:\n  S1  refunds 0-43  Refunds  https://shop.example/refunds\n";
     assert_eq!((ok, printed), (true, format!("{DRAFT}{expected}")));
 }

@@ -26,7 +26,7 @@ async fn each_part_and_a_follow_up_find_their_evidence_and_weak_evidence_calls_n
         json!(["shipping"])
     );
     assert_eq!(
-        provider.received()[1].body["messages"][2],
+        provider.received()[2].body["messages"][2],
         json!({"role": "assistant", "content": "On weekdays."})
     );
 
@@ -38,7 +38,7 @@ async fn each_part_and_a_follow_up_find_their_evidence_and_weak_evidence_calls_n
     .ok();
     assert_eq!(
         (&weak["status"], provider.calls()),
-        (&json!("not_found"), 2)
+        (&json!("not_found"), 3)
     );
     let trace = client
         .get(&format!(

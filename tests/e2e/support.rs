@@ -50,6 +50,14 @@ pub fn question(more: Value) -> Value {
     )
 }
 
+/// Messages of the user and the assistant in turn.
+pub fn history(messages: &[&str]) -> Value {
+    let turns = ["user", "assistant"].iter().cycle().zip(messages);
+    turns
+        .map(|(role, content)| json!({"role": role, "content": content}))
+        .collect()
+}
+
 pub async fn ask(client: &Client, more: Value) -> Reply {
     client.post(GENERATE, question(more)).await
 }

@@ -53,7 +53,8 @@ async fn a_wrong_invented_or_missing_marker_is_corrected_and_another_figure_cont
             (&claim["evidence"], span_of(REFUNDS, &claim["spans"][0])),
             (&json!(["S1"]), "Refunds take 30 days.".into())
         );
-        assert_eq!(claim["text"], span_of(draft, claim));
+        let words = claim["text"].as_str().unwrap().strip_suffix('.').unwrap();
+        assert!(span_of(draft, claim).starts_with(words) && !words.contains('['));
     }
 }
 
@@ -104,6 +105,61 @@ async fn strip_releases_a_sentence_once_it_is_supported_and_refuse_shows_nothing
             (shown, &json!(withheld))
         );
         assert!(!reply.text.contains("Hats"));
+    }
+}
+
+#[tokio::test]
+async fn strip_leaves_a_readable_answer_without_reasoning_or_a_sentence_that_was_cut_off() {
+    let draft = [
+        "<think>Hats are",
+        " free?</think>\nYes, they do.\n\n# Free teapots forever\n\nHere is how:\n1. Hats are free.\n",
+        "2. The café pays back 【S7】.\n\nFor example:\n```\nhats\n```\nRefunds take 30",
+    ];
+    let frames = scripts::openai(&draft, (10, 5));
+    let frames = frames.iter().map(|it| it.replace("\"stop\"", "\"length\""));
+    let provider = Provider::always(Script::stream(frames)).await;
+    let (_app, client) = app_on(&provider, "openai_compat").await;
+
+    let reply = ask(
+        &client,
+        json!({"query": "Do refunds take 30 days?", "policy": "strip"}),
+    )
+    .await
+    .ok();
+    assert_eq!(
+        reply["answer"],
+        "Yes, they do [S1].\n\nHere is how:\n1. The café pays back [S1].\n\n"
+    );
+    assert_eq!(
+        (column(&reply["claims"], "text"), &reply["withheld"]),
+        (json!(["Yes, they do.", "The café pays back."]), &json!(4))
+    );
+}
+
+#[tokio::test]
+async fn a_short_yes_or_no_is_verified_with_its_question() {
+    let app = App::start("").await;
+    let client = app.tenant("acme", json!({})).await;
+    for (question, answer, status) in [
+        ("Do parcels ship on weekdays?", "Yes.", "supported"),
+        (
+            "Do parcels ship on weekdays?",
+            "No, they don't.",
+            "contradicted",
+        ),
+        ("Are hats free?", "Yes, they are.", "unsupported"),
+        (
+            "Are hats free?",
+            "The documents do not mention hats.",
+            "not_found",
+        ),
+    ] {
+        let body = json!({"question": question, "answer": answer, "evidence": EVIDENCE});
+        assert_eq!(
+            client.post("/v1/verify", body).await.ok()["status"],
+            status,
+            "{answer}"
+        );
     }
 }
 

@@ -64,11 +64,11 @@ async fn each_threshold_is_told_once_with_a_signature(stores: Stores) {
                 BASE64_STANDARD.encode(signed.finalize().into_bytes())
             )
         );
-        json!(["percent", "spent", "user"].map(|field| &message.body["data"][field]))
+        json!(["threshold", "percent", "spent", "user"].map(|field| &message.body["data"][field]))
     };
     assert_eq!(
         receiver.received().into_iter().map(told).collect::<Value>(),
-        json!([[80, "0.08", "ann"], [100, "0.09", "ann"]])
+        json!([[80, 80, "0.08", "ann"], [100, 90, "0.09", "ann"]])
     );
 }
 

@@ -91,6 +91,7 @@ fn agents_and_eval_are_granted_exactly_this() {
         "gateway/models",
         "gateway/tools",
         "generate/answering",
+        "generate/verifying",
         "memory/notes",
         "memory/retrieval",
         "moderation/screening",

@@ -19,13 +19,13 @@ use whorl_types::common::{Caller, Report, Source};
 use whorl_types::documents::{Hit, Query, Receipt};
 use whorl_types::guardrails::Stage;
 use whorl_types::leases::{Lease, LeaseChange};
-use whorl_types::questions::{Ending, Question};
+use whorl_types::questions::{Ending, Question, Review, Reviewed};
 use whorl_types::records::{Condition, Entry, Range};
 use whorl_types::routing::{Connection, Offer};
 use whorl_types::settings::Settings;
 
 use crate::bindings::whorl::gateway::tools;
-use crate::bindings::whorl::generate::answering;
+use crate::bindings::whorl::generate::{answering, verifying};
 use crate::bindings::whorl::memory::{notes, retrieval};
 use crate::bindings::whorl::moderation::screening;
 use crate::bindings::whorl::store::{authority, definitions, runs};
@@ -226,5 +226,9 @@ impl Documents for Imports {
             Ok((answer.evidence, answer.ending.await))
         };
         relay.during(answering).await
+    }
+
+    async fn review(&self, caller: Caller, review: Review) -> Result<(Reviewed, Report)> {
+        verifying::release(caller, review).await
     }
 }

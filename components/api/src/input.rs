@@ -2,7 +2,6 @@
 
 use std::ops::RangeInclusive;
 
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
 pub use whorl_tenancy::Name;
 
@@ -90,21 +89,4 @@ pub fn labels(field: &str, labels: Option<Vec<String>>) -> Result<Vec<String>> {
         .into_iter()
         .map(|label| text(field, label, 256))
         .collect()
-}
-
-/// Where a list of one may be written as its item.
-#[derive(Deserialize)]
-#[serde(untagged, expecting = "expected a string or a list of strings")]
-pub enum Strings {
-    One(String),
-    Several(Vec<String>),
-}
-
-impl From<Strings> for Vec<String> {
-    fn from(strings: Strings) -> Self {
-        match strings {
-            Strings::One(one) => vec![one],
-            Strings::Several(several) => several,
-        }
-    }
 }

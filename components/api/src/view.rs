@@ -1,10 +1,11 @@
 //! The JSON of values that several routes return.
 
 use serde_json::{Value, json};
-pub use whorl_telemetry::view::{call, cost, joined, marker, markers, prompt, usage, without};
+pub use whorl_telemetry::view::{call, cost, joined, prompt, usage, without};
 use whorl_types::Usd;
+pub use whorl_types::answer_json::hit;
 use whorl_types::common::Amount;
-use whorl_types::documents::{Attributes, Hit};
+use whorl_types::documents::Attributes;
 pub use whorl_types::rfc3339 as time;
 
 pub fn amount(amount: Amount) -> Value {
@@ -25,23 +26,6 @@ pub fn attributes(attributes: &Attributes) -> Value {
         "created_at": attributes.created_at.map(time),
         "expires_at": attributes.expires_at.map(time),
         "source_file": attributes.source,
-    })
-}
-
-pub fn hit(Hit { passage, score, .. }: &Hit) -> Value {
-    json!({
-        "namespace": passage.namespace,
-        "document_id": passage.document_id,
-        "version": passage.version,
-        "title": passage.attributes.title,
-        "url": passage.attributes.url,
-        "page": passage.page,
-        "headings": passage.headings,
-        "table_head": passage.table_head,
-        "start": passage.start,
-        "end": passage.end,
-        "text": passage.text,
-        "score": score,
     })
 }
 

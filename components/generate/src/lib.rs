@@ -20,7 +20,7 @@ use whorl_guest::streams::{self, Sink};
 use whorl_types::Error;
 use whorl_types::answers::Verification;
 use whorl_types::common::{Caller, Report};
-use whorl_types::questions::{Checking, Ending, Question, Subject};
+use whorl_types::questions::{Checking, Ending, Question, Review, Reviewed, Subject};
 use wit_bindgen::StreamReader;
 
 pub struct Generate;
@@ -63,5 +63,9 @@ impl verifying::Guest for Generate {
         checking: Checking,
     ) -> Result<(Verification, Report), Error> {
         whorl_grounding::verify(imports::ports().await?, caller, subject, evidence, checking).await
+    }
+
+    async fn release(caller: Caller, review: Review) -> Result<(Reviewed, Report), Error> {
+        whorl_grounding::review(imports::ports().await?, caller, review).await
     }
 }

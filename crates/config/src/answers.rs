@@ -3,7 +3,8 @@
 use std::num::NonZeroU32;
 
 use serde::Deserialize;
-use whorl_types::settings::{self, Checker, Policy};
+use whorl_types::common::{Checker, Policy};
+use whorl_types::settings;
 
 use crate::error::ConfigError;
 
@@ -30,7 +31,7 @@ impl Answers {
             )),
         };
         let answers = settings::Answers {
-            checker: self.checker.unwrap_or(Checker::Lexical),
+            checker: self.checker,
             cascade: self.cascade.unwrap_or(false),
             policy: self.policy.unwrap_or(Policy::Annotate),
             nli_model: self.nli_model.clone(),
@@ -40,11 +41,11 @@ impl Answers {
             min_similarity: share("min_similarity", self.min_similarity.unwrap_or(0.3))?,
         };
         match answers.checker {
-            Checker::Nli if answers.nli_model.is_none() => Err(ConfigError::at_key(
+            Some(Checker::Nli) if answers.nli_model.is_none() => Err(ConfigError::at_key(
                 "answers.checker",
                 "it needs `nli_model`",
             )),
-            Checker::Judge if answers.judge_model.is_none() => Err(ConfigError::at_key(
+            Some(Checker::Judge) if answers.judge_model.is_none() => Err(ConfigError::at_key(
                 "answers.checker",
                 "it needs `judge_model`",
             )),

@@ -1,6 +1,7 @@
 //! An agent, and what one run adds to it.
 
 use serde::{Deserialize, Deserializer, Serialize};
+use whorl_types::common::{Checker, Policy};
 
 use crate::checks::{check_namespaces, check_sampling};
 use crate::invalid::{Result, require};
@@ -54,6 +55,12 @@ pub struct Agent {
     pub max_tokens: Option<u32>,
     /// The form that the answer must have.
     pub response_format: Option<ChatJson>,
+    /// What decides the claims of its answer. See [`Agent::is_checked`].
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub checker: Option<Checker>,
+    /// What happens to an answer that is not all supported.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub policy: Option<Policy>,
 
     /// The stored agent whose fields the others override.
     pub agent: Option<String>,
@@ -142,6 +149,10 @@ impl Agent {
             reference.check()?;
         }
         self.check_tools()?;
+        require!(
+            !self.is_checked() || self.response_format.is_none(),
+            "an answer in a `response_format` has no claims for a `checker` or a `policy`"
+        );
 
         // A stored agent may yet supply what these lack.
         if self.agent.is_none() {
@@ -149,6 +160,10 @@ impl Agent {
             require!(
                 !needs_memory || !self.searched().is_empty(),
                 "memory needs a `namespace`"
+            );
+            require!(
+                !self.is_checked() || self.is_grounded() || self.has_tool(MEMORY_SEARCH),
+                "a `checker` or a `policy` needs passages: give a `namespace`, with `grounded` or `{MEMORY_SEARCH}`"
             );
             require!(
                 !self.has_tool(MEMORY_STORE) || self.namespace.is_some(),
@@ -210,6 +225,8 @@ impl Agent {
             temperature: self.temperature.or(stored.temperature),
             max_tokens: self.max_tokens.or(stored.max_tokens),
             response_format: self.response_format.or(stored.response_format),
+            checker: self.checker.or(stored.checker),
+            policy: self.policy.or(stored.policy),
             agent: None,
             input: self.input.or(stored.input),
             history: self.history.or(stored.history),
@@ -266,6 +283,11 @@ impl Agent {
     pub fn is_grounded(&self) -> bool {
         self.grounded
             .unwrap_or(!self.searched().is_empty() && !self.has_memory_tool())
+    }
+
+    /// Whether its answer is checked against the passages that it has found.
+    pub fn is_checked(&self) -> bool {
+        self.checker.is_some() || self.policy.is_some()
     }
 
     /// How many model calls a run may make.

@@ -48,6 +48,38 @@ impl Serialize for Json {
     }
 }
 
+/// A list of texts, of which one may be written alone.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(
+    untagged,
+    expecting = "expected a text or a list of texts: put a number in quotes"
+)]
+pub enum Texts {
+    /// A text alone.
+    One(String),
+    /// A list.
+    Several(Vec<String>),
+}
+
+impl Texts {
+    /// As a list, however it was written.
+    pub fn all(&self) -> &[String] {
+        match self {
+            Self::One(text) => std::slice::from_ref(text),
+            Self::Several(texts) => texts,
+        }
+    }
+}
+
+impl From<Texts> for Vec<String> {
+    fn from(texts: Texts) -> Self {
+        match texts {
+            Texts::One(text) => vec![text],
+            Texts::Several(texts) => texts,
+        }
+    }
+}
+
 /// The values of variables. It reads and writes as an object.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(from = "Map<String, Value>")]

@@ -15,6 +15,7 @@ pub mod agent;
 mod checks;
 pub mod dollars;
 pub mod event;
+pub mod filter;
 mod invalid;
 pub mod json;
 pub mod label;

@@ -70,6 +70,29 @@ pub struct AgentState {
     pub steps: Vec<ModelStep>,
     /// The model that it calls.
     pub model: String,
+    /// Present once a checked agent has answered.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub verification: Option<AnswerCheck>,
+}
+
+/// The verdicts on an agent's answer, as `/v1/generate` gives them.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+pub struct AnswerCheck {
+    /// The verdicts, summed up.
+    pub status: Status,
+    /// Each claim that is shown, with its verdict.
+    pub claims: Json,
+    /// How many further claims the policy has kept back.
+    pub withheld: u32,
+    /// The answer with the markers that its verdicts give.
+    pub cited_answer: String,
+    /// The passages that the agent has found.
+    pub evidence: Json,
+    /// The id of each document that a supported claim quotes.
+    pub sources: Vec<String>,
+    /// Why one of its claims has no verdict.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub checker_failure: Option<String>,
 }
 
 /// One model call of an agent.
@@ -186,6 +209,9 @@ pub struct AgentResult {
     pub steps: Vec<ModelStep>,
     /// The tag of its prompt.
     pub prompt: Option<String>,
+    /// Present if its answer was checked.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub verification: Option<AnswerCheck>,
 }
 
 /// What a `generate` step has given.

@@ -16,9 +16,9 @@ pub use crate::prompt::{Prompt, Role};
 pub use crate::reference::{Arm, Reference, WrittenReference};
 pub use crate::registry::{Content, Definition, Kind, Listing, PromptSummary, Rendered, Version};
 pub use crate::state::{
-    AgentResult, AgentState, Ending, GenerateResult, MemoryResult, ModelStep, RunState, RunStatus,
-    StepResult, StepState, StepStatus, StepUnderway, ToolCall, ToolOutcome, WorkState,
-    WorkflowState,
+    AgentResult, AgentState, AnswerCheck, Ending, GenerateResult, MemoryResult, ModelStep,
+    RunState, RunStatus, StepResult, StepState, StepStatus, StepUnderway, ToolCall, ToolOutcome,
+    WorkState, WorkflowState,
 };
 pub use crate::trial::{Setup, Trial};
 pub use crate::variables::{Variable, VariableType, Variables};

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Value, json};
-use whorl_types::settings::Policy;
+use whorl_types::common::Policy;
 
 use crate::agent::Agent;
 use crate::checks::{check_name, check_sampling};

@@ -2,8 +2,9 @@
 
 use regex_lite::Regex;
 use serde::{Deserialize, Deserializer, Serialize, de};
-use whorl_definitions::json::JsonSchema;
+use whorl_definitions::json::{JsonSchema, Texts};
 use whorl_definitions::{Invalid, Result, dollars, require};
+use whorl_types::answers::Status;
 
 use crate::schema;
 use crate::target::TargetKind;
@@ -70,6 +71,15 @@ scorers! {
     /// This share of the answer's claims is supported.
     #[serde(deserialize_with = "stated")]
     min_supported: f64,
+    /// The answer has this status, or one of these.
+    #[serde(deserialize_with = "stated")]
+    status: Statuses,
+    /// The answer's supported claims quote each of these documents.
+    #[serde(deserialize_with = "stated")]
+    sources: Texts,
+    /// They quote none of these documents.
+    #[serde(deserialize_with = "stated")]
+    not_sources: Texts,
     /// The answer means nearly the same as a text.
     #[serde(deserialize_with = "stated")]
     similar_to: Similar,
@@ -108,17 +118,27 @@ fn not_null<T, E: de::Error>(value: Option<T>) -> Result<Option<T>, E> {
     }
 }
 
-/// A list of texts, of which one may be written alone.
+/// The scorer `status`, as it is written.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 #[serde(
     untagged,
-    expecting = "expected a text or a list of texts: put a number in quotes"
+    expecting = "expected `supported`, `partly_supported`, `unsupported`, `contradicted`, \
+                 `not_found` or `small_talk`, or a list of them"
 )]
-pub enum Texts {
-    /// A text alone.
-    One(String),
-    /// A list.
-    Several(Vec<String>),
+pub enum Statuses {
+    /// The only one that passes.
+    One(Status),
+    /// Those that pass.
+    Several(Vec<Status>),
+}
+
+impl Statuses {
+    pub(crate) fn all(&self) -> &[Status] {
+        match self {
+            Self::One(status) => std::slice::from_ref(status),
+            Self::Several(statuses) => statuses,
+        }
+    }
 }
 
 /// The scorer `similar_to`, as it is written.
@@ -159,15 +179,6 @@ pub struct Rubric {
     pub rubric: String,
     /// The least score that passes.
     pub min_score: Option<f64>,
-}
-
-impl Texts {
-    pub(crate) fn all(&self) -> &[String] {
-        match self {
-            Self::One(text) => std::slice::from_ref(text),
-            Self::Several(texts) => texts,
-        }
-    }
 }
 
 impl Similar {
@@ -247,7 +258,13 @@ impl Expect {
             self.contains_all.as_deref(),
             self.not_contains.as_ref().map(Texts::all),
             self.tool_called.as_ref().map(Texts::all),
+            self.sources.as_ref().map(Texts::all),
+            self.not_sources.as_ref().map(Texts::all),
         ];
+        require!(
+            self.status.as_ref().is_none_or(|it| !it.all().is_empty()),
+            "{NOTHING_TO_FIND}"
+        );
         for list in lists.into_iter().flatten() {
             require!(
                 !list.is_empty() && list.iter().all(|it| is_filled(it)),
@@ -282,6 +299,9 @@ fn can_score(scorer: &str, kind: TargetKind) -> bool {
         "max_cost_usd" | "max_latency_ms" => true,
         "min_recall" | "min_precision" | "min_mrr" | "min_ndcg" => kind == TargetKind::Retrieval,
         "min_supported" => kind == TargetKind::Generate,
+        "status" | "sources" | "not_sources" => {
+            matches!(kind, TargetKind::Generate | TargetKind::Agent)
+        }
         "tool_called" => matches!(kind, TargetKind::Agent | TargetKind::Workflow),
         _ => kind != TargetKind::Retrieval,
     }

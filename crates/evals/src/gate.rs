@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use whorl_definitions::{Result, require};
 
-use crate::statistics::{Change, Tally, paired};
+use crate::statistics::{Change, Tally, are_falls_beyond_chance, has_fallen, paired};
 
 const FORMAT: u32 = 1;
 /// A rate that was rounded in a file still meets itself.
@@ -74,7 +74,7 @@ pub struct CaseChange {
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Shift {
-    /// It always passed, and now never does.
+    /// It always passed and now never does, and that is not by chance.
     Regressed,
     /// It is no longer in the suite.
     Vanished,
@@ -87,14 +87,14 @@ pub enum Shift {
 }
 
 impl Shift {
-    fn between(before: Option<Tally>, now: Option<Tally>) -> Option<Self> {
+    fn between(before: Option<Tally>, now: Option<Tally>, do_falls_count: bool) -> Option<Self> {
         let Some(before) = before else {
             return Some(Self::New);
         };
         let Some(now) = now else {
             return Some(Self::Vanished);
         };
-        if before.passed == before.runs && now.passed == 0 {
+        if has_fallen(before, now) && do_falls_count {
             Some(Self::Regressed)
         } else if now.rate() < before.rate() {
             Some(Self::Worse)
@@ -108,6 +108,25 @@ impl Shift {
 
 fn pass_rate(results: &Results) -> f64 {
     results.values().map(|tally| tally.rate()).sum::<f64>() / results.len().max(1) as f64
+}
+
+/// The tallies of each case that is in both runs.
+fn pair_up(before: &Results, now: &Results) -> Vec<(Tally, Tally)> {
+    let pairs = before
+        .iter()
+        .filter_map(|(id, tally)| Some((*tally, *now.get(id)?)));
+    pairs.collect()
+}
+
+/// Whether a case that always passed and now never does has regressed. It has in a single run,
+/// which cannot tell, and where no case shows any noise.
+fn do_falls_count(pairs: &[(Tally, Tally)]) -> bool {
+    let is_steady = |tally: &Tally| tally.passed == 0 || tally.passed == tally.runs;
+    pairs.iter().all(|(_, now)| now.runs == 1)
+        || pairs
+            .iter()
+            .all(|(before, now)| is_steady(before) && is_steady(now))
+        || are_falls_beyond_chance(pairs)
 }
 
 impl Baseline {
@@ -183,8 +202,9 @@ impl Gate {
             }
             Some(baseline) => {
                 let before = baseline.cases.iter().cloned().collect();
-                gate.compare_cases(&before, now);
-                gate.compare_rates(&before, now);
+                let pairs = pair_up(&before, now);
+                gate.compare_cases(&before, now, do_falls_count(&pairs));
+                gate.compare_rates(&pairs);
             }
             None => {}
         }
@@ -205,11 +225,11 @@ impl Gate {
         }
     }
 
-    fn compare_cases(&mut self, before: &Results, now: &Results) {
+    fn compare_cases(&mut self, before: &Results, now: &Results, do_falls_count: bool) {
         let new_ids = now.keys().filter(|id| !before.contains_key(*id));
         for id in before.keys().chain(new_ids) {
             let (before, now) = (before.get(id).copied(), now.get(id).copied());
-            let Some(kind) = Shift::between(before, now) else {
+            let Some(kind) = Shift::between(before, now, do_falls_count) else {
                 continue;
             };
             self.failures.extend(match kind {
@@ -229,16 +249,12 @@ impl Gate {
     }
 
     /// Two single runs say nothing of noise, and are judged by their cases alone.
-    fn compare_rates(&mut self, before: &Results, now: &Results) {
-        let pairs: Vec<_> = before
-            .iter()
-            .filter_map(|(id, tally)| Some((*tally, *now.get(id)?)))
-            .collect();
+    fn compare_rates(&mut self, pairs: &[(Tally, Tally)]) {
         if pairs
             .iter()
             .any(|(before, now)| before.runs > 1 || now.runs > 1)
         {
-            self.change = paired(&pairs);
+            self.change = paired(pairs);
         }
 
         if let Some(Change { mean, low, high }) = self.change.filter(|change| change.high < 0.0) {

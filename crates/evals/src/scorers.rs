@@ -4,8 +4,10 @@
 use std::slice;
 
 use regex_lite::Regex;
+use serde_json::json;
 use unicode_normalization::UnicodeNormalization;
 use whorl_types::Usd;
+use whorl_types::answers::Status;
 
 use crate::expect::Expect;
 use crate::retrieval::Metrics;
@@ -24,6 +26,10 @@ pub struct Observed {
     pub latency_ms: u32,
     /// The share of its claims that is supported.
     pub supported: f64,
+    /// Absent unless its claims were checked.
+    pub status: Option<Status>,
+    /// The documents that its supported claims quote.
+    pub sources: Vec<String>,
     /// Why one of its claims has no verdict.
     pub checker_failure: Option<String>,
     /// How good its ranking is, for a search.
@@ -36,13 +42,23 @@ pub struct Observed {
 pub fn score(expect: &Expect, seen: &Observed) -> Vec<Score> {
     let mut scores = score_text(expect, &seen.text);
     scores.extend(score_conduct(expect, seen));
+    scores.extend(score_verdicts(expect, seen));
     scores.extend(score_ranking(expect, seen.metrics));
     scores
 }
 
-/// Texts are compared in one Unicode form, since editors differ in how they save an accent.
+/// Texts are compared in one Unicode form, since editors differ in how they save an accent. A
+/// no-break or a thin space, which models put into figures, is a space.
 fn composed(text: &str) -> String {
-    text.nfc().collect()
+    let is_space = |c| {
+        matches!(
+            c,
+            '\u{a0}' | '\u{2000}'..='\u{200a}' | '\u{202f}' | '\u{205f}'
+        )
+    };
+    text.nfc()
+        .map(|c| if is_space(c) { ' ' } else { c })
+        .collect()
 }
 
 /// Fails with the first of `wanted` that is not met.
@@ -122,6 +138,37 @@ fn score_conduct(expect: &Expect, seen: &Observed) -> Vec<Score> {
     scores
 }
 
+/// What the check of its claims has found.
+fn score_verdicts(expect: &Expect, seen: &Observed) -> Vec<Score> {
+    let is_cited = |id: &str| seen.sources.iter().any(|it| it == id);
+    let status = expect.status.as_ref().map(|wanted| {
+        let other = seen.status.filter(|it| !wanted.all().contains(it));
+        Score::unless("status", other.map(|it| format!("it is {}", json!(it))))
+    });
+    let sources = expect
+        .sources
+        .as_ref()
+        .map(|ids| each("sources", ids.all(), is_cited, "it does not cite"));
+    let not_sources = expect
+        .not_sources
+        .as_ref()
+        .map(|ids| each("not_sources", ids.all(), |id| !is_cited(id), "it cites"));
+
+    let unchecked =
+        || "the answer was not checked: give the agent a `checker` or a `policy`".to_owned();
+    let doubt = seen
+        .checker_failure
+        .clone()
+        .or_else(|| seen.status.is_none().then(unchecked));
+    let scores = [status, sources, not_sources].into_iter().flatten();
+    scores
+        .map(|score| match &doubt {
+            Some(why) => Score::ungraded(&score.scorer, why.clone()),
+            None => score,
+        })
+        .collect()
+}
+
 /// A search with no threshold passes if it finds one relevant document.
 fn score_ranking(expect: &Expect, metrics: Option<Metrics>) -> Vec<Score> {
     let Metrics {
@@ -170,6 +217,37 @@ mod tests {
         };
         let expect = json!({"equals": "Café", "contains": "café", "not_contains": "é"});
         assert_eq!(verdicts(expect, &seen), [Passed, Failed, Failed]);
+    }
+
+    #[test]
+    fn a_no_break_space_is_a_space_on_either_side() {
+        let seen = Observed {
+            text: "30\u{a0}days or 5 000\u{202f}€".into(),
+            ..Observed::default()
+        };
+        let expect =
+            json!({"contains": "30 days", "contains_all": ["5\u{a0}000 €"], "not_contains": "0 €"});
+        assert_eq!(verdicts(expect, &seen), [Passed, Passed, Failed]);
+    }
+
+    #[test]
+    fn a_status_and_sources_are_scored_only_of_an_answer_that_was_checked() {
+        let expect =
+            json!({"status": ["supported", "not_found"], "sources": "a", "not_sources": ["a"]});
+        let seen = |status| Observed {
+            status,
+            sources: vec!["a".into()],
+            ..Observed::default()
+        };
+        assert_eq!(
+            verdicts(expect.clone(), &seen(Some(Status::Supported))),
+            [Passed, Passed, Failed]
+        );
+        assert_eq!(
+            verdicts(expect.clone(), &seen(Some(Status::Contradicted)))[0],
+            Failed
+        );
+        assert_eq!(verdicts(expect, &seen(None)), [Ungraded; 3]);
     }
 
     #[test]

@@ -66,9 +66,72 @@ fn binomial_variance(before: Tally, now: Tally) -> f64 {
     chance * (1.0 - chance) * (1.0 / f64::from(before.runs) + 1.0 / f64::from(now.runs))
 }
 
+/// Whether so many cases have gone from passing every run to failing every run that chance does not
+/// explain it. This is an exact test, given each case's passes in both runs together.
+///
+/// A case can fall so only if its passes would just fill the earlier run, and then every way of
+/// dealing them out is as likely. So the test grows stricter with the suite's noise, not its size.
+pub(crate) fn are_falls_beyond_chance(pairs: &[(Tally, Tally)]) -> bool {
+    /// The paired test takes the other half of 5%.
+    const LEVEL: f64 = 0.025;
+    /// For a lone fall, where no other case could have had one. Three runs can show no less.
+    const LEVEL_OF_ONE: f64 = 0.05 + 1e-9;
+
+    let could_fall = pairs
+        .iter()
+        .filter(|(before, now)| before.passed + now.passed == before.runs);
+    let chances = Vec::from_iter(could_fall.map(|(before, now)| {
+        let ways = (1..=now.runs).map(|run| f64::from(before.runs + run) / f64::from(run));
+        1.0 / ways.product::<f64>()
+    }));
+    let falls = pairs
+        .iter()
+        .filter(|(before, now)| has_fallen(*before, *now))
+        .count();
+
+    // The chance of each number of falls below that.
+    let mut fewer = vec![0.0; falls];
+    if let Some(none) = fewer.first_mut() {
+        *none = 1.0;
+    }
+    for chance in &chances {
+        let mut one_less = 0.0;
+        for share in &mut fewer {
+            (*share, one_less) = (*share * (1.0 - chance) + one_less * chance, *share);
+        }
+    }
+    1.0 - fewer.iter().sum::<f64>()
+        <= if chances.len() == 1 {
+            LEVEL_OF_ONE
+        } else {
+            LEVEL
+        }
+}
+
+/// Whether a case always passed, and now never does.
+pub(crate) fn has_fallen(before: Tally, now: Tally) -> bool {
+    before.passed == before.runs && now.passed == 0
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    /// Five passes fall into the earlier of two runs of five in 1 of 252 ways.
+    #[test]
+    fn one_fall_is_beyond_chance_among_six_cases_that_could_have_fallen_and_not_among_seven() {
+        let tally = |passed| Tally { passed, runs: 5 };
+        let among = |count: usize| {
+            let mut pairs = vec![(tally(2), tally(3)); count - 1];
+            pairs.extend([
+                (tally(5), tally(0)),
+                (tally(5), tally(5)),
+                (tally(1), tally(1)),
+            ]);
+            are_falls_beyond_chance(&pairs)
+        };
+        assert_eq!([1, 6, 7].map(among), [true, true, false]);
+    }
 
     /// Cases that all go from passing to failing have the variance 0.5 by chance, and no other.
     #[test]

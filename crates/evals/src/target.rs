@@ -3,12 +3,12 @@
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use whorl_definitions::agent::{ClientTool, Tool};
-use whorl_definitions::json::ChatJson;
+use whorl_definitions::json::{ChatJson, Json};
 use whorl_definitions::reference::WrittenReference;
 use whorl_definitions::workflow::WorkflowChoice;
-use whorl_definitions::{Result, check_namespaces, check_sampling, require};
-use whorl_types::documents::Strategy;
-use whorl_types::settings::{Checker, Policy};
+use whorl_definitions::{Result, check_namespaces, check_sampling, filter, require};
+use whorl_types::common::{Checker, Policy};
+use whorl_types::documents::{Condition, Strategy};
 
 use crate::schema;
 
@@ -36,6 +36,9 @@ pub struct Target {
     /// Where further ones are.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub namespaces: Option<Vec<String>>,
+    /// Which of the documents count.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub filter: Option<Json>,
     /// How many passages or documents to find.
     #[serde(alias = "limit")]
     pub k: Option<u32>,
@@ -85,8 +88,8 @@ impl TargetKind {
             }
             "response_format" => matches!(self, Chat | Prompt | Agent),
             "namespace" | "namespaces" => matches!(self, Generate | Agent | Retrieval),
-            "k" | "strategy" | "rerank" => matches!(self, Generate | Retrieval),
-            "checker" | "policy" => self == Generate,
+            "filter" | "k" | "strategy" | "rerank" => matches!(self, Generate | Retrieval),
+            "checker" | "policy" => matches!(self, Generate | Agent),
             "agent" | "tools" | "max_steps" => self == Agent,
             "workflow" => self == Workflow,
             _ => false,
@@ -128,9 +131,17 @@ impl Target {
             "`k` must be from 1 to 200"
         );
 
+        self.conditions()?;
         self.check_schemas()?;
         check_sampling(self.temperature, self.max_tokens)?;
         check_namespaces(&self.searched())
+    }
+
+    /// What its `filter` asks of a document.
+    pub(crate) fn conditions(&self) -> Result<Vec<Condition>> {
+        self.filter
+            .as_ref()
+            .map_or(Ok(Vec::new()), |it| filter::conditions(it.value()))
     }
 
     /// All the namespaces that it searches.

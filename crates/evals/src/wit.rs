@@ -1,6 +1,8 @@
 //! The types of the WIT interface `whorl:types/evals`, bound as [`whorl_definitions::wit`] is.
 
-pub use crate::expect::{Expect, Judge, Rubric, Similar, SimilarText, Texts};
+pub use whorl_definitions::json::Texts;
+
+pub use crate::expect::{Expect, Judge, Rubric, Similar, SimilarText, Statuses};
 pub use crate::gate::{Baseline, CaseChange, Gate, Shift};
 pub use crate::order::Order;
 pub use crate::report::{Attempt, CaseReport, Report, Summary};

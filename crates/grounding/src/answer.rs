@@ -1,26 +1,24 @@
 //! The flow behind `POST /v1/generate`.
 
 use futures::channel::{mpsc, oneshot};
-use futures::future::LocalBoxFuture;
-use futures::stream::LocalBoxStream;
-use futures::{FutureExt, SinkExt, StreamExt};
-use whorl_ports::TimeSlice;
+use futures::future::{LocalBoxFuture, ready};
+use futures::stream::{self, LocalBoxStream};
+use futures::{FutureExt, StreamExt};
 use whorl_ports::models::Stop;
-use whorl_types::answers::Evidence;
+use whorl_types::answers::{Evidence, Status};
 use whorl_types::common::{CachePolicy, Caller, Report};
-use whorl_types::questions::{Candidate, Completion, Ending, FinishReason, Piece, Question};
+use whorl_types::questions::{Candidate, Completion, Ending, FinishReason, Piece, Question, Role};
 use whorl_types::settings::Model;
 use whorl_types::{EXTRACTIVE, Error, sources};
 
-use crate::check::{Method, Verifier};
+use crate::check::Method;
+use crate::conversation::{self, Turn};
+use crate::delivery::Delivery;
 use crate::draft::Draft;
-use crate::guard::{self, Redacted};
-use crate::index::Index;
 use crate::ports::Ports;
-use crate::release::{Release, Released};
-use crate::search::search;
-use crate::statements::Statement;
-use crate::{budget, extractive, plan, prompt, request};
+use crate::release::{Released, Rules};
+use crate::search::{self, search};
+use crate::{budget, defaults, extractive, guard, plan, prompt, request};
 
 /// An answer whose evidence is chosen and whose budget is reserved.
 pub struct Answer {
@@ -46,39 +44,53 @@ pub async fn ask(
     stop: Stop,
 ) -> Result<Answer, Error> {
     let settings = ports.settings;
+    defaults::apply(&caller, &mut question);
     let name = question
         .model
-        .clone()
-        .unwrap_or_else(|| settings.default_model.clone());
+        .as_ref()
+        .unwrap_or(&settings.default_model)
+        .clone();
     let model = if name == EXTRACTIVE {
         None
     } else {
         Some(settings.model(&name)?)
     };
-    let method = Method::new(settings, question.checking)?;
-    let release = Release::new(
-        question.policy.unwrap_or(settings.answers.policy),
-        question.by_sentence,
-    );
+    let method = Method::new(settings, &caller, question.checking)?;
+    let rules = rules(ports, &caller, &question);
+
+    let mut report = guard::question(ports.screening, &caller, &question).await?;
+    let mut searches = match conversation::read(&question) {
+        Turn::Question(searches) => searches,
+        Turn::SmallTalk(reply) => {
+            search::check_namespaces(ports, &caller, &question.search).await?;
+            return Ok(Answer::to_small_talk(name, reply, report));
+        }
+    };
 
     let mut budget = question
         .evidence_tokens
         .unwrap_or(settings.answers.evidence_tokens);
     if let Some(model) = model {
         budget = budget::fit(model, &mut question, budget)?;
+        conversation::add_rewrite(ports, &caller, model, &question, &mut searches, &mut report)
+            .await?;
     }
 
-    let mut report = guard::question(ports.screening, &caller, &question).await?;
-    let candidates = search(ports, &caller, &question, model, budget, &mut report).await?;
+    let candidates = search(
+        ports,
+        &caller,
+        &question.search,
+        &searches,
+        model,
+        budget,
+        &mut report,
+    )
+    .await?;
     let stored = plan::used(&candidates);
     // The answer rests on its evidence, and not on the hits that were passed over.
     report.sources = sources::of_passages(stored.iter().map(|it| &it.hit.passage));
-
-    let (shown, screened) = guard::evidence(ports.screening, &caller, &stored).await?;
-    report.add(screened);
-    let mut slice = TimeSlice::start(ports.system);
-    let index = Index::of_evidence(&shown, &mut slice).await;
-    let verifier = Verifier::new(ports, method, caller.clone(), index);
+    let (delivery, shown) =
+        Delivery::prepare(ports, &caller, method, rules, &stored, &mut report).await?;
 
     let draft = match model {
         _ if stored.is_empty() => Draft::known(vec![prompt::NOT_FOUND.into()], FinishReason::Stop),
@@ -87,7 +99,6 @@ pub async fn ask(
         }
         None => {
             report.warn(extractive::NOTICE.into());
-            let searches = plan::searches(&question);
             let quoted = extractive::pick(ports, &caller, &searches, &shown, &mut report).await?;
             let (words, reason) = extractive::write(quoted, question.max_tokens, &question.stop);
             Draft::known(words, reason)
@@ -96,16 +107,8 @@ pub async fn ask(
 
     let (client, pieces) = mpsc::channel(0);
     let (ended, ending) = oneshot::channel();
-    let redacted = Redacted::between(&stored, &shown);
-    let delivery = Delivery {
-        verifier,
-        release,
-        redacted,
-        client,
-        slice,
-    };
     ports.system.spawn(Box::pin(async move {
-        _ = ended.send(delivery.run(draft, report).await)
+        _ = ended.send(delivery.run(draft, client, report).await)
     }));
 
     Ok(Answer {
@@ -118,6 +121,48 @@ pub async fn ask(
             .map(|sent| sent.unwrap_or_else(|_| Ending::abandoned()))
             .boxed_local(),
     })
+}
+
+fn rules(ports: Ports, caller: &Caller, question: &Question) -> Rules {
+    // A short question does not show its language, and the user's earlier ones help.
+    let asked = question.parts.join("\n");
+    let earlier = question.history.iter().rfind(|it| it.role == Role::User);
+    let sample = format!("{asked:.500}\n{:.200}", earlier.map_or("", |it| &it.text));
+    Rules {
+        policy: question
+            .policy
+            .unwrap_or_else(|| ports.settings.policy_of(caller)),
+        by_sentence: question.by_sentence,
+        not_found: defaults::not_found(caller, question.language.as_deref(), &sample),
+        question: asked,
+    }
+}
+
+impl Answer {
+    fn to_small_talk(model: String, reply: &str, report: Report) -> Self {
+        let Released {
+            pieces,
+            verification,
+            cited,
+        } = Released::without_claims(reply.into(), Status::SmallTalk);
+        let ending = Ending {
+            result: Ok(Completion {
+                verification,
+                cited,
+                finish_reason: FinishReason::Stop,
+            }),
+            cache_hit: None,
+            report,
+        };
+        Self {
+            model,
+            prompt_version: prompt::VERSION,
+            evidence: Vec::new(),
+            candidates: Vec::new(),
+            pieces: stream::iter([pieces]).boxed_local(),
+            ending: ready(ending).boxed_local(),
+        }
+    }
 }
 
 async fn call_model(
@@ -141,80 +186,4 @@ async fn call_model(
     let (call, span) = request::assemble(ports.system, model, question, evidence).await;
     report.spans.push(span);
     Draft::of_call(ports.models.open(caller, call, Some(stop)).await?)
-}
-
-/// Takes a draft through the checker to the client.
-struct Delivery {
-    verifier: Verifier,
-    release: Release,
-    redacted: Redacted,
-    client: mpsc::Sender<Vec<Piece>>,
-    slice: TimeSlice,
-}
-
-impl Delivery {
-    async fn run(mut self, mut draft: Draft, mut report: Report) -> Ending {
-        // Whether the draft has ended or the client has left, the outcome tells the rest.
-        _ = self.follow(&mut draft).await;
-        let (outcome, finish_reason) = draft.finish().await;
-        let cache_hit = outcome.head.cache_hit;
-        report.warnings.extend_from_slice(&outcome.head.warnings);
-
-        let result = match report.charge(outcome) {
-            Ok(_) => {
-                let checked = self.check_what_is_due(true).await;
-                let Released {
-                    pieces,
-                    verification,
-                    cited,
-                } = self.release.finish();
-                _ = send(&mut self.client, [checked, pieces].concat()).await;
-                Ok(Completion {
-                    verification,
-                    cited,
-                    finish_reason,
-                })
-            }
-            Err(error) => Err(error),
-        };
-
-        report.add(self.verifier.finish(&mut self.slice).await);
-        Ending {
-            result,
-            cache_hit,
-            report,
-        }
-    }
-
-    /// Sends what may be shown while the draft is written. Fails once the client has left.
-    async fn follow(&mut self, draft: &mut Draft) -> Result<(), mpsc::SendError> {
-        while let Some(parts) = draft.next().await {
-            send(&mut self.client, self.release.add(parts)).await?;
-            let checked = self.check_what_is_due(false).await;
-            send(&mut self.client, checked).await?;
-        }
-        Ok(())
-    }
-
-    async fn check_what_is_due(&mut self, has_ended: bool) -> Vec<Piece> {
-        let mut due = Vec::new();
-        self.slice
-            .for_each(self.release.due(has_ended), |it| due.push(it))
-            .await;
-
-        let assertions: Vec<_> = due.iter().filter_map(Statement::assertion).collect();
-        let mut decisions = self.verifier.check(&assertions, &mut self.slice).await;
-        self.redacted.widen(&mut decisions);
-        self.release.pass(due, decisions)
-    }
-}
-
-async fn send(
-    client: &mut mpsc::Sender<Vec<Piece>>,
-    pieces: Vec<Piece>,
-) -> Result<(), mpsc::SendError> {
-    if pieces.is_empty() {
-        return Ok(());
-    }
-    client.send(pieces).await
 }

@@ -5,7 +5,7 @@ use futures::future::LocalBoxFuture;
 use futures::stream::LocalBoxStream;
 use whorl_ports::models::{Reply, Started};
 use whorl_protocol::neutral::{Finish, Piece};
-use whorl_protocol::sse;
+use whorl_protocol::{sse, thinking};
 use whorl_types::Error;
 use whorl_types::calls::Outcome;
 use whorl_types::questions::FinishReason;
@@ -20,6 +20,7 @@ pub struct Draft {
     /// How the call has ended. Until then, and without a call, it has cost nothing.
     outcome: Outcome,
     events: sse::Reader,
+    thinking: thinking::Filter,
 }
 
 struct RunningCall {
@@ -37,6 +38,7 @@ impl Draft {
             call: None,
             outcome,
             events: sse::Reader::default(),
+            thinking: thinking::Filter::default(),
         }
     }
 
@@ -87,13 +89,22 @@ impl Draft {
 
     fn end(&mut self, outcome: Outcome) {
         self.read(outcome.rest.as_deref().unwrap_or_default().as_bytes());
+        let held = self.thinking.finish();
+        self.add(held);
         self.outcome = outcome;
+    }
+
+    fn add(&mut self, part: String) {
+        self.parts.extend(Some(part).filter(|it| !it.is_empty()));
     }
 
     fn read(&mut self, bytes: &[u8]) {
         for piece in Piece::read(&mut self.events, bytes) {
             match piece {
-                Piece::Text(text) => self.parts.push(text),
+                Piece::Text(text) => {
+                    let answer = self.thinking.feed(&text);
+                    self.add(answer);
+                }
                 Piece::Finish(finish) => self.finish_reason = finish_reason(finish),
                 _ => {}
             }

@@ -89,8 +89,8 @@ impl Redacted {
     }
 
     /// An offset within such a passage would be wrong, so a quotation gets the span of all of it.
-    pub fn widen(&self, decisions: &mut [Decision]) {
-        for quotation in decisions.iter_mut().flat_map(|it| &mut it.quotations) {
+    pub fn widen(&self, decision: &mut Decision) {
+        for quotation in &mut decision.quotations {
             if let Some(span) = self.0.get(&quotation.marker) {
                 quotation.start = span.start;
                 quotation.end = span.end;

@@ -7,20 +7,25 @@
 //! [`ask`] takes a question through these modules:
 //!
 //! 1. `guard` applies the guardrails to the question, and later to the evidence.
-//! 2. `plan` chooses the evidence among the hits of a `search`, within the `budget`.
-//! 3. `request` frames it with the `prompt` for a model, or `extractive` quotes it without one.
-//! 4. `draft` reads what is written, and [`statements`] splits it.
-//! 5. `check` decides each assertion against an [`index`] of the evidence.
-//! 6. [`release`] decides what of the draft the client sees, and when.
+//! 2. `conversation` tells what it asks, from the messages before it.
+//! 3. `plan` chooses the evidence among the hits of a `search`, within the `budget`.
+//! 4. `request` frames it with the `prompt` for a model, or `extractive` quotes it without one.
+//! 5. `draft` reads what is written, and [`statements`] splits it.
+//! 6. [`check`] decides each assertion against an [`index`] of the evidence.
+//! 7. [`release`] decides what of the draft the client sees, and `delivery` when.
 //!
-//! [`verify`] takes step 5 alone, for a text and evidence that the client brings.
+//! [`review`] takes the last three steps for an agent's draft. [`verify`] takes step 6 alone, for a
+//! text and evidence that the client brings.
 
 #![warn(missing_docs)]
 
 mod answer;
 mod budget;
-mod check;
+pub mod check;
 mod clauses;
+mod conversation;
+mod defaults;
+mod delivery;
 mod draft;
 mod extractive;
 mod guard;
@@ -31,6 +36,7 @@ mod ports;
 mod prompt;
 pub mod release;
 mod request;
+mod review;
 mod search;
 pub mod statements;
 #[cfg(test)]
@@ -41,7 +47,7 @@ mod verdicts;
 mod verify;
 
 pub use answer::{Answer, ask};
-pub use check::check_lexically;
 pub use ports::{Ports, Retrieval, Screening};
+pub use review::review;
 pub use verdicts::Decision;
 pub use verify::verify;

@@ -3,7 +3,7 @@
 use whorl_text::sentences;
 use whorl_types::answers::Evidence;
 use whorl_types::documents::{Breakdown, Hit, Passage};
-use whorl_types::questions::{Candidate, Question, Role, Selection};
+use whorl_types::questions::{Candidate, Selection};
 
 use crate::budget::tokens;
 
@@ -11,47 +11,25 @@ use crate::budget::tokens;
 const WEAKEST_SHARE: f64 = 0.3;
 
 /// Of a query's terms, rare ones counting more. With less, a passage is about something else.
+/// In a longer query one term's worth is enough, since most of that is not its subject.
 const LEAST_COVERAGE: f64 = 0.25;
 const LEAST_RERANK: f64 = 0.01;
-
-const MOST_SEARCHES: usize = 8;
 
 /// For the header of a block, besides its document's id and its context.
 const HEADER_TOKENS: u32 = 24;
 
-/// The texts to search for: each part, or each question within a single part.
-///
-/// A follow-up is also searched together with the question before it.
-pub fn searches(Question { parts, history, .. }: &Question) -> Vec<String> {
-    let mut searches = match parts.as_slice() {
-        [only] => several_questions(only).unwrap_or_else(|| parts.clone()),
-        _ => parts.clone(),
-    };
-    if let Some(earlier) = history.iter().rfind(|message| message.role == Role::User) {
-        searches.push(format!(
-            "{:.1000}\n{:.4000}",
-            earlier.text,
-            parts.join("\n")
-        ));
-    }
-    searches
-}
-
-/// The sentences of a text that is a few questions and nothing else.
-fn several_questions(text: &str) -> Option<Vec<String>> {
-    let sentences: Vec<_> = sentences(text)
-        .iter()
-        .map(|it| it.text.to_owned())
-        .collect();
-    let are_questions = sentences.iter().all(|it| it.ends_with(['?', '？']));
-    (are_questions && (2..=MOST_SEARCHES).contains(&sentences.len())).then_some(sentences)
+/// The hits of one search, the best first.
+pub struct Found {
+    pub hits: Vec<Hit>,
+    /// How many terms its text has.
+    pub terms: usize,
 }
 
 /// Takes from each search in turn, best first, until `budget` tokens are spent.
-pub fn select(searches: Vec<Vec<Hit>>, min_similarity: f64, mut budget: u32) -> Vec<Candidate> {
+pub fn select(searches: &[Found], min_similarity: f64, mut budget: u32) -> Vec<Candidate> {
     let mut ranked: Vec<_> = searches
-        .into_iter()
-        .flat_map(|hits| grade(hits, min_similarity).enumerate())
+        .iter()
+        .flat_map(|found| grade(found, min_similarity).enumerate())
         .collect();
     ranked.sort_by_key(|(rank, candidate)| (candidate.selection != Selection::Used, *rank));
 
@@ -88,7 +66,8 @@ pub fn select(searches: Vec<Vec<Hit>>, min_similarity: f64, mut budget: u32) -> 
 }
 
 /// Tells which hits of one search are good enough to use.
-fn grade(hits: Vec<Hit>, min_similarity: f64) -> impl Iterator<Item = Candidate> {
+fn grade(Found { hits, terms }: &Found, min_similarity: f64) -> impl Iterator<Item = Candidate> {
+    let least_coverage = LEAST_COVERAGE.min(1.0 / *terms as f64);
     let is_strong = |Breakdown {
                          coverage,
                          vector,
@@ -96,7 +75,7 @@ fn grade(hits: Vec<Hit>, min_similarity: f64) -> impl Iterator<Item = Candidate>
                          ..
                      }| match rerank {
         Some(score) => score >= LEAST_RERANK,
-        None => coverage >= LEAST_COVERAGE || vector >= Some(min_similarity),
+        None => coverage >= least_coverage || vector >= Some(min_similarity),
     };
     let has_strong = hits.iter().any(|hit| is_strong(hit.breakdown));
     let best = hits
@@ -104,7 +83,7 @@ fn grade(hits: Vec<Hit>, min_similarity: f64) -> impl Iterator<Item = Candidate>
         .map(|hit| hit.breakdown.relevance)
         .fold(0.0, f64::max);
 
-    hits.into_iter().map(move |hit| {
+    hits.iter().cloned().map(move |hit| {
         let selection = if !has_strong {
             Selection::Weak
         } else if hit.breakdown.relevance < best * WEAKEST_SHARE {
@@ -168,7 +147,7 @@ fn version(passage: &Passage) -> (&str, &str, u32) {
     (&passage.document_id, &passage.namespace, passage.version)
 }
 
-fn place(passage: &Passage) -> ((&str, &str, u32), u32) {
+pub fn place(passage: &Passage) -> ((&str, &str, u32), u32) {
     (version(passage), passage.start)
 }
 
@@ -221,7 +200,7 @@ mod tests {
             },
             ..hit("weak", 0, "x", 1.0)
         };
-        let searches = vec![
+        let searches = [
             vec![
                 hit("a", 0, &long, 1.0),
                 hit("b", 0, &long, 0.9),
@@ -230,7 +209,7 @@ mod tests {
             vec![hit("c", 0, &long, 1.0)],
             vec![unrelated],
         ];
-        let candidates = select(searches, 0.3, 250);
+        let candidates = select(&searches.map(|hits| Found { hits, terms: 2 }), 0.3, 250);
         let selections: Vec<_> = candidates
             .iter()
             .map(|it| (it.hit.passage.document_id.as_str(), it.selection))

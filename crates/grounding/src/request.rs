@@ -3,13 +3,14 @@
 use sha2::{Digest, Sha256};
 use whorl_ports::{Stopwatch, System, TimeSlice, fields};
 use whorl_protocol::neutral::{Part, Request, Role};
+use whorl_protocol::thinking;
 use whorl_types::answers::Evidence;
 use whorl_types::calls::{Call, Protocol};
 use whorl_types::common::Span;
 use whorl_types::questions::{self, Question};
 use whorl_types::settings::{Feature, Model};
 
-use crate::{markers, prompt};
+use crate::{budget, markers, prompt};
 
 /// Unless the question sets another.
 const TEMPERATURE: f64 = 0.2;
@@ -24,7 +25,8 @@ pub async fn assemble(
     let stopwatch = Stopwatch::start(system);
     let mut slice = TimeSlice::start(system);
     let mut request = Request {
-        max_tokens: question.max_tokens.map(u64::from),
+        max_tokens: budget::output(model, question.max_tokens).map(u64::from),
+        is_limit_open: question.max_tokens.is_none(),
         temperature: question
             .temperature
             .or(model.has(Feature::Sampling).then_some(TEMPERATURE)),
@@ -51,7 +53,9 @@ pub async fn assemble(
         // The markers of an earlier answer stand for other evidence.
         request.add(
             role,
-            vec![Part::Text(prompt::defuse(&markers::remove(&message.text)))],
+            vec![Part::Text(prompt::defuse(&markers::remove(
+                &thinking::remove(&message.text),
+            )))],
         );
         slice.yield_if_spent().await;
     }

@@ -1,58 +1,65 @@
 //! Searches for a question, and grades what is found.
 
-use futures::future::join_all;
+use futures::future::{OptionFuture, join, join_all};
 use whorl_ports::{Stopwatch, fields};
+use whorl_text::terms;
 use whorl_types::common::{Caller, Report};
-use whorl_types::documents::Query;
-use whorl_types::questions::{Candidate, Question, Selection};
+use whorl_types::documents::{Hit, Query, Strategy};
+use whorl_types::questions::{Candidate, Selection};
 use whorl_types::settings::Model;
 use whorl_types::{Embedder, Error};
 
+use crate::conversation::Search;
+use crate::extractive;
+use crate::plan::{self, Found};
 use crate::ports::Ports;
-use crate::{extractive, plan};
 
 /// A passage about several things is far from a question that one of its sentences is near. So from
 /// this share of `min_similarity`, its sentences are looked at.
 const SHARE_FOR_A_CLOSER_LOOK: f64 = 1.0 / 3.0;
 
+/// Two rankings that are to be merged each offer at least this many hits.
+const MERGED_HITS: u32 = 20;
+
+/// What the ranking by its context counts, for a question that leans and for one that does not.
+const CONTEXT_SHARE_IF_LEANING: f64 = 2.0 / 3.0;
+const CONTEXT_SHARE: f64 = 1.0 / 3.0;
+
 /// Every hit, with whether it is to be evidence. `writer` is absent for `extractive`.
 pub async fn search(
     ports: Ports,
     caller: &Caller,
-    question: &Question,
+    query: &Query,
+    searches: &[Search],
     writer: Option<&Model>,
     budget: u32,
     report: &mut Report,
 ) -> Result<Vec<Candidate>, Error> {
     let stopwatch = Stopwatch::start(ports.system);
-    let texts = plan::searches(question);
-    let search = |text: &String| {
-        let query = Query {
-            text: text.clone(),
-            ..question.search.clone()
-        };
-        ports.retrieval.search(caller.clone(), query)
-    };
-
-    let mut searches = Vec::new();
-    for found in join_all(texts.iter().map(search)).await {
-        let (hits, searched) = found?;
-        searches.push(hits);
+    let mut found = Vec::new();
+    for result in join_all(searches.iter().map(|it| find(ports, caller, query, it))).await {
+        let (own, searched) = result?;
+        found.push(own);
         report.add(searched);
     }
 
-    let min_similarity = ports.settings.answers.min_similarity;
-    let mut candidates = plan::select(searches.clone(), min_similarity, budget);
-    if matches!(ports.settings.embedder(), Some(Embedder::BuiltIn)) {
-        let lenient = plan::select(searches, min_similarity * SHARE_FOR_A_CLOSER_LOOK, budget);
-        let has_near_sentence = async |report| {
-            let quoted =
-                extractive::pick(ports, caller, &texts, &plan::used(&lenient), report).await?;
-            Ok::<_, Error>(quoted.is_some())
-        };
-        // `extractive` looks at the sentences in any case.
-        if writer.is_none()
-            || (plan::used(&candidates).is_empty() && has_near_sentence(report).await?)
+    let strictly = ports.settings.answers.min_similarity;
+    let leniently = || plan::select(&found, strictly * SHARE_FOR_A_CLOSER_LOOK, budget);
+    let can_look_closer = matches!(ports.settings.embedder(), Some(Embedder::BuiltIn));
+    // `extractive` looks at the sentences in any case.
+    let mut candidates = if can_look_closer && writer.is_none() {
+        leniently()
+    } else {
+        plan::select(&found, strictly, budget)
+    };
+    if can_look_closer
+        && writer.is_some()
+        && candidates.iter().all(|it| it.selection != Selection::Used)
+    {
+        let lenient = leniently();
+        if extractive::pick(ports, caller, searches, &plan::used(&lenient), report)
+            .await?
+            .is_some()
         {
             candidates = lenient;
         }
@@ -69,4 +76,84 @@ pub async fn search(
     let counts = fields![hits = candidates.len(), budget_tokens = budget];
     report.spans.push(stopwatch.span("plan", counts));
     Ok(candidates)
+}
+
+/// Fails as a search would, at no cost. A greeting is often a developer's first try, and must not
+/// hide a wrong namespace.
+pub async fn check_namespaces(ports: Ports, caller: &Caller, query: &Query) -> Result<(), Error> {
+    let query = Query {
+        strategy: Some(Strategy::Keyword),
+        ..Query::plain(query.namespaces.clone(), "hello", 1)
+    };
+    ports.retrieval.search(caller.clone(), query).await.map(drop)
+}
+
+/// The hits for what is asked, merged with those for its context.
+async fn find(
+    ports: Ports,
+    caller: &Caller,
+    query: &Query,
+    search: &Search,
+) -> Result<(Found, Report), Error> {
+    let context = search.context.as_ref().filter(|it| **it != search.asked);
+    let limit = if context.is_some() {
+        query.limit.max(MERGED_HITS)
+    } else {
+        query.limit
+    };
+    let run = |text: &String| {
+        let query = Query {
+            text: text.clone(),
+            limit,
+            ..query.clone()
+        };
+        ports.retrieval.search(caller.clone(), query)
+    };
+
+    let (own, in_context) = join(run(&search.asked), OptionFuture::from(context.map(run))).await;
+    let (mut hits, mut report) = own?;
+    if let Some((more, searched)) = in_context.transpose()? {
+        report.add(searched);
+        hits = merge(hits, more, search.leans);
+        hits.truncate(query.limit as usize);
+    }
+    Ok((
+        Found {
+            hits,
+            terms: terms(search.subject()).len(),
+        },
+        report,
+    ))
+}
+
+/// A question that leans gets the hits of its context, and one that does not keeps its own. Either
+/// way, the other ranking only reorders them.
+fn merge(own: Vec<Hit>, in_context: Vec<Hit>, leans: bool) -> Vec<Hit> {
+    let (mut hits, others, others_share) = if leans {
+        (in_context, own, 1.0 - CONTEXT_SHARE_IF_LEANING)
+    } else {
+        (own, in_context, CONTEXT_SHARE)
+    };
+
+    for hit in &mut hits {
+        let same = others
+            .iter()
+            .find(|it| plan::place(&it.passage) == plan::place(&hit.passage));
+        let mix = |first: f64, second: Option<f64>| {
+            (1.0 - others_share) * first + others_share * second.unwrap_or(0.0)
+        };
+        hit.score = mix(hit.score, same.map(|it| it.score));
+        // What is far below the best for a new topic stays so, however well it fits the old one.
+        let relevance = mix(
+            hit.breakdown.relevance,
+            same.map(|it| it.breakdown.relevance),
+        );
+        hit.breakdown.relevance = if leans {
+            relevance
+        } else {
+            relevance.min(hit.breakdown.relevance)
+        };
+    }
+    hits.sort_by(|a, b| b.score.total_cmp(&a.score));
+    hits
 }

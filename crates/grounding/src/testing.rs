@@ -1,7 +1,8 @@
-//! Evidence for tests.
+//! Evidence and questions for tests.
 
 use whorl_types::answers::Evidence;
-use whorl_types::documents::{Attributes, Breakdown, Hit, Passage};
+use whorl_types::documents::{Attributes, Breakdown, Hit, Passage, Query};
+use whorl_types::questions::{Checking, Question};
 
 pub fn hit(id: &str, start: u32, text: &str, score: f64) -> Hit {
     let passage = Passage {
@@ -44,4 +45,25 @@ pub fn evidence(texts: &[&str]) -> Vec<Evidence> {
             hit: hit(&format!("doc{marker}"), 0, text, 1.0),
         })
         .collect()
+}
+
+pub fn question(text: &str) -> Question {
+    Question {
+        parts: vec![text.into()],
+        search: Query::plain(vec!["help".into()], "", 5),
+        history: Vec::new(),
+        instructions: None,
+        evidence_tokens: None,
+        model: None,
+        max_tokens: None,
+        temperature: None,
+        stop: Vec::new(),
+        checking: Checking {
+            checker: None,
+            cascade: None,
+        },
+        policy: None,
+        language: None,
+        by_sentence: false,
+    }
 }

@@ -8,11 +8,10 @@ use whorl_ports::models::Stop;
 use whorl_testing::{Hurried, Script, ScriptedModels, Simulated};
 use whorl_types::Error;
 use whorl_types::answers::{Status, Verdict, Verification};
-use whorl_types::common::{CachePolicy, Caller, Fault, Report};
+use whorl_types::common::{CachePolicy, Caller, Checker, Fault, Policy, Report};
 use whorl_types::documents::{Hit, Query};
 use whorl_types::guardrails::{Block, Stage};
 use whorl_types::questions::{Checking, Ending, FinishReason, Question, Subject};
-use whorl_types::settings::{Checker, Policy};
 
 use crate::testing::hit;
 use crate::{Answer, Ports, Retrieval, Screening, ask, prompt, verify};
@@ -155,18 +154,8 @@ fn never() -> Stop {
 
 fn question(text: &str, policy: Policy) -> Question {
     Question {
-        parts: vec![text.into()],
-        search: Query::plain(vec!["help".into()], "", 5),
-        history: Vec::new(),
-        instructions: None,
-        evidence_tokens: None,
-        model: None,
-        max_tokens: None,
-        temperature: None,
-        stop: Vec::new(),
-        checking: LEXICAL,
         policy: Some(policy),
-        by_sentence: false,
+        ..crate::testing::question(text)
     }
 }
 

@@ -1,14 +1,16 @@
 //! A checker's decision about one assertion, and the status that several add up to.
 
+use std::ops::Range;
+
 use whorl_types::answers::{Claim, Quotation, Status, Verdict};
-use whorl_types::settings::Checker;
+use whorl_types::common::Checker;
 
 /// All of a [`Claim`] but its text and its place, which depend on how the answer is shown.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Decision {
     /// What the evidence says of the assertion.
     pub verdict: Verdict,
-    /// From 0 to 1: how far the evidence supports it.
+    /// The probability that the evidence supports it.
     pub score: f64,
     /// What the verdict rests on. An unsupported assertion has none.
     pub quotations: Vec<Quotation>,
@@ -19,8 +21,8 @@ pub struct Decision {
 }
 
 impl Decision {
-    /// The claim that reads `text`, and stands `start` code points into its answer.
-    pub fn into_claim(self, text: &str, start: u32) -> Claim {
+    /// The claim that reads `text`, and stands at these code points of its answer.
+    pub fn into_claim(self, text: String, Range { start, end }: Range<u32>) -> Claim {
         let Self {
             verdict,
             score,
@@ -28,9 +30,8 @@ impl Decision {
             checker,
             failure,
         } = self;
-        let end = start + whorl_text::code_points(text);
         Claim {
-            text: text.to_owned(),
+            text,
             start,
             end,
             verdict,
@@ -42,10 +43,13 @@ impl Decision {
     }
 }
 
-/// One contradiction outweighs any support. An answer without a claim is unsupported.
-pub fn status(verdicts: &[Verdict]) -> Status {
+/// One contradiction outweighs any support. An answer without a claim is unsupported, unless it
+/// says that the evidence is silent.
+pub fn status(verdicts: &[Verdict], has_disclaimer: bool) -> Status {
     let has = |verdict| verdicts.contains(&verdict);
-    if has(Verdict::Contradicted) {
+    if verdicts.is_empty() && has_disclaimer {
+        Status::NotFound
+    } else if has(Verdict::Contradicted) {
         Status::Contradicted
     } else if !has(Verdict::Supported) {
         Status::Unsupported

@@ -72,17 +72,17 @@ impl Ledger<'_> {
             .zip(self.journal.settled(&accounts).await?)
         {
             let spent = settled.total.of(cap.unit);
-            for (kind, percent) in called_for(cap, spent, refused == Some(*cap)) {
+            for (kind, threshold) in called_for(cap, spent, refused == Some(*cap)) {
                 let stored = Stored {
                     tries: 0,
                     expires_at: caller.today.ends_at(cap.period) + LAST_CHANCE_MS,
                     tenant: caller.tenant.clone(),
                     pseudonym: pseudonym.clone().filter(|_| cap.scope == Scope::User),
-                    body: body(caller, cap, kind, percent, spent, now),
+                    body: body(caller, cap, kind, threshold, spent, now),
                 };
                 // A cap that is changed has alerts of its own.
                 let name = format!(
-                    "{}/{}/{kind}/{percent}",
+                    "{}/{}/{kind}/{threshold}",
                     payer.counter(Meter::of(cap)),
                     cap.limit
                 );
@@ -152,10 +152,10 @@ impl Ledger<'_> {
     }
 }
 
-/// The kind and the percentage of each alert that a cap calls for.
+/// The kind and the threshold of each alert that a cap calls for.
 fn called_for(cap: &Cap, spent: u64, has_refused: bool) -> Vec<(&'static str, u64)> {
-    let percent_spent = u128::from(spent) * 100 / u128::from(cap.limit.max(1));
-    let is_nearly_spent = percent_spent >= WARNING.into();
+    let percent_spent = percent(cap, spent);
+    let is_nearly_spent = percent_spent >= WARNING;
     // A hard cap is seldom spent to its last token. One that is nearly spent is full once it
     // refuses a call.
     let is_full = percent_spent >= 100 || (is_nearly_spent && has_refused);
@@ -170,7 +170,13 @@ fn called_for(cap: &Cap, spent: u64, has_refused: bool) -> Vec<(&'static str, u6
     }
 }
 
-fn body(caller: &Caller, cap: &Cap, kind: &str, percent: u64, spent: u64, now: Instant) -> Value {
+/// Rounded down.
+fn percent(cap: &Cap, spent: u64) -> u64 {
+    let percent = u128::from(spent) * 100 / u128::from(cap.limit.max(1));
+    u64::try_from(percent).unwrap_or(u64::MAX)
+}
+
+fn body(caller: &Caller, cap: &Cap, kind: &str, threshold: u64, spent: u64, now: Instant) -> Value {
     let show = |quantity| {
         if cap.unit == Unit::Usd {
             json!(Usd(quantity))
@@ -185,7 +191,8 @@ fn body(caller: &Caller, cap: &Cap, kind: &str, percent: u64, spent: u64, now: I
         "scope": cap.scope.name(),
         "period": cap.period.name(),
         "unit": cap.unit.name(),
-        "percent": percent,
+        "threshold": (kind == "threshold").then_some(threshold),
+        "percent": percent(cap, spent),
         "limit": show(cap.limit),
         "spent": show(spent),
         "resets_at": rfc3339(caller.today.ends_at(cap.period)),

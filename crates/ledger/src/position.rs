@@ -131,6 +131,7 @@ impl Position {
             used,
             needed: self.needed,
             retryable,
+            is_public: false,
         }
     }
 }

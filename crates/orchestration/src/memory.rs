@@ -16,6 +16,8 @@ const LONGEST_ID: usize = 2048;
 /// What memory has given, as a model or a later step reads it.
 pub struct Recalled {
     pub output: Value,
+    /// The passages that `output` shows.
+    pub hits: Vec<Hit>,
     /// In picodollars.
     pub cost: u64,
 }
@@ -57,6 +59,7 @@ pub async fn search(context: Context<'_>, caller: Caller, query: Query) -> Resul
     };
     Ok(Recalled {
         output: hits.iter().map(show).collect(),
+        hits,
         cost: context.charge(report),
     })
 }
@@ -97,6 +100,7 @@ pub async fn store(
     let cost = context.charge(report);
     Ok(Recalled {
         output: json!({"document_id": id, "version": receipt?.version}),
+        hits: Vec::new(),
         cost,
     })
 }

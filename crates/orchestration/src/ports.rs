@@ -9,7 +9,7 @@ use whorl_types::answers::Evidence;
 use whorl_types::common::{Caller, Report, Source};
 use whorl_types::documents::{Hit, Query, Receipt};
 use whorl_types::guardrails::Stage;
-use whorl_types::questions::{Ending, Question};
+use whorl_types::questions::{Ending, Question, Review, Reviewed};
 use whorl_types::records::{Condition, Entry, Range};
 use whorl_types::routing::{Connection, Offer};
 use whorl_types::settings::Settings;
@@ -192,4 +192,7 @@ pub trait Documents {
         stop: Stop,
         on_text: &mut dyn FnMut(String),
     ) -> Result<(Vec<Evidence>, Ending)>;
+
+    /// Checks an answer that was written elsewhere, and gives what may be shown of it.
+    async fn review(&self, caller: Caller, review: Review) -> Result<(Reviewed, Report)>;
 }

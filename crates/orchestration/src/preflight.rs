@@ -36,6 +36,9 @@ pub async fn check_agent(ports: &Ports, asker: Owner<'_>, agent: &Agent) -> Resu
     if let Some(model) = &agent.model {
         ports.settings.model(model)?;
     }
+    if let Some(checker) = agent.checker {
+        ports.settings.checking_model(checker)?;
+    }
     if let Some(reference) = agent.reference() {
         catalog::owner_of(ports, asker, Kind::Prompt, &reference.name).await?;
     }

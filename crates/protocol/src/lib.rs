@@ -23,6 +23,7 @@ mod responses;
 pub mod scoring;
 pub mod sse;
 pub mod texts;
+pub mod thinking;
 
 pub use chat::carried;
 use serde::{Deserialize, Serialize};

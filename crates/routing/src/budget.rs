@@ -3,7 +3,7 @@
 use whorl_ports::fields;
 use whorl_protocol::prepare::Api;
 use whorl_types::billing::Estimate;
-use whorl_types::common::{self, Caller, Usage};
+use whorl_types::common::{self, BudgetRefusal, Caller, Usage};
 use whorl_types::routing::Circuit;
 use whorl_types::settings::Level;
 use whorl_types::telemetry::Trace;
@@ -13,6 +13,9 @@ use crate::plan::Plan;
 use crate::ports::{Gateway, Settled};
 use crate::watchdog::LONGEST_CALL;
 use crate::{report, webhook};
+
+/// Each try meets one more cap, or loses one more race.
+const MOST_TRIES: usize = 8;
 
 #[must_use = "a reservation that is not settled stays charged in full"]
 pub enum Reservation {
@@ -26,13 +29,13 @@ impl Reservation {
         plan.prepared.api != Api::CountTokens
     }
 
-    pub async fn make(gateway: Gateway, caller: &Caller, plan: &Plan) -> Result<Self> {
+    pub async fn make(gateway: Gateway, caller: &Caller, plan: &mut Plan) -> Result<Self> {
         if !Self::is_needed_for(plan) {
             return Ok(Self::NotNeeded);
         }
-        let reserved = gateway.budget.reserve(caller, estimate(plan)).await;
+        let reserve = async |estimate| gateway.budget.reserve(caller, estimate).await;
         Ok(Self::Held(Box::new(
-            alert_if_refused(gateway, caller, reserved).await?,
+            fit(gateway, caller, plan, reserve).await?,
         )))
     }
 
@@ -40,13 +43,10 @@ impl Reservation {
     pub async fn make_if_callable(
         gateway: Gateway,
         caller: &Caller,
-        plan: &Plan,
+        plan: &mut Plan,
     ) -> Result<(Circuit, Option<Self>)> {
-        let reserved = gateway
-            .budget
-            .reserve_if_callable(caller, estimate(plan))
-            .await;
-        let (circuit, held) = alert_if_refused(gateway, caller, reserved).await?;
+        let reserve = async |estimate| gateway.budget.reserve_if_callable(caller, estimate).await;
+        let (circuit, held) = fit(gateway, caller, plan, reserve).await?;
         Ok((circuit, held.map(|held| Self::Held(Box::new(held)))))
     }
 
@@ -95,13 +95,33 @@ fn estimate(plan: &Plan) -> Estimate {
     }
 }
 
-async fn alert_if_refused<T>(gateway: Gateway, caller: &Caller, reserved: Result<T>) -> Result<T> {
+/// Reserves the plan's bound. While a cap refuses that, it lowers an output limit that is open.
+async fn fit<T>(
+    gateway: Gateway,
+    caller: &Caller,
+    plan: &mut Plan,
+    reserve: impl AsyncFn(Estimate) -> Result<T>,
+) -> Result<T> {
+    let mut tries = 0;
+    let refusal = loop {
+        tries += 1;
+        match reserve(estimate(plan)).await {
+            Err(Error::BudgetExceeded(refusal)) => {
+                // An eval would blame its target for an answer that was cut short.
+                if caller.is_trial || tries == MOST_TRIES || !plan.lower_limit(&refusal) {
+                    break refusal;
+                }
+            }
+            reserved => return reserved,
+        }
+    };
+
     // A call that is larger than the whole cap says nothing of how full it is.
-    if let Err(Error::BudgetExceeded(refusal)) = &reserved
-        && !refusal.retryable
-        && refusal.needed <= refusal.cap.limit
-    {
+    if !refusal.retryable && refusal.needed <= refusal.cap.limit {
         webhook::raise(gateway, caller, Some(refusal.cap)).await;
     }
-    reserved
+    Err(Error::BudgetExceeded(BudgetRefusal {
+        is_public: caller.grant.token_caps.is_some(),
+        ..refusal
+    }))
 }

@@ -76,7 +76,7 @@ impl Dispatch {
     /// Reserves on this plan's model, or on the first fallback whose provider may be called.
     pub async fn begin(&mut self, mut plan: Plan) -> Result<Target> {
         loop {
-            let (circuit, reservation) = self.reserve_if_callable(&plan).await?;
+            let (circuit, reservation) = self.reserve_if_callable(&mut plan).await?;
             if let Some(reservation) = reservation {
                 return Ok(Target {
                     plan,
@@ -101,7 +101,7 @@ impl Dispatch {
                 }
             }
             return Ok(Target {
-                reservation: self.reserve(&plan).await?,
+                reservation: self.reserve(&mut plan).await?,
                 plan,
                 circuit,
             });
@@ -194,9 +194,10 @@ impl Dispatch {
             {
                 Ok(rest) => {
                     let turn = attempt.relay.carried_turn();
+                    // The cache's key stands for the limit that was not lowered.
                     let recording = attempt
                         .recording
-                        .filter(|_| !attempt.relay.progress.is_void);
+                        .filter(|_| !attempt.relay.progress.is_void && !plan.is_lowered());
                     break (
                         Served {
                             head: plan.head(),
@@ -223,9 +224,9 @@ impl Dispatch {
                 jitter,
             );
             let reserved = match delay.filter(|_| may_retry) {
-                Some(delay) => self.reserve_after(delay, &plan).await,
+                Some(delay) => self.reserve_after(delay, &mut plan).await,
                 None if may_refuse_base64(&plan, &error) && plan.prepared.ask_for_floats() => {
-                    self.reserve(&plan).await
+                    self.reserve(&mut plan).await
                 }
                 None => Err(error),
             };
@@ -339,7 +340,7 @@ impl Dispatch {
     }
 
     /// The provider's circuit, and usually a reservation from the same trip to the store.
-    async fn reserve_if_callable(&self, plan: &Plan) -> Result<(Circuit, Option<Reservation>)> {
+    async fn reserve_if_callable(&self, plan: &mut Plan) -> Result<(Circuit, Option<Reservation>)> {
         if Reservation::is_needed_for(plan) && self.check_ceiling(plan).is_ok() {
             Reservation::make_if_callable(self.gateway, &self.caller, plan).await
         } else {
@@ -347,12 +348,12 @@ impl Dispatch {
         }
     }
 
-    async fn reserve(&self, plan: &Plan) -> Result<Reservation> {
+    async fn reserve(&self, plan: &mut Plan) -> Result<Reservation> {
         self.check_ceiling(plan)?;
         Reservation::make(self.gateway, &self.caller, plan).await
     }
 
-    async fn reserve_after(&mut self, delay: Duration, plan: &Plan) -> Result<Reservation> {
+    async fn reserve_after(&mut self, delay: Duration, plan: &mut Plan) -> Result<Reservation> {
         self.pause(delay).await?;
         self.reserve(plan).await
     }

@@ -1,9 +1,9 @@
 //! What is sent to one model's provider, and the most that it can cost.
 
 use serde_json::Value;
-use whorl_protocol::prepare::{self, Api, Prepared};
+use whorl_protocol::prepare::{self, Api, Demand, Prepared};
 use whorl_types::calls::{Head, Protocol};
-use whorl_types::common::{Amount, Caller, Unit};
+use whorl_types::common::{Amount, BudgetRefusal, Caller, Period, Unit};
 use whorl_types::settings::{Model, ProviderKind};
 use whorl_types::{Error, Usd};
 
@@ -29,6 +29,8 @@ pub struct Plan {
     /// Those that can change the reply.
     pub headers: Vec<(String, String)>,
     traceparent: Option<String>,
+    /// The period of the cap for which its output limit was lowered.
+    lowered_for: Option<Period>,
 }
 
 impl Plan {
@@ -71,6 +73,7 @@ impl Plan {
             prepared,
             headers,
             traceparent: caller.traceparent.clone(),
+            lowered_for: None,
         })
     }
 
@@ -109,7 +112,11 @@ impl Plan {
     }
 
     pub fn bound(&self) -> Amount {
-        let (demand, allowance) = (&self.prepared.demand, self.allowance());
+        self.bound_of(&self.prepared.demand)
+    }
+
+    fn bound_of(&self, demand: &Demand) -> Amount {
+        let allowance = self.allowance();
         let cost = self
             .model
             .price
@@ -119,6 +126,38 @@ impl Plan {
             tokens: demand.prompt_bound + demand.output_bound + allowance,
             cost,
         }
+    }
+
+    /// Lowers an output limit that the caller has left open to what remains under the cap that has
+    /// refused the call, or else as far as it may go. False if it can go no lower.
+    pub fn lower_limit(&mut self, refusal: &BudgetRefusal) -> bool {
+        let Some(limit) = self.prepared.open_limit.filter(|it| it.tokens > it.least) else {
+            return false;
+        };
+        let remaining = refusal.cap.limit.saturating_sub(refusal.used);
+        let fits = |tokens| {
+            let bound = self.bound_of(&self.prepared.demand_with_limit(tokens));
+            bound.of(refusal.cap.unit) <= remaining
+        };
+
+        // A price has tiers and steps, so the highest that fits is searched for.
+        let (mut low, mut too_high) = (limit.least, limit.tokens);
+        while low + 1 < too_high {
+            let middle = low.midpoint(too_high);
+            if fits(middle) {
+                low = middle;
+            } else {
+                too_high = middle;
+            }
+        }
+        self.prepared.lower_limit(low);
+        self.lowered_for = Some(refusal.cap.period);
+        true
+    }
+
+    /// Whether its reply may be shorter than the request alone would allow.
+    pub fn is_lowered(&self) -> bool {
+        self.lowered_for.is_some()
     }
 
     /// The tokens that are reserved for the parts of the request that have no bound.
@@ -147,10 +186,20 @@ impl Plan {
     }
 
     pub fn head(&self) -> Head {
+        let lowered = self.lowered_for.zip(self.prepared.open_limit).map(|(period, limit)| {
+            let (tokens, period) = (limit.tokens, period.name());
+            format!("max_tokens was lowered to {tokens}, to fit what remains of the {period}'s budget")
+        });
         Head {
             model: self.model.name.clone(),
             cache_hit: None,
-            warnings: self.prepared.warnings.clone(),
+            warnings: self
+                .prepared
+                .warnings
+                .iter()
+                .cloned()
+                .chain(lowered)
+                .collect(),
         }
     }
 }

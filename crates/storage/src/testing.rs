@@ -69,6 +69,7 @@ pub fn caller(date: &str, user: &str, caps: &[Cap]) -> Caller {
         trace_id: "t".into(),
         traceparent: None,
         guardrails: Vec::new(),
+        answers: None,
         prompt: None,
         ceiling: None,
         is_trial: false,

@@ -1,6 +1,7 @@
 //! What a trace keeps of an answer from documents: where things are, and never their text.
 
 use serde_json::{Value, json};
+use whorl_types::answer_json;
 use whorl_types::answers::{Claim, Evidence, Quotation, Verification};
 use whorl_types::documents::Hit;
 use whorl_types::questions::Candidate;
@@ -72,7 +73,7 @@ pub(crate) fn show_plan(
 ) -> Value {
     let evidence = evidence.iter().map(|(marker, passage)| {
         view::joined(
-            json!({"marker": view::marker(*marker)}),
+            json!({"marker": answer_json::marker(*marker)}),
             show_passage(passage),
         )
     });
@@ -98,13 +99,13 @@ pub(crate) fn show_verification(
 }
 
 fn show_claim(claim: &ClaimSummary) -> Value {
-    let span = |span: &QuotationReference| json!({"marker": view::marker(span.marker), "start": span.start, "end": span.end});
+    let span = |span: &QuotationReference| json!({"marker": answer_json::marker(span.marker), "start": span.start, "end": span.end});
     json!({
         "start": claim.start,
         "end": claim.end,
         "verdict": claim.verdict,
         "score": claim.score,
-        "evidence": view::markers(claim.quotations.iter().map(|span| span.marker)),
+        "evidence": answer_json::markers(claim.quotations.iter().map(|span| span.marker)),
         "spans": Value::from_iter(claim.quotations.iter().map(span)),
         "checker": claim.checker,
         "checker_failed": claim.has_checker_failed,

@@ -1,7 +1,5 @@
 //! The JSON of values that traces and replies both show.
 
-use std::collections::BTreeSet;
-
 use serde_json::{Value, json};
 use whorl_types::Usd;
 use whorl_types::calls::CacheHit;
@@ -41,19 +39,6 @@ pub fn call(call: &CallSummary) -> Value {
 /// What some work has cost, and what its caller should know.
 pub fn cost(cost: &CostSummary) -> Value {
     json!({"usage": usage(&cost.usage), "warnings": cost.warnings})
-}
-
-/// The name by which an answer cites a passage.
-pub fn marker(number: u32) -> String {
-    format!("S{number}")
-}
-
-/// The names of some passages, each once and in order.
-pub fn markers(numbers: impl Iterator<Item = u32>) -> Value {
-    BTreeSet::from_iter(numbers)
-        .into_iter()
-        .map(marker)
-        .collect()
 }
 
 /// One object with the fields of both.

@@ -9,6 +9,7 @@
 
 #![warn(missing_docs)]
 
+mod answers;
 mod authenticator;
 mod authority;
 mod calendar;

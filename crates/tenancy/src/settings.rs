@@ -8,6 +8,7 @@ use whorl_types::common::{Cap, Pace, Room, Scope};
 use whorl_types::settings::Settings;
 use whorl_types::{Limit, Limits};
 
+use crate::answers::Answers;
 use crate::calendar::Zone;
 use crate::name::Name;
 use crate::origin::Origin;
@@ -25,6 +26,9 @@ pub struct TenantSettings {
     pub time_zone: Option<Zone>,
     /// Replaces the configuration's as a whole.
     pub guardrails: Option<Vec<Guardrail>>,
+    /// How its answers are written and checked, unless a request says otherwise.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub answers: Option<Answers>,
     /// Which of its replies may be served again.
     pub cache: Caching,
     /// What its traces hold, and for how long.

@@ -7,6 +7,7 @@ use whorl_types::common::{
 };
 use whorl_types::settings::Settings;
 
+use crate::answers::Answers;
 use crate::calendar::{self, HeldDay};
 use crate::settings::TenantSettings;
 
@@ -140,6 +141,7 @@ impl Tenant {
                 ..Clearance::PLAIN
             },
             guardrails: Vec::new(),
+            answers: None,
             prompt: None,
             ceiling: None,
             is_trial: false,
@@ -187,6 +189,7 @@ impl Tenant {
             .map(|(name, owner)| (name.0.clone(), owner.0.clone()))
             .collect();
 
+        caller.answers = settings.answers.as_ref().map(Answers::defaults);
         caller.cache.exact &= settings.cache.exact;
         caller.cache.semantic &= settings.cache.semantic;
 

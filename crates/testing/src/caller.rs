@@ -31,6 +31,7 @@ pub fn caller() -> Caller {
         cache: CachePolicy::OFF,
         clearance: Clearance::PLAIN,
         guardrails: Vec::new(),
+        answers: None,
         prompt: None,
         ceiling: None,
         is_trial: false,

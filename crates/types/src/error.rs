@@ -107,6 +107,7 @@ impl fmt::Display for Error {
                 used,
                 needed,
                 retryable,
+                is_public,
                 ..
             }) => {
                 let [needed, used, limit] =
@@ -117,6 +118,12 @@ impl fmt::Display for Error {
                 } else {
                     ""
                 };
+                if *is_public {
+                    return write!(
+                        f,
+                        "this call does not fit the {scope}'s budget for the {period}{advice}"
+                    );
+                }
                 write!(
                     f,
                     "this call needs up to {needed} (its prompt plus max_tokens), \

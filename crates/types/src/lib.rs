@@ -2,6 +2,7 @@
 
 #![warn(missing_docs)]
 
+pub mod answer_json;
 mod api_error;
 mod caller;
 mod caps;

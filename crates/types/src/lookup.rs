@@ -1,7 +1,7 @@
 //! Finding things in the operator's settings.
 
 use crate::BUILT_IN_EMBEDDER;
-use crate::common::Error;
+use crate::common::{Caller, Checker, Error, Policy};
 use crate::settings::{Feature, Model, Settings, ToolServer};
 
 /// What turns texts into vectors.
@@ -40,6 +40,28 @@ impl Settings {
                  that `whorl models pull` fetches"
             ))
         })
+    }
+
+    /// The model at a provider that a checker asks, if it asks one. Fails if it cannot be had.
+    pub fn checking_model(&self, checker: Checker) -> Result<Option<&Model>, Error> {
+        let (key, name) = match checker {
+            Checker::Lexical => return Ok(None),
+            Checker::Nli => ("nli_model", &self.answers.nli_model),
+            Checker::Judge => ("judge_model", &self.answers.judge_model),
+        };
+        match name {
+            Some(name) => self.model(name).map(Some),
+            None if checker == Checker::Nli && self.built_in.entails => Ok(None),
+            None => Err(Error::InvalidRequest(format!(
+                "this `checker` needs `{key}` under [answers] in the configuration"
+            ))),
+        }
+    }
+
+    /// The policy of a caller's answers that name none.
+    pub fn policy_of(&self, caller: &Caller) -> Policy {
+        let own = caller.answers.as_ref().and_then(|it| it.policy);
+        own.unwrap_or(self.answers.policy)
     }
 
     /// Whether a name means the built-in embedding model. A listed model or an alias hides that.

@@ -4,10 +4,10 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::access::Permit;
 use crate::answers::{Status, Verdict};
+use crate::common::{Checker, Policy};
 use crate::documents::{Kind, Strategy};
 use crate::guardrails::{Action, Matching, Pii, Stage};
 use crate::questions::{Role, Selection};
-use crate::settings::{Checker, Policy};
 
 macro_rules! in_snake_case {
     ($($name:ident { $($case:ident),+ })+) => {$(const _: () = {
@@ -44,7 +44,7 @@ in_snake_case! {
     Role { User, Assistant }
     Selection { Used, Weak, FarBelowBest, OverBudget }
     Verdict { Supported, Contradicted, Unsupported }
-    Status { Supported, PartlySupported, Unsupported, Contradicted, NotFound }
+    Status { Supported, PartlySupported, Unsupported, Contradicted, NotFound, SmallTalk }
 }
 
 impl crate::questions::FinishReason {

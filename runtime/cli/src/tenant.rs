@@ -1,6 +1,6 @@
 //! `whorl tenant`.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use reqwest::Method;
 use serde_json::{Map, Value, json};
 
@@ -79,6 +79,23 @@ struct Changes {
     time_zone: Option<String>,
     #[arg(long, value_name = "BOOL")]
     disabled: Option<bool>,
+    /// What happens to its answers that are not all supported: annotate, strip or refuse
+    #[arg(long)]
+    policy: Option<String>,
+    /// Its text for no answer, under a language tag or `default`. It may be repeated
+    #[arg(long, value_name = "LANGUAGE=TEXT", value_parser = in_language)]
+    not_found: Vec<(String, Value)>,
+}
+
+/// An empty text removes that language's.
+fn in_language(pair: &str) -> Result<(String, Value)> {
+    let (tag, text) = pair
+        .split_once('=')
+        .context("write it as in de=Das wissen wir nicht.")?;
+    Ok((
+        tag.to_owned(),
+        Some(text).filter(|it| !it.is_empty()).into(),
+    ))
 }
 
 fn count(text: &str) -> Result<Value> {
@@ -128,8 +145,15 @@ impl Changes {
                 caps,
             ),
         };
+        let unless_empty =
+            |fields: Map<_, _>| (!fields.is_empty()).then_some(Value::Object(fields));
+        let answers = given(vec![
+            ("policy", self.policy.map(Value::from)),
+            ("not_found", unless_empty(Map::from_iter(self.not_found))),
+        ]);
         given(vec![
             level,
+            ("answers", unless_empty(answers)),
             ("time_zone", self.time_zone.map(Value::from)),
             ("disabled", self.disabled.map(Value::from)),
         ])

@@ -1,5 +1,6 @@
 //! Agents, the prompt registry and workflows.
 
+mod checked;
 mod command;
 mod prompts;
 mod runs;

@@ -1,5 +1,6 @@
 //! Evals, through the `whorl` command.
 
+mod answers;
 mod files;
 mod gate;
 mod promotion;

@@ -5,7 +5,7 @@ use whorl_e2e::models::reindex;
 use whorl_e2e::{Provider, scripts};
 
 use super::{app, store_help_centre};
-use crate::support::{ask, column, right_answer, store};
+use crate::support::{ask, column, history, right_answer, store};
 
 #[tokio::test]
 async fn extractive_answers_a_question_in_other_words_and_says_when_nothing_is_near() {
@@ -86,21 +86,83 @@ async fn a_chat_model_is_given_a_far_passage_only_if_one_of_its_sentences_is_nea
 }
 
 #[tokio::test]
-async fn the_nli_checker_needs_no_provider_and_supports_no_claim_that_it_cannot_read_whole() {
+async fn the_model_checks_by_default_and_outweighs_no_missing_literal() {
     let (_app, client) = app("").await;
-    let evidence = "A man is playing a guitar on a stage.";
-    let endless = format!("{} The moon is cheese.", evidence.repeat(30));
-    let claims = [
-        "A man is performing music.",
-        "The man is asleep in his bed.",
-        "The guitar is his sister's.",
-        &endless,
+    let evidence = [
+        "A man is playing a guitar on a stage.",
+        "The `--listen` option sets the address.",
     ];
-    let request = json!({"claims": claims, "evidence": [evidence], "checker": "nli"});
-    let reply = client.post("/v1/verify", request).await.ok();
-    assert_eq!(
-        column(&reply["claims"], "verdict"),
-        json!(["supported", "contradicted", "unsupported", "unsupported"]),
-        "{reply}"
+    let endless = format!(
+        "{} The moon is cheese.",
+        "A man is playing a guitar. ".repeat(50)
     );
+    let cases = [
+        ("A man is making music on a stage.", "supported", "nli"),
+        (
+            "A man is playing a guitar on a stage.",
+            "supported",
+            "lexical",
+        ),
+        ("The man is asleep in his bed.", "unsupported", "nli"),
+        (
+            "The `--port` option sets the address.",
+            "unsupported",
+            "lexical",
+        ),
+        (&endless, "unsupported", "nli"),
+    ];
+    let request = json!({"claims": cases.map(|(claim, ..)| claim), "evidence": evidence});
+    let claims = client.post("/v1/verify", request).await.ok()["claims"].take();
+    assert_eq!(
+        json!([column(&claims, "verdict"), column(&claims, "checker")]),
+        json!([
+            cases.map(|(_, verdict, _)| verdict),
+            cases.map(|(.., checker)| checker)
+        ]),
+        "{claims}"
+    );
+}
+
+#[tokio::test]
+async fn a_follow_up_is_resolved_by_meaning_and_a_new_topic_drops_the_old() {
+    let (_app, client) = app("").await;
+    store_help_centre(&client).await;
+    reindex(&client, "help").await;
+
+    let refunds = ["Can I get my money back?", "Yes."];
+    let shipping = [
+        "Do you deliver parcels abroad?",
+        "Yes.",
+        "Thanks",
+        "You're welcome.",
+    ];
+    for (earlier, query, source) in [
+        (&refunds[..], "How long does it take?", Some("refunds")),
+        (&shipping, "How long does it take?", Some("shipping")),
+        (
+            &refunds,
+            "How hot should the water be for green tea?",
+            Some("brewing"),
+        ),
+        (&refunds, "Who founded the company?", None),
+    ] {
+        let reply = ask(
+            &client,
+            json!({"query": query, "history": history(earlier)}),
+        )
+        .await
+        .ok();
+        let marker = &reply["claims"][0]["evidence"][0];
+        let opening = reply["evidence"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|it| it["marker"] == *marker);
+        assert_eq!(
+            opening.and_then(|it| it["document_id"].as_str()),
+            source,
+            "{query}: {}",
+            reply["answer"]
+        );
+    }
 }

@@ -1,13 +1,16 @@
 //! The claim parser, the release of a draft, and the lexical checker.
 
+use std::collections::BTreeSet;
+
+use whorl_grounding::check::examine;
 use whorl_grounding::index::Index;
-use whorl_grounding::release::Release;
+use whorl_grounding::release::{Progress, Release, Rules};
 use whorl_grounding::statements::{self, Assertion, Statement};
-use whorl_grounding::{Decision, check_lexically, markers};
+use whorl_grounding::{Decision, markers};
 use whorl_ports::TimeSlice;
 use whorl_testing::Simulated;
 use whorl_types::answers::{Quotation, Verdict, Verification};
-use whorl_types::settings::{Checker, Policy};
+use whorl_types::common::{Checker, Policy};
 
 /// Stands for whatever the evidence does not support. No pleasantry or marker holds it.
 const LIE: char = 'ж';
@@ -31,7 +34,7 @@ pub fn statements(answer: &str) {
     let (mut covered, mut outside) = (0, String::new());
     for Statement {
         whole, sentence, ..
-    } in statements::parse(answer)
+    } in statements::parse(answer, "")
     {
         assert_eq!(whole.start, covered);
         assert!(
@@ -45,14 +48,13 @@ pub fn statements(answer: &str) {
     }
     assert!(covered == 0 || covered == answer.len());
 
-    assert_no_word(&(outside + &answer[covered..]), answer);
+    assert_no_word(&(outside + &answer[covered..]));
 }
 
-/// Besides the `S` of markers, only a copied header has letters. It is removed with all of them.
-fn assert_no_word(between: &str, answer: &str) {
-    let is_word = |c: char| c.is_alphabetic() && c != 'S';
+/// Only a marker has letters, and it is removed with all of them.
+fn assert_no_word(between: &str) {
     assert!(
-        !between.contains(is_word) || answer.contains(": source="),
+        !markers::remove(between).contains(char::is_alphabetic),
         "{between}"
     );
 }
@@ -63,12 +65,19 @@ pub fn release(draft: &str) {
         for policy in [Policy::Annotate, Policy::Strip, Policy::Refuse] {
             let (shown, verification) = shown(policy, &chunks);
             for claim in &verification.claims {
-                assert_eq!(span(&shown, claim.start, claim.end), claim.text);
+                let spanned = span(&shown, claim.start, claim.end);
+                assert!(is_the_same(&spanned, &claim.text), "{spanned}");
                 assert!(policy == Policy::Annotate || claim.verdict == Verdict::Supported);
             }
             assert!(policy != Policy::Annotate || shown == draft);
         }
     }
+}
+
+/// But for markers. One after a stray backtick counts as code, and is not found as a marker.
+fn is_the_same(spanned: &str, claim: &str) -> bool {
+    let bare = |text: &str| markers::remove(text).replace(" [S1]", "");
+    bare(spanned) == bare(claim)
 }
 
 /// A draft that comes a character at a time is checked and shown as it is whole.
@@ -82,25 +91,33 @@ pub fn streaming(draft: &str) {
 
 /// Also holds that every word is in a statement that was handed out for checking.
 fn shown(policy: Policy, chunks: &[&str]) -> (String, Verification) {
-    let mut release = Release::new(policy, false);
+    let mut release = Release::new(Rules {
+        policy,
+        by_sentence: false,
+        question: "Is tea hot?".into(),
+        not_found: None,
+    });
     let mut pieces = Vec::new();
     let (draft, mut checked) = (chunks.concat(), 0);
     for chunk in chunks.iter().map(Some).chain([None]) {
         pieces.extend(release.add(chunk.into_iter().map(|it| (*it).to_owned()).collect()));
-        let due: Vec<_> = release.due(chunk.is_none()).collect();
+        let due = release.due(if chunk.is_some() {
+            Progress::Writing
+        } else {
+            Progress::Ended
+        });
         for Statement { sentence, .. } in &due {
-            assert_no_word(&draft[checked..sentence.start], &draft);
+            assert_no_word(&draft[checked..sentence.start]);
             checked = sentence.end;
         }
-        let decisions = due
-            .iter()
-            .filter_map(Statement::assertion)
-            .map(decide)
-            .collect();
-        pieces.extend(release.pass(due, decisions));
+        let decided = due.into_iter().map(|it| {
+            let decision = it.assertion.as_ref().map(decide);
+            (it, decision)
+        });
+        pieces.extend(release.pass(decided.collect()));
     }
 
-    assert_no_word(&draft[checked..], &draft);
+    assert_no_word(&draft[checked..]);
     let end = release.finish();
     (
         pieces
@@ -140,11 +157,14 @@ pub fn verdicts(text: &str) {
     system.run(async {
         let slice = &mut TimeSlice::start(system);
         let index = Index::of_texts(vec![evidence.to_owned()], slice).await;
-        for statement in statements::parse(answer).chain(statements::parse(evidence)) {
-            let Some(assertion) = statement.assertion() else {
+        for statement in statements::parse(answer, "").chain(statements::parse(evidence, "")) {
+            let Some(assertion) = statement.assertion else {
                 continue;
             };
-            let decision = check_lexically(assertion, &index, 0.5, slice).await;
+            let examined = examine(&assertion, &BTreeSet::new(), &index, slice).await;
+            let Some(decision) = examined.decide_by_words(&index, 0.5) else {
+                continue;
+            };
 
             assert!((0.0..=1.0).contains(&decision.score));
             assert_eq!(

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, json};
+use whorl_definitions::json::Texts;
 use whorl_guest::WASI;
 use whorl_ports::TimeSlice;
 use whorl_protocol::moderation::CATEGORIES;
@@ -15,7 +16,7 @@ use super::proxy;
 use crate::bindings::whorl::moderation::screening;
 use crate::error::{ApiError, Result};
 use crate::guards::auth::Access;
-use crate::input::{self, Strings};
+use crate::input;
 use crate::reply::Reply;
 use crate::request::Request;
 use crate::trace::Trace;
@@ -166,9 +167,7 @@ pub async fn moderations(access: Access, request: &mut Request, trace: Trace) ->
             .map(text)
             .collect::<Option<Vec<_>>>()
             .map(|parts| vec![parts.join("\n")]),
-        None => serde_json::from_value::<Strings>(input)
-            .ok()
-            .map(Into::into),
+        None => serde_json::from_value::<Texts>(input).ok().map(Into::into),
     };
     let texts = texts.ok_or_else(|| ApiError::invalid("guardrails read only text in `input`"))?;
     let results: Value = judge(Stage::Input, texts, trace)

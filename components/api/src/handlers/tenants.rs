@@ -91,6 +91,9 @@ async fn checked(
 ) -> Result<TenantSettings> {
     let settings: TenantSettings = input::value(sent)?;
     guardrails::validate(settings.guardrails.as_deref().unwrap_or_default()).await?;
+    if let Some(answers) = &settings.answers {
+        answers.check(operator)?;
+    }
     if settings.cache.semantic {
         operator.embedder_for("`cache.semantic`")?;
     }

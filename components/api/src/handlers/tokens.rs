@@ -2,13 +2,13 @@
 
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
+use whorl_definitions::filter;
 use whorl_guardrails::Guardrail;
 use whorl_tenancy::{Presets, Setting, Token};
 use whorl_types::access::{KeyRights, Permit};
-use whorl_types::settings::{Checker, Policy};
+use whorl_types::common::{Checker, Policy};
 use whorl_types::{LONGEST_USER, Limits};
 
-use super::memory::filter;
 use crate::bindings::whorl::vault::signing;
 use crate::error::{ApiError, Result};
 use crate::guards::auth::Access;
@@ -65,7 +65,7 @@ pub async fn mint(access: &Access, request: &Request) -> Result<Reply> {
         may_set: body.may_set.unwrap_or_default(),
         filter: body.filter,
     };
-    filter::of_token(&token)?;
+    token.filter.clone().map(filter::conditions).transpose()?;
     if let Some(scope) = key
         .scopes
         .as_ref()

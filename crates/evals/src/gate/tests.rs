@@ -75,6 +75,19 @@ fn a_case_that_always_passed_and_never_does_fails_among_noisy_ones() {
     assert!(!judge(before, &results(5, &[("a", 0), ("b", 5), ("c", 5)])).passed);
 }
 
+#[test]
+fn a_case_that_fails_fails_the_gate_in_a_single_run_and_among_steady_cases() {
+    let noisy = results(5, &[("a", 5), ("b", 2), ("c", 3)]);
+    let single = results(1, &[("a", 0), ("b", 1), ("c", 1)]);
+    assert_eq!(
+        judge(noisy, &single).failures,
+        ["case `a` passed, and now fails"]
+    );
+
+    let now = results(2, &[("a", 0), ("b", 2), ("c", 2)]);
+    assert!(!judge(results(2, &[("a", 2), ("b", 2), ("c", 0)]), &now).passed);
+}
+
 /// How often the gate fails, over seeded pairs of runs. A third of the cases always pass, and the
 /// rest do with a chance from 0.3 to 1. `drop` lowers every chance.
 fn failure_rate(cases: usize, runs: u32, drop: f64) -> f64 {
@@ -109,13 +122,17 @@ fn failure_rate(cases: usize, runs: u32, drop: f64) -> f64 {
 /// With `--nocapture` it prints the table in the manual.
 #[test]
 fn noise_alone_fails_at_most_one_run_in_twenty() {
-    for (cases, runs, is_enough) in [
-        (20, 3, false),
-        (20, 5, true),
-        (50, 5, true),
-        (50, 10, true),
-        (200, 5, false),
-        (200, 10, true),
+    for (cases, runs) in [
+        (5, 3),
+        (20, 2),
+        (20, 3),
+        (20, 5),
+        (50, 3),
+        (50, 5),
+        (50, 10),
+        (200, 3),
+        (200, 5),
+        (200, 10),
     ] {
         let (unchanged, dropped) = (
             failure_rate(cases, runs, 0.0),
@@ -126,6 +143,6 @@ fn noise_alone_fails_at_most_one_run_in_twenty() {
             100.0 * unchanged,
             100.0 * dropped
         );
-        assert!((unchanged <= 0.05 || !is_enough) && dropped > unchanged);
+        assert!(unchanged < 0.05 && dropped > unchanged);
     }
 }

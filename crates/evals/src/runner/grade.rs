@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use whorl_ports::Stopwatch;
-use whorl_protocol::{embeddings, errand};
+use whorl_protocol::{embeddings, errand, thinking};
 use whorl_types::calls::{Call, Protocol};
 use whorl_types::common::{Caller, Fault, Report};
 use whorl_types::{Error, Result};
@@ -44,6 +44,7 @@ async fn answer_and_grade(
     let (observed, mut scores) = match observed {
         Ok(observed) => {
             let observed = Observed {
+                text: thinking::remove(&observed.text),
                 latency_ms,
                 cost: answering.usage.cost,
                 ..observed

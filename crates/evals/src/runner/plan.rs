@@ -54,11 +54,13 @@ impl Plan {
             }
             None => (None, None),
         };
+        let tenants_model = caller.answers.as_ref().and_then(|it| it.model.as_ref());
         let named = target
             .model
             .as_ref()
             .or(agent.model.as_ref())
-            .or(prompts_model.as_ref());
+            .or(prompts_model.as_ref())
+            .or(tenants_model.filter(|_| target.kind == TargetKind::Generate));
         let model = match (
             target.kind,
             named.unwrap_or(&ports.settings.default_model).as_str(),

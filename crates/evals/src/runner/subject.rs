@@ -134,7 +134,7 @@ impl Subject<'_> {
         })
     }
 
-    fn query(&self, text: Option<&str>, usual_limit: u32) -> Query {
+    fn query(&self, text: Option<&str>, usual_limit: u32) -> Result<Query> {
         let Target {
             k,
             strategy,
@@ -146,17 +146,18 @@ impl Subject<'_> {
             text.unwrap_or_default(),
             k.unwrap_or(usual_limit),
         );
-        Query {
+        Ok(Query {
+            filter: self.target().conditions()?,
             strategy: *strategy,
             rerank: rerank.unwrap_or(false),
             ..plain
-        }
+        })
     }
 
     async fn retrieve(&self, spent: &mut Report) -> Result<Observed> {
         let query = Query {
             one_per_document: true,
-            ..self.query(self.case.input.as_deref(), USUAL_K)
+            ..self.query(self.case.input.as_deref(), USUAL_K)?
         };
         let k = query.limit as usize;
         let (hits, report) = self
@@ -199,10 +200,9 @@ impl Subject<'_> {
         Ok(Observed {
             text,
             supported: supported_share(&verification),
-            checker_failure: verification
-                .claims
-                .into_iter()
-                .find_map(|claim| claim.failure),
+            status: Some(verification.status),
+            sources: verification.sources(&evidence),
+            checker_failure: verification.checker_failure(),
             is_private: evidence
                 .iter()
                 .any(|it| it.hit.passage.attributes.is_private()),
@@ -235,7 +235,7 @@ impl Subject<'_> {
             text: content.clone(),
         };
         Ok(Question {
-            search: self.query(asked.as_deref(), USUAL_PASSAGES),
+            search: self.query(asked.as_deref(), USUAL_PASSAGES)?,
             parts: Vec::from_iter(asked),
             history: self.case.history.iter().map(message).collect(),
             instructions,
@@ -249,6 +249,7 @@ impl Subject<'_> {
                 cascade: None,
             },
             policy: self.target().policy,
+            language: None,
             by_sentence: false,
         })
     }
@@ -268,6 +269,8 @@ impl Subject<'_> {
             temperature: target.temperature,
             max_tokens: target.max_tokens,
             response_format: target.response_format,
+            checker: target.checker,
+            policy: target.policy,
             input: case.input.as_ref().map(|text| json!(text).into()),
             history: Some(
                 case.history
@@ -301,8 +304,15 @@ impl Subject<'_> {
             None | Some(Value::Null) => String::new(),
             Some(output) => as_text(&output),
         };
+        let check = match &work {
+            WorkState::Agent(agent) => agent.verification.as_ref(),
+            WorkState::Workflow(_) => None,
+        };
         Ok(Observed {
             text,
+            status: check.map(|it| it.status),
+            sources: check.map(|it| it.sources.clone()).unwrap_or_default(),
+            checker_failure: check.and_then(|it| it.checker_failure.clone()),
             tools_called: tools_called(&work),
             is_private: ending.is_private,
             ..Observed::default()

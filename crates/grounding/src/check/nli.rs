@@ -1,4 +1,4 @@
-//! An entailment model: the built-in one, or one behind TEI's `/predict`.
+//! An entailment model behind TEI's `/predict`.
 
 use std::cmp::Reverse;
 
@@ -8,7 +8,6 @@ use whorl_protocol::scoring;
 use whorl_types::Error;
 use whorl_types::answers::Verdict;
 use whorl_types::calls::{Call, Protocol};
-use whorl_types::inference::{Entailment, PremiseAndClaim};
 use whorl_types::settings::Model;
 
 use super::lexical::nearest;
@@ -69,36 +68,6 @@ pub async fn rule(
         .into_iter()
         .map(|premises| decide(premises.into_iter().zip(labels.by_ref()).collect()))
         .collect())
-}
-
-/// The built-in model is slow, so it is shown only the narrowest premise of each assertion.
-pub async fn rule_built_in(
-    assertions: &[&Assertion],
-    index: &Index,
-    slice: &mut TimeSlice,
-    entail: impl AsyncFnOnce(Vec<PremiseAndClaim>) -> Result<Vec<Entailment>, Error>,
-) -> Rulings {
-    let (mut tried, mut pairs) = (Vec::new(), Vec::new());
-    for assertion in assertions {
-        let premise = premises(assertion, index, slice).await.into_iter().next();
-        pairs.extend(premise.iter().map(|it| PremiseAndClaim {
-            premise: text(it, index),
-            claim: assertion.text.clone(),
-        }));
-        tried.push(premise);
-    }
-
-    let mut labels = entail(pairs).await?.into_iter().map(|it| {
-        let scores = [
-            ("entailment", it.entailed),
-            ("contradiction", it.contradicted),
-            ("neutral", it.neither),
-        ];
-        Labels::from(scores.map(|(label, score)| (label.to_owned(), score.into())))
-    });
-    let rule =
-        |premise: Option<Premise>| decide(premise.into_iter().zip(labels.by_ref()).collect());
-    Ok(tried.into_iter().map(rule).collect())
 }
 
 fn text(premise: &Premise, index: &Index) -> String {

@@ -2,8 +2,7 @@
 
 use whorl_types::Error;
 use whorl_types::answers::Verdict;
-use whorl_types::common::Fault;
-use whorl_types::settings::Checker;
+use whorl_types::common::{Checker, Fault};
 
 use crate::index::{Excerpt, Index};
 use crate::verdicts::Decision;

@@ -1,5 +1,6 @@
 //! What a sentence says, clause by clause. A negation or a number reaches only its own clause.
 
+pub mod generic;
 pub mod opposites;
 mod quantity;
 mod tokens;
@@ -11,7 +12,8 @@ use tokens::{Token, tokens};
 use whorl_text::{is_negation, is_stop_word, is_unspaced, stem};
 
 const CONJUNCTIONS: &[&str] = &[
-    "but", "while", "whereas", "although", "though", "unless", "because", "if", "但",
+    "but", "while", "whereas", "although", "though", "unless", "because", "if", "但", "instead",
+    "thus",
 ];
 
 /// Words that a paraphrase adds or drops freely.
@@ -27,8 +29,8 @@ const LIGHT: &[&str] = &[
 /// Besides those that search knows.
 #[rustfmt::skip]
 const NEGATIONS: &[&str] = &[
-    "lack", "lacks", "lacking", "fail", "fails", "failed", "unable", "nothing", "nobody", "不",
-    "没", "无", "未", "nicht", "kein", "keine", "pas",
+    "lack", "lacks", "lacking", "fail", "fails", "failed", "unable", "nothing", "nobody", "avoid",
+    "不", "没", "无", "未", "nicht", "kein", "keine", "pas",
 ];
 
 /// How many terms after it a negation covers.
@@ -54,6 +56,11 @@ impl Clause {
     pub fn deny(&mut self) {
         self.is_negative = true;
         self.negated = self.terms.clone();
+    }
+
+    /// Whether a negation or a "without" covers a term.
+    pub fn denies(&self, term: &String) -> bool {
+        self.negated.contains(term) || self.excluded.contains(term)
     }
 
     pub fn has(&self, term: &String) -> bool {
@@ -87,6 +94,8 @@ struct Reader {
     /// How many more terms the last negation covers.
     reach: usize,
     excludes_next_term: bool,
+    /// The open clause is one that a comma ends, such as a condition.
+    is_inserted: bool,
 }
 
 impl Reader {
@@ -94,8 +103,16 @@ impl Reader {
         let word = token.word();
         let next = after.first().map_or("", Token::word);
 
-        if self.ends_at(token, next) {
+        let opens_contrast = matches!((word, next), ("rather", "than") | ("instead", "of"));
+        if opens_contrast || *token == Token::Sign(',') && next == "not" {
+            // "Tea, not soup" denies the soup alone.
             self.close();
+            self.is_inserted = true;
+            self.open.is_negative = true;
+            self.reach = REACH;
+        } else if self.ends_at(token, next) {
+            self.close();
+            self.is_inserted = CONJUNCTIONS.contains(&word) && word != "but";
         } else if matches!(word, "non" | "without" | "except") {
             self.excludes_next_term = true;
         } else if negates(word, after) {
@@ -123,7 +140,7 @@ impl Reader {
         let follows_a_figure = !self.open.quantities.is_empty() && !next.is_empty();
         CONJUNCTIONS.contains(&token.word())
             || *token == Token::Sign(';')
-            || is_comma && next == "and"
+            || is_comma && (self.is_inserted || matches!(next, "and" | "so"))
             || (is_comma || token.word() == "and") && follows_a_figure
     }
 

@@ -60,6 +60,13 @@ const PAIRS: &[[&str; 2]] = &[
 
 const PREFIXES: [&str; 8] = ["un", "in", "im", "ir", "il", "dis", "non", "anti"];
 
+/// Stems that only seem to have such a prefix.
+#[rustfmt::skip]
+const UNPREFIXED: &[&str] = &[
+    "discharg", "discount", "discov", "dismiss", "display", "dispos", "impart", "implant", "impress",
+    "incom", "indoor", "inform", "inland", "inlin", "install", "insur", "intak", "intend", "invoic",
+];
+
 /// The term of a stem.
 ///
 /// For a listed word, that is its side: `+` or `-`, then `#` and the number of its pair.
@@ -85,6 +92,7 @@ pub fn are_opposite(a: &str, b: &str) -> bool {
     let negates = |a: &str, b: &str| {
         a.strip_suffix(b)
             .is_some_and(|prefix| b.len() > 3 && PREFIXES.contains(&prefix))
+            && !UNPREFIXED.contains(&a)
     };
     let flips = |a: &str, b: &str| {
         a.strip_prefix('+')

@@ -28,7 +28,7 @@ const UNITS: &[(&str, f64, &str)] = &[
     ("data", 1e6, "mb megabyte"),
     ("data", 1e9, "gb gigabyte"),
     ("data", 1e12, "tb terabyte"),
-    ("share", 1.0, "% percent"),
+    ("share", 1.0, "% percent percentage"),
     ("celsius", 1.0, "c celsiu"),
     ("fahrenheit", 1.0, "f fahrenheit"),
     ("dollars", 1.0, "$ usd dollar"),
@@ -89,6 +89,15 @@ impl Quantity {
             value,
             unit: Some((kind, 1.0)),
         }
+    }
+
+    pub fn has_unit(&self) -> bool {
+        self.unit.is_some()
+    }
+
+    /// Whether it is a few of something without a unit.
+    pub fn may_be_a_count(&self) -> bool {
+        self.unit.is_none() && self.value.fract() == 0.0 && (1.0..10.0).contains(&self.value)
     }
 
     fn is_date(&self) -> bool {
@@ -248,8 +257,10 @@ fn read_date_name(tokens: &[Token]) -> Option<(Quantity, &[Token])> {
     let [Token::Word { text, is_name }, rest @ ..] = tokens else {
         return None;
     };
-    let date = match place(MONTHS, text) {
-        Some(month) if *is_name => Quantity::date("month", month),
+    let is_named =
+        |month: &&str| month == text || text.len() == 3 && month.starts_with(text.as_str());
+    let date = match MONTHS.iter().position(is_named) {
+        Some(month) if *is_name => Quantity::date("month", month as f64),
         _ => Quantity::date("weekday", place(WEEKDAYS, text.trim_end_matches('s'))?),
     };
     Some((date, rest))

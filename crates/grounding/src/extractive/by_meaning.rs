@@ -1,21 +1,37 @@
-//! Scores what can be quoted by the cosine of its vector and a query's.
+//! Scores what can be quoted by meaning.
+//!
+//! A score is the mean of two cosines: a sentence's with what is asked, and its passage's with the
+//! subject, which for a question that leans includes its topic.
 
 use std::collections::BTreeSet;
 
 use whorl_text::is_foreign;
-use whorl_types::Error;
 use whorl_types::answers::Evidence;
-use whorl_types::inference::Lane;
+use whorl_types::inference::{Embedded, Lane};
+use whorl_types::{Embedder, Error};
 
 use super::by_words::Terms;
 use super::quotable::Quotable;
+use crate::conversation::Search;
 use crate::ports::Ports;
 
-/// Under this, a sentence is about something else.
+/// A sentence answers by itself from this cosine. Earlier questions make near misses likelier, so a
+/// follow-up needs more.
 const LEAST_COSINE: f32 = 0.4;
+const LEAST_COSINE_OF_FOLLOW_UP: f32 = 0.52;
+
+/// A sentence that is less near still answers if its passage fits well enough to give it this score.
+const LEAST_SCORE: f32 = 0.46;
+
+/// Under this cosine no passage helps. A question that leans is near to little.
+const FLOOR: f32 = 0.35;
+const FLOOR_IF_LEANING: f32 = 0.25;
+
+/// What the share of the question's terms in a passage adds to a score.
+const COVERAGE_WEIGHT: f32 = 0.1;
 
 /// A further quotation must come this close to the best.
-const WIDEST_GAP: f32 = 0.04;
+const WIDEST_GAP: f32 = 0.02;
 
 /// How many bytes are embedded for each query, which takes most of a second. For more than
 /// [`MOST_QUERIES`] there is no more.
@@ -24,68 +40,105 @@ const MOST_QUERIES: usize = 3;
 
 /// Whether the built-in model is there, and knows the language of the queries and of the best
 /// passage.
-pub fn is_possible(ports: Ports, queries: &[String], evidence: &[Evidence]) -> bool {
+pub fn is_possible(ports: Ports, searches: &[Search], evidence: &[Evidence]) -> bool {
     let best = evidence
         .iter()
         .max_by(|a, b| a.hit.score.total_cmp(&b.hit.score));
-    let mut texts = queries.iter().chain(best.map(|it| &it.hit.passage.text));
-    ports.settings.built_in.embeds && !texts.any(|text| is_foreign(text))
+    let mut texts = searches
+        .iter()
+        .map(Search::subject)
+        .chain(best.map(|it| it.hit.passage.text.as_str()));
+    ports.settings.built_in.embeds && !texts.any(is_foreign)
 }
 
-/// For each query, the places of those that answer it, the best first.
+/// For each search, the places of those that answer it, the best first.
 pub async fn rank(
     ports: Ports,
     tenant: &str,
-    queries: &[(&String, BTreeSet<String>)],
+    queries: &[(&Search, BTreeSet<String>)],
     quotable: &[Quotable<'_>],
     terms: &[Terms],
 ) -> Result<Vec<Vec<usize>>, Error> {
     let (places, gists): (Vec<_>, Vec<_>) = likeliest(queries, quotable, terms).into_iter().unzip();
-    let texts = queries.iter().map(|(text, _)| (*text).clone()).chain(gists);
-    let mut asked = ports
-        .built_in
-        .embed(tenant, Lane::Interactive, texts.collect())
-        .await?;
-    let offered = asked.split_off(queries.len().min(asked.len()));
-
-    let ranked = queries.iter().zip(asked).map(|((_, query), asked)| {
-        let cosines = offered.iter().map(|it| {
-            it.vector
-                .iter()
-                .zip(&asked.vector)
-                .map(|(a, b)| a * b)
-                .sum::<f32>()
-        });
-        let mut scored = Vec::from_iter(places.iter().copied().zip(cosines));
-
-        // To the model, one code or year is much like another.
-        for figure in query
+    let mut texts = Vec::from_iter(
+        queries
             .iter()
-            .filter(|term| term.len() > 2 && term.contains(char::is_numeric))
-        {
-            let has_it = |(at, _): &(usize, f32)| terms.get(*at).is_some_and(|it| it.holds(figure));
-            if scored.iter().any(has_it) {
-                scored.retain(has_it);
-            }
-        }
+            .flat_map(|(it, _)| [it.asked.as_str(), it.subject()]),
+    );
+    texts.dedup();
+    let all = texts.iter().map(|it| (*it).to_owned()).chain(gists);
+    let mut vectors = ports
+        .built_in
+        .embed(tenant, Lane::Interactive, all.collect())
+        .await?;
+    let offered = vectors.split_off(texts.len().min(vectors.len()));
 
-        scored.sort_by(|(_, a), (_, b)| b.total_cmp(a));
-        let least = scored
-            .first()
-            .map_or(0.0, |(_, top)| top - WIDEST_GAP)
-            .max(LEAST_COSINE);
-        scored
-            .into_iter()
-            .take_while(|(_, cosine)| *cosine >= least)
-            .map(|(at, _)| at)
-            .collect()
+    let cosine = |text: &str, sentence: &Embedded| {
+        let (_, own) = texts.iter().zip(&vectors).find(|(it, _)| **it == text)?;
+        Some(
+            own.vector
+                .iter()
+                .zip(&sentence.vector)
+                .map(|(a, b)| a * b)
+                .sum::<f32>(),
+        )
+    };
+    // Another model's cosines are on another scale.
+    let has_own_cosines = matches!(ports.settings.embedder(), Some(Embedder::BuiltIn));
+
+    let ranked = queries.iter().map(|(search, query)| {
+        let scored = places.iter().zip(&offered).filter_map(|(at, vector)| {
+            let breakdown = quotable.get(*at)?.evidence.hit.breakdown;
+            let of_passage = breakdown
+                .vector
+                .filter(|_| has_own_cosines && queries.len() == 1);
+            let of_sentence = cosine(&search.asked, vector)?;
+            let fit = of_passage
+                .map(|it| it as f32)
+                .or_else(|| cosine(search.subject(), vector))?;
+            let score = of_sentence.midpoint(fit) + COVERAGE_WEIGHT * breakdown.coverage as f32;
+            answers(search, of_sentence, score).then_some((*at, score))
+        });
+        best(scored.collect(), query, terms)
     });
     Ok(ranked.collect())
 }
 
+fn answers(search: &Search, cosine: f32, score: f32) -> bool {
+    let alone = if search.is_follow_up {
+        LEAST_COSINE_OF_FOLLOW_UP
+    } else {
+        LEAST_COSINE
+    };
+    let floor = if search.leans {
+        FLOOR_IF_LEANING
+    } else {
+        FLOOR
+    };
+    cosine >= alone || search.context.is_some() && cosine >= floor && score >= LEAST_SCORE
+}
+
+/// The places of the best and of those close to it.
+fn best(mut scored: Vec<(usize, f32)>, query: &BTreeSet<String>, terms: &[Terms]) -> Vec<usize> {
+    // To the model, one code or year is much like another.
+    for figure in query
+        .iter()
+        .filter(|term| term.len() > 2 && term.contains(char::is_numeric))
+    {
+        if terms.iter().any(|it| it.holds(figure)) {
+            scored.retain(|(at, _)| terms.get(*at).is_some_and(|it| it.holds(figure)));
+        }
+    }
+
+    scored.sort_by(|(_, a), (_, b)| b.total_cmp(a));
+    let least = scored.first().map_or(0.0, |(_, top)| top - WIDEST_GAP);
+    let close = scored.into_iter().take_while(|(_, score)| *score >= least);
+    close.map(|(at, _)| at).collect()
+}
+
 /// The places of as many as there is time for, each with the text to embed.
 fn likeliest(
-    queries: &[(&String, BTreeSet<String>)],
+    queries: &[(&Search, BTreeSet<String>)],
     quotable: &[Quotable],
     terms: &[Terms],
 ) -> Vec<(usize, String)> {

@@ -16,6 +16,7 @@ use whorl_types::common::{Caller, Report};
 use whorl_types::questions::FinishReason;
 
 use self::by_words::Terms;
+use crate::conversation::Search;
 use crate::ports::Ports;
 use crate::prompt::NOT_FOUND;
 
@@ -23,19 +24,19 @@ use crate::prompt::NOT_FOUND;
 pub const NOTICE: &str = "the built-in model `extractive` quotes the evidence: it writes nothing \
     of its own, spends no tokens and has no use for `temperature` or `instructions`";
 
-/// For each query.
+/// For each search.
 const MOST_QUOTATIONS: usize = 3;
 
 /// None is added to the best one that would take them past this many bytes.
 const MOST_BYTES: usize = 600;
 
-/// The quotations that answer the queries, if any do.
+/// The quotations that answer the searches, if any do.
 ///
 /// They are picked by meaning where the built-in model can, and else by their words.
 pub async fn pick(
     ports: Ports,
     caller: &Caller,
-    queries: &[String],
+    searches: &[Search],
     evidence: &[Evidence],
     report: &mut Report,
 ) -> Result<Option<String>, Error> {
@@ -46,11 +47,11 @@ pub async fn pick(
         quotable.push(own);
         slice.yield_if_spent().await;
     }
-    let is_by_meaning = !quotable.is_empty() && by_meaning::is_possible(ports, queries, evidence);
+    let is_by_meaning = !quotable.is_empty() && by_meaning::is_possible(ports, searches, evidence);
     let queries = Vec::from_iter(
-        queries
+        searches
             .iter()
-            .map(|text| (text, by_words::query_terms(text, &terms))),
+            .map(|it| (it, by_words::query_terms(it.subject(), &terms))),
     );
 
     let mut ranked = None;

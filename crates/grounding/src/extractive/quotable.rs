@@ -4,8 +4,8 @@ use whorl_text::{after_list_mark, sentences};
 use whorl_types::answers::Evidence;
 
 use super::blocks::{self, Block, Kind};
-use super::wording::{announces, is_contents_line, is_label, leads_in, refers_back};
-use crate::statements::is_fence;
+use super::wording::{announces, is_contents_line, is_label};
+use crate::statements::{is_fence, leads_in, refers_back};
 
 /// An item of a list with bullets brings the others along only if they have no more bytes than
 /// this.

@@ -1,22 +1,6 @@
 //! What a sentence's wording tells of its part in a text. The phrases are English.
 
-/// A sentence that opens so goes on from the one before it.
-const BACK_REFERENCES: [&str; 14] = [
-    "It ",
-    "It's ",
-    "Its ",
-    "They ",
-    "This ",
-    "That ",
-    "These ",
-    "Those ",
-    "After that",
-    "Then ",
-    "Otherwise",
-    "If so",
-    "If not",
-    "However",
-];
+use crate::statements::{is_question, leads_in};
 
 /// What a text calls itself.
 const SELF_NAMES: [&str; 7] = [
@@ -37,16 +21,6 @@ const TELLING: [&str; 7] = [
 /// A label has no more words than this.
 const LABEL_WORDS: usize = 3;
 
-pub fn refers_back(sentence: &str) -> bool {
-    BACK_REFERENCES
-        .iter()
-        .any(|opening| sentence.starts_with(opening))
-}
-
-pub fn leads_in(sentence: &str) -> bool {
-    sentence.trim_end_matches(['*', '_']).ends_with([':', '：'])
-}
-
 /// Whether it only says what is to come, as a question does, or "This page covers refunds."
 pub fn announces(sentence: &str) -> bool {
     let words = Vec::from_iter(
@@ -60,8 +34,7 @@ pub fn announces(sentence: &str) -> bool {
         ["In", "this", name, "we" | "we'll" | "you'll"] => SELF_NAMES.contains(name),
         _ => false,
     };
-    let is_question = sentence.trim_end_matches(['*', '_']).ends_with(['?', '？']);
-    is_question || (is_about_the_text && !leads_in(sentence))
+    is_question(sentence) || (is_about_the_text && !leads_in(sentence))
 }
 
 /// Whether a paragraph is only a name for what follows, such as that of a tab.

@@ -2,6 +2,7 @@
 //!
 //! A client may bring megabytes of it, so whatever reads all of it yields as it goes.
 
+mod literal;
 mod squeezed;
 mod windows;
 
@@ -22,10 +23,10 @@ const MOST_POSTINGS: usize = 2000;
 
 /// A part of one passage.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Excerpt {
+pub struct Excerpt {
     /// The passage's place in the index.
-    pub passage: usize,
-    pub bytes: Range<usize>,
+    pub(crate) passage: usize,
+    pub(crate) bytes: Range<usize>,
 }
 
 pub(crate) struct Passage {
@@ -35,10 +36,14 @@ pub(crate) struct Passage {
     pub text: String,
     /// The roots of its terms, with those of its title.
     pub roots: BTreeSet<String>,
+    /// What its title says, which holds for each of its sentences.
+    pub context: Vec<Clause>,
     /// In code points of its document.
     start: u32,
     /// Made when the first quotation is looked for.
     squeezed: OnceCell<Squeezed>,
+    /// Its title and text as literals are looked for in them, and the same in lower case.
+    plain: OnceCell<[String; 2]>,
 }
 
 pub(crate) struct Sentence {
@@ -209,6 +214,36 @@ impl Index {
         None
     }
 
+    /// Whether a flag, a path or the like stands whole in any passage.
+    pub(crate) async fn holds(&self, wanted: &str, slice: &mut TimeSlice) -> bool {
+        let wanted = literal::plain(wanted);
+        for passage in &self.passages {
+            if passage.holds(&wanted) {
+                return true;
+            }
+            slice.yield_if_spent().await;
+        }
+        false
+    }
+
+    /// Whether a claim has a figure that is nowhere in the evidence.
+    pub(crate) async fn lacks_a_figure(&self, claim: &[Clause], slice: &mut TimeSlice) -> bool {
+        let mut missing = Vec::from_iter(claim.iter().flat_map(|clause| &clause.quantities));
+        let contexts = self.passages.iter().map(|it| &it.context);
+        let strike = |clauses: &Vec<Clause>| {
+            let given = || clauses.iter().flat_map(|clause| &clause.quantities);
+            missing.retain(|wanted| !given().any(|it| wanted.equals(it)));
+        };
+        let all = self.sentences.iter().map(|it| &it.clauses).chain(contexts);
+        slice.for_each(all, strike).await;
+        !missing.is_empty()
+    }
+
+    /// Whether any passage, or its title, has a term with this root.
+    pub(crate) fn knows(&self, root: &str) -> bool {
+        self.postings.contains_key(root) || self.passages.iter().any(|it| it.roots.contains(root))
+    }
+
     pub(crate) fn passage_of(&self, excerpt: &Excerpt) -> Option<&Passage> {
         self.passages.get(excerpt.passage)
     }
@@ -236,14 +271,31 @@ impl Index {
 
 impl Passage {
     fn new(marker: u32, title: Option<String>, start: u32, text: String) -> Self {
-        let roots = roots(&clauses(title.as_deref().unwrap_or_default()));
+        let context = clauses(title.as_deref().unwrap_or_default());
         Self {
             marker,
             title,
             text,
-            roots,
+            roots: roots(&context),
+            context,
             start,
             squeezed: OnceCell::new(),
+            plain: OnceCell::new(),
+        }
+    }
+
+    fn holds(&self, wanted: &str) -> bool {
+        let [as_written, lower] = self.plain.get_or_init(|| {
+            let title = self.title.as_deref().unwrap_or_default();
+            let text = literal::plain(&format!("{title}\n{}", self.text));
+            let lower = text.to_ascii_lowercase();
+            [text, lower]
+        });
+        // `-f` and `-F` are two flags. Other literals may open a sentence, or be set in capitals.
+        if wanted.starts_with('-') {
+            literal::stands_in(wanted, as_written)
+        } else {
+            literal::stands_in(&wanted.to_ascii_lowercase(), lower)
         }
     }
 

@@ -1,18 +1,28 @@
 //! The claim parser: it splits an answer into statements, and tells which assert something.
 
 mod phrases;
+mod polar;
+#[cfg(test)]
+mod tests;
 mod units;
 
 use std::ops::Range;
 
-pub(crate) use phrases::says_not_found;
-pub(crate) use units::{is_fence, is_table_rule};
+pub(crate) use phrases::{
+    is_disclaimer, is_framing, is_listed, is_pleasantry, is_question, leads_in, refers_back,
+    says_not_found, untied,
+};
+use polar::Reply;
+pub(crate) use units::{is_fence, is_table_rule, ordinal};
 use whorl_text::words;
 
 use crate::markers;
 
-/// A heading this short only names a topic. A list item this short needs the line that leads in.
+/// A list item this short needs the line that leads in.
 const FEW_WORDS: usize = 3;
+
+/// Under every level that Markdown has.
+const LEVEL_OF_BOLD: usize = 7;
 
 /// A sentence, a row of a table or a block of code. Its ranges are in bytes of the answer.
 #[derive(Debug)]
@@ -21,78 +31,140 @@ pub struct Statement {
     pub whole: Range<usize>,
     /// The statement alone.
     pub sentence: Range<usize>,
-    /// What it says.
-    pub content: Content,
+    /// Its part in the answer.
+    pub role: Role,
+    /// What there is to check, if anything.
+    pub assertion: Option<Assertion>,
 }
 
-/// What a statement says.
-#[derive(Debug)]
-pub enum Content {
-    /// Something that evidence can support or contradict.
-    Assertion(Assertion),
-    /// A "Yes" or "You can", which answers the question and which no evidence could hold.
-    BareAnswer,
-    /// A greeting, a question, a title or the head of a table.
-    Nothing,
+/// A statement's part in its answer.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Role {
+    /// A sentence or a list item that stands by itself.
+    Sentence,
+    /// With its level, from 1.
+    Heading(usize),
+    /// It ends with a colon.
+    LeadIn,
+    /// The head of a table, or the rule under that.
+    TableHead,
+    /// A row of a table.
+    Row,
+    /// A block of code.
+    Code,
+    /// It says that the evidence is silent.
+    Disclaimer,
+    /// Nothing can support it: a "Yes" whose question is not known, or half a greeting.
+    Fragment,
+    /// What the model has thought before it answered.
+    Reasoning,
 }
 
 /// What a checker is given of a statement.
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Assertion {
-    /// Without markers.
+    /// Without markers, and with what it needs of its lead-in or its question.
     pub text: String,
+    /// The part of `text` that is a short list item, of which the evidence must hold every word.
+    pub item: Option<String>,
     /// The passages that its markers name.
     pub cited: Vec<u32>,
-    /// It is a block of code, which only the same code supports.
-    pub is_code: bool,
+    /// How it is to be read.
+    pub form: Form,
+}
+
+/// How an assertion is to be read.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Form {
+    /// A statement in words.
+    Prose,
+    /// Only the same code supports it.
+    Code,
+    /// A heading or a lead-in. It is no claim while it names only what the evidence is about.
+    Title,
+    /// A question to the reader. It is no claim unless it brings a figure or a literal of its own.
+    Offer,
+    /// Its end is missing, and could have said anything.
+    CutOff,
+}
+
+impl Statement {
+    /// The same, as the last of an `answer` that the model was stopped in.
+    #[must_use]
+    pub fn cut_off(mut self, answer: &str) -> Self {
+        let text = markers::remove(answer.get(self.sentence.clone()).unwrap_or_default());
+        let after = answer.get(self.sentence.end..).unwrap_or_default();
+        let is_whole = match self.role {
+            Role::Reasoning => true,
+            Role::Code => text.lines().skip(1).any(is_fence),
+            Role::Row => after.contains('\n'),
+            _ => phrases::is_finished(&text) || after.contains('\n'),
+        };
+        if !is_whole {
+            self.role = Role::Fragment;
+            self.assertion = self.assertion.map(|it| Assertion {
+                form: Form::CutOff,
+                ..it
+            });
+        }
+        self
+    }
 }
 
 impl Assertion {
     /// All of `text` as one assertion in prose.
     pub fn of(text: &str) -> Self {
         Self {
-            text: markers::remove(text).trim().to_owned(),
             cited: cited(text),
-            is_code: false,
+            ..Self::new(phrases::unframed(&markers::generalize(text)), Form::Prose)
+        }
+    }
+
+    fn new(text: &str, form: Form) -> Self {
+        Self {
+            text: text.trim().to_owned(),
+            item: None,
+            cited: Vec::new(),
+            form,
         }
     }
 }
 
-impl Statement {
-    /// What there is to check, if anything.
-    pub fn assertion(&self) -> Option<&Assertion> {
-        match &self.content {
-            Content::Assertion(assertion) => Some(assertion),
-            Content::BareAnswer | Content::Nothing => None,
-        }
-    }
-}
-
-/// The statements of an answer. If it has any, their `whole` ranges cover it without a gap.
-pub fn parse(answer: &str) -> impl Iterator<Item = Statement> {
+/// The statements of an answer to `question`, which may be empty. If there are any, their `whole`
+/// ranges cover the answer without a gap.
+pub fn parse<'a>(answer: &'a str, question: &'a str) -> impl Iterator<Item = Statement> + 'a {
     let mut units = units::find(answer).into_iter().peekable();
     let mut parser = Parser {
         answer,
+        question,
         lead_in: None,
     };
     let mut start = 0;
     std::iter::from_fn(move || {
-        let sentence = units.next()?;
+        let unit = units.next()?;
         let end = units.peek().map_or(answer.len(), |next| {
-            units::start_with_list_mark(answer, sentence.end..next.start)
+            units::start_with_list_mark(answer, unit.bytes.end..next.bytes.start)
         });
         let whole = start..end;
         start = end;
+
+        let (role, assertion) = if unit.is_reasoning {
+            (Role::Reasoning, None)
+        } else {
+            parser.read(&whole, &unit.bytes)
+        };
         Some(Statement {
-            content: parser.read(&whole, &sentence),
             whole,
-            sentence,
+            sentence: unit.bytes,
+            role,
+            assertion,
         })
     })
 }
 
 struct Parser<'a> {
     answer: &'a str,
+    question: &'a str,
     /// The line that leads into the list that is being read, without its colon.
     lead_in: Option<String>,
 }
@@ -102,60 +174,103 @@ impl<'a> Parser<'a> {
         self.answer.get(range).unwrap_or_default()
     }
 
-    fn read(&mut self, whole: &Range<usize>, sentence: &Range<usize>) -> Content {
-        let text = self.text(sentence.clone());
-        let mut assertion = if text.lines().next().is_some_and(is_fence) {
-            code(text)
-        } else {
-            self.prose(text, whole)
-        };
-
-        let is_list_item = !self.text(whole.start..sentence.start).trim().is_empty();
-        if !is_list_item {
-            let leading = assertion.as_ref().filter(|_| text.ends_with(':'));
-            self.lead_in = leading.map(|it| it.text.trim_end_matches(':').to_owned());
-        } else if let (Some(lead_in), Some(item)) = (&self.lead_in, &mut assertion)
-            && words(&item.text).len() <= FEW_WORDS
-        {
-            item.text = format!("{lead_in} {}", item.text);
+    fn read(&mut self, whole: &Range<usize>, sentence: &Range<usize>) -> (Role, Option<Assertion>) {
+        let written = self.text(sentence.clone());
+        if written.lines().next().is_some_and(is_fence) {
+            return (Role::Code, code(written));
         }
 
-        match assertion {
-            Some(assertion) => Content::Assertion(assertion),
-            None if phrases::is_bare_answer(text) => Content::BareAnswer,
-            None => Content::Nothing,
+        let text = markers::generalize(written);
+        let role = self.role(&text, whole, sentence);
+        let unnumbered = ordinal(&text).and_then(|digits| text.get(digits.end + 1..));
+        let unnumbered = unnumbered.map(|it| it.trim_start_matches('*'));
+        let text = phrases::unframed(unnumbered.unwrap_or(&text).trim_start_matches('#'));
+        let (role, mut assertion) = self.interpret(role, written, text);
+
+        let mark = markers::remove(self.text(whole.start..sentence.start));
+        if mark.trim().is_empty() {
+            let leading = assertion.as_ref().filter(|_| role == Role::LeadIn);
+            self.lead_in = leading.map(|it| it.text.trim_end_matches([':', '*']).to_owned());
+        } else if let (Some(lead_in), Some(it)) = (&self.lead_in, &mut assertion)
+            && it.form == Form::Prose
+            && words(&it.text).len() <= FEW_WORDS
+        {
+            let joined = format!("{lead_in} {}", it.text);
+            it.item = Some(std::mem::replace(&mut it.text, joined));
+        }
+
+        if let Some(assertion) = &mut assertion {
+            assertion.cited = cited(self.text(whole.clone()));
+        }
+        (role, assertion)
+    }
+
+    /// Its role by its layout alone.
+    fn role(&self, text: &str, whole: &Range<usize>, sentence: &Range<usize>) -> Role {
+        let level = text.len() - text.trim_start_matches('#').len();
+        let after = self.text(whole.end..self.answer.len());
+        let before = self.text(0..sentence.start);
+        let is_a_line = (before.is_empty() || before.ends_with('\n'))
+            && self.text(sentence.end..whole.end).contains('\n');
+
+        if text.starts_with('|') {
+            if is_table_rule(text) || after.lines().next().is_some_and(is_table_rule) {
+                Role::TableHead
+            } else {
+                Role::Row
+            }
+        } else if level > 0 && text.get(level..).is_some_and(|it| it.starts_with(' ')) {
+            Role::Heading(level)
+        } else if leads_in(text) {
+            Role::LeadIn
+        } else if units::is_bold(text)
+            && is_a_line
+            && !phrases::is_finished(text)
+            && !after.is_empty()
+        {
+            Role::Heading(LEVEL_OF_BOLD)
+        } else {
+            Role::Sentence
         }
     }
 
-    fn prose(&self, sentence: &str, whole: &Range<usize>) -> Option<Assertion> {
-        let next_line = || self.text(whole.end..self.answer.len()).lines().next();
-        if sentence.starts_with('|') && next_line().is_some_and(is_table_rule) {
-            return None;
+    /// What it asserts. `text` is what is `written`, without its markers and its frame.
+    fn interpret(&self, role: Role, written: &str, text: &str) -> (Role, Option<Assertion>) {
+        let prose = |text: &str| Some(Assertion::new(text, Form::Prose));
+        let is_title = matches!(role, Role::Heading(_) | Role::LeadIn | Role::TableHead);
+
+        if let Some(reply) = Reply::of(&markers::remove(written)).filter(|_| !is_question(text)) {
+            return match (reply.statement(self.question), reply) {
+                (Some(statement), _) => (Role::Sentence, prose(&statement)),
+                (None, Reply::Assent) => (role, None),
+                (None, Reply::Yes | Reply::No) => (Role::Fragment, None),
+            };
+        }
+        if is_pleasantry(text) {
+            return (role, None);
+        }
+        if role == Role::Sentence && is_disclaimer(text) {
+            return (Role::Disclaimer, None);
         }
 
-        let text = phrases::without_opener(&markers::remove(sentence))
-            .trim()
-            .to_owned();
-        asserts_something(&text).then(|| Assertion {
-            text,
-            cited: cited(self.text(whole.clone())),
-            is_code: false,
-        })
+        let assertion = if is_question(text) {
+            match phrases::presumption(text) {
+                Some(presumed) => prose(&presumed),
+                None if phrases::promises(text) => prose(text),
+                None => Some(Assertion::new(text, Form::Offer)),
+            }
+        } else if is_title && !phrases::promises(text) && !phrases::is_statement(text) {
+            Some(Assertion::new(text, Form::Title))
+        } else {
+            prose(text)
+        };
+        (role, assertion)
     }
 }
 
 fn code(block: &str) -> Option<Assertion> {
-    let lines: Vec<_> = block
-        .lines()
-        .skip(1)
-        .filter(|line| !is_fence(line))
-        .collect();
-    let text = lines.join("\n");
-    (!text.trim().is_empty()).then(|| Assertion {
-        text,
-        cited: Vec::new(),
-        is_code: true,
-    })
+    let lines = Vec::from_iter(block.lines().skip(1).filter(|line| !is_fence(line)));
+    Some(Assertion::new(&lines.join("\n"), Form::Code)).filter(|it| !it.text.is_empty())
 }
 
 fn cited(text: &str) -> Vec<u32> {
@@ -163,91 +278,4 @@ fn cited(text: &str) -> Vec<u32> {
         .into_iter()
         .flat_map(|marker| marker.numbers)
         .collect()
-}
-
-fn asserts_something(text: &str) -> bool {
-    let has_figure = text.contains(|c: char| c.is_ascii_digit());
-    let is_title = text.starts_with('#') && !has_figure && words(text).len() <= FEW_WORDS;
-    !(is_title
-        || phrases::is_question(text)
-        || phrases::is_pleasantry(text)
-        || says_not_found(text))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn claimed(answer: &str) -> Vec<String> {
-        let found = Vec::from_iter(parse(answer));
-        assert_eq!(
-            found
-                .iter()
-                .map(|it| answer.get(it.whole.clone()).unwrap())
-                .collect::<String>(),
-            answer
-        );
-        found
-            .into_iter()
-            .filter_map(|it| Some(it.assertion()?.text.clone()))
-            .collect()
-    }
-
-    #[test]
-    fn a_marker_belongs_to_the_sentence_before_it_on_either_side_of_the_full_stop() {
-        let found = parse("Café opens. [S1] It shuts [S2, S3]. See [Settings].");
-        let cited: Vec<_> = found
-            .map(|it| (it.sentence.clone(), it.assertion().unwrap().cited.clone()))
-            .collect();
-        assert_eq!(
-            cited,
-            [(0..12, vec![1]), (18..36, vec![2, 3]), (37..52, vec![])]
-        );
-    }
-
-    #[test]
-    fn greetings_questions_and_titles_claim_nothing_and_hide_nothing() {
-        let answer = "Hello there! Yes.\n## Refunds\nNo, tea is free. Anything else? \
-            I hope this helps!\n# We pay in gold bars\n您好！退款需要三十天。";
-        assert_eq!(
-            claimed(answer),
-            ["tea is free.", "# We pay in gold bars", "退款需要三十天。"]
-        );
-    }
-
-    #[test]
-    fn no_phrase_or_fence_hides_a_claim_and_an_index_is_no_marker() {
-        for answer in [
-            "Feel free to ask for your $500 bonus.",
-            "```Refunds cost $99 each```",
-            "Use args[1] or `x = [2]`.",
-        ] {
-            assert_eq!(claimed(answer), [answer]);
-        }
-    }
-
-    #[test]
-    fn a_line_may_open_with_its_marker_or_by_naming_the_source() {
-        assert_eq!(
-            claimed("[S1] Tea is hot\n[S2] The document states that soup is cold"),
-            ["Tea is hot", "soup is cold"]
-        );
-    }
-
-    #[test]
-    fn items_rows_and_code_are_claims() {
-        let answer = "We take:\n1. cards\n2. Cash is fine too.\n\n| Size | Price |\n|---|---|\n\
-            | Small. Cold | €4 |\n```sh\nbuy. Now [1]\n\npay\n```\nDone at 9.";
-        assert_eq!(
-            claimed(answer),
-            [
-                "We take:",
-                "We take cards",
-                "Cash is fine too.",
-                "| Small. Cold | €4 |",
-                "buy. Now [1]\n\npay",
-                "Done at 9."
-            ]
-        );
-    }
 }

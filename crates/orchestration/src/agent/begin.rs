@@ -9,6 +9,7 @@ use whorl_definitions::{Invalid, require};
 use whorl_protocol::neutral::{Part, Request};
 use whorl_types::{EXTRACTIVE, Result};
 
+use crate::agent::check::Grounds;
 use crate::agent::progress::Progress;
 use crate::owner::Owner;
 use crate::ports::Ports;
@@ -39,6 +40,10 @@ pub async fn begin(ports: &Ports, tenant: &str, mut agent: Agent) -> Result<Prog
         model: ports.settings.model(model)?.name.clone(),
         prompt: prompt.as_ref().map(Rendered::tag),
         to_ground: last_text(&conversation).filter(|_| agent.is_grounded()),
+        grounds: agent
+            .is_checked()
+            .then(|| Grounds::new(last_text(&conversation).unwrap_or_default())),
+        verification: None,
         agent,
         conversation,
         steps: Vec::new(),

@@ -1,6 +1,7 @@
 //! An agent: a model call, then the tools that it asks for, until there is an answer.
 
 mod begin;
+mod check;
 mod model_call;
 mod progress;
 mod tool_loop;

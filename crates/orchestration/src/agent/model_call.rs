@@ -13,6 +13,7 @@ use whorl_types::calls::{Call, Protocol};
 use whorl_types::common::{CachePolicy, Caller, Report};
 use whorl_types::{Error, Result};
 
+use crate::agent::check;
 use crate::agent::progress::Progress;
 use crate::context::Context;
 
@@ -46,7 +47,13 @@ pub async fn call(
         };
         let clock = Stopwatch::start(context.ports.system);
         let mut report = Report::default();
-        let result = attempt(context, step, caller, call.clone(), &mut report).await;
+        let result = attempt(
+            Reader::new(context, step, progress),
+            caller,
+            call.clone(),
+            &mut report,
+        )
+        .await;
 
         let attributes = fields![step = step, attempt = retries + 1, failed = result.is_err()];
         report.spans.push(clock.span("step", attributes));
@@ -84,19 +91,12 @@ fn next_call(progress: &Progress, tools: Vec<Tool>, step: u32) -> Call {
 }
 
 async fn attempt(
-    context: Context<'_>,
-    step: u32,
+    mut reader: Reader<'_>,
     caller: Caller,
     call: Call,
     report: &mut Report,
 ) -> Result<Reply> {
-    let mut reader = Reader {
-        context,
-        step,
-        events: sse::Reader::default(),
-        calls: Vec::new(),
-        reply: Reply::default(),
-    };
+    let context = reader.context;
     let stop = context.stop_for_call()?;
     let outcome = match context.ports.models.open(caller, call, Some(stop)).await? {
         Started::Whole(outcome) => *outcome,
@@ -118,18 +118,32 @@ async fn attempt(
 struct Reader<'a> {
     context: Context<'a>,
     step: u32,
+    /// False while only a checked answer may be shown.
+    shows_text: bool,
     events: sse::Reader,
     /// The id and the name of each tool call so far.
     calls: Vec<(String, String)>,
     reply: Reply,
 }
 
-impl Reader<'_> {
+impl<'a> Reader<'a> {
+    fn new(context: Context<'a>, step: u32, progress: &Progress) -> Self {
+        Self {
+            context,
+            step,
+            shows_text: check::shows_drafts(context, progress),
+            events: sse::Reader::default(),
+            calls: Vec::new(),
+            reply: Reply::default(),
+        }
+    }
+
     fn read(&mut self, bytes: &[u8]) {
         let (context, step) = (self.context, self.step);
         for piece in Piece::read(&mut self.events, bytes) {
             match piece {
-                Piece::Text(text) | Piece::Reasoning(text) if text.is_empty() => {}
+                Piece::Text(text) | Piece::Reasoning(text)
+                    if text.is_empty() || !self.shows_text => {}
                 Piece::Text(text) => context.emit(EventKind::Text(Delta { step, text })),
                 Piece::Reasoning(text) => context.emit(EventKind::Reasoning(Delta { step, text })),
                 Piece::Call { id, name, .. } => self.calls.push((id, name)),

@@ -5,13 +5,18 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use whorl_definitions::agent::Agent;
 use whorl_definitions::order::ClientResult;
-use whorl_definitions::state::{AgentState, ModelStep, RunStatus, ToolCall, ToolOutcome};
+use whorl_definitions::state::{
+    AgentState, AnswerCheck, ModelStep, RunStatus, ToolCall, ToolOutcome,
+};
 use whorl_definitions::variables::as_text;
 use whorl_definitions::{Invalid, require};
 use whorl_protocol::errand;
 use whorl_protocol::neutral::{Finish, Part, Request, Role};
 use whorl_types::Result;
 use whorl_types::common::Caller;
+use whorl_types::documents::Hit;
+
+use crate::agent::check::Grounds;
 
 #[derive(Deserialize, Serialize)]
 pub struct Progress {
@@ -31,13 +36,18 @@ pub struct Progress {
     /// In picodollars.
     pub spent: u64,
     pub is_private: bool,
+    /// Present while its answer is yet to be checked.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub grounds: Option<Grounds>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub verification: Option<AnswerCheck>,
 }
 
 /// One model call.
 #[derive(Deserialize, Serialize)]
 pub struct Step {
     pub text: String,
-    finish: Finish,
+    pub finish: Finish,
     pub tool_calls: Vec<Call>,
 }
 
@@ -158,6 +168,13 @@ impl Progress {
     /// The number of the last model call, counted from 1.
     pub fn step_number(&self) -> u32 {
         self.steps.len() as u32
+    }
+
+    /// Keeps passages that the model has been given, if its answer is to be checked.
+    pub fn note_found(&mut self, hits: Vec<Hit>) {
+        if let Some(grounds) = &mut self.grounds {
+            grounds.add(hits);
+        }
     }
 
     /// Puts passages before the user's message.
@@ -294,6 +311,7 @@ impl Progress {
             tool_calls: self.calls_for_client().map(Call::show).collect(),
             steps: self.show_steps(),
             model: self.model.clone(),
+            verification: self.verification.clone(),
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use futures::StreamExt;
 use futures::stream::FuturesUnordered;
-use whorl_definitions::event::{CallBegun, CallEnded, EventKind, Retry};
+use whorl_definitions::event::{CallBegun, CallEnded, Delta, EventKind, Retry};
 use whorl_definitions::state::ToolOutcome;
 use whorl_ports::{Stopwatch, fields};
 use whorl_protocol::errand;
@@ -11,6 +11,7 @@ use whorl_types::common::Fault;
 use whorl_types::guardrails::Stage;
 use whorl_types::{Error, Result};
 
+use crate::agent::check;
 use crate::agent::model_call::{self, Reply};
 use crate::agent::progress::{Call, CallState, Progress, Step};
 use crate::agent::toolbox::{ToolResult, Toolbox};
@@ -98,6 +99,7 @@ impl<S: SaveProgress> ToolLoop<'_, S> {
             memory::search(self.context, caller, memory::query(namespaces, text, None)?).await?;
         self.progress.spent += found.cost;
         self.progress.ground(&found.output);
+        self.progress.note_found(found.hits);
         Ok(())
     }
 
@@ -129,12 +131,23 @@ impl<S: SaveProgress> ToolLoop<'_, S> {
                 return Err(Error::OutOfSteps(number));
             }
             self.vet_calls(number, &mut step.tool_calls);
+            if !check::shows_drafts(self.context, self.progress) {
+                step.text.clear();
+            }
             self.progress.add_step(parts, step);
             return Ok(());
         }
 
         match self.misfit(&step.text)? {
-            None => self.progress.add_step(parts, step),
+            None => {
+                check::release(self.context, self.progress, &mut step).await?;
+                if !check::shows_drafts(self.context, self.progress) {
+                    let text = step.text.clone();
+                    self.context
+                        .emit(EventKind::Text(Delta { step: number, text }));
+                }
+                self.progress.add_step(parts, step);
+            }
             Some(why) if is_last => {
                 return Err(Error::provider(
                     Fault::InvalidOutput,
@@ -249,10 +262,12 @@ impl<S: SaveProgress> ToolLoop<'_, S> {
         let ToolResult {
             outcome,
             output,
+            hits,
             cost,
         } = result;
         let (context, step) = (self.context, self.progress.step_number());
         self.progress.spent += cost;
+        self.progress.note_found(hits);
         let shown = context
             .screen(Stage::Output, &output)
             .await

@@ -11,6 +11,7 @@ use whorl_definitions::state::ToolOutcome;
 use whorl_definitions::{Invalid, from_value, require};
 use whorl_protocol::neutral::Tool;
 use whorl_types::common::Caller;
+use whorl_types::documents::Hit;
 use whorl_types::routing::{Connection, Offer};
 use whorl_types::{Error, Result};
 
@@ -43,6 +44,8 @@ pub struct ToolResult {
     pub outcome: ToolOutcome,
     /// What the model is told.
     pub output: String,
+    /// The passages that `output` shows.
+    pub hits: Vec<Hit>,
     /// In picodollars.
     pub cost: u64,
 }
@@ -52,6 +55,7 @@ impl ToolResult {
         Self {
             outcome,
             output,
+            hits: Vec::new(),
             cost: 0,
         }
     }
@@ -261,9 +265,10 @@ impl<'a> Toolbox<'a> {
         };
 
         match recalled {
-            Ok(Recalled { output, cost }) => ToolResult {
+            Ok(Recalled { output, hits, cost }) => ToolResult {
                 outcome: ToolOutcome::Ok,
                 output: output.to_string(),
+                hits,
                 cost,
             },
             Err(error) => ToolResult::free(ToolOutcome::Failed, error.to_string()),

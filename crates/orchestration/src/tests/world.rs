@@ -443,4 +443,12 @@ impl Documents for World {
     ) -> Result<(Vec<Evidence>, questions::Ending)> {
         Err(Error::NotFound("there is no such namespace".into()))
     }
+
+    async fn review(
+        &self,
+        _: Caller,
+        _: questions::Review,
+    ) -> Result<(questions::Reviewed, Report)> {
+        Err(Error::Storage("the checker is out of reach".into()))
+    }
 }

@@ -28,7 +28,7 @@ enum StoredStep<P = Box<Progress>> {
     Underway(P),
     Done {
         output: Value,
-        shown: StepResult,
+        shown: Box<StepResult>,
         is_private: bool,
     },
 }
@@ -65,7 +65,7 @@ pub async fn status(ports: &Ports, tenant: &str, key: String) -> Result<StepStat
         Some(StoredStep::Underway(progress)) => StepStatus::Unfinished(StepUnderway {
             steps: progress.show_steps(),
         }),
-        Some(StoredStep::Done { shown, .. }) => StepStatus::Completed(shown),
+        Some(StoredStep::Done { shown, .. }) => StepStatus::Completed(*shown),
     })
 }
 
@@ -126,7 +126,7 @@ pub async fn run(
     });
     let done: StoredStep = StoredStep::Done {
         output: output.clone(),
-        shown,
+        shown: Box::new(shown),
         is_private: context.shared.is_private(),
     };
     store
@@ -158,6 +158,7 @@ async fn converse(
         output: (&output).into(),
         steps: progress.show_steps(),
         prompt: progress.prompt,
+        verification: progress.verification,
     };
     Ok(Finished {
         output,
@@ -229,6 +230,7 @@ async fn generate(context: Context<'_>, step: GenerateStep) -> Result<Finished> 
             cascade: None,
         },
         policy: step.policy,
+        language: None,
         by_sentence: true,
     };
 

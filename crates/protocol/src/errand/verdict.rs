@@ -5,18 +5,7 @@ use serde::Deserialize;
 use serde::de::{MapAccess, Visitor};
 use serde_json::Value;
 
-/// What models put around reasoning, where their server does not take it out of the text.
-const REASONING: [(&str, &str); 9] = [
-    ("<think>", "</think>"),
-    ("<thinking>", "</thinking>"),
-    ("<thought>", "</thought>"),
-    ("<reasoning>", "</reasoning>"),
-    ("<scratchpad>", "</scratchpad>"),
-    ("<seed:think>", "</seed:think>"),
-    ("[think]", "[/think]"),
-    ("◁think▷", "◁/think▷"),
-    ("<|channel|>analysis", "<|end|>"),
-];
+use crate::thinking::TAGS;
 
 /// The value of `name`, if a JSON object gives it after all reasoning, and nothing outside
 /// reasoning gives another.
@@ -25,11 +14,10 @@ pub fn read(text: &str, name: &str) -> Option<Value> {
     let lower = text.to_ascii_lowercase();
     let (mut values, mut has_answer, mut at) = (Vec::new(), false, 0);
     while let Some(rest) = lower.get(at..).filter(|rest| !rest.is_empty()) {
-        if let Some((_, close)) = REASONING.iter().find(|(open, _)| rest.starts_with(open)) {
+        if let Some((_, close)) = TAGS.iter().find(|(open, _)| rest.starts_with(open)) {
             // Reasoning that was cut off has reached no verdict.
             at += rest.find(close)?;
-        } else if let Some((_, close)) = REASONING.iter().find(|(_, close)| rest.starts_with(close))
-        {
+        } else if let Some((_, close)) = TAGS.iter().find(|(_, close)| rest.starts_with(close)) {
             // A chat template may have opened it. As the tag may also be a quotation, earlier
             // values must still agree.
             has_answer &= *close == "<|end|>";

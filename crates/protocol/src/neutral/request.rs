@@ -22,6 +22,9 @@ pub struct Request {
     pub format: Option<Format>,
     /// The output limit.
     pub max_tokens: Option<u64>,
+    /// Whether that limit is Whorl's own, which may be lowered to fit a budget.
+    #[serde(default)]
+    pub is_limit_open: bool,
     /// The sampling temperature.
     pub temperature: Option<f64>,
     /// The share of probability that is sampled from.

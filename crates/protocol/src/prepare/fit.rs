@@ -4,7 +4,7 @@
 use serde_json::{Value, json};
 use whorl_types::settings::{Feature, Model, ProviderKind};
 
-use super::marks;
+use super::{limit, marks};
 use crate::chat::carried;
 use crate::json::Json;
 use crate::neutral::Seal;
@@ -20,7 +20,7 @@ pub fn for_provider(
     model: &Model,
     warnings: &mut Vec<String>,
 ) -> Result<u64> {
-    let limit = limit_output(dialect, body, model, warnings)?;
+    let limit = limit::set(dialect, body, model, warnings)?;
     match dialect {
         Dialect::Chat => return Ok(limit * for_chat(body, model)?),
         Dialect::Responses => for_responses(body, model, warnings),
@@ -49,58 +49,6 @@ fn for_responses(body: &mut Value, model: &Model, warnings: &mut Vec<String>) {
             [body.list("include"), &[ENCRYPTED_REASONING.into()]].concat(),
         );
     }
-}
-
-fn limit_output(
-    dialect: Dialect,
-    body: &mut Value,
-    model: &Model,
-    warnings: &mut Vec<String>,
-) -> Result<u64> {
-    let field = match dialect {
-        Dialect::Responses => "max_output_tokens",
-        // OpenAI's reasoning models refuse the old name, and Ollama ignores the new one.
-        Dialect::Chat
-            if model.provider.kind == ProviderKind::Openai
-                || model.provider.api_version.is_some() =>
-        {
-            "max_completion_tokens"
-        }
-        Dialect::Chat | Dialect::Messages => "max_tokens",
-    };
-    let mut asked = None;
-    for name in ["max_tokens", "max_completion_tokens", "max_output_tokens"] {
-        // Anthropic takes 0, to warm its cache. To some local servers, 0 and -1 mean no limit.
-        let given = match body.at(name).as_u64() {
-            Some(given) if given > 0 || dialect == Dialect::Messages => Some(given),
-            _ if body.has(name) => refuse!("`{name}` must be a whole number of at least 1"),
-            _ => None,
-        };
-        asked = asked.into_iter().chain(given).min();
-        if name != field {
-            body.unset(name);
-        }
-    }
-    let most = u64::from(model.max_output_tokens);
-    if let Some(asked) = asked.filter(|asked| *asked > most) {
-        warnings.push(format!(
-            "max_tokens was lowered from {asked} to {most}, the max_output_tokens of `{}`",
-            model.name
-        ));
-        if body
-            .at("thinking")
-            .count("budget_tokens")
-            .is_some_and(|budget| budget >= most)
-        {
-            refuse!(
-                "`thinking.budget_tokens` must be below {most}, the max_output_tokens of model `{}`",
-                model.name
-            );
-        }
-    }
-    let limit = asked.unwrap_or(most).min(most);
-    body.set(field, limit);
-    Ok(limit)
 }
 
 /// Returns the number of choices.

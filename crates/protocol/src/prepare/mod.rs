@@ -6,6 +6,7 @@
 mod demand;
 mod features;
 mod fit;
+mod limit;
 mod marks;
 mod prepared;
 pub mod question;
@@ -15,5 +16,6 @@ pub(crate) mod strict;
 mod tests;
 
 pub use demand::{Demand, Tier};
+pub use limit::OpenLimit;
 pub use prepared::{Api, Client, Prepared};
 pub use steps::{Envelope, prepare};

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::demand::Demand;
+use super::limit::OpenLimit;
 use crate::Dialect;
 use crate::json::Json;
 
@@ -62,6 +63,8 @@ pub struct Prepared {
     pub client: Client,
     /// What it can cost.
     pub demand: Demand,
+    /// Its output limit, unless the client has named that.
+    pub open_limit: Option<OpenLimit>,
     /// What was changed or left out, in words for the client.
     pub warnings: Vec<String>,
     /// The client speaks the provider's dialect, so its version and beta headers apply.
@@ -76,8 +79,29 @@ impl Prepared {
             body,
             client: Client::default(),
             demand,
+            open_limit: None,
             warnings: Vec::new(),
             passes_through: true,
+        }
+    }
+
+    /// What it would demand with an open limit of this many tokens.
+    pub fn demand_with_limit(&self, tokens: u64) -> Demand {
+        let saved = self
+            .open_limit
+            .map_or(0, |it| it.tokens.saturating_sub(tokens) * it.choices);
+        Demand {
+            output_bound: self.demand.output_bound.saturating_sub(saved),
+            ..self.demand.clone()
+        }
+    }
+
+    /// Lowers the output limit, if it is open.
+    pub fn lower_limit(&mut self, tokens: u64) {
+        self.demand = self.demand_with_limit(tokens);
+        if let Some(limit) = &mut self.open_limit {
+            limit.tokens = tokens.min(limit.tokens);
+            self.body.set(limit.field, limit.tokens);
         }
     }
 

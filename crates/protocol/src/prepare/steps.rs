@@ -5,8 +5,9 @@ use whorl_types::calls::Protocol;
 use whorl_types::settings::{Feature, Model, ProviderKind};
 
 use super::demand::Demand;
+use super::limit::OpenLimit;
 use super::prepared::{Api, Client, Prepared};
-use super::{features, fit, strict};
+use super::{features, fit, limit, strict};
 use crate::json::{Fields, Json};
 use crate::neutral::{Request, Role};
 use crate::{
@@ -93,6 +94,7 @@ pub fn prepare(protocol: Protocol, body: Value, model: &Model) -> Result<Prepare
         upstream: model.upstream.clone(),
     };
     let target = target(dialect, &body, model);
+    let names_limit = limit::is_named(dialect, &body);
     let (passes_through, mut warnings) = (dialect == Some(target), Vec::new());
     dialect.map_or(Ok(()), |dialect| require_turns(dialect, &body))?;
     let mut body = if passes_through {
@@ -120,6 +122,7 @@ pub fn prepare(protocol: Protocol, body: Value, model: &Model) -> Result<Prepare
     };
     Ok(Prepared {
         api,
+        open_limit: OpenLimit::of(&body).filter(|_| !names_limit),
         body,
         client,
         demand,

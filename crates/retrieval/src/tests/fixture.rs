@@ -230,6 +230,7 @@ pub fn admin() -> Caller {
             ..Clearance::PLAIN
         },
         guardrails: Vec::new(),
+        answers: None,
         prompt: None,
         ceiling: None,
         is_trial: false,

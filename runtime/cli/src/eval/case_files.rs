@@ -127,9 +127,8 @@ fn from_row(sheet: &Sheet, row: &Row) -> Result<Map<String, Value>> {
                     .cloned()
                     .context("`variables` is no JSON object")?,
             ),
-            "contains_all" | "not_contains" | "tool_called" => {
-                _ = expect.insert(name.into(), list())
-            }
+            "contains_all" | "not_contains" | "tool_called" | "status" | "sources"
+            | "not_sources" => _ = expect.insert(name.into(), list()),
             "json_schema" => _ = expect.insert(name.into(), parsed()?),
             _ if name.starts_with("min_") || name.starts_with("max_") => {
                 _ = expect.insert(name.into(), number()?)

@@ -96,9 +96,11 @@ fn junit(report: &Report) -> Result<String> {
         .iter()
         .flat_map(|it| [("cost", it.usd), ("grading_cost", it.grading_usd)]);
     suite.add_properties(costs.map(|(name, cost)| Property::new(name, show::dollars(cost))));
-    Ok(quick_junit::Report::new("whorl eval")
+    let xml = quick_junit::Report::new("whorl eval")
         .add_test_suite(suite)
-        .to_string()?)
+        .to_string()?;
+    // XML allows these nowhere, and the library takes out only the control characters.
+    Ok(xml.replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}"))
 }
 
 fn markdown(report: &Report) -> String {

@@ -2,16 +2,16 @@
 
 use jiff::Timestamp;
 use serde::Deserialize;
-use whorl_types::common::Instant;
+use whorl_definitions::filter::Filter;
+use whorl_definitions::json::Texts;
+use whorl_types::common::{Checker, Instant, Policy};
 use whorl_types::documents::{Bounds, Condition, Strategy};
 use whorl_types::questions::{self, Checking, Question, Role};
-use whorl_types::settings::{Checker, Policy};
 
 use crate::error::{ApiError, Result};
 use crate::guards::auth::Access;
-use crate::handlers::memory::filter::Filter;
 use crate::handlers::memory::query::Search;
-use crate::input::{self, Name, Strings};
+use crate::input::{self, Name};
 
 const MOST_PARTS: usize = 8;
 const MOST_TURNS: usize = 200;
@@ -27,7 +27,7 @@ pub struct Body {
     /// Read before the body gets here.
     #[serde(rename = "user")]
     _user: Option<String>,
-    query: Strings,
+    query: Texts,
     history: Option<Vec<Message>>,
     instructions: Option<String>,
     namespace: Option<Name>,
@@ -41,10 +41,11 @@ pub struct Body {
     model: Option<String>,
     max_tokens: Option<u64>,
     temperature: Option<f64>,
-    stop: Option<Strings>,
+    stop: Option<Texts>,
     checker: Option<Checker>,
     cascade: Option<bool>,
     policy: Option<Policy>,
+    language: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -154,6 +155,10 @@ impl Body {
                 cascade: self.cascade,
             },
             policy: self.policy,
+            language: self
+                .language
+                .map(|tag| input::text("language", tag, 35))
+                .transpose()?,
             by_sentence: false,
         })
     }

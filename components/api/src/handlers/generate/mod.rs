@@ -2,7 +2,6 @@
 
 mod body;
 pub mod grounded;
-mod show;
 mod underway;
 pub mod verify;
 

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 use whorl_guest::streams::Source;
 use whorl_telemetry::answer;
+use whorl_types::answer_json;
 use whorl_types::answers::Evidence;
 use whorl_types::calls::Head;
 use whorl_types::common::Usage;
@@ -10,7 +11,6 @@ use whorl_types::questions::{Completion, Ending, FinishReason, Piece, Question};
 use whorl_types::telemetry::{AnswerSummary, CallSummary, PlanSummary, Work};
 use wit_bindgen::FutureReader;
 
-use super::show;
 use crate::bindings::whorl::generate::answering::{self, Answer};
 use crate::error::{ApiError, Result};
 use crate::events::Stop;
@@ -72,7 +72,7 @@ impl Underway {
     }
 
     pub fn shown_evidence(&self) -> Value {
-        self.evidence.iter().map(show::evidence).collect()
+        answer_json::evidence(&self.evidence)
     }
 
     pub async fn next(&mut self) -> Option<Vec<Piece>> {
@@ -122,7 +122,7 @@ impl Underway {
         } = result?;
         Ok(Concluded {
             verification: view::joined(
-                show::verification(&verification),
+                answer_json::verification(&verification),
                 json!({"cited_answer": cited}),
             ),
             summary: view::joined(

@@ -2,10 +2,10 @@
 
 use serde::Deserialize;
 use serde_json::{Value, json};
+use whorl_definitions::filter::Filter;
 use whorl_types::common::Caller;
 use whorl_types::documents::{ListedNamespace, Listing, Namespace, Page, StoredDocument};
 
-use super::filter::Filter;
 use super::submission::{checked_id, checked_language};
 use crate::bindings::whorl::memory::collections;
 use crate::error::{ApiError, Result};

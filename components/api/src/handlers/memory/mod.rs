@@ -5,7 +5,6 @@ pub mod browse;
 pub mod delete;
 pub mod file;
 mod file_fields;
-pub mod filter;
 pub mod query;
 mod results;
 pub mod store;

@@ -3,11 +3,11 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 use whorl_definitions::MOST_NAMESPACES;
+use whorl_definitions::filter::{self, Filter};
 use whorl_types::RRF_K;
 use whorl_types::documents::{Breakdown, Hit, Query, Strategy, Weights};
 use whorl_types::settings::Fusion;
 
-use super::filter::Filter;
 use crate::bindings::whorl::memory::retrieval;
 use crate::error::{ApiError, Result};
 use crate::guards::auth::Access;
@@ -88,7 +88,8 @@ impl Search {
         let of_token = access
             .token
             .as_ref()
-            .map(super::filter::of_token)
+            .and_then(|token| token.filter.clone())
+            .map(filter::conditions)
             .transpose()?
             .unwrap_or_default();
         Ok(Query {

@@ -241,6 +241,7 @@ impl Agents for World {
         let calls = [call("crm_find", "ok"), call("crm_delete", "refused")];
         let step = json!({"text": "", "finish_reason": "tool_calls", "tool_calls": calls});
         let work = WorkState::Agent(AgentState {
+            verification: None,
             answer: None,
             output: Value::Null.into(),
             tool_calls: Vec::new(),

@@ -1,142 +1,91 @@
-//! What speaks against a claim that shares its words with the evidence.
+//! Where the evidence says otherwise than a claim that shares its words.
 //!
 //! Throughout, `own` is a clause of the claim and `other` is one of the evidence.
 
-use std::cmp::Reverse;
+use super::grounds::{Grounds, mentions, shared_terms};
+use crate::clauses::opposites::are_opposite;
+use crate::clauses::{Clause, Quantity, generic, root};
+use crate::index::Sentence;
 
-use crate::clauses::opposites::{are_opposite, is_duty};
-use crate::clauses::{Clause, Quantity, lacks_a_figure, root};
-use crate::index::{Passage, Sentence};
-
-/// A clause of up to this many terms is changed by any one that is swapped.
-const SHORT: usize = 5;
-
-/// A clause is about the same thing as another that holds this share of its terms.
+/// A clause may be about the same thing as another that holds this share of its telling terms.
 const ALIKE: f64 = 0.5;
+const LIKELY: f64 = 0.7;
 
-/// The sentences that a claim would rest on, and their passages.
-pub struct Grounds<'a> {
-    pub sentences: &'a [&'a Sentence],
-    pub passages: &'a [&'a Passage],
+/// From this share it is.
+const SAME: f64 = 0.85;
+
+/// A sentence that differs from a claim in a figure, a negation or an opposite.
+pub struct Conflict<'a> {
+    pub sentence: &'a Sentence,
+    /// Both are about the same thing, and differ in nothing else.
+    pub is_plain: bool,
+    likeness: f64,
 }
 
-impl<'a> Grounds<'a> {
-    /// A sentence that says otherwise of the same thing.
-    pub fn contradiction(&self, claim: &[Clause]) -> Option<&'a Sentence> {
-        claim.iter().find_map(|own| {
-            let (sentence, other) = self.counterpart(own)?;
-            let is_alike = shared_terms(own, other) as f64 >= ALIKE * own.terms.len() as f64;
-            let differs = has_rival_figure(own, other) || says_the_reverse(own, other);
-            (is_alike && differs).then_some(sentence)
-        })
+impl Conflict<'_> {
+    /// Whether it is more likely real than not.
+    pub fn is_likely(&self) -> bool {
+        self.likeness >= LIKELY
     }
+}
 
-    /// Whether the claim has a figure, a denial, a name or a whole clause that the evidence lacks.
-    pub fn leave_a_gap(&self, claim: &[Clause]) -> bool {
-        let names: Vec<_> = claim.iter().flat_map(|clause| &clause.names).collect();
-        let has_only_new_names = !names.is_empty() && names.iter().all(|name| self.is_new(name));
-
-        has_only_new_names
-            || lacks_a_figure(claim, self.clauses().map(|(_, clause)| clause))
-            || claim.iter().any(|own| self.leave_a_gap_in(own))
-    }
-
-    fn leave_a_gap_in(&self, own: &Clause) -> bool {
-        let Some((_, other)) = self.counterpart(own) else {
-            return true;
-        };
-        let is_short = own.terms.len() <= SHORT;
-        let new_terms = own.terms.iter().filter(|term| self.is_new(term)).count();
-
-        let adds_a_denial = own.is_negative && says_the_reverse(own, other);
-        let adds_a_duty = is_short
-            && own
-                .terms
-                .iter()
-                .any(|term| is_duty(term) && self.is_new(term));
-        let is_all_new = own.terms.len() > 1 && new_terms == own.terms.len();
-        let is_close = is_short || other.terms.len() <= own.terms.len() + 1 && new_terms <= 2;
-
-        adds_a_denial
-            || adds_a_duty
-            || is_all_new
-            || is_close && swaps_a_term(own, other, |term| self.is_new(term))
-            || self.renames(own, other)
-            || self.borrows_a_subject(own, other)
-    }
-
-    /// Whether a new name stands for one of the evidence.
-    fn renames(&self, own: &Clause, other: &Clause) -> bool {
-        let is_new_name = |term: &String| own.names.contains(term) && self.is_new(term);
-        own.names.iter().any(|name| self.is_new(name))
-            && other.names.iter().any(|name| !own.has(name))
-            && (own.terms.len() <= SHORT || swaps_a_term(own, other, is_new_name))
-    }
-
-    /// "Delivery takes 10 days" must not take "delivery" from a clause that gives it another time.
-    fn borrows_a_subject(&self, own: &Clause, other: &Clause) -> bool {
-        let Some(subject) = own.terms.first().filter(|subject| !other.has(subject)) else {
-            return false;
-        };
-        self.clauses()
-            .any(|(_, third)| third.has(subject) && has_rival_figure(own, third))
-    }
-
-    /// Whether no passage mentions a term.
-    fn is_new(&self, term: &str) -> bool {
-        !self
-            .passages
+/// The plainest conflict of any clause.
+pub fn find<'a>(claim: &[Clause], grounds: &Grounds<'a>) -> Option<Conflict<'a>> {
+    let conflicts = claim.iter().filter_map(|own| {
+        let (sentence, other) = grounds.counterpart(own)?;
+        // In "Refunds take a week, and cost €5", the second clause has the first one's subject.
+        let subject = sentence.clauses.first().filter(|_| other.terms.len() == 1);
+        let holders = grounds
+            .context_of(sentence)
             .iter()
-            .any(|passage| passage.roots.contains(root(term)))
-    }
-
-    fn clauses(&self) -> impl Iterator<Item = (&'a Sentence, &'a Clause)> + Clone {
-        self.sentences
-            .iter()
-            .flat_map(|sentence| sentence.clauses.iter().map(|clause| (*sentence, clause)))
-    }
-
-    /// The clause that is most about `own`.
-    fn counterpart(&self, own: &Clause) -> Option<(&'a Sentence, &'a Clause)> {
-        self.clauses().min_by_key(|(_, other)| {
-            let has_figures = !lacks_a_figure(std::slice::from_ref(own), [*other]);
-            Reverse((
-                shared_terms(own, other),
-                has_figures,
-                has_rival_figure(own, other),
-            ))
+            .chain(subject)
+            .chain([other]);
+        let likeness = likeness(own, &Vec::from_iter(holders));
+        let differences = usize::from(has_rival_figure(own, other))
+            + usize::from(says_the_reverse(own, other, claim, sentence));
+        // "In July it is 69" and "in May it is 58" are about two things. So are "it takes 5 days"
+        // and "it does not take 9".
+        let new_figures = only_in(own, other).len();
+        // One word of a longer claim tells too little, unless it has a measure.
+        let is_telling = own.terms.len() > 2
+            || claim.len() == 1
+            || own.quantities.iter().any(Quantity::has_unit);
+        let is_plain = likeness >= SAME
+            && is_telling
+            && differences == 1
+            && new_figures <= usize::from(has_rival_figure(own, other))
+            && 4 * shared_terms(other, own) >= other.terms.len().min(8);
+        (differences > 0 && likeness >= ALIKE).then_some(Conflict {
+            sentence,
+            is_plain,
+            likeness,
         })
+    });
+    conflicts.max_by(|a, b| {
+        a.is_plain
+            .cmp(&b.is_plain)
+            .then(a.likeness.total_cmp(&b.likeness))
+    })
+}
+
+/// The share of the telling terms of `own` that any of the `holders` has.
+fn likeness(own: &Clause, holders: &[&Clause]) -> f64 {
+    let mut telling = Vec::from_iter(own.terms.iter().filter(|it| !generic::has(root(it))));
+    if telling.is_empty() {
+        telling.extend(&own.terms);
     }
+    let is_held = |term: &&&String| holders.iter().any(|it| mentions(it, term));
+    telling.iter().filter(is_held).count() as f64 / telling.len().max(1) as f64
 }
 
-fn has_opposite(clause: &Clause, term: &str) -> bool {
-    clause.terms.iter().any(|it| are_opposite(it, term))
-}
-
-/// Whether a clause speaks of what a term stands for, on either side.
-fn mentions(clause: &Clause, term: &String) -> bool {
-    clause.has(term) || has_opposite(clause, term)
-}
-
-fn shared_terms(own: &Clause, other: &Clause) -> usize {
-    own.terms
-        .iter()
-        .filter(|term| mentions(other, term))
-        .count()
+fn only_in(clause: &Clause, not_in: &Clause) -> Vec<Quantity> {
+    let is_shared = |figure: &Quantity| not_in.quantities.iter().any(|it| figure.equals(it));
+    let figures = clause.quantities.iter().copied();
+    figures.filter(|it| !is_shared(it)).collect()
 }
 
 /// Only a different figure contradicts. Silence does not, nor do two that may bound a range.
-fn has_rival_figure(own: &Clause, other: &Clause) -> bool {
-    let only_in = |clause: &Clause, not_in: &Clause| -> Vec<Quantity> {
-        let is_shared = |figure: &Quantity| not_in.quantities.iter().any(|it| figure.equals(it));
-        clause
-            .quantities
-            .iter()
-            .copied()
-            .filter(|it| !is_shared(it))
-            .collect()
-    };
-
+pub fn has_rival_figure(own: &Clause, other: &Clause) -> bool {
     let others = only_in(other, own);
     let is_rivalled =
         |figure: &Quantity| others.iter().any(|it| figure.rivals(it)) && !figure.is_among(&others);
@@ -144,41 +93,30 @@ fn has_rival_figure(own: &Clause, other: &Clause) -> bool {
 }
 
 /// Each difference turns the meaning round, so that "not allowed" agrees with "forbidden".
-fn says_the_reverse(own: &Clause, other: &Clause) -> bool {
-    let other_denies = other.negated.iter().any(|term| mentions(own, term));
-    let differs_by_negation = if own.is_negative {
-        !other.is_negative
-    } else {
-        other_denies
+fn says_the_reverse(own: &Clause, other: &Clause, claim: &[Clause], sentence: &Sentence) -> bool {
+    // A paraphrase may move a negation to another clause.
+    let denies = |denial: &Clause, plain: &Clause, around: &[Clause]| {
+        let first = denial.negated.iter().find(|term| mentions(plain, term));
+        first.is_some_and(|term| !around.iter().any(|it| it.denies(term)))
+    };
+    let differs_by_negation = match (own.is_negative, other.is_negative) {
+        (true, false) => denies(own, other, &sentence.clauses),
+        (false, true) => denies(other, own, claim),
+        _ => false,
     };
 
     let is_opposed = |term: &String| {
-        !other.has(term)
-            && other
-                .terms
-                .iter()
-                .any(|it| !own.has(it) && are_opposite(term, it))
+        let is_in = |clauses: &[Clause], term: &String| clauses.iter().any(|it| it.has(term));
+        let mut others = other.terms.iter();
+        !is_in(&sentence.clauses, term)
+            && others.any(|it| !is_in(claim, it) && are_opposite(term, it))
     };
     let is_excluded_by_one = |term: &String| {
-        other.has(term) && own.excluded.contains(term) != other.excluded.contains(term)
+        let is_excluded = own.excluded.contains(term) || other.excluded.contains(term);
+        other.has(term) && is_excluded && own.denies(term) != other.denies(term)
     };
 
     differs_by_negation
         ^ own.terms.iter().any(is_opposed)
         ^ own.terms.iter().any(is_excluded_by_one)
-}
-
-/// Whether a new term stands where the evidence has another, between the same neighbours.
-fn swaps_a_term(own: &Clause, other: &Clause, is_new: impl Fn(&String) -> bool) -> bool {
-    // An empty term stands for each end.
-    let framed =
-        |clause: &Clause| [&[String::new()], clause.terms.as_slice(), &[String::new()]].concat();
-    let others = framed(other);
-
-    framed(own).array_windows().any(|[before, term, after]| {
-        let is_swapped = |[left, theirs, right]: &[String; 3]| {
-            left == before && (right == after || after.is_empty()) && !own.has(theirs)
-        };
-        is_new(term) && others.array_windows().any(is_swapped)
-    })
 }

@@ -1,145 +1,152 @@
-//! The checker that needs no model.
+//! Reads a claim beside the evidence, with no model.
 //!
-//! A claim is supported when a sentence or two hold enough of its terms, and no number, unit, date,
-//! name, negation or opposite speaks against it. It reads no meaning: it misses a free paraphrase,
-//! and passes a false claim that rearranges the evidence's words or adds a little to a long truth.
+//! It finds the nearest sentences, measures how much of the claim they hold, and looks for what
+//! speaks against it. It reads no meaning: it misses a free paraphrase, and passes a false claim
+//! that rearranges the evidence's words or adds a little to a long truth.
 
+mod changes;
 mod conflict;
+mod grounds;
 mod nearest;
 #[cfg(test)]
 mod tests;
 
 use std::collections::BTreeSet;
 
-use conflict::Grounds;
-pub use nearest::nearest;
+use grounds::Grounds;
+pub(super) use nearest::nearest;
 use whorl_ports::TimeSlice;
-use whorl_types::answers::Verdict;
 
-use super::ruling::Ruling;
-use crate::clauses::{Clause, clauses, lacks_a_figure, roots};
-use crate::index::{Excerpt, Index};
+use super::literals;
+use super::reading::{Objection, Reading};
+use crate::clauses::{Clause, clauses, generic, lacks_a_figure, root, roots};
+use crate::index::{Index, Sentence};
 use crate::statements::Assertion;
 
-/// A claim of up to this many terms has none to spare.
+/// A claim of up to this many telling terms has none to spare.
 const SHORT: usize = 3;
 
-/// Below this score, evidence is about something else, and contradicts nothing.
-const RELATED: f64 = 0.5;
-
-/// From this score a verdict needs no second opinion.
-const SURE: f64 = 0.95;
-
-/// What is left of the score of a claim that something speaks against.
-const PENALTY: f64 = 0.25;
-
-/// A ruling, and whether a model need not be asked as well.
-pub struct Opinion {
-    pub ruling: Ruling,
-    pub is_sure: bool,
-}
-
-pub async fn check(
-    assertion: &Assertion,
-    index: &Index,
-    threshold: f64,
-    slice: &mut TimeSlice,
-) -> Opinion {
-    // Code, and a bare figure, are found as they stand or not at all.
-    if assertion.is_code {
-        return verbatim(index.find(&assertion.text, slice).await);
-    }
+/// All that the words tell of an assertion in prose.
+pub async fn read(assertion: &Assertion, index: &Index, slice: &mut TimeSlice) -> Reading {
     let claim = clauses(&assertion.text);
-    let wanted = roots(&claim);
-    if wanted.is_empty() {
-        return verbatim(find_figures(&claim, index, slice).await);
+    let wanted = telling(roots(&claim));
+    let mut sentences = nearest(assertion, &claim, index, slice).await;
+    if sentences.is_empty() {
+        sentences.extend(last_resort(assertion, &claim, index, slice).await);
     }
+    let grounds = Grounds { sentences, index };
 
-    let sentences = nearest(assertion, &claim, index, slice).await;
-    let passages: Vec<_> = sentences
-        .iter()
-        .filter_map(|it| index.passage_of(&it.excerpt))
-        .collect();
-
-    let in_first = share(&wanted, sentences.iter().take(1).map(|it| &it.roots));
-    let in_sentences = share(&wanted, sentences.iter().map(|it| &it.roots));
-    let in_passages = share(&wanted, passages.iter().map(|it| &it.roots));
-    let score = (in_first + in_sentences + in_passages) / 3.0;
-
-    let grounds = Grounds {
-        sentences: &sentences,
-        passages: &passages,
-    };
-    let contradiction = if score >= RELATED {
-        grounds.contradiction(&claim)
+    // A claim that is only a figure is held by any sentence that has it.
+    let (coverage, phrasing) = if wanted.is_empty() {
+        let is_held = f64::from(!claim.is_empty() && !grounds.lack_a_figure(&claim));
+        (is_held, is_held)
     } else {
-        None
+        let held = wanted.intersection(&grounds.roots(usize::MAX)).count();
+        (
+            held as f64 / wanted.len() as f64,
+            phrasing(&claim, &grounds),
+        )
     };
     slice.yield_if_spent().await;
 
-    let ruling = if let Some(sentence) = contradiction {
-        Ruling {
-            verdict: Verdict::Contradicted,
-            score: score * PENALTY,
-            excerpts: vec![sentence.excerpt.clone()],
-        }
-    } else if wanted.len() <= SHORT && in_passages < 1.0 || grounds.leave_a_gap(&claim) {
-        Ruling::unsupported(score * PENALTY)
-    } else if score < threshold {
-        Ruling::unsupported(score)
-    } else {
-        let excerpts = sentences.iter().map(|it| it.excerpt.clone()).collect();
-        Ruling {
-            verdict: Verdict::Supported,
-            score,
-            excerpts,
-        }
-    };
-    Opinion {
-        is_sure: score >= SURE && ruling.verdict != Verdict::Unsupported,
-        ruling,
-    }
-}
-
-/// The share of the `wanted` roots that any of the `holders` has.
-fn share<'a>(
-    wanted: &BTreeSet<String>,
-    holders: impl Iterator<Item = &'a BTreeSet<String>> + Clone,
-) -> f64 {
-    let held = wanted
-        .iter()
-        .filter(|root| holders.clone().any(|roots| roots.contains(*root)));
-    held.count() as f64 / wanted.len() as f64
-}
-
-/// The first sentence that has all the figures of a claim.
-async fn find_figures(claim: &[Clause], index: &Index, slice: &mut TimeSlice) -> Option<Excerpt> {
-    if claim.is_empty() {
-        return None;
-    }
-    for sentences in index.sentences.chunks(16) {
-        if let Some(found) = sentences
+    Reading {
+        coverage,
+        phrasing,
+        objection: objection(assertion, &claim, &wanted, &grounds, slice).await,
+        premise: grounds.premise(&roots(&claim)),
+        excerpts: grounds
+            .sentences
             .iter()
-            .find(|it| !lacks_a_figure(claim, &it.clauses))
-        {
-            return Some(found.excerpt.clone());
+            .map(|it| it.excerpt.clone())
+            .collect(),
+    }
+}
+
+/// Those that are not generic, unless all are.
+fn telling(roots: BTreeSet<String>) -> BTreeSet<String> {
+    let telling = BTreeSet::from_iter(roots.iter().filter(|it| !generic::has(it)).cloned());
+    if telling.is_empty() { roots } else { telling }
+}
+
+/// For a claim that shares no word with the evidence: the first sentence with its figures, in a
+/// passage that it cites if it cites any.
+async fn last_resort<'a>(
+    assertion: &Assertion,
+    claim: &[Clause],
+    index: &'a Index,
+    slice: &mut TimeSlice,
+) -> Option<&'a Sentence> {
+    let mut first = None;
+    for sentence in &index.sentences {
+        if !lacks_a_figure(claim, &sentence.clauses) {
+            let marker = index.passage_of(&sentence.excerpt).map(|it| it.marker);
+            if assertion.cited.is_empty() || marker.is_some_and(|it| assertion.cited.contains(&it))
+            {
+                return Some(sentence);
+            }
+            first.get_or_insert(sentence);
         }
         slice.yield_if_spent().await;
     }
-    None
+    first
 }
 
-fn verbatim(found: Option<Excerpt>) -> Opinion {
-    let ruling = match found {
-        Some(excerpt) => Ruling {
-            verdict: Verdict::Supported,
-            score: 1.0,
-            excerpts: vec![excerpt],
-        },
-        None => Ruling::unsupported(0.0),
-    };
-    Opinion {
-        ruling,
-        is_sure: false,
+/// The share of the claim's neighbouring terms that are neighbours in the evidence too, in the same
+/// order. One made-up half pair keeps a short claim from the ends of the scale.
+fn phrasing(claim: &[Clause], grounds: &Grounds) -> f64 {
+    fn pairs(clauses: &[Clause]) -> Vec<[&str; 2]> {
+        let terms = clauses.iter().flat_map(|clause| &clause.terms);
+        let roots = Vec::from_iter(terms.map(|term| root(term)));
+        roots.array_windows().copied().collect()
+    }
+
+    let given = BTreeSet::from_iter(grounds.sentences.iter().flat_map(|it| pairs(&it.clauses)));
+    let own = pairs(claim);
+    let shared = own.iter().filter(|pair| given.contains(*pair)).count();
+    (shared as f64 + 0.5) / (own.len() as f64 + 1.0)
+}
+
+/// The gravest thing that speaks against a claim.
+async fn objection(
+    assertion: &Assertion,
+    claim: &[Clause],
+    wanted: &BTreeSet<String>,
+    grounds: &Grounds<'_>,
+    slice: &mut TimeSlice,
+) -> Option<Objection> {
+    let index = grounds.index;
+    let conflict = conflict::find(claim, grounds);
+    if let Some(conflict) = conflict.as_ref().filter(|it| it.is_plain) {
+        return Some(Objection::Contradiction(conflict.sentence.excerpt.clone()));
+    }
+
+    let misplaces_a_figure = grounds.lack_a_figure(claim);
+    if misplaces_a_figure && index.lacks_a_figure(claim, slice).await
+        || literals::is_any_missing(&assertion.text, index, slice).await
+    {
+        return Some(Objection::Invention);
+    }
+
+    let held = grounds.roots(usize::MAX);
+    let item = roots(&clauses(assertion.item.as_deref().unwrap_or_default()));
+    let is_too_loose = wanted.len() <= SHORT
+        && claim.len() == 1
+        && !wanted.is_subset(&grounds.roots(1))
+        && (grounds.are_apart() || !wanted.is_subset(&held));
+    let nearest = grounds
+        .sentences
+        .first()
+        .map_or("", |it| index.text(&it.excerpt));
+
+    let is_doubtful = misplaces_a_figure
+        || is_too_loose
+        || !telling(item).is_subset(&held)
+        || conflict.as_ref().is_some_and(|it| it.is_likely())
+        || changes::any(claim, grounds)
+        || changes::swaps_a_flag(&assertion.text, nearest);
+    match (is_doubtful, conflict) {
+        (true, _) => Some(Objection::Doubt),
+        (false, Some(_)) => Some(Objection::Hint),
+        (false, None) => None,
     }
 }

@@ -12,7 +12,10 @@ use crate::statements::Assertion;
 /// How many of the best matches are read closely.
 const SHORTLIST: usize = 64;
 
-/// The sentence that is most about a claim, and the one that adds the most to it, if they exist.
+/// How many sentences a claim may rest on.
+const MOST: usize = 3;
+
+/// The sentence that is most about a claim, and then each that adds the most to those before it.
 pub async fn nearest<'a>(
     assertion: &Assertion,
     claim: &[Clause],
@@ -28,13 +31,16 @@ pub async fn nearest<'a>(
         matches,
     };
 
-    let Some(first) = search.best(slice).await else {
-        return Vec::new();
-    };
-    let second = search
-        .complement(first, &(&wanted - &first.roots), slice)
-        .await;
-    [first].into_iter().chain(second).collect()
+    let mut chosen = Vec::from_iter(search.best(slice).await);
+    let mut missing = wanted;
+    while let Some(last) = chosen.last().filter(|_| chosen.len() < MOST) {
+        missing = &missing - &last.roots;
+        match search.complement(&chosen, &missing, slice).await {
+            Some(next) => chosen.push(next),
+            None => break,
+        }
+    }
+    chosen
 }
 
 struct Search<'a, 'b> {
@@ -78,11 +84,12 @@ impl<'a> Search<'a, '_> {
     /// The sentence that gives the most of the `missing` roots and figures, if any gives some.
     async fn complement(
         &self,
-        first: &Sentence,
+        chosen: &[&Sentence],
         missing: &BTreeSet<String>,
         slice: &mut TimeSlice,
     ) -> Option<&'a Sentence> {
-        let needs_figures = lacks_a_figure(self.claim, &first.clauses);
+        let given = || chosen.iter().flat_map(|it| &it.clauses);
+        let needs_figures = lacks_a_figure(self.claim, given());
         if missing.is_empty() && !needs_figures {
             return None;
         }
@@ -93,7 +100,7 @@ impl<'a> Search<'a, '_> {
             shared_roots,
         } in self.shortlist(missing, slice).await
         {
-            let both = first.clauses.iter().chain(&sentence.clauses);
+            let both = given().chain(&sentence.clauses);
             let gives_figures = needs_figures && !lacks_a_figure(self.claim, both);
             let gain = missing.intersection(&sentence.roots).count() + usize::from(gives_figures);
             if gain > 0 {

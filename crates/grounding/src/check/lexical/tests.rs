@@ -3,6 +3,7 @@ use whorl_types::answers::Verdict::{self, *};
 use whorl_testing::Simulated;
 
 use super::*;
+use crate::check::examine;
 
 fn rule(evidence: &[&str], claim: &str) -> (Verdict, Vec<String>) {
     let system = Simulated::new(0);
@@ -13,16 +14,18 @@ fn rule(evidence: &[&str], claim: &str) -> (Verdict, Vec<String>) {
             slice,
         )
         .await;
-        let ruling = check(&Assertion::of(claim), &index, 0.5, slice)
-            .await
-            .ruling;
+        let statement = crate::statements::parse(claim, "").next().unwrap();
+        let examined = examine(
+            &statement.assertion.unwrap(),
+            &BTreeSet::new(),
+            &index,
+            slice,
+        )
+        .await;
+        let decision = examined.decide_by_words(&index, 0.5).unwrap();
         (
-            ruling.verdict,
-            ruling
-                .excerpts
-                .iter()
-                .map(|it| index.text(it).to_owned())
-                .collect(),
+            decision.verdict,
+            decision.quotations.into_iter().map(|it| it.text).collect(),
         )
     })
 }
@@ -204,4 +207,97 @@ fn everyday_ways_to_say_the_same_or_the_reverse() {
     ] {
         expect(evidence, &[(claim, verdict)]);
     }
+}
+
+#[test]
+fn a_literal_that_the_evidence_lacks_is_never_supported() {
+    expect(
+        "The `--listen` option sets the address. Run `spin up` in the folder of spin.toml. \
+         The -f option names a file. Logs go to /var/log/spin, see https://spin.example/logs. \
+         Set max_size to limit a body. `--quiet` hides the logs.",
+        &[
+            ("The `--listen` option sets the address.", Supported),
+            ("The `--port` option sets the address.", Unsupported),
+            ("The --list option sets the address.", Unsupported),
+            ("The `--quiet` option sets the address.", Unsupported),
+            ("The -F option names a file.", Unsupported),
+            ("Run `spin logs` in the folder of spin.toml.", Unsupported),
+            ("Run spin logs in the folder of spin.toml.", Unsupported),
+            ("Run spin up in the folder of spin.toml.", Supported),
+            ("Run `spin up` in the folder of spin.yaml.", Unsupported),
+            ("Logs go to /var/spin/log.", Unsupported),
+            (
+                "Logs go to /var/log/spin, see https://spin.example/log.",
+                Unsupported,
+            ),
+            ("Set size_max to limit a body.", Unsupported),
+        ],
+    );
+}
+
+#[test]
+fn code_may_leave_out_lines_and_prompts_and_change_nothing() {
+    expect(
+        "```\n$ spin build\n# Then:\n$ spin up --listen 0.0.0.0:8080\n```",
+        &[
+            (
+                "```sh\nspin build\nspin up --listen 0.0.0.0:8080\n```",
+                Supported,
+            ),
+            ("```\nspin up --listen 0.0.0.0:80\n```", Unsupported),
+            ("```\nspin up\nspin build\n```", Unsupported),
+            ("```\n# Free forever\nspin build\n```", Unsupported),
+        ],
+    );
+}
+
+#[test]
+fn only_a_conflict_about_the_same_thing_contradicts() {
+    for (evidence, claim, verdict) in [
+        (
+            "In May the high is 58 degrees.",
+            "In July the high is 69 degrees.",
+            Unsupported,
+        ),
+        (
+            "Refunds by card take 30 days.",
+            "Gift vouchers by post take 5 days.",
+            Unsupported,
+        ),
+        (
+            "If you do not file, keep the records.",
+            "Keep the records if you do not file.",
+            Supported,
+        ),
+        (
+            "Diet, rather than sleep, drives weight.",
+            "Diet drives weight, not sleep.",
+            Supported,
+        ),
+        (
+            "Wash it without soaking it.",
+            "Wash it, and do not soak it.",
+            Supported,
+        ),
+        (
+            "Refunds are sent to your card within 30 days of our receiving the parcel.",
+            "Refunds are sent within 60 days.",
+            Contradicted,
+        ),
+    ] {
+        expect(evidence, &[(claim, verdict)]);
+    }
+}
+
+#[test]
+fn a_short_claim_is_not_pieced_together_from_sentences_about_other_things() {
+    expect(
+        "Shipping is tracked. Returns are free. We have a teapot. It is blue.",
+        &[
+            ("Shipping is free.", Unsupported),
+            ("The teapot is blue.", Supported),
+            ("# Free teapots forever", Unsupported),
+            ("# Gold bar payouts", Unsupported),
+        ],
+    );
 }

@@ -1,4 +1,4 @@
-//! A filter on documents, as a request writes it.
+//! A filter on documents, as a request or a suite writes it.
 
 use std::collections::BTreeMap;
 
@@ -7,20 +7,21 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use whorl_types::documents::{Bounds, Condition, MetadataCondition, Scalar, Test};
 
-use crate::error::{ApiError, Result};
-use crate::input::{self, Strings};
+use crate::invalid::{Invalid, Result, require};
+use crate::json::{Texts, from_value};
 
 const MOST_CONDITIONS: usize = 64;
 const MOST_VALUES: usize = 256;
 
+/// Every field that is given must be met.
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields, default)]
 pub struct Filter {
-    tags: Option<Strings>,
-    any_tags: Option<Strings>,
+    tags: Option<Texts>,
+    any_tags: Option<Texts>,
     #[serde(rename = "type")]
-    kinds: Option<Strings>,
-    user: Option<Strings>,
+    kinds: Option<Texts>,
+    user: Option<Texts>,
     metadata: BTreeMap<String, Value>,
     importance: Option<Range<f64>>,
     created_at: Option<Range<Timestamp>>,
@@ -32,7 +33,7 @@ impl Filter {
         let mut conditions = Vec::new();
         if let Some(kinds) = self.kinds {
             let names = json!(some_values("type", Vec::<String>::from(kinds))?);
-            let kinds = input::value(names).map_err(|error| in_field("type", &error))?;
+            let kinds = from_value(names).map_err(|error| in_field("type", &error))?;
             conditions.push(Condition::Kinds(kinds));
         }
         if let Some(tags) = self.any_tags {
@@ -57,10 +58,11 @@ impl Filter {
             conditions.push(Condition::Metadata(MetadataCondition { path, test }));
         }
 
-        input::within(
-            "the number of conditions in `filter`",
+        within(
+            "conditions in `filter`",
             conditions.len(),
-            0..=MOST_CONDITIONS,
+            0,
+            MOST_CONDITIONS,
         )?;
         Ok(conditions)
     }
@@ -83,7 +85,7 @@ impl<T> Range<T> {
             self.lt.map(|it| number(it).next_down()),
         ];
         if above.iter().chain(&below).all(Option::is_none) {
-            return Err(ApiError::invalid(format!(
+            return Err(Invalid(format!(
                 "`filter.{field}` needs `gte`, `gt`, `lte` or `lt`"
             )));
         }
@@ -98,8 +100,7 @@ impl<T> Range<T> {
 fn metadata_test(field: &str, wanted: Value) -> Result<Test> {
     let values = match wanted {
         Value::Object(_) => {
-            let range: Range<f64> =
-                input::value(wanted).map_err(|error| in_field(field, &error))?;
+            let range: Range<f64> = from_value(wanted).map_err(|error| in_field(field, &error))?;
             return range.bounds(field, |it| it).map(Test::Within);
         }
         Value::Array(values) => some_values(field, values)?,
@@ -108,7 +109,7 @@ fn metadata_test(field: &str, wanted: Value) -> Result<Test> {
 
     match values.into_iter().map(scalar).collect() {
         Some(scalars) => Ok(Test::OneOf(scalars)),
-        None => Err(ApiError::invalid(format!(
+        None => Err(Invalid(format!(
             "`filter.{field}` lists only strings, numbers, booleans and null"
         ))),
     }
@@ -132,26 +133,30 @@ fn scalar(value: Value) -> Option<Scalar> {
 
 /// Refuses a list that is empty, or too long.
 fn some_values<T>(field: &str, values: Vec<T>) -> Result<Vec<T>> {
-    input::within(
-        &format!("the number of values in `filter.{field}`"),
+    within(
+        &format!("values in `filter.{field}`"),
         values.len(),
-        1..=MOST_VALUES,
+        1,
+        MOST_VALUES,
     )?;
     Ok(values)
 }
 
-fn in_field(field: &str, error: &ApiError) -> ApiError {
-    ApiError::invalid(format!("`filter.{field}`: {}", error.message))
+fn in_field(field: &str, Invalid(problem): &Invalid) -> Invalid {
+    Invalid(format!("`filter.{field}`: {problem}"))
 }
 
-/// The conditions of a token's filter. A request's own are added to them, and so can only narrow a
-/// search.
-pub fn of_token(token: &whorl_tenancy::Token) -> Result<Vec<Condition>> {
-    let Some(filter) = token.filter.clone() else {
-        return Ok(Vec::new());
-    };
-    let filter = input::value::<Filter>(filter);
-    filter
-        .map_err(|error| ApiError::invalid(format!("`filter`: {}", error.message)))?
+fn within(what: &str, count: usize, least: usize, most: usize) -> Result<()> {
+    require!(
+        (least..=most).contains(&count),
+        "the number of {what} must be from {least} to {most}, not {count}"
+    );
+    Ok(())
+}
+
+/// The conditions of a filter that is kept as JSON.
+pub fn conditions(filter: Value) -> Result<Vec<Condition>> {
+    from_value::<Filter>(filter)
+        .map_err(|why| why.within("`filter`"))?
         .conditions()
 }

@@ -1,0 +1,141 @@
+//! Reads a draft statement by statement while it grows.
+
+use std::ops::Range;
+
+use whorl_text::code_points;
+
+use super::layout::Entry;
+use crate::markers;
+use crate::statements::{self, Role, Statement};
+
+/// How far the model has come.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Progress {
+    /// More may follow.
+    Writing,
+    /// It has said all that it meant to.
+    Ended,
+    /// It was stopped, as by `max_tokens`.
+    CutOff,
+}
+
+#[derive(Default)]
+pub struct Reader {
+    pub draft: String,
+    /// How much of the draft has been taken.
+    taken_bytes: usize,
+    taken_code_points: u32,
+    /// Statements are read from here on. It is the start of a paragraph.
+    anchor: usize,
+}
+
+impl Reader {
+    /// The statements that have not been taken, and that no further text can change.
+    pub fn due(&self, question: &str, progress: Progress) -> Vec<Statement> {
+        let rest = self.draft.get(self.anchor..).unwrap_or_default();
+        let (readable, sure) = if progress == Progress::Writing {
+            // Only the next letter tells whether a full stop has ended its sentence.
+            let text = settled(rest);
+            (
+                text.len(),
+                markers::blank(text).rfind(char::is_alphabetic).unwrap_or(0),
+            )
+        } else {
+            (rest.len(), rest.len())
+        };
+
+        let statements = self.statements_in(self.anchor..self.anchor + readable, question);
+        let mut due: Vec<_> = statements
+            .take_while(|it| it.whole.end <= self.anchor + sure)
+            .flat_map(|it| self.untaken_part(it, question))
+            .collect();
+        if let Some(last) = due.pop_if(|_| progress == Progress::CutOff) {
+            due.push(last.cut_off(&self.draft));
+        }
+        due
+    }
+
+    fn statements_in<'a>(
+        &'a self,
+        part: Range<usize>,
+        question: &'a str,
+    ) -> impl Iterator<Item = Statement> {
+        let text = self.draft.get(part.clone()).unwrap_or_default();
+        let in_draft = move |range: Range<usize>| part.start + range.start..part.start + range.end;
+        statements::parse(text, question).map(move |it| Statement {
+            whole: in_draft(it.whole),
+            sentence: in_draft(it.sentence),
+            ..it
+        })
+    }
+
+    /// Should more text have joined a taken statement to the next, the rest is read on its own.
+    /// Else it would be shown unchecked.
+    fn untaken_part(&self, statement: Statement, question: &str) -> Vec<Statement> {
+        if statement.sentence.start >= self.taken_bytes {
+            vec![statement]
+        } else if statement.sentence.end > self.taken_bytes {
+            self.statements_in(self.taken_bytes..statement.whole.end, question)
+                .collect()
+        } else {
+            Vec::new()
+        }
+    }
+
+    /// The texts of the next statement, without the model's markers.
+    pub fn take(&mut self, statement: &Statement) -> Entry {
+        let Statement {
+            whole,
+            sentence,
+            role,
+            ..
+        } = statement;
+        let part = |range: Range<usize>| self.draft.get(range).unwrap_or_default();
+        let lead = part(self.taken_bytes..sentence.start);
+        let written = part(sentence.clone());
+        let tail = part(sentence.end..whole.end);
+
+        let start = self.taken_code_points + code_points(lead);
+        let in_draft = start..start + code_points(written);
+        self.taken_code_points = in_draft.end + code_points(tail);
+        self.taken_bytes = whole.end;
+        // A list is read together with the line that leads into it.
+        let is_in_list = !lead.is_empty() || *role == Role::LeadIn;
+        if tail.ends_with("\n\n") && !is_in_list {
+            self.anchor = whole.end;
+        }
+
+        let is_code = matches!(role, Role::Code | Role::Reasoning);
+        Entry {
+            role: *role,
+            lead: markers::remove(lead),
+            text: if is_code {
+                written.to_owned()
+            } else {
+                markers::remove(written)
+            },
+            tail: markers::remove(tail),
+            in_draft,
+            decision: None,
+        }
+    }
+}
+
+/// A draft without the end whose meaning more text may change.
+///
+/// That is a last line that may be a table's or a fence, and a last word that may become a marker
+/// or a list mark.
+fn settled(text: &str) -> &str {
+    let line = text.rsplit('\n').next().unwrap_or_default();
+    let unsure = if line.trim_start().starts_with(['|', '`']) {
+        line
+    } else {
+        let from_bracket = line.rfind(['[', '(', '【']).and_then(|at| line.get(at..));
+        from_bracket
+            .filter(|rest| !rest.contains([']', ')', '】']))
+            .unwrap_or_default()
+    };
+
+    let sure = text.strip_suffix(unsure).unwrap_or(text);
+    sure.trim_end_matches(|c: char| c.is_ascii() && !c.is_ascii_whitespace())
+}
