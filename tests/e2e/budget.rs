@@ -30,7 +30,9 @@ async fn of_fifty_calls_at_once_only_the_three_that_fit_reach_the_provider() {
         .enumerate()
     {
         let client = tenant_with_help(&app, &format!("tenant{turn}"), settings).await;
-        let mut calls: FuturesUnordered<_> = (0..50).map(|_| ask(&client, json!({"max_tokens": 30_000}))).collect();
+        let mut calls: FuturesUnordered<_> = (0..50)
+            .map(|_| ask(&client, json!({"max_tokens": 30_000})))
+            .collect();
         let mut statuses: Vec<_> = calls
             .by_ref()
             .take(47)

@@ -50,7 +50,10 @@ async fn a_models_answer_is_checked_claim_by_claim_and_markers_are_only_hints() 
     );
     for claim in reply["claims"].as_array().unwrap() {
         let written = span_of(answer, claim);
-        assert_eq!(claim["text"], written.replace(" [S7]", "").replace(" [S1]", ""));
+        assert_eq!(
+            claim["text"],
+            written.replace(" [S7]", "").replace(" [S1]", "")
+        );
     }
     let evidence = &reply["evidence"][0];
     assert_eq!(

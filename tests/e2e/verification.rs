@@ -147,6 +147,16 @@ async fn a_short_yes_or_no_is_verified_with_its_question() {
             "No, they don't.",
             "contradicted",
         ),
+        (
+            "Do parcels ship on weekdays?",
+            "No, refunds take 30 days.",
+            "contradicted",
+        ),
+        (
+            "Can I ask after 20 days?",
+            "Yes, refunds take 30 days.",
+            "supported",
+        ),
         ("Are hats free?", "Yes, they are.", "unsupported"),
         (
             "Are hats free?",

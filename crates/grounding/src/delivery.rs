@@ -140,22 +140,28 @@ impl Checker {
         release: &RefCell<Release>,
         progress: Progress,
     ) -> Vec<Piece> {
-        let due = release.borrow().due(progress);
-        self.slice.yield_if_spent().await;
+        let mut pieces = Vec::new();
+        loop {
+            let due = release.borrow().due(progress);
+            if due.is_empty() {
+                return pieces;
+            }
+            self.slice.yield_if_spent().await;
 
-        let assertions = Vec::from_iter(due.iter().filter_map(|it| it.assertion.as_ref()));
-        let mut decisions = self.verifier.check(&assertions, &mut self.slice).await;
-        decisions
-            .iter_mut()
-            .flatten()
-            .for_each(|it| self.redacted.widen(it));
+            let assertions = Vec::from_iter(due.iter().filter_map(|it| it.assertion.as_ref()));
+            let mut decisions = self.verifier.check(&assertions, &mut self.slice).await;
+            decisions
+                .iter_mut()
+                .flatten()
+                .for_each(|it| self.redacted.widen(it));
 
-        let mut decisions = decisions.into_iter();
-        let checked = due.into_iter().map(|statement| {
-            let decision = statement.assertion.as_ref().and_then(|_| decisions.next()?);
-            (statement, decision)
-        });
-        release.borrow_mut().pass(checked.collect())
+            let mut decisions = decisions.into_iter();
+            let checked = due.into_iter().map(|statement| {
+                let decision = statement.assertion.as_ref().and_then(|_| decisions.next()?);
+                (statement, decision)
+            });
+            pieces.extend(release.borrow_mut().pass(checked.collect()));
+        }
     }
 }
 

@@ -85,7 +85,11 @@ pub async fn check_namespaces(ports: Ports, caller: &Caller, query: &Query) -> R
         strategy: Some(Strategy::Keyword),
         ..Query::plain(query.namespaces.clone(), "hello", 1)
     };
-    ports.retrieval.search(caller.clone(), query).await.map(drop)
+    ports
+        .retrieval
+        .search(caller.clone(), query)
+        .await
+        .map(drop)
 }
 
 /// The hits for what is asked, merged with those for its context.
@@ -143,6 +147,10 @@ fn merge(own: Vec<Hit>, in_context: Vec<Hit>, leans: bool) -> Vec<Hit> {
             (1.0 - others_share) * first + others_share * second.unwrap_or(0.0)
         };
         hit.score = mix(hit.score, same.map(|it| it.score));
+        // A question that stands alone may still have left its subject unsaid.
+        if let Some(cosine) = same.and_then(|it| it.breakdown.vector).filter(|_| !leans) {
+            hit.breakdown.vector = hit.breakdown.vector.map(|own| own.max(cosine));
+        }
         // What is far below the best for a new topic stays so, however well it fits the old one.
         let relevance = mix(
             hit.breakdown.relevance,

@@ -51,9 +51,13 @@ pub fn blocks(text: &str) -> Vec<Range<usize>> {
     blocks
 }
 
-/// Whether the tag that `close` closes has been named. `<|end|>` also ends what is no reasoning.
+/// Whether the tag that `close` closes was named just before. `<|end|>` also ends what is no reasoning.
 fn is_spoken_of(before: &str, close: &str) -> bool {
-    let line = before.rsplit('\n').next().unwrap_or_default();
+    let near = before.ceil_char_boundary(before.len().saturating_sub(200));
+    let line = before
+        .get(near..)
+        .and_then(|it| it.rsplit('\n').next())
+        .unwrap_or_default();
     close == "<|end|>"
         || TAGS
             .iter()

@@ -60,7 +60,12 @@ async fn reasoning_is_not_scored_and_any_answer_gives_valid_xml() {
         ),
     ];
     let suite = json!({"name": "s", "target": {"kind": "chat"}, "cases": cases}).to_string();
-    desk.write("s.yaml", suite.replace('\u{fffe}', "\\ufffe").replace('\u{ffff}', "\\uffff"));
+    desk.write(
+        "s.yaml",
+        suite
+            .replace('\u{fffe}', "\\ufffe")
+            .replace('\u{ffff}', "\\uffff"),
+    );
     assert_eq!(
         passes(&desk.report("--report r.xml", 1).await),
         json!(["passed", "failed", "failed"])

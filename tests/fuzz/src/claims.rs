@@ -101,20 +101,25 @@ fn shown(policy: Policy, chunks: &[&str]) -> (String, Verification) {
     let (draft, mut checked) = (chunks.concat(), 0);
     for chunk in chunks.iter().map(Some).chain([None]) {
         pieces.extend(release.add(chunk.into_iter().map(|it| (*it).to_owned()).collect()));
-        let due = release.due(if chunk.is_some() {
-            Progress::Writing
-        } else {
-            Progress::Ended
-        });
-        for Statement { sentence, .. } in &due {
-            assert_no_word(&draft[checked..sentence.start]);
-            checked = sentence.end;
+        loop {
+            let due = release.due(if chunk.is_some() {
+                Progress::Writing
+            } else {
+                Progress::Ended
+            });
+            if due.is_empty() {
+                break;
+            }
+            for Statement { sentence, .. } in &due {
+                assert_no_word(&draft[checked..sentence.start]);
+                checked = sentence.end;
+            }
+            let decided = due.into_iter().map(|it| {
+                let decision = it.assertion.as_ref().map(decide);
+                (it, decision)
+            });
+            pieces.extend(release.pass(decided.collect()));
         }
-        let decided = due.into_iter().map(|it| {
-            let decision = it.assertion.as_ref().map(decide);
-            (it, decision)
-        });
-        pieces.extend(release.pass(decided.collect()));
     }
 
     assert_no_word(&draft[checked..]);

@@ -24,6 +24,9 @@ const MOST_SEARCHES: usize = 8;
 const LONGEST_TOPIC: usize = 4;
 const RECENT: usize = 2;
 
+/// Of a longer message in the history, only the start is read, and of the assistant's the end too.
+const LONGEST_MESSAGE: usize = 500;
+
 /// What a message calls for.
 #[derive(Debug, PartialEq)]
 pub enum Turn {
@@ -116,10 +119,13 @@ impl Past {
         for Message { role, text } in history.iter().skip(latest) {
             if *role == Role::Assistant {
                 let said = markers::remove(&thinking::remove(text));
-                let sentences = sentences(&said);
-                past.offer = sentences.last().and_then(|it| wording::offer(it.text));
+                let end = said.ceil_char_boundary(said.len().saturating_sub(LONGEST_MESSAGE));
+                past.offer = sentences(said.get(end..).unwrap_or_default())
+                    .last()
+                    .and_then(|it| wording::offer(it.text));
                 // "You're welcome." does not end what was spoken of.
-                if let Some(first) = sentences
+                let start = format!("{said:.LONGEST_MESSAGE$}");
+                if let Some(first) = sentences(&start)
                     .first()
                     .filter(|it| !wording::is_empty_reply(it.text))
                 {
@@ -128,7 +134,7 @@ impl Past {
             } else if let Some(offered) = past.offer.take().filter(|_| wording::accepts(text)) {
                 past.questions.push(offered);
             } else if !text.trim().is_empty() && small_talk::reply_to(text).is_none() {
-                past.questions.push(format!("{text:.500}"));
+                past.questions.push(format!("{text:.LONGEST_MESSAGE$}"));
                 past.names.clear();
             }
         }

@@ -64,8 +64,16 @@ pub async fn add_rewrite(
     };
 
     let is_new = |text: &String| searches.iter().all(|it| words(&it.asked) != words(text));
-    let said = question.history.iter().map(|it| &it.text).chain(&question.parts);
-    let said = BTreeSet::from_iter(said.rev().take(MOST_MESSAGES).flat_map(|it| terms(&format!("{it:.2000}"))));
+    let said = question
+        .history
+        .iter()
+        .map(|it| &it.text)
+        .chain(&question.parts);
+    let said = BTreeSet::from_iter(
+        said.rev()
+            .take(MOST_MESSAGES)
+            .flat_map(|it| terms(&format!("{it:.2000}"))),
+    );
     let is_on_topic = |text: &String| terms(text).iter().any(|it| said.contains(it));
     let rewrite = rewrite.filter(is_new).filter(is_on_topic);
     report

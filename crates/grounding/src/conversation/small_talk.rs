@@ -36,8 +36,14 @@ const FILLERS: &str = "a again ah all and beaucoup day for good have help helped
     information is it lot m makes many mille much muchas now oh really s schon see sense so that the \
     there this very vielen was you your 你 您";
 
+/// In bytes. A longer message says more.
+pub const LONGEST: usize = 120;
+
 /// The reply to a message that is only a greeting, thanks or the like.
 pub fn reply_to(message: &str) -> Option<&'static str> {
+    if message.len() > LONGEST {
+        return None;
+    }
     let words = words(message);
     let is_known = |word: &String| {
         is_listed(FILLERS, word) || KINDS.iter().any(|(list, _)| is_listed(list, word))

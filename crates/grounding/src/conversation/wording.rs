@@ -2,6 +2,7 @@
 
 use whorl_text::{is_stop_word, sentences, words};
 
+use super::small_talk;
 use crate::clauses::{clauses, generic, roots};
 use crate::statements::{is_disclaimer, is_listed, is_pleasantry, is_question};
 
@@ -131,6 +132,9 @@ pub fn focus(message: &str) -> &str {
 
 /// Whether a message says yes to an offer, and nothing more.
 pub fn accepts(message: &str) -> bool {
+    if message.len() > small_talk::LONGEST {
+        return false;
+    }
     let words = words(message);
     let is_yes = |word: &String| is_listed(ACCEPTING, word);
     // "OK, thanks" closes a conversation.

@@ -21,14 +21,14 @@ const LEAST_COSINE: f32 = 0.4;
 const LEAST_COSINE_OF_FOLLOW_UP: f32 = 0.52;
 
 /// A sentence that is less near still answers if its passage fits well enough to give it this score.
-const LEAST_SCORE: f32 = 0.46;
+const LEAST_SCORE: f32 = 0.42;
 
 /// Under this cosine no passage helps. A question that leans is near to little.
 const FLOOR: f32 = 0.35;
 const FLOOR_IF_LEANING: f32 = 0.25;
 
-/// What the share of the question's terms in a passage adds to a score.
-const COVERAGE_WEIGHT: f32 = 0.1;
+/// A sentence that shares only common terms with a question must come this near to the rest of it.
+const LEAST_COSINE_OF_REST: f32 = 0.2;
 
 /// A further quotation must come this close to the best.
 const WIDEST_GAP: f32 = 0.02;
@@ -37,6 +37,9 @@ const WIDEST_GAP: f32 = 0.02;
 /// [`MOST_QUERIES`] there is no more.
 const BYTES_A_QUERY: usize = 4500;
 const MOST_QUERIES: usize = 3;
+
+/// The model reads no more of a question.
+const MOST_WORDS: usize = 256;
 
 /// Whether the built-in model is there, and knows the language of the queries and of the best
 /// passage.
@@ -60,11 +63,11 @@ pub async fn rank(
     terms: &[Terms],
 ) -> Result<Vec<Vec<usize>>, Error> {
     let (places, gists): (Vec<_>, Vec<_>) = likeliest(queries, quotable, terms).into_iter().unzip();
-    let mut texts = Vec::from_iter(
-        queries
-            .iter()
-            .flat_map(|(it, _)| [it.asked.as_str(), it.subject()]),
-    );
+    let rests = Vec::from_iter(queries.iter().map(|(it, _)| Rest::of(&it.asked, terms)));
+    let asked = queries
+        .iter()
+        .flat_map(|(it, _)| [it.asked.as_str(), it.subject()]);
+    let mut texts = Vec::from_iter(asked.chain(rests.iter().flatten().map(|it| it.text.as_str())));
     texts.dedup();
     let all = texts.iter().map(|it| (*it).to_owned()).chain(gists);
     let mut vectors = ports
@@ -86,7 +89,7 @@ pub async fn rank(
     // Another model's cosines are on another scale.
     let has_own_cosines = matches!(ports.settings.embedder(), Some(Embedder::BuiltIn));
 
-    let ranked = queries.iter().map(|(search, query)| {
+    let ranked = queries.iter().zip(&rests).map(|((search, query), rest)| {
         let scored = places.iter().zip(&offered).filter_map(|(at, vector)| {
             let breakdown = quotable.get(*at)?.evidence.hit.breakdown;
             let of_passage = breakdown
@@ -96,12 +99,39 @@ pub async fn rank(
             let fit = of_passage
                 .map(|it| it as f32)
                 .or_else(|| cosine(search.subject(), vector))?;
-            let score = of_sentence.midpoint(fit) + COVERAGE_WEIGHT * breakdown.coverage as f32;
-            answers(search, of_sentence, score).then_some((*at, score))
+            let score = of_sentence.midpoint(fit);
+            let misses_the_point = rest.as_ref().is_some_and(|rest| {
+                !terms
+                    .get(*at)
+                    .is_some_and(|it| rest.terms.iter().any(|term| it.holds(term)))
+                    && cosine(&rest.text, vector) < Some(LEAST_COSINE_OF_REST)
+            });
+            (answers(search, of_sentence, score) && !misses_the_point).then_some((*at, score))
         });
         best(scored.collect(), query, terms)
     });
     Ok(ranked.collect())
+}
+
+/// A question without the words that most of the evidence has, such as the product's name. Those
+/// alone make any sentence near to "What does Spin cost?"
+struct Rest {
+    text: String,
+    terms: Vec<String>,
+}
+
+impl Rest {
+    /// Nothing if the question has no such word, or no other.
+    fn of(question: &str, all: &[Terms]) -> Option<Self> {
+        let is_common =
+            |term: &String| 2 * all.iter().filter(|it| it.holds(term)).count() > all.len();
+        let words = question.split_whitespace().take(MOST_WORDS);
+        let (common, rest): (Vec<_>, Vec<_>) =
+            words.partition(|word| whorl_text::terms(word).iter().any(is_common));
+        let text = rest.join(" ");
+        let terms = whorl_text::terms(&text);
+        (!common.is_empty() && !terms.is_empty()).then_some(Self { text, terms })
+    }
 }
 
 fn answers(search: &Search, cosine: f32, score: f32) -> bool {

@@ -8,7 +8,8 @@ const SELF_NAMES: [&str; 7] = [
 ];
 
 /// What it says that it does.
-const TELLING: [&str; 7] = [
+const TELLING: [&str; 8] = [
+    "contains",
     "covers",
     "shows",
     "describes",
@@ -32,7 +33,9 @@ pub fn announces(sentence: &str) -> bool {
     let is_about_the_text = match words.as_slice() {
         ["This", name, verb, ..] => SELF_NAMES.contains(name) && TELLING.contains(verb),
         ["In", "this", name, "we" | "we'll" | "you'll"] => SELF_NAMES.contains(name),
-        _ => false,
+        ["Here", "are" | "is", ..] | ["For", "more", "details" | "information", ..] => true,
+        ["See", ..] => sentence.contains(" for more "),
+        _ => sentence.ends_with(" as follows."),
     };
     is_question(sentence) || (is_about_the_text && !leads_in(sentence))
 }

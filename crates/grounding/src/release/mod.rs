@@ -44,7 +44,7 @@ pub struct Rules {
 /// One draft on its way to the client.
 ///
 /// After any [`add`](Self::add), and once more at the end, its owner checks the statements that
-/// are [`due`](Self::due) and hands them to [`pass`](Self::pass).
+/// are [`due`](Self::due) and hands them to [`pass`](Self::pass), until none are.
 pub struct Release {
     rules: Rules,
     reader: Reader,
@@ -224,6 +224,19 @@ impl Release {
             _ => plain.clone(),
         };
 
+        // Code has no place for a marker, which takes a line of its own after it.
+        let after = match &decision {
+            Some(decision) if role == Role::Code && !self.rules.by_sentence => {
+                let markers = cite("", decision);
+                let indent = lead.trim_start_matches('\n');
+                markers
+                    .strip_prefix(' ')
+                    .map(|it| format!("\n{indent}{it}"))
+                    .unwrap_or_default()
+            }
+            _ => String::new(),
+        };
+
         let start = self.passed.code_points + code_points(&lead);
         let place = if self.shows_draft() {
             in_draft
@@ -231,7 +244,7 @@ impl Release {
             start..start + code_points(&text)
         };
         let claim = decision.map(|it| it.into_claim(plain, place));
-        self.append(format!("{lead}{text}{tail}"), claim);
+        self.append(format!("{lead}{text}{after}{tail}"), claim);
     }
 
     fn append(&mut self, text: String, claim: Option<Claim>) {

@@ -8,6 +8,9 @@ use super::layout::Entry;
 use crate::markers;
 use crate::statements::{self, Role, Statement};
 
+/// So that reading a long draft takes short steps. It is also one round of calls to a paid checker.
+const MOST_AT_ONCE: usize = 32;
+
 /// How far the model has come.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Progress {
@@ -25,12 +28,14 @@ pub struct Reader {
     /// How much of the draft has been taken.
     taken_bytes: usize,
     taken_code_points: u32,
-    /// Statements are read from here on. It is the start of a paragraph.
+    /// Statements are read from here on. It is the start of a line.
     anchor: usize,
+    /// That of the last statement that was taken.
+    lead_in: Option<String>,
 }
 
 impl Reader {
-    /// The statements that have not been taken, and that no further text can change.
+    /// The next statements that have not been taken, and that no further text can change.
     pub fn due(&self, question: &str, progress: Progress) -> Vec<Statement> {
         let rest = self.draft.get(self.anchor..).unwrap_or_default();
         let (readable, sure) = if progress == Progress::Writing {
@@ -44,28 +49,40 @@ impl Reader {
             (rest.len(), rest.len())
         };
 
-        let statements = self.statements_in(self.anchor..self.anchor + readable, question);
+        let statements = self.statements_in(
+            self.anchor..self.anchor + readable,
+            self.anchor + sure,
+            question,
+        );
         let mut due: Vec<_> = statements
-            .take_while(|it| it.whole.end <= self.anchor + sure)
+            .take(MOST_AT_ONCE)
             .flat_map(|it| self.untaken_part(it, question))
             .collect();
-        if let Some(last) = due.pop_if(|_| progress == Progress::CutOff) {
+        let was_cut = |last: &mut Statement| {
+            progress == Progress::CutOff && last.whole.end == self.draft.len()
+        };
+        if let Some(last) = due.pop_if(was_cut) {
             due.push(last.cut_off(&self.draft));
         }
         due
     }
 
+    /// Those in `part` of the draft that are not all taken, and end by `end`.
     fn statements_in<'a>(
         &'a self,
         part: Range<usize>,
+        end: usize,
         question: &'a str,
     ) -> impl Iterator<Item = Statement> {
         let text = self.draft.get(part.clone()).unwrap_or_default();
+        let untaken = self.taken_bytes - part.start..end - part.start;
         let in_draft = move |range: Range<usize>| part.start + range.start..part.start + range.end;
-        statements::parse(text, question).map(move |it| Statement {
-            whole: in_draft(it.whole),
-            sentence: in_draft(it.sentence),
-            ..it
+        statements::parse_part(text, question, self.lead_in.clone(), untaken).map(move |it| {
+            Statement {
+                whole: in_draft(it.whole),
+                sentence: in_draft(it.sentence),
+                ..it
+            }
         })
     }
 
@@ -73,13 +90,11 @@ impl Reader {
     /// Else it would be shown unchecked.
     fn untaken_part(&self, statement: Statement, question: &str) -> Vec<Statement> {
         if statement.sentence.start >= self.taken_bytes {
-            vec![statement]
-        } else if statement.sentence.end > self.taken_bytes {
-            self.statements_in(self.taken_bytes..statement.whole.end, question)
-                .collect()
-        } else {
-            Vec::new()
+            return vec![statement];
         }
+        let end = statement.whole.end;
+        self.statements_in(self.taken_bytes..end, end, question)
+            .collect()
     }
 
     /// The texts of the next statement, without the model's markers.
@@ -99,9 +114,8 @@ impl Reader {
         let in_draft = start..start + code_points(written);
         self.taken_code_points = in_draft.end + code_points(tail);
         self.taken_bytes = whole.end;
-        // A list is read together with the line that leads into it.
-        let is_in_list = !lead.is_empty() || *role == Role::LeadIn;
-        if tail.ends_with("\n\n") && !is_in_list {
+        self.lead_in.clone_from(&statement.lead_in);
+        if tail.ends_with('\n') {
             self.anchor = whole.end;
         }
 

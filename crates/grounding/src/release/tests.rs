@@ -47,11 +47,10 @@ fn released(rules: Rules, chunks: Vec<String>, end: Progress) -> (String, Verifi
             end
         };
         pieces.extend(release.add(chunk.into_iter().collect()));
-        let checked = release.due(progress).into_iter().map(|it| {
-            let decision = it.assertion.as_ref().and_then(decide);
-            (it, decision)
-        });
-        pieces.extend(release.pass(checked.collect()));
+        while let due @ [_, ..] = release.due(progress).as_slice() {
+            let decided = |it: &Statement| (it.clone(), it.assertion.as_ref().and_then(decide));
+            pieces.extend(release.pass(due.iter().map(decided).collect()));
+        }
     }
 
     let end = release.finish();
@@ -71,7 +70,9 @@ fn letters(draft: &str) -> Vec<String> {
 fn stripped(draft: &str) -> String {
     let whole = shown(Policy::Strip, vec![draft.into()]).0;
     assert_eq!(shown(Policy::Strip, letters(draft)).0, whole);
-    markers::remove(&whole).trim_end().to_owned()
+    markers::remove(&whole.replace("```\n[S1]", "```"))
+        .trim_end()
+        .to_owned()
 }
 
 #[test]
@@ -141,6 +142,16 @@ fn what_is_left_of_a_list_is_numbered_without_a_gap() {
     ] {
         assert_eq!(stripped(draft), expected);
     }
+}
+
+#[test]
+fn a_long_list_is_read_to_its_end_and_each_item_with_its_lead_in() {
+    let draft = format!("A lie has:\n{}", "- tea\n".repeat(100));
+    let (text, verification) = shown(Policy::Strip, vec![draft + "\nTea is hot."]);
+    assert_eq!(
+        (text.as_str(), verification.withheld),
+        ("Tea is hot [S1].", 101)
+    );
 }
 
 #[test]

@@ -25,7 +25,7 @@ const FEW_WORDS: usize = 3;
 const LEVEL_OF_BOLD: usize = 7;
 
 /// A sentence, a row of a table or a block of code. Its ranges are in bytes of the answer.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Statement {
     /// Its share of the answer: with the list mark before it, and the markers and space after it.
     pub whole: Range<usize>,
@@ -35,6 +35,8 @@ pub struct Statement {
     pub role: Role,
     /// What there is to check, if anything.
     pub assertion: Option<Assertion>,
+    /// What a list item after it is read with.
+    pub lead_in: Option<String>,
 }
 
 /// A statement's part in its answer.
@@ -67,6 +69,8 @@ pub struct Assertion {
     pub text: String,
     /// The part of `text` that is a short list item, of which the evidence must hold every word.
     pub item: Option<String>,
+    /// What the "Yes," or "No," with which it opens says.
+    pub implied: Option<String>,
     /// The passages that its markers name.
     pub cited: Vec<u32>,
     /// How it is to be read.
@@ -124,6 +128,7 @@ impl Assertion {
         Self {
             text: text.trim().to_owned(),
             item: None,
+            implied: None,
             cited: Vec::new(),
             form,
         }
@@ -133,33 +138,49 @@ impl Assertion {
 /// The statements of an answer to `question`, which may be empty. If there are any, their `whole`
 /// ranges cover the answer without a gap.
 pub fn parse<'a>(answer: &'a str, question: &'a str) -> impl Iterator<Item = Statement> + 'a {
+    parse_part(answer, question, None, 0..answer.len())
+}
+
+/// Only those that end within `part`, which is much quicker. `lead_in` is that of the statement
+/// before them.
+pub(crate) fn parse_part<'a>(
+    answer: &'a str,
+    question: &'a str,
+    lead_in: Option<String>,
+    part: Range<usize>,
+) -> impl Iterator<Item = Statement> + 'a {
     let mut units = units::find(answer).into_iter().peekable();
-    let mut parser = Parser {
-        answer,
-        question,
-        lead_in: None,
-    };
     let mut start = 0;
-    std::iter::from_fn(move || {
+    let placed = std::iter::from_fn(move || {
         let unit = units.next()?;
         let end = units.peek().map_or(answer.len(), |next| {
             units::start_with_list_mark(answer, unit.bytes.end..next.bytes.start)
         });
-        let whole = start..end;
-        start = end;
+        Some((std::mem::replace(&mut start, end)..end, unit))
+    });
 
-        let (role, assertion) = if unit.is_reasoning {
-            (Role::Reasoning, None)
-        } else {
-            parser.read(&whole, &unit.bytes)
-        };
-        Some(Statement {
-            whole,
-            sentence: unit.bytes,
-            role,
-            assertion,
+    let mut parser = Parser {
+        answer,
+        question,
+        lead_in,
+    };
+    placed
+        .skip_while(move |(_, unit)| unit.bytes.end <= part.start)
+        .take_while(move |(whole, _)| whole.end <= part.end)
+        .map(move |(whole, unit)| {
+            let (role, assertion) = if unit.is_reasoning {
+                (Role::Reasoning, None)
+            } else {
+                parser.read(&whole, &unit.bytes)
+            };
+            Statement {
+                whole,
+                sentence: unit.bytes,
+                role,
+                assertion,
+                lead_in: parser.lead_in.clone(),
+            }
         })
-    })
 }
 
 struct Parser<'a> {
@@ -190,7 +211,8 @@ impl<'a> Parser<'a> {
         let mark = markers::remove(self.text(whole.start..sentence.start));
         if mark.trim().is_empty() {
             let leading = assertion.as_ref().filter(|_| role == Role::LeadIn);
-            self.lead_in = leading.map(|it| it.text.trim_end_matches([':', '*']).to_owned());
+            self.lead_in =
+                leading.map(|it| format!("{:.400}", it.text.trim_end_matches([':', '*'])));
         } else if let (Some(lead_in), Some(it)) = (&self.lead_in, &mut assertion)
             && it.form == Form::Prose
             && words(&it.text).len() <= FEW_WORDS
@@ -201,6 +223,7 @@ impl<'a> Parser<'a> {
 
         if let Some(assertion) = &mut assertion {
             assertion.cited = cited(self.text(whole.clone()));
+            assertion.implied = Reply::opening(written).and_then(|it| it.statement(self.question));
         }
         (role, assertion)
     }

@@ -67,10 +67,17 @@ const CONTRASTS: [&str; 8] = [
 
 /// A sentence that opens so goes on from the one before it.
 #[rustfmt::skip]
-const BACK_REFERENCES: [&str; 14] = [
+const BACK_REFERENCES: [&str; 17] = [
     "It ", "It's ", "Its ", "They ", "This ", "That ", "These ", "Those ", "After that", "Then ",
-    "Otherwise", "If so", "If not", "However",
+    "Otherwise", "If so", "If not", "However", "For example", "E.g.", "To do this",
 ];
+
+/// In bytes. Anything longer says more.
+const LONGEST_DISCLAIMER: usize = 400;
+const LONGEST_FRAME: usize = 120;
+
+/// How many frames may stand before one sentence.
+const MOST_FRAMES: usize = 4;
 
 pub fn is_listed(list: &str, word: &str) -> bool {
     list.split(' ').any(|listed| listed == word)
@@ -128,22 +135,32 @@ pub fn is_disclaimer(text: &str) -> bool {
     /// How many words may stand between a negation and what it denies.
     const REACH: usize = 5;
 
-    let lower = text.to_lowercase();
+    if text.len() > LONGEST_DISCLAIMER {
+        return false;
+    }
     let words = words(text);
-    let is_denial = |word: &String| is_negation(word) || word == "unable";
-    let denies_telling = words.iter().enumerate().any(|(at, word)| {
+    let mut denials = words
+        .iter()
+        .enumerate()
+        .filter(|(_, word)| is_negation(word) || *word == "unable");
+    let denies_telling = denials.any(|(at, word)| {
         let (before, after) = words.split_at(at);
         let subject = before.get(at.saturating_sub(REACH)..).unwrap_or_default();
-        let mut following = after.iter().skip(1).take(REACH);
         let is_about_evidence = before.is_empty() && word == "unable"
             || has_any(SOURCES, subject)
             || has_any("i", subject)
             || after
-                .array_windows()
-                .any(|[_, it]| it != "information" && is_listed(SOURCES, it));
-        is_denial(word) && is_about_evidence && following.any(|it| is_listed(TELLING, it))
+                .iter()
+                .any(|it| it != "information" && is_listed(SOURCES, it));
+        is_about_evidence
+            && after
+                .iter()
+                .skip(1)
+                .take(REACH)
+                .any(|it| is_listed(TELLING, it))
     });
 
+    let lower = text.to_lowercase();
     let says_more = CONTRASTS.iter().any(|it| lower.contains(it))
         || words
             .array_windows()
@@ -206,6 +223,9 @@ pub fn is_statement(title: &str) -> bool {
 /// says that" or ", as noted in the passage".
 pub fn unframed(sentence: &str) -> &str {
     let is_frame = |part: &str| {
+        if part.len() > LONGEST_FRAME {
+            return false;
+        }
         let words = words(part);
         let is_step = words.first().is_some_and(|it| it == "step") && words.len() == 2;
         // "It is covered" says something, and "It is covered in the text" does not.
@@ -216,7 +236,7 @@ pub fn unframed(sentence: &str) -> &str {
     };
 
     let mut rest = sentence.trim();
-    loop {
+    for _ in 0..MOST_FRAMES {
         let cuts = [
             rest.split_once(", "),
             rest.split_once('，'),

@@ -23,6 +23,9 @@ const REQUESTS: &str = "describe explain give help list show summarise summarize
 /// A subject that opens with one of these goes on.
 const DETERMINERS: &str = "a all an any each every my our the their these this those your";
 
+/// In bytes. Of a longer query only the end is read.
+const LONGEST_QUERY: usize = 1000;
+
 /// A reply that has no subject of its own.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Reply {
@@ -52,8 +55,18 @@ impl Reply {
         }
     }
 
+    /// Of a sentence that goes on after "Yes," or "No,".
+    pub fn opening(sentence: &str) -> Option<Self> {
+        let (first, _) = sentence
+            .split_once(", ")
+            .filter(|(first, _)| !first.contains(' '))?;
+        Self::of(first).filter(|it| *it != Self::Assent)
+    }
+
     /// What it says in reply to `query`, if that asks one thing that a yes or no can answer.
     pub fn statement(self, query: &str) -> Option<String> {
+        let query =
+            query.get(query.ceil_char_boundary(query.len().saturating_sub(LONGEST_QUERY))..)?;
         let asked = Vec::from_iter(sentences(query).iter().filter_map(|it| Asked::of(it.text)));
         let [
             Asked {

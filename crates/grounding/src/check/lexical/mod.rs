@@ -20,7 +20,7 @@ use whorl_ports::TimeSlice;
 use super::literals;
 use super::reading::{Objection, Reading};
 use crate::clauses::{Clause, clauses, generic, lacks_a_figure, root, roots};
-use crate::index::{Index, Sentence};
+use crate::index::{Excerpt, Index, Sentence};
 use crate::statements::Assertion;
 
 /// A claim of up to this many telling terms has none to spare.
@@ -77,8 +77,11 @@ async fn last_resort<'a>(
     slice: &mut TimeSlice,
 ) -> Option<&'a Sentence> {
     let mut first = None;
-    for sentence in &index.sentences {
-        if !lacks_a_figure(claim, &sentence.clauses) {
+    for sentences in index.sentences.chunks(16) {
+        for sentence in sentences
+            .iter()
+            .filter(|it| !lacks_a_figure(claim, &it.clauses))
+        {
             let marker = index.passage_of(&sentence.excerpt).map(|it| it.marker);
             if assertion.cited.is_empty() || marker.is_some_and(|it| assertion.cited.contains(&it))
             {
@@ -89,6 +92,23 @@ async fn last_resort<'a>(
         slice.yield_if_spent().await;
     }
     first
+}
+
+/// The sentence that plainly says the reverse of the "Yes," with which an assertion opens.
+///
+/// A figure in the question is left alone: "after 20 days" may well be "within 30 days".
+async fn against_opening(
+    assertion: &Assertion,
+    index: &Index,
+    slice: &mut TimeSlice,
+) -> Option<Excerpt> {
+    let implied = clauses(assertion.implied.as_ref()?);
+    if implied.iter().any(|it| !it.quantities.is_empty()) {
+        return None;
+    }
+    let sentences = nearest(assertion, &implied, index, slice).await;
+    let conflict = conflict::find(&implied, &Grounds { sentences, index })?;
+    conflict.is_plain.then(|| conflict.sentence.excerpt.clone())
 }
 
 /// The share of the claim's neighbouring terms that are neighbours in the evidence too, in the same
@@ -118,6 +138,10 @@ async fn objection(
     let conflict = conflict::find(claim, grounds);
     if let Some(conflict) = conflict.as_ref().filter(|it| it.is_plain) {
         return Some(Objection::Contradiction(conflict.sentence.excerpt.clone()));
+    }
+
+    if let Some(sentence) = against_opening(assertion, index, slice).await {
+        return Some(Objection::Contradiction(sentence));
     }
 
     let misplaces_a_figure = grounds.lack_a_figure(claim);
