@@ -45,13 +45,18 @@ pub async fn examine(
     match assertion.form {
         Form::Code => settled(code::check(&assertion.text, index, slice).await),
         Form::CutOff => settled(Ruling::unsupported(0.0)),
-        Form::Title | Form::Offer
-            if asides::claims_nothing(assertion, asked, index, slice).await =>
-        {
-            Examined::Aside
-        }
-        Form::Prose | Form::Title | Form::Offer => {
-            Examined::Read(lexical::read(assertion, index, slice).await)
+        Form::Prose => Examined::Read(lexical::read(assertion, index, slice).await),
+        Form::Title | Form::Offer => {
+            let reading = lexical::read(assertion, index, slice).await;
+            // "These cannot be returned:" turns round all that follows.
+            let is_reversed = assertion.form == Form::Title
+                && assertion.text.ends_with(':')
+                && matches!(reading.objection, Some(Objection::Contradiction(_)));
+            if !is_reversed && asides::claims_nothing(assertion, asked, index, slice).await {
+                Examined::Aside
+            } else {
+                Examined::Read(reading)
+            }
         }
     }
 }

@@ -23,16 +23,17 @@ pub struct Weights {
 pub const SIGNALS: usize = 5;
 
 const BY_WORDS: Weights = Weights {
-    of_signals: [-0.9, 3.4, 1.7, 0.0, 0.0],
-    supported_from: 0.86,
-};
-
-const BLENDED: Weights = Weights {
-    of_signals: [0.8, 2.0, 0.9, 0.27, -0.9],
+    of_signals: [-1.068, 4.221, 1.325, 0.0, 0.0],
     supported_from: 0.87,
 };
 
-/// In log odds: how far below the line of support an objection puts a claim, at least.
+const BLENDED: Weights = Weights {
+    of_signals: [0.740, 2.488, 0.514, 0.284, -0.898],
+    supported_from: 0.88,
+};
+
+/// In log odds: how far below the line of support a doubt puts a claim at least, and anything graver.
+const DOUBT_PENALTY: f64 = 1.0;
 const PENALTY: f64 = 2.0;
 
 /// From this phrasing, a claim whose words are all held is a copy.
@@ -113,7 +114,9 @@ impl Reading {
         let signals = self.signals(by_model).into_iter().zip(weights.of_signals);
         let mut odds: f64 = signals.map(|(signal, weight)| signal * weight).sum();
         if self.is_barred(by_model) {
-            odds = odds.min(log_odds(weights.supported_from)) - PENALTY;
+            let is_doubt = self.objection == Some(Objection::Doubt);
+            let penalty = if is_doubt { DOUBT_PENALTY } else { PENALTY };
+            odds = odds.min(log_odds(weights.supported_from) - penalty);
         }
         1.0 / (1.0 + (-odds).exp())
     }

@@ -181,6 +181,8 @@ impl Layout {
 
             if self.shown.is_none_or(|(number, _)| number != line.number) {
                 entry.lead = line.lead;
+                // A marker on a line of its own leaves that line empty.
+                entry.lead.retain(|it| it != '\n');
                 if let Some(list) = line.list
                     && !self.numbering.renumber(list, &mut entry.lead)
                 {
@@ -192,8 +194,12 @@ impl Layout {
             }
             let missing = self
                 .shown
-                .map_or(0, |(_, given)| widest_gap.saturating_sub(given));
+                .map_or(0, |(_, given)| widest_gap.min(2).saturating_sub(given));
             entry.lead.insert_str(0, &"\n".repeat(missing));
+
+            if entry.tail.matches('\n').count() > 2 {
+                entry.tail = "\n\n".into();
+            }
 
             widest_gap = 0;
             self.shown = Some((line.number, entry.tail.matches('\n').count()));

@@ -5,8 +5,8 @@ use std::ops::Range;
 use whorl_text::code_points;
 
 use super::layout::Entry;
-use crate::markers;
 use crate::statements::{self, Role, Statement};
+use crate::{markers, prompt};
 
 /// So that reading a long draft takes short steps. It is also one round of calls to a paid checker.
 const MOST_AT_ONCE: usize = 32;
@@ -115,7 +115,8 @@ impl Reader {
         self.taken_code_points = in_draft.end + code_points(tail);
         self.taken_bytes = whole.end;
         self.lead_in.clone_from(&statement.lead_in);
-        if tail.ends_with('\n') {
+        // What follows a copied header is read with it.
+        if tail.ends_with('\n') && !prompt::has_header(tail) {
             self.anchor = whole.end;
         }
 

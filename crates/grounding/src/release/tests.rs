@@ -155,6 +155,14 @@ fn a_long_list_is_read_to_its_end_and_each_item_with_its_lead_in() {
 }
 
 #[test]
+fn an_echo_of_the_prompts_frame_is_not_shown() {
+    let block =
+        |text| format!("[S1: source=a@1 span=0-9]\nTitle: Menu\nSection: Drinks\n\n{text}\n\n");
+    let draft = block("Tea is hot.") + &block("Title: The Art of Tea.");
+    assert_eq!(stripped(&draft), "Tea is hot.\n\nTitle: The Art of Tea.");
+}
+
+#[test]
 fn a_sentence_is_not_left_tied_to_one_that_was_dropped() {
     assert_eq!(stripped("A lie. However, tea is hot."), "Tea is hot.");
 }

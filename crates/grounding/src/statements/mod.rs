@@ -16,7 +16,7 @@ use polar::Reply;
 pub(crate) use units::{is_fence, is_table_rule, ordinal};
 use whorl_text::words;
 
-use crate::markers;
+use crate::{markers, prompt};
 
 /// A list item this short needs the line that leads in.
 const FEW_WORDS: usize = 3;
@@ -56,7 +56,8 @@ pub enum Role {
     Code,
     /// It says that the evidence is silent.
     Disclaimer,
-    /// Nothing can support it: a "Yes" whose question is not known, or half a greeting.
+    /// Nothing can support it: a "Yes" whose question is not known, half a greeting, or an
+    /// echo of the prompt.
     Fragment,
     /// What the model has thought before it answered.
     Reasoning,
@@ -199,6 +200,10 @@ impl<'a> Parser<'a> {
         let written = self.text(sentence.clone());
         if written.lines().next().is_some_and(is_fence) {
             return (Role::Code, code(written));
+        }
+
+        if prompt::is_echo(self.text(0..sentence.start), written) {
+            return (Role::Fragment, None);
         }
 
         let text = markers::generalize(written);

@@ -275,6 +275,11 @@ fn only_a_conflict_about_the_same_thing_contradicts() {
             Supported,
         ),
         (
+            "The following goods can be returned.",
+            "The following goods cannot be returned:",
+            Contradicted,
+        ),
+        (
             "Wash it without soaking it.",
             "Wash it, and do not soak it.",
             Supported,
