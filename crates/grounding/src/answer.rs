@@ -59,7 +59,7 @@ pub async fn ask(
     let rules = rules(ports, &caller, &question);
 
     let mut report = guard::question(ports.screening, &caller, &question).await?;
-    let mut searches = match conversation::read(&question) {
+    let mut searches = match conversation::read(&mut question) {
         Turn::Question(searches) => searches,
         Turn::SmallTalk(reply) => {
             search::check_namespaces(ports, &caller, &question.search).await?;

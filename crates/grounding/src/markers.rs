@@ -128,13 +128,23 @@ fn read_bracketed(text: &str) -> Option<(usize, Vec<u32>)> {
         }
 
         // A copied header goes on with its fields, and some models name the file or the place.
-        let list = [": source=", "†", ", step ", ", line ", ", page "]
-            .iter()
-            .try_fold(inside, |list, more| list.split(more).next())?;
+        let before_fields = inside
+            .split_once(": ")
+            .filter(|(_, fields)| is_field(fields));
+        let list = ["†", ", step ", ", line ", ", page "].iter().try_fold(
+            before_fields.map_or(inside, |(list, _)| list),
+            |list, more| list.split(more).next(),
+        )?;
         // A bare number in parentheses is too often something else.
         let numbers = numbers(list, matches!(*open, "(" | "（" | "{"))?;
         Some((near.len() - after.len() + link_length(after), numbers))
     })
+}
+
+/// Whether a text opens as `source=` does.
+fn is_field(text: &str) -> bool {
+    text.split_once('=')
+        .is_some_and(|(name, _)| name.bytes().all(|it| it.is_ascii_lowercase()))
 }
 
 /// Some models make a marker a link.
@@ -238,7 +248,7 @@ mod tests {
             "**[S1, S2]**", "[**S1**, **S2**]", "\\[S1, S2\\]", "<sup>[1][2]</sup>", "{S1,S2}",
             "[Source 1, Source 2]", "(Sources: S1, S2)", "(see passages 1 & 2)", "[doc1][doc2]",
             "([S1], [S2])", "[S{1}][S{2}]", "[S1](https://a.example/b) [S2](#b)",
-            "[S1: source=a%20b@1 span=0-9] [S2]",
+            "[S1: source=a%20b@1 span=0-9] [S2: marker=2]",
         ];
         for form in forms {
             let text = format!("Tea is hot {form}.");

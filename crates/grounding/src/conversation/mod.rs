@@ -68,7 +68,9 @@ impl Search {
 }
 
 /// Each part is searched for, and so is each of several questions in a single part.
-pub fn read(Question { parts, history, .. }: &Question) -> Turn {
+///
+/// A yes to an offer gains what was offered as a further part, so that a model is asked for it.
+pub fn read(Question { parts, history, .. }: &mut Question) -> Turn {
     let past = Past::of(history);
     let [message] = parts.as_slice() else {
         return Turn::Question(
@@ -80,6 +82,7 @@ pub fn read(Question { parts, history, .. }: &Question) -> Turn {
     };
 
     if let Some(offered) = past.offer.as_ref().filter(|_| wording::accepts(message)) {
+        parts.push(offered.clone());
         return Turn::Question(vec![past.resolve(offered, &[], true)]);
     }
     if let Some(reply) = small_talk::reply_to(message) {

@@ -27,7 +27,7 @@ const MOST_TOKENS: u64 = 256;
 const LONGEST_TEXT: usize = 400;
 const MOST_MESSAGES: usize = 12;
 
-/// Adds a search for the rewrite, if there is a history and the rewrite says something new of it.
+/// Adds a search for the rewrite, if there is a history and the rewrite says something new on its topic.
 ///
 /// The conversation's own words are searched in any case, so a failure is only a warning.
 pub async fn add_rewrite(
@@ -64,16 +64,16 @@ pub async fn add_rewrite(
     };
 
     let is_new = |text: &String| searches.iter().all(|it| words(&it.asked) != words(text));
-    let said = question
+    // A small model may wander off, or go back to the topic that the user has left.
+    let earlier = question
         .history
         .iter()
-        .map(|it| &it.text)
-        .chain(&question.parts);
-    let said = BTreeSet::from_iter(
-        said.rev()
-            .take(MOST_MESSAGES)
-            .flat_map(|it| terms(&format!("{it:.2000}"))),
-    );
+        .rev()
+        .take(MOST_MESSAGES)
+        .map(|it| &it.text);
+    let leans = searches.iter().any(|it| it.leans);
+    let said = question.parts.iter().chain(earlier.filter(|_| leans));
+    let said = BTreeSet::from_iter(said.flat_map(|it| terms(&format!("{it:.2000}"))));
     let is_on_topic = |text: &String| terms(text).iter().any(|it| said.contains(it));
     let rewrite = rewrite.filter(is_new).filter(is_on_topic);
     report

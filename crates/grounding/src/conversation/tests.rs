@@ -9,7 +9,7 @@ fn turn(messages: &[&str]) -> Turn {
         role,
         text: (*text).into(),
     });
-    read(&Question {
+    read(&mut Question {
         history: history.collect(),
         ..question(last)
     })

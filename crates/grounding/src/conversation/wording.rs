@@ -69,7 +69,10 @@ const OFFERING: &str = "a about additional also any can d describe details do ex
 /// Whether a question cannot be understood without what was said before it.
 pub fn leans(question: &str) -> bool {
     let words = words(question);
-    let text = words.join(" ") + " ";
+    let opening = words
+        .iter()
+        .skip_while(|it| is_listed("ok okay so then", it));
+    let text = String::from_iter(opening.take(2).map(|it| format!("{it} ")));
     // "Is it possible to" points at nothing.
     let is_dummy =
         |at: usize| words.iter().skip(at + 1).take(2).any(|it| it == "to") && words.len() > at + 4;

@@ -21,13 +21,13 @@ const LEAST_COSINE: f32 = 0.4;
 const LEAST_COSINE_OF_FOLLOW_UP: f32 = 0.52;
 
 /// A sentence that is less near still answers if its passage fits well enough to give it this score.
-const LEAST_SCORE: f32 = 0.42;
+const LEAST_SCORE: f32 = 0.41;
 
 /// Under this cosine no passage helps. A question that leans is near to little.
-const FLOOR: f32 = 0.35;
-const FLOOR_IF_LEANING: f32 = 0.25;
+const FLOOR: f32 = 0.3;
+const FLOOR_IF_LEANING: f32 = 0.2;
 
-/// A sentence that shares only common terms with a question must come this near to the rest of it.
+/// A sentence that shares only a common word with a question must come this near to the rest of it.
 const LEAST_COSINE_OF_REST: f32 = 0.2;
 
 /// A further quotation must come this close to the best.
@@ -113,15 +113,15 @@ pub async fn rank(
     Ok(ranked.collect())
 }
 
-/// A question without the words that most of the evidence has, such as the product's name. Those
-/// alone make any sentence near to "What does Spin cost?"
+/// A question without the word that most of the evidence has, such as the product's name. That alone
+/// makes any sentence near to "What does Spin cost a month?"
 struct Rest {
     text: String,
     terms: Vec<String>,
 }
 
 impl Rest {
-    /// Nothing if the question has no such word, or no other.
+    /// Nothing unless there is one such word among several. More of them are the subject.
     fn of(question: &str, all: &[Terms]) -> Option<Self> {
         let is_common =
             |term: &String| 2 * all.iter().filter(|it| it.holds(term)).count() > all.len();
@@ -130,7 +130,7 @@ impl Rest {
             words.partition(|word| whorl_text::terms(word).iter().any(is_common));
         let text = rest.join(" ");
         let terms = whorl_text::terms(&text);
-        (!common.is_empty() && !terms.is_empty()).then_some(Self { text, terms })
+        (common.len() == 1 && terms.len() > 1).then_some(Self { text, terms })
     }
 }
 

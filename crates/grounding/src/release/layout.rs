@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use super::numbering::Numbering;
-use crate::statements::{Role, untied};
+use crate::statements::{Role, refers_back, untied};
 use crate::verdicts::Decision;
 
 /// A statement's texts, without the model's markers.
@@ -78,6 +78,7 @@ pub struct Layout {
     /// The same of the last statement that was shown.
     shown: Option<(usize, usize)>,
     has_dropped: bool,
+    has_just_dropped_code: bool,
 }
 
 impl Layout {
@@ -100,6 +101,11 @@ impl Layout {
             };
         }
         self.close_scopes(entry.role);
+
+        // "This starts it." would be read of whatever stands before the code that it was about.
+        let is_orphan = self.has_just_dropped_code && refers_back(&entry.text);
+        self.has_just_dropped_code = entry.role == Role::Code && !is_safe;
+        let is_safe = is_safe && !is_orphan;
 
         let is_claim = entry.decision.is_some();
         let scope = match entry.role {
@@ -188,6 +194,9 @@ impl Layout {
                 {
                     self.numbering.renumber(list, &mut entry.text);
                 }
+            }
+            if self.shown.is_none() {
+                entry.lead = entry.lead.trim_start().to_owned();
             }
             if std::mem::take(&mut follows_dropped) {
                 entry.text = untied(&entry.text);

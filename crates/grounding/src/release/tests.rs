@@ -165,6 +165,10 @@ fn an_echo_of_the_prompts_frame_is_not_shown() {
 #[test]
 fn a_sentence_is_not_left_tied_to_one_that_was_dropped() {
     assert_eq!(stripped("A lie. However, tea is hot."), "Tea is hot.");
+    assert_eq!(
+        stripped("Tea is hot.\n```\nlie\n```\nThis boils it."),
+        "Tea is hot."
+    );
 }
 
 #[test]

@@ -148,7 +148,8 @@ pub fn is_disclaimer(text: &str) -> bool {
         let subject = before.get(at.saturating_sub(REACH)..).unwrap_or_default();
         let is_about_evidence = before.is_empty() && word == "unable"
             || has_any(SOURCES, subject)
-            || has_any("i", subject)
+            || has_any("i response", subject)
+            || subject.starts_with(&["the".into(), "answer".into()])
             || after
                 .iter()
                 .any(|it| it != "information" && is_listed(SOURCES, it));

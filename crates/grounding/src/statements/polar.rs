@@ -2,7 +2,7 @@
 
 use whorl_text::{is_foreign, sentences, words};
 
-use super::phrases::{is_listed, is_question};
+use super::phrases::{is_listed, is_pleasantry, is_question};
 
 const YES: &str = "yes yeah yep ja oui si 是";
 const NO: &str = "no nope nein non 不";
@@ -44,7 +44,9 @@ impl Reply {
             (words.iter().any(is_in), words.iter().all(is_in))
         };
         let (_, is_short) = has(&[YES, NO, ASSENT, AUXILIARIES, FILLERS]);
-        if !is_short {
+        // "Yes, the answer is yes."
+        let is_padded = has(&[YES, NO]).0 && is_pleasantry(sentence);
+        if !is_short && !is_padded {
             None
         } else if has(&[NO, "not t cannot"]).0 {
             Some(Self::No)
@@ -164,6 +166,11 @@ mod tests {
             ),
             ("We ask whether tea is free.", "Sure!", Some("tea is free.")),
             ("Can you tell me the price?", "Sure!", None),
+            (
+                "Is tea free?",
+                "Yes, the answer is yes.",
+                Some("tea is free."),
+            ),
             ("What is the price?", "Yes.", None),
             ("Is tea free? Is soup free?", "Yes.", None),
             ("Is tea free?", "Yes, on Mondays.", None),
