@@ -1,6 +1,6 @@
 //! Scores what can be quoted by meaning.
 //!
-//! A score is the mean of two cosines: a sentence's with what is asked, and its passage's with the
+//! A score blends two cosines: a sentence's with what is asked, and its passage's with the
 //! subject, which for a question that leans includes its topic.
 
 use std::collections::BTreeSet;
@@ -15,13 +15,16 @@ use super::quotable::Quotable;
 use crate::conversation::Search;
 use crate::ports::Ports;
 
+/// What the sentence counts in a score, beside its passage.
+const SENTENCE_SHARE: f32 = 0.4;
+
 /// A sentence answers by itself from this cosine. Earlier questions make near misses likelier, so a
 /// follow-up needs more.
 const LEAST_COSINE: f32 = 0.4;
 const LEAST_COSINE_OF_FOLLOW_UP: f32 = 0.52;
 
 /// A sentence that is less near still answers if its passage fits well enough to give it this score.
-const LEAST_SCORE: f32 = 0.41;
+const LEAST_SCORE: f32 = 0.425;
 
 /// Under this cosine no passage helps. A question that leans is near to little.
 const FLOOR: f32 = 0.3;
@@ -99,7 +102,7 @@ pub async fn rank(
             let fit = of_passage
                 .map(|it| it as f32)
                 .or_else(|| cosine(search.subject(), vector))?;
-            let score = of_sentence.midpoint(fit);
+            let score = SENTENCE_SHARE * of_sentence + (1.0 - SENTENCE_SHARE) * fit;
             let misses_the_point = rest.as_ref().is_some_and(|rest| {
                 !terms
                     .get(*at)

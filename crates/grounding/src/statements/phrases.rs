@@ -20,6 +20,10 @@ const PLEASANTRIES: &str = "\
 const SOURCES: &str = "article articles block blocks context doc docs document documentation \
     documents evidence excerpt excerpts information passage passages source sources text texts";
 
+/// What may stand beside such a name, or between a subject and its "not".
+const AROUND_SUBJECT: &str = "above also am are available can could couldn d did didn do does doesn \
+    don given here is isn m provided retrieved";
+
 /// What evidence does, or is.
 const TELLING: &str = "address addressed addresses answer answered answers contain contains cover \
     covered covers describe described describes detail detailed determine determined discuss discussed \
@@ -139,21 +143,32 @@ pub fn is_disclaimer(text: &str) -> bool {
         return false;
     }
     let words = words(text);
+    // "…is not stated in the passages", and not "…in the source file".
+    let mut from_end = words
+        .iter()
+        .rev()
+        .skip_while(|it| is_listed(AROUND_SUBJECT, it));
+    let ends_with_source = from_end.next().is_some_and(|it| is_listed(SOURCES, it))
+        && from_end
+            .take(3)
+            .any(|it| is_listed("by from in on within", it));
+
     let mut denials = words
         .iter()
         .enumerate()
         .filter(|(_, word)| is_negation(word) || *word == "unable");
     let denies_telling = denials.any(|(at, word)| {
         let (before, after) = words.split_at(at);
-        let subject = before.get(at.saturating_sub(REACH)..).unwrap_or_default();
-        let is_about_evidence = before.is_empty() && word == "unable"
-            || has_any(SOURCES, subject)
-            || has_any("i response", subject)
-            || subject.starts_with(&["the".into(), "answer".into()])
-            || after
-                .iter()
-                .any(|it| it != "information" && is_listed(SOURCES, it));
-        is_about_evidence
+        let subject = before.iter().rfind(|it| !is_listed(AROUND_SUBJECT, it));
+        let is_about_evidence = match subject {
+            Some(subject) if subject == "it" => word == "unable",
+            Some(subject) => is_listed(SOURCES, subject) || is_listed("answer i response", subject),
+            None => word == "unable",
+        };
+        let lacks_information = word == "no"
+            && has_any("information mention", after.get(1..3).unwrap_or_default())
+            && subject.is_some_and(|it| it == "there");
+        (is_about_evidence || lacks_information || ends_with_source)
             && after
                 .iter()
                 .skip(1)
@@ -166,7 +181,8 @@ pub fn is_disclaimer(text: &str) -> bool {
         || words
             .array_windows()
             .any(|[verb, that, _]| that == "that" && is_listed(TELLING, verb));
-    denies_telling && !says_more
+    let promises = promises(text) && !has_any("about any if whether", &words);
+    denies_telling && !says_more && !promises
 }
 
 /// What a question takes for true: "Did you know that tea is free?", or "Tea is free, right?"

@@ -92,6 +92,7 @@ fn saying_that_the_evidence_is_silent_asserts_nothing() {
     for answer in [
         "Unable to answer based on given passages.",
         "However, the documentation doesn't explicitly mention a --port option.",
+        "There is no information about whether tea is free.",
         "The price is not stated in the context.",
         "I'm sorry, I couldn't find anything about refunds.",
     ] {
@@ -109,6 +110,9 @@ fn no_phrase_or_fence_hides_a_claim() {
         "The documents do not mention that tea costs 4 euros.",
         "The Basic plan does not include support.",
         "We do not provide information to advertisers.",
+        "The source file does not include a licence.",
+        "Secrets are not stated in the source file.",
+        "I can't tell you enough how free our teapots are.",
         "It is not true that tea is hot.",
     ] {
         assert_eq!(asserted(answer), [answer]);
