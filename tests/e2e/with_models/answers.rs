@@ -91,6 +91,7 @@ async fn the_model_checks_by_default_and_outweighs_no_missing_literal() {
     let evidence = [
         "A man is playing a guitar on a stage.",
         "The `--listen` option sets the address.",
+        "Shipping is free on large orders. Express delivery costs €12.",
     ];
     let endless = format!(
         "{} The moon is cheese.",
@@ -109,6 +110,7 @@ async fn the_model_checks_by_default_and_outweighs_no_missing_literal() {
             "unsupported",
             "lexical",
         ),
+        ("Express delivery is free.", "unsupported", "nli"),
         (&endless, "unsupported", "nli"),
     ];
     let request = json!({"claims": cases.map(|(claim, ..)| claim), "evidence": evidence});

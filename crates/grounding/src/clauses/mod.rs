@@ -63,6 +63,11 @@ impl Clause {
         self.negated.contains(term) || self.excluded.contains(term)
     }
 
+    /// Whether a term of its own says something. A name always does.
+    pub fn tells_with(&self, term: &String) -> bool {
+        !generic::has(root(term)) || self.names.contains(term)
+    }
+
     pub fn has(&self, term: &String) -> bool {
         self.terms.contains(term)
     }
@@ -123,6 +128,8 @@ impl Reader {
         } else if matches!(word, "on" | "off") && self.is_about_switching() {
             let verb = if word == "on" { "enable" } else { "disable" };
             self.open.terms.push(opposites::term(stem(verb)));
+        } else if matches!(word, "over" | "under") && quantity::read(after).is_some() {
+            self.add_term(if word == "over" { "more" } else { "less" }, false);
         } else if let Token::Word { text, is_name } = token
             && is_meaningful(text)
         {

@@ -7,7 +7,7 @@ use super::conflict::has_rival_figure;
 use super::grounds::Grounds;
 use crate::check::literals;
 use crate::clauses::opposites::is_duty;
-use crate::clauses::{Clause, generic, root};
+use crate::clauses::{Clause, root};
 
 /// A clause of up to this many terms is changed by any one that is swapped.
 const SHORT: usize = 5;
@@ -29,6 +29,22 @@ pub fn any(claim: &[Clause], grounds: &Grounds) -> bool {
     })
 }
 
+/// Whether a name stands in the place of the nearest sentence's own, wherever it is from: "Basic
+/// costs $49", where Pro does.
+pub fn swaps_a_name(claim: &[Clause], grounds: &Grounds) -> bool {
+    let [own] = claim else {
+        return false;
+    };
+    let held = grounds.roots(1);
+    let is_borrowed = |term: &String| own.names.contains(term) && !held.contains(root(term));
+    let Some(nearest) = grounds.sentences.first() else {
+        return false;
+    };
+    nearest.clauses.iter().any(|other| {
+        other.names.iter().any(|name| !own.has(name)) && swaps_a_term(own, other, is_borrowed)
+    })
+}
+
 /// Whether a flag stands where the nearest sentence has another.
 pub fn swaps_a_flag(claim: &str, nearest: &str) -> bool {
     let flags = |text| {
@@ -44,7 +60,7 @@ pub fn swaps_a_flag(claim: &str, nearest: &str) -> bool {
 
 /// "Refunds are paid in gold", where they are paid in cash.
 fn swaps_a_word(own: &Clause, other: &Clause, grounds: &Grounds) -> bool {
-    let is_new = |term: &String| grounds.lack(term) && !generic::has(root(term));
+    let is_new = |term: &String| grounds.lack(term) && own.tells_with(term);
     let changed = own.terms.iter().filter(|term| !other.has(term)).count();
     changed == 1 && swaps_a_term(own, other, is_new)
 }

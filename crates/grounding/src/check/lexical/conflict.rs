@@ -4,7 +4,7 @@
 
 use super::grounds::{Grounds, mentions, shared_terms};
 use crate::clauses::opposites::are_opposite;
-use crate::clauses::{Clause, Quantity, generic, root};
+use crate::clauses::{Clause, Quantity};
 use crate::index::Sentence;
 
 /// A clause may be about the same thing as another that holds this share of its telling terms.
@@ -70,7 +70,7 @@ pub fn find<'a>(claim: &[Clause], grounds: &Grounds<'a>) -> Option<Conflict<'a>>
 
 /// The share of the telling terms of `own` that any of the `holders` has.
 fn likeness(own: &Clause, holders: &[&Clause]) -> f64 {
-    let mut telling = Vec::from_iter(own.terms.iter().filter(|it| !generic::has(root(it))));
+    let mut telling = Vec::from_iter(own.terms.iter().filter(|it| own.tells_with(it)));
     if telling.is_empty() {
         telling.extend(&own.terms);
     }

@@ -55,11 +55,11 @@ impl<'a> Grounds<'a> {
         !(rest.is_empty() && is_next && goes_on)
     }
 
-    /// As one text for an entailment model: as many as fit, in the order of the evidence. The best
+    /// As one text for an entailment model: as many of the best `count` as fit, in the order of the evidence. The best
     /// one's headings stand first if the claim needs them.
-    pub fn premise(&self, wanted: &BTreeSet<String>) -> String {
+    pub fn premise(&self, count: usize, wanted: &BTreeSet<String>) -> String {
         let (mut fitting, mut bytes) = (Vec::new(), 0);
-        for Sentence { excerpt, .. } in &self.sentences {
+        for Sentence { excerpt, .. } in self.sentences.iter().take(count) {
             if fitting.is_empty() || bytes + excerpt.bytes.len() <= LONGEST_PREMISE {
                 bytes += excerpt.bytes.len();
                 fitting.push(excerpt);

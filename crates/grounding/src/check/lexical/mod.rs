@@ -19,7 +19,7 @@ use whorl_ports::TimeSlice;
 
 use super::literals;
 use super::reading::{Objection, Reading};
-use crate::clauses::{Clause, clauses, generic, lacks_a_figure, root, roots};
+use crate::clauses::{Clause, clauses, lacks_a_figure, root, roots};
 use crate::index::{Excerpt, Index, Sentence};
 use crate::statements::Assertion;
 
@@ -29,7 +29,7 @@ const SHORT: usize = 3;
 /// All that the words tell of an assertion in prose.
 pub async fn read(assertion: &Assertion, index: &Index, slice: &mut TimeSlice) -> Reading {
     let claim = clauses(&assertion.text);
-    let wanted = telling(roots(&claim));
+    let wanted = telling(&claim);
     let mut sentences = nearest(assertion, &claim, index, slice).await;
     if sentences.is_empty() {
         sentences.extend(last_resort(assertion, &claim, index, slice).await);
@@ -49,11 +49,17 @@ pub async fn read(assertion: &Assertion, index: &Index, slice: &mut TimeSlice) -
     };
     slice.yield_if_spent().await;
 
+    // The model too would take each half from another sentence, so it is shown only one.
+    let is_pieced = is_pieced_together(&claim, &wanted, &grounds);
+    let objection = objection(assertion, &claim, &grounds, slice).await;
     Reading {
         coverage,
         phrasing,
-        objection: objection(assertion, &claim, &wanted, &grounds, slice).await,
-        premise: grounds.premise(&roots(&claim)),
+        objection: match objection {
+            None | Some(Objection::Hint) if is_pieced => Some(Objection::Doubt),
+            graver => graver,
+        },
+        premise: grounds.premise(if is_pieced { 1 } else { usize::MAX }, &roots(&claim)),
         excerpts: grounds
             .sentences
             .iter()
@@ -62,10 +68,27 @@ pub async fn read(assertion: &Assertion, index: &Index, slice: &mut TimeSlice) -
     }
 }
 
-/// Those that are not generic, unless all are.
-fn telling(roots: BTreeSet<String>) -> BTreeSet<String> {
-    let telling = BTreeSet::from_iter(roots.iter().filter(|it| !generic::has(it)).cloned());
-    if telling.is_empty() { roots } else { telling }
+/// The roots of the terms that say something, or of all if none does.
+fn telling(claim: &[Clause]) -> BTreeSet<String> {
+    let terms = claim
+        .iter()
+        .flat_map(|own| own.terms.iter().filter(|term| own.tells_with(term)));
+    let telling = BTreeSet::from_iter(terms.map(|term| root(term).to_owned()));
+    if telling.is_empty() {
+        roots(claim)
+    } else {
+        telling
+    }
+}
+
+fn is_short(claim: &[Clause]) -> bool {
+    claim.len() == 1 && telling(claim).len() <= SHORT
+}
+
+/// Whether a claim has its few words, or a name, from sentences about different things.
+fn is_pieced_together(claim: &[Clause], wanted: &BTreeSet<String>, grounds: &Grounds) -> bool {
+    let is_scattered = is_short(claim) && !wanted.is_subset(&grounds.roots(1));
+    grounds.are_apart() && (is_scattered || changes::swaps_a_name(claim, grounds))
 }
 
 /// For a claim that shares no word with the evidence: the first sentence with its figures, in a
@@ -130,7 +153,6 @@ fn phrasing(claim: &[Clause], grounds: &Grounds) -> f64 {
 async fn objection(
     assertion: &Assertion,
     claim: &[Clause],
-    wanted: &BTreeSet<String>,
     grounds: &Grounds<'_>,
     slice: &mut TimeSlice,
 ) -> Option<Objection> {
@@ -152,19 +174,15 @@ async fn objection(
     }
 
     let held = grounds.roots(usize::MAX);
-    let item = roots(&clauses(assertion.item.as_deref().unwrap_or_default()));
-    let is_too_loose = wanted.len() <= SHORT
-        && claim.len() == 1
-        && !wanted.is_subset(&grounds.roots(1))
-        && (grounds.are_apart() || !wanted.is_subset(&held));
+    let item = clauses(assertion.item.as_deref().unwrap_or_default());
     let nearest = grounds
         .sentences
         .first()
         .map_or("", |it| index.text(&it.excerpt));
 
     let is_doubtful = misplaces_a_figure
-        || is_too_loose
-        || !telling(item).is_subset(&held)
+        || is_short(claim) && !telling(claim).is_subset(&held)
+        || !telling(&item).is_subset(&held)
         || conflict.as_ref().is_some_and(|it| it.is_likely())
         || changes::any(claim, grounds)
         || changes::swaps_a_flag(&assertion.text, nearest);

@@ -306,3 +306,18 @@ fn a_short_claim_is_not_pieced_together_from_sentences_about_other_things() {
         ],
     );
 }
+
+#[test]
+fn a_name_or_a_bound_is_not_taken_from_another_sentence() {
+    expect(
+        "The Pro plan includes single sign-on and costs $49 per month. The Basic plan has no phone \
+         support. Shipping is free on orders over €50.",
+        &[
+            ("The Pro plan costs $49 per month.", Supported),
+            ("The Basic plan includes single sign-on.", Unsupported),
+            ("The Basic plan costs $49 per month.", Unsupported),
+            ("Shipping is free on orders of more than €50.", Supported),
+            ("Shipping is free on orders under €50.", Contradicted),
+        ],
+    );
+}
