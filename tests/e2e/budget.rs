@@ -204,7 +204,7 @@ async fn a_reservation_stays_charged_when_the_app_is_killed() {
         .runtime("builtin")
         .start_in(app.kill())
         .await;
-    ask(&client.at(&restarted.url), json!({}))
+    ask(&client.at(&restarted.url), json!({"max_tokens": 30_000}))
         .await
         .refused(429, "spent or reserved");
 }

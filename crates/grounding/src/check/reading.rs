@@ -23,13 +23,13 @@ pub struct Weights {
 pub const SIGNALS: usize = 5;
 
 const BY_WORDS: Weights = Weights {
-    of_signals: [-1.068, 4.221, 1.325, 0.0, 0.0],
-    supported_from: 0.87,
+    of_signals: [-1.095, 4.275, 1.288, 0.0, 0.0],
+    supported_from: 0.865,
 };
 
 const BLENDED: Weights = Weights {
-    of_signals: [0.740, 2.488, 0.514, 0.284, -0.898],
-    supported_from: 0.88,
+    of_signals: [0.641, 2.654, 0.435, 0.278, -0.880],
+    supported_from: 0.87,
 };
 
 /// In log odds: how far below the line of support a doubt puts a claim at least, and anything graver.

@@ -54,6 +54,8 @@ pub async fn add_rewrite(
     let call = errand::ask(model, INSTRUCTIONS, &data, None, MOST_TOKENS);
     let rewrite = match report.charge(ports.models.complete(caller.clone(), call).await) {
         Ok(reply) => read(&errand::text(&reply)),
+        // Nobody is shown the rewrite, and the answer has its own guardrails.
+        Err(Error::Blocked(_)) => None,
         Err(error @ Error::Provider(_)) if !caller.is_trial => {
             report.warn(format!(
                 "the follow-up was searched in its own words alone: {error}"
