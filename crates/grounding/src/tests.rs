@@ -1,9 +1,12 @@
 //! The flows of answering and verifying, against scripted models and a fixed search.
 
+use std::cell::Cell;
+
 use async_trait::async_trait;
 use futures::channel::oneshot;
 use futures::{FutureExt, StreamExt, future};
 use serde_json::{Value, json};
+use whorl_ports::BuiltIn;
 use whorl_ports::models::Stop;
 use whorl_testing::{Hurried, Script, ScriptedModels, Simulated};
 use whorl_types::Error;
@@ -11,6 +14,7 @@ use whorl_types::answers::{Status, Verdict, Verification};
 use whorl_types::common::{CachePolicy, Caller, Checker, Fault, Policy, Report};
 use whorl_types::documents::{Hit, Query};
 use whorl_types::guardrails::{Block, Stage};
+use whorl_types::inference::{Embedded, Entailment, Lane, PremiseAndClaim};
 use whorl_types::questions::{Checking, Ending, FinishReason, Question, Subject};
 
 use crate::testing::hit;
@@ -27,7 +31,7 @@ const CONFIG: &str = r#"
 "#;
 
 const REFUNDS: &str = "Write to Ann. Refunds take 30 days.";
-const LEXICAL: Checking = Checking {
+const USUAL: Checking = Checking {
     checker: None,
     cascade: None,
 };
@@ -68,6 +72,35 @@ impl Screening for Guardrails {
                 .collect(),
             Report::default(),
         ))
+    }
+}
+
+/// An entailment model that gives one opinion of every pair, and counts them.
+struct Entailer {
+    opinion: Result<Entailment, Error>,
+    asked: Cell<usize>,
+}
+
+const ENTAILED: Entailment = Entailment {
+    entailed: 0.99,
+    contradicted: 0.0,
+    neither: 0.01,
+};
+
+#[async_trait(?Send)]
+impl BuiltIn for Entailer {
+    async fn embed(
+        &self,
+        tenant: &str,
+        lane: Lane,
+        texts: Vec<String>,
+    ) -> Result<Vec<Embedded>, Error> {
+        whorl_testing::NoBuiltIn.embed(tenant, lane, texts).await
+    }
+
+    async fn entail(&self, _: &str, pairs: Vec<PremiseAndClaim>) -> Result<Vec<Entailment>, Error> {
+        self.asked.update(|count| count + pairs.len());
+        Ok(vec![self.opinion.clone()?; pairs.len()])
     }
 }
 
@@ -112,6 +145,19 @@ impl World {
     fn guarded(mut self) -> Self {
         self.caller.guardrails = serde_json::from_value(json!([{"kind": "pii"}])).unwrap();
         self
+    }
+
+    fn add_entailer(&mut self, opinion: Result<Entailment, Error>) -> &'static Entailer {
+        let mut settings = self.ports.settings.clone();
+        settings.built_in.entails = true;
+        self.ports.settings = Box::leak(Box::new(settings));
+
+        let entailer = Box::leak(Box::new(Entailer {
+            opinion,
+            asked: Cell::new(0),
+        }));
+        self.ports.built_in = entailer;
+        entailer
     }
 
     fn start(&self, question: Question, stop: Stop) -> Result<Answer, Error> {
@@ -384,12 +430,78 @@ fn a_cascade_spares_the_model_what_is_sure_and_fails_closed_on_the_rest() {
     assert_eq!(report.warnings.len(), 1);
 }
 
+const PARAPHRASE: &str = "Refunds arrive in 30 days.";
+
+#[test]
+fn the_built_in_model_checks_a_claim_while_the_next_is_written() {
+    let draft = format!("{PARAPHRASE} Hats are ");
+    let mut world = World::with_refunds([Script::Stall(words(&draft))]);
+    let entailer = world.add_entailer(Ok(ENTAILED));
+
+    let mut answer = world
+        .start(about_refunds(Policy::Annotate), never())
+        .unwrap();
+    let mut shown = String::new();
+    while shown != draft {
+        let pieces = world.machine.run(answer.pieces.next()).unwrap();
+        shown.extend(pieces.into_iter().map(|it| it.text));
+    }
+    // The clock passes a second with each reading, and jumps once every task waits.
+    let hour = std::time::Duration::from_secs(3600);
+    world.machine.run(world.ports.system.sleep(hour));
+    assert_eq!(entailer.asked.get(), 1);
+}
+
+#[test]
+fn a_busy_model_leaves_claims_to_their_words_and_a_broken_one_fails_closed() {
+    let busy = Error::OverShare("busy".into());
+    let broken = Error::Misconfigured("damaged".into());
+    for (opinion, is_trial, expected) in [
+        (
+            Ok(ENTAILED),
+            false,
+            (Verdict::Supported, Checker::Nli, false, 0),
+        ),
+        (
+            Err(busy.clone()),
+            false,
+            (Verdict::Unsupported, Checker::Lexical, false, 1),
+        ),
+        (
+            Err(busy),
+            true,
+            (Verdict::Unsupported, Checker::Nli, true, 1),
+        ),
+        (
+            Err(broken),
+            false,
+            (Verdict::Unsupported, Checker::Nli, true, 1),
+        ),
+    ] {
+        let mut world = World::with_refunds([]);
+        world.add_entailer(opinion);
+        world.caller.is_trial = is_trial;
+
+        let (verification, report) = world.verify(&[PARAPHRASE], REFUNDS, USUAL);
+        let claim = &verification.claims[0];
+        assert_eq!(
+            (
+                claim.verdict,
+                claim.checker,
+                claim.failure.is_some(),
+                report.warnings.len()
+            ),
+            expected
+        );
+    }
+}
+
 #[test]
 fn one_long_passage_is_read_to_its_end_and_yields_throughout() {
     const SENTENCES: usize = 5000;
     let world = World::with_refunds([]);
     let passage = "Tea is hot. ".repeat(SENTENCES) + REFUNDS;
-    let (verification, _) = world.verify(&["Refunds take 30 days."], &passage, LEXICAL);
+    let (verification, _) = world.verify(&["Refunds take 30 days."], &passage, USUAL);
 
     assert_eq!(
         verification.claims[0].quotations[0].start as usize,

@@ -51,7 +51,8 @@ pub fn blocks(text: &str) -> Vec<Range<usize>> {
     blocks
 }
 
-/// Whether the tag that `close` closes was named just before. `<|end|>` also ends what is no reasoning.
+/// Whether the tag that `close` closes was named just before. `<|end|>` also ends what is no
+/// reasoning.
 fn is_spoken_of(before: &str, close: &str) -> bool {
     let near = before.ceil_char_boundary(before.len().saturating_sub(200));
     let line = before

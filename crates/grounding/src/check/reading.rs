@@ -32,7 +32,8 @@ const BLENDED: Weights = Weights {
     supported_from: 0.87,
 };
 
-/// In log odds: how far below the line of support a doubt puts a claim at least, and anything graver.
+/// In log odds: how far below the line of support a doubt puts a claim at least, and anything
+/// graver.
 const DOUBT_PENALTY: f64 = 1.0;
 const PENALTY: f64 = 2.0;
 

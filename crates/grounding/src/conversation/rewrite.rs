@@ -27,7 +27,8 @@ const MOST_TOKENS: u64 = 256;
 const LONGEST_TEXT: usize = 400;
 const MOST_MESSAGES: usize = 12;
 
-/// Adds a search for the rewrite, if there is a history and the rewrite says something new on its topic.
+/// Adds a search for the rewrite, if there is a history and the rewrite says something new on its
+/// topic.
 ///
 /// The conversation's own words are searched in any case, so a failure is only a warning.
 pub async fn add_rewrite(

@@ -23,7 +23,8 @@ const SENTENCE_SHARE: f32 = 0.4;
 const LEAST_COSINE: f32 = 0.4;
 const LEAST_COSINE_OF_FOLLOW_UP: f32 = 0.52;
 
-/// A sentence that is less near still answers if its passage fits well enough to give it this score.
+/// A sentence that is less near still answers if its passage fits well enough to give it this
+/// score.
 const LEAST_SCORE: f32 = 0.425;
 
 /// Under this cosine no passage helps. A question that leans is near to little.
@@ -116,8 +117,8 @@ pub async fn rank(
     Ok(ranked.collect())
 }
 
-/// A question without the word that most of the evidence has, such as the product's name. That alone
-/// makes any sentence near to "What does Spin cost a month?"
+/// A question without the word that most of the evidence has, such as the product's name. That
+/// alone makes any sentence near to "What does Spin cost a month?"
 struct Rest {
     text: String,
     terms: Vec<String>,

@@ -233,7 +233,8 @@ pub fn is_statement(title: &str) -> bool {
     );
     let ends_open = words.last().is_some_and(|last| is_listed(OPEN_ENDS, last));
     let points_on = asks || ends_open || has_any(POINTING, &words);
-    !points_on && (has_any(VERBS, &words) || words.iter().any(|word| is_negation(word)))
+    !points_on
+        && (has_any(VERBS, &words) || words.iter().any(|word| is_negation(word) && word != "non"))
 }
 
 /// A sentence without what frames it and no evidence holds, such as "Yes,", "Step 2:", "The text

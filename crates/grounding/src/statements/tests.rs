@@ -61,6 +61,7 @@ fn what_frames_a_sentence_is_no_part_of_its_assertion() {
 #[test]
 fn a_heading_or_a_question_that_says_something_is_prose() {
     for (answer, expected) in [
+        ("# Non-default stores", "title: Non-default stores"),
         ("## 2. Refunds", "title: Refunds"),
         ("# How refunds are paid", "title: How refunds are paid"),
         (

@@ -55,8 +55,8 @@ impl<'a> Grounds<'a> {
         !(rest.is_empty() && is_next && goes_on)
     }
 
-    /// As one text for an entailment model: as many of the best `count` as fit, in the order of the evidence. The best
-    /// one's headings stand first if the claim needs them.
+    /// As one text for an entailment model: as many of the best `count` as fit, in the order of the
+    /// evidence. The best one's headings stand first if the claim needs them.
     pub fn premise(&self, count: usize, wanted: &BTreeSet<String>) -> String {
         let (mut fitting, mut bytes) = (Vec::new(), 0);
         for Sentence { excerpt, .. } in self.sentences.iter().take(count) {
