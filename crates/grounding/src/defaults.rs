@@ -21,6 +21,10 @@ pub fn apply(caller: &Caller, question: &mut Question) {
 /// The tenant's text for no answer, in the language that is `named` or else seems to be `asked` in.
 pub fn not_found(caller: &Caller, named: Option<&str>, asked: &str) -> Option<String> {
     let texts = &caller.answers.as_ref()?.not_found;
+    // Most tenants have no such text, and need no guess at the language.
+    if texts.is_empty() {
+        return None;
+    }
     let known = Vec::from_iter(texts.iter().map(|(tag, _)| tag.as_str()));
     let language = named.or_else(|| likeliest_language(asked, &known));
 

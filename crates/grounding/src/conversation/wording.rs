@@ -4,7 +4,7 @@ use whorl_text::{is_stop_word, sentences, words};
 
 use super::small_talk;
 use crate::clauses::{clauses, generic, roots};
-use crate::statements::{is_disclaimer, is_listed, is_pleasantry, is_question};
+use crate::statements::{QUESTION_WORDS, is_disclaimer, is_listed, is_pleasantry, is_question};
 
 /// They stand for something that was said before.
 const ANAPHORS: &str =
@@ -40,7 +40,6 @@ const ASKING_ABOUT: [&str; 9] = [
 
 /// After these comes a question that opens with "how" or the like.
 const ASKING_FOR: &str = "ask asked asking asks know out understand wonder wondering";
-const QUESTION_WORDS: &str = "how what when where which who why";
 
 const ACCEPTING: &str =
     "absolutely ahead course definitely go ja ok okay oui please si sure yeah yep yes";

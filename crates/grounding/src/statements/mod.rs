@@ -9,8 +9,8 @@ mod units;
 use std::ops::Range;
 
 pub(crate) use phrases::{
-    is_disclaimer, is_framing, is_listed, is_pleasantry, is_question, leads_in, refers_back,
-    says_not_found, untied,
+    QUESTION_WORDS, is_disclaimer, is_framing, is_listed, is_pleasantry, is_question, leads_in,
+    refers_back, says_not_found, untied,
 };
 use polar::Reply;
 pub(crate) use units::{is_fence, is_table_rule, ordinal};

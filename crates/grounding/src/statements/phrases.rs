@@ -16,6 +16,8 @@ const PLEASANTRIES: &str = "\
     sorry steps summary sure t thank thanks that the there this to welcome what with would yes \
     you your 你 您 好 谢 希 望 这 对 有 帮 助 是 的 不 客 气";
 
+pub const QUESTION_WORDS: &str = "how what when where which who why";
+
 /// What an answer calls its evidence.
 const SOURCES: &str = "article articles block blocks context doc docs document documentation \
     documents evidence excerpt excerpts information passage passages source sources text texts";
@@ -227,10 +229,7 @@ pub fn promises(text: &str) -> bool {
 /// Whether a heading or a lead-in says something itself, and does not only name what follows.
 pub fn is_statement(title: &str) -> bool {
     let words = words(title);
-    let asks = has_any(
-        "how what when where which who why",
-        words.get(..1).unwrap_or_default(),
-    );
+    let asks = has_any(QUESTION_WORDS, words.get(..1).unwrap_or_default());
     let ends_open = words.last().is_some_and(|last| is_listed(OPEN_ENDS, last));
     let points_on = asks || ends_open || has_any(POINTING, &words);
     !points_on

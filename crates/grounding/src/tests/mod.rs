@@ -1,202 +1,24 @@
-//! The flows of answering and verifying, against scripted models and a fixed search.
+//! The flows of answering and verifying.
 
-use std::cell::Cell;
+mod world;
 
-use async_trait::async_trait;
 use futures::channel::oneshot;
-use futures::{FutureExt, StreamExt, future};
+use futures::{FutureExt, StreamExt};
 use serde_json::{Value, json};
-use whorl_ports::BuiltIn;
-use whorl_ports::models::Stop;
-use whorl_testing::{Hurried, Script, ScriptedModels, Simulated};
+use whorl_testing::Script;
 use whorl_types::Error;
 use whorl_types::answers::{Status, Verdict, Verification};
-use whorl_types::common::{CachePolicy, Caller, Checker, Fault, Policy, Report};
-use whorl_types::documents::{Hit, Query};
-use whorl_types::guardrails::{Block, Stage};
-use whorl_types::inference::{Embedded, Entailment, Lane, PremiseAndClaim};
-use whorl_types::questions::{Checking, Ending, FinishReason, Question, Subject};
+use whorl_types::common::{CachePolicy, Checker, Fault, Policy};
+use whorl_types::questions::{Checking, FinishReason, Question};
 
+use self::world::{ENTAILED, REFUNDS, World, never};
+use crate::prompt;
 use crate::testing::hit;
-use crate::{Answer, Ports, Retrieval, Screening, ask, prompt, verify};
 
-const CONFIG: &str = r#"
-    default_model = "small"
-    answers.judge_model = "small"
-    [providers.local]
-    kind = "openai_compat"
-    endpoint = "http://127.0.0.1:1"
-    [models.small]
-    provider = "local"
-"#;
-
-const REFUNDS: &str = "Write to Ann. Refunds take 30 days.";
 const USUAL: Checking = Checking {
     checker: None,
     cascade: None,
 };
-
-/// Finds the same hits for every query.
-struct Documents(Vec<Hit>);
-
-#[async_trait(?Send)]
-impl Retrieval for Documents {
-    async fn search(&self, _: Caller, _: Query) -> Result<(Vec<Hit>, Report), Error> {
-        Ok((self.0.clone(), Report::default()))
-    }
-}
-
-/// Blocks "bluefinch", and redacts "Ann".
-struct Guardrails;
-
-#[async_trait(?Send)]
-impl Screening for Guardrails {
-    async fn pass(
-        &self,
-        _: Caller,
-        stage: Stage,
-        texts: Vec<String>,
-    ) -> Result<(Vec<String>, Report), Error> {
-        if texts.iter().any(|text| text.contains("bluefinch")) {
-            let kind = String::from("blocklist");
-            return Err(Error::Blocked(Block {
-                guardrail: kind.clone(),
-                found: kind,
-                stage,
-            }));
-        }
-        Ok((
-            texts
-                .iter()
-                .map(|text| text.replace("Ann", "[PERSON]"))
-                .collect(),
-            Report::default(),
-        ))
-    }
-}
-
-/// An entailment model that gives one opinion of every pair, and counts them.
-struct Entailer {
-    opinion: Result<Entailment, Error>,
-    asked: Cell<usize>,
-}
-
-const ENTAILED: Entailment = Entailment {
-    entailed: 0.99,
-    contradicted: 0.0,
-    neither: 0.01,
-};
-
-#[async_trait(?Send)]
-impl BuiltIn for Entailer {
-    async fn embed(
-        &self,
-        tenant: &str,
-        lane: Lane,
-        texts: Vec<String>,
-    ) -> Result<Vec<Embedded>, Error> {
-        whorl_testing::NoBuiltIn.embed(tenant, lane, texts).await
-    }
-
-    async fn entail(&self, _: &str, pairs: Vec<PremiseAndClaim>) -> Result<Vec<Entailment>, Error> {
-        self.asked.update(|count| count + pairs.len());
-        Ok(vec![self.opinion.clone()?; pairs.len()])
-    }
-}
-
-struct World {
-    machine: &'static Simulated,
-    system: &'static Hurried,
-    models: &'static ScriptedModels,
-    ports: Ports,
-    caller: Caller,
-}
-
-impl World {
-    fn new(hits: Vec<Hit>, scripts: impl IntoIterator<Item = Script>) -> Self {
-        let machine = Simulated::new(0);
-        let system = Hurried::new(machine);
-        let models = ScriptedModels::new(scripts);
-        let settings = Box::leak(Box::new(
-            whorl_config::load(CONFIG, &Default::default()).unwrap(),
-        ));
-        let retrieval = Box::leak(Box::new(Documents(hits)));
-        let ports = Ports {
-            settings,
-            system,
-            models,
-            built_in: &whorl_testing::NoBuiltIn,
-            retrieval,
-            screening: &Guardrails,
-        };
-        Self {
-            machine,
-            system,
-            models,
-            ports,
-            caller: whorl_testing::caller(),
-        }
-    }
-
-    fn with_refunds(scripts: impl IntoIterator<Item = Script>) -> Self {
-        Self::new(vec![hit("refunds", 100, REFUNDS, 1.0)], scripts)
-    }
-
-    fn guarded(mut self) -> Self {
-        self.caller.guardrails = serde_json::from_value(json!([{"kind": "pii"}])).unwrap();
-        self
-    }
-
-    fn add_entailer(&mut self, opinion: Result<Entailment, Error>) -> &'static Entailer {
-        let mut settings = self.ports.settings.clone();
-        settings.built_in.entails = true;
-        self.ports.settings = Box::leak(Box::new(settings));
-
-        let entailer = Box::leak(Box::new(Entailer {
-            opinion,
-            asked: Cell::new(0),
-        }));
-        self.ports.built_in = entailer;
-        entailer
-    }
-
-    fn start(&self, question: Question, stop: Stop) -> Result<Answer, Error> {
-        self.machine
-            .run(ask(self.ports, self.caller.clone(), question, stop))
-    }
-
-    /// The text that the client sees, and the ending.
-    fn answer(&self, question: Question) -> (String, Ending) {
-        let answer = self.start(question, never()).unwrap();
-        let pieces = self.machine.run(answer.pieces.concat());
-        (
-            pieces.into_iter().map(|piece| piece.text).collect(),
-            self.machine.run(answer.ending),
-        )
-    }
-
-    fn verify(
-        &self,
-        claims: &[&str],
-        evidence: &str,
-        checking: Checking,
-    ) -> (Verification, Report) {
-        let subject = Subject::Claims(claims.iter().map(|claim| (*claim).to_owned()).collect());
-        self.machine
-            .run(verify(
-                self.ports,
-                self.caller.clone(),
-                subject,
-                vec![evidence.into()],
-                checking,
-            ))
-            .unwrap()
-    }
-}
-
-fn never() -> Stop {
-    future::pending().boxed_local()
-}
 
 fn question(text: &str, policy: Policy) -> Question {
     Question {
