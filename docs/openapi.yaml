@@ -109,9 +109,10 @@ paths:
               properties:
                 name: { type: string, maxLength: 256 }
                 project: { $ref: "#/components/schemas/Name" }
-                limits: { $ref: "#/components/schemas/Limits", description: Only of rate and concurrency }
+                limits: { $ref: "#/components/schemas/Limits", description: Only of rates and concurrency }
                 scopes: { $ref: "#/components/schemas/Labels", description: "Of documents; `*` is all" }
                 allow: { type: [array, "null"], minItems: 1, items: { enum: [generate, traces, query, models, usage, tokens] }, description: The only routes that it may call }
+                models: { $ref: "#/components/schemas/Models" }
                 expires_at: { type: string, format: date-time }
       responses:
         "200":
@@ -159,6 +160,26 @@ paths:
       responses:
         "200": { $ref: "#/components/responses/Deleted" }
         default: { $ref: "#/components/responses/Error" }
+  /v1/admin/audit:
+    get:
+      summary: List what the admin token has changed, the newest first
+      security: [{ adminToken: [] }]
+      parameters:
+        - { $ref: "#/components/parameters/onlyTenant" }
+        - { $ref: "#/components/parameters/limit" }
+        - { $ref: "#/components/parameters/after" }
+      responses:
+        "200":
+          description: One page
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [data, next_cursor]
+                properties:
+                  data: { type: array, items: { $ref: "#/components/schemas/AuditEntry" } }
+                  next_cursor: { type: [string, "null"] }
+        default: { $ref: "#/components/responses/Error" }
   /v1/admin/usage/events:
     get:
       summary: List usage rows, one for each provider call, in the order of writing
@@ -189,7 +210,7 @@ paths:
         - { $ref: "#/components/parameters/onlyTenant" }
         - { $ref: "#/components/parameters/from" }
         - { $ref: "#/components/parameters/to" }
-        - { name: by, in: query, description: "Any of day, month, model, project, user and prompt, with commas", schema: { type: string, default: day } }
+        - { name: by, in: query, description: "Any of day, month, model, provider, project, key, user, prompt, route and eval, with commas", schema: { type: string, default: day } }
         - { name: format, in: query, schema: { enum: [json, csv], default: json } }
       responses:
         "200":
@@ -962,10 +983,36 @@ paths:
         default: { $ref: "#/components/responses/Error" }
   /v1/responses:
     post:
-      summary: OpenAI's Responses, without stored state
+      summary: OpenAI's Responses. Whorl keeps their state, on any provider
       requestBody: { $ref: "#/components/requestBodies/Vendor" }
       responses:
         "200": { $ref: "#/components/responses/Relayed" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/responses/{id}:
+    parameters: [{ $ref: "#/components/parameters/id" }]
+    get:
+      summary: Get a stored response
+      responses:
+        "200": { $ref: "#/components/responses/Relayed" }
+        default: { $ref: "#/components/responses/Error" }
+    delete:
+      summary: Delete a stored response
+      responses:
+        "200": { $ref: "#/components/responses/Deleted" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/rerank:
+    post:
+      summary: Rank texts for a query, in Cohere's form
+      requestBody: { $ref: "#/components/requestBodies/Rerank" }
+      responses:
+        "200": { $ref: "#/components/responses/Reranked" }
+        default: { $ref: "#/components/responses/Error" }
+  /v2/rerank:
+    post:
+      summary: The same, where Cohere's SDK sends it
+      requestBody: { $ref: "#/components/requestBodies/Rerank" }
+      responses:
+        "200": { $ref: "#/components/responses/Reranked" }
         default: { $ref: "#/components/responses/Error" }
   /v1/embeddings:
     post:
@@ -1075,6 +1122,23 @@ components:
       content:
         application/json:
           schema: { $ref: "#/components/schemas/Resumption" }
+    Rerank:
+      required: true
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [query, documents]
+            properties:
+              model: { type: string, description: "By default the configuration's `rerank_model`" }
+              query: { type: string, minLength: 1 }
+              documents:
+                type: array
+                minItems: 1
+                maxItems: 1000
+                items: { type: [string, object], required: [text], properties: { text: { type: string } } }
+              top_n: { type: integer, minimum: 1 }
+              return_documents: { type: boolean, default: false }
     Vendor:
       description: As the vendor documents it. gateway.md says what each provider can honour.
       required: true
@@ -1186,6 +1250,23 @@ components:
           schema: { $ref: "#/components/schemas/Run" }
         text/event-stream:
           schema: { type: string }
+    Reranked:
+      description: The best first
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [results]
+            properties:
+              results:
+                type: array
+                items:
+                  type: object
+                  required: [index, relevance_score]
+                  properties:
+                    index: { type: integer }
+                    relevance_score: { type: number, minimum: 0, maximum: 1 }
+                    document: { type: object, properties: { text: { type: string } } }
     Relayed:
       description: As the vendor documents it. The last event of a stream also has `whorl`, with `model` and `cost_usd`.
       headers:
@@ -1289,11 +1370,35 @@ components:
         monthly_tokens: { type: [integer, "null"], minimum: 0 }
         daily_usd: { type: [string, number, "null"] }
         monthly_usd: { type: [string, number, "null"] }
+        daily_requests: { type: [integer, "null"], minimum: 0 }
+        monthly_requests: { type: [integer, "null"], minimum: 0 }
+        daily_answers: { type: [integer, "null"], minimum: 0 }
+        monthly_answers: { type: [integer, "null"], minimum: 0 }
+        tokens_per_minute: { type: [integer, "null"], minimum: 1, description: "For a tenant, a key or a token" }
         requests_per_minute: { type: [integer, "null"], minimum: 1, description: "For a tenant, a key or a token" }
         concurrent_requests: { type: [integer, "null"], minimum: 1, description: "For a tenant, a key or a token" }
+    Models: { type: [array, "null"], maxItems: 1000, items: { type: string }, description: The only listed models that it may name }
+    AuditEntry:
+      type: object
+      required: [id, at, action, tenant, target, actor, address, status, changes]
+      properties:
+        id: { type: string, description: "The request's `x-whorl-trace-id`" }
+        at: { type: string, format: date-time }
+        action: { type: string, examples: ["PATCH /v1/admin/tenants/{tenant}"] }
+        tenant: { type: [string, "null"] }
+        target: { type: object, additionalProperties: { type: string }, description: "The path's namespace, name, version and label" }
+        actor: { type: [string, "null"], description: "The header `x-whorl-actor`" }
+        address: { type: [string, "null"] }
+        status: { type: [integer, "null"], description: Null if it is not known how the request ended }
+        changes:
+          type: array
+          items: { type: object, required: [field], properties: { field: { type: string }, from: {}, to: {} } }
     TenantSettings:
       type: object
       properties:
+        models: { $ref: "#/components/schemas/Models" }
+        metadata: { type: [object, "null"], description: "The operator's own notes, up to 16 KiB" }
+        response_retention_days: { type: [integer, "null"], minimum: 0, maximum: 3650, description: 0 keeps no response }
         limits: { $ref: "#/components/schemas/Limits", description: "Each field replaces that of the configuration's `[limits]`" }
         project_limits: { type: object, additionalProperties: { $ref: "#/components/schemas/Limits" } }
         user_limits: { $ref: "#/components/schemas/Limits", description: For each end user alike }
@@ -1344,6 +1449,7 @@ components:
       required: [id, name, project, limits, scopes, allow, created_at, expires_at]
       properties:
         allow: { type: [array, "null"], items: { type: string } }
+        models: { $ref: "#/components/schemas/Models" }
         scopes: { $ref: "#/components/schemas/Labels" }
         limits: { $ref: "#/components/schemas/Limits" }
         id: { type: string }
@@ -1373,6 +1479,10 @@ components:
           properties:
             token_limit: { type: [integer, "null"] }
             usd_limit: { type: [string, "null"] }
+            requests: { type: [integer, "null"], description: Counted only under a quota }
+            request_limit: { type: [integer, "null"] }
+            answers: { type: [integer, "null"], description: Counted only under a quota }
+            answer_limit: { type: [integer, "null"] }
             unsettled: { $ref: "#/components/schemas/Amount" }
             resets_at: { type: string, format: date-time }
     Origin:
@@ -1390,6 +1500,8 @@ components:
         prompt: { type: [string, "null"], description: "The registry's prompt, with its version and arm" }
         model: { type: string }
         provider: { type: string }
+        route: { type: [string, "null"], description: The template of the request's path }
+        eval: { type: boolean }
     UsageEvent:
       allOf:
         - { $ref: "#/components/schemas/Origin" }

@@ -201,6 +201,8 @@ async fn a_key_or_a_token_with_an_allow_reaches_those_routes_and_no_other() {
         "/v1/responses",
         "/v1/messages",
         "/v1/embeddings",
+        "/v1/rerank",
+        "/v2/rerank",
         "/v1/moderations",
     ];
     for (permit, starts) in [

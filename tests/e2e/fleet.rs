@@ -208,7 +208,7 @@ async fn replicas_that_start_together_migrate_once(stores: Stores) {
     let postgres = stores.postgres.as_ref().unwrap();
     assert_eq!(
         postgres.query("SELECT version FROM whorl_migrations ORDER BY 1"),
-        "1\n2\n3\n4"
+        "1\n2\n3\n4\n5"
     );
     postgres.query("INSERT INTO whorl_migrations VALUES (99)");
     stores

@@ -2,6 +2,7 @@
 
 mod access;
 mod agents;
+mod audit;
 mod authority;
 mod bad_input;
 mod billing;
@@ -25,13 +26,16 @@ mod guardrails;
 mod host;
 mod hot_path;
 mod idempotency;
+mod import;
 mod ingest;
 mod lifecycle;
 mod memory;
 mod metrics;
 mod operations;
+mod otlp;
 mod pace;
 mod planning;
+mod plans;
 mod presets;
 mod providers;
 mod recovery;

@@ -177,7 +177,7 @@ async fn a_release_serves_beside_a_later_one_for_as_long_as_that_allows(stores: 
     let (_provider, config) = provider().await;
     let mut app = stores.app(&config).await;
     let client = in_use(&app).await;
-    for (version, oldest_reader) in [(5, 4), (6, 5)] {
+    for (version, oldest_reader) in [(6, 5), (7, 6)] {
         let migration = format!(
             "ALTER TABLE usage ADD COLUMN later{version} TEXT; ALTER TABLE reservations ADD COLUMN later{version} TEXT;
              DELETE FROM tallies WHERE sheet = 'format'; INSERT INTO tallies VALUES ('format', 'oldest_reader', {oldest_reader});"
@@ -193,8 +193,8 @@ async fn a_release_serves_beside_a_later_one_for_as_long_as_that_allows(stores: 
         }
         app = stores.launch(&config).start_in(app.kill()).await;
         match oldest_reader {
-            4 => assert_whole(&client.at(&app.url)).await,
-            _ => drop(app.admin.get("/healthz").await.refused(503, "has format 6")),
+            5 => assert_whole(&client.at(&app.url)).await,
+            _ => drop(app.admin.get("/healthz").await.refused(503, "has format 7")),
         }
     }
 }

@@ -170,3 +170,52 @@ async fn a_traceparent_reaches_the_provider_the_trace_and_the_log() {
     };
     whorl_e2e::eventually("it is logged", async || is_logged().then_some(())).await;
 }
+
+async fn every_trace_id_of_a_tenant_resolves(stores: Stores) {
+    let app = stores.app("").await;
+    let client = tenant_with_help(&app, "acme", json!({})).await;
+    let keys = "/v1/admin/tenants/acme/keys";
+    let slow = app
+        .admin
+        .post(keys, json!({"limits": {"requests_per_minute": 1}}))
+        .await;
+    let slow = app.client(slow.ok()["key"].as_str());
+
+    for (reply, status) in [
+        (slow.get("/v1/models").await, 200),
+        (ask(&slow, json!({})).await, 429),
+        (client.get("/v1/nowhere").await, 404),
+        (client.get("/v1/memory/help/documents/none").await, 404),
+        (client.delete("/v1/generate").await, 405),
+        (client.post("/v1/generate", json!([])).await, 400),
+        (client.get("/v1/admin/tenants").await, 403),
+    ] {
+        assert_eq!(reply.status, status);
+        let path = format!("/v1/traces/{}", reply.header("x-whorl-trace-id").unwrap());
+        let is_there = async || Some(client.get(&path).await).filter(|it| it.status == 200);
+        let trace = whorl_e2e::eventually(&reply.text, is_there).await.ok();
+        assert_eq!(trace["status"], status, "{trace}");
+    }
+}
+
+on_backends!([Embedded, Redis, Postgres]: every_trace_id_of_a_tenant_resolves);
+
+#[tokio::test]
+async fn a_flood_of_refused_calls_leaves_a_bounded_number_of_traces() {
+    let app = App::start("").await;
+    let client = app
+        .tenant("acme", json!({"limits": {"requests_per_minute": 1}}))
+        .await;
+    let began = std::time::Instant::now();
+    for _ in 0..300 {
+        ask(&client, json!({})).await;
+    }
+    let operator = app.admin.with_header("x-whorl-tenant", "acme");
+    let kept = found(&operator, "limit=1000")
+        .await
+        .as_array()
+        .unwrap()
+        .len();
+    let allowed = 101.0 + began.elapsed().as_secs_f64() * 100.0 / 60.0;
+    assert!((100.0..=allowed).contains(&(kept as f64)), "{kept}");
+}

@@ -39,6 +39,8 @@ fn each_capability_has_one_importer() {
         ("whorl:store/replays", "api"),
         ("whorl:store/traces", "api"),
         ("whorl:store/reports", "api"),
+        ("whorl:store/responses", "api"),
+        ("whorl:gateway/collector", "api"),
         ("whorl:gateway/proxy", "api"),
         ("whorl:gateway/reader", "api"),
         ("whorl:store/findings", "moderation"),
@@ -70,6 +72,9 @@ fn each_capability_has_one_importer() {
     ] {
         assert_eq!(importers(capability), [importer], "{capability}");
     }
+    let mut counting = importers("whorl:store/quotas");
+    counting.sort();
+    assert_eq!(counting, ["api", "generate"]);
 }
 
 /// Whorl's own interfaces that a component can call, without their versions.

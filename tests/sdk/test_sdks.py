@@ -4,6 +4,7 @@ import json
 import os
 
 import anthropic
+import cohere
 import openai
 import pydantic
 import pytest
@@ -170,3 +171,10 @@ def test_a_call_that_names_a_namespace_has_citations_in_its_own_protocol(stream)
     block = message(stream, messages=asked, **grounded).content[0]
     cited = block.citations[0]
     assert (block.text, cited.cited_text, cited.start_char_index, cited.end_char_index) == (sentence, sentence, 17, 38)
+
+
+@pytest.mark.parametrize("client", [cohere.Client, cohere.ClientV2])
+def test_cohere_reranks(client):
+    reranker = client(api_key=TARGET["key"], base_url=TARGET["url"])
+    reply = reranker.rerank(model="chat", query="Which?", documents=["a", "longest", "long"], top_n=2)
+    assert [result.index for result in reply.results] == [1, 2]

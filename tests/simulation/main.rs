@@ -284,6 +284,8 @@ impl Node {
             cost: tokens * TOKEN_PRICE,
         };
         let estimate = Estimate {
+            expected_tokens: 0,
+            open_tokens: 0,
             model: "m".into(),
             provider: "p".into(),
             bound,

@@ -65,6 +65,7 @@ pub fn act(request: &Received) -> Script {
         () if request.path.ends_with("/embeddings") => {
             return embeddings(request, |text| vec![text.len() as f32, 0.5, -0.25]);
         }
+        () if request.path.ends_with("/rerank") => return rerank(request),
         () if request.path.ends_with("/count_tokens") => {
             return Script::json(200, json!({"input_tokens": 12}));
         }
@@ -120,6 +121,31 @@ pub fn embeddings(request: &Received, embed: impl Fn(&str) -> Vec<f32>) -> Scrip
             "usage": usage,
         }),
     )
+}
+
+/// A longer text scores higher. In TEI's form, it refuses more than 32 as TEI does.
+pub fn rerank(request: &Received) -> Script {
+    let results = |texts: &[Value], field: &str| {
+        let score = |(index, text): (usize, &Value)| json!({"index": index, field: text.as_str().unwrap().len() as f64 / 1000.0});
+        Value::from_iter(texts.iter().enumerate().map(score))
+    };
+    match (
+        request.body["texts"].as_array(),
+        request.body["documents"].as_array(),
+    ) {
+        (Some(texts), _) if texts.len() > 32 => {
+            let error = format!("batch size {} > maximum allowed batch size 32", texts.len());
+            Script::json(413, json!({"error": error, "error_type": "Validation"}))
+        }
+        (Some(texts), _) => Script::json(200, results(texts, "score")),
+        (None, documents) => {
+            let meta = json!({"billed_units": {"search_units": 1}});
+            Script::json(
+                200,
+                json!({"results": results(documents.unwrap(), "relevance_score"), "meta": meta}),
+            )
+        }
+    }
 }
 
 /// These blocks, in the protocol and the form that the request asks for.

@@ -174,10 +174,10 @@ impl ToolServers for Imports {
         &self,
         caller: Caller,
         connection: Connection,
-        tool: &str,
+        tool: &Offer,
         arguments: String,
-    ) -> Result<String, String> {
-        tools::call(caller, connection, tool.into(), arguments).await
+    ) -> (Connection, Result<String, String>) {
+        tools::call(caller, connection, tool.clone(), arguments).await
     }
 
     async fn disconnect(&self, caller: Caller, connection: Connection) {

@@ -9,12 +9,13 @@ use whorl_ports::{Stopwatch, fields};
 use whorl_tenancy::limiter::LEASE_MS;
 use whorl_types::Error;
 use whorl_types::access::Lease;
+use whorl_types::common::{Caller, Counted};
 use whorl_types::settings::{Level, Settings};
 use whorl_types::telemetry::Served;
 
-use crate::bindings::whorl::store::identity;
+use crate::bindings::whorl::store::{identity, quotas};
 use crate::bindings::whorl::vault::log;
-use crate::error::Result;
+use crate::error::{ApiError, Result};
 use crate::event_writer::EventWriter;
 use crate::events::{Events, Gathered};
 use crate::guards::idempotency::{LARGEST_REPLY, Lock};
@@ -23,6 +24,7 @@ use crate::reply::{Body, Headers, Reply};
 use crate::request::Request;
 use crate::response::BodyWriter;
 use crate::sources::Sources;
+use crate::trace::{BareTrace, IsStored};
 use crate::{envelope, response};
 
 const RENEWAL: Duration = Duration::from_millis(LEASE_MS as u64 / 3);
@@ -38,7 +40,11 @@ pub struct Context {
     pub headers: Headers,
     pub lease: Option<Lease>,
     pub lock: Option<Box<Lock>>,
+    /// Whose quotas have counted the request.
+    pub counted: Option<Box<Caller>>,
     pub sources: Sources,
+    pub is_traced: IsStored,
+    pub bare_trace: Option<BareTrace>,
     method: String,
     trace_id: String,
     traceparent: Option<String>,
@@ -60,7 +66,10 @@ impl Context {
                 .collect(),
             lease: None,
             lock: None,
+            counted: None,
             sources: Sources::default(),
+            is_traced: IsStored::default(),
+            bare_trace: None,
             method: request.method.clone(),
             trace_id: request.trace_id.clone(),
             traceparent: request.traceparent(),
@@ -97,6 +106,9 @@ impl Context {
         // Only the operator can mend a 503.
         if let Some(outage) = result.as_ref().err().filter(|error| error.status == 503) {
             self.log(Level::Error, &outage.message, 503).await;
+        }
+        if let Err(error) = &result {
+            self.fail(error).await;
         }
         let Reply {
             status,
@@ -138,7 +150,11 @@ impl Context {
                         self.stream(events, writer, &headers).await
                     }
                 }
-                if self.operator.is_some() {
+                if let Some(operator) = self.operator {
+                    // After the reply, so that a read does not wait for the store's writer.
+                    if let Some(trace) = self.take_bare_trace() {
+                        trace.store(operator).await;
+                    }
                     futures::join!(
                         metrics::count(self.served(status)),
                         maintenance::now_and_then()
@@ -146,6 +162,28 @@ impl Context {
                 }
             },
         )
+    }
+
+    /// A request that fails is not counted. Its trace is stored now if a list would show it.
+    async fn fail(&mut self, error: &ApiError) {
+        if let Some(caller) = self.counted.take() {
+            let returned = quotas::give_back(*caller, Counted::Requests).await;
+            self.report("a failed request stays counted", returned, error.status)
+                .await;
+        }
+        if let Some((mut trace, operator)) = self.take_bare_trace().zip(self.operator) {
+            trace.fail(error);
+            // An outage of the store would be waited out a second time.
+            if trace.is_listed() && error.status != 503 {
+                trace.store(operator).await;
+            } else {
+                self.bare_trace = Some(trace);
+            }
+        }
+    }
+
+    fn take_bare_trace(&mut self) -> Option<BareTrace> {
+        self.bare_trace.take().filter(|_| !self.is_traced.get())
     }
 
     /// The last events wait until the request has given back what it holds.

@@ -4,12 +4,13 @@ use whorl_types::Error;
 use whorl_types::calls::Protocol;
 use whorl_types::settings::Settings;
 
+use crate::audit::{self, Changes};
 use crate::error::Result;
 use crate::guards::auth::Access;
 use crate::handlers::memory::{amend, browse, delete, file, query, store, upkeep};
 use crate::handlers::{
     billing, evals, files, generate, guard, health, keys, maintenance, metrics, models, proxy,
-    registry, runs, tenants, tokens, traces, usage,
+    registry, responses, runs, tenants, tokens, traces, usage,
 };
 use crate::reply::Reply;
 use crate::request::Request;
@@ -34,21 +35,25 @@ pub async fn as_admin(
     request: &Request,
     params: &Params,
     operator: &Settings,
+    changes: &Changes,
 ) -> Result<Reply> {
     let tenant = || params.name("tenant");
     match route {
         AdminRoute::ListTenants => tenants::list(request).await,
         AdminRoute::GetTenant => tenants::get(&tenant()?).await,
-        AdminRoute::PutTenant => tenants::put(operator, tenant()?, request).await,
-        AdminRoute::PatchTenant => tenants::patch(operator, &tenant()?, request).await,
+        AdminRoute::PutTenant => tenants::put(operator, tenant()?, request, changes).await,
+        AdminRoute::PatchTenant => tenants::patch(operator, &tenant()?, request, changes).await,
         AdminRoute::DeleteTenant => tenants::delete(tenant()?).await,
         AdminRoute::ListKeys => keys::list(tenant()?, request).await,
-        AdminRoute::CreateKey => keys::create(tenant()?, request).await,
-        AdminRoute::DeleteKey => keys::delete(tenant()?, params.text("id")?).await,
+        AdminRoute::CreateKey => keys::create(tenant()?, request, operator, changes).await,
+        AdminRoute::DeleteKey => keys::delete(tenant()?, params.text("id")?, changes).await,
         AdminRoute::UsageEvents => billing::events(request).await,
         AdminRoute::UsageReport => billing::report(request).await,
         AdminRoute::ListReservations => billing::reservations(tenant()?, request).await,
-        AdminRoute::ReleaseReservation => billing::release(tenant()?, params.text("id")?).await,
+        AdminRoute::ReleaseReservation => {
+            billing::release(tenant()?, params.text("id")?, changes).await
+        }
+        AdminRoute::Audit => audit::list(request).await,
         AdminRoute::Maintenance => maintenance::run().await,
         AdminRoute::Metrics => metrics::show().await,
     }
@@ -109,8 +114,10 @@ pub async fn as_tenant(
         }
         TenantRoute::ListTraces => traces::list(&access, request).await,
         TenantRoute::GetTrace => traces::get(&access, &id()?).await,
-        TenantRoute::ListModels => Ok(models::list(access.operator)),
-        TenantRoute::GetModel => models::get(access.operator, &id()?),
+        TenantRoute::ListModels => Ok(models::list(&access)),
+        TenantRoute::GetModel => models::get(&access, &id()?),
+        TenantRoute::GetResponse => responses::get(access.caller, id()?, request).await,
+        TenantRoute::DeleteResponse => responses::delete(access.caller, id()?).await,
         TenantRoute::Proxy(protocol) => proxy::call(access, protocol, request, trace).await,
     }
 }

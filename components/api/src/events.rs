@@ -74,13 +74,29 @@ impl Events {
         stop: Stop,
         write: impl AsyncFnOnce(&mut EventSink) -> LastEvents + 'static,
     ) -> Self {
+        Self::of(Some(stop), write)
+    }
+
+    fn of(
+        stop: Option<Stop>,
+        write: impl AsyncFnOnce(&mut EventSink) -> LastEvents + 'static,
+    ) -> Self {
         let outbox = Outbox::default();
         let mut sink = EventSink(Rc::clone(&outbox));
         Self {
             work: async move { write(&mut sink).await }.boxed_local(),
             outbox,
-            stop: Some(stop),
+            stop,
         }
+    }
+
+    /// The events that `relay` makes of these.
+    pub fn through(
+        mut self,
+        relay: impl AsyncFnOnce(Self, &mut EventSink) -> LastEvents + 'static,
+    ) -> Self {
+        let stop = self.stop.take();
+        Self::of(stop, async move |sink| relay(self, sink).await)
     }
 
     /// Nothing is lost if this is dropped. Do not ask again after the last.

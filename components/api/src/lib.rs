@@ -1,5 +1,6 @@
 //! HTTP: routes, limits on input, and server-sent events. A request's way is in `pipeline`.
 
+mod audit;
 mod bulk;
 mod context;
 mod directory;

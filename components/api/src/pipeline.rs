@@ -6,19 +6,25 @@ use std::sync::OnceLock;
 use spin_sdk::wasip3::http::types::{ErrorCode, Response};
 use whorl_protocol::own_fields::{self, OwnFields};
 use whorl_types::Error;
+use whorl_types::access::Requirement;
+use whorl_types::calls::Protocol;
+use whorl_types::common::Counted;
 use whorl_types::settings::Settings;
 
+use crate::audit::{Audit, Changes};
+use crate::bindings::whorl::store::quotas;
 use crate::bindings::whorl::vault::config;
 use crate::context::Context;
 use crate::error::{ApiError, Result};
 use crate::guards::auth::{self, Access};
 use crate::guards::idempotency::{self, Idempotent};
 use crate::guards::{cors, data_key, guardrails, presets, rate_limits};
+use crate::handlers::responses::keeper;
 use crate::handlers::{prompted, proxy, registry};
 use crate::reply::Reply;
 use crate::request::Request;
 use crate::routes::{self, Found, Params, Route, TenantRoute};
-use crate::trace::Trace;
+use crate::trace::{BareTrace, Trace};
 use crate::{bulk, dispatch};
 
 pub async fn serve(mut request: Request) -> Result<Response, ErrorCode> {
@@ -43,7 +49,10 @@ async fn respond(request: &mut Request, context: &mut Context) -> Result<Reply> 
         route,
         template,
         params,
-    } = found?;
+    } = match found {
+        Ok(found) => found,
+        Err(error) => return Err(unrouted(error, request, context).await),
+    };
     context.route = template;
 
     match route {
@@ -56,14 +65,36 @@ async fn respond(request: &mut Request, context: &mut Context) -> Result<Reply> 
             let operator = operator?;
             auth::admin(request).await?;
             request.read_body(routes::USUAL_BODY_LIMIT).await?;
-            dispatch::as_admin(route, request, &params, operator).await
+            let changes = Changes::default();
+            let work = dispatch::as_admin(route, request, &params, operator, &changes);
+            if !route.is_change() {
+                return work.await;
+            }
+            let tenant = params.name("tenant")?;
+            let audit = Audit::begin(request, template, &params, Some(&tenant), operator).await?;
+            audit.end(work.await, &changes).await
         }
-        Route::Tenant(TenantRoute::Registry(route)) if auth::is_operator(request).await => {
+        Route::Tenant(whole @ TenantRoute::Registry(route)) if auth::is_operator(request).await => {
             request.read_body(routes::USUAL_BODY_LIMIT).await?;
-            registry::serve(route, None, request, &params).await
+            let work = registry::serve(route, None, request, &params);
+            if !whole.is_change() {
+                return work.await;
+            }
+            let audit = Audit::begin(request, template, &params, None, operator?).await?;
+            audit.end(work.await, &Changes::default()).await
         }
         Route::Tenant(route) => serve_tenant(route, &params, request, context, operator).await,
     }
+}
+
+/// A tenant's call to a route that does not exist leaves a trace too.
+async fn unrouted(error: ApiError, request: &Request, context: &mut Context) -> ApiError {
+    if request.secret().is_some() && context.operator.is_some() {
+        // No key meets this requirement, so none of its limits is touched.
+        let identified = auth::identify(request, Requirement::AdminToken).await;
+        context.bare_trace = BareTrace::new(&identified, context.route, request);
+    }
+    error
 }
 
 async fn serve_tenant(
@@ -79,6 +110,7 @@ async fn serve_tenant(
     context
         .headers
         .extend(cors::headers(request, identified.tenant.as_ref()).await);
+    context.bare_trace = BareTrace::new(&identified, context.route, request);
     context.tenant = identified.tenant.map(|tenant| tenant.id);
 
     // 3. Admit. From here on the context holds the lease, and gives it back whatever happens.
@@ -90,7 +122,13 @@ async fn serve_tenant(
             .iter()
             .flat_map(|bucket| rate_limits::headers(bucket, request)),
     );
-    let mut access = Access::new(admission, identified.token, operator, request)?;
+    let mut access = Access::new(
+        admission,
+        identified.token,
+        operator,
+        request,
+        context.route,
+    )?;
     // The admin token passes, so that documents whose key is lost can be deleted.
     if access.key.is_some() {
         data_key::check().await?;
@@ -108,7 +146,12 @@ async fn serve_tenant(
     // 5. Handle. A plain call to a model goes straight to the gateway, which is the first to parse
     //    it. All else is looked at here first.
     if let Some(reply) = context
-        .holding(proxy::forward(route, context.route, &mut access, request))
+        .holding(proxy::forward(
+            route,
+            &mut access,
+            request,
+            &context.is_traced,
+        ))
         .await?
     {
         return Ok(reply);
@@ -117,13 +160,47 @@ async fn serve_tenant(
         ControlFlow::Break(replayed) => Ok(replayed),
         ControlFlow::Continue((route, trace)) => {
             context
-                .holding(dispatch::as_tenant(route, request, params, access, trace))
+                .holding(handle(route, request, params, access, trace, context))
                 .await
         }
     }
 }
 
-/// Acts on what several routes share: the end user, `Idempotency-Key`, `guardrails` and `prompt`.
+/// Runs the route's handler, with the state of a conversation or the audit log around it.
+async fn handle(
+    route: TenantRoute,
+    request: &mut Request,
+    params: &Params,
+    access: Access,
+    trace: Trace,
+    context: &Context,
+) -> Result<Reply> {
+    match route {
+        TenantRoute::Proxy(Protocol::Responses) | TenantRoute::Grounded(Protocol::Responses) => {
+            let keeper = keeper::begin(&access, request, &context.sources).await?;
+            // A cached reply must not outlive what the earlier turns have quoted.
+            let caller = context.sources.read_by(&access.caller);
+            let reply =
+                dispatch::as_tenant(route, request, params, Access { caller, ..access }, trace)
+                    .await?;
+            Ok(match keeper {
+                Some(keeper) => keeper.keep(reply).await,
+                None => reply,
+            })
+        }
+        _ if route.is_change() && access.key.is_none() => {
+            let tenant = Some(access.caller.tenant.as_str());
+            let audit =
+                Audit::begin(request, context.route, params, tenant, access.operator).await?;
+            let result = dispatch::as_tenant(route, request, params, access, trace).await;
+            audit.end(result, &Changes::default()).await
+        }
+        _ => dispatch::as_tenant(route, request, params, access, trace).await,
+    }
+}
+
+/// Acts on what several routes share: the end user, `Idempotency-Key`, quotas, `guardrails` and
+/// `prompt`.
 async fn prepare(
     route: TenantRoute,
     request: &mut Request,
@@ -154,10 +231,20 @@ async fn prepare(
         return Ok(ControlFlow::Break(reply));
     }
 
+    if route.is_counted() && access.caller.has_quota_on(Counted::Requests) {
+        quotas::take(access.caller.clone(), Counted::Requests).await?;
+        context.counted = Some(Box::new(access.caller.clone()));
+    }
+
     // Made first, so that it keeps the request as the client sent it.
-    let mut trace = Trace::new(access, context.route, request, context.sources.clone());
+    let mut trace = Trace::new(
+        access,
+        request,
+        context.sources.clone(),
+        context.is_traced.clone(),
+    );
     if let Some(added) = fields.guardrails() {
-        guardrails::add(&mut access.caller, added.clone()).await?;
+        guardrails::add(access, added.clone()).await?;
         request.edit_body(|body| {
             body.shift_remove("guardrails");
             Ok(())

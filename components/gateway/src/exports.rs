@@ -4,12 +4,12 @@ use async_trait::async_trait;
 use futures::FutureExt;
 use whorl_guest::streams::{self, Sink};
 use whorl_ports::BuiltIn;
-use whorl_routing::{Admitted, Forwarded, Listener, tools, webhook};
+use whorl_routing::{Admitted, Forwarded, Listener, otlp, tools, webhook};
 use whorl_types::calls::{Call, Head, Outcome};
 use whorl_types::common::{CachePolicy, Caller};
 use whorl_types::inference::{Embedded, Entailment, Lane, PremiseAndClaim};
 use whorl_types::routing::{Connection, Offer};
-use whorl_types::telemetry::TraceContext;
+use whorl_types::telemetry::{Trace, TraceContext};
 use whorl_types::{Error, Result};
 use wit_bindgen::{FutureWriter, StreamReader};
 
@@ -121,12 +121,15 @@ impl wit::tools::Guest for Component {
 
     async fn call(
         caller: Caller,
-        connection: Connection,
-        tool: String,
+        mut connection: Connection,
+        tool: Offer,
         arguments: String,
-    ) -> Result<String, String> {
-        let gateway = gateway().await.map_err(|error| error.to_string())?;
-        tools::call(gateway, &caller, connection, tool, arguments).await
+    ) -> (Connection, Result<String, String>) {
+        let result = match gateway().await {
+            Ok(gateway) => tools::call(gateway, &caller, &mut connection, &tool, &arguments).await,
+            Err(error) => Err(error.to_string()),
+        };
+        (connection, result)
     }
 
     async fn disconnect(caller: Caller, connection: Connection) {
@@ -139,5 +142,13 @@ impl wit::tools::Guest for Component {
 impl wit::webhooks::Guest for Component {
     async fn deliver() -> Result<u32> {
         webhook::deliver(gateway().await?).await
+    }
+}
+
+impl wit::collector::Guest for Component {
+    async fn send(trace: Trace) {
+        if let Ok(gateway) = gateway().await {
+            otlp::send(gateway, &trace);
+        }
     }
 }

@@ -124,6 +124,10 @@ impl Credentials for Imports {
         credentials::tool_key(server.into()).await
     }
 
+    async fn collector_key(&self) -> Option<String> {
+        credentials::collector_key().await
+    }
+
     async fn sign_webhook(&self, message: String) -> Option<String> {
         credentials::sign_webhook(message).await
     }

@@ -3,17 +3,18 @@
 use std::sync::OnceLock;
 
 use async_trait::async_trait;
-use whorl_grounding::{Ports, Retrieval, Screening};
+use whorl_grounding::{Ports, Quotas, Retrieval, Screening};
 use whorl_guest::WASI;
 use whorl_guest_models::{BUILT_IN, MODELS};
 use whorl_types::Error;
-use whorl_types::common::{Caller, Report};
+use whorl_types::common::{Caller, Counted, Report};
 use whorl_types::documents::{Hit, Query};
 use whorl_types::guardrails::Stage;
 use whorl_types::settings::Settings;
 
 use crate::bindings::whorl::memory::retrieval;
 use crate::bindings::whorl::moderation::screening;
+use crate::bindings::whorl::store::quotas;
 use crate::bindings::whorl::vault::config;
 
 /// Fails while the configuration is invalid.
@@ -27,6 +28,7 @@ pub async fn ports() -> Result<Ports, Error> {
         built_in: BUILT_IN,
         retrieval: &Imports,
         screening: &Imports,
+        quotas: &Imports,
     })
 }
 
@@ -48,5 +50,16 @@ impl Screening for Imports {
         texts: Vec<String>,
     ) -> Result<(Vec<String>, Report), Error> {
         screening::pass(caller, stage, texts).await
+    }
+}
+
+#[async_trait(?Send)]
+impl Quotas for Imports {
+    async fn take(&self, caller: &Caller) -> Result<(), Error> {
+        quotas::take(caller.clone(), Counted::Answers).await
+    }
+
+    async fn give_back(&self, caller: &Caller) {
+        _ = quotas::give_back(caller.clone(), Counted::Answers).await;
     }
 }

@@ -122,6 +122,18 @@ impl credentials::Guest for Vault {
         Some(variables.secrets.get(secret)?.expose().to_owned())
     }
 
+    async fn collector_key() -> Option<String> {
+        let variables = variables::load().await;
+        let otlp = variables.settings.as_ref().ok()?.otlp.as_ref()?;
+        Some(
+            variables
+                .secrets
+                .get(otlp.secret.as_ref()?)?
+                .expose()
+                .to_owned(),
+        )
+    }
+
     async fn sign_webhook(message: String) -> Option<String> {
         let variables = variables::load().await;
         let webhook = variables.settings.as_ref().ok()?.webhook.as_ref()?;

@@ -16,6 +16,11 @@ pub(crate) struct Vendor {
     #[serde(default = "compatible", with = "Api")]
     pub api: ProviderKind,
     pub endpoint: Option<String>,
+    pub region: Option<String>,
+    #[serde(default)]
+    pub routes: Vec<Route>,
+    pub embedding_batch: Option<u32>,
+    pub scoring_batch: Option<u32>,
     pub secret: Option<String>,
     pub key_header: Option<String>,
     #[serde(default)]
@@ -31,6 +36,16 @@ pub(crate) struct Vendor {
     /// Names of groups in `fields.toml`.
     #[serde(default)]
     fields: Vec<String>,
+}
+
+/// Where a vendor that speaks several APIs serves some of its models.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Route {
+    pub prefixes: Vec<String>,
+    pub path: String,
+    #[serde(with = "Api")]
+    pub api: ProviderKind,
 }
 
 impl Vendor {
@@ -92,6 +107,7 @@ static MODELS: LazyLock<BTreeMap<String, BTreeMap<String, KnownModel>>> =
 
 /// A model by its name or by a dated snapshot's, with the vendor that makes it.
 pub(crate) fn model(upstream: &str) -> Option<(&'static str, &'static KnownModel)> {
+    let upstream = without_maker(upstream);
     let is_snapshot = |rest: &str| {
         rest.starts_with("-20") && rest.bytes().all(|b| b.is_ascii_digit() || b == b'-')
     };
@@ -108,11 +124,19 @@ pub(crate) fn model(upstream: &str) -> Option<(&'static str, &'static KnownModel
     })
 }
 
-/// What the name of a model that is not in the table says that it lacks. Claude from 4.7 and
-/// OpenAI's reasoning models take no temperature.
-pub(crate) fn lacks_by_name(upstream: &str) -> Option<Feature> {
-    let name = upstream.rsplit('/').next().unwrap_or(upstream);
-    let parts: Vec<&str> = name.split(['-', '.']).collect();
+/// Bedrock puts a model's maker before its name.
+fn without_maker(upstream: &str) -> &str {
+    ["anthropic.", "openai."]
+        .iter()
+        .find_map(|maker| Some(upstream.split_once(maker)?.1))
+        .unwrap_or(upstream)
+}
+
+/// What a model's name says that it lacks. Claude from 4.7 and OpenAI's reasoning models take no
+/// temperature, and Claude from 4.1 takes it only without `top_p`.
+pub(crate) fn lacks_by_name(upstream: &str) -> Vec<Feature> {
+    let name = without_maker(upstream.rsplit('/').next().unwrap_or(upstream));
+    let parts: Vec<&str> = name.split(['-', '.', '@']).collect();
     // A date, as in `claude-sonnet-4-20250514`, is too large to parse.
     let number = |at: usize| {
         parts
@@ -121,15 +145,16 @@ pub(crate) fn lacks_by_name(upstream: &str) -> Option<Feature> {
             .unwrap_or(0)
     };
     match parts.as_slice() {
-        ["claude", "opus" | "sonnet" | "haiku" | "fable", ..]
-            if (number(2), number(3)) >= (4, 7) =>
-        {
-            Some(Feature::Sampling)
-        }
-        ["claude", ..] if (number(2), number(3)) < (4, 6) => Some(Feature::AdaptiveThinking),
-        ["gpt", ..] if (5..35).contains(&number(1)) => Some(Feature::Sampling),
-        ["o1" | "o3" | "o4", ..] => Some(Feature::Sampling),
-        _ => None,
+        ["claude", "opus" | "sonnet" | "haiku" | "fable", ..] => match (number(2), number(3)) {
+            (5.., _) | (4, 7..) => vec![Feature::Sampling],
+            (4, 6) => vec![Feature::TemperatureWithTopP],
+            (4, 1..) => vec![Feature::TemperatureWithTopP, Feature::AdaptiveThinking],
+            _ => vec![Feature::AdaptiveThinking],
+        },
+        ["claude", ..] => vec![Feature::AdaptiveThinking],
+        ["gpt", ..] if (5..35).contains(&number(1)) => vec![Feature::Sampling],
+        ["o1" | "o3" | "o4", ..] => vec![Feature::Sampling],
+        _ => Vec::new(),
     }
 }
 
@@ -174,7 +199,7 @@ mod tests {
             .filter_map(|vendor| vendor.endpoint.as_ref())
             .filter(|it| it.starts_with("https"))
         {
-            let origin = url::Url::parse(endpoint)
+            let origin = url::Url::parse(&endpoint.replace("bedrock-mantle.{region}", "*"))
                 .unwrap()
                 .origin()
                 .ascii_serialization();
@@ -187,10 +212,11 @@ mod tests {
         for name in [
             "claude-opus-4-7",
             "anthropic/claude-sonnet-5",
+            "us.anthropic.claude-opus-5",
             "gpt-7-sol",
             "o3-mini",
         ] {
-            assert_eq!(lacks_by_name(name), Some(Feature::Sampling), "{name}");
+            assert_eq!(lacks_by_name(name), [Feature::Sampling], "{name}");
         }
         for name in [
             "claude-sonnet-4-20250514",
@@ -199,7 +225,7 @@ mod tests {
             "gpt-oss",
             "smollm2",
         ] {
-            assert_ne!(lacks_by_name(name), Some(Feature::Sampling), "{name}");
+            assert!(!lacks_by_name(name).contains(&Feature::Sampling), "{name}");
         }
     }
 }

@@ -14,6 +14,7 @@ use crate::error::{ADVICE, ConfigError};
 use crate::inference::Inference;
 use crate::memory::Memory;
 use crate::names::{FieldName, SecretName};
+use crate::otlp::Otlp;
 use crate::price::Price;
 use crate::storage::{BudgetStore, Fleet};
 use crate::tools::Tool;
@@ -50,6 +51,8 @@ pub(crate) struct File {
     pub timeout_seconds: Option<NonZeroU32>,
     pub max_output_tokens: Option<NonZeroU32>,
     #[serde(default)]
+    pub drop_params: bool,
+    #[serde(default)]
     pub providers: BTreeMap<String, Provider>,
     #[serde(default)]
     pub models: BTreeMap<String, Model>,
@@ -75,7 +78,10 @@ pub(crate) struct File {
     pub cache: Cache,
     pub failed_auth_per_minute: Option<NonZeroU32>,
     pub trace_retention_days: Option<NonZeroU32>,
+    pub response_retention_days: Option<u16>,
+    pub audit_retention_days: Option<NonZeroU32>,
     pub webhook: Option<Webhook>,
+    pub otlp: Option<Otlp>,
     pub without_redis: Option<Fleet>,
     pub budgets_in: Option<BudgetStore>,
 }
@@ -96,6 +102,9 @@ pub(crate) struct Provider {
     pub secret: Option<SecretName>,
     pub timeout_seconds: Option<NonZeroU32>,
     pub api_version: Option<String>,
+    pub region: Option<String>,
+    pub project: Option<String>,
+    pub max_batch: Option<NonZeroU32>,
     pub prompt_caching: Option<bool>,
     pub allow_urls: Option<bool>,
     #[serde(default)]
@@ -105,8 +114,11 @@ pub(crate) struct Provider {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Model {
-    pub provider: String,
+    pub provider: Option<String>,
+    #[serde(default)]
+    pub deployments: Vec<Deployment>,
     pub upstream: Option<String>,
+    pub drop_params: Option<bool>,
     pub price: Option<Price>,
     pub max_output_tokens: Option<NonZeroU32>,
     pub context_tokens: Option<NonZeroU32>,
@@ -117,6 +129,16 @@ pub(crate) struct Model {
     pub fallbacks: Vec<String>,
     #[serde(default)]
     pub allow_fields: Vec<FieldName>,
+}
+
+/// What it leaves out is as its model has it.
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Deployment {
+    pub provider: String,
+    pub upstream: Option<String>,
+    pub weight: Option<u32>,
+    pub price: Option<Price>,
 }
 
 #[derive(Default, Deserialize)]
@@ -156,6 +178,7 @@ enum FeatureName {
     ImageUrl,
     Audio,
     Pdf,
+    TemperatureWithTopP,
 }
 
 #[derive(Deserialize)]

@@ -17,11 +17,15 @@ pub(crate) fn settings(file: file::File, secrets: &Secrets) -> Result<Settings, 
         .iter()
         .map(|(name, entry)| providers::resolve(name, entry, &file, secrets));
     let providers = providers.collect::<Result<Vec<_>, _>>()?;
-    let models = file
-        .models
-        .iter()
-        .map(|(name, entry)| models::resolve(name, entry, &file, &providers));
-    let models = models.collect::<Result<Vec<_>, _>>()?;
+    let models = file.models.iter().map(|(name, entry)| {
+        models::Table {
+            name,
+            entry,
+            file: &file,
+        }
+        .resolve(&providers)
+    });
+    let models = models.collect::<Result<Vec<_>, _>>()?.concat();
     if let (Some(name), []) = (file.providers.keys().next(), models.as_slice()) {
         let problem =
             format!("no model is listed: add a [models.NAME] table with provider = \"{name}\"");
@@ -45,9 +49,17 @@ pub(crate) fn settings(file: file::File, secrets: &Secrets) -> Result<Settings, 
             similarity: file.cache.similarity.unwrap_or(0.9),
         },
         caps: file.limits.caps(Scope::Tenant),
+        quotas: file.limits.quotas_over(Scope::Tenant, &[]),
         pace: file.limits.pace(),
         failed_auth_per_minute: or(file.failed_auth_per_minute, 100),
         trace_retention_days: or(file.trace_retention_days, 30),
+        response_retention_days: file.response_retention_days.unwrap_or(30).into(),
+        audit_retention_days: or(file.audit_retention_days, 400),
+        otlp: file
+            .otlp
+            .as_ref()
+            .map(|it| it.resolve(secrets))
+            .transpose()?,
         webhook: file
             .webhook
             .as_ref()

@@ -71,7 +71,7 @@ pub(crate) fn resolve(
     Ok(servers)
 }
 
-fn is_token(text: &str) -> bool {
+pub(crate) fn is_token(text: &str) -> bool {
     let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"_-".contains(&byte);
     (1..=48).contains(&text.len()) && text.bytes().all(is_allowed)
 }

@@ -6,7 +6,7 @@ use futures::stream::{self, LocalBoxStream};
 use futures::{FutureExt, StreamExt};
 use whorl_ports::models::Stop;
 use whorl_types::answers::{Evidence, Status};
-use whorl_types::common::{CachePolicy, Caller, Report};
+use whorl_types::common::{CachePolicy, Caller, Counted, Report};
 use whorl_types::questions::{Candidate, Completion, Ending, FinishReason, Piece, Question, Role};
 use whorl_types::settings::Model;
 use whorl_types::{EXTRACTIVE, Error, sources};
@@ -18,7 +18,7 @@ use crate::draft::Draft;
 use crate::ports::Ports;
 use crate::release::{Released, Rules};
 use crate::search::{self, search};
-use crate::{budget, defaults, extractive, guard, plan, prompt, request};
+use crate::{budget, defaults, extractive, guard, plan, prompt, quota, request};
 
 /// An answer whose evidence is chosen and whose budget is reserved.
 pub struct Answer {
@@ -40,6 +40,24 @@ pub struct Answer {
 pub async fn ask(
     ports: Ports,
     caller: Caller,
+    question: Question,
+    stop: Stop,
+) -> Result<Answer, Error> {
+    if caller.has_quota_on(Counted::Answers) {
+        quota::count(
+            ports.quotas,
+            caller.clone(),
+            begin(ports, caller, question, stop),
+        )
+        .await
+    } else {
+        begin(ports, caller, question, stop).await
+    }
+}
+
+async fn begin(
+    ports: Ports,
+    caller: Caller,
     mut question: Question,
     stop: Stop,
 ) -> Result<Answer, Error> {
@@ -53,7 +71,7 @@ pub async fn ask(
     let model = if name == EXTRACTIVE {
         None
     } else {
-        Some(settings.model(&name)?)
+        Some(settings.model_for(&caller, &name)?)
     };
     let method = Method::new(settings, &caller, question.checking)?;
     let rules = rules(ports, &caller, &question);

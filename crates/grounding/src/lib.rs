@@ -34,6 +34,7 @@ pub mod markers;
 mod plan;
 mod ports;
 mod prompt;
+mod quota;
 pub mod release;
 mod request;
 mod review;
@@ -47,7 +48,7 @@ mod verdicts;
 mod verify;
 
 pub use answer::{Answer, ask};
-pub use ports::{Ports, Retrieval, Screening};
+pub use ports::{Ports, Quotas, Retrieval, Screening};
 pub use review::review;
 pub use verdicts::Decision;
 pub use verify::verify;

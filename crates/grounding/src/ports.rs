@@ -23,6 +23,18 @@ pub struct Ports {
     pub retrieval: &'static dyn Retrieval,
     /// The caller's guardrails, for texts that pass through no model call.
     pub screening: &'static dyn Screening,
+    /// The caller's quotas on answers.
+    pub quotas: &'static dyn Quotas,
+}
+
+/// Counting answers.
+#[async_trait(?Send)]
+pub trait Quotas {
+    /// Counts one under each of the caller's quotas, or fails with [`Error::QuotaExceeded`].
+    async fn take(&self, caller: &Caller) -> Result<(), Error>;
+
+    /// Takes that back. If it fails, the answer stays counted.
+    async fn give_back(&self, caller: &Caller);
 }
 
 /// Finding passages.

@@ -21,8 +21,14 @@ pub enum Kind {
     Origins,
     /// The tenants that have read each tenant's namespaces.
     Readers,
+    /// What the admin has changed.
+    Audit,
     /// What each request has done.
     Traces,
+    /// The same, for requests that only read or needed no model. They are found by id alone.
+    UnlistedTraces,
+    /// The sealed turns of conversations on the Responses API.
+    Responses,
     /// What was asked and answered, for tenants that keep it.
     TraceTexts,
     /// The request that has each `Idempotency-Key`.
@@ -112,8 +118,10 @@ impl Kind {
             | Self::Agents
             | Self::Workflows => true,
             Self::Runs | Self::RunSteps | Self::Evals | Self::EvalParts | Self::EvalAnswers => true,
-            Self::Tenants | Self::Keys | Self::Origins | Self::Readers => false,
+            Self::Tenants | Self::Keys | Self::Origins | Self::Readers | Self::Audit => false,
             Self::Traces
+            | Self::UnlistedTraces
+            | Self::Responses
             | Self::TraceTexts
             | Self::IdempotencyLocks
             | Self::Replays
@@ -125,7 +133,12 @@ impl Kind {
     pub fn may_quote_documents(self) -> bool {
         matches!(
             self,
-            Self::TraceTexts | Self::Replays | Self::Runs | Self::RunSteps | Self::EvalAnswers
+            Self::TraceTexts
+                | Self::Replays
+                | Self::Responses
+                | Self::Runs
+                | Self::RunSteps
+                | Self::EvalAnswers
         )
     }
 
@@ -159,7 +172,10 @@ impl Collection {
             Kind::Keys => "keys",
             Kind::Origins => "origins",
             Kind::Readers => "readers",
+            Kind::Audit => "audit",
             Kind::Traces => "traces",
+            Kind::UnlistedTraces => "unlisted-traces",
+            Kind::Responses => "responses",
             Kind::TraceTexts => "trace-texts",
             Kind::IdempotencyLocks => "claims",
             Kind::Replays => "replays",

@@ -67,10 +67,13 @@ impl Ledger<'_> {
                 prompt: caller.prompt.clone(),
                 at,
                 day: caller.today.date.clone(),
+                route: Some(caller.route.clone()),
+                is_eval: caller.is_trial,
             },
             bound: estimate.bound,
             deadline: at.saturating_add_unsigned(estimate.longest_ms),
             counters: 0,
+            draws: Vec::new(),
         }
     }
 

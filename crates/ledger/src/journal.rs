@@ -78,6 +78,16 @@ pub trait Journal {
     /// The sums of each account.
     async fn settled(&self, accounts: &[String]) -> Result<Vec<Settled>>;
 
+    /// Adds one to the count of a quota, unless that has reached `limit`, which is above zero. Of
+    /// two racers for the last, one gets it.
+    async fn count_one(&self, name: &str, limit: u64, expires_at: Instant) -> Result<bool>;
+
+    /// Takes one from a count that has any.
+    async fn uncount_one(&self, name: &str) -> Result<()>;
+
+    /// The count of each name.
+    async fn counts(&self, names: &[String]) -> Result<Vec<u64>>;
+
     /// Up to `limit` usage rows with ids above `after`.
     async fn events(&self, selection: &Selection, after: u64, limit: u32) -> Result<Vec<Event>>;
 

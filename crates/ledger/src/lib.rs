@@ -27,6 +27,7 @@ pub mod journal;
 mod ledger;
 mod position;
 mod pseudonyms;
+mod quotas;
 pub mod reports;
 mod settlement;
 

@@ -70,6 +70,22 @@ pub async fn link(
     Ok(is_first)
 }
 
+/// Gives the caller's end user a pseudonym, unless a racer does.
+pub async fn assign(
+    records: &dyn Records,
+    system: &'static dyn System,
+    caller: &Caller,
+) -> Result<Option<String>> {
+    let (Some(name), minted) = (&caller.user, mint(system)) else {
+        return Ok(None);
+    };
+    if link(records, caller, name, &minted).await? {
+        return Ok(Some(minted));
+    }
+    let racers = find(records, caller).await?;
+    racers.map(Some).ok_or(Error::Revoked(Revocation::Erased))
+}
+
 /// The name behind each tenant's pseudonym, or the pseudonym itself once that user is erased.
 pub async fn names(records: &dyn Records, pseudonyms: &[(&str, &str)]) -> Result<Vec<String>> {
     let paths: Vec<_> = pseudonyms

@@ -1,6 +1,7 @@
 //! Usage summed for a caller, and by groups for the operator.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
+use std::hash::BuildHasher;
 
 use whorl_keyspace::Records;
 use whorl_types::Result;
@@ -126,6 +127,8 @@ async fn name_users(
 pub struct Table<'a> {
     by: &'a [Dimension],
     lines: BTreeMap<Vec<Option<String>>, Line>,
+    /// A hash of each request with each line that counts it.
+    requests: HashSet<u64>,
 }
 
 impl<'a> Table<'a> {
@@ -133,6 +136,7 @@ impl<'a> Table<'a> {
     pub fn new(by: &'a [Dimension], lines: Vec<Line>) -> Self {
         Self {
             by,
+            requests: HashSet::new(),
             lines: lines
                 .into_iter()
                 .map(|line| (line.labels.clone(), line))
@@ -152,7 +156,13 @@ impl<'a> Table<'a> {
 
     /// Adds a usage row to its group.
     pub fn add_call(&mut self, Event { origin, usage, .. }: &Event) {
+        let request = self
+            .requests
+            .hasher()
+            .hash_one((&origin.trace_id, self.labels(origin)));
+        let is_new = self.requests.insert(request);
         let line = self.line(origin);
+        line.requests += u64::from(is_new);
         line.calls += 1;
         line.estimated_calls += u64::from(usage.estimated);
         line.unpriced_calls += u64::from(usage.cost.is_none());
@@ -165,7 +175,7 @@ impl<'a> Table<'a> {
         line.cost = line.cost.saturating_add(usage.amount().cost);
     }
 
-    fn line(&mut self, origin: &Origin) -> &mut Line {
+    fn labels(&self, origin: &Origin) -> Vec<Option<String>> {
         let label = |dimension: &Dimension| match dimension {
             Dimension::Tenant => Some(origin.tenant.clone()),
             Dimension::Day => Some(origin.day.clone()),
@@ -174,11 +184,20 @@ impl<'a> Table<'a> {
             Dimension::Project => origin.project.clone(),
             Dimension::User => origin.pseudonym.clone(),
             Dimension::Prompt => origin.prompt.clone(),
+            Dimension::Key => origin.key_id.clone(),
+            Dimension::Route => origin.route.clone(),
+            Dimension::Provider => Some(origin.provider.clone()),
+            Dimension::Eval => Some(origin.is_eval.to_string()),
         };
+        self.by.iter().map(label).collect()
+    }
+
+    fn line(&mut self, origin: &Origin) -> &mut Line {
         self.lines
-            .entry(self.by.iter().map(label).collect())
+            .entry(self.labels(origin))
             .or_insert_with_key(|labels| Line {
                 labels: labels.clone(),
+                requests: 0,
                 calls: 0,
                 estimated_calls: 0,
                 unpriced_calls: 0,

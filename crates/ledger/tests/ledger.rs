@@ -44,6 +44,8 @@ fn reserve(ledger: Ledger, caller: &Caller, tokens: u64) -> Result<Reservation> 
         .reserve(
             caller,
             &Estimate {
+                expected_tokens: 0,
+                open_tokens: 0,
                 model: "m".into(),
                 provider: "p".into(),
                 bound,

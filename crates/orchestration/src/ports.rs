@@ -147,14 +147,15 @@ pub trait ToolServers {
     /// Opens a session, and lists the server's tools.
     async fn connect(&self, caller: Caller, server: &str) -> Result<(Connection, Vec<Offer>)>;
 
-    /// Calls a tool once. Its failure is a text for the model, as its result is.
+    /// Calls a tool once. Its failure is a text for the model, as its result is. The connection
+    /// is another if the server had forgotten the one that was given.
     async fn call(
         &self,
         caller: Caller,
         connection: Connection,
-        tool: &str,
+        tool: &Offer,
         arguments: String,
-    ) -> Result<String, String>;
+    ) -> (Connection, Result<String, String>);
 
     /// Lets the server forget the session.
     async fn disconnect(&self, caller: Caller, connection: Connection);

@@ -55,7 +55,7 @@ pub async fn check_agent(ports: &Ports, asker: Owner<'_>, agent: &Agent) -> Resu
                 parameters: Some(schema),
                 ..
             }) => {
-                Schema::new(&format!("`parameters` of `{name}`"), &schema.value())?;
+                Schema::lenient(&format!("`parameters` of `{name}`"), &schema.value())?;
             }
             Tool::Client(_) => {}
         }
@@ -63,7 +63,7 @@ pub async fn check_agent(ports: &Ports, asker: Owner<'_>, agent: &Agent) -> Resu
 
     let request = Request::from_chat(json!({"response_format": agent.response_format}))?;
     if let Some(Format::Schema { schema, .. }) = request.format {
-        Schema::new("`response_format`", &schema)?;
+        Schema::lenient("`response_format`", &schema)?;
     }
     Ok(())
 }

@@ -6,9 +6,11 @@
 #![warn(missing_docs)]
 
 pub mod allow_list;
+pub mod batches;
 mod chat;
 pub mod embeddings;
 pub mod errand;
+pub mod excerpt;
 pub mod failure;
 pub mod grounded;
 mod json;
@@ -19,13 +21,16 @@ pub mod own_fields;
 pub mod prepare;
 pub mod prompted;
 pub mod relay;
+pub mod rerank;
 mod responses;
 pub mod scoring;
 pub mod sse;
 pub mod texts;
 pub mod thinking;
+pub mod tool_names;
 
 pub use chat::carried;
+pub use responses::state as response_state;
 use serde::{Deserialize, Serialize};
 
 /// An API for conversations.

@@ -5,6 +5,7 @@ use std::fmt;
 use serde::Deserializer as _;
 use serde::de::{IgnoredAny, MapAccess, Visitor};
 use serde_json::{Deserializer, Map, Value};
+use whorl_types::calls::Protocol;
 
 use crate::{Refusal, Result, refuse};
 
@@ -61,8 +62,14 @@ impl<'a> OwnFields<'a> {
     }
 
     /// Whether the body asks for nothing but a call to a model.
-    pub fn is_plain_call(self) -> bool {
-        !self.asks_for_documents() && self.guardrails().is_none() && self.prompt().is_none()
+    pub fn is_plain_call(self, protocol: Protocol) -> bool {
+        let is_stateless = protocol != Protocol::Responses
+            || self.given("store") == Some(&Value::Bool(false))
+                && self.given("previous_response_id").is_none();
+        is_stateless
+            && !self.asks_for_documents()
+            && self.guardrails().is_none()
+            && self.prompt().is_none()
     }
 
     fn given(self, name: &str) -> Option<&'a Value> {

@@ -2,7 +2,6 @@
 
 use serde_json::{Value, json};
 use whorl_types::common::Tokens;
-use whorl_types::settings::{Model, ProviderKind};
 
 use crate::failure::Failure;
 use crate::json::Json;
@@ -11,67 +10,7 @@ use crate::prepare::Demand;
 use crate::relay::Read;
 
 /// What a model may put around each pair of texts.
-const FRAMING_TOKENS: u64 = 128;
-
-/// Cohere bills one search for every 100 pieces of 500 tokens.
-const PIECE_TOKENS: u64 = 500;
-const PIECES_A_SEARCH: u64 = 100;
-
-/// From `{query, documents}`: Cohere's form, which Jina, vLLM and llama.cpp share, or TEI's.
-pub(crate) fn rerank(body: &Value, model: &Model) -> (Value, Demand) {
-    let (query, documents) = (
-        body.text("query").unwrap_or_default(),
-        body.list("documents"),
-    );
-    let pairs = documents
-        .iter()
-        .map(|text| (query.len() + text.as_str().map_or(0, str::len)) as u64);
-    let demand = Demand {
-        prompt_bytes: pairs.clone().sum(),
-        prompt_bound: pairs.clone().map(|bytes| bytes + FRAMING_TOKENS).sum(),
-        searches: pairs
-            .map(|bytes| bytes.div_ceil(PIECE_TOKENS))
-            .sum::<u64>()
-            .div_ceil(PIECES_A_SEARCH),
-        ..Demand::default()
-    };
-    let body = match model.provider.kind {
-        ProviderKind::Tei => json!({"query": query, "texts": documents, "truncate": true}),
-        _ => json!({"model": model.upstream, "query": query, "documents": documents}),
-    };
-    (body, demand)
-}
-
-/// A score from 0 to 1 for each of `count` documents, or nothing unless each has exactly one.
-pub fn rerank_scores(reply: &str, count: usize) -> Option<Vec<f64>> {
-    let reply: Value = serde_json::from_str(reply).ok()?;
-    let results = reply
-        .as_array()
-        .or(reply.at("results").as_array())
-        .filter(|results| results.len() == count)?;
-    let mut scores = vec![None; count];
-    for result in results {
-        *scores.get_mut(result.count("index")? as usize)? = result
-            .at("relevance_score")
-            .as_f64()
-            .or(result.at("score").as_f64());
-    }
-    let scores: Vec<f64> = scores.into_iter().collect::<Option<_>>()?;
-    // llama.cpp gives logits, whose order clamping would lose.
-    let are_logits = scores.iter().any(|score| !(0.0..=1.0).contains(score));
-    Some(
-        scores
-            .into_iter()
-            .map(|score| {
-                if are_logits {
-                    1.0 / (1.0 + (-score).exp())
-                } else {
-                    score
-                }
-            })
-            .collect(),
-    )
-}
+pub(crate) const FRAMING_TOKENS: u64 = 128;
 
 /// From `{inputs}`, each a pair of texts, to TEI's request for a classifier.
 pub(crate) fn predict(body: &Value) -> (Value, Demand) {

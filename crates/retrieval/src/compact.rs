@@ -63,7 +63,7 @@ impl Memory {
                     "compaction needs a `model` that can write".into(),
                 ));
             }
-            name => self.settings.model(name)?,
+            name => self.settings.model_for(caller, name)?,
         };
 
         let filter = [

@@ -12,7 +12,7 @@ use whorl_types::{Error, Result};
 use crate::plan::Plan;
 use crate::ports::{Gateway, Settled};
 use crate::watchdog::LONGEST_CALL;
-use crate::{report, webhook};
+use crate::{meter, otlp, report, webhook};
 
 /// Each try meets one more cap, or loses one more race.
 const MOST_TRIES: usize = 8;
@@ -50,6 +50,14 @@ impl Reservation {
         Ok((circuit, held.map(|held| Self::Held(Box::new(held)))))
     }
 
+    /// What stands for the end user in the usage row.
+    pub fn pseudonym(&self) -> Option<&str> {
+        match self {
+            Self::Held(reservation) => reservation.origin.pseudonym.as_deref(),
+            Self::NotNeeded => None,
+        }
+    }
+
     /// The provider has been paid whatever happens here, so a failure is logged and not passed on.
     pub async fn settle(
         self,
@@ -62,6 +70,7 @@ impl Reservation {
         let Self::Held(reservation) = self else {
             return report::trace(gateway, trace).await;
         };
+        trace.iter().for_each(|trace| otlp::send(gateway, trace));
         let model = reservation.origin.model.clone();
         let Settled { row, trace } = gateway
             .budget
@@ -87,7 +96,15 @@ impl Reservation {
 }
 
 fn estimate(plan: &Plan) -> Estimate {
+    let demand = &plan.prepared.demand;
+    let open_tokens = plan
+        .prepared
+        .open_limit
+        .map_or(0, |it| it.tokens * it.choices);
     Estimate {
+        expected_tokens: meter::estimate_prompt(demand)
+            + demand.output_bound.saturating_sub(open_tokens),
+        open_tokens,
         model: plan.model.name.clone(),
         provider: plan.model.provider.name.clone(),
         bound: plan.bound(),

@@ -1,7 +1,6 @@
-//! A call from its first attempt to its last: retries on one provider, then the model's fallbacks.
-//! Each attempt is reserved and settled on its own.
+//! A call from its first attempt to its last: the model's deployments, retries on the last of them,
+//! then its fallbacks. Each attempt is reserved and settled on its own.
 
-use std::collections::VecDeque;
 use std::time::Duration;
 
 use futures::future::pending;
@@ -12,7 +11,7 @@ use whorl_protocol::carried::Turn;
 use whorl_protocol::relay::Relay;
 use whorl_telemetry::trace;
 use whorl_types::calls::Head;
-use whorl_types::common::{Caller, Fault, Span, Usage};
+use whorl_types::common::{Caller, Fault, ProviderFailure, Span, Usage};
 use whorl_types::routing::Circuit;
 use whorl_types::settings::{Model, ProviderKind};
 use whorl_types::telemetry::{CallSummary, Trace, TraceContext, Work};
@@ -23,17 +22,18 @@ use crate::budget::Reservation;
 use crate::circuit::{self, Health};
 use crate::delivery::{self, Delivery};
 use crate::plan::{Plan, Request};
+use crate::pool::Candidates;
 use crate::ports::Gateway;
 use crate::watchdog::Watchdog;
 use crate::{meter, report, retry};
 
-/// One call, with what it has cost so far and the fallbacks that it has left.
+/// One call, with what it has cost so far and the deployments that it has left.
 pub struct Dispatch {
     pub gateway: Gateway,
     pub caller: Caller,
     pub usage: Usage,
     pub spans: Vec<Span>,
-    pub fallbacks: VecDeque<(&'static Model, Request)>,
+    pub candidates: Candidates,
     /// Present while the request's trace is the gateway's to store.
     pub trace: Option<TraceContext>,
     stopped: Stopped,
@@ -48,6 +48,7 @@ pub struct Target {
 
 /// How a call has ended on one model.
 pub struct Served {
+    pub model: &'static Model,
     pub head: Head,
     pub rest: Result<String>,
     /// The provider's bytes, for the cache.
@@ -63,7 +64,7 @@ impl Dispatch {
             caller,
             usage: Usage::NONE,
             spans: Vec::new(),
-            fallbacks: VecDeque::new(),
+            candidates: Candidates::default(),
             trace: None,
             stopped: pending().boxed_local().fuse(),
         }
@@ -73,7 +74,7 @@ impl Dispatch {
         self.stopped = stop.fuse();
     }
 
-    /// Reserves on this plan's model, or on the first fallback whose provider may be called.
+    /// Reserves on this plan's model, or on the first candidate whose provider may be called.
     pub async fn begin(&mut self, mut plan: Plan) -> Result<Target> {
         loop {
             let (circuit, reservation) = self.reserve_if_callable(&mut plan).await?;
@@ -86,8 +87,8 @@ impl Dispatch {
             }
 
             if let Circuit::Resting(until) | Circuit::Open(until) = circuit {
-                if let Some(fallback) = self.next_fallback() {
-                    plan = fallback;
+                if let Some(next) = self.candidates.next(&self.caller) {
+                    plan = next;
                     continue;
                 }
                 let provider = &plan.model.provider;
@@ -108,7 +109,7 @@ impl Dispatch {
         }
     }
 
-    /// Calls the target, and then each fallback while the failure is transient and the client has
+    /// Calls the target, and then each candidate while another could do better and the client has
     /// been sent nothing. `capacity` is how much of the provider's reply to record.
     pub async fn run(
         &mut self,
@@ -118,9 +119,17 @@ impl Dispatch {
     ) -> Served {
         loop {
             let served = self.call_with_retries(target, delivery, capacity).await;
-            let may_move_on =
-                served.rest.as_ref().is_err_and(Error::is_transient) && delivery.events == 0;
-            let Some(next) = may_move_on.then(|| self.next_fallback()).flatten() else {
+            let next = match &served.rest {
+                _ if delivery.events > 0 => None,
+                Err(error) if error.is_transient() => self.candidates.next(&self.caller),
+                // Another deployment has its own key, account and address.
+                Err(Error::Provider(ProviderFailure {
+                    fault: Fault::Unauthorized | Fault::Billing | Fault::Misrouted,
+                    ..
+                })) => self.candidates.next_in_pool(served.model, &self.caller),
+                _ => None,
+            };
+            let Some(next) = next else {
                 return served;
             };
             match self.begin(next).await {
@@ -136,17 +145,18 @@ impl Dispatch {
     }
 
     /// Runs a call of Whorl's own on the way, at the caller's cost and with no fallback.
-    pub async fn call_aside(&mut self, plan: Plan) -> Result<String> {
-        let (fallbacks, trace) = (std::mem::take(&mut self.fallbacks), self.trace.take());
+    pub async fn call_aside(&mut self, model: &'static Model, request: Request) -> Result<String> {
+        let mut aside = Candidates::new(self.gateway, &self.caller, model, request, false);
+        let plan = aside.first(&self.caller)?;
+        let (own, trace) = (
+            std::mem::replace(&mut self.candidates, aside),
+            self.trace.take(),
+        );
         let result = match self.begin(plan).await {
-            Ok(target) => {
-                self.call_with_retries(target, &mut Delivery::to(None), 0)
-                    .await
-                    .rest
-            }
+            Ok(target) => self.run(target, &mut Delivery::to(None), 0).await.rest,
             Err(error) => Err(error),
         };
-        (self.fallbacks, self.trace) = (fallbacks, trace);
+        (self.candidates, self.trace) = (own, trace);
         result
     }
 
@@ -187,6 +197,7 @@ impl Dispatch {
         );
         let mut failures = 0;
         let (served, blame) = loop {
+            plan.prepared.hide_user(reservation.pseudonym());
             let mut attempt = Attempt::new(self.gateway, self.relay(&plan), capacity);
             let error = match self
                 .attempt(&plan, &mut attempt, reservation, &watchdog, delivery)
@@ -200,6 +211,7 @@ impl Dispatch {
                         .filter(|_| !attempt.relay.progress.is_void && !plan.is_lowered());
                     break (
                         Served {
+                            model: plan.model,
                             head: plan.head(),
                             rest: Ok(rest),
                             recording,
@@ -215,7 +227,8 @@ impl Dispatch {
                 .note_rest(&error, attempt.blame)
                 .await;
 
-            let may_retry = delivery.events == 0 && self.is_worth_retrying(&error, &attempt).await;
+            let may_retry =
+                delivery.events == 0 && self.is_worth_retrying(plan.model, &error, &attempt).await;
             let jitter = self.gateway.system.random_fraction();
             let delay = retry::delay(
                 failures,
@@ -235,6 +248,7 @@ impl Dispatch {
                 Err(error) => {
                     break (
                         Served {
+                            model: plan.model,
                             head: plan.head(),
                             rest: Err(error),
                             recording: None,
@@ -283,13 +297,17 @@ impl Dispatch {
                 .rest(&metered, delivery::note(&head, &self.usage))?)
         });
         let ending = report::ending(rest.as_ref().err());
-        let attributes = fields![
+        let mut attributes = fields![
             model = plan.model.name,
             provider = plan.model.provider.name,
             outcome = ending,
             reserved_tokens = plan.bound().tokens,
             charged_tokens = usage.tokens.total(),
         ];
+        if self.gateway.settings.otlp.is_some() {
+            let (progress, pseudonym) = (&attempt.relay.progress, reservation.pseudonym());
+            attributes.extend(report::for_collector(plan, progress, usage, pseudonym));
+        }
         self.spans.push(clock.span("provider", attributes));
 
         // An attempt that succeeds is the last, so the trace can go to the store with its row.
@@ -307,28 +325,23 @@ impl Dispatch {
         }
     }
 
-    /// Waiting out a rate limit is for a call that has nowhere else to go.
-    async fn is_worth_retrying(&self, error: &Error, attempt: &Attempt) -> bool {
+    /// Another deployment of the same model is better than a retry. Waiting out a rate limit is
+    /// for a call that has nowhere else to go.
+    async fn is_worth_retrying(&self, model: &Model, error: &Error, attempt: &Attempt) -> bool {
+        if !error.is_transient() {
+            return false;
+        }
         let is_limited = matches!(error, Error::Provider(failure) if failure.fault == Fault::RateLimited)
             || attempt.retry_after.is_some_and(|wait| !wait.is_zero());
-        error.is_transient() && !(is_limited && self.has_callable_fallback().await)
-    }
-
-    /// A fallback that cannot honour the request is passed over.
-    fn next_fallback(&mut self) -> Option<Plan> {
-        std::iter::from_fn(|| self.fallbacks.pop_front())
-            .find_map(|(model, request)| Plan::new(request, model, &self.caller).ok())
-    }
-
-    async fn has_callable_fallback(&self) -> bool {
-        for (model, request) in &self.fallbacks {
-            if Plan::new(request.clone(), model, &self.caller).is_ok()
-                && self.health(model).is_callable().await
+        for other in self.candidates.remaining() {
+            if (is_limited || other.name == model.name)
+                && self.candidates.can_honour(other, &self.caller)
+                && self.health(other).is_callable().await
             {
-                return true;
+                return false;
             }
         }
-        false
+        true
     }
 
     fn health<'a>(&'a self, model: &'a Model) -> Health<'a> {

@@ -2,7 +2,8 @@
 //!
 //! A call to a model begins in [`open`] or [`forward`]. It is *planned* for one model, which gives
 //! the provider's request and the most that it can cost. Each *attempt* at the provider is reserved
-//! and settled on its own. A failed one is retried, and then the model's fallbacks are tried.
+//! and settled on its own. After a failed one come the model's other *deployments*, a retry, and
+//! then its fallbacks.
 //!
 //! All that this crate needs of the world is in [`Gateway`]. The state that instances share, in
 //! [`breaker`] and [`cache::store`], runs beside the store.
@@ -10,6 +11,7 @@
 #![warn(missing_docs)]
 
 mod attempt;
+mod batches;
 pub mod breaker;
 mod budget;
 mod built_in;
@@ -18,7 +20,9 @@ mod circuit;
 mod delivery;
 mod dispatch;
 mod meter;
+pub mod otlp;
 mod plan;
+mod pool;
 pub mod ports;
 mod price;
 mod reasoning;

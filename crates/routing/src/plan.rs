@@ -79,20 +79,20 @@ impl Plan {
 
     pub fn url(&self) -> String {
         let (provider, path) = (&self.model.provider, self.prepared.api.path());
-        match &provider.api_version {
-            Some(version) => {
-                format!(
-                    "{}/openai/deployments/{}{path}?api-version={version}",
-                    provider.endpoint, self.model.upstream
-                )
-            }
-            // Only its imitation of OpenAI is under a version.
-            None if provider.kind == ProviderKind::Tei
-                && !matches!(self.prepared.api, Api::Scoring(_)) =>
-            {
-                format!("{}/v1{path}", provider.endpoint)
-            }
-            None => format!("{}{path}", provider.endpoint),
+        let endpoint = &provider.endpoint;
+        if let Some(version) = &provider.api_version {
+            let deployment = &self.model.upstream;
+            return format!(
+                "{endpoint}/openai/deployments/{deployment}{path}?api-version={version}"
+            );
+        }
+
+        // These two score under their own API, and imitate OpenAI's at another path.
+        match (provider.vendor.as_str(), endpoint.strip_suffix("/v2")) {
+            _ if matches!(self.prepared.api, Api::Scoring(_)) => format!("{endpoint}{path}"),
+            ("tei", _) => format!("{endpoint}/v1{path}"),
+            ("cohere", Some(origin)) => format!("{origin}/compatibility/v1{path}"),
+            _ => format!("{endpoint}{path}"),
         }
     }
 

@@ -126,6 +126,9 @@ pub trait Credentials {
     /// The key of a configured tool or MCP server.
     async fn tool_key(&self, server: &str) -> Option<String>;
 
+    /// The key of the OpenTelemetry collector.
+    async fn collector_key(&self) -> Option<String>;
+
     /// The value of a message's `webhook-signature` header.
     async fn sign_webhook(&self, message: String) -> Option<String>;
 

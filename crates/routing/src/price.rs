@@ -330,8 +330,8 @@ mod tests {
             ..Demand::default()
         };
         let usd = |tier| Usd(bound(&listed("openai", "gpt-6-sol"), &demand(tier), 0)).to_string();
-        // 1,000 × $4 for a long cache write + 100 × $10, per million.
-        assert_eq!([usd("flex"), usd("fast")], ["0.005", "0.01"]);
+        // 1,000 × $5 for a long cache write + 100 × $10, per million.
+        assert_eq!([usd("flex"), usd("fast")], ["0.006", "0.012"]);
     }
 
     #[test]

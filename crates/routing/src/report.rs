@@ -2,12 +2,15 @@
 
 use whorl_ports::fields;
 use whorl_protocol::failure::Failure;
-use whorl_types::Error;
-use whorl_types::common::{Caller, Fault, ProviderFailure};
+use whorl_protocol::neutral::Progress;
+use whorl_protocol::prepare::Api;
+use whorl_types::common::{Caller, Fault, ProviderFailure, Usage};
 use whorl_types::settings::Level;
 use whorl_types::telemetry::Trace;
+use whorl_types::{Error, Usd};
 
 use crate::attempt::{Attempt, Halt};
+use crate::otlp;
 use crate::plan::Plan;
 use crate::ports::Gateway;
 
@@ -21,6 +24,45 @@ pub fn ending(halt: Option<&Halt>) -> &'static str {
         Some(Halt::Denied) => "denied",
         Some(Halt::Abandoned) => "abandoned",
     }
+}
+
+/// What a collector is told of an attempt, besides what every trace holds.
+pub fn for_collector(
+    plan: &Plan,
+    progress: &Progress,
+    usage: Usage,
+    pseudonym: Option<&str>,
+) -> Vec<(String, String)> {
+    let operation = match plan.prepared.api {
+        Api::Talk(_) => "chat",
+        Api::Embeddings { .. } => "embeddings",
+        Api::CountTokens => "count_tokens",
+        Api::Scoring(path) => path.trim_start_matches('/'),
+    };
+    let mut attributes = fields![
+        operation = operation,
+        vendor = plan.model.provider.vendor,
+        upstream = plan.model.upstream,
+        input_tokens = usage.tokens.prompt(),
+        output_tokens = usage.tokens.output,
+        cache_read_tokens = usage.tokens.cache_read,
+        cache_write_tokens = usage.tokens.cache_write,
+    ];
+    attributes.extend(
+        usage
+            .cost
+            .into_iter()
+            .flat_map(|cost| fields![cost_usd = Usd(cost)]),
+    );
+    attributes.extend(pseudonym.into_iter().flat_map(|it| fields![pseudonym = it]));
+    if let (Api::Talk(_), Some(finish)) = (plan.prepared.api, progress.finish) {
+        attributes.extend(fields![
+            response_model = format!("{:.256}", progress.model),
+            response_id = format!("{:.256}", progress.id),
+            finish_reason = finish.name(),
+        ]);
+    }
+    attributes
 }
 
 pub async fn error(
@@ -97,6 +139,7 @@ pub async fn error(
 /// not passed on.
 pub async fn trace(gateway: Gateway, trace: Option<Trace>) {
     let Some(trace) = trace else { return };
+    otlp::send(gateway, &trace);
     let id = trace.id.clone();
     if let Err(error) = gateway.log.append_trace(trace).await {
         lost_trace(gateway, &id, &error).await;

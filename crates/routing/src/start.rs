@@ -7,14 +7,16 @@ use whorl_protocol::prepare::{Api, Envelope};
 use whorl_telemetry::trace;
 use whorl_types::calls::{Call, Head, Outcome, Protocol};
 use whorl_types::common::Caller;
-use whorl_types::settings::{ProviderKind, Settings};
+use whorl_types::settings::{ProviderKind, Reranker, Settings};
 use whorl_types::telemetry::{Trace, TraceContext, Work};
 use whorl_types::{BUILT_IN_EMBEDDER, EXTRACTIVE, Embedder, Error, Result};
 
+use crate::batches::Batches;
 use crate::cache::lookup::{self, Hit, Lookup, Vacancy};
 use crate::delivery::{Delivery, Listener};
 use crate::dispatch::{Dispatch, Target};
 use crate::plan::{Plan, Request};
+use crate::pool::Candidates;
 use crate::ports::Gateway;
 use crate::{built_in, meter, reasoning, report};
 
@@ -29,6 +31,7 @@ pub struct Admitted {
 /// Where the reply comes from.
 enum Source {
     Provider(Box<Target>, Option<Vacancy>),
+    Batches(Box<Batches>),
     Cache(Hit),
     /// What Whorl has made itself: a count of tokens, or vectors.
     Own(Head, String),
@@ -64,8 +67,8 @@ pub async fn open(
 
 /// Admits a client's own call, which nothing has read yet, and sees to its trace however it ends.
 ///
-/// It declines all that guardrails, a prompt or documents have a part in. So the short way cannot
-/// be used to skip a guardrail.
+/// It declines all that guardrails, a prompt, documents or stored state have a part in. So the short
+/// way cannot be used to skip a guardrail.
 pub async fn forward(
     gateway: Gateway,
     caller: Caller,
@@ -80,7 +83,7 @@ pub async fn forward(
     let parsed = own_fields::parse(&body);
     if parsed
         .as_ref()
-        .is_ok_and(|json| !OwnFields(json).is_plain_call())
+        .is_ok_and(|json| !OwnFields(json).is_plain_call(call.protocol))
     {
         return Ok(Forwarded::Declined(body));
     }
@@ -122,7 +125,11 @@ async fn admit(dispatch: &mut Dispatch, call: Call, mut json: Value) -> Result<(
         let (head, reply) = built_in::embeddings::serve(dispatch, &json).await?;
         return Ok((Source::Own(head, reply), false));
     }
-    let model = gateway.settings.model(name)?;
+    let model = if call.is_configured {
+        gateway.settings.model(name)?
+    } else {
+        gateway.settings.model_for(&dispatch.caller, name)?
+    };
     if protocol == Protocol::Chat {
         reasoning::restore(gateway, &dispatch.caller, &mut json).await;
     }
@@ -132,16 +139,18 @@ async fn admit(dispatch: &mut Dispatch, call: Call, mut json: Value) -> Result<(
         json,
         headers: call.headers,
     };
-    if call.may_fall_back && !dispatch.caller.is_trial && protocol != Protocol::CountTokens {
-        let listed = model
-            .fallbacks
-            .iter()
-            .filter_map(|name| gateway.settings.model(name).ok());
-        dispatch.fallbacks = listed.map(|fallback| (fallback, request.clone())).collect();
-    }
+    let may_substitute = call.may_fall_back && !dispatch.caller.is_trial;
     let for_semantic_cache = dispatch.caller.cache.semantic.then(|| request.clone());
-    let plan = Plan::new(request, model, &dispatch.caller)?;
-    if plan.prepared.api == Api::CountTokens && model.provider.kind != ProviderKind::Anthropic {
+    dispatch.candidates =
+        Candidates::new(gateway, &dispatch.caller, model, request, may_substitute);
+    if let Some(batched) = dispatch.candidates.in_batches()? {
+        let batches = Batches::begin(dispatch, batched).await?;
+        return Ok((Source::Batches(Box::new(batches)), false));
+    }
+
+    let plan = dispatch.candidates.first(&dispatch.caller)?;
+    if plan.prepared.api == Api::CountTokens && plan.model.provider.kind != ProviderKind::Anthropic
+    {
         return Ok((estimated_count(&plan), false));
     }
 
@@ -153,6 +162,11 @@ async fn admit(dispatch: &mut Dispatch, call: Call, mut json: Value) -> Result<(
 }
 
 fn model_name<'a>(settings: &'a Settings, protocol: Protocol, envelope: &'a Envelope) -> &'a str {
+    if let (None, Protocol::Rerank, Some(Reranker::Endpoint(name))) =
+        (&envelope.model, protocol, &settings.memory.reranker)
+    {
+        return name;
+    }
     match (&envelope.model, protocol, settings.embedder()) {
         (Some(named), ..) => named,
         (None, Protocol::Embeddings, Some(Embedder::Listed(model))) => &model.name,
@@ -198,6 +212,7 @@ impl Admitted {
             Source::Provider(target, vacancy) => {
                 call_provider(&mut dispatch, *target, vacancy, &mut delivery).await
             }
+            Source::Batches(batches) => batches.run(&mut dispatch).await,
             Source::Cache(Hit { head, events, rest }) => {
                 let is_delivered = delivery.send(&head, events, 0).await;
                 (head, is_delivered.then_some(rest).ok_or(Error::Abandoned))
@@ -236,7 +251,7 @@ async fn call_provider(
         reasoning::keep(dispatch.gateway, &dispatch.caller, turn).await;
     }
     if let (Some(vacancy), Some(recording)) = (vacancy, served.recording) {
-        vacancy.fill(dispatch, &served.head.model, recording).await;
+        vacancy.fill(dispatch, served.model, recording).await;
     }
     (served.head, served.rest)
 }

@@ -71,10 +71,12 @@ fn trips(caller: Caller, body: Value, statuses: &[u16]) -> Vec<String> {
 
     let call = Call {
         may_fall_back: true,
+        is_configured: false,
         ..Call::own(Protocol::Chat, body.to_string())
     };
     let trace = TraceContext {
         route: "/".into(),
+        method: "POST".into(),
         is_by_token: false,
         retention_days: 1,
     };
@@ -289,6 +291,10 @@ impl Credentials for World {
     }
 
     async fn tool_key(&self, _: &str) -> Option<String> {
+        None
+    }
+
+    async fn collector_key(&self) -> Option<String> {
         None
     }
 

@@ -74,10 +74,11 @@ impl Remote<'_> {
         call: Call,
         read: impl FnOnce(&str) -> Option<T>,
     ) -> Result<T, Error> {
+        // The models of a request's own guardrails were held to the caller's when they were added.
         let outcome = self
             .ports
             .models
-            .complete(self.caller.after(self.report), call)
+            .complete(self.caller.after(self.report), call.configured())
             .await;
         let reply = self.report.charge(outcome)?;
         read(&reply).ok_or_else(|| Error::provider(Fault::InvalidOutput, ""))

@@ -9,11 +9,12 @@ use crate::row::{Row, Value, json_array, params, unexpected};
 
 pub const RESERVATION: &str =
     "id, tenant, project, key_id, pseudonym, trace_id, model, provider, prompt, at, day,
-    counters, tokens, cost, deadline";
+    counters, tokens, cost, deadline, route, is_eval";
 
 pub const EVENT: &str =
     "tenant, project, key_id, pseudonym, trace_id, model, provider, prompt, at, day, counters,
-    input_tokens, cache_read_tokens, cache_write_tokens, output_tokens, cost, estimated, outcome";
+    input_tokens, cache_read_tokens, cache_write_tokens, output_tokens, cost, estimated, outcome,
+    route, is_eval";
 
 fn of_origin(
     Reservation {
@@ -31,6 +32,7 @@ fn of_origin(
         prompt,
         at,
         day,
+        ..
     } = origin;
     params![
         tenant, project, key_id, pseudonym, trace_id, model, provider, prompt, at, day, counters
@@ -41,6 +43,7 @@ fn of_origin(
 pub fn of_reservation(reservation: &Reservation) -> Vec<Value> {
     let Reservation {
         id,
+        origin,
         bound,
         deadline,
         ..
@@ -48,7 +51,13 @@ pub fn of_reservation(reservation: &Reservation) -> Vec<Value> {
     [
         params![id],
         of_origin(reservation).as_slice(),
-        params![bound.tokens, bound.cost, deadline],
+        params![
+            bound.tokens,
+            bound.cost,
+            deadline,
+            origin.route,
+            origin.is_eval
+        ],
     ]
     .concat()
 }
@@ -69,7 +78,9 @@ pub fn of_event(
         tokens.output,
         cost,
         estimated,
-        outcome
+        outcome,
+        reservation.origin.route,
+        reservation.origin.is_eval
     ];
     [of_origin(reservation).as_slice(), used].concat()
 }
@@ -86,7 +97,17 @@ fn origin(row: &mut Row) -> Result<Origin> {
         prompt: row.take()?,
         at: row.take()?,
         day: row.take()?,
+        route: None,
+        is_eval: false,
     })
+}
+
+/// The columns of format 5 come last, and an earlier row in Redis ends before them.
+fn complete(origin: &mut Origin, row: &mut Row) -> Result<()> {
+    if !row.has_ended() {
+        (origin.route, origin.is_eval) = (row.take()?, row.take()?);
+    }
+    Ok(())
 }
 
 pub fn tokens(row: &mut Row) -> Result<Tokens> {
@@ -106,27 +127,32 @@ pub fn amount(row: &mut Row) -> Result<Amount> {
 }
 
 pub fn reservation(row: &mut Row) -> Result<Reservation> {
-    Ok(Reservation {
+    let mut reservation = Reservation {
         id: row.take()?,
         origin: origin(row)?,
         counters: row.take()?,
         bound: amount(row)?,
         deadline: row.take()?,
-    })
+        draws: Vec::new(),
+    };
+    complete(&mut reservation.origin, row)?;
+    Ok(reservation)
 }
 
 pub fn event(id: u64, row: &mut Row) -> Result<Event> {
-    let (origin, _counters): (_, u32) = (origin(row)?, row.take()?);
+    let (mut origin, _counters): (_, u32) = (origin(row)?, row.take()?);
     let usage = Usage {
         tokens: tokens(row)?,
         cost: row.take()?,
         estimated: row.take()?,
     };
+    let outcome = row.take()?;
+    complete(&mut origin, row)?;
     Ok(Event {
         id,
         origin,
         usage,
-        outcome: row.take()?,
+        outcome,
     })
 }
 

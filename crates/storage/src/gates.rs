@@ -17,6 +17,7 @@ impl Gates for Backends {
             // No tenant's own limits have a name that begins so.
             name: format!("/gates/{}", gate.name),
             pace: Pace {
+                tokens_per_minute: None,
                 requests_per_minute: None,
                 concurrent_requests: Some(gate.slots),
             },

@@ -31,7 +31,11 @@ impl From<Vec<Value>> for Row {
 impl Row {
     /// Reads one item after another until the row has ended.
     pub fn repeat<T>(mut self, mut read: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
-        std::iter::from_fn(|| (self.0.len() > 0).then(|| read(&mut self))).collect()
+        std::iter::from_fn(|| (!self.has_ended()).then(|| read(&mut self))).collect()
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.0.len() == 0
     }
 
     /// Redis sends text as bytes, and numbers too where Lua's floats would round them.

@@ -53,9 +53,13 @@ pub fn caller(date: &str, user: &str, caps: &[Cap]) -> Caller {
             tenant_created_at: 0,
             settings_changed_at: None,
             token_caps: None,
+            key_models: None,
         },
         sources: Vec::new(),
         caps: caps.to_vec(),
+        quotas: Vec::new(),
+        token_rates: Vec::new(),
+        models: None,
         today: Today {
             date: date.into(),
             day_ends_at: NEXT_YEAR,
@@ -73,6 +77,7 @@ pub fn caller(date: &str, user: &str, caps: &[Cap]) -> Caller {
         prompt: None,
         ceiling: None,
         is_trial: false,
+        route: "/v1/generate".into(),
     }
 }
 

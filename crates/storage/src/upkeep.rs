@@ -4,6 +4,7 @@ use whorl_keyspace::Records;
 use whorl_types::Result;
 
 use crate::backends::Backends;
+use crate::row::params;
 use crate::{erasure, sql};
 
 impl Backends {
@@ -25,6 +26,9 @@ impl Backends {
     pub async fn sweep(&self, limit: u32) -> Result<u32> {
         let now = self.system.now();
         sql::limiter::sweep(self.nearby, now).await?;
+        self.database
+            .run("DELETE FROM quotas WHERE expires_at <= ?1", params![now])
+            .await?;
         if self.redis_alone().is_some() {
             self.announce_documents().await;
             // The marks beside its documents.

@@ -34,7 +34,15 @@ pub async fn find_trace(
     id: &str,
 ) -> Result<Option<TraceDocument>> {
     let collection = |kind| Collection::of(&viewer.tenant, kind);
-    let Some(trace) = collections.one(&collection(Kind::Traces), id).await? else {
+    let found = match collections.one(&collection(Kind::Traces), id).await? {
+        None => {
+            collections
+                .one(&collection(Kind::UnlistedTraces), id)
+                .await?
+        }
+        listed => listed,
+    };
+    let Some(trace) = found else {
         return Ok(None);
     };
     if !decode::<Facts>(&trace)?.are_visible_to(viewer) {

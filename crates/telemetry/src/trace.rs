@@ -12,6 +12,21 @@ use whorl_types::{ApiError, DAY_MS, Error, Result, rfc3339};
 
 use crate::{answer, view};
 
+/// The most traces of refused requests that one tenant leaves.
+pub const REFUSALS_A_MINUTE: i64 = 100;
+
+/// Whether its request was refused before anything was called.
+pub fn is_refusal(trace: &Trace) -> bool {
+    trace.work == Work::Nothing && trace.failure.is_some()
+}
+
+/// Whether it is of a call to a model, or of a refused change. Reads and other changes would crowd
+/// those out of a list, and reading traces would add to it.
+pub fn is_listed(trace: &Trace) -> bool {
+    trace.work != Work::Nothing
+        || is_refusal(trace) && !matches!(trace.context.method.as_str(), "GET" | "HEAD")
+}
+
 /// The trace of a request that has succeeded. It keeps no texts.
 pub fn of(caller: &Caller, context: TraceContext, work: Work, spans: Vec<Span>) -> Trace {
     let requester = Requester {
@@ -51,10 +66,15 @@ pub fn failure(error: &ApiError) -> Failure {
 /// Stores the trace of a request that ends at `now`. Nothing is kept of what was erased while it
 /// ran.
 pub async fn store(collections: &dyn Collections, trace: Trace, now: Instant) -> Result<()> {
+    let kind = if is_listed(&trace) {
+        Kind::Traces
+    } else {
+        Kind::UnlistedTraces
+    };
     let stored = put(
         collections,
         &trace,
-        Kind::Traces,
+        kind,
         &Document::of(&trace, now),
         Vec::new(),
     )
@@ -113,6 +133,7 @@ async fn put(
 #[derive(Serialize)]
 struct Document<'a> {
     id: &'a str,
+    method: &'a str,
     route: &'a str,
     key_id: Option<&'a str>,
     project: Option<&'a str>,
@@ -134,6 +155,7 @@ impl<'a> Document<'a> {
         let requester = &trace.requester;
         Self {
             id: &trace.id,
+            method: &trace.context.method,
             route: &trace.context.route,
             key_id: requester.key_id.as_deref(),
             project: requester.project.as_deref(),

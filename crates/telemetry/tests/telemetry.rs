@@ -8,8 +8,10 @@ use whorl_storage::testing::{Now, backends, caller, embedded};
 use whorl_telemetry::{Recorder, find_trace, prometheus_text, search_traces, trace};
 use whorl_testing::Simulated;
 use whorl_types::ApiError;
-use whorl_types::common::Caller;
-use whorl_types::telemetry::{Served, TokenHolder, Trace, TraceContext, TraceQuery, Viewer, Work};
+use whorl_types::common::{Caller, Usage};
+use whorl_types::telemetry::{
+    CostSummary, Served, TokenHolder, Trace, TraceContext, TraceQuery, Viewer, Work,
+};
 
 fn stores() -> &'static Backends {
     backends(embedded(), Simulated::new(0))
@@ -23,11 +25,16 @@ fn trace_of(id: &str, user: &str, is_by_token: bool) -> Trace {
     };
     caller.grant.since = Simulated::START;
     let context = TraceContext {
+        method: "POST".into(),
         route: "/v1/generate".into(),
         is_by_token,
         retention_days: 1,
     };
-    trace::of(&caller, context, Work::Nothing, Vec::new())
+    let cost = CostSummary {
+        usage: Usage::NONE,
+        warnings: Vec::new(),
+    };
+    trace::of(&caller, context, Work::Other(cost), Vec::new())
 }
 
 fn first_page(limit: u32) -> TraceQuery {

@@ -6,17 +6,18 @@ use std::collections::BTreeMap;
 use whorl_keyspace::{Collection, Kind, Records, decode, tenant_path};
 use whorl_ports::System;
 use whorl_types::access::{
-    Admission, Application, Bucket, Credential, Decision, Denial, KnownTenant, Lease, Party,
-    Requirement, Throttle, TokenClaims, TracePolicy,
+    Admission, Application, Bucket, Credential, Decision, Denial, KnownTenant, Lease, Throttle,
+    TracePolicy,
 };
-use whorl_types::common::{Instant, Pace, Revocation};
+use whorl_types::common::{Instant, Pace, Party, Quota, TokenRate};
 use whorl_types::settings::Settings;
 use whorl_types::{Error, Result, ids};
 
 use crate::directory::unknown_tenant;
+use crate::holder::{Holder, check_rights};
 use crate::key::{self, Key};
 use crate::limiter::{self, Entered, Limit, Limiter, Refusal};
-use crate::tenant::{Applicant, Tenant};
+use crate::tenant::Tenant;
 
 /// How many keys an instance remembers the tenant of.
 const MOST_REMEMBERED: usize = 1024;
@@ -30,14 +31,6 @@ pub struct Authenticator {
     /// The tenant of each key that was seen, so that one read can fetch both records. It is only a
     /// guess at what to read.
     tenants_by_key: RefCell<BTreeMap<String, String>>,
-}
-
-/// Who has sent a valid credential.
-enum Holder {
-    Admin,
-    Key(Key),
-    /// With the key that minted it.
-    Token(Key, TokenClaims),
 }
 
 impl Authenticator {
@@ -76,6 +69,9 @@ impl Authenticator {
         let result = self.admit(&application, &holder, &tenant).await;
         Decision {
             tenant: Some(KnownTenant {
+                key_id: holder.key().map(|key| key.id.clone()),
+                project: holder.key().and_then(|key| key.project.clone()),
+                trace_retention_days: tenant.settings.trace_retention_days(self.operator),
                 id: tenant.id,
                 allows_origin,
             }),
@@ -196,23 +192,26 @@ impl Authenticator {
         tenant: &Tenant,
     ) -> Result<Admission, Denial> {
         check_rights(application, holder, tenant).map_err(Denial::Refused)?;
-        let caller = tenant
+        let mut caller = tenant
             .caller(holder.applicant(), self.operator, application.received_at)
             .map_err(Denial::Refused)?;
-        let (bucket, lease) = self.pass_limits(holder, tenant).await?;
+        let limits = self.limits_on(holder, tenant);
+        caller.token_rates = limits.iter().filter_map(token_rate).collect();
+        caller.quotas = self.quotas_on(holder, tenant);
+        let (bucket, lease) = self.pass_limits(limits).await?;
 
-        let own = tenant.settings.traces;
-        let retention_days = own
-            .retention_days
-            .unwrap_or(self.operator.trace_retention_days);
+        let settings = &tenant.settings;
         let traces = TracePolicy {
-            keeps_text: own.text,
-            retention_days,
+            keeps_text: settings.traces.text,
+            retention_days: settings.trace_retention_days(self.operator),
         };
         Ok(Admission {
             caller,
             key: holder.key().map(Key::rights),
             traces,
+            response_retention_days: settings
+                .response_retention_days
+                .unwrap_or(self.operator.response_retention_days),
             bucket,
             lease,
         })
@@ -221,11 +220,14 @@ impl Authenticator {
     /// Returns the emptiest bucket, and a lease if anything limits concurrency.
     async fn pass_limits(
         &self,
-        holder: &Holder,
-        tenant: &Tenant,
+        limits: Vec<(Party, Limit)>,
     ) -> Result<(Option<Bucket>, Option<Lease>), Denial> {
-        let (parties, limits): (Vec<_>, Vec<_>) =
-            self.limits_on(holder, tenant).into_iter().unzip();
+        let is_on_requests = |(_, Limit { pace, .. }): &(_, Limit)| {
+            pace.requests_per_minute
+                .or(pace.concurrent_requests)
+                .is_some()
+        };
+        let (parties, limits): (Vec<_>, Vec<_>) = limits.into_iter().filter(is_on_requests).unzip();
         if limits.is_empty() {
             return Ok((None, None));
         }
@@ -291,79 +293,39 @@ impl Authenticator {
         limits.retain(|(_, limit)| limit.pace != Pace::FREE);
         limits
     }
-}
 
-impl Holder {
-    fn key(&self) -> Option<&Key> {
-        match self {
-            Self::Admin => None,
-            Self::Key(key) | Self::Token(key, _) => Some(key),
-        }
-    }
-
-    fn applicant(&self) -> Applicant {
-        let of_key = |key: &Key| Applicant {
-            key_id: Some(key.id.clone()),
-            project: key.project.clone(),
-            scopes: key.rights().scopes,
-            expires_at: key.expires_at,
-            ..Applicant::ADMIN
+    /// A token can lower its end user's quota, and never raise it.
+    fn quotas_on(&self, holder: &Holder, tenant: &Tenant) -> Vec<Quota> {
+        let Some(key) = holder.key() else {
+            return Vec::new();
         };
-        match self {
-            Self::Admin => Applicant::ADMIN,
-            Self::Key(key) => of_key(key),
-            Self::Token(key, token) => Applicant {
-                user: Some(token.user.clone()),
-                scopes: Some(token.scopes.clone()),
-                // It was minted to end no later than its key.
-                expires_at: Some(token.expires_at),
-                token_caps: Some(token.caps.clone()),
-                ..of_key(key)
-            },
+        let mut quotas = tenant
+            .settings
+            .quotas(key.project.as_deref(), self.operator);
+        let Holder::Token(_, token) = holder else {
+            return quotas;
+        };
+        for own in &token.quotas {
+            match quotas.iter_mut().find(|it| {
+                Quota {
+                    limit: own.limit,
+                    ..**it
+                } == *own
+            }) {
+                Some(quota) => quota.limit = quota.limit.min(own.limit),
+                None => quotas.push(*own),
+            }
         }
+        quotas
     }
 }
 
-fn check_rights(application: &Application, holder: &Holder, tenant: &Tenant) -> Result<()> {
-    let forbid = |why: &str| Err(Error::Forbidden(why.into()));
-    let Some(key) = holder.key() else {
-        return Ok(());
-    };
-    let permit = match application.requirement {
-        Requirement::AdminToken => {
-            return forbid("this route needs the admin token, not a tenant's key");
-        }
-        Requirement::UnrestrictedKey => None,
-        Requirement::Permit(permit) => Some(permit),
-    };
-    let is_among = |allowed: &[_]| permit.is_some_and(|permit| allowed.contains(&permit));
-
-    if tenant.settings.disabled {
-        return Err(Error::Revoked(Revocation::TenantDisabled));
-    }
-    if application
-        .named_tenant
-        .as_ref()
-        .is_some_and(|named| *named != tenant.id)
-    {
-        return forbid("only the admin token can act for another tenant");
-    }
-    if let Holder::Token(_, token) = holder {
-        if !is_among(&token.allow) {
-            return forbid("this token is not allowed to call this route");
-        }
-        if application
-            .origin
-            .as_ref()
-            .is_some_and(|origin| !tenant.settings.allows(origin))
-        {
-            return forbid("this origin is not among the tenant's `allowed_origins`");
-        }
-    }
-    if key.allow.as_ref().is_some_and(|allowed| !is_among(allowed)) {
-        return forbid("this key is not allowed to call this route");
-    }
-    Ok(())
+fn token_rate((party, limit): &(Party, Limit)) -> Option<TokenRate> {
+    Some(TokenRate {
+        per_minute: limit.pace.tokens_per_minute?,
+        party: *party,
+        bucket: format!("{}/tokens", limit.name),
+    })
 }
 
 fn throttled(&Refusal { at, wait_ms }: &Refusal, parties: &[Party], limits: &[Limit]) -> Denial {

@@ -35,6 +35,9 @@ pub struct Key {
     /// The only routes that it may call. Without a list, all of its tenant's.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub allow: Option<Vec<Permit>>,
+    /// The only models that it may name. Without a list, all of its tenant's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub models: Option<Vec<String>>,
     /// When the request that made it began.
     pub created_at: Instant,
     /// From then on it is refused.
@@ -62,6 +65,7 @@ impl Key {
             limits: Limits::default(),
             scopes: Vec::new(),
             allow: None,
+            models: None,
             created_at,
             expires_at: None,
         };

@@ -1,7 +1,7 @@
 //! Limits on rate and concurrency.
 //!
 //! A rate is a token bucket that holds a minute's requests, and is stored as the time at which it
-//! will be full. Each request moves that time on, and nothing moves it back, so a slow clock is
+//! will be full. Each request moves that time on, and no clock moves it back, so a slow one is
 //! only stricter. A limit on concurrency has slots, which a request holds by a lease.
 
 use async_trait::async_trait;
@@ -51,11 +51,31 @@ pub struct Entered {
     pub is_local: bool,
 }
 
+/// The result of [`Limiter::draw`].
+pub enum Drawn {
+    /// The bucket had enough.
+    Taken {
+        /// Whether it is in this node's database, and not in Redis.
+        is_local: bool,
+    },
+    /// Nothing was taken.
+    Lacking {
+        /// The time until it has enough.
+        wait_ms: u64,
+    },
+}
+
 /// Where buckets and slots are kept.
 #[async_trait(?Send)]
 pub trait Limiter {
     /// Takes a token and a slot of each limit, in order, or nothing of any.
     async fn enter(&self, limits: &[Limit], holder: &str) -> Result<Entered>;
+
+    /// Takes `taken_us` of refill from one bucket, if that holds at least `needed_us`.
+    async fn draw(&self, bucket: &str, needed_us: i64, taken_us: i64) -> Result<Drawn>;
+
+    /// Takes more from a bucket whatever it holds, or gives some back.
+    async fn adjust(&self, bucket: &str, change_us: i64, is_local: bool) -> Result<()>;
 
     /// Keeps a lease for another [`LEASE_MS`].
     async fn extend(&self, lease: &Lease) -> Result<()>;

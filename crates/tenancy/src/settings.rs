@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 use whorl_guardrails::Guardrail;
-use whorl_types::common::{Cap, Pace, Room, Scope};
+use whorl_types::common::{Cap, Pace, Quota, Room, Scope};
 use whorl_types::settings::Settings;
 use whorl_types::{Limit, Limits};
 
@@ -22,6 +23,12 @@ pub struct TenantSettings {
     project_limits: BTreeMap<Name, Limits>,
     /// For each end user alike.
     user_limits: Option<Limits>,
+    /// The only models that it may name. Absent for all.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub models: Option<Vec<String>>,
+    /// The operator's own notes, such as a customer's number or plan.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub metadata: Option<Map<String, Value>>,
     /// Where its days and months turn. Absent for UTC.
     pub time_zone: Option<Zone>,
     /// Replaces the configuration's as a whole.
@@ -33,6 +40,9 @@ pub struct TenantSettings {
     pub cache: Caching,
     /// What its traces hold, and for how long.
     pub traces: Tracing,
+    /// Replaces the configuration's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub response_retention_days: Option<u32>,
     /// The sites whose pages may call for it.
     pub allowed_origins: Vec<Origin>,
     /// Each field replaces the configuration's limit.
@@ -94,6 +104,29 @@ impl TenantSettings {
                 .flat_map(|limits| limits.caps(Scope::User)),
         );
         caps
+    }
+
+    pub(crate) fn quotas(&self, project: Option<&str>, operator: &Settings) -> Vec<Quota> {
+        let mut quotas = match &self.limits {
+            Some(own) => own.quotas_over(Scope::Tenant, &operator.quotas),
+            None => operator.quotas.clone(),
+        };
+        let of_project =
+            project.and_then(|project| self.project_limits.get(&Name(project.to_owned())));
+        for (scope, limits) in [
+            (Scope::Project, of_project),
+            (Scope::User, self.user_limits.as_ref()),
+        ] {
+            quotas.extend(limits.into_iter().flat_map(|it| it.quotas_over(scope, &[])));
+        }
+        quotas
+    }
+
+    /// How long its traces are kept.
+    pub(crate) fn trace_retention_days(&self, operator: &Settings) -> u32 {
+        self.traces
+            .retention_days
+            .unwrap_or(operator.trace_retention_days)
     }
 
     /// Its limits on rate and concurrency.

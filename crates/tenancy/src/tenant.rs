@@ -9,6 +9,7 @@ use whorl_types::settings::Settings;
 
 use crate::answers::Answers;
 use crate::calendar::{self, HeldDay};
+use crate::models;
 use crate::settings::TenantSettings;
 
 const FORMAT: u32 = 2;
@@ -54,6 +55,8 @@ pub struct Applicant {
     pub expires_at: Option<Instant>,
     /// A browser token's own caps. Absent for a key.
     pub token_caps: Option<Vec<Cap>>,
+    /// The key's `models`.
+    pub models: Option<Vec<String>>,
 }
 
 impl Applicant {
@@ -65,6 +68,7 @@ impl Applicant {
         scopes: None,
         expires_at: None,
         token_caps: None,
+        models: None,
     };
 }
 
@@ -115,6 +119,7 @@ impl Tenant {
             scopes,
             expires_at,
             token_caps,
+            models,
         } = applicant;
         let caller = Caller {
             tenant: self.id.clone(),
@@ -128,9 +133,13 @@ impl Tenant {
                 tenant_created_at: self.created_at,
                 settings_changed_at: None,
                 token_caps,
+                key_models: models,
             },
             sources: Vec::new(),
             caps: Vec::new(),
+            quotas: Vec::new(),
+            token_rates: Vec::new(),
+            models: None,
             today: self.today(now)?,
             cache: CachePolicy {
                 exact: true,
@@ -145,6 +154,7 @@ impl Tenant {
             prompt: None,
             ceiling: None,
             is_trial: false,
+            route: String::new(),
             trace_id: String::new(),
             traceparent: None,
         };
@@ -181,6 +191,9 @@ impl Tenant {
         if let Some(own) = &caller.grant.token_caps {
             tighten(&mut caller.caps, own);
         }
+
+        let lists = [settings.models.as_ref(), caller.grant.key_models.as_ref()];
+        caller.models = models::in_both(lists, operator);
 
         caller.clearance.room = settings.room(operator);
         caller.clearance.shared = settings

@@ -79,6 +79,7 @@ impl Token {
             allow: self.allow.clone(),
             pace: self.limits.pace(),
             caps: self.limits.caps(Scope::User),
+            quotas: self.limits.quotas_over(Scope::User, &[]),
             expires_at: self.expires_at,
         }
     }

@@ -20,9 +20,13 @@ pub fn caller() -> Caller {
             tenant_created_at: 0,
             settings_changed_at: None,
             token_caps: None,
+            key_models: None,
         },
         sources: Vec::new(),
         caps: Vec::new(),
+        quotas: Vec::new(),
+        token_rates: Vec::new(),
+        models: None,
         today: Today {
             date: "2026-01-15".into(),
             day_ends_at: hours(12),
@@ -35,6 +39,7 @@ pub fn caller() -> Caller {
         prompt: None,
         ceiling: None,
         is_trial: false,
+        route: "/v1/generate".into(),
         trace_id: "trace".into(),
         traceparent: None,
     }

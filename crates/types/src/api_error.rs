@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use crate::common::{Error, Fault, ProviderFailure, Revocation};
+use crate::common::{Error, Fault, ProviderFailure, QuotaRefusal, Revocation};
 use crate::rfc3339;
 
 const BUDGET_EXCEEDED: &str = "TENANT_BUDGET_EXCEEDED";
@@ -107,12 +107,12 @@ impl From<Error> for ApiError {
             Error::Revoked(Revocation::TenantDisabled) => (403, "TENANT_DISABLED"),
             Error::Revoked(Revocation::Erased) => (409, "ERASED"),
             Error::Full(_) => (413, "STORAGE_LIMIT_EXCEEDED"),
-            Error::BudgetExceeded(_) => (429, BUDGET_EXCEEDED),
+            Error::BudgetExceeded(_) | Error::QuotaExceeded(_) => (429, BUDGET_EXCEEDED),
             Error::Blocked(_) => (400, "GUARDRAIL_BLOCKED"),
             Error::GuardrailFailed(_) => (502, "GUARDRAIL_FAILED"),
             Error::Conflict(_) => (409, "CONFLICT"),
             Error::Busy(_) => (409, "BUSY"),
-            Error::OverShare(_) => (429, "RATE_LIMIT_EXCEEDED"),
+            Error::OverShare(_) | Error::TokenThrottled(_) => (429, "RATE_LIMIT_EXCEEDED"),
             Error::OutOfSteps(_) => (422, "MAX_STEPS_EXCEEDED"),
             Error::OverCeiling(_) => (422, "RUN_BUDGET_EXCEEDED"),
             Error::ToolsUnavailable(_) => (502, "TOOLS_UNAVAILABLE"),
@@ -146,6 +146,22 @@ impl From<Error> for ApiError {
                     refused.header("retry-after", 1)
                 } else {
                     refused
+                }
+            }
+            Error::QuotaExceeded(QuotaRefusal { quota, resets_at }) => general
+                .detail("scope", quota.scope.name())
+                .detail("period", quota.period.name())
+                .detail("unit", quota.counted.name())
+                .detail("resets_at", rfc3339(resets_at))
+                .detail("retryable", false)
+                .header("x-should-retry", false),
+            Error::TokenThrottled(throttle) => {
+                let refused = general
+                    .detail("scope", throttle.rate.party.name())
+                    .detail("limit", "tokens_per_minute");
+                match throttle.wait_ms {
+                    Some(wait) => refused.header("retry-after", wait.div_ceil(1000).max(1)),
+                    None => refused.header("x-should-retry", false),
                 }
             }
             Error::Conflict(_) | Error::Revoked(Revocation::Erased) => {

@@ -1,7 +1,9 @@
 //! Caps, as the budget applies them.
 
 use crate::Usd;
-use crate::common::{Amount, Caller, Cap, Instant, Period, Report, Scope, Today, Unit};
+use crate::common::{
+    Amount, Caller, Cap, Counted, Instant, Party, Period, Quota, Report, Scope, Today, Unit,
+};
 
 impl Caller {
     /// With its ceiling lowered by what some work has cost.
@@ -17,11 +19,25 @@ impl Caller {
 
     /// The caps that hold this caller.
     pub fn active_caps(&self) -> impl Iterator<Item = &Cap> {
-        self.caps.iter().filter(|cap| match cap.scope {
+        self.caps.iter().filter(|cap| self.is_in(cap.scope))
+    }
+
+    /// The quotas that hold this caller.
+    pub fn active_quotas(&self) -> impl Iterator<Item = &Quota> {
+        self.quotas.iter().filter(|quota| self.is_in(quota.scope))
+    }
+
+    /// Whether any quota counts this caller's requests, or its answers.
+    pub fn has_quota_on(&self, counted: Counted) -> bool {
+        self.active_quotas().any(|quota| quota.counted == counted)
+    }
+
+    fn is_in(&self, scope: Scope) -> bool {
+        match scope {
             Scope::Tenant => true,
             Scope::Project => self.project.is_some(),
             Scope::User => self.user.is_some(),
-        })
+        }
     }
 }
 
@@ -74,6 +90,28 @@ impl Period {
         match self {
             Self::Day => "day",
             Self::Month => "month",
+        }
+    }
+}
+
+impl Party {
+    /// Its name in errors.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Key => "key",
+            Self::Token => "token",
+            Self::Tenant => "tenant",
+            Self::Address => "address",
+        }
+    }
+}
+
+impl Counted {
+    /// Its name in errors and `/v1/usage`, and in the stored names of counts.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Requests => "requests",
+            Self::Answers => "answers",
         }
     }
 }

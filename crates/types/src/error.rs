@@ -2,7 +2,9 @@
 
 use std::fmt;
 
-use crate::common::{BudgetRefusal, Error, Fault, ProviderFailure, Revocation};
+use crate::common::{
+    BudgetRefusal, Error, Fault, ProviderFailure, QuotaRefusal, Revocation, TokenThrottle,
+};
 
 impl Fault {
     /// Whether the same request could succeed a moment later.
@@ -47,7 +49,9 @@ impl Error {
                 Fault::Rejected | Fault::Misrouted | Fault::Unauthorized
             ),
             Self::Revoked(why) => matches!(why, Revocation::Key | Revocation::TenantDisabled),
+            Self::TokenThrottled(throttle) => throttle.wait_ms.is_some(),
             Self::BudgetExceeded(_)
+            | Self::QuotaExceeded(_)
             | Self::GuardrailFailed(_)
             | Self::ToolsUnavailable(_)
             | Self::Storage(_)
@@ -129,6 +133,32 @@ impl fmt::Display for Error {
                     "this call needs up to {needed} (its prompt plus max_tokens), \
                      and the {scope} has spent or reserved {used} of the {period}'s {limit}{advice}"
                 )
+            }
+            Self::QuotaExceeded(QuotaRefusal { quota, .. }) => write!(
+                f,
+                "the {} has had all {} of the {}'s {}",
+                quota.scope.name(),
+                quota.limit,
+                quota.period.name(),
+                quota.counted.name()
+            ),
+            Self::TokenThrottled(TokenThrottle {
+                rate,
+                needed,
+                wait_ms,
+            }) => {
+                let (party, limit) = (rate.party.name(), rate.per_minute);
+                match wait_ms {
+                    Some(_) => write!(
+                        f,
+                        "this {party} has reached its limit: `tokens_per_minute` is {limit}"
+                    ),
+                    None => write!(
+                        f,
+                        "this call needs about {needed} tokens (its prompt plus max_tokens), \
+                         and the {party}'s `tokens_per_minute` is {limit}"
+                    ),
+                }
             }
             Self::Blocked(block) => {
                 write!(

@@ -5,7 +5,7 @@ use std::num::NonZeroU32;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::Usd;
-use crate::common::{Cap, Pace, Period, Scope, Unit};
+use crate::common::{Cap, Counted, Pace, Period, Quota, Scope, Unit};
 
 /// One limit, as a field that may be left out.
 #[derive(Clone, Copy, Debug, Default)]
@@ -77,6 +77,16 @@ pub struct Limits {
     requests_per_minute: Limit<NonZeroU32>,
     #[serde(skip_serializing_if = "Limit::is_inherited")]
     concurrent_requests: Limit<NonZeroU32>,
+    #[serde(skip_serializing_if = "Limit::is_inherited")]
+    tokens_per_minute: Limit<NonZeroU32>,
+    #[serde(skip_serializing_if = "Limit::is_inherited")]
+    daily_requests: Limit<u64>,
+    #[serde(skip_serializing_if = "Limit::is_inherited")]
+    monthly_requests: Limit<u64>,
+    #[serde(skip_serializing_if = "Limit::is_inherited")]
+    daily_answers: Limit<u64>,
+    #[serde(skip_serializing_if = "Limit::is_inherited")]
+    monthly_answers: Limit<u64>,
 }
 
 impl Pace {
@@ -84,6 +94,7 @@ impl Pace {
     pub const FREE: Self = Self {
         requests_per_minute: None,
         concurrent_requests: None,
+        tokens_per_minute: None,
     };
 }
 
@@ -104,6 +115,10 @@ impl Limits {
                 .concurrent_requests
                 .map(NonZeroU32::get)
                 .or(defaults.concurrent_requests),
+            tokens_per_minute: self
+                .tokens_per_minute
+                .map(NonZeroU32::get)
+                .or(defaults.tokens_per_minute),
         }
     }
 
@@ -136,7 +151,30 @@ impl Limits {
         limits.into_iter().filter_map(cap).collect()
     }
 
-    /// Makes each field that is left out mean that there is no limit.
+    /// The quotas of this scope, with each field that is left out taken from `defaults`.
+    pub fn quotas_over(&self, scope: Scope, defaults: &[Quota]) -> Vec<Quota> {
+        let limits = [
+            (Period::Month, Counted::Requests, self.monthly_requests),
+            (Period::Month, Counted::Answers, self.monthly_answers),
+            (Period::Day, Counted::Requests, self.daily_requests),
+            (Period::Day, Counted::Answers, self.daily_answers),
+        ];
+        let quota = |(period, counted, own): (Period, Counted, Limit<u64>)| {
+            let default = defaults
+                .iter()
+                .find(|it| (it.period, it.counted) == (period, counted));
+            let limit = own.or(default.map(|it| it.limit))?;
+            Some(Quota {
+                scope,
+                period,
+                counted,
+                limit,
+            })
+        };
+        limits.into_iter().filter_map(quota).collect()
+    }
+
+    /// Makes each field of format 1 that is left out mean that there is no limit.
     pub fn lift_inherited(&mut self) {
         self.daily_tokens.lift_if_inherited();
         self.monthly_tokens.lift_if_inherited();

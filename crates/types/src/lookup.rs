@@ -97,9 +97,11 @@ impl Settings {
         providers
             .chain(self.tools.iter().map(|tool| &tool.url))
             .chain(self.webhook.iter().map(|it| &it.url))
+            .chain(self.otlp.iter().map(|it| &it.url))
     }
 
-    /// The model of this name or alias, if it is on the operator's list.
+    /// The model of this name or alias, if it is on the operator's list. Of a pool, it is a
+    /// deployment of the main `upstream`.
     pub fn model(&self, name: &str) -> Result<&Model, Error> {
         let real = self
             .aliases
@@ -108,6 +110,31 @@ impl Settings {
             .map_or(name, |(_, real)| real);
         let listed = self.models.iter().find(|model| model.name == real);
         listed.ok_or_else(|| Error::UnknownModel(name.to_owned()))
+    }
+
+    /// As [`Self::model`], if the caller may name it.
+    pub fn model_for(&self, caller: &Caller, name: &str) -> Result<&Model, Error> {
+        let model = self.model(name)?;
+        if caller.may_name(model) {
+            return Ok(model);
+        }
+        Err(Error::Forbidden(format!(
+            "model `{name}` is not among this key's or its tenant's `models`: see GET /v1/models"
+        )))
+    }
+
+    /// Every deployment of a listed model.
+    pub fn deployments<'a>(&'a self, model: &'a Model) -> impl Iterator<Item = &'a Model> {
+        self.models.iter().filter(|it| it.name == model.name)
+    }
+}
+
+impl Caller {
+    /// Whether its tenant's and its key's `models` both have this one.
+    pub fn may_name(&self, model: &Model) -> bool {
+        self.models
+            .as_ref()
+            .is_none_or(|names| names.contains(&model.name))
     }
 }
 

@@ -21,6 +21,16 @@ impl Call {
             body: body.into(),
             headers: Vec::new(),
             may_fall_back: false,
+            is_configured: false,
+        }
+    }
+
+    /// To a model that the configuration has chosen for this job, whatever the caller may name.
+    #[must_use]
+    pub fn configured(self) -> Self {
+        Self {
+            is_configured: true,
+            ..self
         }
     }
 }

@@ -18,8 +18,13 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     println!("ok: {}", variables.config_source());
     println!("default model: {}", settings.default_model);
     for model in &settings.models {
+        let unpriced = if model.price.is_some() {
+            ""
+        } else {
+            ", with no price"
+        };
         println!(
-            "model {}: {} at {}",
+            "model {}: {} at {}{unpriced}",
             model.name, model.upstream, model.provider.endpoint
         );
     }

@@ -6,6 +6,7 @@ mod check;
 mod client;
 mod demo;
 mod eval;
+mod import;
 mod ingest;
 mod init;
 mod models;
@@ -48,6 +49,9 @@ enum Command {
     Up(up::Arguments),
     /// Write a folder that is ready to deploy to a Spin host
     Init(init::Arguments),
+    /// Write a configuration from LiteLLM's, or add prices from a public table
+    #[command(subcommand)]
+    Import(import::Command),
     /// Fetch the built-in models, with which search and answers go by meaning and need no provider
     #[command(subcommand)]
     Models(models::Command),
@@ -92,6 +96,7 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
     match command {
         Command::Up(arguments) => up::run(arguments)?,
         Command::Init(arguments) => init::run(arguments)?,
+        Command::Import(command) => import::run(command)?,
         Command::State(arguments) => state::run(arguments)?,
         Command::Completions { shell } => clap_complete::generate(
             shell,

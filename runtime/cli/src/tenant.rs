@@ -42,6 +42,9 @@ enum Action {
         /// [default: all]
         #[arg(long, value_name = "ROUTES", value_delimiter = ',')]
         allow: Option<Vec<String>>,
+        /// The only models that it may name [default: all of its tenant's]
+        #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+        models: Option<Vec<String>>,
     },
     /// List a tenant's keys
     Keys { tenant: String },
@@ -51,6 +54,8 @@ enum Action {
     Unsettled { tenant: String },
     /// Give a reservation whose process has died back to its caps
     Release { tenant: String, id: String },
+    /// List what the admin has changed, the newest first
+    Audit { tenant: Option<String> },
 }
 
 #[derive(clap::Args)]
@@ -64,6 +69,16 @@ struct Changes {
     daily_usd: Option<Value>,
     #[arg(long, value_name = "USD", value_parser = usd)]
     monthly_usd: Option<Value>,
+    #[arg(long, value_name = "N", value_parser = count)]
+    daily_requests: Option<Value>,
+    #[arg(long, value_name = "N", value_parser = count)]
+    monthly_requests: Option<Value>,
+    #[arg(long, value_name = "N", value_parser = count)]
+    daily_answers: Option<Value>,
+    #[arg(long, value_name = "N", value_parser = count)]
+    monthly_answers: Option<Value>,
+    #[arg(long, value_name = "N", value_parser = count, conflicts_with_all = ["project", "each_user"])]
+    tokens_per_minute: Option<Value>,
     #[arg(long, value_name = "N", value_parser = count, conflicts_with_all = ["project", "each_user"])]
     requests_per_minute: Option<Value>,
     #[arg(long, value_name = "N", value_parser = count, conflicts_with_all = ["project", "each_user"])]
@@ -74,6 +89,12 @@ struct Changes {
     /// Set the caps of each end user, not of the tenant
     #[arg(long)]
     each_user: bool,
+    /// The only models that it may name, or `all`
+    #[arg(long, value_name = "NAMES", value_parser = models)]
+    models: Option<Value>,
+    /// A note of your own. An empty value removes it. It may be repeated
+    #[arg(long, value_name = "KEY=VALUE", value_parser = pair)]
+    metadata: Vec<(String, Value)>,
     /// An IANA name, or an offset such as +05:30
     #[arg(long, value_name = "ZONE", allow_hyphen_values = true)]
     time_zone: Option<String>,
@@ -83,17 +104,27 @@ struct Changes {
     #[arg(long)]
     policy: Option<String>,
     /// Its text for no answer, under a language tag or `default`. It may be repeated
-    #[arg(long, value_name = "LANGUAGE=TEXT", value_parser = in_language)]
+    #[arg(long, value_name = "LANGUAGE=TEXT", value_parser = pair)]
     not_found: Vec<(String, Value)>,
 }
 
-/// An empty text removes that language's.
-fn in_language(pair: &str) -> Result<(String, Value)> {
-    let (tag, text) = pair
-        .split_once('=')
-        .context("write it as in de=Das wissen wir nicht.")?;
+fn models(names: &str) -> Result<Value> {
+    let listed = names
+        .split(',')
+        .map(str::trim)
+        .filter(|name| !name.is_empty());
+    Ok(if names == "all" {
+        Value::Null
+    } else {
+        listed.collect()
+    })
+}
+
+/// An empty text removes the key.
+fn pair(pair: &str) -> Result<(String, Value)> {
+    let (key, text) = pair.split_once('=').context("it needs an `=`")?;
     Ok((
-        tag.to_owned(),
+        key.to_owned(),
         Some(text).filter(|it| !it.is_empty()).into(),
     ))
 }
@@ -128,6 +159,11 @@ impl Changes {
             ("monthly_tokens", self.monthly_tokens),
             ("daily_usd", self.daily_usd),
             ("monthly_usd", self.monthly_usd),
+            ("daily_requests", self.daily_requests),
+            ("monthly_requests", self.monthly_requests),
+            ("daily_answers", self.daily_answers),
+            ("monthly_answers", self.monthly_answers),
+            ("tokens_per_minute", self.tokens_per_minute),
             ("requests_per_minute", self.requests_per_minute),
             ("concurrent_requests", self.concurrent_requests),
         ]);
@@ -154,6 +190,8 @@ impl Changes {
         given(vec![
             level,
             ("answers", unless_empty(answers)),
+            ("models", self.models),
+            ("metadata", unless_empty(Map::from_iter(self.metadata))),
             ("time_zone", self.time_zone.map(Value::from)),
             ("disabled", self.disabled.map(Value::from)),
         ])
@@ -170,6 +208,12 @@ pub fn run(Arguments { action, connection }: Arguments) -> Result<()> {
         Action::List => list(&client, &[])?,
         Action::Keys { tenant } => list(&client, &[&tenant, "keys"])?,
         Action::Unsettled { tenant } => list(&client, &[&tenant, "reservations"])?,
+        Action::Audit { tenant } => {
+            let mut url = client.url(&["v1", "admin", "audit"])?;
+            url.query_pairs_mut()
+                .extend_pairs(tenant.map(|it| ("tenant", it)));
+            all_of(&client, &url)?
+        }
         Action::Delete { tenant } => send(Method::DELETE, &[&tenant], None)?.success()?,
         Action::Revoke { tenant, id } => {
             send(Method::DELETE, &[&tenant, "keys", &id], None)?.success()?
@@ -183,8 +227,9 @@ pub fn run(Arguments { action, connection }: Arguments) -> Result<()> {
             project,
             scopes,
             allow,
+            models,
         } => {
-            let key = json!({"name": name, "project": project, "scopes": scopes, "allow": allow});
+            let key = json!({"name": name, "project": project, "scopes": scopes, "allow": allow, "models": models});
             send(Method::POST, &[&tenant, "keys"], Some(key))?.success()?
         }
         Action::Set { tenant, changes } => {
@@ -209,8 +254,12 @@ pub fn run(Arguments { action, connection }: Arguments) -> Result<()> {
 const TENANTS: [&str; 3] = ["v1", "admin", "tenants"];
 
 fn list(client: &Client, path: &[&str]) -> Result<Value> {
+    all_of(client, &client.url(&[&TENANTS, path].concat())?)
+}
+
+fn all_of(client: &Client, url: &url::Url) -> Result<Value> {
     let mut all = Vec::new();
-    client.each(&client.url(&[&TENANTS, path].concat())?, |item| {
+    client.each(url, |item| {
         all.push(item);
         Ok(())
     })?;

@@ -13,7 +13,7 @@ pub struct Arguments {
     /// Only this tenant
     #[arg(long)]
     tenant: Option<String>,
-    /// What to group by, besides the tenant: any of day, month, model, project, user and prompt
+    /// What to group by, besides the tenant: any of day, month, model, provider, project, key, user, prompt, route and eval
     #[arg(long, default_value = "day", value_name = "A,B")]
     by: String,
     /// The first day, in each tenant's own calendar

@@ -29,6 +29,7 @@ pub fn probe(route: &str, owner: &Tenant) -> Probe {
     let messages = json!([{"role": "user", "content": "Hi"}]);
     let (reach, body) = match route {
         "GET /metrics"
+        | "GET /v1/admin/audit"
         | "GET /v1/admin/usage"
         | "GET /v1/admin/usage/events"
         | "POST /v1/admin/maintenance"
@@ -110,6 +111,10 @@ pub fn probe(route: &str, owner: &Tenant) -> Probe {
         "GET /v1/models" | "GET /v1/models/{id}" => (Own, Value::Null),
         "POST /v1/chat/completions" => (Own, tenant::chat()),
         "POST /v1/responses" => (ByName, json!({"input": "Hi", "prompt": NAME})),
+        "GET /v1/responses/{id}" | "DELETE /v1/responses/{id}" => (ById, Value::Null),
+        "POST /v1/rerank" | "POST /v2/rerank" => {
+            (Own, json!({"query": "Hi", "documents": ["Hello"]}))
+        }
         "POST /v1/messages" => (
             ByName,
             json!({"messages": messages, "max_tokens": 50, "namespace": "help"}),

@@ -38,6 +38,7 @@ pub struct Tenant {
     trace_id: String,
     run_id: String,
     eval_id: String,
+    response_id: String,
     reservation: Option<String>,
 }
 
@@ -102,6 +103,12 @@ impl Tenant {
             .await
             .ok();
         let eval_id = text(&client.post("/v1/evals", suite(word)).await.ok()["id"]);
+        let response_id = text(
+            &client
+                .post("/v1/responses", json!({"input": word}))
+                .await
+                .ok()["id"],
+        );
         let (run_id, tool_calls) = (text(&run["run_id"]), run["tool_calls"].take());
         Self {
             id: id.to_owned(),
@@ -111,6 +118,7 @@ impl Tenant {
             trace_id,
             run_id,
             eval_id,
+            response_id,
             reservation: None,
         }
     }
@@ -138,7 +146,14 @@ impl Tenant {
 
     /// Those that the app has chosen, and that no other tenant has.
     pub fn ids(&self) -> impl Iterator<Item = &String> {
-        [&self.key_id, &self.trace_id, &self.run_id, &self.eval_id].into_iter()
+        [
+            &self.key_id,
+            &self.trace_id,
+            &self.run_id,
+            &self.eval_id,
+            &self.response_id,
+        ]
+        .into_iter()
     }
 
     /// The route to one of its own things.
@@ -161,6 +176,7 @@ impl Tenant {
                     ("traces", "{id}") => &self.trace_id,
                     ("runs", "{id}") => &self.run_id,
                     ("evals", "{id}") => &self.eval_id,
+                    ("responses", "{id}") => &self.response_id,
                     ("reservations", "{id}") => self.reservation.as_deref().unwrap(),
                     _ if segment.starts_with('{') => {
                         panic!("the tenant owns nothing for {segment} in {template}")

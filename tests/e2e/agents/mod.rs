@@ -2,6 +2,7 @@
 
 mod checked;
 mod command;
+mod mcp;
 mod prompts;
 mod runs;
 mod tools;

@@ -1,8 +1,6 @@
-//! HTTP tools and MCP servers.
+//! HTTP tools.
 
-use tempfile::TempDir;
-use whorl_e2e::app::isolated;
-use whorl_e2e::{PROVIDER_KEY, eventually, installed, root};
+use whorl_e2e::{PROVIDER_KEY, eventually};
 
 use super::*;
 
@@ -77,80 +75,27 @@ async fn a_tool_may_be_kept_to_some_tenants() {
 }
 
 #[tokio::test]
-async fn every_page_of_an_mcp_listing_is_read_and_an_endless_one_is_refused_soon() {
-    let server = Provider::start(|_, Received { path, body, .. }| {
-        let page: usize = body["params"]["cursor"].as_str().map_or(0, |cursor| cursor.parse().unwrap());
-        let tools: Value = (2 * page..5)
-            .take(2)
-            .map(|at| json!({"name": format!("t{at}"), "inputSchema": {"type": "object"}}))
-            .collect();
-        let next = if path == "/endless" { Some(1) } else { Some(page + 1).filter(|next| *next < 3) };
-        let result =
-            json!({"protocolVersion": "2025-06-18", "tools": tools, "nextCursor": next.map(|it| it.to_string())});
-        Script::json(200, json!({"jsonrpc": "2.0", "id": body["id"], "result": result}))
-    })
-    .await;
-    let model = playing(vec![text("Hi.")]).await;
-    let servers = format!(
-        "[mcp.paged]\nurl = \"{0}/paged\"\n[mcp.endless]\nurl = \"{0}/endless\"",
-        server.url
+async fn a_schema_with_a_look_ahead_refuses_no_valid_arguments_and_still_checks_the_rest() {
+    let tool = sunny().await;
+    let calls = vec![
+        call("a", "mail", json!({"to": "ann@shop.example"})),
+        call("b", "mail", json!({"to": 7})),
+    ];
+    let model = playing(vec![calls, text("Sent.")]).await;
+    let mail = format!(
+        r#"[tools.mail]
+        url = "{}"
+        description = "Sends mail"
+        parameters.type = "object"
+        parameters.properties.to = {{ type = "string", format = "email", pattern = '^(?!\.)(?!.*\.\.)[\w.]+@[\w.]+$' }}"#,
+        tool.url
     );
-    let app = App::start(&(model.config("openai_compat") + &servers)).await;
+    let app = App::start(&(model.config("openai_compat") + &mail)).await;
     let client = app.tenant("acme", json!({})).await;
-    let offered = || column(&column(&last_sent(&model)["tools"], "function"), "name");
-
-    run(&client, json!({"tools": ["paged"]})).await.ok();
+    let reply = run(&client, json!({"tools": ["mail"]})).await.ok();
     assert_eq!(
-        offered(),
-        json!(["paged_t0", "paged_t1", "paged_t2", "paged_t3", "paged_t4"])
+        column(&reply["steps"][0]["tool_calls"], "outcome"),
+        json!(["ok", "refused"])
     );
-    run(&client, json!({"tools": ["paged.t3"]})).await.ok();
-    assert_eq!(offered(), json!(["paged_t3"]));
-    run(&client, json!({"tools": ["paged.t9"]}))
-        .await
-        .refused(400, "no tool `paged.t9`");
-    let before = server.calls();
-    run(&client, json!({"tools": ["endless"]}))
-        .await
-        .refused(502, "the same cursor");
-    assert_eq!((server.calls() - before, model.calls()), (4, 2));
-}
-
-#[tokio::test]
-#[cfg_attr(missing = "python", ignore = "needs the Python packages")]
-async fn an_agent_uses_a_server_written_with_the_official_sdk() {
-    let python = installed("target/sdk-venv/bin/python");
-    for mode in ["events", "json"] {
-        let mut command = isolated(&python, &root().join("tests/sdk"));
-        command.args(["mcp_server.py", mode]);
-        let server = App::spawn(command, TempDir::new().unwrap()).await;
-        let calls = vec![
-            call("a", "sums_add", json!({"a": 19, "b": 23})),
-            call("b", "sums_divide", json!({"a": 1, "b": 0})),
-        ];
-        let model = playing(vec![calls, text("It is 42.")]).await;
-        let app = App::start(&format!(
-            "{}[mcp.sums]\nurl = \"{}\"",
-            model.config("openai_compat"),
-            server.url
-        ))
-        .await;
-        let reply = run(
-            &app.tenant("acme", json!({})).await,
-            json!({"tools": ["sums"]}),
-        )
-        .await
-        .ok();
-        assert_eq!(
-            column(&reply["steps"][0]["tool_calls"], "outcome"),
-            json!(["ok", "failed"])
-        );
-        assert_eq!(
-            (
-                results(&model)[0].as_str(),
-                &last_sent(&model)["tools"][0]["function"]["description"]
-            ),
-            ("42", &json!("Adds two numbers."))
-        );
-    }
+    assert_eq!(tool.calls(), 1);
 }

@@ -7,11 +7,16 @@ mod charges;
 mod clients;
 mod embeddings;
 mod failures;
+mod fitting;
 mod passthrough;
+mod pools;
 mod recordings;
+mod rerank;
 mod resilience;
 mod sdk_types;
+mod stored_responses;
 mod translation;
+mod vendors;
 
 use serde_json::{Value, json};
 use whorl_e2e::actor::{self, merged};

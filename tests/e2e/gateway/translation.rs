@@ -277,10 +277,10 @@ async fn what_has_no_equivalent_is_refused_before_any_call_and_a_hint_is_left_ou
         &client,
         "responses",
         "Hi",
-        json!({"previous_response_id": "resp_1"}),
+        json!({"conversation": "conv_1"}),
     )
     .await
-    .refused(400, "stateless");
+    .refused(400, "`conversation`");
     say(&client, "chat", "Hi", json!({"model": "unlisted"}))
         .await
         .refused(400, "`unlisted`");

@@ -19,7 +19,7 @@ use crate::error::{ApiError, Result};
 use crate::request::Request;
 
 const TENANT_HEADER: &str = "x-whorl-tenant";
-const USER_HEADER: &str = "x-whorl-user";
+pub const USER_HEADER: &str = "x-whorl-user";
 
 /// What the store has decided of a request.
 pub struct Identified {
@@ -144,6 +144,7 @@ pub struct Access {
     pub caller: Caller,
     pub operator: &'static Settings,
     pub traces: TracePolicy,
+    pub response_retention_days: u32,
     /// Absent when the admin token acts for the tenant.
     pub key: Option<KeyRights>,
     pub token: Option<Token>,
@@ -155,13 +156,16 @@ impl Access {
         token: Option<Token>,
         operator: &'static Settings,
         request: &Request,
+        route: &str,
     ) -> Result<Self> {
         let Admission {
             mut caller,
             key,
             traces,
+            response_retention_days,
             ..
         } = admission;
+        caller.route = route.into();
         caller.trace_id.clone_from(&request.trace_id);
         caller.traceparent = request.traceparent();
         if request
@@ -176,6 +180,7 @@ impl Access {
             caller,
             operator,
             traces,
+            response_retention_days,
             key,
             token,
         })
@@ -189,9 +194,10 @@ impl Access {
         Ok(())
     }
 
-    pub fn trace_context(&self, route: &str) -> TraceContext {
+    pub fn trace_context(&self, request: &Request) -> TraceContext {
         TraceContext {
-            route: route.into(),
+            route: self.caller.route.clone(),
+            method: request.method.clone(),
             is_by_token: self.token.is_some(),
             retention_days: self.traces.retention_days,
         }

@@ -3,8 +3,8 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 use whorl_guardrails::{Guardrail, MOST_GUARDRAILS};
-use whorl_types::common::Caller;
 
+use super::auth::Access;
 use crate::bindings::whorl::moderation::screening;
 use crate::error::Result;
 use crate::input;
@@ -24,10 +24,18 @@ pub async fn validate(guardrails: &[Guardrail]) -> Result<()> {
 }
 
 /// They run after the tenant's own, and so cannot hide anything from those.
-pub async fn add(caller: &mut Caller, listed: Value) -> Result<()> {
+pub async fn add(
+    Access {
+        caller, operator, ..
+    }: &mut Access,
+    listed: Value,
+) -> Result<()> {
     if !listed.is_null() {
         let Added { guardrails } = input::value(json!({"guardrails": listed}))?;
         validate(&guardrails).await?;
+        for model in guardrails.iter().filter_map(Guardrail::model) {
+            operator.model_for(caller, model)?;
+        }
         caller.guardrails.extend(guardrails);
     }
     Ok(())

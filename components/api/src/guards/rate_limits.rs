@@ -1,7 +1,8 @@
 //! How limits on rate and concurrency are told to a client.
 
 use whorl_tenancy::limiter;
-use whorl_types::access::{Bucket, Party, Throttle};
+use whorl_types::access::{Bucket, Throttle};
+use whorl_types::common::Party;
 
 use crate::error::ApiError;
 use crate::reply::Headers;
@@ -45,12 +46,7 @@ pub fn refusal(
     }: Throttle,
     request: &Request,
 ) -> ApiError {
-    let scope = match party {
-        Party::Key => "key",
-        Party::Token => "token",
-        Party::Tenant => "tenant",
-        Party::Address => "address",
-    };
+    let scope = party.name();
     let (setting, bucket) = match (party, wait_ms) {
         (Party::Address, _) => ("failed_auth_per_minute", None),
         (_, Some(wait_ms)) => (

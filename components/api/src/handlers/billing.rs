@@ -8,6 +8,7 @@ use whorl_types::common::{Origin, Reservation, Usage};
 
 use whorl_types::billing::{Dimension, Event, Line, Selection};
 
+use crate::audit::Changes;
 use crate::bindings::whorl::store::reports;
 use crate::error::{ApiError, Result};
 use crate::input::Name;
@@ -18,7 +19,7 @@ use crate::{table, view};
 
 const MOST_LINES: u32 = 50_000;
 
-const SUMS: [&str; 11] = [
+const SUMS: [&str; 12] = [
     "calls",
     "input_tokens",
     "cache_read_tokens",
@@ -30,6 +31,7 @@ const SUMS: [&str; 11] = [
     "unpriced_calls",
     "unsettled_tokens",
     "unsettled_usd",
+    "requests",
 ];
 
 #[derive(Deserialize)]
@@ -145,20 +147,25 @@ fn dimension(name: &str) -> Result<Dimension> {
         "project" => Dimension::Project,
         "user" => Dimension::User,
         "prompt" => Dimension::Prompt,
+        "key" => Dimension::Key,
+        "route" => Dimension::Route,
+        "provider" => Dimension::Provider,
+        "eval" => Dimension::Eval,
         _ => {
             return Err(ApiError::invalid(
-                "`by` lists any of tenant, day, month, model, project, user and prompt, with commas",
+                "`by` lists any of tenant, day, month, model, provider, project, key, user, prompt, \
+                 route and eval, with commas",
             ));
         }
     })
 }
 
 fn show_line(names: &[&str], line: Line) -> Value {
-    let labels: Map<_, _> = names
-        .iter()
-        .map(|name| (*name).to_owned())
-        .zip(line.labels.into_iter().map(Value::from))
-        .collect();
+    let show = |(name, label): (&&str, Option<String>)| match *name {
+        "eval" => ("eval".into(), label.is_some_and(|it| it == "true").into()),
+        name => (name.into(), label.into()),
+    };
+    let labels: Map<_, _> = names.iter().zip(line.labels).map(show).collect();
     let sums = view::usage(&Usage {
         tokens: line.tokens,
         cost: Some(line.cost),
@@ -169,6 +176,7 @@ fn show_line(names: &[&str], line: Line) -> Value {
         "unpriced_calls": line.unpriced_calls,
         "unsettled_tokens": line.unsettled.tokens,
         "unsettled_usd": Usd(line.unsettled.cost),
+        "requests": line.requests,
     });
     [
         json!({"calls": line.calls}),
@@ -197,8 +205,9 @@ pub async fn reservations(tenant: String, request: &Request) -> Result<Reply> {
     Ok(paging.reply(found.into_iter().map(show).collect()))
 }
 
-pub async fn release(tenant: String, id: String) -> Result<Reply> {
+pub async fn release(tenant: String, id: String, changes: &Changes) -> Result<Reply> {
     if reports::release(tenant.clone(), id.clone()).await? {
+        changes.note(&json!({"reservation": id}), &json!({}));
         return Ok(Reply::ok(&view::deleted(&id)));
     }
     Err(ApiError::not_found(format!(
@@ -219,5 +228,7 @@ fn show_origin(id: String, origin: Origin) -> Value {
         "model": origin.model,
         "provider": origin.provider,
         "prompt": origin.prompt.as_deref().map(view::prompt),
+        "route": origin.route,
+        "eval": origin.is_eval,
     })
 }

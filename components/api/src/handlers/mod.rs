@@ -14,6 +14,7 @@ pub mod models;
 pub mod prompted;
 pub mod proxy;
 pub mod registry;
+pub mod responses;
 pub mod runs;
 pub mod tenants;
 pub mod tokens;

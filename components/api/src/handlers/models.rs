@@ -5,17 +5,22 @@ use whorl_types::BUILT_IN_EMBEDDER;
 use whorl_types::settings::Settings;
 
 use crate::error::{ApiError, Result};
+use crate::guards::auth::Access;
 use crate::reply::Reply;
 
 const BUILT_IN_TOKENS: u32 = 256;
 
-pub fn list(settings: &Settings) -> Reply {
+pub fn list(access: &Access) -> Reply {
+    let settings = access.operator;
     let listed = settings.models.iter().map(|model| model.name.as_str());
     let aliases = settings.aliases.iter().map(|(alias, _)| alias.as_str());
     let built_in = Some(BUILT_IN_EMBEDDER).filter(|name| is_built_in(settings, name));
-    let names = Vec::from_iter(listed.chain(aliases).chain(built_in));
+    let mut names = Vec::from_iter(listed.chain(aliases).chain(built_in));
+    // A pool is listed once for each deployment.
+    names.dedup();
+    names.retain(|name| show(access, name).is_ok());
 
-    let data = Vec::from_iter(names.iter().filter_map(|name| show(settings, name).ok()));
+    let data = Vec::from_iter(names.iter().filter_map(|name| show(access, name).ok()));
     Reply::ok(&json!({
         "object": "list",
         "data": data,
@@ -25,16 +30,17 @@ pub fn list(settings: &Settings) -> Reply {
     }))
 }
 
-pub fn get(settings: &Settings, name: &str) -> Result<Reply> {
-    Ok(Reply::ok(&show(settings, name)?))
+pub fn get(access: &Access, name: &str) -> Result<Reply> {
+    Ok(Reply::ok(&show(access, name)?))
 }
 
 fn is_built_in(settings: &Settings, name: &str) -> bool {
     settings.built_in.embeds && settings.names_built_in_embedder(name)
 }
 
-fn show(settings: &Settings, name: &str) -> Result<Value> {
-    let (owner, input_tokens, output_tokens) = match settings.model(name) {
+fn show(access: &Access, name: &str) -> Result<Value> {
+    let settings = access.operator;
+    let (owner, input_tokens, output_tokens) = match settings.model_for(&access.caller, name) {
         Ok(model) => (
             model.provider.name.as_str(),
             model.context_tokens,

@@ -5,7 +5,7 @@ use std::time::Duration;
 use whorl_guest::streams::Source;
 use whorl_types::Usd;
 use whorl_types::calls::{Call, Head, Outcome, Protocol};
-use whorl_types::common::CachePolicy;
+use whorl_types::common::{CachePolicy, Counted};
 use whorl_types::telemetry::{CallSummary, Work};
 
 use crate::bindings::whorl::gateway::models::{self, Started};
@@ -18,7 +18,7 @@ use crate::guards::idempotency;
 use crate::reply::{Body, Reply};
 use crate::request::Request;
 use crate::routes::{NAMESPACE_HEADER, TenantRoute};
-use crate::trace::Trace;
+use crate::trace::{IsStored, Trace};
 
 const PASSED_HEADERS: [&str; 3] = ["anthropic-version", "anthropic-beta", "openai-beta"];
 
@@ -29,9 +29,9 @@ const PROMPT_UPLOAD: Duration = Duration::from_millis(100);
 /// needs more than a model, and then its body is as it was.
 pub async fn forward(
     route: TenantRoute,
-    template: &str,
     access: &mut Access,
     request: &mut Request,
+    stored: &IsStored,
 ) -> Result<Option<Reply>> {
     let protocol = match route {
         TenantRoute::Proxy(Protocol::Moderations) => return Ok(None),
@@ -41,7 +41,14 @@ pub async fn forward(
     let has_own_header = [idempotency::HEADER, NAMESPACE_HEADER]
         .iter()
         .any(|name| request.header(name).is_some());
-    if has_own_header || access.traces.keeps_text || !access.caller.guardrails.is_empty() {
+    let caller = &access.caller;
+    // Whether or not the body names an end user.
+    let may_be_counted = caller
+        .quotas
+        .iter()
+        .any(|it| it.counted == Counted::Requests);
+    if has_own_header || may_be_counted || access.traces.keeps_text || !caller.guardrails.is_empty()
+    {
         return Ok(None);
     }
 
@@ -54,14 +61,15 @@ pub async fn forward(
 
     let (stop, signal) = Stop::new();
     let call = take_call(protocol, request);
-    let started = match proxy::forward(
+    let forwarded = proxy::forward(
         access.caller.clone(),
         call,
-        access.trace_context(template),
+        access.trace_context(request),
         signal,
     )
-    .await?
-    {
+    .await;
+    stored.set(!matches!(forwarded, Ok(Forwarded::Declined(_))));
+    let started = match forwarded? {
         Forwarded::Whole(outcome) => Started::Whole(outcome),
         Forwarded::Streamed((head, body, outcome)) => Started::Streamed(models::Reply {
             head,
@@ -104,6 +112,7 @@ fn take_call(protocol: Protocol, request: &mut Request) -> Call {
         body: std::mem::take(&mut request.body),
         headers,
         may_fall_back: true,
+        is_configured: false,
     }
 }
 

@@ -1,10 +1,11 @@
 //! `/v1/admin/tenants`.
 
 use serde_json::{Value, json};
-use whorl_tenancy::{Applicant, HeldDay, Tenant, TenantSettings, unknown_tenant};
+use whorl_tenancy::{Applicant, HeldDay, Tenant, TenantSettings, check_models, unknown_tenant};
 use whorl_types::common::{Amount, Caller, Scope};
 use whorl_types::settings::Settings;
 
+use crate::audit::Changes;
 use crate::bindings::whorl::store::reports;
 use crate::directory::DIRECTORY;
 use crate::error::{ApiError, Result};
@@ -30,20 +31,34 @@ pub async fn get(id: &str) -> Result<Reply> {
     Ok(Reply::ok(&show(&DIRECTORY.existing(id).await?)))
 }
 
-pub async fn put(operator: &Settings, id: String, request: &Request) -> Result<Reply> {
+pub async fn put(
+    operator: &Settings,
+    id: String,
+    request: &Request,
+    changes: &Changes,
+) -> Result<Reply> {
     let body: Value = request.json()?;
     if DIRECTORY.find(&id).await?.is_none() {
         let settings = checked(&id, body.clone(), &TenantSettings::default(), operator).await?;
         if let Some(new) = DIRECTORY.create(&id, settings).await? {
+            changes.note(&json!(TenantSettings::default()), &json!(new.settings));
             return Ok(Reply::ok(&show(&new)));
         }
     }
-    change(operator, &id, request, |shown| shown.clone_from(&body)).await
+    change(operator, &id, request, changes, |shown| {
+        shown.clone_from(&body)
+    })
+    .await
 }
 
 /// A JSON merge patch: objects merge, and `null` removes. On one limit, `null` stays, since that is
 /// what lifts it.
-pub async fn patch(operator: &Settings, id: &str, request: &Request) -> Result<Reply> {
+pub async fn patch(
+    operator: &Settings,
+    id: &str,
+    request: &Request,
+    changes: &Changes,
+) -> Result<Reply> {
     let patch: Value = request.json()?;
     let edit = |shown: &mut Value| {
         json_patch::merge(shown, &patch);
@@ -55,13 +70,14 @@ pub async fn patch(operator: &Settings, id: &str, request: &Request) -> Result<R
             }
         }
     };
-    change(operator, id, request, edit).await
+    change(operator, id, request, changes, edit).await
 }
 
 async fn change(
     operator: &Settings,
     id: &str,
     request: &Request,
+    changes: &Changes,
     edit: impl Fn(&mut Value),
 ) -> Result<Reply> {
     let apply = async |tenant: &mut Tenant| -> Result<()> {
@@ -72,6 +88,7 @@ async fn change(
             let admin = tenant.caller(Applicant::ADMIN, operator, request.clock.started_at)?;
             tenant.held_day = day_to_hold(admin).await?;
         }
+        changes.note(&json!(tenant.settings), &json!(settings));
         tenant.settings = settings;
         Ok(())
     };
@@ -94,13 +111,26 @@ async fn checked(
     if let Some(answers) = &settings.answers {
         answers.check(operator)?;
     }
+    if let Some(models) = &settings.models {
+        check_models(
+            models,
+            before.models.as_deref().unwrap_or_default(),
+            operator,
+        )?;
+    }
+    let metadata = json!(settings.metadata).to_string();
+    input::within(
+        "the length of `metadata` in bytes",
+        metadata.len(),
+        0..=16 << 10,
+    )?;
     if settings.cache.semantic {
         operator.embedder_for("`cache.semantic`")?;
     }
     if settings.paces_projects_or_users() {
         return Err(ApiError::invalid(
-            "`requests_per_minute` and `concurrent_requests` limit a tenant, a key or a token, \
-             and not a project or an end user",
+            "`requests_per_minute`, `tokens_per_minute` and `concurrent_requests` limit a tenant, \
+             a key or a token, and not a project or an end user",
         ));
     }
     input::within(
@@ -112,6 +142,11 @@ async fn checked(
         "`traces.retention_days`",
         settings.traces.retention_days.unwrap_or(1),
         1..=3650,
+    )?;
+    input::within(
+        "`response_retention_days`",
+        settings.response_retention_days.unwrap_or(0),
+        0..=3650,
     )?;
     input::within(
         "the number of `allowed_origins`",

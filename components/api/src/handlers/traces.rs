@@ -1,8 +1,11 @@
 //! `/v1/traces`.
 
+use std::time::Duration;
+
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::{Value, json};
+use whorl_guest::WASI;
 use whorl_types::telemetry::{TokenHolder, TracePage, TraceQuery, Viewer};
 
 use crate::bindings::whorl::store::traces;
@@ -11,6 +14,9 @@ use crate::guards::auth::Access;
 use crate::page::Paging;
 use crate::reply::Reply;
 use crate::request::Request;
+
+/// After each look. A trace that is not listed is stored just after its reply.
+const WAITS_MS: [u64; 3] = [20, 200, 0];
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -30,10 +36,13 @@ struct Search {
 }
 
 pub async fn get(access: &Access, id: &str) -> Result<Reply> {
-    let trace = traces::get(viewer(access), id.into()).await?;
-    let trace =
-        trace.ok_or_else(|| ApiError::not_found("this tenant has no trace with this id"))?;
-    Ok(Reply::typed("application/json", trace))
+    for wait in WAITS_MS {
+        if let Some(trace) = traces::get(viewer(access), id.into()).await? {
+            return Ok(Reply::typed("application/json", trace));
+        }
+        WASI.sleep(Duration::from_millis(wait)).await;
+    }
+    Err(ApiError::not_found("this tenant has no trace with this id"))
 }
 
 pub async fn list(access: &Access, request: &Request) -> Result<Reply> {

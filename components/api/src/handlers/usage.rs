@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::{Map, json};
 use whorl_types::Usd;
-use whorl_types::common::{Caller, Period, Scope, Unit};
+use whorl_types::common::{Caller, Counted, Period, Scope, Unit};
 
 use crate::bindings::whorl::store::{directory, reports};
 use crate::error::{ApiError, Result};
@@ -36,6 +36,7 @@ pub async fn get(Access { caller, token, .. }: Access, request: &Request) -> Res
         }
     };
     let spending = reports::spent(caller.clone(), scope).await?;
+    let counts = reports::counts(caller.clone()).await?;
     let mut body = Map::new();
     for (period, spend) in [(Period::Day, spending.day), (Period::Month, spending.month)] {
         let limit = |unit| {
@@ -47,9 +48,21 @@ pub async fn get(Access { caller, token, .. }: Access, request: &Request) -> Res
                     .limit,
             )
         };
+        let quota = |counted| {
+            let found = counts
+                .iter()
+                .find(|(it, _)| (it.scope, it.period, it.counted) == (scope, period, counted));
+            found.map(|(quota, count)| (count, quota.limit)).unzip()
+        };
+        let ((requests, request_limit), (answers, answer_limit)) =
+            (quota(Counted::Requests), quota(Counted::Answers));
         let more = json!({
             "token_limit": limit(Unit::Tokens),
             "usd_limit": limit(Unit::Usd).map(Usd),
+            "requests": requests,
+            "request_limit": request_limit,
+            "answers": answers,
+            "answer_limit": answer_limit,
             "unsettled": view::amount(spend.unsettled),
             "resets_at": view::time(caller.today.ends_at(period)),
         });

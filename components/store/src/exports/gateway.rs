@@ -3,6 +3,7 @@
 use whorl_guest::WASI;
 use whorl_routing::{breaker, cache};
 use whorl_telemetry::trace;
+use whorl_tenancy::token_rates;
 use whorl_types::Result;
 use whorl_types::billing::{Alert, Estimate};
 use whorl_types::common::{Caller, Cap, Reservation, Usage};
@@ -16,11 +17,15 @@ use crate::state::{Store, backends};
 impl wit::ledger::Guest for Store {
     async fn reserve(caller: Caller, estimate: Estimate) -> Result<Reservation> {
         let store = Store::get().await?;
-        store
-            .backends
-            .ledger()
-            .reserve(&store.renew(caller).await?, &estimate)
-            .await
+        let (backends, caller) = (store.backends, store.renew(caller).await?);
+        let draws = token_rates::draw(backends, &caller.token_rates, &estimate).await?;
+        match backends.ledger().reserve(&caller, &estimate).await {
+            Ok(held) => Ok(Reservation { draws, ..held }),
+            Err(refusal) => {
+                token_rates::correct(backends, &draws, 0).await;
+                Err(refusal)
+            }
+        }
     }
 
     async fn reserve_if_callable(
@@ -62,6 +67,7 @@ impl wit::ledger::Guest for Store {
             .settle(&reservation, usage, &outcome)
             .await
             .map(drop);
+        token_rates::correct(store.backends, &reservation.draws, usage.tokens.total()).await;
         match trace {
             Some(trace) => (
                 settled,

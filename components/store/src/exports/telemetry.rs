@@ -3,9 +3,10 @@
 use whorl_guest::WASI;
 use whorl_storage::Backends;
 use whorl_telemetry::{Recorder, find_trace, search_traces, trace};
+use whorl_tenancy::limiter::{Drawn, Limiter, MINUTE_US};
 use whorl_types::Result;
 use whorl_types::billing::{Dimension, Event, Line, Selection, Spending};
-use whorl_types::common::{Caller, Reservation, Scope};
+use whorl_types::common::{Caller, Quota, Reservation, Scope};
 use whorl_types::telemetry::{
     FindingCount, Sample, Served, Trace, TraceDocument, TracePage, TraceQuery, Viewer,
 };
@@ -15,8 +16,26 @@ use crate::state::{Store, backends};
 
 impl wit::trace_log::Guest for Store {
     async fn append(trace: Trace) -> Result<()> {
-        trace::store(backends().await?, trace, WASI.now()).await
+        let backends = backends().await?;
+        if trace::is_refusal(&trace)
+            && !has_room_for_refusal(backends, &trace.requester.tenant).await?
+        {
+            return Ok(());
+        }
+        trace::store(backends, trace, WASI.now()).await
     }
+}
+
+/// A refusal costs its sender nothing, so a flood of them must not fill the store.
+async fn has_room_for_refusal(backends: &Backends, tenant: &str) -> Result<bool> {
+    let (bucket, cost_us) = (
+        format!("{tenant}/refusals"),
+        MINUTE_US / trace::REFUSALS_A_MINUTE,
+    );
+    Ok(matches!(
+        backends.draw(&bucket, cost_us, cost_us).await?,
+        Drawn::Taken { .. }
+    ))
 }
 
 impl wit::traces::Guest for Store {
@@ -66,6 +85,10 @@ async fn up_to_date() -> Result<&'static Backends> {
 impl wit::reports::Guest for Store {
     async fn spent(caller: Caller, scope: Scope) -> Result<Spending> {
         up_to_date().await?.ledger().spent(&caller, scope).await
+    }
+
+    async fn counts(caller: Caller) -> Result<Vec<(Quota, u64)>> {
+        backends().await?.ledger().quota_counts(&caller).await
     }
 
     async fn events(selection: Selection, after: u64, limit: u32) -> Result<Vec<Event>> {

@@ -1,11 +1,11 @@
-//! Who may call, and what is kept for their idempotency keys.
+//! Who may call, how often, and what is kept for their later requests.
 
 use whorl_keyspace::{Collection, Collections, Condition, Entry, Kind, Range};
 use whorl_storage::erasure;
 use whorl_tenancy::limiter::Limiter;
 use whorl_types::Result;
 use whorl_types::access::{Application, Decision, Denial, Lease, Table, Throttle};
-use whorl_types::common::Caller;
+use whorl_types::common::{Caller, Counted};
 
 use crate::bindings::exports::whorl::store as wit;
 use crate::bindings::exports::whorl::store::replays::Part;
@@ -51,6 +51,7 @@ fn operators(table: Table) -> Collection {
         Table::Keys => Kind::Keys,
         Table::Origins => Kind::Origins,
         Table::Readers => Kind::Readers,
+        Table::Audit => Kind::Audit,
     })
 }
 
@@ -108,5 +109,44 @@ impl wit::replays::Guest for Store {
             .remove(&replays(&tenant, Part::Lock), &key)
             .await
             .map(drop)
+    }
+}
+
+impl wit::responses::Guest for Store {
+    async fn get(tenant: String, keys: Vec<String>) -> Result<Vec<Option<Vec<u8>>>> {
+        let responses = Collection::of(&tenant, Kind::Responses);
+        backends().await?.get(&responses, &keys).await
+    }
+
+    async fn put(tenant: String, entry: Entry) -> Result<()> {
+        let responses = Collection::of(&tenant, Kind::Responses);
+        backends()
+            .await?
+            .put(&responses, entry, Condition::Always)
+            .await
+            .map(drop)
+    }
+
+    async fn remove(tenant: String, key: String) -> Result<()> {
+        let responses = Collection::of(&tenant, Kind::Responses);
+        backends().await?.remove(&responses, &key).await.map(drop)
+    }
+}
+
+impl wit::quotas::Guest for Store {
+    async fn take(caller: Caller, counted: Counted) -> Result<()> {
+        backends()
+            .await?
+            .ledger()
+            .take_quota(&caller, counted)
+            .await
+    }
+
+    async fn give_back(caller: Caller, counted: Counted) -> Result<()> {
+        backends()
+            .await?
+            .ledger()
+            .give_back_quota(&caller, counted)
+            .await
     }
 }

@@ -174,7 +174,7 @@ impl Grader<'_> {
         let embedder = self.subject.ports.settings.embedder_for("`similar_to`")?;
         let body = json!({"model": embedder.name(), "input": [wanted, answer]});
         let reply = self
-            .complete(Call::own(Protocol::Embeddings, body.to_string()))
+            .complete(Call::own(Protocol::Embeddings, body.to_string()).configured())
             .await?;
         match embeddings::directions(&reply).as_deref() {
             Some([a, b]) if a.len() == b.len() => {

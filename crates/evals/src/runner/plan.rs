@@ -67,9 +67,9 @@ impl Plan {
         ) {
             (TargetKind::Workflow | TargetKind::Retrieval, _) => None,
             (TargetKind::Generate, EXTRACTIVE) => Some(EXTRACTIVE.to_owned()),
-            (_, name) => Some(ports.settings.model(name)?.name.clone()),
+            (_, name) => Some(ports.settings.model_for(caller, name)?.name.clone()),
         };
-        check_scorers(ports, suite).await?;
+        check_scorers(ports, caller, suite).await?;
 
         Ok(Self {
             repeat: order.rounds(),
@@ -168,9 +168,9 @@ async fn pin(
 }
 
 /// Refuses what the configuration cannot grade, before anything is paid for.
-async fn check_scorers(ports: &Ports, suite: &Suite) -> Result<()> {
+async fn check_scorers(ports: &Ports, caller: &Caller, suite: &Suite) -> Result<()> {
     if let Some(judge) = &suite.judge_model {
-        ports.settings.model(judge)?;
+        ports.settings.model_for(caller, judge)?;
     }
     for expect in suite
         .cases

@@ -193,7 +193,12 @@ impl Verifier {
         let mut report = Report::default();
         let slice = &mut TimeSlice::start(self.ports.system);
         let send = async |call: Call| {
-            report.charge(self.ports.models.complete(self.caller.clone(), call).await)
+            report.charge(
+                self.ports
+                    .models
+                    .complete(self.caller.clone(), call.configured())
+                    .await,
+            )
         };
         let assertions = Vec::from_iter(batch.iter().map(|it| it.assertion));
         let (checker, rulings) = match model {

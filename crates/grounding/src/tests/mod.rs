@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use whorl_testing::Script;
 use whorl_types::Error;
 use whorl_types::answers::{Status, Verdict, Verification};
-use whorl_types::common::{CachePolicy, Checker, Fault, Policy};
+use whorl_types::common::{CachePolicy, Checker, Counted, Fault, Period, Policy, Quota, Scope};
 use whorl_types::questions::{Checking, FinishReason, Question};
 
 use self::world::{ENTAILED, REFUNDS, World, never};
@@ -334,4 +334,17 @@ fn one_long_passage_is_read_to_its_end_and_yields_throughout() {
         "{}",
         world.system.yields()
     );
+}
+
+#[test]
+fn an_answer_past_its_quota_calls_no_model() {
+    let mut world = World::with_refunds([]);
+    world.caller.quotas.push(Quota {
+        scope: Scope::Tenant,
+        period: Period::Day,
+        counted: Counted::Answers,
+        limit: 0,
+    });
+    let refusal = world.start(about_refunds(Policy::Annotate), never()).err();
+    assert!(matches!(refusal, Some(Error::QuotaExceeded(_))));
 }

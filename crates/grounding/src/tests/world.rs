@@ -123,6 +123,7 @@ impl World {
             built_in: &whorl_testing::NoBuiltIn,
             retrieval,
             screening: &Guardrails,
+            quotas: &UsedUp,
         };
         Self {
             machine,
@@ -191,4 +192,20 @@ impl World {
 
 pub fn never() -> Stop {
     future::pending().boxed_local()
+}
+
+/// Only a caller that has a quota on answers meets it.
+struct UsedUp;
+
+#[async_trait(?Send)]
+impl crate::Quotas for UsedUp {
+    async fn take(&self, caller: &Caller) -> Result<(), Error> {
+        let (quota, resets_at) = (caller.quotas[0], caller.today.day_ends_at);
+        Err(Error::QuotaExceeded(whorl_types::common::QuotaRefusal {
+            quota,
+            resets_at,
+        }))
+    }
+
+    async fn give_back(&self, _: &Caller) {}
 }

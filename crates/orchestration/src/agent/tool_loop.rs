@@ -211,7 +211,7 @@ impl<S: SaveProgress> ToolLoop<'_, S> {
         match format {
             Format::Json => Ok(None),
             Format::Schema { schema, .. } => {
-                Ok(Schema::new("`response_format`", schema)?.misfit(&value))
+                Ok(Schema::lenient("`response_format`", schema)?.misfit(&value))
             }
         }
     }

@@ -1,6 +1,7 @@
 //! The tools of one run, by the names that the model calls them by.
 
-use std::collections::BTreeSet;
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
 
 use futures::future::join_all;
 use serde::Deserialize;
@@ -10,6 +11,7 @@ use whorl_definitions::json::Json;
 use whorl_definitions::state::ToolOutcome;
 use whorl_definitions::{Invalid, from_value, require};
 use whorl_protocol::neutral::Tool;
+use whorl_protocol::tool_names;
 use whorl_types::common::Caller;
 use whorl_types::documents::Hit;
 use whorl_types::routing::{Connection, Offer};
@@ -25,7 +27,8 @@ pub struct Toolbox<'a> {
     namespace: String,
     searched: Vec<String>,
     tools: Vec<(Tool, Runner)>,
-    connections: Vec<Connection>,
+    /// By server. A call may replace one.
+    connections: RefCell<BTreeMap<String, Connection>>,
 }
 
 /// Who runs a tool.
@@ -33,10 +36,7 @@ enum Runner {
     MemorySearch,
     MemoryStore,
     Client,
-    Server {
-        connection: Connection,
-        own_name: String,
-    },
+    Server { server: String, offer: Offer },
 }
 
 /// How a call of a tool has ended.
@@ -82,7 +82,7 @@ impl<'a> Toolbox<'a> {
             namespace,
             searched: agent.searched(),
             tools: Vec::new(),
-            connections: Vec::new(),
+            connections: RefCell::default(),
         };
         match toolbox.fill(agent).await {
             Ok(()) => Ok(toolbox),
@@ -97,7 +97,8 @@ impl<'a> Toolbox<'a> {
         let Context { ports, caller, .. } = self.context;
         join_all(
             self.connections
-                .into_iter()
+                .into_inner()
+                .into_values()
                 .map(|it| ports.tools.disconnect(caller.clone(), it)),
         )
         .await;
@@ -138,13 +139,14 @@ impl<'a> Toolbox<'a> {
         )
         .await;
         // Before anything can fail, so that those that did connect are closed.
-        self.connections = listings
+        let connected = listings
             .iter()
             .flatten()
-            .map(|(connection, _)| connection.clone())
-            .collect();
+            .map(|(it, _)| (it.server.clone(), it.clone()));
+        self.connections.get_mut().extend(connected);
 
         let mut unmet: Vec<_> = wanted.iter().filter(|name| name.contains('.')).collect();
+        let mut offered = Vec::new();
         for listing in listings {
             let (connection, offers) = listing?;
             for offer in offers {
@@ -153,9 +155,15 @@ impl<'a> Toolbox<'a> {
                 if wanted.contains(&connection.server.as_str())
                     || wanted.contains(&full_name.as_str())
                 {
-                    self.add_offer(&connection, offer, &full_name)?;
+                    offered.push((connection.server.clone(), offer));
                 }
             }
+        }
+
+        // Of two that would have one name, that which is spelled so keeps it.
+        offered.sort_by_key(|(_, offer)| !tool_names::is_portable(&offer.name));
+        for (server, offer) in offered {
+            self.add_offer(server, offer)?;
         }
 
         match unmet.first() {
@@ -166,29 +174,18 @@ impl<'a> Toolbox<'a> {
         }
     }
 
-    fn add_offer(&mut self, connection: &Connection, offer: Offer, full_name: &str) -> Result<()> {
-        let server = self
-            .context
-            .ports
-            .settings
-            .tool_server(&connection.server, None)?;
-        let name = match server.http {
+    fn add_offer(&mut self, server: String, offer: Offer) -> Result<()> {
+        let full_name = format!("{server}.{}", offer.name);
+        let name = match self.context.ports.settings.tool_server(&server, None)?.http {
             Some(_) => offer.name.clone(),
-            // Providers take only these characters, and 64 of them.
-            None => {
-                let is_foreign = |c: char| !c.is_ascii_alphanumeric() && c != '-';
-                format!("{:.64}", full_name.replace(is_foreign, "_"))
-            }
+            None if self.has(&tool_names::nearest(&full_name)) => tool_names::distinct(&full_name),
+            None => tool_names::nearest(&full_name),
         };
         let schema = serde_json::from_str(&offer.parameters).map_err(|error| {
             Invalid(format!("the schema of `{name}` is not valid JSON: {error}"))
         })?;
-
-        let runner = Runner::Server {
-            connection: connection.clone(),
-            own_name: offer.name,
-        };
-        self.add(tool(&name, offer.description, Some(schema)), runner)
+        let described = tool(&name, offer.description.clone(), Some(schema));
+        self.add(described, Runner::Server { server, offer })
     }
 
     fn add(&mut self, tool: Tool, runner: Runner) -> Result<()> {
@@ -230,29 +227,17 @@ impl<'a> Toolbox<'a> {
             ));
         }
 
-        match Schema::new("The tool's schema", tool.schema.as_ref()?) {
-            Ok(schema) => schema
-                .misfit(arguments)
-                .map(|why| format!("The arguments do not fit the schema: {why}")),
-            Err(error) => Some(error.to_string()),
-        }
+        // A client's schema was compiled when the run began. A server checks what Whorl cannot.
+        let schema = Schema::lenient("the tool's schema", tool.schema.as_ref()?).ok()?;
+        let why = schema.misfit(arguments)?;
+        Some(format!("The arguments do not fit the schema: {why}"))
     }
 
     /// Calls a tool once. A failure is for the model to deal with, and does not end the run.
     pub async fn call(&self, caller: Caller, name: &str, arguments: Value) -> ToolResult {
         let recalled = match self.find(name) {
-            Some((
-                _,
-                Runner::Server {
-                    connection,
-                    own_name,
-                },
-            )) => {
-                let servers = self.context.ports.tools;
-                return match servers
-                    .call(caller, connection.clone(), own_name, arguments.to_string())
-                    .await
-                {
+            Some((_, Runner::Server { server, offer })) => {
+                return match self.call_server(caller, server, offer, &arguments).await {
                     Ok(output) => ToolResult::free(ToolOutcome::Ok, output),
                     Err(why) => ToolResult::free(ToolOutcome::Failed, why),
                 };
@@ -273,6 +258,27 @@ impl<'a> Toolbox<'a> {
             },
             Err(error) => ToolResult::free(ToolOutcome::Failed, error.to_string()),
         }
+    }
+
+    async fn call_server(
+        &self,
+        caller: Caller,
+        server: &str,
+        offer: &Offer,
+        arguments: &Value,
+    ) -> Result<String, String> {
+        let known = self.connections.borrow().get(server).cloned();
+        let known = known.ok_or("its server is not connected")?;
+        let tools = self.context.ports.tools;
+        let (used, result) = tools
+            .call(caller, known.clone(), offer, arguments.to_string())
+            .await;
+        if used != known {
+            self.connections
+                .borrow_mut()
+                .insert(server.to_owned(), used);
+        }
+        result
     }
 
     async fn search(&self, caller: Caller, arguments: Value) -> Result<Recalled> {

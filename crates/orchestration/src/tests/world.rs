@@ -385,14 +385,14 @@ impl ToolServers for World {
     async fn call(
         &self,
         _: Caller,
-        _: Connection,
-        _: &str,
+        connection: Connection,
+        _: &Offer,
         arguments: String,
-    ) -> Result<String, String> {
+    ) -> (Connection, Result<String, String>) {
         self.hang_if_dead().await;
         self.tool_calls.borrow_mut().push(arguments.clone());
         self.system.sleep(LATENCY).await;
-        Ok(arguments)
+        (connection, Ok(arguments))
     }
 
     async fn disconnect(&self, _: Caller, _: Connection) {

@@ -13,7 +13,7 @@ pub struct Hazard {
 }
 
 pub const STORED: Hazard = Hazard {
-    reason: "Whorl is stateless, and what a provider stores is shared by all tenants, so send the content itself",
+    reason: "what a provider stores is shared by all tenants, so send the content itself",
     work: Some(Work::Tokens),
 };
 

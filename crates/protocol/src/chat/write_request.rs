@@ -9,11 +9,9 @@ use crate::neutral::{
 };
 use crate::{Dialect, Result, refuse};
 
-/// OpenAI refuses a longer name for an end user.
-const LONGEST_USER: usize = 64;
 const MOST_STOPS: usize = 4;
 
-pub fn write(request: Request, model: &Model, left_out: &mut Vec<String>) -> Result<Value> {
+pub fn write(request: Request, model: &Model) -> Result<Value> {
     if request.stop.len() > MOST_STOPS && model.provider.kind == ProviderKind::Openai {
         refuse!("this model's provider takes at most {MOST_STOPS} stop sequences");
     }
@@ -48,7 +46,7 @@ pub fn write(request: Request, model: &Model, left_out: &mut Vec<String>) -> Res
         "stop": non_empty(request.stop),
         "reasoning_effort": request.effort,
         "service_tier": request.service_tier,
-        "user": user(request.user, left_out),
+        "user": request.user,
         "stream": request.stream.then_some(true),
     })))
 }
@@ -59,12 +57,6 @@ pub fn function(tool: Tool, lax: Option<bool>) -> Value {
     compact(
         json!({"name": tool.name, "description": tool.description, "parameters": tool.schema, "strict": strict}),
     )
-}
-
-pub fn user(user: Option<String>, left_out: &mut Vec<String>) -> Option<String> {
-    let too_long = user.as_ref().is_some_and(|user| user.len() > LONGEST_USER);
-    left_out.extend(too_long.then(|| "metadata.user_id".to_owned()));
-    user.filter(|_| !too_long)
 }
 
 /// OpenAI's APIs have no flag for a tool that failed, so the result says it.

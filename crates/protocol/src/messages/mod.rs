@@ -1,5 +1,6 @@
 //! Anthropic's Messages.
 
+pub(crate) mod mend;
 pub(crate) mod read_reply;
 pub(crate) mod read_request;
 mod usage;

@@ -204,7 +204,7 @@ fn blocks(parts: Vec<Part>, left_out: &mut Vec<String>) -> Result<Vec<Value>> {
                 let Some(input) = input(&arguments) else {
                     refuse!("the arguments of tool call `{id:.100}` are not a JSON object")
                 };
-                Some(json!({"type": "tool_use", "id": call_id(&id), "name": name, "input": input}))
+                Some(json!({"type": "tool_use", "id": id, "name": name, "input": input}))
             }
             Part::ToolResult {
                 id,
@@ -212,7 +212,7 @@ fn blocks(parts: Vec<Part>, left_out: &mut Vec<String>) -> Result<Vec<Value>> {
                 is_error,
             } => Some(compact(json!({
                 "type": "tool_result",
-                "tool_use_id": call_id(&id),
+                "tool_use_id": id,
                 "content": non_empty(blocks(content, left_out)?),
                 "is_error": is_error.then_some(true),
             }))),
@@ -229,20 +229,6 @@ pub fn input(arguments: &str) -> Option<Value> {
             .ok()
             .filter(Value::is_object)
     }
-}
-
-/// Other providers' ids may hold characters that Anthropic refuses.
-fn call_id(id: &str) -> String {
-    let allowed = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '-');
-    id.chars()
-        .map(|c| {
-            if allowed(c) {
-                c.to_string()
-            } else {
-                format!("-{:x}-", u32::from(c))
-            }
-        })
-        .collect()
 }
 
 fn write_media(Media { kind, source }: Media, left_out: &mut Vec<String>) -> Result<Value> {

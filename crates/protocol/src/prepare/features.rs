@@ -83,6 +83,7 @@ fn require(feature: Feature, model: &Model) -> Result<()> {
     let what = match feature {
         _ if model.has(feature) => return Ok(()),
         Feature::Sampling => "a `temperature`, `top_p` or `top_k`",
+        Feature::TemperatureWithTopP => "`temperature` beside `top_p`",
         Feature::Stop => "a stop sequence",
         Feature::ForcedToolChoice => "a `tool_choice` that forces a call",
         Feature::Prefill => "a conversation that ends with the assistant's turn",

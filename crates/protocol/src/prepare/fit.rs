@@ -23,20 +23,17 @@ pub fn for_provider(
     let limit = limit::set(dialect, body, model, warnings)?;
     match dialect {
         Dialect::Chat => return Ok(limit * for_chat(body, model)?),
-        Dialect::Responses => for_responses(body, model, warnings),
+        Dialect::Responses => for_responses(body, model),
         Dialect::Messages if model.provider.prompt_caching => marks::add(body),
         Dialect::Messages => {}
     }
     Ok(limit)
 }
 
-fn for_responses(body: &mut Value, model: &Model, warnings: &mut Vec<String>) {
-    if body.at("store") == true {
-        warnings.push("`store` was turned off: Whorl is stateless".into());
-    }
+fn for_responses(body: &mut Value, model: &Model) {
+    // Whorl keeps the state itself, for each tenant apart.
     body.set("store", false);
-    // Nothing is stored, so only this lets reasoning be replayed. A model that does not reason
-    // refuses it.
+    // Only this lets reasoning be replayed. A model that does not reason refuses it.
     let reasons = body.has("reasoning") || !model.has(Feature::Sampling);
     if reasons
         && !body

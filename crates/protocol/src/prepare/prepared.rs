@@ -6,6 +6,7 @@ use super::demand::Demand;
 use super::limit::OpenLimit;
 use crate::Dialect;
 use crate::json::Json;
+use crate::relay::KnownCalls;
 
 /// What is called on the provider.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,6 +49,7 @@ pub struct Client {
     pub stream: bool,
     pub(crate) include_usage: bool,
     pub(crate) echo: Value,
+    pub(crate) calls: KnownCalls,
     /// The model's name in a reply for which the provider gave none.
     pub(crate) upstream: String,
 }

@@ -7,12 +7,13 @@ use whorl_types::settings::{Feature, Model, ProviderKind};
 use super::demand::Demand;
 use super::limit::OpenLimit;
 use super::prepared::{Api, Client, Prepared};
-use super::{features, fit, limit, strict};
+use super::{calls, features, fit, limit, pairs, sampling, strict};
 use crate::json::{Fields, Json};
 use crate::neutral::{Request, Role};
+use crate::relay::KnownCalls;
 use crate::{
-    Dialect, Refusal, Result, allow_list, chat, embeddings, messages, moderation, refuse,
-    responses, scoring,
+    Dialect, Refusal, Result, allow_list, chat, embeddings, messages, moderation, refuse, rerank,
+    responses, scoring, tool_names,
 };
 
 /// A vector takes four times the bytes as numbers that it takes as base64.
@@ -50,13 +51,13 @@ impl Envelope {
 }
 
 /// Makes a client's request into that of the model's provider, or refuses it.
-pub fn prepare(protocol: Protocol, body: Value, model: &Model) -> Result<Prepared> {
+pub fn prepare(protocol: Protocol, mut body: Value, model: &Model) -> Result<Prepared> {
     let dialect = match protocol {
         Protocol::Embeddings => return prepare_embeddings(body, model),
         Protocol::Rerank => {
             return Ok(Prepared::bare(
                 Api::Scoring("/rerank"),
-                scoring::rerank(&body, model),
+                rerank::request(&body, model)?,
             ));
         }
         Protocol::Predict => {
@@ -82,7 +83,7 @@ pub fn prepare(protocol: Protocol, body: Value, model: &Model) -> Result<Prepare
         Protocol::Messages | Protocol::CountTokens => Some(Dialect::Messages),
         Protocol::Neutral => None,
     };
-    let client = Client {
+    let mut client = Client {
         dialect,
         stream: body.at("stream") == true,
         include_usage: body.at("stream_options").at("include_usage") == true,
@@ -91,17 +92,26 @@ pub fn prepare(protocol: Protocol, body: Value, model: &Model) -> Result<Prepare
         } else {
             Value::Null
         },
+        calls: KnownCalls {
+            ids: calls::ids(dialect, &mut body),
+            ..KnownCalls::default()
+        },
         upstream: model.upstream.clone(),
     };
     let target = target(dialect, &body, model);
     let names_limit = limit::is_named(dialect, &body);
     let (passes_through, mut warnings) = (dialect == Some(target), Vec::new());
     dialect.map_or(Ok(()), |dialect| require_turns(dialect, &body))?;
+    if model.drop_params {
+        sampling::drop_unsupported(&mut body, model, !passes_through, &mut warnings);
+    }
     let mut body = if passes_through {
         fit::for_replay(target, body)
     } else {
-        translate(dialect, target, body, model, &mut warnings)?
+        translate(&mut client, target, body, model, &mut warnings)?
     };
+    calls::fit(target, &mut body, model, &mut warnings);
+    sampling::keep_temperature_or_top_p(&mut body, model, &mut warnings);
 
     let inventory = allow_list::check(target, &mut body, model)?;
     features::check(target, &body, model)?;
@@ -158,7 +168,7 @@ fn target(client: Option<Dialect>, body: &Value, model: &Model) -> Dialect {
 }
 
 fn translate(
-    from: Option<Dialect>,
+    client: &mut Client,
     to: Dialect,
     body: Value,
     model: &Model,
@@ -166,7 +176,7 @@ fn translate(
 ) -> Result<Value> {
     let mut left_out = Vec::new();
     let fields = |body| Fields::new(String::new(), body);
-    let request: Request = match from {
+    let mut request: Request = match client.dialect {
         Some(Dialect::Chat) => chat::read_request::read(fields(body)?, &mut left_out)?,
         Some(Dialect::Responses) => responses::read_request::read(fields(body)?, &mut left_out)?,
         Some(Dialect::Messages) => {
@@ -193,10 +203,16 @@ fn translate(
     if request.has_reasoning_foreign_to(to) {
         left_out.push("another provider's reasoning".into());
     }
+    pairs::complete(&mut request, warnings);
+    client.calls.own_names = tool_names::fit(&mut request);
+
     let body = match to {
-        Dialect::Chat => chat::write_request::write(request, model, &mut left_out)?,
-        Dialect::Responses => responses::write_request::write(request, &mut left_out)?,
-        Dialect::Messages => messages::write_request::write(request, model, &mut left_out)?,
+        Dialect::Chat => chat::write_request::write(request, model)?,
+        Dialect::Responses => responses::write_request::write(request)?,
+        Dialect::Messages => {
+            messages::mend::request(&mut request, warnings);
+            messages::write_request::write(request, model, &mut left_out)?
+        }
     };
     left_out.dedup();
     if !left_out.is_empty() {

@@ -23,6 +23,8 @@ const FORMATS: &[&str] = &[
     "uuid",
 ];
 
+const LOOKAROUND: [&str; 4] = ["(?=", "(?!", "(?<=", "(?<!"];
+
 #[derive(Clone, Copy, PartialEq)]
 enum Vendor {
     Openai,
@@ -149,7 +151,8 @@ fn is_enforced(keyword: &str, value: &Value, vendor: Vendor) -> bool {
     let text = value.as_str().unwrap_or_default();
     match (keyword, vendor) {
         ("type" | "required" | "const" | "$ref" | "title" | "description", _)
-        | ("enum" | "pattern", Vendor::Openai) => true,
+        | ("enum", Vendor::Openai) => true,
+        ("pattern", Vendor::Openai) => !LOOKAROUND.iter().any(|it| text.contains(it)),
         ("format", _) => FORMATS.contains(&text) || text == "uri" && vendor == Vendor::Anthropic,
         (
             "minimum" | "maximum" | "exclusiveMinimum" | "exclusiveMaximum" | "multipleOf",

@@ -5,11 +5,13 @@
 //! first output, so that a failure there can be retried unseen, and all from the finish on, so that
 //! the client sees the end only when the call is charged.
 
+mod calls;
 mod dialects;
 mod sides;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use calls::KnownCalls;
 use serde_json::{Value, json};
 pub(crate) use sides::{Read, Reply, Write};
 use whorl_types::common::Fault;
@@ -149,7 +151,7 @@ impl Relay {
             && json.has("usage")
             && json.list("choices").is_empty();
         if self.writer.is_none() && !unasked {
-            if self.reader.take_repaired() {
+            if self.has_mended(&mut json) {
                 frame.data = json.to_string();
             }
             self.held.push(frame);
@@ -157,9 +159,22 @@ impl Relay {
         Ok(())
     }
 
+    /// Whether JSON that passes through has been changed, and so must be written anew.
+    fn has_mended(&mut self, json: &mut Value) -> bool {
+        let passes_messages = self.writer.is_none() && self.api == Api::Talk(Dialect::Messages);
+        self.reader.take_repaired()
+            || passes_messages && self.client.calls.make_distinct_in(json, &self.seed)
+    }
+
     fn translate(&mut self, events: Vec<Event>) {
-        for event in events {
-            self.has_calls |= matches!(event, Event::ToolCall { .. });
+        for mut event in events {
+            if let Event::ToolCall { id, name } = &mut event {
+                self.has_calls = true;
+                if self.writer.is_some() {
+                    self.client.calls.make_distinct(id, &self.seed);
+                    self.client.calls.restore_name(name);
+                }
+            }
             self.progress.has_reasoned |= matches!(event, Event::Reasoning(_) | Event::Seal(_));
             let bytes = match &event {
                 Event::Text(text)
@@ -227,8 +242,8 @@ impl Relay {
                 let mut json = parse(bytes)?;
                 self.reader
                     .whole(&mut json, &mut self.progress, &mut events)?;
-                if self.reader.take_repaired() {
-                    *bytes = json.to_string().into_bytes();
+                if self.has_mended(&mut json) {
+                    self.form = Form::Whole(json.to_string().into_bytes());
                 }
             }
             (Form::Unknown | Form::Stream(_), _) => {}

@@ -26,6 +26,7 @@ const DIALECTS: [Dialect; 3] = [Dialect::Chat, Dialect::Responses, Dialect::Mess
 fn relay(client: Dialect, pieces: &[&[u8]]) -> Result<String, Failure> {
     let echo = json!({"tools": [{"type": "namespace", "name": "ns", "tools": [{"name": "f"}]}]});
     let client = Client {
+        calls: KnownCalls::default(),
         dialect: Some(client),
         stream: true,
         include_usage: true,

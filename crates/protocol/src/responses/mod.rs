@@ -1,8 +1,9 @@
-//! OpenAI's Responses, without their stored state.
+//! OpenAI's Responses.
 
 mod namespaces;
 pub(crate) mod read_reply;
 pub(crate) mod read_request;
+pub mod state;
 pub(crate) mod write_reply;
 pub(crate) mod write_request;
 

@@ -15,14 +15,13 @@ const HINTS: &[&str] = &[
 ];
 
 pub fn read(mut body: Fields, left_out: &mut Vec<String>) -> Result<Request> {
-    if let Some(name) = ["previous_response_id", "conversation"]
-        .into_iter()
-        .find(|name| body.raw(name).is_some())
-    {
-        refuse!("`{name}` is refused, since Whorl is stateless: send the whole conversation");
+    if body.raw("conversation").is_some() {
+        refuse!(
+            "`conversation` is refused: use `previous_response_id`, or send the whole conversation"
+        );
     }
     let (mut text, mut reasoning) = (body.object("text")?, body.object("reasoning")?);
-    left_out.extend((body.optional("store")? == Some(true)).then(|| "store".to_owned()));
+    body.echoed(&["store"]);
     let mut request = Request {
         tools: body
             .objects("tools")?
@@ -136,6 +135,11 @@ fn item(mut item: Fields, left_out: &mut Vec<String>) -> Result<(Role, Vec<Part>
                 .collect();
             let seal = Seal::of_block(Dialect::Responses, whole.text("encrypted_content"), &whole);
             return Ok((Role::Assistant, vec![Part::Reasoning { text, seal }]));
+        }
+        // What the search found is in the message that follows it.
+        Some(kind @ "web_search_call") => {
+            left_out.push(format!("an earlier `{kind}`"));
+            return Ok((Role::Assistant, Vec::new()));
         }
         Some(other) => return Err(item.untranslatable(other)),
     };

@@ -2,14 +2,14 @@
 
 use serde_json::{Value, json};
 
-use crate::chat::write_request::{function, marked, plain, user};
+use crate::chat::write_request::{function, marked, plain};
 use crate::json::{Json, NO_TRANSLATION, compact, non_empty};
 use crate::neutral::{
     Format, Media, MediaKind, Message, Part, Request, Role, Seal, Source, ToolChoice,
 };
 use crate::{Dialect, Result, refuse};
 
-pub fn write(request: Request, left_out: &mut Vec<String>) -> Result<Value> {
+pub fn write(request: Request) -> Result<Value> {
     if !request.stop.is_empty() {
         refuse!("a `stop` sequence {NO_TRANSLATION}");
     }
@@ -52,7 +52,7 @@ pub fn write(request: Request, left_out: &mut Vec<String>) -> Result<Value> {
         "top_p": request.top_p,
         "reasoning": request.effort.map(|effort| json!({"effort": effort, "summary": "auto"})),
         "service_tier": request.service_tier,
-        "safety_identifier": user(request.user, left_out),
+        "safety_identifier": request.user,
         "stream": request.stream.then_some(true),
     })))
 }

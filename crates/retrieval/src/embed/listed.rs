@@ -91,7 +91,7 @@ impl<'a> ListedEmbedder<'a> {
     async fn call(&self, prefix: &str, texts: &[String]) -> Outcome {
         let input: Vec<_> = texts.iter().map(|text| format!("{prefix}{text}")).collect();
         let body = json!({"model": self.model.name, "input": input, "encoding_format": "base64"});
-        let call = Call::own(Protocol::Embeddings, body.to_string());
+        let call = Call::own(Protocol::Embeddings, body.to_string()).configured();
         self.memory.models.complete(self.caller.clone(), call).await
     }
 

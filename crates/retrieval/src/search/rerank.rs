@@ -1,7 +1,7 @@
 //! A second opinion on the best candidates, from a rerank endpoint or a chat model.
 
 use serde_json::json;
-use whorl_protocol::{errand, scoring};
+use whorl_protocol::{errand, rerank};
 use whorl_types::Error;
 use whorl_types::calls::{Call, Protocol};
 use whorl_types::common::{Caller, Fault, Report};
@@ -82,14 +82,15 @@ impl<'a> Reranking<'a> {
         report: &mut Report,
     ) -> Result<Vec<f64>, Error> {
         let count = passages.len();
-        let mut call = async |call| {
+        let mut call = async |call: Call| {
+            let call = call.configured();
             report.charge(self.memory.models.complete(self.caller.clone(), call).await)
         };
         let scores = match self.reranker {
             Reranker::Endpoint(model) => {
                 let body = json!({"model": model, "query": query, "documents": passages});
                 let reply = call(Call::own(Protocol::Rerank, body.to_string())).await?;
-                scoring::rerank_scores(&reply, count)
+                rerank::scores(&reply, count)
             }
             Reranker::Chat(model) => {
                 let schema = json!({

@@ -216,9 +216,13 @@ pub fn admin() -> Caller {
             tenant_created_at: 0,
             settings_changed_at: None,
             token_caps: None,
+            key_models: None,
         },
         sources: Vec::new(),
         caps: Vec::new(),
+        quotas: Vec::new(),
+        token_rates: Vec::new(),
+        models: None,
         today: Today {
             date: "2026-01-15".into(),
             day_ends_at: 0,
@@ -234,6 +238,7 @@ pub fn admin() -> Caller {
         prompt: None,
         ceiling: None,
         is_trial: false,
+        route: "/v1/generate".into(),
         trace_id: "trace".into(),
         traceparent: None,
     }

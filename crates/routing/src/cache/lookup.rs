@@ -144,9 +144,7 @@ async fn embed(
                 json: json!({"input": question}),
                 headers: Vec::new(),
             };
-            let reply = dispatch
-                .call_aside(Plan::new(request, model, &dispatch.caller)?)
-                .await?;
+            let reply = dispatch.call_aside(model, request).await?;
             Ok(embeddings::directions(&reply).and_then(|mut vectors| vectors.pop()))
         }
         Embedder::BuiltIn if is_plain_english(question) => {
@@ -216,9 +214,9 @@ async fn replay(
 }
 
 impl Vacancy {
-    /// A fallback's reply is not kept, since the key stands for the model that was asked.
-    pub async fn fill(self, dispatch: &Dispatch, served_by: &str, recording: Vec<u8>) {
-        if served_by != self.model.name {
+    /// A substitute's reply is not kept, since the key stands for the model that was asked.
+    pub async fn fill(self, dispatch: &Dispatch, served_by: &Model, recording: Vec<u8>) {
+        if (&served_by.name, &served_by.upstream) != (&self.model.name, &self.model.upstream) {
             return;
         }
         let (now, bounds) = (

@@ -11,13 +11,14 @@ pub async fn call(
     tool: &HttpTool,
     arguments: Map<String, Value>,
 ) -> Result<String, String> {
-    let mut reply = if tool.is_get {
+    let sent = if tool.is_get {
         link.send(Method::GET, &query(&arguments), String::new())
-            .await?
+            .await
     } else {
         link.send(Method::POST, "", Value::Object(arguments).to_string())
-            .await?
+            .await
     };
+    let mut reply = sent.map_err(|error| error.to_string())?;
     let limit = link.server.max_result_bytes as usize + SPARE_BYTES;
     let body = reply.read_up_to(limit).await;
     let text = String::from_utf8_lossy(&body).into_owned();

@@ -4,11 +4,10 @@ use std::time::Duration;
 
 use whorl_types::Error;
 use whorl_types::common::Caller;
-use whorl_types::routing::Connection;
 use whorl_types::settings::ToolServer;
 
 use crate::ports::Gateway;
-use crate::transport::{self, Method, Request, Response};
+use crate::transport::{self, Method, Request, Response, SendError};
 
 /// Read past the limit on a result, so that a secret which the cut would split is still scrubbed.
 pub const SPARE_BYTES: usize = 8 << 10;
@@ -22,19 +21,11 @@ pub struct Link {
 }
 
 impl Link {
-    pub async fn new(
-        gateway: Gateway,
-        caller: &Caller,
-        Connection {
-            server,
-            mut headers,
-        }: Connection,
-    ) -> Result<Self, Error> {
-        let server = gateway
-            .settings
-            .tool_server(&server, Some(&caller.tenant))?;
+    pub async fn new(gateway: Gateway, caller: &Caller, server: &str) -> Result<Self, Error> {
+        let server = gateway.settings.tool_server(server, Some(&caller.tenant))?;
         let key = gateway.credentials.tool_key(&server.name).await;
-        headers.extend(key.map(|key| transport::credential(server.key_header.as_ref(), key)));
+        let mut headers =
+            Vec::from_iter(key.map(|key| transport::credential(server.key_header.as_ref(), key)));
         let user = caller
             .user
             .as_ref()
@@ -61,12 +52,18 @@ impl Link {
         })
     }
 
+    pub fn with_headers(&self, more: impl IntoIterator<Item = (String, String)>) -> Self {
+        let mut link = self.clone();
+        link.headers.extend(more);
+        link
+    }
+
     pub async fn send(
         &self,
         method: Method,
         query: &str,
         body: String,
-    ) -> Result<Box<dyn Response>, String> {
+    ) -> Result<Box<dyn Response>, SendError> {
         let url = format!("{}{query}", self.server.url);
         let request = Request {
             method,
@@ -74,11 +71,7 @@ impl Link {
             headers: self.headers.clone(),
             body: body.into(),
         };
-        self.gateway
-            .transport
-            .send(request)
-            .await
-            .map_err(|error| error.to_string())
+        self.gateway.transport.send(request).await
     }
 
     pub async fn in_time<T>(

@@ -21,7 +21,7 @@ pub async fn connect(
         server: server.clone(),
         headers: Vec::new(),
     };
-    let mut link = Link::new(gateway, caller, connection.clone()).await?;
+    let link = Link::new(gateway, caller, &server).await?;
     if let Some(tool) = &link.server.http {
         let offer = Offer {
             name: server,
@@ -30,12 +30,12 @@ pub async fn connect(
         };
         return Ok((connection, vec![offer]));
     }
-    let listed = async {
-        connection.headers = link.in_time(mcp::initialize(&link)).await?;
-        link.headers.extend(connection.headers.clone());
-        link.in_time(mcp::list(&link)).await
+    let mut client = mcp::Client {
+        link: &link,
+        headers: &mut connection.headers,
     };
-    match listed.await {
+    let listed = link.in_time(client.open()).await;
+    match listed {
         Ok(offers) => Ok((connection, offers)),
         Err(why) => Err(Error::ToolsUnavailable(format!(
             "the tools of the MCP server `{server}` cannot be listed: {:.300}",
@@ -44,21 +44,26 @@ pub async fn connect(
     }
 }
 
-/// Calls a tool once. Its result or its failure is bounded, and holds no secret.
+/// Calls a tool once. Its result or its failure is bounded, and holds no secret. The connection is
+/// made anew if the server has forgotten it.
 pub async fn call(
     gateway: Gateway,
     caller: &Caller,
-    connection: Connection,
-    tool: String,
-    arguments: String,
+    connection: &mut Connection,
+    tool: &Offer,
+    arguments: &str,
 ) -> Result<String, String> {
-    let link = Link::new(gateway, caller, connection)
+    let link = Link::new(gateway, caller, &connection.server)
         .await
         .map_err(|error| error.to_string())?;
-    let arguments = serde_json::from_str(&arguments).map_err(|error| error.to_string())?;
+    let arguments = serde_json::from_str(arguments).map_err(|error| error.to_string())?;
+    let mut client = mcp::Client {
+        link: &link,
+        headers: &mut connection.headers,
+    };
     let result = match &link.server.http {
         Some(http) => link.in_time(http::call(&link, http, arguments)).await,
-        None => link.in_time(mcp::call(&link, &tool, arguments)).await,
+        None => link.in_time(client.call(tool, arguments)).await,
     };
     match result {
         Ok(text) => Ok(link.bounded(text).await),
@@ -72,7 +77,11 @@ pub async fn disconnect(gateway: Gateway, caller: &Caller, connection: Connectio
         .headers
         .iter()
         .any(|(name, _)| name == mcp::SESSION);
-    if let (true, Ok(link)) = (has_session, Link::new(gateway, caller, connection).await) {
+    if let (true, Ok(link)) = (
+        has_session,
+        Link::new(gateway, caller, &connection.server).await,
+    ) {
+        let link = link.with_headers(connection.headers);
         // A server forgets an idle session by itself.
         gateway
             .system

@@ -38,7 +38,7 @@ pub trait RedisDriver {
 
 pub struct Redis {
     driver: &'static dyn RedisDriver,
-    system: &'static dyn System,
+    pub system: &'static dyn System,
     rests_until: Cell<Instant>,
     /// Whether the records are known to be in the present format.
     pub(super) is_migrated: Cell<bool>,

@@ -10,7 +10,7 @@ use whorl_ledger::reports::{self, Table};
 use whorl_ledger::{Journal, LOST};
 use whorl_types::Result;
 use whorl_types::billing::{Dimension, Event, Line, Selection};
-use whorl_types::common::{Amount, Reservation, Unit, Usage};
+use whorl_types::common::{Amount, Instant, Reservation, Unit, Usage};
 
 use super::client::Redis;
 use crate::columns;
@@ -29,11 +29,11 @@ const RELEASE: &str = "local found = redis.call('ZRANGEBYLEX', KEYS[1], ARGV[1],
 redis.call('ZREMRANGEBYLEX', KEYS[1], ARGV[1], ARGV[2])
 return found";
 
-/// A reservation's last column is its deadline.
+/// A reservation's fifteenth column is its deadline.
 const UNSETTLED: &str = "local found = {}
 for _, member in ipairs(redis.call('ZRANGEBYLEX', KEYS[1], ARGV[1], ARGV[2])) do
   if #found >= tonumber(ARGV[4]) then break end
-  if tonumber(member:match('(%d+)%]$')) <= tonumber(ARGV[3]) then found[#found + 1] = member end
+  if cjson.decode(member:match('%[.*'))[15] <= tonumber(ARGV[3]) then found[#found + 1] = member end
 end
 return found";
 
@@ -57,6 +57,19 @@ for at, account in ipairs(KEYS) do
   for field = 1, 4 do sums[at][field] = sums[at][field] or '0' end
 end
 return sums";
+
+const COUNT_ONE: &str =
+    "if (tonumber(redis.call('GET', KEYS[1])) or 0) >= tonumber(ARGV[1]) then return 0 end
+redis.call('INCR', KEYS[1])
+redis.call('PEXPIRE', KEYS[1], ARGV[2])
+return 1";
+
+const UNCOUNT_ONE: &str =
+    "if (tonumber(redis.call('GET', KEYS[1])) or 0) > 0 then redis.call('DECR', KEYS[1]) end";
+
+const COUNTS: &str = "local counts = {}
+for at, name in ipairs(KEYS) do counts[at] = tonumber(redis.call('GET', name)) or 0 end
+return counts";
 
 fn encode(values: Vec<Value>) -> String {
     let json = |value| match value {
@@ -92,6 +105,10 @@ fn place(tenant: &str, id: &str) -> Vec<Value> {
 
 fn account_key(account: &str) -> String {
     format!("accounts/{account}")
+}
+
+fn quota_key(name: &str) -> String {
+    format!("quotas/{name}")
 }
 
 #[async_trait(?Send)]
@@ -209,6 +226,24 @@ impl Journal for Redis {
                 uncounted: amount(row)?,
             })
         })
+    }
+
+    async fn count_one(&self, name: &str, limit: u64, expires_at: Instant) -> Result<bool> {
+        let lifetime_ms = (expires_at - self.system.now()).max(1);
+        self.script(COUNT_ONE, &[quota_key(name)], params![limit, lifetime_ms])
+            .await?
+            .take()
+    }
+
+    async fn uncount_one(&self, name: &str) -> Result<()> {
+        self.script(UNCOUNT_ONE, &[quota_key(name)], &[])
+            .await
+            .map(drop)
+    }
+
+    async fn counts(&self, names: &[String]) -> Result<Vec<u64>> {
+        let keys: Vec<_> = names.iter().map(|name| quota_key(name)).collect();
+        self.script(COUNTS, &keys, &[]).await?.repeat(Row::take)
     }
 
     async fn events(&self, selection: &Selection, after: u64, limit: u32) -> Result<Vec<Event>> {

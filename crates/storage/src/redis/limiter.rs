@@ -37,6 +37,24 @@ pub async fn enter(redis: &Redis, limits: &[Limit], holder: &str) -> Result<Deci
     })
 }
 
+/// Returns the wait if the bucket lacks `needed_us`. Without that, it is changed whatever it holds.
+pub async fn draw(
+    redis: &Redis,
+    bucket: &str,
+    needed_us: Option<i64>,
+    change_us: i64,
+) -> Result<Option<u64>> {
+    let keys = [format!("buckets/{bucket}")];
+    redis
+        .script(
+            include_str!("draw.lua"),
+            &keys,
+            params![needed_us, change_us],
+        )
+        .await?
+        .take()
+}
+
 pub async fn extend(redis: &Redis, lease: &Lease) -> Result<()> {
     let keys: Vec<_> = lease.limits.iter().map(|limit| slots(limit)).collect();
     redis

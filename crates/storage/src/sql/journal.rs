@@ -8,7 +8,7 @@ use whorl_ledger::journal::{Settlement, Unsettled};
 use whorl_ledger::{Journal, LOST};
 use whorl_types::Result;
 use whorl_types::billing::{Dimension, Event, Line, Selection};
-use whorl_types::common::{Amount, Reservation, Usage};
+use whorl_types::common::{Amount, Instant, Reservation, Usage};
 
 use super::database::Database;
 use crate::columns::{self, EVENT, RESERVATION, amount};
@@ -130,6 +130,34 @@ impl Journal for Database<'_> {
             .collect())
     }
 
+    async fn count_one(&self, name: &str, limit: u64, expires_at: Instant) -> Result<bool> {
+        let count = "INSERT INTO quotas VALUES (?1, 1, ?3) ON CONFLICT (name) DO UPDATE
+                     SET used = quotas.used + 1 WHERE quotas.used < ?2 RETURNING 1";
+        Ok(self.count(count, params![name, limit, expires_at]).await? > 0)
+    }
+
+    async fn uncount_one(&self, name: &str) -> Result<()> {
+        let uncount = "UPDATE quotas SET used = used - 1 WHERE name = ?1 AND used > 0";
+        self.run(uncount, params![name]).await
+    }
+
+    async fn counts(&self, names: &[String]) -> Result<Vec<u64>> {
+        if names.is_empty() {
+            return Ok(Vec::new());
+        }
+        let select = format!(
+            "SELECT name, used FROM quotas WHERE name IN ({})",
+            placeholders(1, names.len())
+        );
+        let parameters: Vec<_> = names.iter().cloned().map(Value::Text).collect();
+        let read = |row: &mut Row| Ok((row.take::<String>()?, row.take()?));
+        let found = BTreeMap::from_iter(self.all(&select, &parameters, read).await?);
+        Ok(names
+            .iter()
+            .map(|name| found.get(name).copied().unwrap_or(0))
+            .collect())
+    }
+
     async fn events(&self, selection: &Selection, after: u64, limit: u32) -> Result<Vec<Event>> {
         let horizon = match self {
             Self::Sqlite(_) => None,
@@ -173,18 +201,24 @@ impl Journal for Database<'_> {
             Dimension::Project => "project",
             Dimension::User => "pseudonym",
             Dimension::Prompt => "prompt",
+            Dimension::Key => "key_id",
+            Dimension::Route => "route",
+            Dimension::Provider => "provider",
+            Dimension::Eval => "CASE is_eval WHEN 0 THEN 'false' ELSE 'true' END",
         };
         let labels = by.iter().map(column).collect::<Vec<_>>().join(", ");
         let sums = SUMS
             .map(|term| format!("CAST(sum({term}) AS BIGINT)"))
             .join(", ");
         let select = format!(
-            "SELECT {labels}, {sums} FROM usage WHERE tenant = coalesce(?1, tenant) AND day BETWEEN ?2 AND ?3
+            "SELECT {labels}, count(DISTINCT trace_id), {sums} FROM usage
+             WHERE tenant = coalesce(?1, tenant) AND day BETWEEN ?2 AND ?3
              GROUP BY {labels} LIMIT ?4"
         );
         let line = |row: &mut Row| {
             Ok(Line {
                 labels: by.iter().map(|_| row.take()).collect::<Result<_>>()?,
+                requests: row.take()?,
                 calls: row.take()?,
                 estimated_calls: row.take()?,
                 unpriced_calls: row.take()?,

@@ -43,7 +43,42 @@ async fn take_token(database: Database<'_>, limit: &Limit, now_us: i64) -> Resul
     let Some(cost) = limit.cost_us() else {
         return Ok(Token::Taken { backlog_us: 0 });
     };
-    let latest = now_us + MINUTE_US - cost;
+    take(
+        database,
+        &limit.name,
+        now_us + MINUTE_US - cost,
+        cost,
+        now_us,
+    )
+    .await
+}
+
+/// Returns the wait if the bucket lacks `needed_us`. Without that, it is changed whatever it holds.
+pub async fn draw(
+    database: Database<'_>,
+    bucket: &str,
+    needed_us: Option<i64>,
+    change_us: i64,
+    now: Instant,
+) -> Result<Option<u64>> {
+    let now_us = now * 1000;
+    let latest = needed_us.map_or(i64::MAX, |needed| now_us + MINUTE_US - needed);
+    Ok(
+        match take(database, bucket, latest, change_us, now_us).await? {
+            Token::Taken { .. } => None,
+            Token::Lacking { wait_ms } => Some(wait_ms),
+        },
+    )
+}
+
+/// Moves the time at which a bucket is full on by `cost`, unless that is past `latest` already.
+async fn take(
+    database: Database<'_>,
+    bucket: &str,
+    latest: i64,
+    cost: i64,
+    now_us: i64,
+) -> Result<Token> {
     let take = "INSERT INTO buckets VALUES (?1, ?2) ON CONFLICT (gate) DO UPDATE
                 SET full_at = CASE WHEN buckets.full_at + ?3 > ?2
                                    THEN buckets.full_at + ?3 ELSE ?2 END
@@ -51,7 +86,7 @@ async fn take_token(database: Database<'_>, limit: &Limit, now_us: i64) -> Resul
     let taken = database
         .first(
             take,
-            params![limit.name, (now_us + cost), cost, latest],
+            params![bucket, (now_us + cost), cost, latest],
             Row::take::<i64>,
         )
         .await?;
@@ -64,7 +99,7 @@ async fn take_token(database: Database<'_>, limit: &Limit, now_us: i64) -> Resul
     let full_at = database
         .first(
             "SELECT full_at FROM buckets WHERE gate = ?1",
-            params![limit.name],
+            params![bucket],
             Row::take,
         )
         .await?;
@@ -177,6 +212,7 @@ mod tests {
         Limit {
             name: name.into(),
             pace: Pace {
+                tokens_per_minute: None,
                 requests_per_minute,
                 concurrent_requests,
             },

@@ -23,7 +23,7 @@ const COUNTERS: &str = "
     ) WHERE amount > 0 GROUP BY 1";
 /// All that has the same columns in both databases, and that nothing else is derived from but by a
 /// trigger.
-const TABLES: [&str; 3] = ["records", "usage", "reservations"];
+const TABLES: [&str; 4] = ["records", "usage", "reservations", "quotas"];
 
 fn open(path: &Path) -> Result<Connection> {
     Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_WRITE)

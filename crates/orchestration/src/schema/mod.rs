@@ -1,5 +1,7 @@
 //! JSON Schema, for a tool's arguments and for an answer.
 
+mod relax;
+
 use boon::{Compiler, SchemaIndex, Schemas};
 use serde_json::Value;
 use whorl_types::{Error, Result};
@@ -16,9 +18,10 @@ pub struct Schema {
 }
 
 impl Schema {
-    /// Compiles a schema in which `format` only describes. `what` is the subject of a refusal.
-    pub fn new(what: &str, schema: &Value) -> Result<Self> {
-        Self::compile(what, schema, Compiler::new())
+    /// Compiles a schema so that it refuses no value that its author's validator would take. `what`
+    /// is the subject of a refusal.
+    pub fn lenient(what: &str, schema: &Value) -> Result<Self> {
+        Self::compile(what, &relax::relaxed(schema), Compiler::new())
     }
 
     /// Compiles a schema for grading, where a `format` that only described would pass any text.
@@ -106,14 +109,16 @@ mod tests {
     #[test]
     fn a_recursive_schema_is_usable_and_one_that_doubles_forty_times_is_not() {
         let tree = json!({"type": "array", "items": {"$ref": "#"}});
-        let tree = Schema::new("it", &tree).unwrap();
+        let tree = Schema::lenient("it", &tree).unwrap();
         assert_eq!(tree.misfit(&json!([[], [[]]])), None);
         assert!(tree.misfit(&json!([[1]])).is_some());
 
         let level =
             |at: u32| json!({"allOf": vec![json!({"$ref": format!("#/$defs/{}", at + 1)}); 2]});
         let levels: Value = (0..40).map(|at| (at.to_string(), level(at))).collect();
-        let refusal = Schema::new("it", &json!({"$defs": levels})).err().unwrap();
+        let refusal = Schema::lenient("it", &json!({"$defs": levels}))
+            .err()
+            .unwrap();
         assert!(
             refusal
                 .to_string()
@@ -124,7 +129,7 @@ mod tests {
     #[test]
     fn a_format_is_checked_only_for_grading() {
         let (schema, value) = (json!({"format": "date"}), json!("soon"));
-        assert_eq!(Schema::new("it", &schema).unwrap().misfit(&value), None);
+        assert_eq!(Schema::lenient("it", &schema).unwrap().misfit(&value), None);
         assert!(
             Schema::asserting_formats("it", &schema)
                 .unwrap()

@@ -1,180 +1,14 @@
-//! Every route, and who may call it.
+//! The method and the path of each route.
 
 use std::sync::LazyLock;
 
 use percent_encoding::percent_decode_str;
-use whorl_protocol::own_fields::OwnFields;
-use whorl_types::access::{Permit, Requirement};
 use whorl_types::calls::Protocol;
 
+use super::{AdminRoute, PublicRoute, RegistryRoute, Route, TenantRoute};
 use crate::bindings::whorl::agents::registry::Kind;
-use crate::bulk::Strings;
 use crate::error::{ApiError, Result};
 use crate::input::Name;
-use crate::request::Request;
-
-/// Names the namespaces of a call in a vendor's form, for clients that cannot add to its body.
-pub const NAMESPACE_HEADER: &str = "x-whorl-namespace";
-
-/// The variant decides the check of the key, so no route can be added without one.
-#[derive(Clone, Copy)]
-pub enum Route {
-    Public(PublicRoute),
-    Admin(AdminRoute),
-    Tenant(TenantRoute),
-}
-
-impl Route {
-    /// Whether it is asked so often, and to so little effect, that it is neither counted nor
-    /// logged.
-    pub fn is_probe(self) -> bool {
-        matches!(
-            self,
-            Self::Public(PublicRoute::Live | PublicRoute::Health | PublicRoute::Console)
-        )
-    }
-}
-
-#[derive(Clone, Copy)]
-pub enum PublicRoute {
-    Live,
-    Health,
-    Console,
-    Description,
-}
-
-#[derive(Clone, Copy)]
-pub enum AdminRoute {
-    ListTenants,
-    GetTenant,
-    PutTenant,
-    PatchTenant,
-    DeleteTenant,
-    ListKeys,
-    CreateKey,
-    DeleteKey,
-    UsageEvents,
-    UsageReport,
-    ListReservations,
-    ReleaseReservation,
-    Maintenance,
-    Metrics,
-}
-
-#[derive(Clone, Copy)]
-pub enum TenantRoute {
-    Usage,
-    EraseUser,
-    MintToken,
-    ListNamespaces,
-    PutNamespace,
-    DeleteNamespace,
-    PutFile,
-    StoreDocuments,
-    ListDocuments,
-    DeleteDocuments,
-    Reindex,
-    Compact,
-    GetDocument,
-    PatchDocument,
-    DeleteDocument,
-    Query,
-    Generate,
-    Verify,
-    Guard,
-    BeginEval,
-    AdvanceEval,
-    GetEval,
-    DeleteEval,
-    ListEvals,
-    RunAgent,
-    RunWorkflow,
-    GetRun,
-    DeleteRun,
-    ResumeRun,
-    /// Without a tenant, the admin token calls these for the operator.
-    Registry(RegistryRoute),
-    ListTraces,
-    GetTrace,
-    ListModels,
-    GetModel,
-    Proxy(Protocol),
-    /// A call to one of the same paths that names a namespace.
-    Grounded(Protocol),
-}
-
-#[derive(Clone, Copy)]
-pub enum RegistryRoute {
-    List(Kind),
-    Get(Kind),
-    Save(Kind),
-    Delete(Kind),
-    ListVersions,
-    GetVersion,
-    PutVersion,
-    SetLabel,
-    DeleteLabel,
-    RollBack,
-    Render,
-}
-
-pub const USUAL_BODY_LIMIT: usize = 1 << 20;
-
-impl TenantRoute {
-    pub fn requirement(self) -> Requirement {
-        Requirement::Permit(match self {
-            Self::Generate => Permit::Generate,
-            Self::ListTraces | Self::GetTrace => Permit::Traces,
-            Self::Query => Permit::Query,
-            Self::ListModels | Self::GetModel | Self::Proxy(_) => Permit::Models,
-            Self::Usage => Permit::Usage,
-            Self::MintToken => Permit::Tokens,
-            _ => return Requirement::UnrestrictedKey,
-        })
-    }
-
-    /// A conversation that names a namespace is answered from its documents.
-    pub fn grounded_if_asked(self, fields: OwnFields, request: &Request) -> Self {
-        match self {
-            Self::Proxy(protocol @ (Protocol::Chat | Protocol::Responses | Protocol::Messages))
-                if fields.asks_for_documents() || request.header(NAMESPACE_HEADER).is_some() =>
-            {
-                Self::Grounded(protocol)
-            }
-            route => route,
-        }
-    }
-
-    /// Whether its body may name an end user or a prompt, and add guardrails.
-    pub fn has_own_fields(self) -> bool {
-        matches!(
-            self,
-            Self::Generate
-                | Self::Guard
-                | Self::Proxy(_)
-                | Self::RunAgent
-                | Self::RunWorkflow
-                | Self::ResumeRun
-        )
-    }
-
-    pub fn strings(self) -> Strings {
-        if matches!(self, Self::StoreDocuments | Self::Guard) {
-            Strings::AreText
-        } else {
-            Strings::MayHoldJson
-        }
-    }
-
-    pub fn body_limit(self) -> usize {
-        match self {
-            Self::PutFile => whorl_files::LARGEST_FILE,
-            Self::Proxy(_) | Self::RunAgent | Self::StoreDocuments => 32 << 20,
-            Self::DeleteDocuments | Self::Guard | Self::BeginEval => 10 << 20,
-            _ => USUAL_BODY_LIMIT,
-        }
-    }
-}
 
 type Methods = &'static [(&'static str, Route)];
 
@@ -217,6 +51,7 @@ const ROUTES: &[(&str, Methods)] = {
             "/v1/admin/tenants/{tenant}/reservations/{id}",
             &[("DELETE", Admin(ReleaseReservation))],
         ),
+        ("/v1/admin/audit", &[("GET", Admin(Audit))]),
         ("/v1/admin/usage", &[("GET", Admin(UsageReport))]),
         ("/v1/admin/usage/events", &[("GET", Admin(UsageEvents))]),
         ("/v1/admin/maintenance", &[("POST", Admin(Maintenance))]),
@@ -364,9 +199,19 @@ const ROUTES: &[(&str, Methods)] = {
             &[("POST", Tenant(Proxy(Protocol::Responses)))],
         ),
         (
+            "/v1/responses/{id}",
+            &[
+                ("GET", Tenant(GetResponse)),
+                ("DELETE", Tenant(DeleteResponse)),
+            ],
+        ),
+        (
             "/v1/embeddings",
             &[("POST", Tenant(Proxy(Protocol::Embeddings)))],
         ),
+        ("/v1/rerank", &[("POST", Tenant(Proxy(Protocol::Rerank)))]),
+        // Where the current client of Cohere's SDK sends it.
+        ("/v2/rerank", &[("POST", Tenant(Proxy(Protocol::Rerank)))]),
         (
             "/v1/messages",
             &[("POST", Tenant(Proxy(Protocol::Messages)))],
@@ -465,7 +310,7 @@ mod tests {
     #[test]
     fn the_api_description_holds_exactly_the_routes_with_their_access() {
         let description: Value =
-            serde_norway::from_str(include_str!("../../../docs/openapi.yaml")).unwrap();
+            serde_norway::from_str(include_str!("../../../../docs/openapi.yaml")).unwrap();
         let mut described = BTreeSet::new();
         for (path, item) in description["paths"].as_object().unwrap() {
             for (method, operation) in item
