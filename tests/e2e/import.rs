@@ -41,7 +41,7 @@ async fn imported(yaml: &str) -> (String, String) {
 #[tokio::test]
 async fn the_written_configuration_serves_its_pool_alias_and_fallback() {
     let provider = Provider::start(|_, request| match request.body["model"].as_str() {
-        Some("small") => Script::json(503, json!({})).header("retry-after", "0"),
+        Some("small") => Script::json(429, json!({})),
         _ => actor::act(request),
     })
     .await;

@@ -3,7 +3,6 @@
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use whorl_e2e::app::isolated;
-use whorl_e2e::provider::Step;
 use whorl_e2e::{App, Provider, Script, eventually, installed, root};
 
 use crate::gateway::{acting, say};
@@ -120,13 +119,21 @@ async fn no_text_and_no_end_users_name_leaves_by_default() {
 }
 
 #[tokio::test]
-async fn no_reply_waits_for_a_collector_that_never_answers() {
-    let collector = Provider::always(Script::json(200, json!({})).after(0, Step::Hold)).await;
-    let app = app_with(&acting().await, &collector, "http/json").await;
+async fn a_collector_that_never_answers_fails_no_call_and_is_given_up_on() {
+    let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let otlp = format!(
+        "[otlp]\nendpoint = 'http://{}'",
+        silent.local_addr().unwrap()
+    );
+    let app = App::start(&(acting().await.config("openai") + &otlp)).await;
     let client = app.tenant("acme", json!({})).await;
-    let first = say(&client, "chat", "Hi", json!({})).await;
-    until_received(&collector, first.header("x-whorl-trace-id").unwrap()).await;
-
-    say(&client, "chat", "Hi", json!({})).await.ok();
-    assert!(collector.open_replies() > 0);
+    for _ in 0..3 {
+        say(&client, "chat", "Hi", json!({})).await.ok();
+    }
+    let is_logged = async || app.log().contains("did not answer in time").then_some(());
+    eventually("the export ends", is_logged).await;
+    assert_eq!(
+        column(&client.get("/v1/traces").await.ok()["data"], "model"),
+        json!(vec!["small"; 3])
+    );
 }

@@ -28,8 +28,8 @@ async fn listed(client: &Client) -> Value {
 }
 
 fn suite(model: &str) -> Value {
-    let case = json!({"id": "a", "input": "Hi", "expected": "Hello"});
-    json!({"suite": {"name": "s", "target": {"kind": "chat", "model": model}, "scorers": [{"kind": "contains"}], "cases": [case]}})
+    let case = json!({"id": "a", "input": "Hi", "expect": {"contains": "Hello"}});
+    json!({"suite": {"name": "s", "target": {"kind": "chat", "model": model}, "cases": [case]}})
 }
 
 #[tokio::test]
@@ -68,7 +68,7 @@ async fn a_model_outside_the_plan_cannot_be_reached_by_any_route() {
                 "agents/run",
                 json!({"model": model, "instructions": "Help.", "input": "Hi"}),
             ),
-            ("workflows/run", json!({"steps": [step]})),
+            ("workflows/run", json!({"workflow": {"steps": [step]}})),
             ("evals", suite(model)),
         ] {
             let reply = client.post(&format!("/v1/{route}"), body).await;

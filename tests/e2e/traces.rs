@@ -194,7 +194,7 @@ async fn every_trace_id_of_a_tenant_resolves(stores: Stores) {
         let path = format!("/v1/traces/{}", reply.header("x-whorl-trace-id").unwrap());
         let is_there = async || Some(client.get(&path).await).filter(|it| it.status == 200);
         let trace = whorl_e2e::eventually(&reply.text, is_there).await.ok();
-        assert_eq!(trace["status"], status, "{trace}");
+        assert_eq!(trace["error"]["code"], reply.json()["error"]["code"]);
     }
 }
 

@@ -68,15 +68,7 @@ pub fn measure(plan: &Plan, observed: Observed) -> (Metered, Usage) {
     let (metered, is_counted) = match counted {
         _ if plan.prepared.api == Api::CountTokens => return (Metered::default(), Usage::NONE),
         Some(metered) if progress.metered_is_final => (with_uncounted_parts(metered, demand), true),
-        None if !may_have_worked => {
-            return (
-                Metered::default(),
-                Usage {
-                    cost: plan.model.price.as_ref().map(|_| 0),
-                    ..Usage::NONE
-                },
-            );
-        }
+        None if !may_have_worked => return (Metered::default(), Usage::NONE),
         counted if may_have_worked && has_unseen_work(plan, observed) => {
             return reservation(plan, counted);
         }

@@ -12,7 +12,7 @@ async fn each_model_is_called_at_its_path_with_its_key_and_has_a_price() {
             "bedrock",
             "anthropic.claude-haiku-4-5",
             "/anthropic/v1/messages",
-            "x-api-key",
+            "authorization",
         ),
         (
             "bedrock",
