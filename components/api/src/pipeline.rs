@@ -63,7 +63,7 @@ async fn respond(request: &mut Request, context: &mut Context) -> Result<Reply> 
         Route::Public(route) => dispatch::public(route, request, operator).await,
         Route::Admin(route) => {
             let operator = operator?;
-            auth::admin(request).await?;
+            require_admin(request, context).await?;
             request.read_body(routes::USUAL_BODY_LIMIT).await?;
             let changes = Changes::default();
             let work = dispatch::as_admin(route, request, &params, operator, &changes);
@@ -85,6 +85,18 @@ async fn respond(request: &mut Request, context: &mut Context) -> Result<Reply> 
         }
         Route::Tenant(route) => serve_tenant(route, &params, request, context, operator).await,
     }
+}
+
+/// A tenant's attempt leaves it a trace.
+async fn require_admin(request: &Request, context: &mut Context) -> Result<()> {
+    if auth::has_admin_token(request).await {
+        return Ok(());
+    }
+    // No other credential meets this requirement, but the refusal tells a valid one from a bad one.
+    let identified = auth::identify(request, Requirement::AdminToken).await;
+    context.bare_trace = BareTrace::new(&identified, context.route, request);
+    identified.admission?;
+    Err(ApiError::forbidden("this route needs the admin token"))
 }
 
 /// A tenant's call to a route that does not exist leaves a trace too.

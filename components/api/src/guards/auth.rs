@@ -60,22 +60,12 @@ pub async fn identify(request: &Request, requirement: Requirement) -> Identified
     }
 }
 
-/// Lets only the admin token pass.
-pub async fn admin(request: &Request) -> Result<()> {
-    if has_admin_token(request).await {
-        return Ok(());
-    }
-    // No other credential meets this requirement, but the refusal tells a valid one from a bad one.
-    identify(request, Requirement::AdminToken).await.admission?;
-    Err(ApiError::forbidden("this route needs the admin token"))
-}
-
 /// Whether the admin token acts for no tenant.
 pub async fn is_operator(request: &Request) -> bool {
     request.header(TENANT_HEADER).is_none() && has_admin_token(request).await
 }
 
-async fn has_admin_token(request: &Request) -> bool {
+pub async fn has_admin_token(request: &Request) -> bool {
     match request.secret() {
         Some(secret) => admin::is_admin_token(secret.to_owned()).await,
         None => false,
