@@ -1,7 +1,7 @@
 //! The log of what the admin token has changed.
 
 use serde_json::json;
-use whorl_e2e::{Stores, on_backends};
+use whorl_e2e::{App, Stores, on_backends};
 
 use crate::support::*;
 
@@ -58,4 +58,27 @@ async fn each_change_is_kept_beyond_its_tenant_without_a_secret(stores: Stores) 
         column(&app.admin.get(&rest).await.ok()["data"], "tenant"),
         json!(["other", "acme", "acme"])
     );
+}
+
+#[tokio::test]
+async fn the_command_sets_a_plan_and_prints_what_it_has_changed() {
+    let (app, dir) = (App::start("").await, tempfile::TempDir::new().unwrap());
+    let whorl = async |line| command(&app.admin, dir.path(), line).await;
+    assert_eq!(whorl("tenant set acme --monthly-answers 5").await.0, 0);
+    assert_eq!(
+        whorl("tenant set acme --monthly-answers 9 --metadata plan=pro")
+            .await
+            .0,
+        0
+    );
+    assert_ne!(whorl("tenant set acme --each-user --models all").await.0, 0);
+
+    let (_, printed) = whorl("tenant audit acme").await;
+    for line in [
+        "PATCH /v1/admin/tenants/acme",
+        "limits.monthly_answers: 5 -> 9",
+        "metadata.plan: unset -> \"pro\"",
+    ] {
+        assert!(printed.contains(line), "{printed}");
+    }
 }

@@ -2,6 +2,7 @@
 
 use futures::future::join_all;
 use serde_json::{Value, json};
+use whorl_e2e::provider::Step;
 use whorl_e2e::{App, Client, Provider, Script, Stores, actor, on_backends};
 
 use crate::gateway::{acting, app_for, say};
@@ -253,4 +254,32 @@ async fn usage_is_told_by_key_and_route_with_requests_apart_from_attempts(stores
 
     let tenant = app.admin.get("/v1/admin/tenants/acme").await.ok();
     assert_eq!(tenant["metadata"], json!({"plan": "pro", "seats": [5]}));
+}
+
+#[tokio::test]
+async fn short_calls_that_name_no_limit_run_side_by_side_under_tokens_a_minute() {
+    let held = Provider::start(|_, request| actor::act(request).after(0, Step::Hold)).await;
+    let (_app, client) = app_for(&held, json!({"limits": {"tokens_per_minute": 12_000}})).await;
+    let calls = join_all((0..10).map(|_| say(&client, "chat", "Hi", json!({"max_tokens": null}))));
+    for reply in interrupted(&held, 10, calls, async {}).await {
+        reply.ok();
+    }
+}
+
+#[tokio::test]
+async fn a_run_that_one_key_may_not_resume_is_still_there_for_another() {
+    let (app, client) = app_for(&acting().await, json!({})).await;
+    let weather = json!({"name": "weather", "parameters": {"type": "object"}});
+    let task = json!({"instructions": "Help.", "input": "Hi", "tools": [weather]});
+    let paused = client.post("/v1/agents/run", task).await.ok();
+    let resume = format!("/v1/runs/{}/resume", paused["run_id"].as_str().unwrap());
+    let results = ["call_1", "call_2"].map(|id| json!({"id": id, "output": "sunny"}));
+
+    let narrow = key(&app, json!({"models": ["messages"]})).await;
+    narrow
+        .post(&resume, json!({"results": results}))
+        .await
+        .refused(403, "`chat`");
+    let resumed = client.post(&resume, json!({"results": results})).await;
+    assert_eq!(resumed.ok()["answer"], "Sunny in both.");
 }

@@ -116,8 +116,8 @@ pub async fn as_tenant(
         TenantRoute::GetTrace => traces::get(&access, &id()?).await,
         TenantRoute::ListModels => Ok(models::list(&access)),
         TenantRoute::GetModel => models::get(&access, &id()?),
-        TenantRoute::GetResponse => responses::get(access.caller, id()?, request).await,
-        TenantRoute::DeleteResponse => responses::delete(access.caller, id()?).await,
+        TenantRoute::GetResponse => responses::get(access, id()?, request).await,
+        TenantRoute::DeleteResponse => responses::delete(access, id()?).await,
         TenantRoute::Proxy(protocol) => proxy::call(access, protocol, request, trace).await,
     }
 }

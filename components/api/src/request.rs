@@ -25,6 +25,8 @@ pub struct Request {
     pub clock: Stopwatch,
     /// Empty until it has been read.
     pub body: Vec<u8>,
+    /// How many system turns a token or a prompt has put before those of the body.
+    pub added_instructions: usize,
     query: String,
     headers: Vec<(String, Vec<u8>)>,
     pub upload: Upload,
@@ -47,6 +49,7 @@ impl Request {
             query: query.to_owned(),
             headers,
             body: Vec::new(),
+            added_instructions: 0,
             upload: Upload::of(request, clock),
         }
     }

@@ -44,11 +44,8 @@ impl RunAccess {
     /// The caller as the run has to go on with it, or nothing if it may not see the run: it must
     /// have all of the run's scopes, and name the same end user or none.
     pub fn admit(&self, caller: &Caller) -> Option<Caller> {
-        let is_cleared = match (&caller.clearance.scopes, &self.scopes) {
-            (None, _) => true,
-            (Some(_), None) => false,
-            (Some(own), Some(needed)) => needed.iter().all(|scope| own.contains(scope)),
-        };
+        let is_cleared =
+            whorl_types::has_all_scopes(caller.clearance.scopes.as_deref(), self.scopes.as_deref());
         let is_same_user = caller.user.is_none() || caller.user == self.user;
         if !is_cleared || !is_same_user {
             return None;

@@ -352,6 +352,8 @@ impl ReadyRun {
 
         let can_be_resumed = result.as_ref().is_err_and(Error::is_retryable);
         stored.failure = match &result {
+            // What one key may not do, another may.
+            Err(Error::Forbidden(_)) => None,
             Err(error) if !can_be_resumed => Some(error.to_string()),
             _ => None,
         };

@@ -120,7 +120,7 @@ pub async fn forward(
 async fn admit(dispatch: &mut Dispatch, call: Call, mut json: Value) -> Result<(Source, bool)> {
     let (gateway, protocol) = (dispatch.gateway, call.protocol);
     let envelope = Envelope::of(&json)?;
-    let name = model_name(gateway.settings, protocol, &envelope);
+    let name = model_name(gateway.settings, protocol, &envelope)?;
     if protocol == Protocol::Embeddings && gateway.settings.names_built_in_embedder(name) {
         let (head, reply) = built_in::embeddings::serve(dispatch, &json).await?;
         return Ok((Source::Own(head, reply), false));
@@ -161,21 +161,27 @@ async fn admit(dispatch: &mut Dispatch, call: Call, mut json: Value) -> Result<(
     Ok((source, envelope.stream))
 }
 
-fn model_name<'a>(settings: &'a Settings, protocol: Protocol, envelope: &'a Envelope) -> &'a str {
-    if let (None, Protocol::Rerank, Some(Reranker::Endpoint(name))) =
-        (&envelope.model, protocol, &settings.memory.reranker)
-    {
-        return name;
-    }
-    match (&envelope.model, protocol, settings.embedder()) {
+fn model_name<'a>(
+    settings: &'a Settings,
+    protocol: Protocol,
+    envelope: &'a Envelope,
+) -> Result<&'a str> {
+    Ok(match (&envelope.model, protocol, settings.embedder()) {
         (Some(named), ..) => named,
+        (None, Protocol::Rerank, _) => match &settings.memory.reranker {
+            Some(Reranker::Endpoint(name)) => name,
+            _ => {
+                let problem = "name a `model`, since the configuration has no `rerank_model`";
+                return Err(Error::InvalidRequest(problem.into()));
+            }
+        },
         (None, Protocol::Embeddings, Some(Embedder::Listed(model))) => &model.name,
         (None, Protocol::Embeddings, Some(Embedder::BuiltIn)) => BUILT_IN_EMBEDDER,
         (None, Protocol::Embeddings, None) if settings.default_model == EXTRACTIVE => {
             BUILT_IN_EMBEDDER
         }
         (None, ..) => &settings.default_model,
-    }
+    })
 }
 
 /// Only Anthropic counts tokens for free.

@@ -1,14 +1,17 @@
 //! Limits on tokens a minute, around a call's reservation.
 //!
-//! A call is let through if each bucket holds what it is expected to need. It also takes an output
-//! limit that it has left open, which may overdraw the bucket. When it ends, what it took is
-//! corrected to what it used.
+//! A call is let through if each bucket holds what it is expected to need. If it has left its
+//! output open, it also takes a usual reply's worth, which may overdraw the bucket. When it ends,
+//! what it took is corrected to what it used.
 
 use whorl_types::billing::Estimate;
 use whorl_types::common::{Draw, TokenRate, TokenThrottle};
 use whorl_types::{Error, Result};
 
 use crate::limiter::{Drawn, Limiter, MINUTE_US};
+
+/// A model's whole output limit would let a few short calls empty a bucket.
+const USUAL_REPLY: u64 = 1024;
 
 /// Takes a call's tokens from every bucket, or from none.
 pub async fn draw(
@@ -43,7 +46,7 @@ async fn draw_one(limiter: &dyn Limiter, rate: &TokenRate, estimate: &Estimate) 
         return Err(throttled(None));
     }
 
-    let tokens = (needed + estimate.open_tokens).min(most);
+    let tokens = (needed + estimate.open_tokens.min(USUAL_REPLY)).min(most);
     let (needed_us, taken_us) = (refill_us(rate, needed), refill_us(rate, tokens));
     match limiter.draw(&rate.bucket, needed_us, taken_us).await? {
         Drawn::Taken { is_local } => Ok(Draw {

@@ -106,3 +106,12 @@ macro_rules! bindings {
         });
     };
 }
+
+/// Whether a holder of the scopes `own` may see what was made with `needed`. `None` is every scope.
+pub fn has_all_scopes(own: Option<&[String]>, needed: Option<&[String]>) -> bool {
+    match (own, needed) {
+        (None, _) => true,
+        (Some(_), None) => false,
+        (Some(own), Some(needed)) => needed.iter().all(|scope| own.contains(scope)),
+    }
+}

@@ -2,6 +2,7 @@
 
 mod app;
 mod ask;
+mod audit;
 mod check;
 mod client;
 mod demo;

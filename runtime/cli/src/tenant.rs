@@ -4,6 +4,7 @@ use anyhow::{Context, Result};
 use reqwest::Method;
 use serde_json::{Map, Value, json};
 
+use crate::audit;
 use crate::client::{Client, Connection};
 use crate::table;
 
@@ -90,10 +91,10 @@ struct Changes {
     #[arg(long)]
     each_user: bool,
     /// The only models that it may name, or `all`
-    #[arg(long, value_name = "NAMES", value_parser = models)]
+    #[arg(long, value_name = "NAMES", value_parser = models, conflicts_with_all = ["project", "each_user"])]
     models: Option<Value>,
     /// A note of your own. An empty value removes it. It may be repeated
-    #[arg(long, value_name = "KEY=VALUE", value_parser = pair)]
+    #[arg(long, value_name = "KEY=VALUE", value_parser = pair, conflicts_with_all = ["project", "each_user"])]
     metadata: Vec<(String, Value)>,
     /// An IANA name, or an offset such as +05:30
     #[arg(long, value_name = "ZONE", allow_hyphen_values = true)]
@@ -212,7 +213,12 @@ pub fn run(Arguments { action, connection }: Arguments) -> Result<()> {
             let mut url = client.url(&["v1", "admin", "audit"])?;
             url.query_pairs_mut()
                 .extend_pairs(tenant.map(|it| ("tenant", it)));
-            all_of(&client, &url)?
+            let entries = all_of(&client, &url)?;
+            if !connection.json {
+                audit::print(&entries);
+                return Ok(());
+            }
+            entries
         }
         Action::Delete { tenant } => send(Method::DELETE, &[&tenant], None)?.success()?,
         Action::Revoke { tenant, id } => {

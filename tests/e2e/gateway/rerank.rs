@@ -73,6 +73,16 @@ async fn a_search_unit_is_charged_and_a_cap_holds() {
 }
 
 #[tokio::test]
+async fn no_chat_model_is_taken_for_the_reranker() {
+    let (_app, client) = app_for(&acting().await, json!({})).await;
+    let unnamed = json!({"query": "refund", "documents": ["a"]});
+    client
+        .post("/v1/rerank", unnamed)
+        .await
+        .refused(400, "rerank_model");
+}
+
+#[tokio::test]
 async fn bad_input_is_refused_before_any_call() {
     let provider = acting().await;
     let (_app, client) = app_with(&provider, "cohere", json!({})).await;

@@ -96,7 +96,14 @@ async fn a_conversation_is_its_end_users_alone_and_is_sealed_and_erased(stores: 
 async fn nothing_is_kept_where_the_request_or_the_tenant_says_so() {
     let provider = acting().await;
     let (app, client) = app_for(&provider, json!({})).await;
-    let unstored = respond(&client, "Hi", json!({"store": false})).await;
+    let stored = respond(&client, "Hi", json!({})).await;
+    let unstored = respond(
+        &client,
+        "Hi",
+        merged(&after(&stored), json!({"store": false})),
+    )
+    .await;
+    assert_eq!(unstored["previous_response_id"], stored["id"]);
     assert_cannot_go_on(&client, &unstored).await;
 
     let forgetful = app
@@ -158,5 +165,64 @@ async fn guardrails_read_the_stored_turns_too() {
     assert!(
         sent.contains("Write to") && !sent.contains("ann@"),
         "{sent}"
+    );
+}
+
+#[tokio::test]
+async fn a_response_needs_its_makers_scopes_and_a_servers_is_kept_from_browsers() {
+    let (app, plain) = app_for(&acting().await, json!({})).await;
+    let keys = "/v1/admin/tenants/acme/keys";
+    let made = app.admin.post(keys, json!({"scopes": ["hr"]})).await.ok();
+    let cleared = app.client(made["key"].as_str());
+    let browser = async |scopes: Value| {
+        let claims =
+            json!({"user": "ann", "namespaces": [], "allow": ["models"], "scopes": scopes});
+        token(&cleared, claims).await
+    };
+    let (cleared_browser, plain_browser) = (browser(json!(["hr"])).await, browser(json!([])).await);
+
+    let of_server = respond(&cleared, "Hi", json!({"user": "ann"})).await;
+    let of_browser = respond(&cleared_browser, "Hi", json!({})).await;
+    let plain = plain.with_header("x-whorl-user", "ann");
+    for (client, response) in [
+        (&plain, &of_server),
+        (&cleared_browser, &of_server),
+        (&plain_browser, &of_browser),
+    ] {
+        assert_eq!(client.get(&path(response)).await.status, 404);
+        assert_cannot_go_on(client, response).await;
+    }
+    respond(&browser(json!(["hr"])).await, "And?", after(&of_browser)).await;
+    cleared.get(&path(&of_browser)).await.ok();
+}
+
+#[tokio::test]
+async fn a_prompt_and_a_tokens_instructions_hold_for_their_own_turn_alone() {
+    let provider = acting().await;
+    let (_app, client) = app_for(&provider, json!({})).await;
+    let mut last = json!({});
+    for turn in ["first", "second", "third"] {
+        let prompt = json!({"template": format!("{turn} prompt")});
+        client
+            .post(&format!("/v1/prompts/{turn}/versions"), prompt)
+            .await
+            .ok();
+        let claims = json!({
+            "user": "ann", "namespaces": [], "allow": ["models"],
+            "prompt": format!("{turn}@1"), "instructions": format!("{turn} instructions"),
+        });
+        last = respond(&token(&client, claims).await, turn, after(&last)).await;
+    }
+    let sent = &last_sent(&provider)["messages"];
+    assert_eq!(
+        column(sent, "content"),
+        json!([
+            "third prompt\n\nthird instructions",
+            "first",
+            GREETING,
+            "second",
+            GREETING,
+            "third"
+        ])
     );
 }

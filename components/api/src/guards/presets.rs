@@ -58,6 +58,7 @@ pub fn apply(route: TenantRoute, access: &Access, request: &mut Request) -> Resu
         TenantRoute::Proxy(_) => Call::Other,
         _ => return Ok(()),
     };
+    let mut added = 0;
     request.edit_body(|body| {
         // Said first, since no change of settings would mend it.
         access.check_namespaces(
@@ -69,8 +70,13 @@ pub fn apply(route: TenantRoute, access: &Access, request: &mut Request) -> Resu
         let mut settings = Setting::ALL
             .into_iter()
             .filter(|setting| call.takes(*setting));
-        settings.try_for_each(|setting| hold(token, call, setting, body))
-    })
+        let own = system_turns(body).count();
+        settings.try_for_each(|setting| hold(token, call, setting, body))?;
+        added = system_turns(body).count().saturating_sub(own);
+        Ok(())
+    })?;
+    request.added_instructions += added;
+    Ok(())
 }
 
 fn hold(token: &Token, call: Call, setting: Setting, body: &mut Body) -> Result<()> {

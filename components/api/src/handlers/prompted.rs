@@ -30,6 +30,7 @@ pub async fn apply(
         whorl_definitions::from_value(reference).map_err(|it| it.within("`prompt`"))?;
     let prompt = resolving::render(Some(caller.tenant.clone()), reference.expand()).await?;
     caller.prompt = Some(prompt.tag());
+    request.added_instructions += usize::from(prompt.role == Role::System);
 
     request.edit_body(|body| {
         body.shift_remove("prompt");

@@ -1,6 +1,7 @@
 //! `whorl import`.
 
 mod litellm;
+mod number;
 mod price_table;
 mod prices;
 mod vendors;

@@ -6,6 +6,7 @@ use anyhow::{Context, Result, ensure};
 use serde_json::{Map, Value};
 use toml_edit::InlineTable;
 
+use super::number;
 use super::vendors::Vendor;
 
 /// Each key of a `price` per million tokens, with the table's names for it per token. The dearest
@@ -116,12 +117,8 @@ fn entry(fields: &Map<String, Value>) -> Option<InlineTable> {
         ("output_tokens", "max_output_tokens"),
     ];
     for (key, name) in limits.into_iter().filter(|_| writes) {
-        let tokens = fields.get(name).and_then(Value::as_i64);
-        entry.extend(
-            tokens
-                .filter(|it| (1..=u32::MAX.into()).contains(it))
-                .map(|it| (key, it)),
-        );
+        let tokens = fields.get(name).and_then(number::count);
+        entry.extend(tokens.map(|it| (key, it)));
     }
     Some(entry)
 }
@@ -191,10 +188,8 @@ fn factor(fields: &Map<String, Value>, name: &str, suffix: &str) -> Option<f64> 
     Some(cost(fields, &format!("{name}{suffix}"))? / usual)
 }
 
-/// YAML 1.1 takes `1e-6` for text.
 fn cost(fields: &Map<String, Value>, name: &str) -> Option<f64> {
-    let given = fields.get(name)?;
-    let usd = given.as_f64().or_else(|| given.as_str()?.parse().ok())?;
+    let usd = number::read(fields.get(name)?)?;
     (0.0..1000.0).contains(&usd).then_some(usd)
 }
 
@@ -227,7 +222,7 @@ mod tests {
             fields
         };
         let listed = json!({
-            "groq/plain": chat(json!({"max_input_tokens": 8000})),
+            "groq/plain": chat(json!({"max_input_tokens": "8_000", "max_output_tokens": 512.0})),
             "groq/odd": chat(json!({INPUT: 1e-6 / 3.0, "input_cost_per_token_above_128k_tokens": 1e-6})),
             "groq/unknown": chat(json!({INPUT: 0, OUTPUT: 0})),
             "groq/stepped": chat(json!({"tiered_pricing": []})),
@@ -243,7 +238,7 @@ mod tests {
             ),
             [
                 "odd { price = { input = 0.333334, output = 0.34, long_context = { above = 128000, input = 3, output = 1 } } }",
-                "plain { price = { input = 0.11, output = 0.34 }, context_tokens = 8000 }",
+                "plain { price = { input = 0.11, output = 0.34 }, context_tokens = 8000, output_tokens = 512 }",
             ]
         );
     }

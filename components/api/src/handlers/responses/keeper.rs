@@ -7,6 +7,7 @@ use whorl_protocol::{own_fields, sse};
 use whorl_types::Error;
 use whorl_types::common::Caller;
 
+use super::owner::Owner;
 use super::turns::{self, Turn};
 use crate::bulk::{self, Strings};
 use crate::error::Result;
@@ -19,16 +20,18 @@ use crate::sources::Sources;
 /// A turn that is under way.
 pub struct Keeper {
     caller: Caller,
+    owner: Owner,
     sources: Sources,
     id: String,
     earlier: Vec<String>,
     input: Vec<Value>,
+    is_wanted: bool,
     /// Zero where the tenant keeps none.
     retention_days: u32,
 }
 
-/// Puts the conversation so far into a request that goes on from one. Nothing if its response is not
-/// to be stored.
+/// Puts the conversation so far into a request that goes on from one. Nothing if its response has
+/// no part in a stored conversation.
 pub async fn begin(
     access: &Access,
     request: &mut Request,
@@ -38,26 +41,32 @@ pub async fn begin(
     let Asked {
         store,
         previous,
-        input,
+        input: mut items,
     } = Asked::read(&body).map_err(Error::from)?;
+    // What a token or a prompt has added holds for this turn alone, as `instructions` do.
+    let input = items.split_off(request.added_instructions.min(items.len()));
 
-    let mut earlier = Vec::new();
+    let (owner, mut earlier) = (Owner::of(access), Vec::new());
     if let Some(previous) = previous {
-        let mut items;
-        (earlier, items) = turns::conversation(&access.caller, previous, sources).await?;
-        items.extend_from_slice(&input);
+        let so_far;
+        (earlier, so_far) =
+            turns::conversation(&access.caller.tenant, &owner, previous, sources).await?;
+        items.extend(so_far.into_iter().chain(input.clone()));
         response_state::expand(&mut body, items);
         request.body = body.to_string().into_bytes();
         bulk::check(&request.body, Strings::MayHoldJson)?;
     }
 
     let retention_days = access.response_retention_days;
-    Ok(store.unwrap_or(retention_days > 0).then(|| Keeper {
+    let is_wanted = store.unwrap_or(retention_days > 0);
+    Ok((is_wanted || !earlier.is_empty()).then(|| Keeper {
         caller: access.caller.clone(),
+        owner,
         sources: sources.clone(),
         id: format!("resp_{}", hex::encode(WASI.random_bytes(24))),
         earlier,
         input,
+        is_wanted,
         retention_days,
     }))
 }
@@ -66,8 +75,8 @@ impl Keeper {
     /// Stores the reply's response before its client sees the end. The reply is paid for, so it
     /// goes out even if that fails, and then says `store: false`.
     pub async fn keep(self, mut reply: Reply) -> Reply {
-        if self.retention_days == 0 {
-            return reply.header(
+        if self.is_wanted && self.retention_days == 0 {
+            reply = reply.header(
                 "x-whorl-warning",
                 "`store` was turned off: `response_retention_days` is 0",
             );
@@ -123,7 +132,7 @@ impl Keeper {
                 let is_final = response_state::is_final(&event);
                 match event.get_mut("response") {
                     Some(response) if is_final => _ = self.store(response).await,
-                    Some(response) => self.stamp(response, true),
+                    Some(response) => self.stamp(response, self.stores()),
                     None => {}
                 }
                 frame.data = event.to_string();
@@ -131,6 +140,10 @@ impl Keeper {
             events += &frame.to_string();
         }
         events
+    }
+
+    fn stores(&self) -> bool {
+        self.is_wanted && self.retention_days > 0
     }
 
     fn stamp(&self, response: &mut Value, is_stored: bool) {
@@ -143,7 +156,10 @@ impl Keeper {
     }
 
     async fn store(&self, response: &mut Value) -> Result<(), &'static str> {
-        self.stamp(response, true);
+        self.stamp(response, self.stores());
+        if !self.stores() {
+            return Ok(());
+        }
         let written = self.write(response.clone()).await;
         self.stamp(response, written.is_ok());
         written
@@ -152,7 +168,7 @@ impl Keeper {
     async fn write(&self, response: Value) -> Result<(), &'static str> {
         let caller = self.sources.read_by(&self.caller);
         let turn = Turn {
-            user: caller.user.clone(),
+            owner: self.owner.clone(),
             earlier: self.earlier.clone(),
             sources: caller.sources.clone(),
             input: self.input.clone(),

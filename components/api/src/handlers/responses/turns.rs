@@ -12,6 +12,7 @@ use whorl_types::common::{Caller, Source};
 use whorl_types::records::Entry;
 use whorl_types::{DAY_MS, Error};
 
+use super::owner::Owner;
 use crate::bindings::whorl::store::responses;
 use crate::error::{ApiError, Result};
 use crate::sources::Sources;
@@ -26,7 +27,7 @@ const READ_AT_ONCE: usize = 8;
 /// The stored format.
 #[derive(Deserialize, Serialize)]
 pub struct Turn {
-    pub user: Option<String>,
+    pub owner: Owner,
     /// The ids of the turns before it, the oldest first.
     pub earlier: Vec<String>,
     pub sources: Vec<Source>,
@@ -50,18 +51,18 @@ async fn read(tenant: &str, ids: &[String]) -> Result<Vec<Option<(Turn, usize)>>
     Ok(seals.iter().zip(found).map(open).collect())
 }
 
-/// A key may name any of its end users, so where it names none it finds theirs too.
-pub async fn find(caller: &Caller, id: String) -> Result<Turn> {
-    let found = read(&caller.tenant, &[id]).await?.pop().flatten();
+pub async fn find(tenant: &str, asker: &Owner, id: String) -> Result<Turn> {
+    let found = read(tenant, &[id]).await?.pop().flatten();
     found
         .map(|(turn, _)| turn)
-        .filter(|turn| caller.user.is_none() || turn.user == caller.user)
+        .filter(|turn| asker.may_see(&turn.owner))
         .ok_or_else(|| ApiError::not_found("there is no stored response with this id"))
 }
 
 /// The ids and the items of every turn up to `last`.
 pub async fn conversation(
-    caller: &Caller,
+    tenant: &str,
+    asker: &Owner,
     last: String,
     sources: &Sources,
 ) -> Result<(Vec<String>, Vec<Value>)> {
@@ -79,12 +80,12 @@ pub async fn conversation(
         )
     };
 
-    let found = read(&caller.tenant, std::slice::from_ref(&last))
+    let found = read(tenant, std::slice::from_ref(&last))
         .await?
         .pop()
         .flatten();
     let (mut latest, mut bytes) = found
-        .filter(|(turn, _)| turn.user == caller.user)
+        .filter(|(turn, _)| asker.may_go_on_from(&turn.owner))
         .ok_or_else(|| {
             missing("`previous_response_id` names no stored response of this tenant and end user")
         })?;
@@ -95,7 +96,7 @@ pub async fn conversation(
 
     let mut turns = Vec::new();
     for batch in ids.chunks(READ_AT_ONCE) {
-        for found in read(&caller.tenant, batch).await? {
+        for found in read(tenant, batch).await? {
             let (turn, size) = found.ok_or_else(|| {
                 missing("a turn before `previous_response_id` has been deleted, or has expired")
             })?;
@@ -136,7 +137,7 @@ pub async fn write(
             .close(&plain, WASI.random_bytes(NONCE_BYTES))
             .unwrap_or_default(),
         key: seal.address,
-        subject: turn.user,
+        subject: turn.owner.user,
         expires_at: Some(WASI.now() + i64::from(retention_days) * DAY_MS),
         writer: None,
     };

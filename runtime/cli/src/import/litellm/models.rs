@@ -5,9 +5,9 @@ use toml_edit::{Array, InlineTable, Item, Table};
 
 use super::environment::Environment;
 use super::providers::{Providers, Reading};
-use super::section::{Notes, Section, number};
+use super::section::{Notes, Section};
 use super::upstream;
-use crate::import::price_table;
+use crate::import::{number, price_table};
 
 /// A call that names no limit reserves the whole of it.
 const MOST_OUTPUT_TOKENS: i64 = 32_768;
@@ -153,7 +153,7 @@ impl Models<'_> {
                     .fields
                     .get(key)
                     .or(entry.fields.get(key))
-                    .and_then(number)
+                    .and_then(number::read)
             }),
             order: params.take("order", Value::as_u64).unwrap_or(0),
             price,
@@ -177,7 +177,7 @@ impl Models<'_> {
             provider,
             upstream,
         };
-        params.take("weight", number);
+        params.take("weight", number::read);
         [entry, params, info]
             .into_iter()
             .for_each(|it| it.leave(self.notes));

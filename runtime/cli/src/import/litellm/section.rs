@@ -2,6 +2,8 @@
 
 use serde_json::{Map, Value};
 
+use crate::import::number;
+
 /// A mapping. What is still in it when it is [left](Section::leave) was not carried.
 #[derive(Clone, Default)]
 pub struct Section {
@@ -76,12 +78,8 @@ impl Section {
         })
     }
 
-    /// A number above zero, rounded up.
     pub fn count(&mut self, key: &str) -> Option<i64> {
-        let in_range = |number: &f64| *number > 0.0 && *number <= u32::MAX.into();
-        self.take(key, |value| {
-            Some(number(value).filter(in_range)?.ceil() as i64)
-        })
+        self.take(key, number::count)
     }
 
     pub fn flag(&mut self, key: &str) -> Option<bool> {
@@ -155,10 +153,4 @@ impl Section {
             notes.leave_out(self.path_of(key), advice.map_or(usual, |it| it.1));
         }
     }
-}
-
-pub fn number(value: &Value) -> Option<f64> {
-    value
-        .as_f64()
-        .or_else(|| value.as_str()?.trim().parse().ok())
 }
