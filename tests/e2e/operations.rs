@@ -241,7 +241,7 @@ async fn a_store_of_each_format_opens_whole() {
         let database = rusqlite::Connection::open(dir.path().join(".spin/sqlite_db.db")).unwrap();
         database
             .execute(
-                "UPDATE records SET expires_at = NULL WHERE path GLOB 'demo/*'",
+                "UPDATE records SET expires_at = NULL WHERE path GLOB 'demo/*' OR path GLOB '/audit/*'",
                 [],
             )
             .unwrap();
@@ -301,6 +301,15 @@ async fn a_store_of_each_format_opens_whole() {
             let query = json!({"query": "permits"});
             let hits = client.post("/v1/memory/files/query", query).await.ok()["hits"].take();
             assert_eq!(column(&hits, "page"), json!([1]));
+        }
+
+        if fixture.ends_with("5") {
+            let tenant = app.admin.get("/v1/admin/tenants/demo").await.ok();
+            let id = tenant["metadata"]["response"].as_str().unwrap();
+            let response = client.get(&format!("/v1/responses/{id}")).await.ok();
+            assert!(response["output"].to_string().contains("4711"));
+            let log = app.admin.get("/v1/admin/audit").await.ok();
+            assert_eq!(log["data"][1]["changes"][0]["to"], 1000);
         }
 
         // It is found while it has the terms of its own release, and has its headings afterwards.

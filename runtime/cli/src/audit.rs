@@ -35,7 +35,7 @@ fn heading(entry: &Value) -> String {
     let mut line = format!("{}  {action}", field(entry, "at"));
     for (name, label) in [("tenant", "for"), ("actor", "by"), ("address", "from")] {
         let value = field(entry, name);
-        if !value.is_empty() {
+        if !value.is_empty() && !(name == "tenant" && action.contains("/tenants/")) {
             line += &format!("  {label} {value}");
         }
     }

@@ -1,18 +1,22 @@
-//! Objects of one shape as a table in the terminal.
+//! Objects as a table in the terminal.
 
 use comfy_table::{Table, presets};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 pub fn print(rows: &[Value]) {
-    let Some(first) = rows.first().and_then(Value::as_object) else {
+    // A setting that is absent has no field, so the first row may lack some.
+    let mut names = Vec::new();
+    for name in rows.iter().filter_map(Value::as_object).flat_map(Map::keys) {
+        names.extend((!names.contains(&name)).then_some(name));
+    }
+    if names.is_empty() {
         return println!("nothing to show");
-    };
+    }
     let mut table = Table::new();
-    table.load_preset(presets::NOTHING).set_header(first.keys());
+    table.load_preset(presets::NOTHING).set_header(&names);
     table.add_rows(rows.iter().map(|row| {
-        first
-            .keys()
-            .map(|name| row.get(name).map(cell).unwrap_or_default())
+        let value = |name| row.get(name).unwrap_or(&Value::Null);
+        names.iter().map(move |name| cell(value(name)))
     }));
     println!("{}", table.trim_fmt());
 }
