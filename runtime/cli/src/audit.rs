@@ -35,7 +35,8 @@ fn heading(entry: &Value) -> String {
     let mut line = format!("{}  {action}", field(entry, "at"));
     for (name, label) in [("tenant", "for"), ("actor", "by"), ("address", "from")] {
         let value = field(entry, name);
-        if !value.is_empty() && !(name == "tenant" && action.contains("/tenants/")) {
+        let is_in_path = name == "tenant" && action.contains("/tenants/");
+        if !value.is_empty() && !is_in_path {
             line += &format!("  {label} {value}");
         }
     }
