@@ -112,9 +112,10 @@ pub fn probe(route: &str, owner: &Tenant) -> Probe {
         "POST /v1/chat/completions" => (Own, tenant::chat()),
         "POST /v1/responses" => (ByName, json!({"input": "Hi", "prompt": NAME})),
         "GET /v1/responses/{id}" | "DELETE /v1/responses/{id}" => (ById, Value::Null),
-        "POST /v1/rerank" | "POST /v2/rerank" => {
-            (Own, json!({"query": "Hi", "documents": ["Hello"]}))
-        }
+        "POST /v1/rerank" | "POST /v2/rerank" => (
+            Own,
+            json!({"model": "chat", "query": "Hi", "documents": ["Hello"]}),
+        ),
         "POST /v1/messages" => (
             ByName,
             json!({"messages": messages, "max_tokens": 50, "namespace": "help"}),
