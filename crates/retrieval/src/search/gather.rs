@@ -27,6 +27,8 @@ const LARGEST_POOL: u32 = 1600;
 const SURE_RETRIES: u32 = 4;
 const RETRY_TIME: Duration = Duration::from_millis(500);
 
+const STILL_TORN: &str = "documents were being replaced during this search, so one may be missing";
+
 /// Each word that may be mistyped asks the index for some hundred terms.
 const MOST_MISTYPED: usize = 3;
 
@@ -43,6 +45,7 @@ pub async fn candidates(
 ) -> Result<Vec<Hit>, Error> {
     let (clock, mut slice) = (Stopwatch::start(system), TimeSlice::start(system));
     let (mut pool, mut retries) = (POOL.max(query.limit), 0);
+    let mut found_earlier = Vec::new();
     loop {
         let mut searches = Vec::new();
         for (namespace, collection) in namespaces {
@@ -65,10 +68,15 @@ pub async fn candidates(
             found.extend(excerpts.into_iter().map(scored));
         }
 
-        if is_torn && (retries < SURE_RETRIES || clock.elapsed() < RETRY_TIME) {
-            retries += 1;
-            system.yield_now().await;
-            continue;
+        if is_torn {
+            add_missed(&mut found, std::mem::take(&mut found_earlier));
+            if retries < SURE_RETRIES || clock.elapsed() < RETRY_TIME {
+                found_earlier = found;
+                retries += 1;
+                system.yield_now().await;
+                continue;
+            }
+            report.warn(STILL_TORN.into());
         }
         let documents =
             BTreeSet::from_iter(found.iter().map(|(.., excerpt)| excerpt.version.row)).len();
@@ -100,6 +108,22 @@ pub async fn candidates(
         }
         return Ok(hits);
     }
+}
+
+/// A chunk with its namespace and its raw scores.
+type Found<'a> = (&'a Collection, Option<Breakdown>, Excerpt);
+
+/// Adds the documents that only earlier tries have found. A try loses a document that is replaced
+/// between two of its reads, and under constant writes no try is sure to be whole.
+fn add_missed<'a>(found: &mut Vec<Found<'a>>, earlier: Vec<Found<'a>>) {
+    let document =
+        |(collection, _, excerpt): &Found| (collection.id.name.clone(), excerpt.version.id.clone());
+    let known = BTreeSet::from_iter(found.iter().map(document));
+    found.extend(
+        earlier
+            .into_iter()
+            .filter(|it| !known.contains(&document(it))),
+    );
 }
 
 /// Looks for the neighbours of the words that no namespace holds.

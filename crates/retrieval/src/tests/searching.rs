@@ -1,5 +1,7 @@
 //! How hits are ranked.
 
+use std::time::Duration;
+
 use serde_json::json;
 use whorl_testing::Simulated;
 use whorl_types::documents::{
@@ -167,4 +169,20 @@ fn metadata_matches_by_value_and_not_by_spelling() {
             expected
         );
     }
+}
+
+#[test]
+fn a_search_whose_every_try_is_torn_keeps_what_any_has_found_and_warns() {
+    let fixture = Fixture::new("");
+    fixture.store(&admin(), [document("a", "tea")]);
+    fixture.host.tick.set(Duration::from_millis(10));
+    fixture.store.is_torn.set(true);
+    fixture.store.loses_chunks_from.set(Some(2));
+
+    let (hits, report) = ready(fixture.memory.search(admin(), query("tea"))).unwrap();
+    assert_eq!(
+        Vec::from_iter(hits.iter().map(|it| &it.passage.document_id)),
+        ["a"]
+    );
+    assert!(report.warnings[0].contains("one may be missing"));
 }

@@ -88,6 +88,10 @@ pub struct FakeStore {
     last_row: Cell<u64>,
     /// How many of the next commits are refused as if they had lost a race.
     pub conflicts: Cell<u32>,
+    /// From which read of excerpts on, counted from 0, all chunks are gone as if replaced.
+    pub loses_chunks_from: Cell<Option<u32>>,
+    /// Whether every search seems to have run beside a replacement.
+    pub is_torn: Cell<bool>,
     /// Whether something has been hidden since the last purge.
     pub needs_purge: Cell<bool>,
 }
@@ -357,7 +361,7 @@ impl DocumentStore for FakeStore {
             terms: probe.terms.iter().map(occurrences).collect(),
             neighbours,
             is_stale,
-            is_torn: false,
+            is_torn: self.is_torn.get(),
         })
     }
 
@@ -368,6 +372,10 @@ impl DocumentStore for FakeStore {
         chunks: Vec<u64>,
     ) -> Result<Vec<Excerpt>, Error> {
         let mut excerpts = Vec::new();
+        match self.loses_chunks_from.get() {
+            Some(0) => return Ok(excerpts),
+            later => self.loses_chunks_from.set(later.map(|reads| reads - 1)),
+        }
         for stored in self.select(id, &selection)? {
             for (chunk, it) in stored.chunks().filter(|(chunk, _)| chunks.contains(chunk)) {
                 let (text, version) = (it.text.clone(), stored.version.clone());

@@ -37,7 +37,15 @@ pub async fn nearest(
     };
     let mut slice = TimeSlice::start(namespace.system);
 
+    // Codes that a write has outdated would have to be written anew, which takes longer than this.
     let filter = query.filter;
+    let all_chunks = filter.chunk_count + filter.listed.len() as u64;
+    if filter.meaning == Listed::Denied && all_chunks <= BATCH as u64 {
+        let mut found = measure_where(&blocks, query.vector, "namespace = ?1 AND stamp = ?2")?;
+        found.retain(|neighbour| filter.passes(neighbour.chunk));
+        return Ok(found);
+    }
+
     let mut candidates = if filter.meaning == Listed::Allowed && filter.listed.len() <= BATCH {
         filter
             .listed
@@ -111,9 +119,12 @@ fn measure(
     candidates: impl Iterator<Item = Candidate>,
 ) -> Result<Vec<Neighbour>> {
     let ids = id_list(candidates.map(|candidate| candidate.chunk));
-    let (chunks, vectors) = blocks.vectors_where(&format!(
-        "+namespace = ?1 AND +stamp = ?2 AND id IN ({ids})"
-    ))?;
+    let condition = format!("+namespace = ?1 AND +stamp = ?2 AND id IN ({ids})");
+    measure_where(blocks, query, &condition)
+}
+
+fn measure_where(blocks: &Blocks<'_>, query: &[f32], condition: &str) -> Result<Vec<Neighbour>> {
+    let (chunks, vectors) = blocks.vectors_where(condition)?;
     let neighbour = |(chunk, vector)| Neighbour {
         chunk,
         cosine: f64::from(codes::dot(vector, query)),
