@@ -7,7 +7,8 @@ info:
     Every reply has an `x-whorl-trace-id` header. Offsets count Unicode code points, end exclusive.
     A key may also be sent as `x-api-key`. The admin token can call a tenant's route by naming the
     tenant in `x-whorl-tenant`. `x-whorl-user` names the end user of a call. A browser token stands in for a key on
-    the routes that it is allowed, and a tenant's POST takes an `Idempotency-Key`.
+    the routes that it is allowed, and a tenant's POST takes an `Idempotency-Key`. An `operationId` is the name of the
+    route in Whorl's clients, and `x-events` gives the data of each event of a stream.
 servers:
   - url: http://127.0.0.1:3000
 security:
@@ -16,26 +17,60 @@ security:
 paths:
   /livez:
     get:
+      operationId: health.live
       summary: Whether the app runs
       security: []
       responses:
         "200": { $ref: "#/components/responses/Healthy" }
   /openapi.yaml:
     get:
+      operationId: health.description
       summary: This description
       security: []
       responses:
         "200": { description: OpenAPI 3.1, content: { application/yaml: {} } }
   /healthz:
     get:
+      operationId: health.ready
       summary: Whether the configuration, the stores and the built-in models' files are sound
       security: []
       responses:
         "200": { $ref: "#/components/responses/Healthy" }
         "503": { $ref: "#/components/responses/Error" }
 
+  /v1/admin/defaults:
+    get:
+      operationId: tenants.defaults
+      summary: What a tenant has where it sets nothing, and every listed model
+      security: [{ adminToken: [] }]
+      responses:
+        "200":
+          description: Under the names of a tenant's settings
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/TenantSettings" }
+        default: { $ref: "#/components/responses/Error" }
+  /v1/admin/caps:
+    get:
+      operationId: billing.caps
+      summary: List tenants by id, each with its spending beside its caps
+      security: [{ adminToken: [] }]
+      parameters: [{ $ref: "#/components/parameters/limit" }, { $ref: "#/components/parameters/after" }]
+      responses:
+        "200":
+          description: One page
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [data, next_cursor]
+                properties:
+                  data: { type: array, items: { $ref: "#/components/schemas/TenantCaps" } }
+                  next_cursor: { type: [string, "null"] }
+        default: { $ref: "#/components/responses/Error" }
   /v1/admin/tenants:
     get:
+      operationId: tenants.list
       summary: List tenants by id
       security: [{ adminToken: [] }]
       parameters: [{ $ref: "#/components/parameters/limit" }, { $ref: "#/components/parameters/after" }]
@@ -54,26 +89,32 @@ paths:
   /v1/admin/tenants/{tenant}:
     parameters: [{ $ref: "#/components/parameters/tenant" }]
     get:
+      operationId: tenants.get
       summary: Read a tenant
       security: [{ adminToken: [] }]
       responses:
         "200": { $ref: "#/components/responses/Tenant" }
         default: { $ref: "#/components/responses/Error" }
     put:
+      operationId: tenants.put
       summary: Create a tenant, or replace its settings
       security: [{ adminToken: [] }]
+      parameters:
+        - { name: if_absent, in: query, description: One that exists is then a 409, schema: { type: boolean, default: false } }
       requestBody: { $ref: "#/components/requestBodies/TenantSettings" }
       responses:
         "200": { $ref: "#/components/responses/Tenant" }
         default: { $ref: "#/components/responses/Error" }
     patch:
-      summary: Merge into a tenant's settings; `null` removes a field
+      operationId: tenants.patch
+      summary: Merge into a tenant's settings; `null` removes a field, and `"default"` a limit
       security: [{ adminToken: [] }]
       requestBody: { $ref: "#/components/requestBodies/TenantSettings" }
       responses:
         "200": { $ref: "#/components/responses/Tenant" }
         default: { $ref: "#/components/responses/Error" }
     delete:
+      operationId: tenants.delete
       summary: Delete a tenant with its keys, documents and traces; its usage stays
       security: [{ adminToken: [] }]
       responses:
@@ -82,6 +123,7 @@ paths:
   /v1/admin/tenants/{tenant}/keys:
     parameters: [{ $ref: "#/components/parameters/tenant" }]
     get:
+      operationId: keys.list
       summary: List a tenant's keys, without their secrets
       security: [{ adminToken: [] }]
       parameters: [{ $ref: "#/components/parameters/limit" }, { $ref: "#/components/parameters/after" }]
@@ -98,6 +140,7 @@ paths:
                   next_cursor: { type: [string, "null"] }
         default: { $ref: "#/components/responses/Error" }
     post:
+      operationId: keys.create
       summary: Create a key
       security: [{ adminToken: [] }]
       requestBody:
@@ -127,6 +170,7 @@ paths:
   /v1/admin/tenants/{tenant}/keys/{id}:
     parameters: [{ $ref: "#/components/parameters/tenant" }, { $ref: "#/components/parameters/id" }]
     delete:
+      operationId: keys.revoke
       summary: Revoke a key
       security: [{ adminToken: [] }]
       responses:
@@ -135,6 +179,7 @@ paths:
   /v1/admin/tenants/{tenant}/reservations:
     parameters: [{ $ref: "#/components/parameters/tenant" }]
     get:
+      operationId: reservations.list
       summary: List the reservations that are in flight, or whose process has died
       security: [{ adminToken: [] }]
       parameters:
@@ -155,6 +200,7 @@ paths:
   /v1/admin/tenants/{tenant}/reservations/{id}:
     parameters: [{ $ref: "#/components/parameters/tenant" }, { $ref: "#/components/parameters/id" }]
     delete:
+      operationId: reservations.release
       summary: Give a reservation back to its caps
       security: [{ adminToken: [] }]
       responses:
@@ -162,6 +208,7 @@ paths:
         default: { $ref: "#/components/responses/Error" }
   /v1/admin/audit:
     get:
+      operationId: audit.list
       summary: List what the admin token has changed, the newest first
       security: [{ adminToken: [] }]
       parameters:
@@ -183,6 +230,7 @@ paths:
   /v1/admin/traces/{id}:
     parameters: [{ $ref: "#/components/parameters/id" }]
     get:
+      operationId: traces.find
       summary: Find a trace, of whichever tenant
       security: [{ adminToken: [] }]
       responses:
@@ -197,6 +245,7 @@ paths:
         default: { $ref: "#/components/responses/Error" }
   /v1/admin/usage/events:
     get:
+      operationId: billing.events
       summary: List usage rows, one for each provider call, in the order of writing
       security: [{ adminToken: [] }]
       parameters:
@@ -219,6 +268,7 @@ paths:
         default: { $ref: "#/components/responses/Error" }
   /v1/admin/usage:
     get:
+      operationId: billing.report
       summary: Sum usage by tenant and further dimensions
       security: [{ adminToken: [] }]
       parameters:
@@ -226,18 +276,20 @@ paths:
         - { $ref: "#/components/parameters/from" }
         - { $ref: "#/components/parameters/to" }
         - { name: by, in: query, description: "Any of day, month, model, provider, project, key, user, prompt, route and eval, with commas", schema: { type: string, default: day } }
+        - { name: combined, in: query, description: Sums all tenants together, schema: { type: boolean, default: false } }
         - { name: format, in: query, schema: { enum: [json, csv], default: json } }
       responses:
         "200":
-          description: One line for each group. budgets.md lists the fields.
+          description: One line for each group
           content:
             application/json:
-              schema: { type: object, required: [data], properties: { data: { type: array, items: { type: object } } } }
+              schema: { type: object, required: [data], properties: { data: { type: array, items: { $ref: "#/components/schemas/UsageLine" } } } }
             text/csv:
               schema: { type: string }
         default: { $ref: "#/components/responses/Error" }
   /v1/admin/maintenance:
     post:
+      operationId: maintenance.run
       summary: Delete a slice of what has expired, and try the webhooks that are due
       security: [{ adminToken: [] }]
       responses:
@@ -255,6 +307,7 @@ paths:
         default: { $ref: "#/components/responses/Error" }
   /metrics:
     get:
+      operationId: health.metrics
       summary: Counts of requests, tokens and cost, as Prometheus text
       security: [{ adminToken: [] }]
       responses:
@@ -267,6 +320,7 @@ paths:
 
   /v1/tokens:
     post:
+      operationId: tokens.create
       summary: Mint a short-lived token for one end user's browser
       requestBody:
         required: true
@@ -306,20 +360,24 @@ paths:
             application/json:
               schema:
                 type: object
-                required: [token, expires_at]
+                required: [token, expires_at, user, namespaces]
                 properties:
+                  user: { type: string }
+                  namespaces: { type: array, items: { type: string } }
                   token: { type: string }
                   expires_at: { type: string, format: date-time }
         default: { $ref: "#/components/responses/Error" }
   /v1/users/{id}:
     parameters: [{ $ref: "#/components/parameters/id" }]
     delete:
+      operationId: users.erase
       summary: Erase all that is stored about an end user. Their usage keeps a pseudonym.
       responses:
         "200": { $ref: "#/components/responses/Deleted" }
         default: { $ref: "#/components/responses/Error" }
   /v1/usage:
     get:
+      operationId: billing.usage
       summary: What has been spent today and this month
       parameters:
         - { name: scope, in: query, description: "The key's project, or the user in `x-whorl-user`", schema: { enum: [tenant, project, user], default: tenant } }
@@ -338,6 +396,7 @@ paths:
 
   /v1/memory:
     get:
+      operationId: namespaces.list
       summary: List the tenant's namespaces, and those that are shared with it
       parameters:
         - { $ref: "#/components/parameters/limit" }
@@ -357,6 +416,7 @@ paths:
   /v1/memory/{namespace}:
     parameters: [{ $ref: "#/components/parameters/namespace" }]
     put:
+      operationId: namespaces.put
       summary: Make a namespace if it is absent, or change its language
       requestBody:
         content:
@@ -374,6 +434,7 @@ paths:
               schema: { $ref: "#/components/schemas/Namespace" }
         default: { $ref: "#/components/responses/Error" }
     delete:
+      operationId: namespaces.delete
       summary: Delete a namespace with all that it holds
       responses:
         "200": { $ref: "#/components/responses/Deleted" }
@@ -381,6 +442,7 @@ paths:
   /v1/memory/{namespace}/delete:
     parameters: [{ $ref: "#/components/parameters/namespace" }]
     post:
+      operationId: documents.deleteMany
       summary: Delete documents by id, by filter or by source. One of those is needed, and a document must meet all.
       requestBody:
         content:
@@ -409,6 +471,7 @@ paths:
   /v1/memory/{namespace}/reindex:
     parameters: [{ $ref: "#/components/parameters/namespace" }]
     post:
+      operationId: namespaces.reindex
       summary: Give a slice of the chunks the terms that they are due, or a vector of the current model
       responses:
         "200":
@@ -428,6 +491,7 @@ paths:
   /v1/memory/{namespace}/compact:
     parameters: [{ $ref: "#/components/parameters/namespace" }]
     post:
+      operationId: namespaces.compact
       summary: Replace a few groups of old, small memories by summaries
       requestBody:
         content:
@@ -458,6 +522,7 @@ paths:
   /v1/memory/{namespace}/documents:
     parameters: [{ $ref: "#/components/parameters/namespace" }]
     get:
+      operationId: documents.list
       summary: List the latest versions by id
       parameters:
         - { $ref: "#/components/parameters/limit" }
@@ -477,6 +542,7 @@ paths:
                   next_cursor: { type: [string, "null"] }
         default: { $ref: "#/components/responses/Error" }
     post:
+      operationId: documents.store
       summary: Store documents, making the namespace if need be
       requestBody:
         required: true
@@ -507,6 +573,7 @@ paths:
   /v1/memory/{namespace}/documents/{id}:
     parameters: [{ $ref: "#/components/parameters/namespace" }, { $ref: "#/components/parameters/id" }]
     get:
+      operationId: documents.get
       summary: Read one version of a document
       parameters:
         - { name: version, in: query, description: By default the latest, schema: { type: integer, minimum: 1 } }
@@ -518,6 +585,7 @@ paths:
               schema: { $ref: "#/components/schemas/StoredDocument" }
         default: { $ref: "#/components/responses/Error" }
     patch:
+      operationId: documents.patch
       summary: Change some fields of a document, by a JSON merge patch
       requestBody:
         content:
@@ -534,6 +602,7 @@ paths:
                   - properties: { pending: { $ref: "#/components/schemas/Pending" } }
         default: { $ref: "#/components/responses/Error" }
     delete:
+      operationId: documents.delete
       summary: Delete every version of a document
       responses:
         "200": { $ref: "#/components/responses/Deleted" }
@@ -541,6 +610,7 @@ paths:
   /v1/memory/{namespace}/documents/{id}/versions:
     parameters: [{ $ref: "#/components/parameters/namespace" }, { $ref: "#/components/parameters/id" }]
     get:
+      operationId: documents.versions
       summary: List the versions of a document, the latest first
       parameters: [{ $ref: "#/components/parameters/limit" }, { $ref: "#/components/parameters/after" }]
       responses:
@@ -558,6 +628,7 @@ paths:
   /v1/memory/{namespace}/documents/{id}/restore:
     parameters: [{ $ref: "#/components/parameters/namespace" }, { $ref: "#/components/parameters/id" }]
     post:
+      operationId: documents.restore
       summary: Store an earlier version again
       requestBody:
         required: true
@@ -580,6 +651,7 @@ paths:
   /v1/memory/{namespace}/remember:
     parameters: [{ $ref: "#/components/parameters/namespace" }]
     post:
+      operationId: facts.remember
       summary: Store facts about an end user. See conversations.md.
       requestBody:
         required: true
@@ -616,6 +688,7 @@ paths:
   /v1/memory/{namespace}/files/{id}:
     parameters: [{ $ref: "#/components/parameters/namespace" }, { $ref: "#/components/parameters/id" }]
     put:
+      operationId: documents.upload
       summary: Store a file, whose format is named by the id's extension. See files.md.
       parameters:
         - { name: title, in: query, schema: { type: string } }
@@ -657,6 +730,7 @@ paths:
   /v1/memory/{namespace}/query:
     parameters: [{ $ref: "#/components/parameters/namespace" }]
     post:
+      operationId: documents.search
       summary: Search a namespace
       requestBody:
         required: true
@@ -695,19 +769,12 @@ paths:
                   warnings: { type: array, items: { type: string } }
                   hits:
                     type: array
-                    items:
-                      allOf:
-                        - { $ref: "#/components/schemas/Passage" }
-                        - { $ref: "#/components/schemas/Attributes" }
-                        - type: object
-                          required: [breakdown]
-                          properties:
-                            parent: { type: object, properties: { id: { type: string }, text: { type: string } } }
-                            breakdown: { type: object, additionalProperties: { type: number } }
+                    items: { $ref: "#/components/schemas/Hit" }
         default: { $ref: "#/components/responses/Error" }
 
   /v1/generate:
     post:
+      operationId: answers.create
       summary: Answer a question from the tenant's documents
       requestBody:
         required: true
@@ -762,9 +829,15 @@ paths:
               schema:
                 type: string
                 description: "`evidence`, any number of `chunk`, then `verification` and `done`, or `error`. See answers.md."
+              x-events:
+                evidence: { type: object, required: [evidence], properties: { evidence: { type: array, items: { $ref: "#/components/schemas/Evidence" } } } }
+                chunk: { type: object, required: [text], properties: { text: { type: string } } }
+                verification: { $ref: "#/components/schemas/Verification" }
+                done: { $ref: "#/components/schemas/AnswerSummary" }
         default: { $ref: "#/components/responses/Error" }
   /v1/conversations:
     get:
+      operationId: conversations.list
       summary: List the conversations of an end user, or else of the tenant alone, the latest first
       parameters: [{ $ref: "#/components/parameters/user" }, { $ref: "#/components/parameters/limit" }, { $ref: "#/components/parameters/after" }]
       responses:
@@ -782,6 +855,7 @@ paths:
   /v1/conversations/{id}:
     parameters: [{ $ref: "#/components/parameters/id" }, { $ref: "#/components/parameters/user" }]
     get:
+      operationId: conversations.get
       summary: Read the turns of a conversation, the oldest first
       parameters: [{ $ref: "#/components/parameters/limit" }, { $ref: "#/components/parameters/after" }]
       responses:
@@ -799,12 +873,14 @@ paths:
                   next_cursor: { type: [string, "null"] }
         default: { $ref: "#/components/responses/Error" }
     delete:
+      operationId: conversations.delete
       summary: Erase a conversation
       responses:
         "200": { $ref: "#/components/responses/Deleted" }
         default: { $ref: "#/components/responses/Error" }
   /v1/feedback:
     post:
+      operationId: feedback.create
       summary: Rate the reply to a request
       requestBody:
         required: true
@@ -828,6 +904,7 @@ paths:
         default: { $ref: "#/components/responses/Error" }
   /v1/gaps:
     get:
+      operationId: gaps.list
       summary: List what the documents lack, the largest gap first
       parameters:
         - { name: namespace, in: query, schema: { $ref: "#/components/schemas/Name" } }
@@ -850,6 +927,7 @@ paths:
   /v1/gaps/{id}:
     parameters: [{ $ref: "#/components/parameters/id" }]
     get:
+      operationId: gaps.get
       summary: Read the gap that has this id, or this trace
       responses:
         "200":
@@ -860,6 +938,7 @@ paths:
         default: { $ref: "#/components/responses/Error" }
   /mcp:
     post:
+      operationId: mcp.send
       summary: An MCP server with the tools `search` and `ask`. See mcp.md.
       requestBody:
         required: true
@@ -883,6 +962,7 @@ paths:
               schema: { type: object }
   /v1/verify:
     post:
+      operationId: answers.verify
       summary: Check claims, or all that an answer makes, against any evidence
       requestBody:
         required: true
@@ -916,6 +996,7 @@ paths:
         default: { $ref: "#/components/responses/Error" }
   /v1/guard:
     post:
+      operationId: guardrails.check
       summary: Run the guardrails on texts
       requestBody:
         required: true
@@ -946,6 +1027,7 @@ paths:
         default: { $ref: "#/components/responses/Error" }
   /v1/moderations:
     post:
+      operationId: gateway.moderations
       summary: OpenAI's moderations, from a listed model or else from the guardrails
       requestBody: { $ref: "#/components/requestBodies/Vendor" }
       responses:
@@ -954,6 +1036,7 @@ paths:
 
   /v1/prompts:
     get:
+      operationId: prompts.list
       summary: List prompts. Without a tenant, the admin token works on the operator's
       parameters: [{ $ref: "#/components/parameters/limit" }, { $ref: "#/components/parameters/after" }]
       responses:
@@ -962,11 +1045,13 @@ paths:
   /v1/prompts/{name}:
     parameters: [{ $ref: "#/components/parameters/name" }]
     get:
+      operationId: prompts.get
       summary: Read a prompt with its labels
       responses:
         "200": { $ref: "#/components/responses/Prompt" }
         default: { $ref: "#/components/responses/Error" }
     delete:
+      operationId: prompts.delete
       summary: Delete a prompt with its versions and labels
       responses:
         "200": { $ref: "#/components/responses/Deleted" }
@@ -974,12 +1059,14 @@ paths:
   /v1/prompts/{name}/versions:
     parameters: [{ $ref: "#/components/parameters/name" }]
     get:
+      operationId: prompts.versions
       summary: List versions
       parameters: [{ $ref: "#/components/parameters/limit" }, { $ref: "#/components/parameters/after" }]
       responses:
         "200": { $ref: "#/components/responses/PromptVersions" }
         default: { $ref: "#/components/responses/Error" }
     post:
+      operationId: prompts.addVersion
       summary: Add a version, unless the latest says the same
       requestBody: { $ref: "#/components/requestBodies/PromptVersion" }
       responses:
@@ -988,11 +1075,13 @@ paths:
   /v1/prompts/{name}/versions/{version}:
     parameters: [{ $ref: "#/components/parameters/name" }, { $ref: "#/components/parameters/version" }]
     get:
+      operationId: prompts.getVersion
       summary: Read a version
       responses:
         "200": { $ref: "#/components/responses/PromptVersion" }
         default: { $ref: "#/components/responses/Error" }
     put:
+      operationId: prompts.putVersion
       summary: Write a version that does not exist
       requestBody: { $ref: "#/components/requestBodies/PromptVersion" }
       responses:
@@ -1001,12 +1090,14 @@ paths:
   /v1/prompts/{name}/labels/{label}:
     parameters: [{ $ref: "#/components/parameters/name" }, { $ref: "#/components/parameters/label" }]
     put:
+      operationId: prompts.setLabel
       summary: Move a label, or set what it requires
       requestBody: { $ref: "#/components/requestBodies/LabelChange" }
       responses:
         "200": { $ref: "#/components/responses/Label" }
         default: { $ref: "#/components/responses/Error" }
     delete:
+      operationId: prompts.deleteLabel
       summary: Delete a label with its history
       responses:
         "200": { $ref: "#/components/responses/Deleted" }
@@ -1014,13 +1105,23 @@ paths:
   /v1/prompts/{name}/labels/{label}/rollback:
     parameters: [{ $ref: "#/components/parameters/name" }, { $ref: "#/components/parameters/label" }]
     post:
+      operationId: prompts.rollBack
       summary: Return a label to its version before
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                from: { type: integer, minimum: 1, description: A label that is at another version is then a 409 }
       responses:
         "200": { $ref: "#/components/responses/Label" }
         default: { $ref: "#/components/responses/Error" }
   /v1/prompts/{name}/render:
     parameters: [{ $ref: "#/components/parameters/name" }]
     post:
+      operationId: prompts.render
       summary: Fill in a prompt
       requestBody: { $ref: "#/components/requestBodies/PromptReference" }
       responses:
@@ -1028,6 +1129,7 @@ paths:
         default: { $ref: "#/components/responses/Error" }
   /v1/agents:
     get:
+      operationId: agents.list
       summary: List agents
       parameters: [{ $ref: "#/components/parameters/limit" }, { $ref: "#/components/parameters/after" }]
       responses:
@@ -1035,6 +1137,7 @@ paths:
         default: { $ref: "#/components/responses/Error" }
   /v1/agents/run:
     post:
+      operationId: agents.run
       summary: Run an agent
       requestBody: { $ref: "#/components/requestBodies/Agent" }
       responses:
@@ -1043,23 +1146,27 @@ paths:
   /v1/agents/{name}:
     parameters: [{ $ref: "#/components/parameters/name" }]
     get:
+      operationId: agents.get
       summary: Read an agent
       responses:
         "200": { $ref: "#/components/responses/Agent" }
         default: { $ref: "#/components/responses/Error" }
     put:
+      operationId: agents.put
       summary: Store an agent, as JSON or YAML
       requestBody: { $ref: "#/components/requestBodies/Agent" }
       responses:
         "200": { $ref: "#/components/responses/Agent" }
         default: { $ref: "#/components/responses/Error" }
     delete:
+      operationId: agents.delete
       summary: Delete an agent
       responses:
         "200": { $ref: "#/components/responses/Deleted" }
         default: { $ref: "#/components/responses/Error" }
   /v1/workflows:
     get:
+      operationId: workflows.list
       summary: List workflows
       parameters: [{ $ref: "#/components/parameters/limit" }, { $ref: "#/components/parameters/after" }]
       responses:
@@ -1067,6 +1174,7 @@ paths:
         default: { $ref: "#/components/responses/Error" }
   /v1/workflows/run:
     post:
+      operationId: workflows.run
       summary: Run a workflow
       requestBody: { $ref: "#/components/requestBodies/WorkflowRun" }
       responses:
@@ -1075,17 +1183,20 @@ paths:
   /v1/workflows/{name}:
     parameters: [{ $ref: "#/components/parameters/name" }]
     get:
+      operationId: workflows.get
       summary: Read a workflow
       responses:
         "200": { $ref: "#/components/responses/Workflow" }
         default: { $ref: "#/components/responses/Error" }
     put:
+      operationId: workflows.put
       summary: Store a workflow, as JSON or YAML
       requestBody: { $ref: "#/components/requestBodies/Workflow" }
       responses:
         "200": { $ref: "#/components/responses/Workflow" }
         default: { $ref: "#/components/responses/Error" }
     delete:
+      operationId: workflows.delete
       summary: Delete a workflow
       responses:
         "200": { $ref: "#/components/responses/Deleted" }
@@ -1093,11 +1204,13 @@ paths:
   /v1/runs/{id}:
     parameters: [{ $ref: "#/components/parameters/id" }]
     get:
+      operationId: runs.get
       summary: Read a stored run
       responses:
         "200": { $ref: "#/components/responses/Run" }
         default: { $ref: "#/components/responses/Error" }
     delete:
+      operationId: runs.delete
       summary: Delete a stored run
       responses:
         "200": { $ref: "#/components/responses/Deleted" }
@@ -1105,6 +1218,7 @@ paths:
   /v1/runs/{id}/resume:
     parameters: [{ $ref: "#/components/parameters/id" }]
     post:
+      operationId: runs.resume
       summary: Go on with a run
       requestBody: { $ref: "#/components/requestBodies/Resumption" }
       responses:
@@ -1113,12 +1227,14 @@ paths:
 
   /v1/evals:
     get:
+      operationId: evals.list
       summary: List eval runs, the newest first
       parameters: [{ $ref: "#/components/parameters/limit" }, { $ref: "#/components/parameters/after" }, { name: suite, in: query, schema: { type: string } }]
       responses:
         "200": { $ref: "#/components/responses/Evals" }
         default: { $ref: "#/components/responses/Error" }
     post:
+      operationId: evals.begin
       summary: Begin a run of a suite
       requestBody: { $ref: "#/components/requestBodies/EvalOrder" }
       responses:
@@ -1127,25 +1243,58 @@ paths:
   /v1/evals/{id}:
     parameters: [{ $ref: "#/components/parameters/id" }]
     get:
+      operationId: evals.get
       summary: Read a run with its cases
       responses:
         "200": { $ref: "#/components/responses/Eval" }
         default: { $ref: "#/components/responses/Error" }
     delete:
+      operationId: evals.delete
       summary: Delete a run with its cases
       responses:
         "200": { $ref: "#/components/responses/Deleted" }
         default: { $ref: "#/components/responses/Error" }
+  /v1/evals/{id}/order:
+    parameters: [{ $ref: "#/components/parameters/id" }]
+    get:
+      operationId: evals.order
+      summary: Read the request that begins another run like this one, with its suite
+      responses:
+        "200":
+          description: The request
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/EvalOrder" }
+        default: { $ref: "#/components/responses/Error" }
   /v1/evals/{id}/advance:
     parameters: [{ $ref: "#/components/parameters/id" }]
     post:
+      operationId: evals.advance
       summary: Run cases for a few seconds. Call it until the run has a `gate`
       responses:
         "200": { $ref: "#/components/responses/Eval" }
         default: { $ref: "#/components/responses/Error" }
+  /v1/suites:
+    get:
+      operationId: evals.suites
+      summary: List the suites that have been run, by name
+      parameters: [{ $ref: "#/components/parameters/limit" }, { $ref: "#/components/parameters/after" }]
+      responses:
+        "200":
+          description: One page
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [data, next_cursor]
+                properties:
+                  data: { type: array, items: { $ref: "#/components/schemas/SuiteSummary" } }
+                  next_cursor: { type: [string, "null"] }
+        default: { $ref: "#/components/responses/Error" }
 
   /v1/traces:
     get:
+      operationId: traces.list
       summary: Search the tenant's traces, newest first
       parameters:
         - { $ref: "#/components/parameters/limit" }
@@ -1161,7 +1310,7 @@ paths:
         - { name: status, in: query, schema: { enum: [supported, partly_supported, unsupported, contradicted, not_found, small_talk] } }
         - { name: rating, in: query, schema: { enum: [up, down] } }
         - { name: min_duration_ms, in: query, schema: { type: integer, minimum: 0 } }
-        - { name: q, in: query, description: "Text anywhere in the trace, in any case", schema: { type: string } }
+        - { name: q, in: query, description: "A trace's id, or text anywhere in it, in any case", schema: { type: string } }
       responses:
         "200":
           description: One page, without spans or text. It may be short, or empty, and still have a cursor.
@@ -1177,6 +1326,7 @@ paths:
   /v1/traces/{id}:
     parameters: [{ $ref: "#/components/parameters/id" }]
     get:
+      operationId: traces.get
       summary: Read the trace of one of the tenant's model calls
       responses:
         "200":
@@ -1188,6 +1338,7 @@ paths:
 
   /v1/chat/completions:
     post:
+      operationId: gateway.chat
       summary: OpenAI's chat completions
       requestBody: { $ref: "#/components/requestBodies/Vendor" }
       responses:
@@ -1195,6 +1346,7 @@ paths:
         default: { $ref: "#/components/responses/Error" }
   /v1/responses:
     post:
+      operationId: gateway.responses
       summary: OpenAI's Responses. Whorl keeps their state, on any provider
       requestBody: { $ref: "#/components/requestBodies/Vendor" }
       responses:
@@ -1203,17 +1355,20 @@ paths:
   /v1/responses/{id}:
     parameters: [{ $ref: "#/components/parameters/id" }]
     get:
+      operationId: gateway.getResponse
       summary: Get a stored response
       responses:
         "200": { $ref: "#/components/responses/Relayed" }
         default: { $ref: "#/components/responses/Error" }
     delete:
+      operationId: gateway.deleteResponse
       summary: Delete a stored response
       responses:
         "200": { $ref: "#/components/responses/Deleted" }
         default: { $ref: "#/components/responses/Error" }
   /v1/rerank:
     post:
+      operationId: gateway.rerank
       summary: Rank texts for a query, in Cohere's form
       requestBody: { $ref: "#/components/requestBodies/Rerank" }
       responses:
@@ -1221,6 +1376,7 @@ paths:
         default: { $ref: "#/components/responses/Error" }
   /v2/rerank:
     post:
+      operationId: gateway.rerankV2
       summary: The same, where Cohere's SDK sends it
       requestBody: { $ref: "#/components/requestBodies/Rerank" }
       responses:
@@ -1228,6 +1384,7 @@ paths:
         default: { $ref: "#/components/responses/Error" }
   /v1/embeddings:
     post:
+      operationId: gateway.embeddings
       summary: OpenAI's embeddings
       requestBody: { $ref: "#/components/requestBodies/Vendor" }
       responses:
@@ -1235,6 +1392,7 @@ paths:
         default: { $ref: "#/components/responses/Error" }
   /v1/messages:
     post:
+      operationId: gateway.messages
       summary: Anthropic's Messages
       requestBody: { $ref: "#/components/requestBodies/Vendor" }
       responses:
@@ -1242,6 +1400,7 @@ paths:
         default: { $ref: "#/components/responses/Error" }
   /v1/messages/count_tokens:
     post:
+      operationId: gateway.countTokens
       summary: Anthropic's token count, which is an estimate on other providers
       requestBody: { $ref: "#/components/requestBodies/Vendor" }
       responses:
@@ -1249,6 +1408,7 @@ paths:
         default: { $ref: "#/components/responses/Error" }
   /v1/models:
     get:
+      operationId: models.list
       summary: The models and aliases that may be named, in a form that both vendors' SDKs read
       responses:
         "200":
@@ -1266,6 +1426,7 @@ paths:
   /v1/models/{id}:
     parameters: [{ $ref: "#/components/parameters/id" }]
     get:
+      operationId: models.get
       summary: One model
       responses:
         "200":
@@ -1359,6 +1520,7 @@ components:
         application/json:
           schema:
             type: object
+            additionalProperties: true
             properties:
               model: { type: string, description: A listed model or an alias. By default the configuration's. }
               stream: { type: boolean }
@@ -1393,7 +1555,7 @@ components:
       description: A version
       content:
         application/json:
-          schema: { $ref: "#/components/schemas/PromptVersion" }
+          schema: { $ref: "#/components/schemas/StoredPromptVersion" }
     Label:
       description: The label
       content:
@@ -1408,12 +1570,12 @@ components:
       description: An agent
       content:
         application/json:
-          schema: { $ref: "#/components/schemas/Agent" }
+          schema: { $ref: "#/components/schemas/StoredAgent" }
     Workflow:
       description: A workflow
       content:
         application/json:
-          schema: { $ref: "#/components/schemas/Workflow" }
+          schema: { $ref: "#/components/schemas/StoredWorkflow" }
     Prompts:
       description: One page
       content:
@@ -1432,7 +1594,7 @@ components:
             type: object
             required: [data, next_cursor]
             properties:
-              data: { type: array, items: { $ref: "#/components/schemas/PromptVersion" } }
+              data: { type: array, items: { $ref: "#/components/schemas/StoredPromptVersion" } }
               next_cursor: { type: [string, "null"] }
     Agents:
       description: One page
@@ -1442,7 +1604,7 @@ components:
             type: object
             required: [data, next_cursor]
             properties:
-              data: { type: array, items: { $ref: "#/components/schemas/Agent" } }
+              data: { type: array, items: { $ref: "#/components/schemas/StoredAgent" } }
               next_cursor: { type: [string, "null"] }
     Workflows:
       description: One page
@@ -1452,7 +1614,7 @@ components:
             type: object
             required: [data, next_cursor]
             properties:
-              data: { type: array, items: { $ref: "#/components/schemas/Workflow" } }
+              data: { type: array, items: { $ref: "#/components/schemas/StoredWorkflow" } }
               next_cursor: { type: [string, "null"] }
     Run:
       description: The run, or its events as docs/agents.md lists them
@@ -1463,6 +1625,16 @@ components:
           schema: { $ref: "#/components/schemas/Run" }
         text/event-stream:
           schema: { type: string }
+          x-events:
+            text: { $ref: "#/components/schemas/RunPiece" }
+            reasoning: { $ref: "#/components/schemas/RunPiece" }
+            tool_arguments: { $ref: "#/components/schemas/RunPiece" }
+            tool_call: { $ref: "#/components/schemas/ToolCall" }
+            tool_result: { $ref: "#/components/schemas/ToolCall" }
+            retry: { type: object, required: [step, reason], properties: { step: { type: integer }, reason: { type: string } } }
+            step_started: { $ref: "#/components/schemas/WorkflowEvent" }
+            step_finished: { $ref: "#/components/schemas/WorkflowEvent" }
+            done: { $ref: "#/components/schemas/Run" }
     Reranked:
       description: The best first
       content:
@@ -1501,15 +1673,12 @@ components:
       description: All is well
       content:
         application/json:
-          schema:
-            type: object
-            required: [status]
-            properties: { status: { const: ok }, warnings: { type: array, items: { type: string } } }
+          schema: { $ref: "#/components/schemas/Health" }
     Deleted:
       description: It is gone
       content:
         application/json:
-          schema: { type: object, required: [id, deleted], properties: { id: { type: string }, deleted: { const: true } } }
+          schema: { $ref: "#/components/schemas/Deleted" }
     Tenant:
       description: The tenant
       content:
@@ -1526,37 +1695,43 @@ components:
         type: { type: string }
         code: { type: string }
         scope: { enum: [tenant, project, user, key, token, address], description: Whose cap or limit refused the call }
-        limit: { enum: [requests_per_minute, concurrent_requests, failed_auth_per_minute] }
-        unit: { enum: [tokens, usd] }
-        retryable: { type: boolean, description: Only calls in flight keep it from fitting }
+        limit: { enum: [requests_per_minute, tokens_per_minute, concurrent_requests, failed_auth_per_minute] }
+        unit: { enum: [tokens, usd, requests, answers] }
+        retryable: { type: boolean, description: Whether the same request may succeed soon }
         period: { enum: [day, month] }
         resets_at: { type: string, format: date-time }
+    Health:
+      type: object
+      required: [status]
+      properties: { status: { const: ok }, warnings: { type: array, items: { type: string } } }
+    Deleted: { type: object, required: [id, deleted], properties: { id: { type: string }, deleted: { const: true } } }
     Guardrails:
       type: [array, "null"]
       maxItems: 16
       description: In order. docs/guardrails.md says which fields each kind takes
-      items:
-        type: object
-        required: [kind]
-        additionalProperties: false
-        properties:
-          kind: { enum: [blocklist, regex, pii, moderation, injection] }
-          name: { type: string, pattern: "^[A-Za-z0-9_-]{1,32}$" }
-          action: { enum: [block, redact, mask, flag] }
-          stages: { type: array, minItems: 1, items: { enum: [input, output] } }
-          terms: { type: array, minItems: 1, maxItems: 10000, items: { type: string } }
-          match: { enum: [word, substring] }
-          pattern: { type: string }
-          types:
-            type: array
-            items: { enum: [email, phone, credit_card, iban, us_ssn, ip_address, api_key, person, location] }
-          allow: { type: array, maxItems: 10000, items: { type: string, minLength: 1 } }
-          ner_model: { type: string }
-          language: { type: string }
-          model: { type: string }
-          chat_model: { type: string }
-          classifier_model: { type: string }
-          threshold: { type: number, minimum: 0, maximum: 1 }
+      items: { $ref: "#/components/schemas/Guardrail" }
+    Guardrail:
+      type: object
+      required: [kind]
+      additionalProperties: false
+      properties:
+        kind: { enum: [blocklist, regex, pii, moderation, injection] }
+        name: { type: string, pattern: "^[A-Za-z0-9_-]{1,32}$" }
+        action: { enum: [block, redact, mask, flag] }
+        stages: { type: array, minItems: 1, items: { enum: [input, output] } }
+        terms: { type: array, minItems: 1, maxItems: 10000, items: { type: string } }
+        match: { enum: [word, substring] }
+        pattern: { type: string }
+        types:
+          type: array
+          items: { enum: [email, phone, credit_card, iban, us_ssn, ip_address, api_key, person, location] }
+        allow: { type: array, maxItems: 10000, items: { type: string, minLength: 1 } }
+        ner_model: { type: string }
+        language: { type: string }
+        model: { type: string }
+        chat_model: { type: string }
+        classifier_model: { type: string }
+        threshold: { type: number, minimum: 0, maximum: 1 }
     GuardVerdict:
       type: object
       required: [action, text, findings]
@@ -1576,20 +1751,20 @@ components:
               action: { enum: [block, redact, mask, flag] }
     Limits:
       type: [object, "null"]
-      description: For a tenant, a field that is left out is as the configuration has it, and `null` lifts it. Elsewhere neither limits
+      description: For a tenant, a field that is left out or patched to `"default"` is as the configuration has it, and `null` lifts it. Elsewhere neither limits
       additionalProperties: false
       properties:
-        daily_tokens: { type: [integer, "null"], minimum: 0 }
-        monthly_tokens: { type: [integer, "null"], minimum: 0 }
+        daily_tokens: { type: [integer, string, "null"], minimum: 0 }
+        monthly_tokens: { type: [integer, string, "null"], minimum: 0 }
         daily_usd: { type: [string, number, "null"] }
         monthly_usd: { type: [string, number, "null"] }
-        daily_requests: { type: [integer, "null"], minimum: 0 }
-        monthly_requests: { type: [integer, "null"], minimum: 0 }
-        daily_answers: { type: [integer, "null"], minimum: 0 }
-        monthly_answers: { type: [integer, "null"], minimum: 0 }
-        tokens_per_minute: { type: [integer, "null"], minimum: 1, description: "For a tenant, a key or a token" }
-        requests_per_minute: { type: [integer, "null"], minimum: 1, description: "For a tenant, a key or a token" }
-        concurrent_requests: { type: [integer, "null"], minimum: 1, description: "For a tenant, a key or a token" }
+        daily_requests: { type: [integer, string, "null"], minimum: 0 }
+        monthly_requests: { type: [integer, string, "null"], minimum: 0 }
+        daily_answers: { type: [integer, string, "null"], minimum: 0 }
+        monthly_answers: { type: [integer, string, "null"], minimum: 0 }
+        tokens_per_minute: { type: [integer, string, "null"], minimum: 1, description: "For a tenant, a key or a token" }
+        requests_per_minute: { type: [integer, string, "null"], minimum: 1, description: "For a tenant, a key or a token" }
+        concurrent_requests: { type: [integer, string, "null"], minimum: 1, description: "For a tenant, a key or a token" }
     Models: { type: [array, "null"], maxItems: 1000, items: { type: string }, description: The only listed models that it may name }
     AuditEntry:
       type: object
@@ -1646,7 +1821,7 @@ components:
         storage:
           type: [object, "null"]
           additionalProperties: false
-          properties: { max_bytes: { type: [integer, "null"] }, max_documents: { type: [integer, "null"] } }
+          properties: { max_bytes: { type: [integer, string, "null"] }, max_documents: { type: [integer, string, "null"] } }
         shared_namespaces: { type: object, additionalProperties: { $ref: "#/components/schemas/Name" }, description: The tenant that owns each }
         allowed_origins: { type: array, maxItems: 100, items: { type: string, examples: ["https://app.example.com", "*"] } }
         disabled: { type: boolean, default: false }
@@ -1699,6 +1874,54 @@ components:
             answer_limit: { type: [integer, "null"] }
             unsettled: { $ref: "#/components/schemas/Amount" }
             resets_at: { type: string, format: date-time }
+    TenantCaps:
+      type: object
+      required: [id, disabled, day, month, refusals]
+      properties:
+        id: { type: string }
+        disabled: { type: boolean }
+        day: { $ref: "#/components/schemas/Spend" }
+        month: { $ref: "#/components/schemas/Spend" }
+        refusals:
+          type: array
+          description: The latest under each cap that has refused a call in its current period
+          items:
+            type: object
+            required: [scope, period, unit, at, trace_id]
+            properties:
+              scope: { enum: [tenant, project, user] }
+              period: { enum: [day, month] }
+              unit: { enum: [tokens, usd, requests, answers] }
+              at: { type: string, format: date-time }
+              trace_id: { type: string }
+    UsageLine:
+      type: object
+      description: The sums of one group, with a field for each dimension of its report
+      required: [requests, calls, estimated_calls, unpriced_calls, input_tokens, cache_read_tokens, cache_write_tokens, output_tokens, total_tokens, usd, unsettled_tokens, unsettled_usd]
+      properties:
+        tenant: { type: string }
+        day: { type: string }
+        month: { type: string }
+        model: { type: string }
+        provider: { type: string }
+        project: { type: [string, "null"] }
+        key: { type: [string, "null"] }
+        user: { type: [string, "null"] }
+        prompt: { type: [string, "null"] }
+        route: { type: [string, "null"] }
+        eval: { type: boolean }
+        requests: { type: integer }
+        calls: { type: integer }
+        estimated_calls: { type: integer }
+        unpriced_calls: { type: integer }
+        input_tokens: { type: integer }
+        cache_read_tokens: { type: integer }
+        cache_write_tokens: { type: integer }
+        output_tokens: { type: integer }
+        total_tokens: { type: integer }
+        usd: { type: string, description: An exact decimal. Unpriced calls add nothing. }
+        unsettled_tokens: { type: integer }
+        unsettled_usd: { type: string }
     Origin:
       type: object
       required: [id, at, day, tenant, project, key_id, user, trace_id, model, provider]
@@ -1711,7 +1934,7 @@ components:
         key_id: { type: [string, "null"] }
         user: { type: [string, "null"], description: A pseudonym }
         trace_id: { type: string }
-        prompt: { type: [string, "null"], description: "The registry's prompt, with its version and arm" }
+        prompt: { $ref: "#/components/schemas/PromptUsed" }
         model: { type: string }
         provider: { type: string }
         route: { type: [string, "null"], description: The template of the request's path }
@@ -1825,6 +2048,19 @@ components:
         end: { type: integer }
         text: { type: string }
         score: { type: number }
+    Hit:
+      allOf:
+        - { $ref: "#/components/schemas/Attributes" }
+        - { $ref: "#/components/schemas/Passage" }
+        - type: object
+          required: [breakdown]
+          properties:
+            parent: { type: object, properties: { id: { type: string }, text: { type: string } } }
+            breakdown: { type: object, additionalProperties: { type: number } }
+    Evidence:
+      allOf:
+        - { $ref: "#/components/schemas/Passage" }
+        - { type: object, required: [marker], properties: { marker: { type: string, examples: [S1] } } }
     Claim:
       type: object
       required: [text, start, end, verdict, score, evidence, spans, checker, checker_failed]
@@ -1832,7 +2068,7 @@ components:
         spans:
           type: array
           description: What decided the verdict, with offsets in its document
-          items: { type: object, properties: { marker: { type: string }, start: { type: integer }, end: { type: integer }, text: { type: string } } }
+          items: { type: object, required: [marker, start, end, text], properties: { marker: { type: string }, start: { type: integer }, end: { type: integer }, text: { type: string } } }
         checker: { enum: [lexical, nli, judge] }
         checker_failed: { type: boolean }
         text: { type: string }
@@ -1841,27 +2077,33 @@ components:
         verdict: { enum: [supported, contradicted, unsupported] }
         score: { type: number, minimum: 0, maximum: 1, description: The probability that it is supported }
         evidence: { type: array, items: { type: string }, description: The markers of the passages that decided the verdict }
-    Answer:
+    Verification:
       type: object
-      required: [answer, status, evidence, claims, model, usage, warnings, finish_reason, trace_id]
+      required: [status, claims, withheld, cited_answer]
       properties:
-        answer: { type: string }
-        cited_answer: { type: string, description: With the markers that the verdicts give }
-        withheld: { type: integer, description: Claims that the policy has kept back }
         status: { enum: [supported, partly_supported, unsupported, contradicted, not_found, small_talk] }
-        evidence:
-          type: array
-          items:
-            allOf:
-              - { $ref: "#/components/schemas/Passage" }
-              - { type: object, required: [marker], properties: { marker: { type: string, examples: [S1] } } }
         claims: { type: array, items: { $ref: "#/components/schemas/Claim" } }
+        withheld: { type: integer, description: Claims that the policy has kept back }
+        cited_answer: { type: string, description: With the markers that the verdicts give }
+    AnswerSummary:
+      type: object
+      required: [model, usage, cache, warnings, finish_reason, trace_id]
+      properties:
         model: { type: string }
         usage: { $ref: "#/components/schemas/Usage" }
         cache: { enum: [exact, semantic, null], description: The cache that served }
         warnings: { type: array, items: { type: string } }
         finish_reason: { type: string, examples: [stop, length, content_filter] }
         trace_id: { type: string }
+    Answer:
+      allOf:
+        - { $ref: "#/components/schemas/Verification" }
+        - { $ref: "#/components/schemas/AnswerSummary" }
+        - type: object
+          required: [answer, evidence]
+          properties:
+            answer: { type: string }
+            evidence: { type: array, items: { $ref: "#/components/schemas/Evidence" } }
     Conversation:
       type: object
       required: [id, user, last_query, updated_at, expires_at]
@@ -1937,10 +2179,21 @@ components:
         traceparent: { type: [string, "null"] }
         text:
           type: object
-          description: If the tenant keeps it. The first 64 KiB of each body.
+          description: If the tenant keeps it. Up to 64 KiB of each text, and of the parts of each type.
+          required: [request, reply]
           properties:
             request: { type: string }
-            reply: { type: string }
+            reply: { type: string, description: "The body of a vendor's whole reply, or else the answer's text" }
+            parts:
+              type: array
+              items:
+                type: object
+                required: [type, name, text, cut]
+                properties:
+                  type: { enum: [reasoning, text, tool_call, tool_result, retry, step_output] }
+                  name: { type: [string, "null"], description: "Of the tool, or of the workflow's step" }
+                  text: { type: string }
+                  cut: { type: boolean }
             error: { type: [string, "null"] }
         id: { type: string }
         route: { type: string }
@@ -1948,7 +2201,12 @@ components:
         project: { type: [string, "null"] }
         started_at: { type: string, format: date-time }
         duration_ms: { type: integer }
-        model: { type: string }
+        method: { type: string }
+        model: { type: [string, "null"] }
+        prompt: { $ref: "#/components/schemas/PromptUsed" }
+        run_id: { type: string }
+        eval_run: { type: string }
+        withheld: { type: integer }
         prompt_model: { type: string, description: The version of the frame around the evidence }
         usage: { $ref: "#/components/schemas/Usage" }
         cache: { enum: [exact, semantic, null], description: The cache that served }
@@ -1989,6 +2247,31 @@ components:
         model: { type: string }
         temperature: { type: number, minimum: 0, maximum: 2 }
         max_tokens: { type: integer, minimum: 1 }
+    StoredPromptVersion:
+      type: object
+      required: [id, version, created_at, template, role]
+      properties:
+        id: { type: string }
+        name: { type: [string, "null"] }
+        version: { type: integer }
+        created_at: { type: string, format: date-time }
+        description: { type: [string, "null"] }
+        template: { type: string }
+        role: { enum: [system, user] }
+        variables: { type: object }
+        model: { type: [string, "null"] }
+        temperature: { type: [number, "null"] }
+        max_tokens: { type: [integer, "null"] }
+    PromptUsed:
+      type: [object, "null"]
+      required: [name, version, arm]
+      properties: { name: { type: string }, version: { type: [integer, "null"] }, arm: { type: [string, "null"] } }
+    Listing:
+      type: object
+      required: [id, name, inherited]
+      properties: { id: { type: string }, name: { type: string }, inherited: { type: boolean, description: It is the operator's } }
+    StoredAgent: { allOf: [{ $ref: "#/components/schemas/Agent" }, { $ref: "#/components/schemas/Listing" }] }
+    StoredWorkflow: { allOf: [{ $ref: "#/components/schemas/Workflow" }, { $ref: "#/components/schemas/Listing" }] }
     Prompt:
       type: object
       required: [name, latest, labels, inherited]
@@ -2017,7 +2300,13 @@ components:
             type: object
             required: [at, action, version, by]
             properties:
+              at: { type: string, format: date-time }
               action: { enum: [move, override, rollback, require] }
+              version: { type: [integer, "null"] }
+              by: { type: [string, "null"], description: "A key's id, or null for the admin token" }
+              suite: { type: [string, "null"] }
+              run: { type: [string, "null"] }
+              reason: { type: [string, "null"] }
     LabelChange:
       type: object
       additionalProperties: false
@@ -2048,6 +2337,10 @@ components:
       type: object
       required: [name, version, arm, role, text]
       properties:
+        name: { type: string }
+        model: { type: [string, "null"] }
+        temperature: { type: [number, "null"] }
+        max_tokens: { type: [integer, "null"] }
         version: { type: integer }
         arm: { type: [string, "null"] }
         role: { enum: [system, user] }
@@ -2094,6 +2387,7 @@ components:
           items:
             type: object
             required: [id, kind]
+            additionalProperties: true
             properties:
               id: { $ref: "#/components/schemas/Name" }
               kind: { enum: [ai, agent, memory, generate] }
@@ -2105,6 +2399,8 @@ components:
         workflow: { anyOf: [{ type: string }, { $ref: "#/components/schemas/Workflow" }] }
         inputs: { type: object }
         run_id: { $ref: "#/components/schemas/Name" }
+        user: { type: string }
+        guardrails: { $ref: "#/components/schemas/Guardrails" }
         stream: { type: boolean }
     Resumption:
       type: object
@@ -2124,42 +2420,115 @@ components:
         status: { enum: [completed, requires_action, unfinished, failed] }
         answer: { type: [string, "null"] }
         verification:
-          type: object
           description: Of an agent with a `checker` or a `policy`
-          required: [status, claims, withheld, cited_answer, evidence, sources]
-          properties:
-            claims: { type: array, items: { $ref: "#/components/schemas/Claim" } }
-            sources: { type: array, items: { type: string }, description: The documents that its supported claims quote }
+          allOf:
+            - { $ref: "#/components/schemas/Verification" }
+            - type: object
+              required: [evidence, sources]
+              properties:
+                evidence: { type: array, items: { $ref: "#/components/schemas/Evidence" } }
+                sources: { type: array, items: { type: string }, description: The documents that its supported claims quote }
+        failure: { type: string, description: Why it can never go on }
+        model: { type: string }
         output: {}
-        tool_calls: { type: array, items: { type: object, required: [id, name, arguments] } }
+        tool_calls: { type: array, items: { $ref: "#/components/schemas/ToolCall" } }
         steps: { type: array, items: { type: object } }
         usage: { $ref: "#/components/schemas/Usage" }
         warnings: { type: array, items: { type: string } }
         trace_id: { type: string }
+    ToolCall:
+      type: object
+      required: [id, name]
+      properties:
+        id: { type: string }
+        name: { type: string }
+        arguments: {}
+        outcome: { enum: [ok, failed, refused, unknown, null] }
+        output: { type: [string, "null"] }
+        step: { type: integer, description: In an event }
+        workflow_step: { type: string }
+    RunPiece:
+      type: object
+      required: [step, text]
+      properties:
+        step: { type: integer }
+        text: { type: string }
+        id: { type: [string, "null"], description: Of a tool's call }
+        name: { type: [string, "null"] }
+        workflow_step: { type: string }
+    WorkflowEvent: { type: object, required: [workflow_step], properties: { workflow_step: { type: string }, output: {} } }
+    Suite:
+      type: object
+      description: As docs/evals.md has it, with its cases inline
+      required: [name, target, cases]
+      properties:
+        name: { $ref: "#/components/schemas/Name" }
+        description: { type: [string, "null"] }
+        judge_model: { type: [string, "null"] }
+        min_pass_rate: { type: [number, "null"], minimum: 0, maximum: 1 }
+        concurrency: { type: [integer, "null"], minimum: 1, maximum: 16 }
+        expect: { type: object }
+        target:
+          type: object
+          required: [kind]
+          additionalProperties: true
+          properties:
+            kind: { enum: [chat, prompt, generate, agent, workflow, retrieval] }
+        cases:
+          type: array
+          minItems: 1
+          maxItems: 5000
+          items:
+            type: object
+            required: [id]
+            properties:
+              id: { type: string }
+              input: { type: string }
+              history: { type: array, items: { type: object } }
+              variables: { type: object }
+              relevant: { type: [array, object] }
+              expect: { type: object }
     EvalOrder:
       type: object
       required: [suite]
       additionalProperties: false
       properties:
+        suite: { description: "A suite, or its text in YAML", anyOf: [{ $ref: "#/components/schemas/Suite" }, { type: string }] }
+        model: { type: string, description: In place of the target's }
+        prompt: { type: string, description: "In place of the target's, such as `reply@4`" }
         repeat: { type: integer, minimum: 1, maximum: 100 }
-        revision: { type: string, maxLength: 256, description: Your own name for this state of the suite }
+        revision: { type: [string, "null"], maxLength: 256, description: Your own name for this state of the suite }
         promotes: { type: boolean, default: true, description: Whether it counts for labels that require the suite }
-        baseline: { type: object, required: [format, suite, min_pass_rate, cases] }
-        suite:
-          type: object
-          description: As docs/evals.md has it, with its cases inline
-          required: [name, target, cases]
-          properties:
-            name: { $ref: "#/components/schemas/Name" }
-            target:
-              type: object
-              required: [kind]
-              properties:
-                kind: { enum: [chat, prompt, generate, agent, workflow, retrieval] }
-            cases: { type: array, minItems: 1, maxItems: 5000, items: { type: object, required: [id] } }
+        baseline: { type: [object, "null"], required: [format, suite, min_pass_rate, cases] }
+    SuiteSummary:
+      type: object
+      required: [id, runs, latest]
+      properties: { id: { type: string }, runs: { type: integer }, latest: { $ref: "#/components/schemas/Eval" } }
+    Attempt:
+      type: object
+      required: [verdict, output, scores, latency_ms, tokens, usd, grading_usd, trace_id]
+      properties:
+        verdict: { enum: [passed, failed, ungraded] }
+        output: { type: [string, "null"] }
+        scores:
+          type: array
+          items:
+            type: object
+            required: [scorer, verdict]
+            properties:
+              scorer: { type: string }
+              verdict: { enum: [passed, failed, ungraded] }
+              score: { type: [number, "null"] }
+              reason: { type: [string, "null"] }
+        metrics: { type: [object, "null"], additionalProperties: { type: number } }
+        latency_ms: { type: integer }
+        tokens: { type: integer }
+        usd: { type: [string, "null"] }
+        grading_usd: { type: [string, "null"] }
+        trace_id: { type: string }
     Eval:
       type: object
-      required: [id, suite, created_at, model, prompt, repeat, done, total, warnings, summary, gate]
+      required: [id, suite, created_at, model, prompt, repeat, promotes, done, total, stopped, warnings, summary, gate]
       properties:
         id: { type: string }
         suite: { type: string }
@@ -2168,11 +2537,40 @@ components:
         model: { type: [string, "null"] }
         prompt: { type: [string, "null"] }
         repeat: { type: integer }
+        promotes: { type: boolean, description: False for a comparison }
         done: { type: integer }
         total: { type: integer }
+        stopped: { type: [string, "null"], description: Why it could not go on when it was last advanced }
         warnings: { type: array, items: { type: string } }
         summary:
           type: [object, "null"]
-          required: [pass_rate, rates, min_rate, max_rate, distinct_results, passed, failed, ungraded, usd, grading_usd]
-        gate: { type: [object, "null"], required: [passed, failures, changes, change] }
-        cases: { type: array, items: { type: object, required: [id, attempts] } }
+          required: [pass_rate, rates, min_rate, max_rate, distinct_results, passed, failed, ungraded, tokens, usd, grading_usd]
+          properties:
+            pass_rate: { type: number }
+            rates: { type: array, items: { type: number } }
+            min_rate: { type: number }
+            max_rate: { type: number }
+            distinct_results: { type: integer }
+            passed: { type: integer }
+            failed: { type: integer }
+            ungraded: { type: integer }
+            tokens: { type: integer }
+            median_latency_ms: { type: integer }
+            p95_latency_ms: { type: integer }
+            usd: { type: [string, "null"], description: Of the answers }
+            grading_usd: { type: [string, "null"] }
+            retrieval: { type: [object, "null"], additionalProperties: { type: number } }
+        gate:
+          type: [object, "null"]
+          required: [passed, failures, changes, change]
+          properties:
+            passed: { type: boolean }
+            failures: { type: array, items: { type: string } }
+            changes: { type: array, items: { type: object } }
+            change: { type: [object, "null"], additionalProperties: { type: number } }
+        cases:
+          type: array
+          items:
+            type: object
+            required: [id, attempts]
+            properties: { id: { type: string }, attempts: { type: array, items: { $ref: "#/components/schemas/Attempt" } } }

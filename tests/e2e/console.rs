@@ -1,77 +1,82 @@
 //! The console and the help widget, in a real browser.
 
-use serde_json::{Value, json};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde_json::json;
 use whorl_e2e::actor::{self, Block};
 use whorl_e2e::app::isolated;
-use whorl_e2e::{ADMIN_TOKEN, App, Client, Provider, installed, root};
+use whorl_e2e::provider::{Received, Step};
+use whorl_e2e::{ADMIN_TOKEN, App, Provider, Script, installed, root, scripts};
 
 use crate::cli::run;
-use crate::support::*;
 
-const MARKUP: &str = "<img src=x onerror=alert(1)>";
-const ANSWER: &str = "A refund takes up to 10 business days to reach your account [S2]. Gift cards are refundable [S2]. \
-                      Every refund comes with a free mug.";
+const SUPPORTED: &str = "A refund takes up to 10 business days to reach your account [S1].";
+const MIXED: &str = "A refund takes up to 10 business days to reach your account [S1]. \
+                     Gift cards are refundable [S1]. Every refund comes with a free mug.";
+const LIST: &str = "- A refund takes up to **10 business days** to reach your account [S1].\n\
+                    - Gift cards are *not* refundable [S1].";
+const MARKUP: &str = "See <img src=x onerror=alert(1)> ![a](http://127.0.0.1:9/a.png) [this](javascript:alert) for a mug.";
 
-/// Something for each view to show.
-async fn furnish(app: &App) -> Client {
-    let demo: Value =
-        serde_json::from_str(&command(&app.admin, root(), "demo --json").await.1).unwrap();
-    let client = app.client(demo["key"].as_str());
-    app.admin
-        .patch("/v1/admin/tenants/demo", json!({"traces": {"text": true}}))
-        .await
-        .ok();
-    store(
-        &client,
-        "help",
-        json!([{"id": MARKUP, "title": MARKUP, "text": MARKUP}]),
-    )
-    .await;
-    let agent = json!({"instructions": "Help.", "tools": ["memory_search"], "namespace": "help", "guardrails": [{"kind": "pii"}]});
-    client
-        .post(
-            "/v1/agents/run",
-            actor::merged(
-                &agent,
-                json!({"input": format!("ann@example.com {MARKUP}")}),
-            ),
-        )
-        .await
-        .ok();
-    for template in [
-        "Answer in English.\nBe warm.".into(),
-        format!("Answer in English.\nBe brisk. {MARKUP}"),
-    ] {
-        client
-            .post("/v1/prompts/reply/versions", json!({"template": template}))
-            .await
-            .ok();
+/// A reply of `dear` costs $1,234.56, and one of `judge` four cents.
+const MODELS: &str = "
+[models.dear]
+provider = 'scripted'
+price = { input = 1000, output = 0 }
+[models.unpriced]
+provider = 'scripted'
+[models.judge]
+provider = 'scripted'
+price = { input = 1000, output = 0 }
+[limits]
+monthly_tokens = 5_000_000
+";
+
+/// A model that does what the last message says.
+fn act(request: &Received) -> Script {
+    let messages = request.body["messages"].as_array().unwrap();
+    let last = messages.last().unwrap().to_string();
+    let say = |text: &str| actor::reply(request, &[Block::Text(text.into())]);
+    let search = Block::Call {
+        id: "call_1",
+        name: "memory_search".into(),
+        arguments: json!({"query": "gift cards"}),
+    };
+    match () {
+        () if request.body["model"] == "dear" => {
+            Script::stream(scripts::openai(&["Yes."], (1_234_560, 1)))
+        }
+        () if request.body["model"] == "judge" => say(r#"{"score": 0.9, "reason": "Polite."}"#),
+        () if request.body["tools"].is_array() && messages.len() == 2 => {
+            actor::reply(request, &[Block::Thinking("Look it up."), search])
+        }
+        () if last.contains("say 400") || last.contains("break off") => actor::act(request),
+        () if last.contains("hold the line") => say(SUPPORTED).after(0, Step::Hold),
+        () if last.contains("slowly") => {
+            say(SUPPORTED).after(1, Step::Pause(Duration::from_millis(700)))
+        }
+        () if last.contains("run out") => out_of_tokens(say(SUPPORTED)),
+        () if last.contains("as a list") => say(LIST),
+        () if last.contains("in markup") => say(MARKUP),
+        () if last.contains("make things up") => say(MIXED),
+        () => say(SUPPORTED),
     }
-    client
-        .put("/v1/prompts/reply/labels/production", json!({"version": 1}))
-        .await
-        .ok();
-    for wanted in ["refund", "mug", MARKUP] {
-        let cases = [("time", "10 business days"), ("tone", wanted)]
-            .map(|(id, text)| json!({"id": id, "input": "Hi", "expect": {"contains": text}}));
-        let begun = client
-            .post(
-                "/v1/evals",
-                json!({"suite": {"name": "support", "target": {"kind": "chat"}, "cases": cases}}),
-            )
-            .await
-            .ok();
-        while client
-            .post(
-                &format!("/v1/evals/{}/advance", begun["id"].as_str().unwrap()),
-                json!({}),
-            )
-            .await
-            .ok()["gate"]
-            .is_null()
-        {}
+}
+
+fn out_of_tokens(mut script: Script) -> Script {
+    let finish = script.find(r#""stop""#);
+    if let Step::Send(frame) = &mut script.steps[finish] {
+        *frame = String::from_utf8_lossy(frame)
+            .replace(r#""stop""#, r#""length""#)
+            .into();
     }
-    client
+    script
+}
+
+fn chromium() -> Option<PathBuf> {
+    std::env::split_paths(&std::env::var_os("PATH")?)
+        .map(|dir| dir.join("chromium"))
+        .find(|it| it.exists())
 }
 
 #[tokio::test]
@@ -80,42 +85,31 @@ async fn furnish(app: &App) -> Client {
     ignore = "needs `tsx` and `chromium`"
 )]
 async fn the_console_and_the_help_widget_work_in_chromium() {
+    let provider = Provider::start(|_, request| act(request)).await;
+    let small = provider.config("openai_compat");
+    let app = App::start(&format!("default_model = 'small'\n{small}{MODELS}")).await;
+    let target = json!({"url": app.url, "admin": ADMIN_TOKEN, "executablePath": chromium()});
     let tsx = installed("tests/sdk/node_modules/.bin/tsx");
-    let provider = Provider::start(|_, request| {
-        let search = Block::Call {
-            id: "call_1",
-            name: "memory_search".into(),
-            arguments: json!({"query": "gift cards"}),
-        };
-        let is_first_step =
-            request.body["tools"].is_array() && request.body["messages"][2].is_null();
-        actor::reply(
-            request,
-            &if is_first_step {
-                vec![Block::Thinking("Look it up."), search]
-            } else {
-                vec![Block::Text(ANSWER.into())]
-            },
-        )
-    })
-    .await;
-    let app = App::start(&provider.config("openai_compat")).await;
-    let client = furnish(&app).await;
-    let chromium = std::env::split_paths(&std::env::var_os("PATH").unwrap())
-        .map(|dir| dir.join("chromium"))
-        .find(|it| it.exists());
-    let target = json!({"url": app.url, "key": client.key, "admin": ADMIN_TOKEN, "executablePath": chromium, "markup": MARKUP});
     let (ok, printed) = run(isolated(tsx, &root().join("tests/sdk"))
         .args(["--test", "browser.test.ts"])
         .env("SUITE_TARGET", target.to_string()))
     .await;
     assert!(ok, "{printed}");
-    assert!(
-        app.client(None)
-            .get("/console/")
-            .await
-            .header("content-security-policy")
-            .unwrap()
-            .starts_with("default-src 'none'")
-    );
+}
+
+#[tokio::test]
+async fn the_files_have_a_strict_policy_and_are_sent_again_only_when_they_have_changed() {
+    let app = App::start("").await;
+    let anyone = app.client(None);
+    let page = anyone.get("/console/").await;
+    let policy = page.header("content-security-policy").unwrap();
+    assert!(policy.starts_with("default-src 'none'"));
+
+    let holder = anyone.with_header("if-none-match", page.header("etag").unwrap());
+    assert_eq!(holder.get("/console/").await.status, 304);
+    assert_eq!(holder.get("/widget.js").await.status, 200);
+    anyone
+        .get("/console/absent.js")
+        .await
+        .refused(404, "no such file");
 }

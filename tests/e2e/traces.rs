@@ -45,6 +45,9 @@ async fn traces_are_searched_newest_first_and_erased_with_their_user(stores: Sto
         ("failed=true", json!(["bob"])),
         ("model=extractive&route=/v1/generate", json!(["cy", "ann"])),
         ("q=quetzal", json!(["ann"])),
+        ("q=+quetzal+", json!(["ann"])),
+        (&format!("q={}+", first.as_str().unwrap()), json!(["ann"])),
+        (&format!("q={}&user=cy", first.as_str().unwrap()), json!([])),
         ("q=30+days&user=cy", json!(["cy"])),
         ("to=2020-01-01T00:00:00Z", json!([])),
         (

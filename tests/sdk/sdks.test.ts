@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import Anthropic from "@anthropic-ai/sdk";
 import OpenAI from "openai";
+import { greet } from "../../examples/frameworks/vercel-ai.js";
 
 const target = JSON.parse(process.env.SUITE_TARGET ?? "");
 const greeting = "Hello é日🙂 world";
@@ -142,3 +143,8 @@ for (const stream of [false, true]) {
     assert.equal(block?.type === "text" && block.citations?.[0]?.cited_text, "Refunds take 30 days.");
   });
 }
+
+test("the Vercel AI SDK streams from every provider protocol", async () => {
+  for (const model of ["chat", "responses", "messages"])
+    assert.equal(await greet(target.url, target.key, model), "Hello é日🙂 world");
+});

@@ -97,10 +97,15 @@ impl registry::Guest for Agents {
             .await
     }
 
-    async fn roll_back(caller: Option<Caller>, name: String, label: String) -> Result<Label> {
+    async fn roll_back(
+        caller: Option<Caller>,
+        name: String,
+        label: String,
+        current: Option<u32>,
+    ) -> Result<Label> {
         registry()
             .await?
-            .roll_back(author(&caller), &name, &label)
+            .roll_back(author(&caller), &name, &label, current)
             .await
     }
 

@@ -60,10 +60,7 @@ impl Context {
             operator: None,
             route: "unmatched",
             tenant: None,
-            headers: ids
-                .into_iter()
-                .chain([("cache-control".into(), "no-store".into())])
-                .collect(),
+            headers: ids.into(),
             lease: None,
             lock: None,
             counted: None,
@@ -124,13 +121,17 @@ impl Context {
 
         let mut all_headers = headers.clone();
         all_headers.append(&mut self.headers);
+        if headers.iter().all(|(name, _)| name != "cache-control") {
+            all_headers.push(("cache-control".into(), "no-store".into()));
+        }
         if let Body::Whole(bytes) = &body {
             self.end(status, has_succeeded.then_some((&headers, bytes)))
                 .await;
             // With a length, head and body leave together. Chunked, the body waits 44 ms for an ACK
             // on Spin.
             all_headers.extend(
-                (status != 204).then(|| ("content-length".into(), bytes.len().to_string())),
+                (!matches!(status, 204 | 304))
+                    .then(|| ("content-length".into(), bytes.len().to_string())),
             );
         }
 

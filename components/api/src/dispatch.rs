@@ -11,8 +11,9 @@ use crate::handlers::memory::{
     amend, browse, delete, file, history, query, remember, store, upkeep,
 };
 use crate::handlers::{
-    billing, conversations, evals, feedback, files, gaps, generate, guard, health, keys,
-    maintenance, metrics, models, proxy, registry, responses, runs, tenants, tokens, traces, usage,
+    billing, caps, conversations, defaults, evals, feedback, files, gaps, generate, guard, health,
+    keys, maintenance, metrics, models, proxy, registry, responses, runs, tenants, tokens, traces,
+    usage,
 };
 use crate::reply::Reply;
 use crate::request::Request;
@@ -27,7 +28,7 @@ pub async fn public(
     match route {
         PublicRoute::Live => Ok(health::live()),
         PublicRoute::Health => health::ready(operator?).await,
-        PublicRoute::Console => files::console(&request.path),
+        PublicRoute::WebFile => files::web(request),
         PublicRoute::Description => Ok(files::description()),
     }
 }
@@ -41,6 +42,8 @@ pub async fn as_admin(
 ) -> Result<Reply> {
     let tenant = || params.name("tenant");
     match route {
+        AdminRoute::Defaults => Ok(defaults::show(operator)),
+        AdminRoute::Caps => caps::list(operator, request).await,
         AdminRoute::ListTenants => tenants::list(request).await,
         AdminRoute::GetTenant => tenants::get(&tenant()?).await,
         AdminRoute::PutTenant => tenants::put(operator, tenant()?, request, changes).await,
@@ -122,6 +125,8 @@ pub async fn as_tenant(
         TenantRoute::GetEval => evals::show(access.caller, id()?).await,
         TenantRoute::DeleteEval => evals::delete(access.caller, id()?).await,
         TenantRoute::ListEvals => evals::history(access.caller, request).await,
+        TenantRoute::GetEvalOrder => evals::order(access.caller, id()?).await,
+        TenantRoute::ListSuites => evals::suites(access.caller, request).await,
         TenantRoute::RunAgent => runs::agent(request, trace).await,
         TenantRoute::RunWorkflow => runs::workflow(request, trace).await,
         TenantRoute::ResumeRun => runs::resume(id()?, request, trace).await,

@@ -4,8 +4,13 @@ use std::ops::RangeInclusive;
 
 use serde::de::DeserializeOwned;
 pub use whorl_tenancy::Name;
+use whorl_types::in_plain_words;
 
 use crate::error::{ApiError, Result};
+
+/// Its parser holds a hundred bytes for each byte of the densest text, before any value can be
+/// counted.
+const YAML_LIMIT: usize = 2 << 20;
 
 pub fn without_bom(bytes: &[u8]) -> &[u8] {
     bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)
@@ -34,6 +39,18 @@ pub fn json<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
     Ok(value)
 }
 
+/// The JSON object that says the same.
+pub fn yaml(bytes: &[u8]) -> Result<serde_json::Value> {
+    if bytes.len() > YAML_LIMIT {
+        return Err(ApiError::new(
+            413,
+            "BODY_TOO_LARGE",
+            "a body in YAML may have 2 MiB: send it as JSON",
+        ));
+    }
+    Ok(whorl_definitions::yaml::to_json(without_bom(bytes))?)
+}
+
 /// Reads a part of a body that is already parsed.
 pub fn value<T: DeserializeOwned>(value: serde_json::Value) -> Result<T> {
     serde_path_to_error::deserialize(value).map_err(|error| at_field(&error))
@@ -46,7 +63,7 @@ pub fn query<T: DeserializeOwned>(query: &str) -> Result<T> {
 
 fn at_field(error: &serde_path_to_error::Error<impl std::fmt::Display>) -> ApiError {
     // The parser quotes the offending value, which may be a whole document.
-    let problem: String = error.inner().to_string().chars().take(300).collect();
+    let problem = format!("{:.300}", in_plain_words(&error.inner().to_string()));
     match error.path().iter().len() {
         0 => ApiError::invalid(problem),
         _ => ApiError::invalid(format!("`{}`: {problem}", error.path())),

@@ -12,6 +12,7 @@ mod events;
 mod guards;
 mod handlers;
 mod input;
+mod kept_texts;
 mod page;
 mod pipeline;
 mod reply;

@@ -9,13 +9,9 @@ use whorl_guest::WASI;
 use whorl_ports::Stopwatch;
 use whorl_types::ids;
 
-use crate::error::{ApiError, Result};
+use crate::error::Result;
 use crate::input;
 use crate::upload::Upload;
-
-/// Its parser holds a hundred bytes for each byte of the densest text, before any value can be
-/// counted.
-const YAML_LIMIT: usize = 2 << 20;
 
 pub struct Request {
     pub method: String,
@@ -106,16 +102,7 @@ impl Request {
     /// The body as JSON, though it may have come as YAML.
     pub fn document(&self) -> Result<Map<String, Value>> {
         if self.is_yaml() {
-            if self.body.len() > YAML_LIMIT {
-                return Err(ApiError::new(
-                    413,
-                    "BODY_TOO_LARGE",
-                    "a body in YAML may have 2 MiB: send it as JSON",
-                ));
-            }
-            return input::value(whorl_definitions::yaml::to_json(input::without_bom(
-                &self.body,
-            ))?);
+            return input::value(input::yaml(&self.body)?);
         }
         self.json()
     }

@@ -8,7 +8,7 @@ use whorl_ports::fields;
 use whorl_telemetry::trace;
 use whorl_types::common::{Caller, Report, Source, Span};
 use whorl_types::settings::{Level, Settings};
-use whorl_types::telemetry::{self, CostSummary, Requester, Texts, TraceContext, Work};
+use whorl_types::telemetry::{self, CostSummary, Requester, TraceContext, Work};
 use whorl_types::{Error, LONGEST_USER};
 
 use crate::bindings::whorl::gateway::collector;
@@ -16,12 +16,10 @@ use crate::bindings::whorl::store::trace_log;
 use crate::bindings::whorl::vault::log;
 use crate::error::ApiError;
 use crate::guards::auth::{Access, Identified, USER_HEADER};
+use crate::kept_texts::KeptTexts;
 use crate::request::Request;
 use crate::sources::Sources;
 use crate::view;
-
-/// Of the request, and of the reply.
-const LONGEST_TEXT: usize = 64 << 10;
 
 /// Whether a request's trace has been seen to. If not, it gets a [`BareTrace`] when it ends.
 pub type IsStored = Rc<Cell<bool>>;
@@ -29,8 +27,8 @@ pub type IsStored = Rc<Cell<bool>>;
 pub struct Trace {
     pub caller: Caller,
     context: TraceContext,
-    /// The starts of the request and of the reply, if the tenant keeps them.
-    texts: Option<(Vec<u8>, Vec<u8>)>,
+    /// Absent unless the tenant keeps them.
+    pub texts: Option<KeptTexts>,
     sources: Sources,
     is_stored: IsStored,
     operator: &'static Settings,
@@ -38,14 +36,13 @@ pub struct Trace {
 
 impl Trace {
     pub fn new(access: &Access, request: &Request, sources: Sources, is_stored: IsStored) -> Self {
-        let start_of_request = || request.body.iter().take(LONGEST_TEXT).copied().collect();
         Self {
             caller: access.caller.clone(),
             context: access.trace_context(request),
             texts: access
                 .traces
                 .keeps_text
-                .then(|| (start_of_request(), Vec::new())),
+                .then(|| KeptTexts::new(&request.body)),
             sources,
             is_stored,
             operator: access.operator,
@@ -81,13 +78,6 @@ impl Trace {
         told
     }
 
-    /// Notes more of what the client is given.
-    pub fn add_reply(&mut self, bytes: &[u8]) {
-        if let Some((_, reply)) = &mut self.texts {
-            reply.extend(bytes.iter().take(LONGEST_TEXT - reply.len()));
-        }
-    }
-
     /// Stores the trace of a call that never started.
     pub async fn unless_refused<T>(&self, started: Result<T, Error>) -> Result<T, ApiError> {
         let started = started.map_err(ApiError::from);
@@ -101,11 +91,10 @@ impl Trace {
     pub async fn store(&self, work: Work, spans: Vec<Span>, error: Option<&ApiError>) {
         let mut trace = trace::of(&self.caller, self.context.clone(), work, spans);
         trace.failure = error.map(trace::failure);
-        trace.texts = self.texts.as_ref().map(|(request, reply)| Texts {
-            request: String::from_utf8_lossy(request).into_owned(),
-            reply: String::from_utf8_lossy(reply).into_owned(),
-            sources: self.sources.list(),
-        });
+        trace.texts = self
+            .texts
+            .as_ref()
+            .map(|texts| texts.to_texts(self.sources.list()));
         self.is_stored.set(true);
         append(self.operator, trace).await;
     }

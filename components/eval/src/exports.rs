@@ -29,6 +29,10 @@ impl evaluating::Guest for Eval {
         runner().await?.show(&tenant, &id).await
     }
 
+    async fn order_of(tenant: String, id: String) -> Result<Order> {
+        runner().await?.order_of(&tenant, &id).await
+    }
+
     async fn remove(tenant: String, id: String) -> Result<()> {
         runner().await?.remove(&tenant, &id).await
     }

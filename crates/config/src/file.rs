@@ -25,7 +25,7 @@ pub(crate) fn parse(text: &str) -> Result<File, ConfigError> {
         let problem = error.message().trim_end();
         let problem = match credential_field(problem) {
             Some(field) => format!("`{field}` would hold a credential: {ADVICE}"),
-            None => problem.to_owned(),
+            None => whorl_types::in_plain_words(problem),
         };
         ConfigError::at_byte(text, error.span().map_or(0, |span| span.start), problem)
     })

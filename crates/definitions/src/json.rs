@@ -131,7 +131,8 @@ impl Serialize for Values {
 pub fn from_value<T: DeserializeOwned>(value: Value) -> Result<T> {
     serde_path_to_error::deserialize(value).map_err(|error| {
         // The parser quotes the offending value, which may be a whole document.
-        let problem = Invalid(format!("{:.300}", error.inner().to_string()));
+        let told = whorl_types::in_plain_words(&error.inner().to_string());
+        let problem = Invalid(format!("{told:.300}"));
         match error.path().iter().len() {
             0 => problem,
             _ => problem.within(&format!("`{}`", error.path())),

@@ -1,6 +1,6 @@
 //! The request that begins a run.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use whorl_definitions::{Invalid, Result, require};
 
 use crate::gate::Baseline;
@@ -12,7 +12,7 @@ const LONGEST_REVISION: usize = 256;
 const SHOWN_PROBLEMS: usize = 10;
 
 /// A suite, and how to run it.
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct Order {
     /// What to run.
@@ -25,6 +25,10 @@ pub struct Order {
     pub revision: Option<String>,
     /// Whether the result counts for the labels that require this suite. By default it does.
     pub promotes: Option<bool>,
+}
+
+pub(crate) fn promotes_by_default() -> bool {
+    true
 }
 
 impl Order {

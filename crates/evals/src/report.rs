@@ -61,10 +61,15 @@ pub struct Report {
     pub prompt: Option<String>,
     /// How many rounds it has, each of all cases.
     pub repeat: u32,
+    /// Whether it counts for the labels that require its suite. A comparison does not.
+    #[serde(default = "crate::order::promotes_by_default")]
+    pub promotes: bool,
     /// How many attempts are stored.
     pub done: u32,
     /// How many attempts there are to make.
     pub total: u32,
+    /// Why it could not go on when it was last advanced.
+    pub stopped: Option<String>,
     /// What its reader should know.
     pub warnings: Vec<String>,
     /// Absent until the run has ended.

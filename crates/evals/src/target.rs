@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use whorl_definitions::agent::{ClientTool, Tool};
 use whorl_definitions::json::{ChatJson, Json};
-use whorl_definitions::reference::WrittenReference;
+use whorl_definitions::reference::{Reference, WrittenReference};
 use whorl_definitions::workflow::WorkflowChoice;
 use whorl_definitions::{Result, check_namespaces, check_sampling, filter, require};
 use whorl_types::common::{Checker, Policy};
@@ -107,6 +107,19 @@ impl TargetKind {
 }
 
 impl Target {
+    /// Tests another model or prompt than its own. The prompt keeps the variables that it had.
+    pub fn replace(&mut self, model: Option<String>, prompt: Option<String>) {
+        self.model = model.or(self.model.take());
+        if let Some(short) = prompt {
+            let own = self.prompt.take().map(|own| own.expand().variables);
+            self.instructions = None;
+            self.prompt = Some(WrittenReference::Full(Reference {
+                variables: own.unwrap_or_default(),
+                ..WrittenReference::Short(short).expand()
+            }));
+        }
+    }
+
     pub(crate) fn check(&self) -> Result<()> {
         for (field, value) in json!(self).as_object().into_iter().flatten() {
             if value.is_null() {

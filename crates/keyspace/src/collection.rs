@@ -27,6 +27,8 @@ pub enum Kind {
     Traces,
     /// The same, for requests that only read or needed no model. They are found by id alone.
     UnlistedTraces,
+    /// When each cap has last refused a call.
+    CapRefusals,
     /// The sealed turns of conversations on the Responses API.
     Responses,
     /// One entry for each conversation of `/v1/generate`.
@@ -132,6 +134,7 @@ impl Kind {
             Self::Tenants | Self::Keys | Self::Origins | Self::Readers | Self::Audit => false,
             Self::Traces
             | Self::UnlistedTraces
+            | Self::CapRefusals
             | Self::Asked
             | Self::Missed
             | Self::Responses
@@ -189,6 +192,7 @@ impl Collection {
             Kind::Audit => "audit",
             Kind::Traces => "traces",
             Kind::UnlistedTraces => "unlisted-traces",
+            Kind::CapRefusals => "cap-refusals",
             Kind::Responses => "responses",
             Kind::Conversations => "conversations",
             Kind::TurnQuestions => "turn-questions",

@@ -175,10 +175,17 @@ impl Registry {
         labels::set(&self.0, author, name, label, change).await
     }
 
-    /// Returns a label to the version that it had before its current one.
-    pub async fn roll_back(&self, author: Author<'_>, name: &str, label: &str) -> Result<Label> {
+    /// Returns a label to the version that it had before its current one. Fails with `conflict` if
+    /// that is not `current`.
+    pub async fn roll_back(
+        &self,
+        author: Author<'_>,
+        name: &str,
+        label: &str,
+        current: Option<u32>,
+    ) -> Result<Label> {
         catalog::require_own(&self.0, author.owner(), Kind::Prompt, name).await?;
-        labels::roll_back(&self.0, author, name, label).await
+        labels::roll_back(&self.0, author, name, label, current).await
     }
 
     /// Removes a label with its history.

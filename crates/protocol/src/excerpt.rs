@@ -1,12 +1,12 @@
-//! The words of a request and of its reply, from the texts that a trace keeps.
+//! The words of a request and of its reply, for a trace that keeps them.
 
 use serde_json::Value;
 
 use crate::json::Json;
-use crate::neutral::Metered;
-use crate::prepare::{Api, Client};
-use crate::relay::Relay;
-use crate::{Dialect, errand};
+use crate::neutral::{Event, Finish, Progress};
+use crate::prepare::Api;
+use crate::relay::{self, Read};
+use crate::{Dialect, sse};
 
 /// The role and the text of each turn. Nothing of a request that was cut short.
 pub fn turns(dialect: Dialect, request: &str) -> Vec<(String, String)> {
@@ -37,11 +37,56 @@ fn words(content: &Value) -> String {
     }
 }
 
-/// The text of a reply, whole or streamed, and why it ended. Nothing of one that was cut short.
-pub fn answer(dialect: Dialect, reply: &str) -> Option<(String, &'static str)> {
-    let mut relay = Relay::new(Api::Talk(dialect), Client::default(), "", 0);
-    relay.feed(reply.as_bytes(), &mut String::new()).ok()?;
-    relay.end().ok()?;
-    let parts = relay.rest(&Metered::default(), Value::Null).ok()?;
-    Some((errand::text(&parts), relay.progress.finish?.name()))
+/// Reads a reply in a client's dialect as it leaves. What cannot be read is passed over.
+pub struct ReplyReader {
+    frames: sse::Reader,
+    reader: Box<dyn Read>,
+    progress: Progress,
+}
+
+impl ReplyReader {
+    /// A reader for one reply.
+    pub fn new(dialect: Dialect) -> Self {
+        Self {
+            frames: sse::Reader::default(),
+            reader: relay::reader(Api::Talk(dialect), ""),
+            progress: Progress::default(),
+        }
+    }
+
+    /// What more of a stream says. Its bytes may be cut anywhere.
+    pub fn stream(&mut self, mut bytes: &[u8]) -> Vec<Event> {
+        let mut events = Vec::new();
+        while let Ok(Some(frame)) = self.frames.next(&mut bytes) {
+            if let Ok(mut data) = serde_json::from_str(&frame.data) {
+                _ = self
+                    .reader
+                    .frame(&mut data, &mut self.progress, &mut events);
+            }
+        }
+        events
+    }
+
+    /// What the end of a stream says, with anything that was held back until then.
+    pub fn end_of_stream(&mut self, bytes: &[u8]) -> Vec<Event> {
+        let mut events = self.stream(bytes);
+        self.reader.end(&mut self.progress, &mut events);
+        events
+    }
+
+    /// What a whole reply says.
+    pub fn whole(&mut self, body: &str) -> Vec<Event> {
+        let mut events = Vec::new();
+        if let Ok(mut reply) = serde_json::from_str(body) {
+            _ = self
+                .reader
+                .whole(&mut reply, &mut self.progress, &mut events);
+        }
+        events
+    }
+
+    /// Why the model has stopped, once it has.
+    pub fn finish(&self) -> Option<Finish> {
+        self.progress.finish
+    }
 }

@@ -109,20 +109,12 @@ pub async fn search_traces(
     viewer: &Viewer,
     query: &TraceQuery,
 ) -> Result<TracePage> {
-    let collection = |kind| Collection::of(&viewer.tenant, kind);
-    let end = query.latest.map(|latest| ids::prefix(latest + 1));
-    let mut range = Range {
-        after: query.earliest.map(ids::prefix).unwrap_or_default(),
-        before: end.into_iter().chain(query.after.clone()).min(),
-        subject: viewer
-            .token
-            .as_ref()
-            .map(|token| token.user.clone())
-            .or(query.user.clone()),
-        descending: true,
-        limit: BATCH,
-    };
+    if let Some(page) = named_by_id(collections, viewer, query).await? {
+        return Ok(page);
+    }
 
+    let collection = |kind| Collection::of(&viewer.tenant, kind);
+    let mut range = range_of(viewer, query);
     let mut traces = Vec::new();
     for _ in 0..MOST_BATCHES {
         let batch = collections.scan(&collection(Kind::Traces), &range).await?;
@@ -148,11 +140,7 @@ pub async fn search_traces(
                         next_cursor: range.before,
                     });
                 }
-                traces.push(
-                    view::without(decode(stored)?, &["spans"])
-                        .to_string()
-                        .into(),
-                );
+                traces.push(as_listed(stored)?);
             }
             range.before = Some(id.clone());
         }
@@ -167,6 +155,54 @@ pub async fn search_traces(
         traces,
         next_cursor: range.before,
     })
+}
+
+/// The one trace whose id a query's text is, however old it is and whether or not it is listed.
+async fn named_by_id(
+    collections: &dyn Collections,
+    viewer: &Viewer,
+    query: &TraceQuery,
+) -> Result<Option<TracePage>> {
+    let is_id = |words: &&String| words.len() == 32 && words.chars().all(|c| c.is_ascii_hexdigit());
+    let Some(id) = query.words.as_ref().filter(is_id) else {
+        return Ok(None);
+    };
+    let id = id.to_ascii_lowercase();
+    let Some(stored) = find_without_texts(collections, viewer, &id).await? else {
+        return Ok(None);
+    };
+
+    let range = range_of(viewer, query);
+    let is_in_range = id > range.after && range.before.is_none_or(|before| id < before);
+    let mut traces = Vec::new();
+    if is_in_range && decode::<Facts>(&stored)?.meet(query) {
+        traces.push(as_listed(&stored)?);
+    }
+    Ok(Some(TracePage {
+        traces,
+        next_cursor: None,
+    }))
+}
+
+/// The first batch of a search. Ids begin with their time.
+fn range_of(viewer: &Viewer, query: &TraceQuery) -> Range {
+    let end = query.latest.map(|latest| ids::prefix(latest + 1));
+    Range {
+        after: query.earliest.map(ids::prefix).unwrap_or_default(),
+        before: end.into_iter().chain(query.after.clone()).min(),
+        subject: viewer
+            .token
+            .as_ref()
+            .map(|token| token.user.clone())
+            .or(query.user.clone()),
+        descending: true,
+        limit: BATCH,
+    }
+}
+
+fn as_listed(stored: &[u8]) -> Result<TraceDocument> {
+    let shown = view::without(decode(stored)?, &["spans"]);
+    Ok(shown.to_string().into())
 }
 
 impl Facts {

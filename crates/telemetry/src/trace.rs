@@ -10,7 +10,7 @@ use whorl_types::telemetry::{
 };
 use whorl_types::{ApiError, DAY_MS, Error, Result, rfc3339};
 
-use crate::{answer, view};
+use crate::{answer, refusals, transcript, view};
 
 /// The most traces of refused requests that one tenant leaves.
 pub const REFUSALS_A_MINUTE: i64 = 100;
@@ -79,12 +79,18 @@ pub async fn store(collections: &dyn Collections, trace: Trace, now: Instant) ->
         Vec::new(),
     )
     .await;
+    let stored = stored.and(refusals::note(collections, &trace).await);
     let Some(texts) = &trace.texts else {
         return stored;
     };
 
     let error = trace.failure.as_ref().map(|failure| &failure.message);
-    let shown = json!({"request": texts.request, "reply": texts.reply, "error": error});
+    let shown = json!({
+        "request": texts.request,
+        "reply": texts.reply,
+        "parts": Value::from_iter(texts.parts.iter().map(transcript::show)),
+        "error": error,
+    });
     stored.and(
         put(
             collections,

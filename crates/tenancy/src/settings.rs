@@ -109,7 +109,8 @@ impl TenantSettings {
         caps
     }
 
-    pub(crate) fn quotas(&self, project: Option<&str>, operator: &Settings) -> Vec<Quota> {
+    /// The quotas on a key of this project, or of none.
+    pub fn quotas(&self, project: Option<&str>, operator: &Settings) -> Vec<Quota> {
         let mut quotas = match &self.limits {
             Some(own) => own.quotas_over(Scope::Tenant, &operator.quotas),
             None => operator.quotas.clone(),

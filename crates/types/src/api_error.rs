@@ -5,7 +5,8 @@ use serde_json::{Map, Value};
 use crate::common::{Error, Fault, ProviderFailure, QuotaRefusal, Revocation};
 use crate::rfc3339;
 
-const BUDGET_EXCEEDED: &str = "TENANT_BUDGET_EXCEEDED";
+/// The code of a refusal under a cap or a quota.
+pub const BUDGET_EXCEEDED: &str = "TENANT_BUDGET_EXCEEDED";
 
 /// A failure as a client of the HTTP API is told it, and as its trace records it.
 #[derive(Clone, Debug)]

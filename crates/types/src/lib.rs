@@ -20,6 +20,7 @@ mod record;
 mod report;
 pub mod sources;
 mod usage;
+mod wording;
 
 #[expect(
     missing_docs,
@@ -34,7 +35,7 @@ mod bindings {
     });
 }
 
-pub use api_error::ApiError;
+pub use api_error::{ApiError, BUDGET_EXCEEDED};
 pub use bindings::whorl::types::{
     access, answers, assistant, billing, calls, common, documents, facts, guardrails, index,
     inference, leases, questions, records, routing, settings, telemetry,
@@ -44,6 +45,7 @@ pub use common::Error;
 pub use limits::{Limit, Limits};
 pub use lookup::Embedder;
 pub use money::{InvalidAmount, Usd};
+pub use wording::in_plain_words;
 
 /// The result of a call between components, or between the libraries behind them.
 pub type Result<T, E = Error> = std::result::Result<T, E>;

@@ -61,7 +61,8 @@ enum Action {
 
 #[derive(clap::Args)]
 struct Changes {
-    /// Each limit takes a number, or `none` for no limit. One that is not named stays as it is
+    /// Each limit takes a number, `none` for no limit, or `default` for the configuration's. One
+    /// that is not named stays as it is
     #[arg(long, value_name = "N", value_parser = count)]
     daily_tokens: Option<Value>,
     #[arg(long, value_name = "N", value_parser = count)]
@@ -134,19 +135,19 @@ fn pair(pair: &str) -> Result<(String, Value)> {
 }
 
 fn count(text: &str) -> Result<Value> {
-    Ok(if text == "none" {
-        Value::Null
-    } else {
-        text.parse::<u64>()?.into()
-    })
+    limit(text, || Ok(text.parse::<u64>()?.into()))
 }
 
 fn usd(text: &str) -> Result<Value> {
-    Ok(if text == "none" {
-        Value::Null
-    } else {
-        json!(text.parse::<whorl_types::Usd>()?)
-    })
+    limit(text, || Ok(json!(text.parse::<whorl_types::Usd>()?)))
+}
+
+fn limit(text: &str, number: impl FnOnce() -> Result<Value>) -> Result<Value> {
+    match text {
+        "none" => Ok(Value::Null),
+        "default" => Ok(text.into()),
+        _ => number(),
+    }
 }
 
 impl Changes {

@@ -30,6 +30,8 @@ pub fn probe(route: &str, owner: &Tenant) -> Probe {
     let (reach, body) = match route {
         "GET /metrics"
         | "GET /v1/admin/audit"
+        | "GET /v1/admin/caps"
+        | "GET /v1/admin/defaults"
         | "GET /v1/admin/traces/{id}"
         | "GET /v1/admin/usage"
         | "GET /v1/admin/usage/events"
@@ -120,11 +122,12 @@ pub fn probe(route: &str, owner: &Tenant) -> Probe {
             )
         }
 
-        "GET /v1/evals" => (Own, Value::Null),
+        "GET /v1/evals" | "GET /v1/suites" => (Own, Value::Null),
         "POST /v1/evals" => (Own, tenant::suite("second")),
-        "GET /v1/evals/{id}" | "DELETE /v1/evals/{id}" | "POST /v1/evals/{id}/advance" => {
-            (ById, Value::Null)
-        }
+        "GET /v1/evals/{id}"
+        | "GET /v1/evals/{id}/order"
+        | "DELETE /v1/evals/{id}"
+        | "POST /v1/evals/{id}/advance" => (ById, Value::Null),
 
         "GET /v1/models" | "GET /v1/models/{id}" => (Own, Value::Null),
         "POST /v1/chat/completions" => (Own, tenant::chat()),

@@ -3,6 +3,7 @@
 mod answers;
 mod files;
 mod gate;
+mod history;
 mod promotion;
 mod scorers;
 

@@ -6,15 +6,15 @@ use serde_json::json;
 use tempfile::TempDir;
 use whorl_e2e::actor::Block;
 use whorl_e2e::app::isolated;
-use whorl_e2e::{installed, root};
+use whorl_e2e::{ADMIN_TOKEN, installed, root};
 
 use super::*;
 use crate::cli::run;
 
-/// Runs a suite in `tests/sdk`, which gets the app's URL and two made-up keys.
-async fn run_suite(program: std::path::PathBuf, arguments: &[&str]) {
-    let provider = acting().await;
-    let (app, client) = app_for(&provider, json!({})).await;
+/// A running app for a suite in another language, and that suite's `SUITE_TARGET`: the app's URL
+/// and made-up keys.
+pub async fn suite_target(provider: &Provider) -> (App, String) {
+    let (app, client) = app_for(provider, json!({})).await;
     let refunds = json!({
         "id": "refunds",
         "url": "https://shop.example/refunds",
@@ -24,10 +24,17 @@ async fn run_suite(program: std::path::PathBuf, arguments: &[&str]) {
     let spent = app
         .tenant("spent", json!({"limits": {"daily_tokens": 0}}))
         .await;
-    let target = json!({"url": app.url, "key": client.key, "spent_key": spent.key});
+    let target =
+        json!({"url": app.url, "key": client.key, "spent_key": spent.key, "admin": ADMIN_TOKEN});
+    (app, target.to_string())
+}
+
+async fn run_suite(program: std::path::PathBuf, arguments: &[&str]) {
+    let provider = acting().await;
+    let (_app, target) = suite_target(&provider).await;
     let (ok, printed) = run(isolated(program, &root().join("tests/sdk"))
         .args(arguments)
-        .env("SUITE_TARGET", target.to_string()))
+        .env("SUITE_TARGET", target))
     .await;
     assert!(ok && provider.calls() > 50, "{printed}");
 }
@@ -38,7 +45,16 @@ async fn the_python_sdks_work_in_every_direction() {
     let python = installed("target/sdk-venv/bin/python");
     run_suite(
         python,
-        &["-m", "pytest", "-q", "-x", "-p", "no:cacheprovider"],
+        &[
+            "-m",
+            "pytest",
+            "-q",
+            "-x",
+            "-p",
+            "no:cacheprovider",
+            "--ignore",
+            "client",
+        ],
     )
     .await;
 }
@@ -47,7 +63,7 @@ async fn the_python_sdks_work_in_every_direction() {
 #[cfg_attr(missing = "node", ignore = "needs the npm packages")]
 async fn the_typescript_sdks_work_in_every_direction() {
     let tsx = installed("tests/sdk/node_modules/.bin/tsx");
-    run_suite(tsx, &["--test", "sdks.test.ts", "client.test.ts"]).await;
+    run_suite(tsx, &["--test", "sdks.test.ts"]).await;
 }
 
 /// Runs the test below in a network namespace that has nothing but loopback.

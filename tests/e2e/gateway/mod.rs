@@ -4,7 +4,7 @@ mod allow_list;
 mod blame;
 mod caches;
 mod charges;
-mod clients;
+pub mod clients;
 mod embeddings;
 mod failures;
 mod fitting;

@@ -51,6 +51,9 @@ struct ReportQuery {
     from: Option<Date>,
     to: Option<Date>,
     by: Option<String>,
+    /// Sums all tenants together.
+    #[serde(default)]
+    combined: bool,
     format: Option<Format>,
 }
 
@@ -108,13 +111,10 @@ pub async fn report(request: &Request) -> Result<Reply> {
         from,
         to,
         by,
+        combined,
         format,
     } = request.query()?;
-    // Always by tenant, since two tenants may have a project or a user of one name.
-    let mut names = vec!["tenant"];
-    for name in by.as_deref().unwrap_or("day").split(',').map(str::trim) {
-        names.extend((!names.contains(&name)).then_some(name));
-    }
+    let names = grouping(by.as_deref().unwrap_or("day"), combined)?;
     let dimensions = names
         .iter()
         .map(|name| dimension(name))
@@ -136,6 +136,21 @@ pub async fn report(request: &Request) -> Result<Reply> {
         ),
         Some(Format::Json) | None => Reply::ok(&json!({"data": rows})),
     })
+}
+
+/// The names of a report's dimensions, each once.
+fn grouping(by: &str, is_combined: bool) -> Result<Vec<&str>> {
+    let mut names = if is_combined { vec![] } else { vec!["tenant"] };
+    for name in by.split(',').map(str::trim) {
+        // Two tenants may each have one of the same name.
+        if is_combined && ["tenant", "project", "user", "prompt"].contains(&name) {
+            return Err(ApiError::invalid(format!(
+                "a `combined` report cannot be by {name}"
+            )));
+        }
+        names.extend((!names.contains(&name)).then_some(name));
+    }
+    Ok(names)
 }
 
 fn dimension(name: &str) -> Result<Dimension> {

@@ -1,7 +1,9 @@
 //! One module for each group of routes.
 
 pub mod billing;
+pub mod caps;
 pub mod conversations;
+pub mod defaults;
 pub mod evals;
 pub mod feedback;
 pub mod files;

@@ -15,6 +15,7 @@ use crate::error::{ApiError, Result};
 use crate::events::{Events, Stop};
 use crate::guards::auth::Access;
 use crate::guards::idempotency;
+use crate::kept_texts::KeptTexts;
 use crate::reply::{Body, Reply};
 use crate::request::Request;
 use crate::routes::{NAMESPACE_HEADER, TenantRoute};
@@ -126,6 +127,9 @@ async fn relay(
     let reply = match started {
         Started::Streamed(reply) => reply,
         Started::Whole(outcome) => {
+            if let (Some(texts), Ok(body)) = (kept_texts(&mut trace), &outcome.rest) {
+                texts.add_body(protocol, body);
+            }
             let (head, cost) = (outcome.head.clone(), outcome.usage.cost);
             let reply = announce(Reply::json_text(conclude(trace, outcome).await?), &head);
             return Ok(cost.into_iter().fold(reply, |reply, cost| {
@@ -138,7 +142,8 @@ async fn relay(
     // failure.
     let Some(head) = reply.head.await else {
         let outcome = reply.outcome.await;
-        let (head, rest) = (outcome.head.clone(), conclude(trace, outcome).await?);
+        let head = outcome.head.clone();
+        let rest = conclude_stream(trace, protocol, outcome).await?;
         return Ok(announce(
             Reply::events(stop, async move |_| Ok(rest)),
             &head,
@@ -147,18 +152,34 @@ async fn relay(
     let events = Events::new(stop, async move |sink| {
         let mut body = Source::from(reply.body);
         while let Some(bytes) = body.next().await {
-            if let Some(trace) = &mut trace {
-                trace.add_reply(&bytes);
+            if let Some(texts) = kept_texts(&mut trace) {
+                texts.add_events(protocol, &bytes);
             }
             sink.send(bytes).await;
         }
         let outcome = reply.outcome.await;
         let sent = outcome.events;
-        conclude(trace, outcome)
+        conclude_stream(trace, protocol, outcome)
             .await
             .map_err(|error| envelope::event(protocol, &error, sent))
     });
     Ok(announce(Reply::streamed(Body::Relayed(events)), &head))
+}
+
+fn kept_texts(trace: &mut Option<Trace>) -> Option<&mut KeptTexts> {
+    trace.as_mut()?.texts.as_mut()
+}
+
+async fn conclude_stream(
+    mut trace: Option<Trace>,
+    protocol: Protocol,
+    outcome: Outcome,
+) -> Result<String> {
+    if let Some(texts) = kept_texts(&mut trace) {
+        let last = outcome.rest.as_deref().unwrap_or_default();
+        texts.add_last_events(protocol, last.as_bytes());
+    }
+    conclude(trace, outcome).await
 }
 
 /// Stores the trace, so that its id resolves by the time the client sees the end.
@@ -173,8 +194,7 @@ async fn conclude(
     }: Outcome,
 ) -> Result<String> {
     let rest = rest.map_err(ApiError::from);
-    if let Some(mut trace) = trace {
-        trace.add_reply(rest.as_deref().unwrap_or_default().as_bytes());
+    if let Some(trace) = trace {
         trace
             .store(
                 Work::Call(CallSummary { head, usage }),

@@ -1,5 +1,6 @@
 //! `/v1/prompts`, `/v1/agents` and `/v1/workflows`.
 
+use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use whorl_definitions::json::Json;
 use whorl_definitions::registry::{
@@ -14,6 +15,13 @@ use crate::reply::Reply;
 use crate::request::Request;
 use crate::routes::{Params, RegistryRoute};
 use crate::{input, view};
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Rollback {
+    /// The version that its sender believes the label to have.
+    from: Option<u32>,
+}
 
 /// Without a caller, it is the operator who asks.
 pub async fn serve(
@@ -46,7 +54,10 @@ pub async fn serve(
             let change = input::value(request.document()?.into())?;
             json!(registry::set_label(caller, name()?, label()?, change).await?)
         }
-        RegistryRoute::RollBack => json!(registry::roll_back(caller, name()?, label()?).await?),
+        RegistryRoute::RollBack => {
+            let Rollback { from } = request.json()?;
+            json!(registry::roll_back(caller, name()?, label()?, from).await?)
+        }
         RegistryRoute::DeleteLabel => {
             registry::remove_label(owner, name()?, label()?).await?;
             view::deleted(&label()?)

@@ -1,7 +1,9 @@
 //! `/v1/admin/tenants`.
 
+use serde::Deserialize;
 use serde_json::{Value, json};
 use whorl_tenancy::{Applicant, HeldDay, Tenant, TenantSettings, check_models, unknown_tenant};
+use whorl_types::Error;
 use whorl_types::common::{Amount, Caller, Scope};
 use whorl_types::settings::Settings;
 
@@ -14,6 +16,17 @@ use crate::page::Paging;
 use crate::reply::Reply;
 use crate::request::Request;
 use crate::{input, view};
+
+/// In a patch, the value of a limit that returns it to the configuration's.
+const INHERIT: &str = "default";
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct PutQuery {
+    /// Refuses to replace a tenant that exists.
+    #[serde(default)]
+    if_absent: bool,
+}
 
 pub async fn list(request: &Request) -> Result<Reply> {
     let paging = Paging::of(request)?;
@@ -37,6 +50,7 @@ pub async fn put(
     request: &Request,
     changes: &Changes,
 ) -> Result<Reply> {
+    let PutQuery { if_absent } = request.query()?;
     let body: Value = request.json()?;
     if DIRECTORY.find(&id).await?.is_none() {
         let settings = checked(&id, body.clone(), &TenantSettings::default(), operator).await?;
@@ -45,6 +59,9 @@ pub async fn put(
             return Ok(Reply::ok(&show(&new)));
         }
     }
+    if if_absent {
+        return Err(Error::Conflict(format!("there is a tenant `{id}` already")).into());
+    }
     change(operator, &id, request, changes, |shown| {
         shown.clone_from(&body)
     })
@@ -52,7 +69,7 @@ pub async fn put(
 }
 
 /// A JSON merge patch: objects merge, and `null` removes. On one limit, `null` stays, since that is
-/// what lifts it.
+/// what lifts it, and [`INHERIT`] removes.
 pub async fn patch(
     operator: &Settings,
     id: &str,
@@ -67,6 +84,7 @@ pub async fn patch(
                 (shown.get_mut(group), patch.get(group))
             {
                 own.extend(given.clone());
+                own.retain(|_, limit| limit != INHERIT);
             }
         }
     };

@@ -87,9 +87,12 @@ pub async fn mint(access: &Access, request: &Request) -> Result<Reply> {
     input::within("the length of `allow`", token.allow.len(), 1..=16)?;
     input::within("the length of `may_set`", token.may_set.len(), 0..=16)?;
     let signed = token.encode(signing::sign_token).await?;
-    Ok(Reply::ok(
-        &json!({"token": signed, "expires_at": view::time(token.expires_at)}),
-    ))
+    Ok(Reply::ok(&json!({
+        "token": signed,
+        "expires_at": view::time(token.expires_at),
+        "user": token.user,
+        "namespaces": token.namespaces,
+    })))
 }
 
 /// A token is allowed nothing that its key is not.

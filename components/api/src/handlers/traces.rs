@@ -87,7 +87,10 @@ pub async fn list(access: &Access, request: &Request) -> Result<Reply> {
         status: search.status,
         rating: search.rating,
         min_duration_ms: search.min_duration_ms,
-        words: search.q,
+        words: search
+            .q
+            .map(|words| words.trim().to_owned())
+            .filter(|words| !words.is_empty()),
         limit,
     };
     let TracePage {

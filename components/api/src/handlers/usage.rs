@@ -1,11 +1,12 @@
 //! `GET /v1/usage` and `DELETE /v1/users/{id}`.
 
 use serde::Deserialize;
-use serde_json::{Map, json};
+use serde_json::{Map, Value, json};
 use whorl_types::Usd;
 use whorl_types::common::{Caller, Counted, Period, Scope, Unit};
 
 use crate::bindings::whorl::store::{directory, reports};
+use crate::directory::DIRECTORY;
 use crate::error::{ApiError, Result};
 use crate::guards::auth::Access;
 use crate::reply::Reply;
@@ -18,7 +19,18 @@ struct Query {
     scope: Option<String>,
 }
 
-pub async fn get(Access { caller, token, .. }: Access, request: &Request) -> Result<Reply> {
+pub async fn get(access: Access, request: &Request) -> Result<Reply> {
+    let Access {
+        mut caller,
+        token,
+        operator,
+        ..
+    } = access;
+    // No quota holds the admin token, which is still to see the tenant's.
+    if caller.key_id.is_none() {
+        let tenant = DIRECTORY.existing(&caller.tenant).await?;
+        caller.quotas = tenant.settings.quotas(None, operator);
+    }
     let scope = match request.query::<Query>()?.scope.as_deref() {
         None | Some("user") if token.is_some() => Scope::User,
         _ if token.is_some() => {
@@ -35,6 +47,11 @@ pub async fn get(Access { caller, token, .. }: Access, request: &Request) -> Res
             ));
         }
     };
+    Ok(Reply::ok(&periods(&caller, scope).await?))
+}
+
+/// The day and the month of one level, each beside its limits.
+pub async fn periods(caller: &Caller, scope: Scope) -> Result<Value> {
     let spending = reports::spent(caller.clone(), scope).await?;
     let counts = reports::counts(caller.clone()).await?;
     let mut body = Map::new();
@@ -71,7 +88,7 @@ pub async fn get(Access { caller, token, .. }: Access, request: &Request) -> Res
             view::joined(view::amount(spend.settled), more),
         );
     }
-    Ok(Reply::ok(&body.into()))
+    Ok(body.into())
 }
 
 pub async fn erase_user(caller: Caller, user: String) -> Result<Reply> {

@@ -28,7 +28,7 @@ impl Route {
     pub fn is_probe(self) -> bool {
         matches!(
             self,
-            Self::Public(PublicRoute::Live | PublicRoute::Health | PublicRoute::Console)
+            Self::Public(PublicRoute::Live | PublicRoute::Health | PublicRoute::WebFile)
         )
     }
 }
@@ -37,12 +37,15 @@ impl Route {
 pub enum PublicRoute {
     Live,
     Health,
-    Console,
+    /// Of the console or the widget.
+    WebFile,
     Description,
 }
 
 #[derive(Clone, Copy)]
 pub enum AdminRoute {
+    Defaults,
+    Caps,
     ListTenants,
     GetTenant,
     PutTenant,
@@ -99,6 +102,8 @@ pub enum TenantRoute {
     GetEval,
     DeleteEval,
     ListEvals,
+    GetEvalOrder,
+    ListSuites,
     RunAgent,
     RunWorkflow,
     GetRun,

@@ -22,9 +22,14 @@ const ROUTES: &[(&str, Methods)] = {
         ("/livez", &[("GET", Public(Live))]),
         ("/healthz", &[("GET", Public(Health))]),
         ("/openapi.yaml", &[("GET", Public(Description))]),
-        ("/console", &[("GET", Public(Console))]),
-        ("/console/", &[("GET", Public(Console))]),
-        ("/console/{file}", &[("GET", Public(Console))]),
+        ("/console", &[("GET", Public(WebFile))]),
+        ("/console/", &[("GET", Public(WebFile))]),
+        ("/console/{*file}", &[("GET", Public(WebFile))]),
+        ("/shared/{file}", &[("GET", Public(WebFile))]),
+        ("/widget.js", &[("GET", Public(WebFile))]),
+        ("/widget/{file}", &[("GET", Public(WebFile))]),
+        ("/v1/admin/defaults", &[("GET", Admin(Defaults))]),
+        ("/v1/admin/caps", &[("GET", Admin(Caps))]),
         ("/v1/admin/tenants", &[("GET", Admin(ListTenants))]),
         (
             "/v1/admin/tenants/{tenant}",
@@ -211,6 +216,8 @@ const ROUTES: &[(&str, Methods)] = {
             &[("GET", Tenant(GetEval)), ("DELETE", Tenant(DeleteEval))],
         ),
         ("/v1/evals/{id}/advance", &[("POST", Tenant(AdvanceEval))]),
+        ("/v1/evals/{id}/order", &[("GET", Tenant(GetEvalOrder))]),
+        ("/v1/suites", &[("GET", Tenant(ListSuites))]),
         ("/v1/traces", &[("GET", Tenant(ListTraces))]),
         ("/v1/traces/{id}", &[("GET", Tenant(GetTrace))]),
         ("/v1/models", &[("GET", Tenant(ListModels))]),
@@ -362,7 +369,7 @@ mod tests {
             for (method, _) in *methods {
                 let found = find(method, &path.replace(['{', '}'], "")).unwrap();
                 let scheme = match found.route {
-                    Route::Public(PublicRoute::Console) => continue,
+                    Route::Public(PublicRoute::WebFile) => continue,
                     Route::Public(_) => None,
                     Route::Admin(_) => Some("adminToken"),
                     Route::Tenant(_) => Some("tenantKey"),

@@ -2,7 +2,9 @@
 
 use whorl_guest::WASI;
 use whorl_storage::Backends;
-use whorl_telemetry::{Recorder, find_trace, locate_trace, rate_trace, search_traces, trace};
+use whorl_telemetry::{
+    Recorder, cap_refusals, find_trace, locate_trace, rate_trace, search_traces, trace,
+};
 use whorl_tenancy::limiter::{Drawn, Limiter, MINUTE_US};
 use whorl_types::Result;
 use whorl_types::billing::{Dimension, Event, Line, Selection, Spending};
@@ -49,6 +51,10 @@ impl wit::traces::Guest for Store {
 
     async fn locate(id: String) -> Result<Option<String>> {
         locate_trace(backends().await?.records(), &id, WASI.now()).await
+    }
+
+    async fn refusals(tenant: String) -> Result<Vec<Vec<u8>>> {
+        cap_refusals(backends().await?, &tenant).await
     }
 
     async fn rate(

@@ -53,8 +53,10 @@ impl Runner {
             model: plan.model.clone(),
             prompt: plan.prompt_tag(),
             repeat: plan.repeat,
+            promotes: plan.promotes,
             done: 0,
             total: plan.repeat * plan.suite.cases.len() as u32,
+            stopped: None,
             warnings: plan.warnings(ports.settings),
             summary: None,
             gate: None,
@@ -69,7 +71,15 @@ impl Runner {
     /// were done stay done.
     pub async fn advance(&self, caller: Caller, id: &str, spent: &mut Cost) -> Result<Report> {
         let lease = self.take_lease(&caller.tenant, id).await?;
-        lease.around(self.run_slice(caller, id, spent)).await
+        let advance = async {
+            let result = self.run_slice(caller.clone(), id, spent).await;
+            if let Err(error) = &result {
+                // The caller is told the cause either way.
+                _ = self.note_stop(&caller, id, error).await;
+            }
+            result
+        };
+        lease.around(advance).await
     }
 
     /// A run's report, with each case that is done.
@@ -79,6 +89,21 @@ impl Runner {
         Ok(Report {
             cases: store::cases(&self.0, tenant, id, case_ids).await?,
             ..report
+        })
+    }
+
+    /// What begins another run like this one.
+    pub async fn order_of(&self, tenant: &str, id: &str) -> Result<Order> {
+        let report = store::report(&self.0, tenant, id).await?;
+        let plan = store::plan(&self.0, tenant, id).await?;
+        let plan =
+            plan.ok_or_else(|| Error::NotFound("this run's suite is no longer kept".into()))?;
+        Ok(Order {
+            suite: plan.suite,
+            repeat: Some(plan.repeat),
+            baseline: plan.baseline,
+            revision: report.revision,
+            promotes: Some(plan.promotes),
         })
     }
 
@@ -117,12 +142,21 @@ impl Runner {
         HeldLease::take(self.0.system, self.0.leases, tenant, id).await
     }
 
+    async fn note_stop(&self, caller: &Caller, id: &str, cause: &Error) -> Result<()> {
+        let report = Report {
+            stopped: Some(format!("{:.500}", cause.to_string())),
+            ..store::report(&self.0, &caller.tenant, id).await?
+        };
+        store::save_report(&self.0, caller, &report).await
+    }
+
     async fn run_slice(&self, caller: Caller, id: &str, spent: &mut Cost) -> Result<Report> {
         let ports = &self.0;
         let mut report = store::report(ports, &caller.tenant, id).await?;
         if report.gate.is_some() {
             return Ok(report);
         }
+        report.stopped = None;
         let plan = store::plan(ports, &caller.tenant, id).await?;
         let plan =
             plan.ok_or_else(|| Error::Conflict("this run is too old to go on with".into()))?;

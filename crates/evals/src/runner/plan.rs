@@ -11,7 +11,7 @@ use whorl_types::settings::Settings;
 use whorl_types::{EXTRACTIVE, Error, Result};
 
 use crate::gate::Baseline;
-use crate::order::Order;
+use crate::order::{Order, promotes_by_default};
 use crate::runner::ports::Ports;
 use crate::suite::{Case, Suite};
 use crate::target::TargetKind;
@@ -32,10 +32,6 @@ pub struct Plan {
     pub promotes: bool,
     /// Of whoever began it. A run is a proof for a label only as far as that one could give it.
     pub key_id: Option<String>,
-}
-
-fn promotes_by_default() -> bool {
-    true
 }
 
 impl Plan {

@@ -218,6 +218,7 @@ pub async fn roll_back(
     author: Author<'_>,
     name: &str,
     label: &str,
+    current: Option<u32>,
 ) -> Result<Label> {
     let (owner, key) = (author.owner(), key(name, label));
     let read = ports
@@ -226,10 +227,15 @@ pub async fn roll_back(
         .await?;
     let mut stored: StoredLabel = read.as_deref().map(decode).transpose()?.unwrap_or_default();
 
-    stored
+    let Move { version, .. } = stored
         .trail
         .pop()
         .ok_or_else(|| points_nowhere(name, label))?;
+    if let Some(expected) = current.filter(|expected| *expected != version) {
+        return Err(Error::Conflict(format!(
+            "the label `{label}` has moved meanwhile: it is at version {version}, and not {expected}"
+        )));
+    }
     if stored.trail.is_empty() {
         let refusal = format!("the label `{label}` has no earlier version to return to");
         return Err(Error::Conflict(refusal));

@@ -222,14 +222,17 @@ fn each_rollback_goes_one_move_further_back() {
             .unwrap();
     }
 
-    let roll_back = || {
-        world
-            .system
-            .run(world.registry().roll_back(Author::Operator, "p", "live"))
+    let roll_back = |from| {
+        world.system.run(
+            world
+                .registry()
+                .roll_back(Author::Operator, "p", "live", from),
+        )
     };
-    roll_back().unwrap();
+    assert_conflict(roll_back(Some(3)), "it is at version 2, and not 3");
+    roll_back(Some(2)).unwrap();
     assert_eq!(world.render(ACME, "p@live").unwrap(), "one");
-    assert_conflict(roll_back(), "no earlier version");
+    assert_conflict(roll_back(None), "no earlier version");
 }
 
 #[test]

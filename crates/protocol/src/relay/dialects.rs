@@ -4,7 +4,7 @@ use super::sides::{Read, Write};
 use crate::prepare::{Api, Client};
 use crate::{Dialect, chat, messages, neutral, responses, scoring};
 
-pub(super) fn reader(api: Api, seed: &str) -> Box<dyn Read> {
+pub(crate) fn reader(api: Api, seed: &str) -> Box<dyn Read> {
     match api {
         Api::Talk(Dialect::Chat) => Box::new(chat::read_reply::Reader::new(seed)),
         Api::Talk(Dialect::Responses) => Box::new(responses::read_reply::Reader::default()),

@@ -12,6 +12,7 @@ mod sides;
 mod tests;
 
 pub(crate) use calls::KnownCalls;
+pub(crate) use dialects::reader;
 use serde_json::{Value, json};
 pub(crate) use sides::{Read, Reply, Write};
 use whorl_types::common::Fault;
@@ -60,7 +61,7 @@ impl Relay {
                 model: client.upstream.clone(),
                 ..Progress::default()
             },
-            reader: dialects::reader(api, seed),
+            reader: reader(api, seed),
             api,
             client,
             seed: seed.to_owned(),

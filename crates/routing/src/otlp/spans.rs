@@ -6,7 +6,7 @@ use whorl_protocol::{Dialect, excerpt};
 use whorl_types::Usd;
 use whorl_types::common::{self, Instant, Usage};
 use whorl_types::telemetry::{
-    AnswerSummary, CallSummary, EvalSummary, RunSummary, Texts, Trace, Work,
+    AnswerSummary, CallSummary, EvalSummary, PartKind, RunSummary, Texts, Trace, Work,
 };
 
 use super::wire::{CLIENT, INTERNAL, SERVER, Span, Value};
@@ -158,7 +158,8 @@ fn describe_work(span: &mut Span, work: &Work) {
 }
 
 /// As messages where the route is a vendor's, and else as they are.
-fn describe_texts(span: &mut Span, route: &str, Texts { request, reply, .. }: &Texts) {
+fn describe_texts(span: &mut Span, route: &str, texts: &Texts) {
+    let Texts { request, reply, .. } = texts;
     let dialect = match route {
         "/v1/chat/completions" => Some(Dialect::Chat),
         "/v1/responses" => Some(Dialect::Responses),
@@ -182,9 +183,10 @@ fn describe_texts(span: &mut Span, route: &str, Texts { request, reply, .. }: &T
     );
 
     if !reply.is_empty() {
-        let read = dialect.and_then(|it| excerpt::answer(it, reply));
-        let (text, reason) = read.unwrap_or_else(|| (reply.clone(), "stop"));
-        let output = json!([{"role": "assistant", "parts": parts(&text), "finish_reason": reason}]);
+        let answer = texts.parts.iter().rfind(|it| it.kind == PartKind::Text);
+        let text = answer.map_or(reply, |part| &part.text);
+        let reason = texts.finish_reason.as_deref().unwrap_or("stop");
+        let output = json!([{"role": "assistant", "parts": parts(text), "finish_reason": reason}]);
         span.set("gen_ai.output.messages", Value::text(output));
     }
 }

@@ -7,7 +7,6 @@ use anyhow::{Result, ensure};
 use serde::Deserialize;
 use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{self, MapAccess, SeqAccess, Visitor};
-use whorl_definitions::reference::{Reference, WrittenReference};
 use whorl_evals::suite::{Case, Place, Suite};
 
 use super::case_files;
@@ -41,11 +40,7 @@ pub fn suite(path: &Path, model: Option<String>, prompt: Option<String>) -> Resu
         }
     };
     let mut suite = written.with_cases(cases);
-    suite.target.model = model.or(suite.target.model);
-    if let Some(short) = prompt {
-        suite.target.instructions = None;
-        suite.target.prompt = Some(in_place_of(short, suite.target.prompt.take()));
-    }
+    suite.target.replace(model, prompt);
     let place = |place: Place| match place {
         Place::Field(field) => file.place(field, None),
         Place::Case(at) => places
@@ -59,15 +54,6 @@ pub fn suite(path: &Path, model: Option<String>, prompt: Option<String>) -> Resu
         .collect();
     ensure!(problems.is_empty(), problems.join("\n       "));
     Ok(suite)
-}
-
-/// Keeps the variables that the suite gives its own prompt.
-fn in_place_of(short: String, own: Option<WrittenReference>) -> WrittenReference {
-    let variables = own.map(|own| own.expand().variables).unwrap_or_default();
-    WrittenReference::Full(Reference {
-        variables,
-        ..WrittenReference::Short(short).expand()
-    })
 }
 
 /// An untagged enum would lose the line of an error within a case.

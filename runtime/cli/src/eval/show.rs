@@ -198,15 +198,31 @@ pub fn side_by_side(reports: &[Report]) {
 pub fn history(runs: &[Report]) {
     let row = |run: &Report| {
         let summary = run.summary.as_ref();
+        let gate = match (&run.gate, &run.stopped) {
+            (Some(_), _) if !run.promotes => "comparison",
+            (Some(gate), _) if gate.passed => "passed",
+            (Some(_), _) => "failed",
+            (None, Some(_)) => "stopped",
+            (None, None) => "unfinished",
+        };
+        // The bars are the trend, of which a comparison is no part.
+        let rate = |it: &Summary| {
+            if run.promotes {
+                with_bar(it.pass_rate)
+            } else {
+                format!("{:>6}", percent(it.pass_rate))
+            }
+        };
         json!({
             "run": run.id,
             "began": format!("{:.16}", run.created_at),
             "suite": run.suite,
             "model": run.model,
             "prompt": run.prompt,
-            "gate": run.gate.as_ref().map_or("unfinished", |gate| if gate.passed { "passed" } else { "failed" }),
+            "gate": gate,
             "cost": summary.map(|it| dollars(it.usd)),
-            "pass rate": summary.map(|it| with_bar(it.pass_rate)),
+            "grading": summary.map(|it| dollars(it.grading_usd)),
+            "pass rate": summary.map(rate),
         })
     };
     table::print(&runs.iter().map(row).collect::<Vec<_>>());

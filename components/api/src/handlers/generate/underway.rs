@@ -79,9 +79,11 @@ impl Underway {
 
     pub async fn next(&mut self) -> Option<Vec<Piece>> {
         let pieces = self.pieces.next().await?;
-        pieces
-            .iter()
-            .for_each(|piece| self.trace.add_reply(piece.text.as_bytes()));
+        if let Some(texts) = &mut self.trace.texts {
+            pieces
+                .iter()
+                .for_each(|piece| texts.add_answer(&piece.text));
+        }
         Some(pieces)
     }
 

@@ -1,0 +1,1 @@
+"""Writes the types and the routes of both clients from docs/openapi.yaml."""
