@@ -7,6 +7,7 @@
 mod changes;
 mod conflict;
 mod grounds;
+mod listed;
 mod nearest;
 #[cfg(test)]
 mod tests;
@@ -29,6 +30,16 @@ const SHORT: usize = 3;
 /// All that the words tell of an assertion in prose.
 pub async fn read(assertion: &Assertion, index: &Index, slice: &mut TimeSlice) -> Reading {
     let claim = clauses(&assertion.text);
+    if let Some(excerpts) = listed::find(assertion, &claim, index, slice).await {
+        return Reading {
+            coverage: 1.0,
+            phrasing: 1.0,
+            objection: None,
+            premise: excerpts.each_ref().map(|it| index.text(it)).join(" "),
+            excerpts: excerpts.into(),
+        };
+    }
+
     let wanted = telling(&claim);
     let mut sentences = nearest(assertion, &claim, index, slice).await;
     if sentences.is_empty() {
