@@ -48,6 +48,9 @@ export class Transport {
   }
 
   async text(call: Call): Promise<string> {
+    if (Object(call.params).stream) {
+      throw new TypeError("this method gives a whole reply: use its `Stream` form, or a vendor's SDK for chat");
+    }
     const response = await this.#open(call);
     return response.text().catch((cause) => this.#cutOff(response, cause));
   }

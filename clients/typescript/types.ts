@@ -7,7 +7,7 @@ export type Health = {
   warnings?: string[];
 };
 
-/** For a tenant, a field that is left out or patched to `"default"` is as the configuration has it, and `null` lifts it. Elsewhere neither limits */
+/** For a tenant, a field that is left out or is `"default"` is as the configuration has it, and `null` lifts it. Elsewhere neither limits */
 export type Limits = {
   daily_tokens?: number | string | null;
   monthly_tokens?: number | string | null;

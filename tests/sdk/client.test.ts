@@ -90,6 +90,7 @@ test("a run's events are told apart by their names", async () => {
 test("a misspelt field does not compile, an id cannot leave its route, and a call can be aborted", async () => {
   // @ts-expect-error
   await assert.rejects(whorl.traces.list({ usr: "ann" }), { status: 400 });
+  await assert.rejects(whorl.gateway.chat({ stream: true }), TypeError);
   assert.throws(() => whorl.documents.delete("ts", ".."), RangeError);
   await assert.rejects(whorl.acting({ signal: AbortSignal.abort() }).usage(), { name: "AbortError" });
 });

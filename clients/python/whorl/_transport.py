@@ -55,6 +55,8 @@ class Transport:
     timeout: float
 
     def text(self, call: Call) -> str:
+        if call.params.get("stream"):
+            raise ValueError("this method gives a whole reply: use its `_stream` form, or a vendor's SDK for chat")
         with self._open(call) as reply:
             return reply.read().decode()
 

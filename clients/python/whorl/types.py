@@ -17,7 +17,7 @@ class Health(TypedDict):
 
 
 class Limits(TypedDict):
-    """For a tenant, a field that is left out or patched to `"default"` is as the configuration has it, and `null` lifts it. Elsewhere neither limits"""
+    """For a tenant, a field that is left out or is `"default"` is as the configuration has it, and `null` lifts it. Elsewhere neither limits"""
 
     daily_tokens: NotRequired[int | str | None]
     monthly_tokens: NotRequired[int | str | None]

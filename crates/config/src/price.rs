@@ -111,7 +111,7 @@ impl<'de, const BY: u64> Deserialize<'de> for Scaled<BY> {
         match Usd::deserialize(deserializer) {
             Ok(Usd(amount)) if amount % BY == 0 => Ok(Self(amount / BY)),
             _ => Err(de::Error::custom(format!(
-                "a price is a number of zero or more, with at most {} decimals",
+                "a price is a number of zero or more and under about 9 million, with at most {} decimals",
                 12 - BY.ilog10()
             ))),
         }

@@ -93,3 +93,23 @@ test("a long list is paged, and a namespace goes only when its name is typed", a
     );
   });
 });
+
+test("a second upload has the namespace and the restrictions of the first, and a past expiry is refused", async () => {
+  const { key, whorl } = await newTenant();
+  await inConsole(key, "documents", async (page) => {
+    const upload = async (name: string, told: string) => {
+      await field(page, "Files").setInputFiles(file(name, "Pay is secret."));
+      await press(page, "Upload");
+      await see(page, told);
+    };
+    await field(page, "Namespace").fill("hr");
+    await unfold(page, "Restrict them");
+    await field(page, "Only for this end user").fill("ann");
+    await field(page, "Expires").fill("2020-01-01T00:00");
+    await upload("staff.md", "Expires takes a time in the future");
+    await field(page, "Expires").fill("");
+    await Promise.all([page.waitForResponse("**/v1/memory?*"), upload("staff.doc", "its extension is not")]);
+    await upload("staff.md", "created");
+    assert.equal((await whorl.documents.get("hr", "staff.md")).user, "ann");
+  });
+});

@@ -2,14 +2,15 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { ANSWER, card, field, inConsole, newTenant, open, press, QUESTION, see, unfold } from "./support.js";
+import { ANSWER, admin, card, field, inConsole, newTenant, open, press, QUESTION, see, unfold } from "./support.js";
 
 test("by keyboard alone, each claim gets its verdict and its span, and all is still there after a trace", async () => {
-  await inConsole((await newTenant()).key, "", async (page) => {
+  const { key, whorl } = await newTenant();
+  await inConsole(key, "", async (page) => {
     await field(page, "Question").waitFor();
     await page.keyboard.press("Tab");
     await page.keyboard.type(`${QUESTION} make things up\n`);
-    await see(page, "The documents do not support all of it");
+    await see(page, "the documents do not support");
     const verdicts = await page.locator(".claim .badge").allTextContents();
     assert.deepEqual(verdicts, ["supported", "contradicted", "unsupported"]);
 
@@ -23,8 +24,13 @@ test("by keyboard alone, each claim gets its verdict and its span, and all is st
     await see(page, "Timeline");
     await page.goBack();
     assert.equal(await page.locator("mark").textContent(), ANSWER);
-    const [sent] = await Promise.all([page.waitForRequest("**/v1/generate*"), press(page, "Ask")]);
-    assert.deepEqual([sent.postDataJSON().query, sent.postDataJSON().history.length], ["And for gift cards?", 2]);
+    await press(page, "Ask");
+    await page.locator(".answer[aria-busy=false]").nth(1).waitFor();
+    const { turns } = await whorl.conversations.get((await whorl.conversations.list()).data[0].id);
+    assert.deepEqual(
+      turns.map((it) => it.query),
+      [`${QUESTION} make things up`, "And for gift cards?"],
+    );
   });
 });
 
@@ -64,5 +70,15 @@ test("a rating reaches the gaps, and a gap is closed by a document that is writt
     await see(page, "version 1");
     await open(page, "Gaps");
     await see(card(page, "Is there parking?"), "help/parking");
+  });
+});
+
+test("a key that may only ask names its namespace itself", async () => {
+  const { key } = await admin.keys.create((await newTenant()).id, { allow: ["generate"] });
+  await inConsole(key, "", async (page) => {
+    await field(page, "Namespace").fill("help");
+    await field(page, "Question").fill(QUESTION);
+    await press(page, "Ask");
+    await see(page.locator(".claim"), ANSWER);
   });
 });

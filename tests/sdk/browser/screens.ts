@@ -57,7 +57,7 @@ async function furnished() {
     suite: ["evals/suites/support", "Run it again"],
     run: [`evals/runs/${run}`, "it lacks"],
     spend: ["spend", "By tenant"],
-    "spend-of-one": [`spend/${id}`, "of $5.00"],
+    "spend-of-one": [`spend/${id}`, "1 of 4 answers"],
     tenants: ["tenants", "Sort by"],
     limits: [`tenants/${id}`, "Each end user"],
     keys: [`tenants/${id}/keys`, MARKUP],

@@ -189,3 +189,40 @@ test("tenants are searched, sorted and paged, and Back returns to the same page"
     await see(page.getByRole("row").nth(1), `t52-${stem}`);
   });
 });
+
+test("what is typed outlives a look elsewhere, and guardrails that were changed elsewhere are not overwritten", async () => {
+  const { id } = await newTenant({ guardrails: [] });
+  await inConsole(adminToken, `tenants/${id}/settings?tenant=another`, async (page) => {
+    await field(page, "Instructions").fill("Be brief.");
+    assert.equal(await page.getByLabel("Tenant", { exact: true }).inputValue(), id);
+    await open(page, "Guardrails");
+    await press(page, "Add injection");
+    await admin.tenants.patch(id, { guardrails: [{ kind: "pii" }] });
+    await press(page, "Save");
+    await see(page, "changed elsewhere meanwhile");
+
+    await open(page, "Settings");
+    await see(page, "changes that are not saved");
+    await press(page, "Save");
+    await see(page, "Saved.");
+    assert.equal((await admin.tenants.get(id)).answers?.instructions, "Be brief.");
+  });
+});
+
+test("a slow change does not pull the console away from the tenant that has been chosen since", async () => {
+  const [first, second] = [await newTenant(), await newTenant()];
+  await inConsole(adminToken, `prompts?tenant=${first.id}`, async (page) => {
+    const chosen = page.getByRole("heading", { name: `Prompts of ${second.id}` }).waitFor();
+    await page.route("**/versions/1?*", (route) => chosen.then(() => route.continue()));
+    await unfold(page, "Write a new prompt");
+    await field(page, "Name").fill("reply");
+    await field(page, "Template").fill("Be warm.");
+    const saved = page.waitForEvent("requestfinished", (request) => request.method() === "PUT");
+    await press(page, "Save");
+    await page.getByLabel("Tenant", { exact: true }).click();
+    await page.keyboard.type(`${second.id}\n`);
+    await saved;
+    assert.equal((await first.whorl.prompts.get("reply")).latest, 1);
+    assert.equal(new URL(page.url()).hash, `#prompts?tenant=${second.id}`);
+  });
+});

@@ -116,3 +116,30 @@ test("the widget renews a refused token, and tells of what is withheld, broken o
     await press(page.locator(".answer").last(), "Try again");
     await see(page.locator(".answer").last(), "10 business days");
   }));
+
+test("when a new token is another user's, the earlier turns are neither shown nor sent", () =>
+  onSite(async (page) => {
+    await press(page, "Help");
+    await ask(page, `${QUESTION} as a list`);
+    await page.context().clearCookies();
+    const expired = { status: 401, headers: { "access-control-allow-origin": "*" }, json: {} };
+    await page.route("**/v1/generate", (route) => route.fulfill(expired), { times: 1 });
+    const served = page.waitForResponse((it) => it.url().endsWith("/v1/generate") && it.status() === 200);
+    await ask(page, QUESTION);
+    assert.deepEqual((await served).request().postDataJSON().history, []);
+    assert.deepEqual(await page.locator(".question").allTextContents(), [QUESTION]);
+  }));
+
+test("a page's styles and shortcuts do not reach the widget", () =>
+  onSite(async (page) => {
+    await page.evaluate(`
+      const sheet = new CSSStyleSheet();
+      sheet.replaceSync(":empty, :not(:defined) { display: none } body { transform: scale(1); height: 3000px }");
+      document.adoptedStyleSheets = [sheet];
+      document.addEventListener("keypress", (event) => event.preventDefault());
+    `);
+    assert.ok(((await button(page, "Help").boundingBox())?.y ?? 3000) < 720);
+    await press(page, "Help");
+    await page.keyboard.type("a/b");
+    assert.equal(await field(page, "Your question").inputValue(), "a/b");
+  }));

@@ -80,3 +80,8 @@ def test_the_admin_pages_through_a_tenants_documents_and_bills_it():
 def test_an_id_cannot_leave_its_route():
     with pytest.raises(ValueError, match="path"):
         whorl.documents.delete("py", "..")
+
+
+def test_a_stream_is_refused_before_it_is_paid_for_where_the_method_cannot_give_one():
+    with pytest.raises(ValueError, match="_stream"):
+        whorl.gateway.chat(messages=HI, stream=True)

@@ -17,7 +17,10 @@ use crate::reply::Reply;
 use crate::request::Request;
 use crate::{input, view};
 
-/// In a patch, the value of a limit that returns it to the configuration's.
+/// The settings whose fields go over the configuration's one by one.
+const LIMIT_GROUPS: [&str; 2] = ["limits", "storage"];
+
+/// A limit with this value is the configuration's, as if it were left out.
 const INHERIT: &str = "default";
 
 #[derive(Deserialize)]
@@ -69,7 +72,7 @@ pub async fn put(
 }
 
 /// A JSON merge patch: objects merge, and `null` removes. On one limit, `null` stays, since that is
-/// what lifts it, and [`INHERIT`] removes.
+/// what lifts it.
 pub async fn patch(
     operator: &Settings,
     id: &str,
@@ -79,12 +82,11 @@ pub async fn patch(
     let patch: Value = request.json()?;
     let edit = |shown: &mut Value| {
         json_patch::merge(shown, &patch);
-        for group in ["limits", "storage"] {
+        for group in LIMIT_GROUPS {
             if let (Some(Value::Object(own)), Some(Value::Object(given))) =
                 (shown.get_mut(group), patch.get(group))
             {
                 own.extend(given.clone());
-                own.retain(|_, limit| limit != INHERIT);
             }
         }
     };
@@ -120,10 +122,15 @@ async fn change(
 /// Refuses what the operator has sent if a setting could have no effect.
 async fn checked(
     id: &str,
-    sent: Value,
+    mut sent: Value,
     before: &TenantSettings,
     operator: &Settings,
 ) -> Result<TenantSettings> {
+    for group in LIMIT_GROUPS {
+        if let Some(Value::Object(limits)) = sent.get_mut(group) {
+            limits.retain(|_, limit| limit != INHERIT);
+        }
+    }
     let settings: TenantSettings = input::value(sent)?;
     guardrails::validate(settings.guardrails.as_deref().unwrap_or_default()).await?;
     if let Some(answers) = &settings.answers {

@@ -89,8 +89,11 @@ function signOutIfLocked(error) {
   throw error;
 }
 
-/** For `catch`: nothing in place of a 404. @type {(error: unknown) => null} */
-export function unlessMissing(error) {
-  if (error instanceof Refusal && error.status === 404) return null;
+/** For `catch`: nothing in place of a refusal with this status. @type {(status: number) => (error: unknown) => null} */
+const unless = (status) => (error) => {
+  if (error instanceof Refusal && error.status === status) return null;
   throw error;
-}
+};
+
+export const unlessMissing = unless(404);
+export const unlessForbidden = unless(403);

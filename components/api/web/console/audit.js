@@ -5,7 +5,7 @@ import { operator } from "./api.js";
 import { when } from "./format.js";
 import { form, input } from "./forms.js";
 import { PAGE, paged } from "./paging.js";
-import { go, link } from "./router.js";
+import { link, to } from "./router.js";
 import { badge, card, faint, table } from "./ui.js";
 
 /** @typedef {import("../shared/http.js").Json} Json */
@@ -14,7 +14,7 @@ import { badge, card, faint, table } from "./ui.js";
 export default async function audit({ query }) {
   const filter = form(
     "Filter",
-    ({ of }) => go(["audit"], { of: of.trim() }),
+    ({ of }) => to(["audit"], { of: of.trim() }),
     input("Only of this tenant", "of", { value: query.of ?? "" }),
   );
   return [card("", filter), card("", await auditLog(query.of))];
@@ -27,7 +27,7 @@ export function auditLog(tenant) {
     when(it.at),
     ...(tenant ? [] : [it.tenant && link(it.tenant, ["tenants", it.tenant])]),
     h("div", {}, action(it), it.status === null && badge("unknown", "outcome unknown")),
-    it.changes.length > 0 && h("div", {}, ...it.changes.map(change)),
+    it.changes.length > 0 && h("div", {}, ...it.changes.filter(isTelling).map(change)),
     [it.actor, it.address].filter(Boolean).join(", "),
   ];
   return paged(
@@ -44,6 +44,9 @@ function action({ action, target, tenant }) {
   const filled = (_, name) => known[name] ?? "…";
   return h("code", {}, action.replace("/v1", "").replace(/{(\w+)}/g, filled));
 }
+
+/** A new key lists every field, also those that were left empty. @param {Json} change */
+const isTelling = ({ field, to }) => !field.startsWith("key.") || !["null", "{}", "[]"].includes(JSON.stringify(to));
 
 /** @param {Json} change */
 function change({ field, from, to }) {

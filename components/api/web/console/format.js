@@ -3,7 +3,8 @@
 /** @typedef {import("../shared/http.js").Json} Json */
 
 /** @type {(iso: string) => string} */
-export const when = (iso) => new Date(iso).toLocaleString([], { dateStyle: "medium", timeStyle: "medium" });
+export const when = (iso) =>
+  new Date(iso).toLocaleString([], { dateStyle: "medium", timeStyle: "medium" }).replaceAll(" ", "\u00a0");
 
 /** @type {(count: number | string) => string} */
 export const count = (count) => Number(count).toLocaleString("en");

@@ -1,6 +1,7 @@
 // Fields, and the forms and buttons that act once at a time and show their own failure.
 
 import { fill, h } from "../shared/dom.js";
+import { Destination } from "./router.js";
 
 /** @typedef {import("../shared/dom.js").Child} Child */
 /** The text of each field. Several of one name have a line each. @typedef {Record<string, string>} Fields */
@@ -67,6 +68,7 @@ async function once(control, outcome, act) {
   fill(outcome);
   try {
     const told = await act();
+    if (told instanceof Destination && control.isConnected) told.go();
     if (typeof told === "string") fill(outcome, h("p", { className: "good", role: "status" }, told));
   } catch (error) {
     fill(outcome, failure(error));
@@ -93,7 +95,10 @@ export function form(action, send, ...fields) {
     const changed = Object.entries(now).filter(([name, text]) => text !== (saved[name] ?? ""));
     once(submit, outcome, async () => {
       const told = await send(now, Object.fromEntries(changed));
-      if (told !== UNSENT) saved = now;
+      if (told !== UNSENT) {
+        saved = now;
+        element.dispatchEvent(new Event("sent"));
+      }
       return told;
     });
   };

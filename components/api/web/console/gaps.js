@@ -4,7 +4,7 @@ import { h } from "../shared/dom.js";
 import { counted, when } from "./format.js";
 import { form, select } from "./forms.js";
 import { paged } from "./paging.js";
-import { go, link } from "./router.js";
+import { link, to } from "./router.js";
 import { badge, card, facts, faint, properties, row, warning } from "./ui.js";
 
 /** @typedef {import("../shared/http.js").Json} Json */
@@ -16,7 +16,7 @@ export default async function gaps({ api, query: { namespace } }) {
     paged("gaps", (after) => api.get(["gaps"], { namespace, after }), show),
   ]);
   const options = [["", "all"], ...namespaces.map((it) => it.id)];
-  const filter = form("Filter", (fields) => go(["gaps"], fields), select("Namespace", "namespace", options, namespace));
+  const filter = form("Filter", (fields) => to(["gaps"], fields), select("Namespace", "namespace", options, namespace));
   return [card("", faint("Questions that found no answer or were rated down, the commonest first."), filter), list];
 }
 

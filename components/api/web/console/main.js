@@ -9,7 +9,7 @@ import { button, failure } from "./forms.js";
 import gaps from "./gaps.js";
 import playground from "./playground/index.js";
 import prompts from "./prompts/index.js";
-import { go, here, link, noteQuery, reload } from "./router.js";
+import { here, link, noteQuery, reload, to } from "./router.js";
 import { remember, session, signOut } from "./session.js";
 import signIn from "./sign-in.js";
 import spend from "./spend/index.js";
@@ -21,6 +21,8 @@ import { card, faint, tabs } from "./ui.js";
 const VIEWS = { playground, gaps, documents, traces, prompts, evals, spend, tenants, audit };
 const ADMINS_OWN = ["tenants", "audit"];
 const NEED_A_TENANT = ["playground", "gaps", "documents", "evals"];
+/** Their route names a tenant, which is then the chosen one. */
+const NAME_THEIR_TENANT = ["spend", "tenants"];
 
 const [header, main] = /** @type {HTMLElement[]} */ ([...document.body.children]);
 const titled = (/** @type {string} */ name) => name[0].toUpperCase() + name.slice(1);
@@ -40,7 +42,16 @@ function tenantPicker(view) {
     const all = await operator.all(["admin", "tenants"]).catch(() => []);
     known.replaceChildren(...all.map((it) => h("option", { value: it.id })));
   };
-  field.onchange = () => go([view], { tenant: field.value.trim() });
+  const choose = () => {
+    const tenant = field.value.trim();
+    to(tenant && NAME_THEIR_TENANT.includes(view) ? [view, tenant] : [view], { tenant }).go();
+  };
+  field.onkeydown = ({ key }) => {
+    if (key === "Enter") choose();
+  };
+  // What is picked from the list comes as no typing does.
+  field.oninput = (event) => ["insertReplacementText", undefined].includes(event.inputType) && choose();
+  field.onblur = () => Object.assign(field, { value: session.tenant });
   return h("label", { className: "picker" }, "Tenant", field, known);
 }
 
@@ -50,6 +61,7 @@ async function contents(name, query, route) {
   if (session.isAdmin && !tenant && NEED_A_TENANT.includes(name)) {
     return [card("No tenant is chosen", link("Choose one, or add the first", ["tenants"]))];
   }
+  if (!/^[\w.-]*$/.test(tenant)) throw new Error(`There is no tenant called ${tenant}.`);
   return VIEWS[name]({ api: new Api(tenant), query }, ...route.map(decodeURIComponent));
 }
 
@@ -68,7 +80,8 @@ async function show() {
   } = here();
   const names = Object.keys(VIEWS).filter((it) => session.isAdmin || !ADMINS_OWN.includes(it));
   const name = names.includes(asked) ? asked : "playground";
-  if (session.isAdmin && "tenant" in query) remember({ tenant: query.tenant });
+  const named = (NAME_THEIR_TENANT.includes(name) && route[0]) || query.tenant;
+  if (session.isAdmin && named !== undefined) remember({ tenant: named });
   else if (session.isAdmin && asked === name) noteQuery({});
 
   document.title = `${titled(name)} · Whorl`;
@@ -84,7 +97,9 @@ async function show() {
     button("Sign out", () => signOut()),
   );
 
-  const title = h("h1", {}, route.length > 0 ? link(titled(name), [name]) : titled(name));
+  const isOfTenant = session.tenant && ![...NAME_THEIR_TENANT, "audit"].includes(name);
+  const whose = isOfTenant && h("span", { className: "faint" }, ` of ${session.tenant}`);
+  const title = h("h1", {}, route.length > 0 ? link(titled(name), [name]) : titled(name), whose);
   fill(main, title, faint("Loading…"));
   const children = await contents(name, query, route).catch((error) => [
     card("This could not be loaded", failure(error), button("Try again", reload)),

@@ -71,6 +71,12 @@ export function jsonObject(label, text) {
 /** From a `datetime-local` field. @param {string} text */
 export const time = (text) => (text ? new Date(text).toISOString() : null);
 
+/** What has expired is gone for good, so a slip of the year must not pass. @param {string} text */
+export function expiry(text) {
+  if (text && Date.parse(text) <= Date.now()) throw new Error("Expires takes a time in the future.");
+  return time(text);
+}
+
 /** A text file's content. @param {File} file */
 export async function fileText(file) {
   try {

@@ -24,11 +24,21 @@ function address(route, query = {}) {
 /** @type {(text: string, route: (string | number)[], query?: Query) => HTMLAnchorElement} */
 export const link = (text, route, query) => h("a", { href: address(route, query) }, text);
 
-/** @type {(route: (string | number)[], query?: Query) => void} */
-export function go(route, query) {
-  history.pushState(null, "", address(route, query));
-  reload();
+/** A place to go to. A form or a button goes to the one that its action returns, unless it has been left. */
+export class Destination {
+  /** @param {string} address */
+  constructor(address) {
+    this.address = address;
+  }
+
+  go() {
+    history.pushState(null, "", this.address);
+    reload();
+  }
 }
+
+/** @type {(route: (string | number)[], query?: Query) => Destination} */
+export const to = (route, query) => new Destination(address(route, query));
 
 /** Notes a view's filters in the address, without showing it anew. @param {Query} query */
 export function noteQuery(query) {

@@ -4,9 +4,6 @@ import { events } from "./http.js";
 
 /** @typedef {import("./http.js").Json} Json */
 
-/** As many as a kept conversation gives an answer. */
-const MOST_TURNS = 20;
-
 /**
  * The whole answer. `onText` gets its text so far, which is not yet checked.
  * @type {(response: Response, onText: (text: string) => void) => Promise<Json>}
@@ -23,13 +20,6 @@ export async function readAnswer(response, onText) {
   }
   return answer;
 }
-
-/** Earlier questions and answers, as `/v1/generate` takes them. @param {{query: string, answer: Json}[]} turns */
-export const asHistory = (turns) =>
-  turns.slice(-MOST_TURNS).flatMap(({ query, answer }) => [
-    { role: "user", content: query },
-    { role: "assistant", content: answer.answer },
-  ]);
 
 /** The passages that its supported claims rest on, in the order of their first use. @param {Json} answer */
 export function citedPassages(answer) {

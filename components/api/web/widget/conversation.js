@@ -1,18 +1,24 @@
 // The questions and answers in the widget's panel.
 
-import { asHistory, readAnswer } from "../shared/answer.js";
+import { readAnswer } from "../shared/answer.js";
 import { fill, h } from "../shared/dom.js";
 import { Refusal } from "../shared/http.js";
 import { markdown } from "../shared/markdown.js";
 import { reply } from "./reply.js";
 import { load, save } from "./saved.js";
 
+/** @typedef {import("../shared/http.js").Json} Json */
 /** @typedef {import("./saved.js").Turn} Turn */
+
+/** As many as a kept conversation would give an answer. */
+const MOST_TURNS = 20;
 
 export class Conversation {
   log = h("div", { className: "log", role: "log", tabIndex: 0 });
   /** @type {Turn[]} */
   #turns = [];
+  /** The end user whose turns those are. @type {string | undefined} */
+  #user;
   /** Present while an answer is under way. @type {AbortController | undefined} */
   #asking;
   /** @type {Promise<void> | undefined} */
@@ -41,6 +47,7 @@ export class Conversation {
   restore() {
     this.#restoring ??= this.#visitor.grant().then(
       ({ user }) => {
+        this.#user = user;
         this.#turns = load(user);
         const shown = this.#turns.flatMap((turn) => [question(turn.query), this.#show(turn, answerBox())]);
         this.log.firstElementChild?.after(...shown);
@@ -96,16 +103,30 @@ export class Conversation {
   /** @type {(query: string, signal: AbortSignal, onText: (text: string) => void) => Promise<Turn["answer"]>} */
   async #fetchAnswer(query, signal, onText) {
     await this.restore();
-    const namespaces = this.#namespace ? [this.#namespace] : (await this.#visitor.grant()).namespaces;
-    const body = { query, namespaces, history: asHistory(this.#turns), stream: true };
+    const body = (/** @type {Json} */ { user, namespaces }) => {
+      if (user !== this.#user) this.#handTo(user);
+      const history = this.#turns.slice(-MOST_TURNS).flatMap(({ query, answer }) => [
+        { role: "user", content: query },
+        { role: "assistant", content: answer.answer },
+      ]);
+      return { query, namespaces: this.#namespace ? [this.#namespace] : namespaces, history, stream: true };
+    };
     return readAnswer(await this.#visitor.post("generate", body, signal), onText);
+  }
+
+  /** Someone else has signed in. Only the greeting and their own question stay. @param {string | undefined} user */
+  #handTo(user) {
+    this.#user = user;
+    this.#turns = [];
+    this.#save();
+    for (const earlier of [...this.log.children].slice(1, -2)) earlier.remove();
   }
 
   /** @type {(turn: Turn, box: HTMLElement) => HTMLElement} */
   #show(turn, box) {
     /** @type {import("./reply.js").Rate} */
     const rate = async (rating, comment) => {
-      await this.#visitor.post("feedback", { trace_id: turn.answer.trace_id, rating, comment });
+      await this.#visitor.post("feedback", () => ({ trace_id: turn.answer.trace_id, rating, comment }));
       turn.rating = rating;
       this.#save();
     };
@@ -122,10 +143,7 @@ export class Conversation {
   }
 
   #save() {
-    this.#visitor.grant().then(
-      ({ user }) => save(user, this.#turns),
-      () => {},
-    );
+    save(this.#user, this.#turns);
   }
 }
 

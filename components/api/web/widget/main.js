@@ -5,11 +5,17 @@ import { Conversation } from "./conversation.js";
 import { TEXTS } from "./texts.js";
 import { Visitor } from "./visitor.js";
 
+const TAG = "whorl-help";
+
 /** In characters. It is within the API's limit in any script. */
 const LONGEST_QUESTION = 2000;
 
 /** @param {Record<string, string | undefined>} settings the script's `data-` attributes */
 export async function mount({ tokenUrl = "/help-token", namespace, ...own }) {
+  // A site that swaps its pages by script runs the tag again.
+  if (customElements.get(TAG)) return;
+  customElements.define(TAG, class extends HTMLElement {});
+
   const texts = { ...TEXTS, ...own };
   const conversation = new Conversation(new Visitor(tokenUrl), texts, namespace);
 
@@ -46,16 +52,18 @@ export async function mount({ tokenUrl = "/help-token", namespace, ...own }) {
   );
   const panel = h("section", { role: "dialog", ariaLabel: texts.title, hidden: true }, head, conversation.log, form);
   panel.onkeydown = (event) => {
-    // The page's own shortcuts must not take what is typed here.
-    event.stopPropagation();
     if (event.key === "Escape" && !event.isComposing) show(false);
   };
 
-  const host = document.createElement("whorl-help");
+  // The page's own shortcuts must not take what is typed here.
+  for (const type of ["keydown", "keypress", "keyup"]) panel.addEventListener(type, (event) => event.stopPropagation());
+
+  const host = document.createElement(TAG);
   const root = host.attachShadow({ mode: "open" });
   root.adoptedStyleSheets = await Promise.all(["style.css", "../shared/markdown.css"].map(styleSheet));
   root.append(launcher, panel);
-  document.body.append(host);
+  // Outside the body, a transform of which would keep it from being fixed to the window.
+  document.documentElement.append(host);
 }
 
 /** A sheet that is made by script needs no `style-src` in the page's policy. @param {string} file */

@@ -51,6 +51,7 @@ function rater(given, texts, rate) {
     try {
       await rate(rating, words);
       for (const it of buttons) it.ariaPressed = String(it.value === rating);
+      if (words) buttons[1].focus();
       fill(more, rating === "down" && !words ? form : texts.thanks);
     } catch {
       fill(more, texts.unsent, words && form);

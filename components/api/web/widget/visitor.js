@@ -30,12 +30,13 @@ export class Visitor {
     throw new Error(`POST ${this.#tokenUrl} answered ${response.status}, and gave no "token".`);
   }
 
-  /** @type {(route: string, body: Json, signal?: AbortSignal) => Promise<Response>} */
+  /** A new token may be another user's, so the body is made for each. @type {(route: string, body: (grant: Json) => Json, signal?: AbortSignal) => Promise<Response>} */
   async post(route, body, signal) {
     const attempt = async () => {
-      const headers = { authorization: `Bearer ${(await this.grant()).token}`, "content-type": "application/json" };
+      const grant = await this.grant();
+      const headers = { authorization: `Bearer ${grant.token}`, "content-type": "application/json" };
       const url = new URL(`../v1/${route}`, import.meta.url);
-      return send(url, { method: "POST", headers, body: JSON.stringify(body), signal });
+      return send(url, { method: "POST", headers, body: JSON.stringify(body(grant)), signal });
     };
     try {
       return await attempt();

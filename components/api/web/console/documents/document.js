@@ -1,12 +1,13 @@
 // One document: reading it, changing it, and its earlier versions.
 
 import { h, outsideLink } from "../../shared/dom.js";
+import { withDraft } from "../drafts.js";
 import { count, localTime, when } from "../format.js";
 import { confirmed, form, group, hint, input, textArea, UNSENT } from "../forms.js";
 import { paged } from "../paging.js";
-import { commaList, jsonObject, time } from "../parse.js";
+import { commaList, expiry, jsonObject } from "../parse.js";
 import { replacing } from "../patch.js";
-import { go, link, reload } from "../router.js";
+import { link, reload, to } from "../router.js";
 import { card, facts, faint, folded, longText, properties, row, table, warning } from "../ui.js";
 import { restrictionBadges } from "./restrictions.js";
 import { EXTENSIONS, uploadFile } from "./upload.js";
@@ -29,15 +30,15 @@ export default async function documentPage({ api, query }, namespace, id) {
   const isLatest = stored.version === latest.version;
   const isOwn = !namespaces.find((it) => it.id === namespace)?.shared;
 
-  const toLatest = () => go(["documents", namespace, id], { tenant: api.tenant });
+  const toLatest = () => to(["documents", namespace, id], { tenant: api.tenant });
   const restore = () => api.post([...route, "restore"], { version: stored.version }).then(toLatest);
-  const remove = () => api.delete(route).then(() => go(["documents", namespace], { tenant: api.tenant }));
+  const remove = () => api.delete(route).then(() => to(["documents", namespace], { tenant: api.tenant }));
   const head = card(
     stored.title ?? id,
     facts(link(namespace, ["documents", namespace]), id, `version ${stored.version}`, when(stored.stored_at)),
     !isLatest && warning(`This is an earlier version. Searches find version ${latest.version}.`),
     properties({
-      Restrictions: restrictionBadges(stored) || "none: any key of the tenant finds it",
+      Restrictions: restrictionBadges(latest) || "none: any key of the tenant finds it",
       URL: stored.url && outsideLink(stored.url, stored.url),
       Tags: stored.tags.join(", "),
       Type: stored.type !== "document" && stored.type,
@@ -87,14 +88,15 @@ function editor(api, route, stored) {
     user: (text) => text.trim() || null,
     tags: commaList,
     scopes: commaList,
-    expires_at: time,
+    expires_at: expiry,
     metadata: (text) => replacing(stored.metadata, jsonObject("Metadata", text)),
     text: (text) => text,
   };
   /** @type {(_: Json, changed: Record<string, string>) => Promise<unknown>} */
   const save = async (_, changed) => {
+    /** @type {Json} */
     const patch = Object.fromEntries(Object.entries(changed).map(([name, text]) => [name, readers[name](text)]));
-    const isOpened = ["user", "scopes"].some((name) => changed[name]?.trim() === "");
+    const isOpened = (stored.user && patch.user === null) || (stored.scopes.length > 0 && patch.scopes?.length === 0);
     if (isOpened && !confirm("This lifts a restriction, so more keys and users will find it. Go on?")) return UNSENT;
 
     const { version } = await api.get(route);
@@ -125,7 +127,7 @@ function editor(api, route, stored) {
       ? hint("Its text is too long to edit here.")
       : textArea("Text", "text", { value: stored.text, rows: 14, required: true }),
   ];
-  return folded("Edit", form("Save", save, ...fields));
+  return folded("Edit", withDraft("edit", form("Save", save, ...fields)));
 }
 
 /** Only a document that is a whole file has one. @type {(api: Api, namespace: string, stored: Json) => HTMLElement | null} */

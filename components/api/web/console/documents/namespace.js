@@ -2,10 +2,11 @@
 
 import { fill, h } from "../../shared/dom.js";
 import { unlessMissing } from "../api.js";
+import { withDraft } from "../drafts.js";
 import { bytes, counted, when } from "../format.js";
 import { button, confirmedByName, form, input, textArea } from "../forms.js";
 import { PAGE, paged } from "../paging.js";
-import { go, link, reload } from "../router.js";
+import { link, reload, to } from "../router.js";
 import { card, facts, faint, folded, row, table, warning } from "../ui.js";
 import { restrictionBadges } from "./restrictions.js";
 import { searchCard } from "./search.js";
@@ -34,7 +35,7 @@ export default async function namespacePage({ api, query }, name) {
   );
   const jump = async (/** @type {Record<string, string>} */ { id }) => {
     const exact = id && (await api.get([...route, id]).catch(unlessMissing));
-    go(exact ? ["documents", name, id] : ["documents", name], { after: exact ? "" : id });
+    return to(exact ? ["documents", name, id] : ["documents", name], { after: exact ? "" : id });
   };
 
   const { documents, language, shared, pending } = namespace;
@@ -57,7 +58,7 @@ export default async function namespacePage({ api, query }, name) {
 
   const remove = async () => {
     await api.delete(["memory", name]);
-    go(["documents"]);
+    return to(["documents"]);
   };
   const writing = card("", writer(api, name, query.title));
   const removal = folded(
@@ -93,12 +94,14 @@ function writer(api, namespace, title) {
     if (await api.get([...route, id]).catch(unlessMissing))
       throw new Error(`There is a document called ${id} already.`);
     await api.post(route, { documents: [{ id, title: fields.title.trim() || null, text: fields.text }] });
-    go(["documents", namespace, id], { tenant: api.tenant });
+    return to(["documents", namespace, id], { tenant: api.tenant });
   };
   const fields = [
     input("Id", "id", { required: true }),
     input("Title", "title", { value: title ?? "" }, "wide"),
     textArea("Text, in Markdown", "text", { required: true, rows: 6, spellcheck: true }),
   ];
-  return Object.assign(folded("Write a document", form("Store", store, ...fields)), { open: Boolean(title) });
+  return Object.assign(folded("Write a document", withDraft("write", form("Store", store, ...fields))), {
+    open: Boolean(title),
+  });
 }

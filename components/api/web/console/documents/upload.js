@@ -3,8 +3,8 @@
 import { fill, h } from "../../shared/dom.js";
 import { bytes, counted } from "../format.js";
 import { checkbox, failure, form, hint, input } from "../forms.js";
-import { commaList, time } from "../parse.js";
-import { here, link, reload } from "../router.js";
+import { commaList, expiry } from "../parse.js";
+import { link, reload } from "../router.js";
 import { badge, card, faint, folded, row } from "../ui.js";
 
 /** @typedef {import("../../shared/http.js").Json} Json */
@@ -26,15 +26,30 @@ let running = 0;
 
 addEventListener("beforeunload", (event) => running > 0 && event.preventDefault());
 
+/** A second upload has the namespace and the restrictions of the first. @type {Map<string, HTMLElement>} */
+const forms = new Map();
+
 /** @type {(api: Api, namespace?: string) => HTMLElement} */
 export function uploadCard(api, namespace) {
+  const key = JSON.stringify([api.tenant, namespace]);
   const log = logs.get(api.tenant) ?? h("div", { ariaLive: "polite" });
+  const uploading = forms.get(key) ?? uploadForm(api, log, namespace);
   logs.set(api.tenant, log);
+  forms.set(key, uploading);
 
+  const formats =
+    "PDF, Word, Excel, PowerPoint, ODT, RTF, EPUB, HTML, Markdown, reStructuredText, AsciiDoc, text, CSV and JSON Lines";
+  return card("Upload", uploading, faint(`${formats}. A file replaces the one of its name.`), log);
+}
+
+/** @type {(api: Api, log: HTMLElement, namespace?: string) => HTMLElement} */
+function uploadForm(api, log, namespace) {
   const picker = input("Files", "", { type: "file", multiple: true, required: true }, "wide");
   const send = async (/** @type {Record<string, string>} */ fields) => {
     const target = namespace ?? fields.namespace.trim();
-    const files = [...(picker.querySelector("input")?.files ?? [])];
+    const [query, chooser] = [restrictions(fields), picker.querySelector("input")];
+    const files = [...(chooser?.files ?? [])];
+    Object.assign(chooser ?? {}, { value: "" });
     const lines = files.map((file) => h("div", { className: "upload" }, h("span", {}, file.name), faint("Waiting")));
     if (running === 0) fill(log);
     log.append(...lines);
@@ -42,11 +57,10 @@ export function uploadCard(api, namespace) {
     running++;
     for (const [at, file] of files.entries()) {
       const route = ["memory", target, "files", file.name];
-      await uploadFile(api, route, file, restrictions(fields), lines[at]);
+      await uploadFile(api, route, file, query, lines[at]);
     }
     running--;
-    // Only the lists need to be shown anew, and another page may hold a form that is half filled in.
-    if (log.isConnected && here().route[0] === "documents") reload();
+    if (log.isConnected) reload();
   };
 
   const more = folded(
@@ -62,16 +76,14 @@ export function uploadCard(api, namespace) {
   const target = !namespace && input("Namespace", "namespace", { required: true, value: "docs" });
   const uploading = form("Upload", send, target, picker);
   uploading.append(more);
-  const formats =
-    "PDF, Word, Excel, PowerPoint, ODT, RTF, EPUB, HTML, Markdown, reStructuredText, AsciiDoc, text, CSV and JSON Lines";
-  return card("Upload", uploading, faint(`${formats}. A file replaces the one of its name.`), log);
+  return uploading;
 }
 
 /** @param {Record<string, string>} fields */
 const restrictions = ({ scopes, user, expires, sensitive }) => ({
   scopes: scopes.trim() && JSON.stringify(commaList(scopes)),
   user: user.trim(),
-  expires_at: time(expires),
+  expires_at: expiry(expires),
   sensitive: sensitive !== "",
 });
 

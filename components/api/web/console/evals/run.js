@@ -5,7 +5,7 @@ import { unlessMissing } from "../api.js";
 import { count, percent, when } from "../format.js";
 import { button, confirmed, failure } from "../forms.js";
 import { paged, pagesOf } from "../paging.js";
-import { go, link, reload } from "../router.js";
+import { link, reload, to } from "../router.js";
 import { badge, card, faint, properties, row, table, warning } from "../ui.js";
 import { runCost, verdict } from "./runs.js";
 import { justBegun } from "./start.js";
@@ -20,7 +20,7 @@ export default async function runPage({ api }, id) {
   ]);
   const { summary, gate } = run;
   const toSuite = ["evals", "suites", run.suite];
-  const remove = () => api.delete(["evals", id]).then(() => go(toSuite));
+  const remove = () => api.delete(["evals", id]).then(() => to(toSuite));
 
   const head = card(
     link(run.suite, toSuite),

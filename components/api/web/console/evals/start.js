@@ -1,8 +1,9 @@
 // Beginning a run.
 
+import { withDraft } from "../drafts.js";
 import { checkbox, failure, form, hint, input, textArea } from "../forms.js";
 import { fileText, wholeNumber } from "../parse.js";
-import { go } from "../router.js";
+import { to } from "../router.js";
 
 /** @typedef {import("../../shared/http.js").Json} Json */
 /** @typedef {import("../api.js").Api} Api */
@@ -15,7 +16,7 @@ target: { kind: generate, namespace: help }
 cases:
   - { id: refund, input: "How long do refunds take?", expect: { contains: "10 business days" } }`;
 
-/** @type {(api: Api, order: Json, fields: Record<string, string>) => Promise<void>} */
+/** @type {(api: Api, order: Json, fields: Record<string, string>) => Promise<unknown>} */
 async function begin(api, order, { model, prompt, repeat, comparison }) {
   const { id } = await api.post(["evals"], {
     ...order,
@@ -25,7 +26,7 @@ async function begin(api, order, { model, prompt, repeat, comparison }) {
     promotes: !comparison,
   });
   justBegun.add(id);
-  go(["evals", "runs", id], { tenant: api.tenant });
+  return to(["evals", "runs", id], { tenant: api.tenant });
 }
 
 /** @type {(order: Json, prompt?: string) => HTMLElement[]} */
@@ -58,12 +59,6 @@ export function newSuiteForm(api, prompt) {
       picker.append(failure(error));
     }
   };
-  return form(
-    "Run",
-    (fields) => begin(api, { suite: fields.suite }, fields),
-    text,
-    picker,
-    about,
-    ...options({}, prompt),
-  );
+  const send = (/** @type {Record<string, string>} */ fields) => begin(api, { suite: fields.suite }, fields);
+  return withDraft("suite", form("Run", send, text, picker, about, ...options({}, prompt)));
 }

@@ -23,7 +23,7 @@ export function answerView(api, answer, source) {
     filtered: "The provider's filter stopped it, and it is not whole.",
     withheld: `The policy has withheld ${counted(answer.withheld, "claim")}, so a step may be missing.`,
     unchecked: "The checker failed on some of its claims.",
-    unsupported: "The documents do not support all of it.",
+    unsupported: "It says something that the documents do not support.",
   };
   const lacks = shortcomings(answer);
   const isWhole = !lacks.some((name) => ["cut", "filtered", "withheld"].includes(name));

@@ -1,19 +1,20 @@
 // A conversation with a tenant's documents.
 
-import { asHistory, readAnswer } from "../../shared/answer.js";
+import { readAnswer } from "../../shared/answer.js";
 import { fill, h } from "../../shared/dom.js";
 import { markdown } from "../../shared/markdown.js";
+import { unlessForbidden } from "../api.js";
 import { button, form, input, select } from "../forms.js";
 import { wholeNumber } from "../parse.js";
 import { link, noteQuery, reload } from "../router.js";
-import { card, faint, folded, row } from "../ui.js";
+import { card, faint, folded, row, warning } from "../ui.js";
 import { answerView, failureView } from "./answer.js";
 
 /** @typedef {import("../../shared/http.js").Json} Json */
 
 /**
  * @typedef {object} Conversation
- * @property {{query: string, answer: Json}[]} turns those that have their whole answer
+ * @property {string | undefined} id under which Whorl keeps its turns, apart for each end user
  * @property {HTMLElement} log
  * @property {HTMLElement} source
  * @property {Record<string, string>} fields as they were last typed
@@ -26,7 +27,7 @@ const conversations = new Map();
 /** @param {string} tenant */
 function conversationOf(tenant) {
   const conversation = conversations.get(tenant) ?? {
-    turns: [],
+    id: `console-${crypto.getRandomValues(new BigUint64Array(1))[0].toString(36)}`,
     log: h("div", { role: "log" }),
     source: h("div", {}, faint("Choose a claim to see what it rests on.")),
     fields: {},
@@ -38,8 +39,12 @@ function conversationOf(tenant) {
 
 /** @type {import("../router.js").View} */
 export default async function playground({ api, query }) {
-  const [namespaces, models] = await Promise.all([api.all(["memory"]), api.get(["models"])]);
-  if (namespaces.length === 0) return [card("There are no documents yet", link("Upload some", ["documents"]))];
+  // A key may be allowed to ask, and to list neither.
+  const [namespaces, models] = await Promise.all([
+    api.all(["memory"]).catch(unlessForbidden),
+    api.get(["models"]).catch(unlessForbidden),
+  ]);
+  if (namespaces?.length === 0) return [card("There are no documents yet", link("Upload some", ["documents"]))];
 
   const conversation = conversationOf(api.tenant);
   const { fields, log, source } = conversation;
@@ -49,11 +54,11 @@ export default async function playground({ api, query }) {
   }
 
   /** @type {string[]} */
-  const writers = models.data
+  const writers = (models?.data ?? [])
     .filter((/** @type {Json} */ it) => it.max_tokens > 0)
     .map((/** @type {Json} */ it) => it.id);
   const question = h("input", { name: "query", ariaLabel: "Question", required: true, value: fields.query ?? "" });
-  Object.assign(question, { autocomplete: "off", placeholder: "Ask something. Each claim of the answer is checked." });
+  Object.assign(question, { autocomplete: "off", placeholder: "Ask the documents something" });
   const options = folded(
     "Options",
     row(
@@ -75,12 +80,14 @@ export default async function playground({ api, query }) {
     "Ask",
     send,
     h("label", { className: "wide" }, "Question", question),
-    select(
-      "Namespace",
-      "namespace",
-      namespaces.map((it) => it.id),
-      fields.namespace,
-    ),
+    namespaces
+      ? select(
+          "Namespace",
+          "namespace",
+          namespaces.map((it) => it.id),
+          fields.namespace,
+        )
+      : input("Namespace", "namespace", { required: true, value: fields.namespace ?? "" }),
   );
   asking.append(options);
   asking.addEventListener("input", ({ target }) => {
@@ -108,24 +115,39 @@ function requestOf({ max_tokens, ...rest }) {
 
 /** @type {(api: import("../api.js").Api, conversation: Conversation, body: Json) => Promise<void>} */
 async function ask(api, conversation, body) {
-  const { turns, log, source } = conversation;
+  const { log, source } = conversation;
   const box = h("div", { className: "answer", ariaBusy: "true" }, faint("Looking…"));
   log.append(h("p", { className: "question text", dir: "auto" }, body.query), box);
   conversation.isBusy = true;
 
   let draft = "";
   try {
-    const response = await api.open("POST", ["generate"], { ...body, history: asHistory(turns), stream: true });
-    const answer = await readAnswer(response, (text) => {
+    const answer = await readAnswer(await open(api, conversation, body), (text) => {
       draft = text;
       fill(box, markdown(text));
     });
-    turns.push({ query: body.query, answer });
-    fill(box, ...answerView(api, answer, source));
+    const isAlone =
+      !conversation.id && warning("Without the variable data_key, no question is read against earlier ones.");
+    fill(box, isAlone, ...answerView(api, answer, source));
   } catch (error) {
     fill(box, ...failureView(error, draft));
   }
   box.ariaBusy = "false";
   conversation.isBusy = false;
   log.nextElementSibling?.scrollIntoView({ block: "nearest" });
+}
+
+/**
+ * Earlier answers stay in Whorl. Sent as `history`, one from a restricted document would be a part of a later trace.
+ * @type {(api: import("../api.js").Api, conversation: Conversation, body: Json) => Promise<Response>}
+ */
+async function open(api, conversation, body) {
+  try {
+    return await api.open("POST", ["generate"], { ...body, conversation: conversation.id, stream: true });
+  } catch (error) {
+    if (Object(error).code !== "MISCONFIGURED" || !conversation.id) throw error;
+    const response = await api.open("POST", ["generate"], { ...body, stream: true });
+    conversation.id = undefined;
+    return response;
+  }
 }

@@ -1,9 +1,10 @@
 // Writing a prompt, or a version of one.
 
 import { unlessMissing } from "../api.js";
+import { withDraft } from "../drafts.js";
 import { form, hint, input, select, textArea, UNSENT } from "../forms.js";
 import { decimal, jsonObject, wholeNumber } from "../parse.js";
-import { go, reload } from "../router.js";
+import { reload, to } from "../router.js";
 import { reach } from "./labels.js";
 
 /** @typedef {import("../../shared/http.js").Json} Json */
@@ -18,9 +19,9 @@ export function newPromptForm(api) {
       throw new Error(`There is a prompt called ${name} already. Open it to write a version.`);
     }
     await api.put(["prompts", name, "versions", 1], versionOf(fields));
-    go(["prompts", name]);
+    return to(["prompts", name]);
   };
-  return form("Save", create, input("Name", "name", { required: true }), ...versionFields({}));
+  return withDraft("prompt", form("Save", create, input("Name", "name", { required: true }), ...versionFields({})));
 }
 
 /** @type {(api: Api, prompt: import("./prompt.js").Prompt, isInherited: boolean) => HTMLElement} */
@@ -42,7 +43,7 @@ export function newVersionForm(api, prompt, isInherited) {
     ["tenant", "this tenant alone"],
     ["operator", "every tenant"],
   ]);
-  return form("Save", save, isInherited && owner && whose, ...versionFields(versions[0]));
+  return withDraft("version", form("Save", save, isInherited && owner && whose, ...versionFields(versions[0])));
 }
 
 /** @param {Json} latest */

@@ -5,7 +5,7 @@ import { operator } from "../api.js";
 import { when } from "../format.js";
 import { confirmedByName, read, select } from "../forms.js";
 import { paged, pagesOf } from "../paging.js";
-import { go, link } from "../router.js";
+import { link, to } from "../router.js";
 import { session } from "../session.js";
 import { card, faint, folded, table, warning } from "../ui.js";
 import { diff } from "./diff.js";
@@ -36,7 +36,7 @@ export default async function promptPage(api, name) {
 
   const remove = async () => {
     await api.delete(["prompts", name]);
-    go(["prompts"]);
+    return to(["prompts"]);
   };
   const removal = folded(
     "Delete this prompt",

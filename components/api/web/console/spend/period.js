@@ -1,11 +1,13 @@
 // The days that a report covers. Each tenant's own calendar decides where a day ends.
 
 import { form, input } from "../forms.js";
-import { go, link } from "../router.js";
+import { link, to } from "../router.js";
 import { tabs } from "../ui.js";
 
-/** `to` is empty for a period that is still open, since a tenant's day may be ahead of this one. */
-/** @typedef {{from: string, to: string}} Period */
+/**
+ * `to` is empty for a period that is still open, since a tenant's day may be ahead of this one.
+ * @typedef {{from: string, to: string}} Period
+ */
 
 /** A day or a month out of its range carries over. @type {(year: number, month: number, day: number) => string} */
 const iso = (year, month, day) => new Date(Date.UTC(year, month, day)).toISOString().slice(0, 10);
@@ -56,7 +58,10 @@ export function periodPicker(period, route, query) {
     ),
     form(
       "Show",
-      (days) => go(route, { ...query, ...days }),
+      (days) => {
+        if (days.to && days.to < days.from) throw new Error("From is after To.");
+        return to(route, { ...query, ...days });
+      },
       input("From", "from", { type: "date", required: true, value: period.from }),
       input("To", "to", { type: "date", value: period.to }),
     ),

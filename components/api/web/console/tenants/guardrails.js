@@ -1,7 +1,7 @@
 // A tenant's guardrails: the configuration's, or a list of its own.
 
 import { fill, h } from "../../shared/dom.js";
-import { Api } from "../api.js";
+import { Api, operator } from "../api.js";
 import { button, checkbox, confirmed, form, group, input, read, select, textArea, UNSENT } from "../forms.js";
 import { decimal, lines } from "../parse.js";
 import { reload } from "../router.js";
@@ -20,7 +20,7 @@ const KINDS = {
       input("Model that finds names and places", "ner_model", { value: rule.ner_model ?? "" }),
       input("Its language", "language", { value: rule.language ?? "" }),
       group(
-        "Only these types",
+        "Only these types, if any is ticked",
         ...PII.map((it) => checkbox(it.replace("_", " "), "types", rule.types?.includes(it), it)),
       ),
       textArea("Values that may pass, one to a line", "allow", { value: rule.allow?.join("\n") ?? "", rows: 2 }),
@@ -79,11 +79,19 @@ export default async function guardrails(tenant) {
 function editor(tenant) {
   const rules = h("div", { className: "rules" }, ...tenant.own.guardrails.map(ruleFields));
   const adders = Object.keys(KINDS).map((kind) => button(`Add ${kind}`, () => rules.append(ruleFields({ kind }))));
-  const save = () => {
+  const save = async () => {
     const list = /** @type {HTMLFieldSetElement[]} */ ([...rules.children]).map(ruleOf);
     if (list.length === 0 && !confirm("This leaves the tenant with no guardrail at all. Go on?")) return UNSENT;
+    const stored = (await operator.get(tenant.route)).guardrails;
+    if (JSON.stringify(stored) !== JSON.stringify(tenant.own.guardrails)) {
+      throw new Error("They have been changed elsewhere meanwhile. Load the page again, and repeat your change.");
+    }
     return tenant.patch({ guardrails: list });
   };
+  // A rule that comes, goes or moves is a change like any other.
+  new MutationObserver(() => rules.dispatchEvent(new Event("input", { bubbles: true }))).observe(rules, {
+    childList: true,
+  });
   return form("Save", save, rules, row(...adders));
 }
 
@@ -99,7 +107,8 @@ function ruleFields(rule) {
     select("Stages", "stages", stages, rule.stages?.toSorted().join("\n")),
     ...fields(rule),
     row(
-      button("Move up", () => element.previousElementSibling?.before(element)),
+      // The one before it moves, so that this button keeps the focus.
+      button("Move up", () => element.previousElementSibling && element.after(element.previousElementSibling)),
       button("Remove", () => element.remove(), "bad"),
     ),
   );

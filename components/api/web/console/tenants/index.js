@@ -7,7 +7,7 @@ import { bars } from "../charts.js";
 import { counted, dollars } from "../format.js";
 import { form, input, read, select } from "../forms.js";
 import { paged, pagesOf } from "../paging.js";
-import { go, link, noteQuery } from "../router.js";
+import { link, noteQuery, to } from "../router.js";
 import { capMarks, isRefused, urgency } from "../spend/caps.js";
 import { badge, card, faint, row, table } from "../ui.js";
 import tenantPage from "./tenant.js";
@@ -76,5 +76,5 @@ async function add(fields) {
     const isTaken = error instanceof Refusal && error.status === 409;
     throw isTaken ? new Error(`There is a tenant called ${name} already. Nothing was changed.`) : error;
   });
-  go(["tenants", name], { tenant: name });
+  return to(["tenants", name], { tenant: name });
 }

@@ -2,10 +2,11 @@
 
 import { h } from "../../shared/dom.js";
 import { operator } from "../api.js";
+import { withDraft } from "../drafts.js";
 import { count, when } from "../format.js";
 import { button, checkbox, confirmed, form, group, hint, input } from "../forms.js";
 import { PAGE, paged } from "../paging.js";
-import { commaList, lines, time } from "../parse.js";
+import { commaList, expiry, lines } from "../parse.js";
 import { reload } from "../router.js";
 import { badge, card, faint, folded, row, table } from "../ui.js";
 import { parsed, RATES } from "./limits.js";
@@ -19,10 +20,14 @@ const unsaved = new Map();
 
 addEventListener("beforeunload", (event) => unsaved.size > 0 && event.preventDefault());
 
-/** It stands on every tab, since Whorl cannot show the secret again. @param {string} tenant */
-export function newKeyNotice(tenant) {
+/** It stands on every tab, since Whorl cannot show the secret again. @param {Json} tenant */
+export function newKeyNotice({ id: tenant, created_at }) {
   const made = unsaved.get(tenant);
-  if (!made) return null;
+  // It may be that of an earlier tenant of this name.
+  if (!made || Date.parse(made.created_at) < Date.parse(created_at)) {
+    unsaved.delete(tenant);
+    return null;
+  }
   const secret = h("pre", { className: "secret" }, made.key);
   const copy = async () => {
     getSelection()?.selectAllChildren(secret);
@@ -62,7 +67,7 @@ export default async function keys(tenant) {
     (shown) =>
       table(["Name", "Id", "Project", "May", "Made", "Expires", "Action"], shown.map(cells), "It has no keys yet."),
   );
-  return [card("Keys", list), !unsaved.has(tenant.id) && card("Make a key", keyForm(tenant))];
+  return [card("Keys", list), !unsaved.has(tenant.id) && card("Make a key", withDraft("key", keyForm(tenant)))];
 }
 
 /** @param {Json} key */
@@ -86,7 +91,7 @@ function keyForm(tenant) {
       name: name.trim(),
       project: project.trim() || null,
       scopes: commaList(scopes),
-      expires_at: time(expires),
+      expires_at: expiry(expires),
       allow: allow ? lines(allow) : null,
       models: models ? lines(models) : null,
       limits: Object.fromEntries(limits),

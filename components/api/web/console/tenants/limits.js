@@ -2,6 +2,7 @@
 
 import { fill, h } from "../../shared/dom.js";
 import { Api } from "../api.js";
+import { withDraft } from "../drafts.js";
 import { count, dollars } from "../format.js";
 import { confirmed, form, group, hint, input, UNSENT } from "../forms.js";
 import { amount, wholeNumber } from "../parse.js";
@@ -72,7 +73,11 @@ export default async function limits(tenant) {
     () => tenant.own.user_limits,
     (limits) => tenant.patch({ user_limits: limits }),
   );
-  return [card("The whole tenant", usage, whole), card("Each end user", eachUser), projects(tenant)];
+  return [
+    card("The whole tenant", usage, withDraft("tenant", whole)),
+    card("Each end user", withDraft("user", eachUser)),
+    projects(tenant),
+  ];
 }
 
 /** @param {import("./tenant.js").Tenant} tenant */
@@ -85,7 +90,10 @@ function projects(tenant) {
     const summary = Object.entries(own()).map(([it, limit]) => `${LABELS[it]} ${limit ?? NO_LIMIT}`);
     return folded(
       `${name}: ${summary.join(", ")}`,
-      levelForm(own, (limits) => patch(name, limits).then(reload)),
+      withDraft(
+        `project ${name}`,
+        levelForm(own, (limits) => patch(name, limits).then(reload)),
+      ),
       row(remove),
     );
   };
@@ -107,11 +115,11 @@ function projects(tenant) {
     "Projects",
     faint("A project's caps hold the keys that were made for it."),
     ...Object.keys(tenant.own.project_limits).map(project),
-    folded("Add a project's caps", adding),
+    folded("Add a project's caps", withDraft("new project", adding)),
   );
 }
 
-/** For a level that inherits nothing. @type {(own: () => Json | null, save: (limits: Json) => unknown) => HTMLElement} */
+/** For a level that inherits nothing. @type {(own: () => Json | null, save: (limits: Json) => unknown) => HTMLFormElement} */
 function levelForm(own, save) {
   /** @type {(_: Fields, changed: Fields) => unknown} */
   const send = (_, changed) => {

@@ -2,7 +2,7 @@
 
 import { Api, operator } from "../api.js";
 import { button, confirmed, confirmedByName, form, input, UNSENT } from "../forms.js";
-import { go, reload } from "../router.js";
+import { reload, to } from "../router.js";
 import { card, faint, row } from "../ui.js";
 
 /** @type {import("./tenant.js").Tab} */
@@ -12,14 +12,17 @@ export default async function removal({ id, route, own, patch }) {
     ? button("Enable", setDisabled(false))
     : confirmed("Disable", `Refuse all keys of ${id} from now on?`, setDisabled(true));
 
-  const erase = async (/** @type {Record<string, string>} */ { user }) => {
-    if (!confirm(`Erase all that ${id} has stored about “${user}”?`)) return UNSENT;
-    await new Api(id).delete(["users", user]);
-    return `Nothing is stored about “${user}” now.`;
+  const erase = async (/** @type {Record<string, string>} */ fields) => {
+    const [user, api] = [fields.user.trim(), new Api(id)];
+    const isKnown = (await api.get(["traces"], { user, limit: 1 })).data.length > 0;
+    const doubt = isKnown ? "" : " No trace names this user, so check the spelling and the case.";
+    if (!confirm(`Erase all that ${id} has stored about “${user}”?${doubt}`)) return UNSENT;
+    await api.delete(["users", user]);
+    return `All that was stored under exactly “${user}” is erased.${doubt}`;
   };
   const remove = async () => {
     await operator.delete(route);
-    go(["tenants"], { tenant: "" });
+    return to(["tenants"], { tenant: "" });
   };
   return [
     card("Disable it", faint("Its keys and tokens are then refused. All that it has stored stays."), row(toggle)),

@@ -1,5 +1,6 @@
 // A tenant's settings other than its limits and guardrails.
 
+import { withDraft } from "../drafts.js";
 import { checkbox, form, group, hint, input, select, textArea } from "../forms.js";
 import { jsonObject, lines, pairs, wholeNumber } from "../parse.js";
 import { replacing } from "../patch.js";
@@ -55,7 +56,7 @@ export default async function settings(tenant) {
       change.models = all.all_models ? null : lines(all.models ?? "");
     return tenant.patch(change);
   };
-  return [card("", form("Save", save, ...fields(tenant)))];
+  return [card("", withDraft("settings", form("Save", save, ...fields(tenant))))];
 }
 
 /** @param {import("./tenant.js").Tenant} tenant */

@@ -70,5 +70,5 @@ export default async function tenantPage(id, tab = "limits") {
       current,
     ),
   );
-  return [head, newKeyNotice(id), ...(await TABS[names[current]](tenant))];
+  return [head, newKeyNotice(own), ...(await TABS[names[current]](tenant))];
 }

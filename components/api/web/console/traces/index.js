@@ -6,7 +6,7 @@ import { count, dollars, when } from "../format.js";
 import { form, input, select } from "../forms.js";
 import { PAGE, paged } from "../paging.js";
 import { time } from "../parse.js";
-import { go, link } from "../router.js";
+import { link, to } from "../router.js";
 import { session } from "../session.js";
 import { badge, card, faint, row, table } from "../ui.js";
 import tracePage from "./trace.js";
@@ -75,8 +75,7 @@ async function search(fields) {
   // The admin may have only an id, and not know whose it is.
   const isId = session.isAdmin && /^[\da-f]{32}$/i.test(query.q);
   const found = isId && (await operator.get(["admin", "traces", query.q.toLowerCase()]).catch(unlessMissing));
-  if (found) go(["traces", found.id], { tenant: found.tenant });
-  else go(["traces"], query);
+  return found ? to(["traces", found.id], { tenant: found.tenant }) : to(["traces"], query);
 }
 
 /** @param {Json} it */
