@@ -1751,7 +1751,7 @@ components:
               action: { enum: [block, redact, mask, flag] }
     Limits:
       type: [object, "null"]
-      description: For a tenant, a field that is left out or patched to `"default"` is as the configuration has it, and `null` lifts it. Elsewhere neither limits
+      description: For a tenant, a field that is left out or is `"default"` is as the configuration has it, and `null` lifts it. Elsewhere neither limits
       additionalProperties: false
       properties:
         daily_tokens: { type: [integer, string, "null"], minimum: 0 }

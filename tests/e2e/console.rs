@@ -73,7 +73,7 @@ fn out_of_tokens(mut script: Script) -> Script {
     script
 }
 
-fn chromium() -> Option<PathBuf> {
+pub fn chromium() -> Option<PathBuf> {
     std::env::split_paths(&std::env::var_os("PATH")?)
         .map(|dir| dir.join("chromium"))
         .find(|it| it.exists())

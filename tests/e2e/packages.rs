@@ -11,6 +11,7 @@ use whorl_e2e::{installed, root};
 use crate::cli::run;
 use crate::gateway::acting;
 use crate::gateway::clients::suite_target;
+use crate::support::path_with;
 
 async fn succeed(command: &mut Command) {
     let (ok, printed) = run(command).await;
@@ -46,11 +47,7 @@ async fn the_typescript_package_installs_has_its_types_and_works() {
     let (provider, dir) = (acting().await, TempDir::new().unwrap());
     let (_app, target) = suite_target(&provider).await;
     let modules = installed("tests/sdk/node_modules");
-    let usual = std::env::var_os("PATH").unwrap();
-    let folders = [modules.join(".bin")]
-        .into_iter()
-        .chain(std::env::split_paths(&usual));
-    let path = std::env::join_paths(folders).unwrap();
+    let path = path_with(&modules.join(".bin"));
     let (source, project) = (dir.path().join("source"), dir.path().join("project"));
     let in_folder = |folder: &Path, line: &str| {
         let mut words = line.split(' ');

@@ -181,3 +181,12 @@ pub fn key_route(client: &Client) -> String {
         client.key.as_ref().unwrap().split('_').nth(1).unwrap()
     )
 }
+
+/// `PATH`, with this folder first.
+pub fn path_with(folder: &std::path::Path) -> std::ffi::OsString {
+    let usual = std::env::var_os("PATH").unwrap();
+    let folders = [folder.to_owned()]
+        .into_iter()
+        .chain(std::env::split_paths(&usual));
+    std::env::join_paths(folders).unwrap()
+}

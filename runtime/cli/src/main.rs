@@ -66,7 +66,7 @@ enum Command {
     Demo(demo::Arguments),
     /// Answer a question from a namespace, and mark each claim
     Ask(ask::Arguments),
-    /// Store text, Markdown, HTML, PDF, DOCX, CSV and JSON Lines files in a namespace
+    /// Store files in a namespace: PDF, office files, HTML, Markdown, tables and more
     Ingest(ingest::Arguments),
     /// Print a namespace's documents as JSON Lines, which `ingest` reads
     Export(namespace::Arguments),

@@ -46,6 +46,9 @@ enum Action {
         /// The only models that it may name [default: all of its tenant's]
         #[arg(long, value_name = "NAMES", value_delimiter = ',')]
         models: Option<Vec<String>>,
+        /// Print the key alone, for a script
+        #[arg(long)]
+        bare: bool,
     },
     /// List a tenant's keys
     Keys { tenant: String },
@@ -94,6 +97,9 @@ struct Changes {
     /// The only models that it may name, or `all`
     #[arg(long, value_name = "NAMES", value_parser = models, conflicts_with_all = ["project", "each_user"])]
     models: Option<Value>,
+    /// The only sites whose pages may call for it, such as https://app.example.com, or `none`
+    #[arg(long, value_name = "ORIGINS", value_parser = origins, conflicts_with_all = ["project", "each_user"])]
+    origins: Option<Value>,
     /// A note of your own. An empty value removes it. It may be repeated
     #[arg(long, value_name = "KEY=VALUE", value_parser = pair, conflicts_with_all = ["project", "each_user"])]
     metadata: Vec<(String, Value)>,
@@ -114,15 +120,20 @@ struct Changes {
 }
 
 fn models(names: &str) -> Result<Value> {
-    let listed = names
-        .split(',')
-        .map(str::trim)
-        .filter(|name| !name.is_empty());
-    Ok(if names == "all" {
-        Value::Null
-    } else {
-        listed.collect()
-    })
+    Ok(list_unless(names, "all"))
+}
+
+fn origins(sites: &str) -> Result<Value> {
+    Ok(list_unless(sites, "none"))
+}
+
+/// The items between commas, or `null` for the word that removes the setting.
+fn list_unless(text: &str, removal: &str) -> Value {
+    if text == removal {
+        return Value::Null;
+    }
+    let items = text.split(',').map(str::trim);
+    items.filter(|item| !item.is_empty()).collect()
 }
 
 /// An empty text removes the key.
@@ -196,6 +207,7 @@ impl Changes {
             level,
             ("answers", unless_empty(answers)),
             ("models", self.models),
+            ("allowed_origins", self.origins),
             ("metadata", unless_empty(Map::from_iter(self.metadata))),
             ("time_zone", self.time_zone.map(Value::from)),
             ("traces", self.keep_texts.map(|text| json!({"text": text}))),
@@ -239,9 +251,15 @@ pub fn run(Arguments { action, connection }: Arguments) -> Result<()> {
             scopes,
             allow,
             models,
+            bare,
         } => {
             let key = json!({"name": name, "project": project, "scopes": scopes, "allow": allow, "models": models});
-            send(Method::POST, &[&tenant, "keys"], Some(key))?.success()?
+            let made = send(Method::POST, &[&tenant, "keys"], Some(key))?.success()?;
+            if let Some(secret) = made.get("key").and_then(Value::as_str).filter(|_| bare) {
+                println!("{secret}");
+                return Ok(());
+            }
+            made
         }
         Action::Set { tenant, changes } => {
             // In one write, so that a change that is refused leaves no tenant behind.

@@ -4,6 +4,7 @@ mod answers;
 mod assistant;
 mod embeddings;
 mod files;
+mod guide;
 mod pending;
 
 use serde_json::{Value, json};
