@@ -67,6 +67,16 @@ class Route:
     has_csv: bool
     events: dict[str, Type] = field(default_factory=dict)
 
+    @property
+    def query_beside_body(self) -> list[str]:
+        """Those of `params` that a transport must keep out of a JSON body."""
+        return [] if self.method == "GET" or self.takes_file else self.query
+
+    @property
+    def page_item(self) -> Type | None:
+        """What the route lists, if it replies a page at a time."""
+        return self.reply.item if isinstance(self.reply, Container) and self.reply.kind == "page" else None
+
 
 def capitalised(name: str) -> str:
     return "".join(word[:1].upper() + word[1:] for word in re.split(r"[._]", name))

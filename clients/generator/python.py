@@ -83,8 +83,8 @@ def methods(route: Route) -> list[str]:
         is_typed = isinstance(route.params, Named)
         signature.append(f"**params: Unpack[{spelled(route.params, 'types.')}]" if is_typed else "**params: Any")
         call.append("params")
-    if route.query and route.method != "GET" and not route.takes_file:
-        call.append(f"query={tuple(route.query)!r}")
+    if route.query_beside_body:
+        call.append(f"query={tuple(route.query_beside_body)!r}")
     if route.takes_file:
         call.append("file=file")
 
@@ -99,8 +99,8 @@ def methods(route: Route) -> list[str]:
     if route.reply is None:
         return [method("", route.doc, "str", "text")]
     found = [method("", route.doc, spelled(route.reply, "types."), "json")]
-    if isinstance(route.reply, Container) and route.reply.kind == "page":
-        items = f"Iterator[{spelled(route.reply.item, 'types.')}]"
+    if route.page_item:
+        items = f"Iterator[{spelled(route.page_item, 'types.')}]"
         found.append(method("_all", "The items of every page, from `after` on", items, "items"))
     if route.has_csv:
         found.append(method("_csv", "The same as CSV", "str", "csv"))

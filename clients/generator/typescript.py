@@ -57,8 +57,8 @@ def methods(route: Route) -> list[str]:
     if route.params:
         signature.append(f"params: {spelled(route.params, 'types.')}{'' if route.needs_params else ' = {}'}")
         call.append("params")
-    if route.query and route.method != "GET" and not route.takes_file:
-        call.append(f"query: {json.dumps(route.query)}")
+    if route.query_beside_body:
+        call.append(f"query: {json.dumps(route.query_beside_body)}")
 
     def method(suffix: str, doc: str, reply: str, how: str) -> str:
         return (
@@ -69,8 +69,8 @@ def methods(route: Route) -> list[str]:
     if route.reply is None:
         return [method("", route.doc, "Promise<string>", "text")]
     found = [method("", route.doc, f"Promise<{spelled(route.reply, 'types.')}>", "json")]
-    if isinstance(route.reply, Container) and route.reply.kind == "page":
-        items = f"AsyncGenerator<{spelled(route.reply.item, 'types.')}>"
+    if route.page_item:
+        items = f"AsyncGenerator<{spelled(route.page_item, 'types.')}>"
         found.append(method("All", "The items of every page, from `after` on", items, "items"))
     if route.has_csv:
         found.append(method("Csv", "The same as CSV", "Promise<string>", "csv"))
