@@ -87,7 +87,13 @@ test("a double click asks once, and the conversation outlives the page for its o
     await press(page, "Help");
     await see(page, "slowly");
     const [sent] = await Promise.all([page.waitForRequest("**/v1/generate"), ask(page, "And for gift cards?")]);
-    assert.equal(sent.postDataJSON().history.length, 2);
+    assert.doesNotMatch(sent.postData() ?? "", /business days/);
+    const { user } = (await whorl.traces.list()).data[0];
+    const { turns } = await whorl.conversations.get(sent.postDataJSON().conversation, { user: user ?? "" });
+    assert.deepEqual(
+      turns.map((turn) => turn.query),
+      [`${QUESTION} slowly`, "And for gift cards?"],
+    );
 
     await page.keyboard.press("Escape");
     await page.locator(".launcher:focus").waitFor();
@@ -120,13 +126,30 @@ test("the widget renews a refused token, and tells of what is withheld, broken o
 test("when a new token is another user's, the earlier turns are neither shown nor sent", () =>
   onSite(async (page) => {
     await press(page, "Help");
-    await ask(page, `${QUESTION} as a list`);
+    const [first] = await Promise.all([page.waitForRequest("**/v1/generate"), ask(page, `${QUESTION} as a list`)]);
     await page.context().clearCookies();
     const expired = { status: 401, headers: { "access-control-allow-origin": "*" }, json: {} };
     await page.route("**/v1/generate", (route) => route.fulfill(expired), { times: 1 });
     const served = page.waitForResponse((it) => it.url().endsWith("/v1/generate") && it.status() === 200);
     await ask(page, QUESTION);
-    assert.deepEqual((await served).request().postDataJSON().history, []);
+    assert.notEqual((await served).request().postDataJSON().conversation, first.postDataJSON().conversation);
+    assert.deepEqual(await page.locator(".question").allTextContents(), [QUESTION]);
+  }));
+
+test("a question whose page is left before its answer is offered again on the next", () =>
+  onSite(async (page) => {
+    await press(page, "Help");
+    await page.route("**/v1/generate", () => {}, { times: 1 });
+    await field(page, "Your question").fill(QUESTION);
+    await Promise.all([page.waitForRequest("**/v1/generate"), press(page, "Ask")]);
+
+    await page.reload();
+    await press(page, "Help");
+    await press(page, "Try again");
+    await button(page, "Helpful").waitFor();
+    await page.reload();
+    await press(page, "Help");
+    await see(page, "10 business days");
     assert.deepEqual(await page.locator(".question").allTextContents(), [QUESTION]);
   }));
 

@@ -52,3 +52,6 @@ export function shortcomings({ finish_reason, withheld, claims }) {
   ];
   return all.filter(([, holds]) => holds).map(([name]) => name);
 }
+
+/** `crypto.randomUUID` is missing on a page that is served over plain http. @param {string} prefix */
+export const conversationId = (prefix) => `${prefix}-${crypto.getRandomValues(new BigUint64Array(1))[0].toString(36)}`;

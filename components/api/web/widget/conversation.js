@@ -5,20 +5,14 @@ import { fill, h } from "../shared/dom.js";
 import { Refusal } from "../shared/http.js";
 import { markdown } from "../shared/markdown.js";
 import { reply } from "./reply.js";
-import { load, save } from "./saved.js";
+import { begin, load, save } from "./saved.js";
 
 /** @typedef {import("../shared/http.js").Json} Json */
 /** @typedef {import("./saved.js").Turn} Turn */
 
-/** As many as a kept conversation would give an answer. */
-const MOST_TURNS = 20;
-
 export class Conversation {
   log = h("div", { className: "log", role: "log", tabIndex: 0 });
-  /** @type {Turn[]} */
-  #turns = [];
-  /** The end user whose turns those are. @type {string | undefined} */
-  #user;
+  #saved = begin(undefined);
   /** Present while an answer is under way. @type {AbortController | undefined} */
   #asking;
   /** @type {Promise<void> | undefined} */
@@ -47,9 +41,14 @@ export class Conversation {
   restore() {
     this.#restoring ??= this.#visitor.grant().then(
       ({ user }) => {
-        this.#user = user;
-        this.#turns = load(user);
-        const shown = this.#turns.flatMap((turn) => [question(turn.query), this.#show(turn, answerBox())]);
+        this.#saved = load(user);
+        const { turns, unanswered } = this.#saved;
+        const shown = turns.flatMap((turn) => [question(turn.query), this.#show(turn, answerBox())]);
+        // A new question takes the place of the one that the last page left open.
+        if (unanswered && !this.isBusy) {
+          const [asked, box] = [question(unanswered), answerBox()];
+          shown.push(asked, this.#offerAgain(unanswered, asked, box, this.#texts.failed));
+        }
         this.log.firstElementChild?.after(...shown);
         this.log.scrollTop = this.log.scrollHeight;
       },
@@ -61,8 +60,8 @@ export class Conversation {
   restart() {
     this.#asking?.abort();
     this.#asking = undefined;
-    this.#turns = [];
-    this.#save();
+    this.#saved = begin(this.#saved.user);
+    save(this.#saved);
     fill(this.log, this.log.firstElementChild);
   }
 
@@ -79,21 +78,21 @@ export class Conversation {
     try {
       const answer = await this.#fetchAnswer(query, asking.signal, (text) => fill(box, markdown(text)));
       const turn = { query, answer };
-      this.#turns.push(turn);
-      this.#save();
+      this.#saved.turns.push(turn);
+      this.#noteUnanswered(undefined);
       this.#show(turn, box);
     } catch (error) {
       if (asking.signal.aborted) return;
+      // Whorl's own words are for the site's developer.
       console.error("Whorl:", error);
-      const again = () => {
-        if (this.isBusy) return;
-        asked.remove();
-        box.remove();
-        this.log.focus();
-        this.ask(query);
-      };
       // What has come of an answer that broke off is not checked, so it goes.
-      fill(box, ...this.#failure(error, again));
+      const { blocked, limited, failed } = this.#texts;
+      if (error instanceof Refusal && error.code === "GUARDRAIL_BLOCKED") {
+        this.#noteUnanswered(undefined);
+        fill(box, notice(blocked));
+      } else {
+        this.#offerAgain(query, asked, box, error instanceof Refusal && error.status === 429 ? limited : failed);
+      }
     }
     box.ariaBusy = "false";
     this.#asking = undefined;
@@ -104,21 +103,18 @@ export class Conversation {
   async #fetchAnswer(query, signal, onText) {
     await this.restore();
     const body = (/** @type {Json} */ { user, namespaces }) => {
-      if (user !== this.#user) this.#handTo(user);
-      const history = this.#turns.slice(-MOST_TURNS).flatMap(({ query, answer }) => [
-        { role: "user", content: query },
-        { role: "assistant", content: answer.answer },
-      ]);
-      return { query, namespaces: this.#namespace ? [this.#namespace] : namespaces, history, stream: true };
+      if (user !== this.#saved.user) this.#handTo(user);
+      this.#noteUnanswered(query);
+      // Earlier answers stay in Whorl, where each goes with its documents. Sent as `history`, they would outlive those.
+      const conversation = this.#saved.id;
+      return { query, namespaces: this.#namespace ? [this.#namespace] : namespaces, conversation, stream: true };
     };
     return readAnswer(await this.#visitor.post("generate", body, signal), onText);
   }
 
   /** Someone else has signed in. Only the greeting and their own question stay. @param {string | undefined} user */
   #handTo(user) {
-    this.#user = user;
-    this.#turns = [];
-    this.#save();
+    this.#saved = begin(user);
     for (const earlier of [...this.log.children].slice(1, -2)) earlier.remove();
   }
 
@@ -128,24 +124,30 @@ export class Conversation {
     const rate = async (rating, comment) => {
       await this.#visitor.post("feedback", () => ({ trace_id: turn.answer.trace_id, rating, comment }));
       turn.rating = rating;
-      this.#save();
+      save(this.#saved);
     };
     return fill(box, ...reply(turn, this.#texts, rate));
   }
 
-  /** Whorl's own words are for the site's developer. @type {(error: unknown, again: () => void) => HTMLElement[]} */
-  #failure(error, again) {
-    const { blocked, limited, failed, retry } = this.#texts;
-    const notice = (/** @type {string} */ text) => h("p", { className: "notice", role: "alert" }, text);
-    if (error instanceof Refusal && error.code === "GUARDRAIL_BLOCKED") return [notice(blocked)];
-    const isLimited = error instanceof Refusal && error.status === 429;
-    return [notice(isLimited ? limited : failed), h("button", { type: "button", onclick: again }, retry)];
+  /** @type {(query: string, asked: HTMLElement, box: HTMLElement, reason: string) => HTMLElement} */
+  #offerAgain(query, asked, box, reason) {
+    const again = () => {
+      if (this.isBusy) return;
+      asked.remove();
+      box.remove();
+      this.log.focus();
+      this.ask(query);
+    };
+    return fill(box, notice(reason), h("button", { type: "button", onclick: again }, this.#texts.retry));
   }
 
-  #save() {
-    save(this.#user, this.#turns);
+  /** @param {string | undefined} query */
+  #noteUnanswered(query) {
+    this.#saved.unanswered = query;
+    save(this.#saved);
   }
 }
 
 const question = (/** @type {string} */ query) => h("p", { className: "question", dir: "auto" }, query);
 const answerBox = () => h("div", { className: "answer" });
+const notice = (/** @type {string} */ text) => h("p", { className: "notice", role: "alert" }, text);

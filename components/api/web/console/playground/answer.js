@@ -41,7 +41,7 @@ export function answerView(api, answer, source) {
     ...listed,
     ...answer.warnings.map((/** @type {string} */ text) => faint(text)),
     facts(
-      h("span", { className: "status" }, badge(status), " ", !isWhole && badge("incomplete")),
+      h("span", {}, badge(status), " ", !isWhole && badge("incomplete")),
       model,
       counted(usage.total_tokens, "token"),
       dollars(usage.usd),

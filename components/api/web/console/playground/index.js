@@ -1,6 +1,6 @@
 // A conversation with a tenant's documents.
 
-import { readAnswer } from "../../shared/answer.js";
+import { conversationId, readAnswer } from "../../shared/answer.js";
 import { fill, h } from "../../shared/dom.js";
 import { markdown } from "../../shared/markdown.js";
 import { unlessForbidden } from "../api.js";
@@ -27,7 +27,7 @@ const conversations = new Map();
 /** @param {string} tenant */
 function conversationOf(tenant) {
   const conversation = conversations.get(tenant) ?? {
-    id: `console-${crypto.getRandomValues(new BigUint64Array(1))[0].toString(36)}`,
+    id: conversationId("console"),
     log: h("div", { role: "log" }),
     source: h("div", {}, faint("Choose a claim to see what it rests on.")),
     fields: {},
