@@ -197,6 +197,10 @@ test("what is typed outlives a look elsewhere, and guardrails that were changed 
     assert.equal(await page.getByLabel("Tenant", { exact: true }).inputValue(), id);
     await open(page, "Guardrails");
     await press(page, "Add injection");
+    await field(page, "Its threshold").fill("0.7");
+    await open(page, "Keys");
+    await open(page, "Guardrails");
+    assert.equal(await field(page, "Its threshold").inputValue(), "0.7");
     await admin.tenants.patch(id, { guardrails: [{ kind: "pii" }] });
     await press(page, "Save");
     await see(page, "changed elsewhere meanwhile");

@@ -10,12 +10,18 @@ import { session } from "./session.js";
 /** What each form held when it was shown, and what it holds now. @type {Map<string, {shown: Fields, typed: Fields}>} */
 const drafts = new Map();
 
+/** The fields of forms whose rows come and go, with the value that they were made of. @type {Map<string, {shown: string, fields: HTMLElement}>} */
+const editedFields = new Map();
+
+const keyOf = (/** @type {string} */ name) => JSON.stringify([session.tenant, here().route, name]);
+const unsavedNote = () => h("p", { className: "notice hint" }, "This holds changes that are not saved.");
+
 /** `name` tells a form from the others of its view. @type {(name: string, form: HTMLFormElement) => HTMLFormElement} */
 export function withDraft(name, form) {
-  const key = JSON.stringify([session.tenant, here().route, name]);
+  const key = keyOf(name);
   let shown = read(form);
   const draft = drafts.get(key);
-  const note = h("p", { className: "notice hint" }, "This holds changes that are not saved.");
+  const note = unsavedNote();
   if (draft && restore(form, shown, draft)) {
     form.prepend(note);
     // By then the form is in its place.
@@ -26,6 +32,25 @@ export function withDraft(name, form) {
   form.addEventListener("sent", () => {
     shown = read(form);
     drafts.delete(key);
+    note.remove();
+  });
+  return form;
+}
+
+/**
+ * For a form whose rows come and go. Edited fields are kept themselves, while `saved` gives what they were made of.
+ * @type {(name: string, saved: () => unknown, blank: HTMLElement, formOf: (fields: HTMLElement) => HTMLFormElement) => HTMLFormElement}
+ */
+export function withDraftRows(name, saved, blank, formOf) {
+  const [key, note] = [keyOf(name), unsavedNote()];
+  const draft = editedFields.get(key);
+  const fields = draft?.shown === JSON.stringify(saved()) ? draft.fields : blank;
+  const form = formOf(fields);
+  if (fields !== blank) form.prepend(note);
+
+  form.addEventListener("input", () => editedFields.set(key, { shown: JSON.stringify(saved()), fields }));
+  form.addEventListener("sent", () => {
+    editedFields.delete(key);
     note.remove();
   });
   return form;

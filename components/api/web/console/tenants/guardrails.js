@@ -2,6 +2,7 @@
 
 import { fill, h } from "../../shared/dom.js";
 import { Api, operator } from "../api.js";
+import { withDraftRows } from "../drafts.js";
 import { button, checkbox, confirmed, form, group, input, read, select, textArea, UNSENT } from "../forms.js";
 import { decimal, lines } from "../parse.js";
 import { reload } from "../router.js";
@@ -78,6 +79,20 @@ export default async function guardrails(tenant) {
 /** @param {import("./tenant.js").Tenant} tenant */
 function editor(tenant) {
   const rules = h("div", { className: "rules" }, ...tenant.own.guardrails.map(ruleFields));
+  // A rule that comes, goes or moves is a change like any other.
+  new MutationObserver(() => rules.dispatchEvent(new Event("input", { bubbles: true }))).observe(rules, {
+    childList: true,
+  });
+  return withDraftRows(
+    "guardrails",
+    () => tenant.own.guardrails,
+    rules,
+    (shown) => rulesForm(tenant, shown),
+  );
+}
+
+/** @type {(tenant: import("./tenant.js").Tenant, rules: HTMLElement) => HTMLFormElement} */
+function rulesForm(tenant, rules) {
   const adders = Object.keys(KINDS).map((kind) => button(`Add ${kind}`, () => rules.append(ruleFields({ kind }))));
   const save = async () => {
     const list = /** @type {HTMLFieldSetElement[]} */ ([...rules.children]).map(ruleOf);
@@ -88,10 +103,6 @@ function editor(tenant) {
     }
     return tenant.patch({ guardrails: list });
   };
-  // A rule that comes, goes or moves is a change like any other.
-  new MutationObserver(() => rules.dispatchEvent(new Event("input", { bubbles: true }))).observe(rules, {
-    childList: true,
-  });
   return form("Save", save, rules, row(...adders));
 }
 
