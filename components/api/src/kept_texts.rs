@@ -54,11 +54,8 @@ impl KeptTexts {
     }
 
     fn read(&mut self, protocol: Protocol, read: impl FnOnce(&mut ReplyReader) -> Vec<Event>) {
-        let dialect = match protocol {
-            Protocol::Chat => Dialect::Chat,
-            Protocol::Responses => Dialect::Responses,
-            Protocol::Messages => Dialect::Messages,
-            _ => return,
+        let Some(dialect) = Dialect::of(protocol) else {
+            return;
         };
         let reader = self.reader.get_or_insert_with(|| ReplyReader::new(dialect));
         let parts = &mut self.transcript;

@@ -32,6 +32,7 @@ pub mod tool_names;
 pub use chat::carried;
 pub use responses::state as response_state;
 use serde::{Deserialize, Serialize};
+use whorl_types::calls::Protocol;
 
 /// An API for conversations.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -46,6 +47,16 @@ pub enum Dialect {
 }
 
 impl Dialect {
+    /// That of a client's call, if it is a conversation in a vendor's form.
+    pub fn of(protocol: Protocol) -> Option<Self> {
+        match protocol {
+            Protocol::Chat => Some(Self::Chat),
+            Protocol::Responses => Some(Self::Responses),
+            Protocol::Messages | Protocol::CountTokens => Some(Self::Messages),
+            _ => None,
+        }
+    }
+
     /// The field that holds the conversation.
     fn turns_field(self) -> &'static str {
         if self == Self::Responses {

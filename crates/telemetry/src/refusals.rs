@@ -3,10 +3,12 @@
 
 use jiff::Timestamp;
 use serde::Deserialize;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 use whorl_keyspace::{Collection, Collections, Condition, Entry, Kind, Range};
 use whorl_types::telemetry::{Failure, Trace};
 use whorl_types::{BUDGET_EXCEEDED, Result, rfc3339};
+
+use crate::trace::details_of;
 
 /// More than there are levels, periods and units to combine.
 const MOST_CAPS: u32 = 100;
@@ -25,11 +27,7 @@ impl Refusal {
         if failure.code != BUDGET_EXCEEDED {
             return None;
         }
-        let details = failure.details.iter().map(|(name, value)| {
-            let value: Value = serde_json::from_str(value).unwrap_or_default();
-            (name.clone(), value)
-        });
-        serde_json::from_value(Map::from_iter(details).into()).ok()
+        serde_json::from_value(Value::from_iter(details_of(failure))).ok()
     }
 }
 

@@ -230,27 +230,25 @@ fn show_work(work: &Work) -> Value {
     }
 }
 
-fn show_failure(
-    Failure {
-        status,
-        code,
-        message,
-        details,
-    }: &Failure,
-) -> Value {
-    let details = details.iter().map(|(name, value)| {
+/// Each of them is stored as the text of its JSON.
+pub(crate) fn details_of(failure: &Failure) -> Vec<(String, Value)> {
+    let read = |(name, value): &(String, String)| {
         (
             name.clone(),
             serde_json::from_str(value).unwrap_or_default(),
         )
-    });
+    };
+    failure.details.iter().map(read).collect()
+}
+
+fn show_failure(failure: &Failure) -> Value {
     let object = ApiError {
-        details: details.collect(),
-        ..ApiError::new(*status, code, message)
+        details: details_of(failure),
+        ..ApiError::new(failure.status, &failure.code, &failure.message)
     }
     .object();
     // What is wrong with a request is often said by quoting it.
-    if *status == 400 {
+    if failure.status == 400 {
         view::without(object, &["message"])
     } else {
         object

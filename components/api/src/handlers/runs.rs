@@ -70,12 +70,12 @@ async fn start(
 
     // The status waits for the first event, so that a refusal of the first call is a plain error.
     let mut events = Source::from(events);
-    let mut next = next_frames(&mut events, &mut trace).await;
+    let mut next = next_events(&mut events, &mut trace).await;
     let reply = if is_streamed && next.is_some() {
         Reply::events(stop, async move |sink| {
-            while let Some(frames) = next {
-                sink.send(frames).await;
-                next = next_frames(&mut events, &mut trace).await;
+            while let Some(ready) = next {
+                sink.send(frames(&ready)).await;
+                next = next_events(&mut events, &mut trace).await;
             }
             match conclude(trace, &id, ending.await).await {
                 Ok(result) => Ok(Frame::named("done", &result).to_string()),
@@ -86,7 +86,7 @@ async fn start(
         })
     } else {
         while next.is_some() {
-            next = next_frames(&mut events, &mut trace).await;
+            next = next_events(&mut events, &mut trace).await;
         }
         let result = conclude(trace, &id, ending.await).await?;
         if is_streamed {
@@ -100,14 +100,18 @@ async fn start(
     Ok(reply.header("x-whorl-run-id", header))
 }
 
-/// The events that are ready, as server-sent events. The trace notes them.
-async fn next_frames(events: &mut Source<Event>, trace: &mut Trace) -> Option<String> {
+/// The events that are ready. The trace notes them.
+async fn next_events(events: &mut Source<Event>, trace: &mut Trace) -> Option<Vec<Event>> {
     let ready = events.next().await?;
     if let Some(texts) = &mut trace.texts {
         ready.iter().for_each(|event| texts.add_run_event(event));
     }
+    Some(ready)
+}
+
+fn frames(events: &[Event]) -> String {
     let frame = |event: &Event| Frame::named(event.kind.name(), &json!(event)).to_string();
-    Some(ready.iter().map(frame).collect())
+    events.iter().map(frame).collect()
 }
 
 /// Saves the trace, and makes the reply or the error.

@@ -78,10 +78,11 @@ pub fn prepare(protocol: Protocol, mut body: Value, model: &Model) -> Result<Pre
                 moderation::analysis(body),
             ));
         }
-        Protocol::Chat => Some(Dialect::Chat),
-        Protocol::Responses => Some(Dialect::Responses),
-        Protocol::Messages | Protocol::CountTokens => Some(Dialect::Messages),
-        Protocol::Neutral => None,
+        conversation @ (Protocol::Chat
+        | Protocol::Responses
+        | Protocol::Messages
+        | Protocol::CountTokens
+        | Protocol::Neutral) => Dialect::of(conversation),
     };
     let mut client = Client {
         dialect,
