@@ -90,6 +90,29 @@ async fn the_demo_can_be_loaded_twice_and_reports_as_json() {
 }
 
 #[tokio::test]
+async fn an_operators_command_passes_over_a_tenants_key_that_is_exported_but_not_one_that_is_given()
+{
+    let (app, dir) = (App::start("").await, TempDir::new().unwrap());
+    let key = app.tenant("acme", serde_json::json!({})).await.key.unwrap();
+    let list = async |more: &[&str]| {
+        run(whorl(dir.path())
+            .args(["tenant", "list", "--url", &app.url])
+            .args(more)
+            .env("SPIN_VARIABLE_ADMIN_TOKEN", ADMIN_TOKEN)
+            .env("WHORL_KEY", &key))
+        .await
+    };
+
+    let (ok, printed) = list(&[]).await;
+    assert!(ok && printed.contains("acme"), "{printed}");
+    let (ok, printed) = list(&["--key", &key]).await;
+    assert!(
+        !ok && printed.contains("needs the admin token"),
+        "{printed}"
+    );
+}
+
+#[tokio::test]
 async fn a_provider_without_its_secret_stops_up_and_check() {
     let dir = TempDir::new().unwrap();
     fs::write(dir.path().join("mine.toml"), NEEDS_A_KEY).unwrap();

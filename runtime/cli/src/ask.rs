@@ -99,11 +99,14 @@ pub fn run(
     if !stream || !response.status().is_success() {
         return Ok(writeln!(out, "{}", client.read(response)?.success()?)?);
     }
+    let mut answer = String::new();
     for frame in events(BufReader::new(response)) {
         let mut event: Event = serde_json::from_str(&frame.data)?;
         sources.append(&mut event.evidence);
+        answer.push_str(&event.text);
         write!(out, "{}", printable(&event.text))?;
         if event.status.is_some() {
+            sources.retain(|source| is_cited(&source.marker, &answer, &event.claims));
             write!(out, "{}", printable(&verdicts(&event, &sources)))?;
         }
         out.flush()?;
@@ -121,6 +124,15 @@ pub fn run(
         }
     }
     bail!("the answer was cut off")
+}
+
+/// The other passages were only found, and would read as support that they do not give.
+fn is_cited(marker: &str, answer: &str, claims: &[Claim]) -> bool {
+    let written = answer.split(|it: char| !it.is_ascii_alphanumeric());
+    let checked = claims.iter().flat_map(|claim| &claim.evidence);
+    written
+        .chain(checked.map(String::as_str))
+        .any(|it| it == marker)
 }
 
 fn verdicts(event: &Event, sources: &[Source]) -> String {
@@ -175,4 +187,23 @@ fn verdicts(event: &Event, sources: &[Source]) -> String {
         ));
     }
     lines.join("\n") + "\n"
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_source_is_one_that_the_answer_or_a_verdict_names() {
+        let claims = [Claim {
+            text: "Refunds take 30 days.".into(),
+            verdict: "supported".into(),
+            evidence: vec!["S3".into()],
+        }];
+        let cited = |marker| is_cited(marker, "Refunds take 30 days. (S2, S10)", &claims);
+        assert_eq!(
+            ["S1", "S2", "S3", "S10"].map(cited),
+            [false, true, true, true]
+        );
+    }
 }

@@ -15,6 +15,7 @@ use crate::variables::Variables;
 pub const ADMIN_HELP: &str =
     "Without --key, the admin token comes from SPIN_VARIABLE_ADMIN_TOKEN or .env.";
 
+const TENANT_KEY_PREFIX: &str = "whk_";
 const TIMEOUT: Duration = Duration::from_secs(300);
 const MOST_TRIES: usize = 20;
 
@@ -28,12 +29,22 @@ pub struct Connection {
         default_value = "http://127.0.0.1:3000"
     )]
     pub url: Url,
-    /// A tenant's key, or the admin token
-    #[arg(long, global = true, env = "WHORL_KEY", hide_env_values = true)]
-    pub key: Option<String>,
+    /// A tenant's key, or the admin token [env: WHORL_KEY]
+    #[arg(long, global = true)]
+    key: Option<String>,
     /// Print the result as JSON
     #[arg(long, global = true)]
     pub json: bool,
+}
+
+impl Connection {
+    fn key(&self) -> Option<String> {
+        self.key.clone().or_else(exported_key)
+    }
+}
+
+fn exported_key() -> Option<String> {
+    std::env::var("WHORL_KEY").ok()
 }
 
 /// For a command that a tenant's key or the admin token may run.
@@ -48,7 +59,8 @@ pub struct Acting {
 
 impl Acting {
     pub fn client(&self) -> Result<Client> {
-        Ok(Client::admin(&self.connection)?.for_tenant(self.tenant.as_deref()))
+        let client = Client::with_key_or_admin_token(&self.connection, self.connection.key())?;
+        Ok(client.for_tenant(self.tenant.as_deref()))
     }
 }
 
@@ -73,18 +85,23 @@ pub struct Reply {
 
 impl Client {
     pub fn new(connection: &Connection) -> Result<Self> {
+        let key = connection.key();
         Self::with_key(
             connection,
-            connection
-                .key
-                .as_ref()
-                .context("a key is needed: pass --key, or set WHORL_KEY")?,
+            &key.context("a key is needed: pass --key, or set WHORL_KEY")?,
         )
     }
 
+    /// For a command that only the operator may run. A tenant's key in the environment is there for
+    /// other commands.
     pub fn admin(connection: &Connection) -> Result<Self> {
-        if connection.key.is_some() {
-            return Self::new(connection);
+        let exported = || exported_key().filter(|key| !key.trim().starts_with(TENANT_KEY_PREFIX));
+        Self::with_key_or_admin_token(connection, connection.key.clone().or_else(exported))
+    }
+
+    fn with_key_or_admin_token(connection: &Connection, key: Option<String>) -> Result<Self> {
+        if let Some(key) = key {
+            return Self::with_key(connection, &key);
         }
         let variables = Variables::from_environment()?;
         Self::with_key(
