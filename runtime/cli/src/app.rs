@@ -11,6 +11,7 @@ use whorl_host::{Routes, Weight};
 use whorl_types::settings::Settings;
 
 use crate::variables::Variables;
+use crate::wasm::Wasm;
 
 const ROOT_MANIFEST: &str = include_str!("../../../spin.toml");
 pub const WASM: &str = "whorl.wasm";
@@ -27,35 +28,11 @@ pub enum Build {
     Portable,
 }
 
-/// The Wasm that the build script has named in a variable.
-#[cfg(embedded_app)]
-macro_rules! built {
-    ($variable:literal) => {{
-        static COMPRESSED: &[u8] = include_bytes!(env!($variable));
-        let mut wasm = Vec::new();
-        std::io::Read::read_to_end(&mut flate2::bufread::GzDecoder::new(COMPRESSED), &mut wasm)?;
-        Ok(wasm)
-    }};
-}
-
-#[cfg(not(embedded_app))]
-macro_rules! built {
-    ($variable:literal) => {
-        std::fs::read(env!($variable))
-            .context("only a release build has the app inside it: run `cargo xtask wasm`")
-    };
-}
-
-/// The component that reads uploaded files.
-pub fn reader() -> Result<Vec<u8>> {
-    built!("WHORL_READER")
-}
-
 impl Build {
-    pub fn wasm(self) -> Result<Vec<u8>> {
+    pub fn wasm(self) -> Wasm {
         match self {
-            Self::Usual => built!("WHORL_APP"),
-            Self::Portable => built!("WHORL_PORTABLE_APP"),
+            Self::Usual => Wasm::usual_app(),
+            Self::Portable => Wasm::portable_app(),
         }
     }
 

@@ -26,6 +26,7 @@ mod text_file;
 mod up;
 mod usage;
 mod variables;
+mod wasm;
 mod yaml;
 
 use std::process::ExitCode;

@@ -10,9 +10,10 @@ use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
 use whorl_config::Secrets;
 
-use crate::app::{self, Build, READER_WASM, WASM};
+use crate::app::{Build, READER_WASM, WASM};
 use crate::text_file;
 use crate::variables::{ConfigOption, Variables};
+use crate::wasm::Wasm;
 
 const CONFIG: &str = "whorl.toml";
 const PRIVATE_FILES: [&str; 4] = [".env", ".spin", "secret.yaml", "secrets.sh"];
@@ -111,7 +112,7 @@ pub fn run(
         Build::Usual
     };
     write(CONFIG, text.as_bytes())?;
-    let (wasm, reader) = (build.wasm()?, app::reader()?);
+    let (wasm, reader) = (build.wasm().to_bytes()?, Wasm::reader().to_bytes()?);
     write(WASM, &wasm)?;
     write(READER_WASM, &reader)?;
     let room = match host {

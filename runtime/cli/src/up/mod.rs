@@ -3,16 +3,17 @@
 mod log;
 mod spin;
 
-use std::fs;
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use whorl_host::{App, Listener, Mount, PrivateComponent};
+use whorl_types::settings::Settings;
 
 use crate::app::{self, Build};
 use crate::variables::{ConfigOption, Variables};
+use crate::wasm::Wasm;
 use crate::{models, state_dir};
 
 #[derive(clap::Args)]
@@ -61,28 +62,10 @@ pub fn run(arguments: Arguments) -> Result<()> {
         bail!("--runtime spin needs Spin 4.1 or later on PATH");
     }
 
-    let app = App {
-        wasm: arguments
-            .wasm
-            .map_or_else(|| Build::Usual.wasm(), |path| Ok(fs::read(path)?))?,
-        private: PrivateComponent {
-            name: whorl_files::READER,
-            wasm: app::reader,
-        },
-        routes: app::routes()?,
-        variables: variables
-            .all()
-            .map(|(name, value)| (name.to_owned(), value.to_owned()))
-            .collect(),
-        allowed_origins: app::origins(&settings)?,
-        mount: models::in_use().map(|source| Mount {
-            source,
-            destination: whorl_weights::MOUNT,
-        }),
-        state_dir: arguments.state_dir,
-    };
-    state_dir::create(&app.state_dir)?;
-    let lock = state_dir::lock(&app.state_dir)?;
+    let wasm = arguments.wasm.map_or_else(Wasm::usual_app, Wasm::Given);
+    let state_dir = arguments.state_dir;
+    state_dir::create(&state_dir)?;
+    let lock = state_dir::lock(&state_dir)?;
     // Each stream holds two sockets, and the usual limit of 1,024 ends Spin at about 500.
     rlimit::increase_nofile_limit(u64::MAX).context("cannot raise the limit on open files")?;
 
@@ -92,7 +75,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
         variables.config_source(),
         settings.default_model
     );
-    let mounted = app.mount.as_ref().map(|mount| mount.source.clone());
+    let mounted = models::in_use();
     match &mounted {
         Some(folder) => println!("The built-in models are in {}", folder.display()),
         None => println!("There are {}", models::ABSENT),
@@ -104,14 +87,16 @@ pub fn run(arguments: Arguments) -> Result<()> {
             Duration::from_secs(arguments.drain_seconds.into()),
         )?;
         if on_spin {
-            spin::run(
-                &app,
-                &Build::Usual.manifest(&settings, &variables, "", mounted.as_deref())?,
-                listener,
-                lock.try_clone()?,
-            )
-            .await
+            let manifest = Build::Usual.manifest(&settings, &variables, "", mounted.as_deref())?;
+            let app = spin::App {
+                wasm: &wasm,
+                manifest: &manifest,
+                variables: &variables,
+                state_dir: &state_dir,
+            };
+            spin::run(app, listener, lock.try_clone()?).await
         } else {
+            let app = hosted(&wasm, &settings, &variables, mounted, state_dir)?;
             whorl_host::serve(app, listener).await
         }
     });
@@ -119,6 +104,34 @@ pub fn run(arguments: Arguments) -> Result<()> {
     // would log a crash.
     std::mem::forget((executor, lock));
     served
+}
+
+/// The app as the built-in host takes it.
+fn hosted(
+    wasm: &Wasm,
+    settings: &Settings,
+    variables: &Variables,
+    models: Option<PathBuf>,
+    state_dir: PathBuf,
+) -> Result<App> {
+    Ok(App {
+        wasm: wasm.to_bytes()?,
+        private: PrivateComponent {
+            name: whorl_files::READER,
+            wasm: || Wasm::reader().to_bytes(),
+        },
+        routes: app::routes()?,
+        variables: variables
+            .all()
+            .map(|(name, value)| (name.to_owned(), value.to_owned()))
+            .collect(),
+        allowed_origins: app::origins(settings)?,
+        mount: models.map(|source| Mount {
+            source,
+            destination: whorl_weights::MOUNT,
+        }),
+        state_dir,
+    })
 }
 
 /// A first run, given neither an admin token nor a data key, gets both in `.env`.

@@ -2,15 +2,18 @@
 
 use std::fs::{self, File};
 use std::io::Write;
+use std::path::Path;
 use std::process::Stdio;
 
 use anyhow::{Context, Result, bail};
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::{Child, ChildStdout, Command};
 use tokio::sync::oneshot;
-use whorl_host::{App, Counters, Listener};
+use whorl_host::{Counters, Listener};
 
 use crate::app::{HEAVY_COMPONENT, LIGHT_COMPONENT, READER_WASM, WASM};
+use crate::variables::Variables;
+use crate::wasm::Wasm;
 
 /// Tells the app that Spin's client is the proxy, which has named the real one.
 const BEHIND_PROXY: &str = "WHORL_BEHIND_PROXY=1";
@@ -18,6 +21,14 @@ const BEHIND_PROXY: &str = "WHORL_BEHIND_PROXY=1";
 /// Spin has one limit for all components, on each memory of an instance.
 const MEMORY_LIMIT_VARIABLE: &str = "SPIN_MAX_INSTANCE_MEMORY";
 const MEMORY_LIMIT: usize = 1 << 30;
+
+/// What Spin is to run.
+pub struct App<'a> {
+    pub wasm: &'a Wasm,
+    pub manifest: &'a str,
+    pub variables: &'a Variables,
+    pub state_dir: &'a Path,
+}
 
 /// WASI 0.3 in its final form came with Spin 4.1.
 pub fn is_recent() -> bool {
@@ -31,8 +42,8 @@ fn version(banner: &str) -> Option<(u32, u32)> {
 }
 
 /// Returns once Spin has ended. `lock` is that of the state directory.
-pub async fn run(app: &App, manifest: &str, listener: Listener, lock: File) -> Result<()> {
-    let state_dir = std::path::absolute(&app.state_dir)?;
+pub async fn run(app: App<'_>, listener: Listener, lock: File) -> Result<()> {
+    let state_dir = std::path::absolute(app.state_dir)?;
     let app_dir = state_dir.join("app");
     // Spin is killed at the end, and leaves its temporary files for the next start to remove.
     let temporary = app_dir.join("tmp");
@@ -40,9 +51,9 @@ pub async fn run(app: &App, manifest: &str, listener: Listener, lock: File) -> R
         fs::remove_dir_all(&temporary)?;
     }
     fs::create_dir_all(&temporary)?;
-    fs::write(app_dir.join(WASM), &app.wasm)?;
-    fs::write(app_dir.join(READER_WASM), (app.private.wasm)()?)?;
-    fs::write(app_dir.join("spin.toml"), manifest)?;
+    app.wasm.write_to(&app_dir.join(WASM))?;
+    Wasm::reader().write_to(&app_dir.join(READER_WASM))?;
+    fs::write(app_dir.join("spin.toml"), app.manifest)?;
     // The built-in host may have crashed with increments in its log.
     Counters::open(&state_dir)?.fold()?;
 
@@ -52,7 +63,7 @@ pub async fn run(app: &App, manifest: &str, listener: Listener, lock: File) -> R
     command.current_dir(&app_dir).env("TMPDIR", &temporary);
     command.envs(
         app.variables
-            .iter()
+            .all()
             .map(|(name, value)| (whorl_env_file::variable(name), value)),
     );
     command
