@@ -142,6 +142,9 @@ async fn outlast(mut stores: Stores, runtime: &str) -> String {
         is_over.set(true);
     };
     tokio::join!(faults, writers);
+    // An instance leaves Redis alone for a second after a failure, though another may be served.
+    sleep(Duration::from_secs(1)).await;
+
     let cap = (upstream.calls() + 200) * TOKENS_A_CALL;
     app.admin
         .patch(
