@@ -21,7 +21,8 @@ pub async fn run() {
         println!("\n| On {runtime} | Figure |\n|---|---|");
         full_text(&client, &mut reference).await;
         new_instance(&client).await;
-        memory(&app, &client).await;
+        embedding_memory(&app, &client).await;
+        entailment_memory(&app, &client).await;
         cosines(&client, &mut reference).await;
     }
 }
@@ -125,11 +126,7 @@ async fn new_instance(client: &Client) {
 }
 
 /// Wasm's memory never shrinks, so what an instance holds after a call is its peak.
-async fn memory(app: &App, client: &Client) {
-    let ask = async |strategy: &str, checker: &str| {
-        let question = json!({"namespace": "help", "query": "How long does delivery take?", "strategy": strategy, "checker": checker});
-        client.post("/v1/generate", question).await.ok();
-    };
+async fn embedding_memory(app: &App, client: &Client) {
     tokio::time::sleep(UNTIL_INSTANCES_END).await;
     client
         .post(
@@ -141,14 +138,32 @@ async fn memory(app: &App, client: &Client) {
     let without = app.process.proportional_mib();
 
     embed(client, &long_text()).await;
-    ask("hybrid", "lexical").await;
+    let question = json!({"namespace": "help", "query": "How long does delivery take?"});
+    client.post("/v1/generate", question).await.ok();
     println!(
         "| memory that embedding adds | {:.0} MiB |",
         app.process.proportional_mib() - without
     );
-    ask("hybrid", "nli").await;
+}
+
+/// The claim is in other words, since one that copies its evidence never reaches the model.
+async fn entailment_memory(app: &App, client: &Client) {
+    let verify = async |checker: &str| {
+        let body = json!({
+            "evidence": ["Parcels are delivered within three days."],
+            "claims": ["Delivery of a parcel takes up to three days."],
+            "checker": checker,
+        });
+        let reply = client.post("/v1/verify", body).await.ok();
+        assert_eq!(reply["claims"][0]["checker"], checker, "{reply}");
+    };
+    tokio::time::sleep(UNTIL_INSTANCES_END).await;
+    verify("lexical").await;
+    let without = app.process.proportional_mib();
+
+    verify("nli").await;
     println!(
-        "| that, with entailment | {:.0} MiB |",
+        "| memory that entailment adds | {:.0} MiB |",
         app.process.proportional_mib() - without
     );
 }

@@ -142,7 +142,8 @@ pub async fn never_read(runtime: &str) -> String {
         .get("/v1/usage")
         .await
         .refused(429, "concurrent_requests");
-    sleep(Duration::from_secs(30)).await;
+    // Not 30 s, when the app closes an idle connection just as the client takes it up again.
+    sleep(Duration::from_secs(25)).await;
     eventually("a slot is free", async || {
         (client.get("/v1/usage").await.status == 200).then_some(())
     })
