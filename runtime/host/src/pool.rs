@@ -21,8 +21,10 @@ use crate::memory::MemoryMeter;
 use crate::outbound::Outbound;
 use crate::services::Services;
 
-/// An instance retires after so many requests, in case that it leaks.
-const MOST_REQUESTS: usize = 10_000;
+/// An instance retires after so many requests, since each leaves about 2 KB behind in it:
+/// wit-bindgen 0.57 never frees the block in which an async export gets its arguments. A new
+/// instance costs as much as five calls.
+const MOST_REQUESTS: usize = 1000;
 /// An instance retires once it has grown to this, since only its end gives memory back.
 const RETIRING_SIZE: usize = 64 << 20;
 const IDLE_TIMEOUT: Duration = Duration::from_secs(1);
