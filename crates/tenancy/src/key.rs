@@ -4,11 +4,10 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
 use whorl_ports::System;
-use whorl_types::Limits;
 use whorl_types::access::{KeyRights, Permit};
 use whorl_types::common::Instant;
+use whorl_types::{KEY_PREFIX, Limits};
 
-const PREFIX: &str = "whk_";
 const ID_BYTES: usize = 8;
 
 /// With 192 random bits, a fast hash is as good as a slow one.
@@ -53,7 +52,7 @@ impl Key {
     ) -> (Self, String) {
         let id = hex::encode(system.random_bytes(ID_BYTES));
         let secret = format!(
-            "{PREFIX}{id}_{}",
+            "{KEY_PREFIX}{id}_{}",
             hex::encode(system.random_bytes(SECRET_BYTES))
         );
         let record = Self {
@@ -74,7 +73,7 @@ impl Key {
 
     /// The id in a text, if the text has the form of a key.
     pub fn id_in(secret: &str) -> Option<&str> {
-        let (id, _) = secret.strip_prefix(PREFIX)?.split_once('_')?;
+        let (id, _) = secret.strip_prefix(KEY_PREFIX)?.split_once('_')?;
         (id.len() == 2 * ID_BYTES).then_some(id)
     }
 

@@ -59,6 +59,9 @@ pub const BUILT_IN_EMBEDDER: &str = "all-MiniLM-L6-v2";
 /// A day of 24 hours.
 pub const DAY_MS: i64 = 24 * 60 * 60 * 1000;
 
+/// What a tenant's key begins with.
+pub const KEY_PREFIX: &str = "whk_";
+
 /// In bytes.
 pub const LONGEST_FACT: usize = 1000;
 

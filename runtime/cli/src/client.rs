@@ -9,13 +9,13 @@ use reqwest::blocking::{RequestBuilder, Response};
 use serde_json::Value;
 use url::Url;
 use whorl_protocol::sse;
+use whorl_types::KEY_PREFIX;
 
 use crate::variables::Variables;
 
 pub const ADMIN_HELP: &str =
     "Without --key, the admin token comes from SPIN_VARIABLE_ADMIN_TOKEN or .env.";
 
-const TENANT_KEY_PREFIX: &str = "whk_";
 const TIMEOUT: Duration = Duration::from_secs(300);
 const MOST_TRIES: usize = 20;
 
@@ -95,7 +95,7 @@ impl Client {
     /// For a command that only the operator may run. A tenant's key in the environment is there for
     /// other commands.
     pub fn admin(connection: &Connection) -> Result<Self> {
-        let exported = || exported_key().filter(|key| !key.trim().starts_with(TENANT_KEY_PREFIX));
+        let exported = || exported_key().filter(|key| !key.trim().starts_with(KEY_PREFIX));
         Self::with_key_or_admin_token(connection, connection.key.clone().or_else(exported))
     }
 
