@@ -20,6 +20,7 @@
 #![warn(missing_docs)]
 
 mod answer;
+mod blocks;
 mod budget;
 pub mod check;
 mod clauses;
@@ -30,6 +31,7 @@ mod draft;
 mod extractive;
 mod guard;
 pub mod index;
+mod lead_ins;
 pub mod markers;
 mod plan;
 mod ports;

@@ -18,6 +18,8 @@ const BEFORE_NUMBERS: &[&str] = &[
     "Feb.", "Aug.", "Sep.", "Sept.", "Oct.", "Nov.", "Dec.",
 ];
 
+const BULLETS: &[&str] = &["-", "*", "+", "•", "–", "·", "◦", "‣", "▪", "■", "●", "○"];
+
 /// The most characters without a letter that Unicode's rules are shown in a row.
 const LONGEST_SCAN: usize = 64;
 
@@ -104,13 +106,20 @@ fn blocks(text: &str) -> Vec<Range<usize>> {
     blocks
 }
 
-/// The rest of a line that begins with a bullet or a number.
+/// The rest of a line that begins with a bullet, a number, or a letter as in "(a)" and "iv)".
 pub fn after_list_mark(line: &str) -> Option<&str> {
     let (mark, item) = line.split_once(' ')?;
-    let numbered = mark
-        .strip_suffix(['.', ')'])
-        .is_some_and(|number| number.parse::<u8>().is_ok());
-    (numbered || matches!(mark, "-" | "*" | "+" | "•")).then_some(item)
+    let is_a_number = |text: &str| text.parse::<u8>().is_ok();
+    let is_a_letter = |text: &str| {
+        matches!(text.as_bytes(), [b'a'..=b'z'])
+            || (2..=4).contains(&text.len()) && text.chars().all(|c| "ivx".contains(c))
+    };
+    let bracketed = mark.strip_prefix('(').unwrap_or(mark).strip_suffix(')');
+
+    let is_a_mark = BULLETS.contains(&mark)
+        || mark.strip_suffix('.').is_some_and(is_a_number)
+        || bracketed.is_some_and(|it| is_a_number(it) || is_a_letter(it));
+    is_a_mark.then_some(item)
 }
 
 #[cfg(test)]
@@ -138,6 +147,22 @@ mod tests {
         assert_eq!(
             split(text),
             ["# Sizes", "We sell two", "small", "large ones"]
+        );
+    }
+
+    #[test]
+    fn the_items_of_a_contract_stand_apart_too() {
+        let text = "Not covered:\n(a) wear;\nb) loss;\n(iv) fire\n(see) below\n– rust\n▪ dust";
+        assert_eq!(
+            split(text),
+            [
+                "Not covered:",
+                "wear;",
+                "loss;",
+                "fire\n(see) below",
+                "rust",
+                "dust"
+            ]
         );
     }
 

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 use whorl_e2e::models::reindex;
-use whorl_e2e::{Provider, scripts};
+use whorl_e2e::{Provider, Script, scripts};
 
 use super::{app, store_help_centre};
 use crate::support::{ask, column, history, right_answer, store};
@@ -167,4 +167,64 @@ async fn a_follow_up_is_resolved_by_meaning_and_a_new_topic_drops_the_old() {
             reply["answer"]
         );
     }
+}
+
+#[tokio::test]
+async fn strip_withholds_what_a_draft_has_moved_to_another_list_heading_or_column() {
+    let page = "# Kettle club
+
+## Warranty
+
+The warranty covers:
+
+- Defects in materials
+- Failure of the heating element
+
+The warranty does not cover:
+
+(a) damage caused by limescale or hard water;
+(b) lost lids and filters.
+
+## Free plan
+
+It comes with a monthly newsletter by email.
+
+## Pro plan
+
+It comes with a yearly service at your home.
+
+## Compared
+
+| | Free | Pro |
+|---|---|---|
+| Spare filters | 2 | 12 |
+| Phone support | No | Yes |";
+    let true_ones = [
+        "The warranty covers failure of the heating element.",
+        "The warranty does not cover damage caused by limescale or hard water.",
+        "The Pro plan comes with a yearly service at your home.",
+        "The Pro plan has 12 spare filters.",
+        "Pro includes phone support.",
+    ];
+    let false_ones = [
+        "The warranty covers damage caused by limescale or hard water.",
+        "Lost lids and filters are covered by the warranty.",
+        "The warranty does not cover defects in materials.",
+        "The Free plan comes with a yearly service at your home.",
+        "The Free plan has 12 spare filters.",
+        "Free includes phone support.",
+        "\n\nThe warranty covers:\n\n- Damage caused by limescale or hard water",
+    ];
+    let draft = [true_ones.join(" "), false_ones.join(" ")].join(" ");
+    let provider = Provider::always(Script::stream(scripts::openai(&[&draft], (400, 120)))).await;
+    let (_app, client) = app(&provider.config("openai")).await;
+    store(&client, "help", json!([{"id": "club", "text": page}])).await;
+    reindex(&client, "help").await;
+
+    let query = "What do the warranty, the Free plan and the Pro plan cover?";
+    let reply = ask(&client, json!({"query": query, "policy": "strip"}))
+        .await
+        .ok();
+    assert_eq!(column(&reply["claims"], "text"), json!(true_ones));
+    assert_eq!(reply["withheld"], false_ones.len());
 }

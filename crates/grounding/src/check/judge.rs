@@ -44,7 +44,7 @@ fn schema() -> Value {
 /// Asks about all the assertions in one call, which `send` makes.
 pub async fn rule(
     model: &Model,
-    assertions: &[&Assertion],
+    assertions: &[Assertion],
     index: &Index,
     slice: &mut TimeSlice,
     send: impl AsyncFnOnce(Call) -> Result<String, Error>,
@@ -74,7 +74,7 @@ pub async fn rule(
     Ok(rulings)
 }
 
-fn request(model: &Model, assertions: &[&Assertion], index: &Index) -> Call {
+fn request(model: &Model, assertions: &[Assertion], index: &Index) -> Call {
     let evidence: Value = index
         .passages
         .iter()

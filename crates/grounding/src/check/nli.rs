@@ -35,7 +35,7 @@ type Labels = Vec<(String, f64)>;
 /// Asks about all the assertions in one call, which `send` makes.
 pub async fn rule(
     model: &Model,
-    assertions: &[&Assertion],
+    assertions: &[Assertion],
     index: &Index,
     slice: &mut TimeSlice,
     send: impl AsyncFnOnce(Call) -> Result<String, Error>,

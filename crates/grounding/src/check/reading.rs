@@ -52,6 +52,8 @@ pub struct Reading {
     pub phrasing: f64,
     /// The gravest thing that speaks against it.
     pub objection: Option<Objection>,
+    /// What a model is asked about: the claim, with its lead-ins where they decide.
+    pub claim: String,
     /// The nearest sentences, as one text for an entailment model.
     pub premise: String,
     /// Where they stand, the best first.

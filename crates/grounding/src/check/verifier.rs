@@ -145,7 +145,7 @@ impl Verifier {
         for batch in open.chunks_mut(ASSERTIONS_PER_CALL) {
             let pairs = batch.iter().map(|it| PremiseAndClaim {
                 premise: it.reading.premise.clone(),
-                claim: it.assertion.text.clone(),
+                claim: it.reading.claim.clone(),
             });
             match self
                 .ports
@@ -200,7 +200,10 @@ impl Verifier {
                     .await,
             )
         };
-        let assertions = Vec::from_iter(batch.iter().map(|it| it.assertion));
+        let assertions = Vec::from_iter(batch.iter().map(|it| Assertion {
+            text: it.reading.claim.clone(),
+            ..it.assertion.clone()
+        }));
         let (checker, rulings) = match model {
             PaidModel::Nli(model) => (
                 Checker::Nli,

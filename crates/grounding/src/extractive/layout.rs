@@ -1,7 +1,7 @@
 //! Writes what has been chosen as Markdown, with a marker on each line that says something.
 
-use super::blocks::Kind;
-use super::quotable::{Part, Quotable, cells};
+use super::quotable::{Part, Quotable};
+use crate::blocks::{Kind, cells};
 use crate::prompt::defuse;
 
 /// Parts of one passage that belong together, such as two rows under one head.

@@ -1,6 +1,5 @@
 //! The model `extractive`: it quotes what in the evidence best matches the question.
 
-mod blocks;
 mod by_meaning;
 mod by_words;
 mod layout;

@@ -3,8 +3,8 @@
 use whorl_text::{after_list_mark, sentences};
 use whorl_types::answers::Evidence;
 
-use super::blocks::{self, Block, Kind};
 use super::wording::{announces, is_contents_line, is_label};
+use crate::blocks::{self, Block, Kind, cells};
 use crate::statements::{is_fence, leads_in, refers_back};
 
 /// An item of a list with bullets brings the others along only if they have no more bytes than
@@ -274,16 +274,6 @@ impl<'a> Reader<'a> {
             text,
         }
     }
-}
-
-pub fn cells(row: &str) -> Vec<&str> {
-    let inner = row.strip_prefix('|').unwrap_or(row);
-    inner
-        .strip_suffix('|')
-        .unwrap_or(inner)
-        .split('|')
-        .map(str::trim)
-        .collect()
 }
 
 fn unwrapped(text: &str) -> String {

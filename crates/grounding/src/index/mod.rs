@@ -17,6 +17,7 @@ use whorl_types::answers::{Evidence, Quotation};
 use windows::{Found, sentences_by_window};
 
 use crate::clauses::{Clause, clauses, roots};
+use crate::lead_ins;
 
 /// A root that is in more sentences than this points only to the first of them.
 const MOST_POSTINGS: usize = 2000;
@@ -248,6 +249,29 @@ impl Index {
         self.passages.get(excerpt.passage)
     }
 
+    /// The sentences of its passage that come before one, the nearest first.
+    pub(crate) fn before(&self, sentence: &Excerpt) -> impl Iterator<Item = &Sentence> {
+        let (passage, start) = (sentence.passage, sentence.bytes.start);
+        let is_earlier =
+            |it: &Sentence| (it.excerpt.passage, it.excerpt.bytes.start) < (passage, start);
+        let earlier = self
+            .sentences
+            .iter()
+            .take(self.sentences.partition_point(is_earlier));
+        earlier
+            .rev()
+            .take_while(move |it| it.excerpt.passage == passage)
+    }
+
+    /// The nearest lead-in or heading of a sentence, within its passage.
+    pub(crate) fn lead_in_of(&self, sentence: &Excerpt) -> Option<Excerpt> {
+        let above = lead_ins::above(&self.passage_of(sentence)?.text, &sentence.bytes);
+        Some(Excerpt {
+            passage: sentence.passage,
+            bytes: above.lead_ins.into_iter().next()?,
+        })
+    }
+
     pub(crate) fn text(&self, excerpt: &Excerpt) -> &str {
         let text = self
             .passage_of(excerpt)
@@ -282,6 +306,18 @@ impl Passage {
             squeezed: OnceCell::new(),
             plain: OnceCell::new(),
         }
+    }
+
+    /// Its document's title and its headings, the outermost first.
+    pub fn headings(&self) -> impl DoubleEndedIterator<Item = &str> {
+        let lines = self.title.iter().flat_map(|it| it.lines());
+        lines.filter(|line| !line.starts_with('|'))
+    }
+
+    /// The head of the table that it begins within.
+    pub fn table_head(&self) -> Option<&str> {
+        let last = self.title.as_ref()?.lines().next_back();
+        last.filter(|line| line.starts_with('|'))
     }
 
     fn holds(&self, wanted: &str) -> bool {

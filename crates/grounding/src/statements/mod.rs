@@ -9,14 +9,14 @@ mod units;
 use std::ops::Range;
 
 pub(crate) use phrases::{
-    QUESTION_WORDS, is_disclaimer, is_framing, is_listed, is_pleasantry, is_question, leads_in,
-    refers_back, says_not_found, untied,
+    QUESTION_WORDS, is_disclaimer, is_finished, is_framing, is_listed, is_pleasantry, is_question,
+    leads_in, refers_back, says_not_found, untied,
 };
 use polar::Reply;
 pub(crate) use units::{is_fence, is_table_rule, ordinal};
 use whorl_text::words;
 
-use crate::{markers, prompt};
+use crate::{lead_ins, markers, prompt};
 
 /// A list item this short needs the line that leads in.
 const FEW_WORDS: usize = 3;
@@ -70,6 +70,8 @@ pub struct Assertion {
     pub text: String,
     /// The part of `text` that is a short list item, of which the evidence must hold every word.
     pub item: Option<String>,
+    /// Of a list item: what stands above it and says what the list is of, the nearest first.
+    pub lead_ins: Vec<String>,
     /// What the "Yes," or "No," with which it opens says.
     pub implied: Option<String>,
     /// The passages that its markers name.
@@ -103,7 +105,7 @@ impl Statement {
             Role::Reasoning => true,
             Role::Code => text.lines().skip(1).any(is_fence),
             Role::Row => after.contains('\n'),
-            _ => phrases::is_finished(&text) || after.contains('\n'),
+            _ => is_finished(&text) || after.contains('\n'),
         };
         if !is_whole {
             self.role = Role::Fragment;
@@ -129,6 +131,7 @@ impl Assertion {
         Self {
             text: text.trim().to_owned(),
             item: None,
+            lead_ins: Vec::new(),
             implied: None,
             cited: Vec::new(),
             form,
@@ -227,6 +230,11 @@ impl<'a> Parser<'a> {
         }
 
         if let Some(assertion) = &mut assertion {
+            if !mark.trim().is_empty() {
+                let above = lead_ins::above(self.answer, sentence).lead_ins;
+                let unmarked = |it| markers::remove(self.text(it));
+                assertion.lead_ins = above.into_iter().map(unmarked).collect();
+            }
             assertion.cited = cited(self.text(whole.clone()));
             assertion.implied = Reply::opening(written).and_then(|it| it.statement(self.question));
         }
@@ -251,11 +259,7 @@ impl<'a> Parser<'a> {
             Role::Heading(level)
         } else if leads_in(text) {
             Role::LeadIn
-        } else if units::is_bold(text)
-            && is_a_line
-            && !phrases::is_finished(text)
-            && !after.is_empty()
-        {
+        } else if units::is_bold(text) && is_a_line && !is_finished(text) && !after.is_empty() {
             Role::Heading(LEVEL_OF_BOLD)
         } else {
             Role::Sentence

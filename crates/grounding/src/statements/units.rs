@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use whorl_protocol::thinking;
-use whorl_text::sentences;
+use whorl_text::{after_list_mark, sentences};
 
 use super::phrases::leads_in;
 use crate::markers;
@@ -127,11 +127,12 @@ pub fn ordinal(line: &str) -> Option<Range<usize>> {
 /// That is the start of its line if only a list mark stands between, and else the end of the gap.
 pub fn start_with_list_mark(answer: &str, gap: Range<usize>) -> usize {
     let between = answer.get(gap.clone()).unwrap_or_default();
-    let is_part_of_mark = |c: char| c.is_ascii_digit() || " \t-*+•.)".contains(c);
+    let is_all_mark = |mark: &str| {
+        let rest = after_list_mark(mark.trim_start()).unwrap_or(mark);
+        rest.trim().is_empty()
+    };
     match between.rsplit_once('\n') {
-        Some((_, mark))
-            if mark.chars().count() <= LONGEST_LIST_MARK && mark.chars().all(is_part_of_mark) =>
-        {
+        Some((_, mark)) if mark.chars().count() <= LONGEST_LIST_MARK && is_all_mark(mark) => {
             gap.end - mark.len()
         }
         _ => gap.end,

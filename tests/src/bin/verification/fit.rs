@@ -107,7 +107,7 @@ async fn read(folder: &Path, slice: &mut TimeSlice) -> Vec<Example> {
 
         for (assertion, is_true) in assertions(&case) {
             let seen = match assertion {
-                Some(assertion) => see(assertion, &index, &entailer, slice).await,
+                Some(assertion) => see(&assertion, &index, &entailer, slice).await,
                 None => Seen::Fixed(true),
             };
             examples.push(Example {
@@ -137,18 +137,18 @@ fn assertions(case: &Value) -> Vec<(Option<Assertion>, bool)> {
 }
 
 async fn see(
-    assertion: Assertion,
+    assertion: &Assertion,
     index: &Index,
     entailer: &Entailer,
     slice: &mut TimeSlice,
 ) -> Seen {
-    match examine(&assertion, &BTreeSet::new(), index, slice).await {
+    match examine(assertion, &BTreeSet::new(), index, slice).await {
         Examined::Aside => Seen::Fixed(true),
         Examined::Settled(decision) => Seen::Fixed(decision.verdict == Verdict::Supported),
         Examined::Read(reading) if reading.is_open() => {
             let pair = PremiseAndClaim {
                 premise: reading.premise.clone(),
-                claim: assertion.text,
+                claim: reading.claim.clone(),
             };
             Seen::Read(
                 reading,

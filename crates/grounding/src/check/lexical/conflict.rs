@@ -3,6 +3,7 @@
 //! Throughout, `own` is a clause of the claim and `other` is one of the evidence.
 
 use super::grounds::{Grounds, mentions, shared_terms};
+use super::in_context::InContext;
 use crate::clauses::opposites::are_opposite;
 use crate::clauses::{Clause, Quantity};
 use crate::index::Sentence;
@@ -41,8 +42,15 @@ pub fn find<'a>(claim: &[Clause], grounds: &Grounds<'a>) -> Option<Conflict<'a>>
             .chain(subject)
             .chain([other]);
         let likeness = likeness(own, &Vec::from_iter(holders));
-        let differences = usize::from(has_rival_figure(own, other))
-            + usize::from(says_the_reverse(own, other, claim, sentence));
+        // "Do not wash it" agrees with the item "Wash it" under "Never:".
+        let agrees_with_its_list = || {
+            let item = InContext::of_evidence(&sentence.excerpt, grounds.index);
+            let denied = item.with_denial();
+            denied.is_some_and(|it| !says_the_reverse(own, other, claim, &it.clauses))
+        };
+        let is_reversed =
+            says_the_reverse(own, other, claim, &sentence.clauses) && !agrees_with_its_list();
+        let differences = usize::from(has_rival_figure(own, other)) + usize::from(is_reversed);
         // "In July it is 69" and "in May it is 58" are about two things. So are "it takes 5 days"
         // and "it does not take 9".
         let new_figures = only_in(own, other).len();
@@ -93,14 +101,19 @@ pub fn has_rival_figure(own: &Clause, other: &Clause) -> bool {
 }
 
 /// Each difference turns the meaning round, so that "not allowed" agrees with "forbidden".
-fn says_the_reverse(own: &Clause, other: &Clause, claim: &[Clause], sentence: &Sentence) -> bool {
+pub fn says_the_reverse(
+    own: &Clause,
+    other: &Clause,
+    claim: &[Clause],
+    sentence: &[Clause],
+) -> bool {
     // A paraphrase may move a negation to another clause.
     let denies = |denial: &Clause, plain: &Clause, around: &[Clause]| {
         let first = denial.negated.iter().find(|term| mentions(plain, term));
         first.is_some_and(|term| !around.iter().any(|it| it.denies(term)))
     };
     let differs_by_negation = match (own.is_negative, other.is_negative) {
-        (true, false) => denies(own, other, &sentence.clauses),
+        (true, false) => denies(own, other, sentence),
         (false, true) => denies(other, own, claim),
         _ => false,
     };
@@ -108,8 +121,7 @@ fn says_the_reverse(own: &Clause, other: &Clause, claim: &[Clause], sentence: &S
     let is_opposed = |term: &String| {
         let is_in = |clauses: &[Clause], term: &String| clauses.iter().any(|it| it.has(term));
         let mut others = other.terms.iter();
-        !is_in(&sentence.clauses, term)
-            && others.any(|it| !is_in(claim, it) && are_opposite(term, it))
+        !is_in(sentence, term) && others.any(|it| !is_in(claim, it) && are_opposite(term, it))
     };
     let is_excluded_by_one = |term: &String| {
         let is_excluded = own.excluded.contains(term) || other.excluded.contains(term);

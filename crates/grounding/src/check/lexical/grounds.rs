@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use super::conflict::has_rival_figure;
+use super::table::Row;
 use crate::clauses::opposites::are_opposite;
 use crate::clauses::{Clause, lacks_a_figure, root, roots};
 use crate::index::{Index, Sentence};
@@ -38,7 +39,8 @@ impl<'a> Grounds<'a> {
             .collect()
     }
 
-    /// Whether they are several, and do not follow each other as "Tea is hot. It is free." do.
+    /// Whether they are several, and do not belong together as "Tea is hot. It is free." do, or a
+    /// lead-in and its item, or a table's head and its row.
     pub fn are_apart(&self) -> bool {
         let [first, second, rest @ ..] = self.sentences.as_slice() else {
             return false;
@@ -52,7 +54,11 @@ impl<'a> Grounds<'a> {
             earlier.passage == later.passage && later.bytes.start <= earlier.bytes.end + 8;
         let goes_on =
             refers_back(self.index.text(later)) || !self.index.text(earlier).ends_with('.');
-        !(rest.is_empty() && is_next && goes_on)
+        let is_above = || {
+            self.index.lead_in_of(later).as_ref() == Some(earlier)
+                || Row::of(later, self.index).is_some_and(|it| it.is_under(earlier, self.index))
+        };
+        !(rest.is_empty() && (is_next && goes_on || is_above()))
     }
 
     /// As one text for an entailment model: as many of the best `count` as fit, in the order of the
@@ -74,10 +80,18 @@ impl<'a> Grounds<'a> {
                 .any(|it| wanted.contains(&it))
                 .then(|| format!("{title:.120}:"))
         });
-        let texts = title
-            .as_deref()
-            .into_iter()
-            .chain(fitting.iter().map(|it| self.index.text(it)));
+        // A row is given with the names of its columns, and then needs no head.
+        let rows = Vec::from_iter(fitting.iter().map(|it| Row::of(it, self.index)));
+        let is_a_head = |it| {
+            rows.iter()
+                .flatten()
+                .any(|row| row.is_under(it, self.index))
+        };
+        let own = fitting.iter().zip(&rows).filter(|(it, _)| !is_a_head(**it));
+        let texts = title.into_iter().chain(own.map(|(it, row)| match row {
+            Some(row) => row.as_one_text(),
+            None => self.index.text(it).to_owned(),
+        }));
         markers::remove(&Vec::from_iter(texts).join(" "))
     }
 

@@ -4,6 +4,7 @@
 //! are as near to the claim as its own.
 
 use whorl_ports::TimeSlice;
+use whorl_text::after_list_mark;
 
 use crate::clauses::{Clause, roots};
 use crate::index::{Excerpt, Index};
@@ -47,7 +48,9 @@ fn item_under(lead_in: &Excerpt, item: &str, index: &Index) -> Option<Excerpt> {
         }
 
         // Any other line ends the list.
-        let text = after_mark(written).filter(|_| own_indent == Some(indent))?;
+        let text = after_list_mark(written)
+            .filter(|_| own_indent == Some(indent))?
+            .trim_start();
         if text == item {
             let start = start + indent + written.len() - text.len();
             return Some(Excerpt {
@@ -57,15 +60,6 @@ fn item_under(lead_in: &Excerpt, item: &str, index: &Index) -> Option<Excerpt> {
         }
     }
     None
-}
-
-/// The text of a line that opens with a bullet or a number.
-fn after_mark(line: &str) -> Option<&str> {
-    let (mark, text) = line.split_once(' ')?;
-    let number = mark.strip_suffix(['.', ')']);
-    let is_mark = ["-", "*", "+", "•"].contains(&mark)
-        || number.is_some_and(|digits| digits.parse::<u16>().is_ok());
-    is_mark.then(|| text.trim_start())
 }
 
 #[cfg(test)]

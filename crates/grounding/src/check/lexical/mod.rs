@@ -7,14 +7,21 @@
 mod changes;
 mod conflict;
 mod grounds;
+mod in_context;
+#[cfg(test)]
+mod layout_tests;
 mod listed;
 mod nearest;
+mod placement;
+mod rivals;
+mod table;
 #[cfg(test)]
 mod tests;
 
 use std::collections::BTreeSet;
 
 use grounds::Grounds;
+use in_context::InContext;
 pub(super) use nearest::nearest;
 use whorl_ports::TimeSlice;
 
@@ -35,6 +42,7 @@ pub async fn read(assertion: &Assertion, index: &Index, slice: &mut TimeSlice) -
             coverage: 1.0,
             phrasing: 1.0,
             objection: None,
+            claim: assertion.text.clone(),
             premise: excerpts.each_ref().map(|it| index.text(it)).join(" "),
             excerpts: excerpts.into(),
         };
@@ -45,6 +53,10 @@ pub async fn read(assertion: &Assertion, index: &Index, slice: &mut TimeSlice) -
     if sentences.is_empty() {
         sentences.extend(last_resort(assertion, &claim, index, slice).await);
     }
+    let misreading = match table::settle(assertion, &mut sentences, index, slice).await {
+        None => placement::settle(assertion, &mut sentences, index, slice).await,
+        of_a_row => of_a_row,
+    };
     let grounds = Grounds { sentences, index };
 
     // A claim that is only a figure is held by any sentence that has it.
@@ -63,19 +75,61 @@ pub async fn read(assertion: &Assertion, index: &Index, slice: &mut TimeSlice) -
     // The model too would take each half from another sentence, so it is shown only one.
     let is_pieced = is_pieced_together(&claim, &wanted, &grounds);
     let objection = objection(assertion, &claim, &grounds, slice).await;
-    Reading {
+    let reading = Reading {
         coverage,
         phrasing,
         objection: match objection {
             None | Some(Objection::Hint) if is_pieced => Some(Objection::Doubt),
             graver => graver,
         },
+        claim: for_a_model(assertion),
         premise: grounds.premise(if is_pieced { 1 } else { usize::MAX }, &roots(&claim)),
         excerpts: grounds
             .sentences
             .iter()
             .map(|it| it.excerpt.clone())
             .collect(),
+    };
+    match misreading {
+        Some(misreading) => misreading.mark(reading),
+        None => reading,
+    }
+}
+
+/// A claim has a sentence's words, but not what its lead-in, heading or column makes of them.
+struct Misreading {
+    sentence: Excerpt,
+    /// The sentence with those, as one text for a model.
+    premise: String,
+    /// The claim with its own.
+    claim: String,
+    /// Both are about the same thing, and differ in nothing else.
+    is_plain: bool,
+}
+
+impl Misreading {
+    fn mark(self, reading: Reading) -> Reading {
+        let objection = match reading.objection {
+            _ if self.is_plain => Some(Objection::Contradiction(self.sentence.clone())),
+            None | Some(Objection::Hint) => Some(Objection::Doubt),
+            graver => graver,
+        };
+        Reading {
+            objection,
+            claim: self.claim,
+            premise: self.premise,
+            excerpts: vec![self.sentence],
+            ..reading
+        }
+    }
+}
+
+/// An item under "Never:" says the reverse of what it says by itself.
+fn for_a_model(assertion: &Assertion) -> String {
+    let in_context = InContext::of_claim(assertion);
+    match in_context.with_denial() {
+        Some(_) => in_context.as_one_text(),
+        None => assertion.text.clone(),
     }
 }
 
@@ -168,7 +222,8 @@ async fn objection(
     slice: &mut TimeSlice,
 ) -> Option<Objection> {
     let index = grounds.index;
-    let conflict = conflict::find(claim, grounds);
+    let denied = InContext::of_claim(assertion).with_denial();
+    let conflict = conflict::find(denied.as_ref().map_or(claim, |it| &it.clauses), grounds);
     if let Some(conflict) = conflict.as_ref().filter(|it| it.is_plain) {
         return Some(Objection::Contradiction(conflict.sentence.excerpt.clone()));
     }

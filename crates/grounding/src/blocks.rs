@@ -67,3 +67,14 @@ pub fn split(text: &str) -> Vec<Block> {
     }
     blocks
 }
+
+/// The cells of a table's row.
+pub fn cells(row: &str) -> Vec<&str> {
+    let inner = row.strip_prefix('|').unwrap_or(row);
+    inner
+        .strip_suffix('|')
+        .unwrap_or(inner)
+        .split('|')
+        .map(str::trim)
+        .collect()
+}
