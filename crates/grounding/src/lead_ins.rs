@@ -3,9 +3,10 @@
 
 use std::ops::Range;
 
-use whorl_text::sentences;
+use whorl_text::{after_list_mark, sentences};
 
 use crate::blocks::{self, Block, Kind};
+use crate::markers;
 use crate::statements::{is_finished, leads_in};
 
 /// In bytes: how far above a sentence they are looked for. A stored chunk is shorter.
@@ -17,7 +18,7 @@ const MOST: usize = 4;
 /// The lead-ins of a sentence.
 #[derive(Default)]
 pub struct Above {
-    /// Whether the sentence is in a list item. Any other has only its heading above it.
+    /// Whether the sentence opens a list item. One that is in no list has only its heading above it.
     pub is_item: bool,
     /// The nearest first: the last sentence of each item that holds it, that of the paragraph
     /// before its list, and its heading.
@@ -61,8 +62,12 @@ pub fn above(text: &str, sentence: &Range<usize>) -> Above {
         }
     }
 
+    let before = text
+        .get(start + own.bytes.start..sentence.start)
+        .unwrap_or_default();
+    let before = after_list_mark(before.trim_start()).unwrap_or(before);
     Above {
-        is_item: own.kind == Kind::Item,
+        is_item: own.kind == Kind::Item && markers::remove(before).trim().is_empty(),
         lead_ins,
         head: head.map(|it| in_text(&it.bytes)),
     }

@@ -57,6 +57,7 @@ impl Reader {
         let mut due: Vec<_> = statements
             .take(MOST_AT_ONCE)
             .flat_map(|it| self.untaken_part(it, question))
+            .map(|it| it.within(&self.draft))
             .collect();
         let was_cut = |last: &mut Statement| {
             progress == Progress::CutOff && last.whole.end == self.draft.len()

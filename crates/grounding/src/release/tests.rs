@@ -6,9 +6,13 @@ use super::*;
 use crate::markers;
 use crate::statements::{Assertion, Form};
 
-/// Passage 1 supports an assertion unless it holds the word "lie". No title is a claim.
+/// Passage 1 supports an assertion unless it holds the word "lie", or stands under "Wrong". No title
+/// is a claim.
 fn decide(assertion: &Assertion) -> Option<Decision> {
-    let is_false = assertion.text.contains("lie") || assertion.form == Form::CutOff;
+    let mut above = assertion.lead_ins.iter().chain(&assertion.head);
+    let is_false = assertion.text.contains("lie")
+        || above.any(|it| it.contains("Wrong"))
+        || assertion.form == Form::CutOff;
     let is_aside = matches!(assertion.form, Form::Title | Form::Offer);
     (is_false || !is_aside).then(|| Decision {
         verdict: if is_false {
@@ -152,6 +156,17 @@ fn a_long_list_is_read_to_its_end_and_each_item_with_its_lead_in() {
         (text.as_str(), verification.withheld),
         ("Tea is hot [S1].", 101)
     );
+}
+
+#[test]
+fn a_statement_is_read_under_what_was_released_before_it() {
+    for draft in [
+        "Tea is hot.\n\nWrong:\n\n- Soup is always served cold\n(b) Bread is never served warm",
+        "Tea is hot.\n\n## Wrong\n\nThese:\n1. Soup is always served cold",
+        "Tea is hot.\n\n| Wrong | Heat |\n|---|---|\n| Soup | cold |\n| Bread | warm |\n",
+    ] {
+        assert_eq!(stripped(draft), "Tea is hot.", "{draft}");
+    }
 }
 
 #[test]

@@ -72,6 +72,8 @@ pub struct Assertion {
     pub item: Option<String>,
     /// Of a list item: what stands above it and says what the list is of, the nearest first.
     pub lead_ins: Vec<String>,
+    /// Of a table's row.
+    pub head: Option<String>,
     /// What the "Yes," or "No," with which it opens says.
     pub implied: Option<String>,
     /// The passages that its markers name.
@@ -96,6 +98,21 @@ pub enum Form {
 }
 
 impl Statement {
+    /// The same, with what stands above it in its whole `answer`.
+    #[must_use]
+    pub(crate) fn within(mut self, answer: &str) -> Self {
+        if let Some(assertion) = &mut self.assertion {
+            let above = lead_ins::above(answer, &self.sentence);
+            let unmarked =
+                |it: Range<usize>| markers::remove(answer.get(it).unwrap_or_default().trim());
+            assertion.head = above.head.map(unmarked);
+            if above.is_item {
+                assertion.lead_ins = above.lead_ins.into_iter().map(unmarked).collect();
+            }
+        }
+        self
+    }
+
     /// The same, as the last of an `answer` that the model was stopped in.
     #[must_use]
     pub fn cut_off(mut self, answer: &str) -> Self {
@@ -132,6 +149,7 @@ impl Assertion {
             text: text.trim().to_owned(),
             item: None,
             lead_ins: Vec::new(),
+            head: None,
             implied: None,
             cited: Vec::new(),
             form,
@@ -142,11 +160,12 @@ impl Assertion {
 /// The statements of an answer to `question`, which may be empty. If there are any, their `whole`
 /// ranges cover the answer without a gap.
 pub fn parse<'a>(answer: &'a str, question: &'a str) -> impl Iterator<Item = Statement> + 'a {
-    parse_part(answer, question, None, 0..answer.len())
+    parse_part(answer, question, None, 0..answer.len()).map(|it| it.within(answer))
 }
 
 /// Only those that end within `part`, which is much quicker. `lead_in` is that of the statement
-/// before them.
+/// before them. `answer` may be the end of one, so each is yet to be put [within](Statement::within)
+/// the whole.
 pub(crate) fn parse_part<'a>(
     answer: &'a str,
     question: &'a str,
@@ -230,11 +249,6 @@ impl<'a> Parser<'a> {
         }
 
         if let Some(assertion) = &mut assertion {
-            if !mark.trim().is_empty() {
-                let above = lead_ins::above(self.answer, sentence).lead_ins;
-                let unmarked = |it| markers::remove(self.text(it));
-                assertion.lead_ins = above.into_iter().map(unmarked).collect();
-            }
             assertion.cited = cited(self.text(whole.clone()));
             assertion.implied = Reply::opening(written).and_then(|it| it.statement(self.question));
         }

@@ -4,6 +4,7 @@
 
 use super::grounds::{Grounds, mentions, shared_terms};
 use super::in_context::InContext;
+use super::row::Row;
 use crate::clauses::opposites::are_opposite;
 use crate::clauses::{Clause, Quantity};
 use crate::index::Sentence;
@@ -42,14 +43,8 @@ pub fn find<'a>(claim: &[Clause], grounds: &Grounds<'a>) -> Option<Conflict<'a>>
             .chain(subject)
             .chain([other]);
         let likeness = likeness(own, &Vec::from_iter(holders));
-        // "Do not wash it" agrees with the item "Wash it" under "Never:".
-        let agrees_with_its_list = || {
-            let item = InContext::of_evidence(&sentence.excerpt, grounds.index);
-            let denied = item.with_denial();
-            denied.is_some_and(|it| !says_the_reverse(own, other, claim, &it.clauses))
-        };
-        let is_reversed =
-            says_the_reverse(own, other, claim, &sentence.clauses) && !agrees_with_its_list();
+        let is_reversed = says_the_reverse(own, other, claim, &sentence.clauses)
+            && !is_denied_elsewhere(own, sentence, grounds);
         let differences = usize::from(has_rival_figure(own, other)) + usize::from(is_reversed);
         // "In July it is 69" and "in May it is 58" are about two things. So are "it takes 5 days"
         // and "it does not take 9".
@@ -74,6 +69,20 @@ pub fn find<'a>(claim: &[Clause], grounds: &Grounds<'a>) -> Option<Conflict<'a>>
             .cmp(&b.is_plain)
             .then(a.likeness.total_cmp(&b.likeness))
     })
+}
+
+/// "Do not wash it" agrees with the item "Wash it" under "Never:", and with a "No" in a column of
+/// that name.
+fn is_denied_elsewhere(own: &Clause, sentence: &Sentence, grounds: &Grounds) -> bool {
+    let with_lead_in = InContext::of_evidence(&sentence.excerpt, grounds.index).with_denial();
+    let denied = with_lead_in
+        .as_ref()
+        .and_then(|it| it.seam()?.negated.first());
+    let mut rows = grounds
+        .sentences
+        .iter()
+        .filter_map(|it| Row::of(&it.excerpt, grounds.index));
+    denied.is_some_and(|term| own.denies(term)) || rows.any(|row| row.denies_as(own))
 }
 
 /// The share of the telling terms of `own` that any of the `holders` has.

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use super::conflict::has_rival_figure;
-use super::table::Row;
+use super::row::Row;
 use crate::clauses::opposites::are_opposite;
 use crate::clauses::{Clause, lacks_a_figure, root, roots};
 use crate::index::{Index, Sentence};

@@ -36,6 +36,10 @@ fn expect(evidence: &str, true_ones: &[&str], false_ones: &[&str]) {
 fn what_a_list_leaves_out_is_not_what_it_takes_in() {
     for (taken_in, left_out) in [
         ("The warranty covers:", "The warranty does not cover:"),
+        (
+            "## Warranty\n\nIt covers:",
+            "## Warranty\n\nIt does not cover:",
+        ),
         ("The warranty covers:", "The warranty does not\ncover:"),
         (
             "The warranty covers these.",
@@ -87,6 +91,8 @@ fn a_bare_denial_reaches_each_item_and_a_condition_reaches_none() {
             &["Wash the dryer in the bath."],
         );
     }
+    let reasoned = "Never:\n- Wash it in hot water. The wool would shrink.";
+    expect(reasoned, &[reasoned, "The wool would shrink."], &[]);
     expect(
         "If the device does not start:\n1. Check the power cable.\n2. Hold the reset button.",
         &[
@@ -254,6 +260,8 @@ fn a_cell_holds_only_for_its_own_row_and_column() {
 | Storage | 10 GB | 100 GB | 500 GB |
 | Audit logs | No | Yes | Yes |
 | Phone support | ✗ | ✓ | ✓ |";
+    let reordered = "| Plan | Audit logs | Storage |\n|---|---|---|\n| Pro | Yes | 100 GB [S1] |";
+    expect(by_row, &[reordered], &[]);
     for table in [by_row, by_column] {
         expect(
             table,
@@ -262,6 +270,8 @@ fn a_cell_holds_only_for_its_own_row_and_column() {
                 "Free has 10 GB of storage.",
                 "Pro Plus has 500 GB of storage.",
                 "Pro has audit logs.",
+                "Free does not have audit logs.",
+                "Free does not include phone support.",
                 "Pro includes phone support.",
             ],
             &[
@@ -271,6 +281,9 @@ fn a_cell_holds_only_for_its_own_row_and_column() {
                 "Free has audit logs.",
                 "Free includes phone support.",
                 "Pro does not have audit logs.",
+                "| Plan | Audit logs | Storage |\n|---|---|---|\n| Free | Yes | 10 GB |",
+                "| Plan | Audit logs | Storage |\n|---|---|---|\n| Free | No | 100 GB |",
+                "| | Free | Pro |\n|---|---|---|\n| Storage | 100 GB | 10 GB |",
             ],
         );
     }

@@ -14,6 +14,7 @@ mod listed;
 mod nearest;
 mod placement;
 mod rivals;
+mod row;
 mod table;
 #[cfg(test)]
 mod tests;
