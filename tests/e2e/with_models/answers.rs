@@ -221,7 +221,7 @@ It comes with a yearly service at your home.
     store(&client, "help", json!([{"id": "club", "text": page}])).await;
     reindex(&client, "help").await;
 
-    let query = "What does the warranty cover, and which plan has spare filters or phone support?";
+    let query = "What does the warranty cover, and which plan has a yearly service at home, spare filters or phone support?";
     let reply = ask(&client, json!({"query": query, "policy": "strip"}))
         .await
         .ok();

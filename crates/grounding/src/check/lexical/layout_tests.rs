@@ -212,6 +212,11 @@ fn a_list_is_one_whatever_its_marks() {
 
 #[test]
 fn an_exclusion_needs_no_verb() {
+    expect(
+        "The warranty covers:\n- Damage caused by water or fire",
+        &[],
+        &["Exclusions:\n- Damage caused by water or fire"],
+    );
     for lead_in in [
         "The warranty covers defects.\n\nExclusions:",
         "The warranty covers everything except:",
@@ -235,6 +240,11 @@ fn prose_holds_only_under_its_own_heading() {
             "The Free plan comes with email support on weekdays.",
         ],
         &["The Free plan comes with single sign-on and audit logs."],
+    );
+    expect(
+        "A Free account is limited.\n\n## Pro plan\n\nIt comes with single sign-on and audit logs.",
+        &["You get single sign-on and audit logs with the Pro plan."],
+        &["You get single sign-on and audit logs with the Free plan."],
     );
     expect(
         "## Not covered\n\nDamage caused by water or fire.",

@@ -12,7 +12,7 @@ use super::conflict::says_the_reverse;
 use super::grounds::shared_terms;
 use super::in_context::{InContext, Joined, keys};
 use super::rivals::{Rivals, names_what_follows};
-use crate::clauses::{Clause, clauses, lacks_a_figure, roots};
+use crate::clauses::{Clause, clauses, generic, lacks_a_figure, root, roots};
 use crate::index::{Index, Match, Sentence};
 use crate::statements::Assertion;
 
@@ -27,18 +27,13 @@ pub async fn settle<'a>(
     index: &'a Index,
     slice: &mut TimeSlice,
 ) -> Option<Misreading> {
-    // A claim that joins two sections' prose may well name only one of them.
-    let statements = grounds.iter().filter(|it| !names_what_follows(it, index));
-    let is_alone = statements.count() == 1;
     let placed = grounds.iter().map(|it| Placed::new(it, index)).enumerate();
-    let placed = Vec::from_iter(placed.filter(|(_, Placed { in_context, .. })| {
-        !in_context.lead_ins.is_empty() && (in_context.is_item || is_alone)
-    }));
+    let placed = Vec::from_iter(placed.filter(|(_, it)| !it.in_context.lead_ins.is_empty()));
     if placed.is_empty() {
         return None;
     }
 
-    let claim = Claim::new(assertion, index, slice).await;
+    let claim = Claim::new(assertion, grounds, index, slice).await;
     for (at, mut placed) in placed.into_iter().filter(|(_, it)| claim.states(it)) {
         if claim.misplaces(&placed) {
             let Some(twin) = claim.twin_of(&placed, slice).await else {
@@ -81,15 +76,24 @@ struct Claim<'a> {
     /// The sentences that share any of them.
     matches: Vec<Match<'a>>,
     rivals: Rivals,
+    /// Whether it rests on more than one statement.
+    joins_sentences: bool,
     index: &'a Index,
 }
 
 impl<'a> Claim<'a> {
-    async fn new(assertion: &Assertion, index: &'a Index, slice: &mut TimeSlice) -> Self {
+    async fn new(
+        assertion: &Assertion,
+        grounds: &[&Sentence],
+        index: &'a Index,
+        slice: &mut TimeSlice,
+    ) -> Self {
         let in_context = InContext::of_claim(assertion);
         let keys = in_context.all_keys();
         let matches = index.matches(&keys, slice).await;
+        let statements = grounds.iter().filter(|it| !names_what_follows(it, index));
         Self {
+            joins_sentences: statements.count() > 1,
             clauses: clauses(&in_context.text),
             rivals: Rivals::among(&matches, index, slice).await,
             in_context,
@@ -110,9 +114,36 @@ impl<'a> Claim<'a> {
     }
 
     fn misplaces(&self, placed: &Placed) -> bool {
+        if self.renames_a_lead_in(placed) {
+            return true;
+        }
+        // A claim that joins two sections' prose may well name only one of them.
+        if self.joins_sentences && !placed.in_context.is_item {
+            return false;
+        }
         self.reverses(placed)
-            || self.ignores_an_exclusion(placed)
+            || differ_in_exclusion(&self.in_context, &placed.in_context)
             || self.rivals.is_one_named(&self.keys, &placed.in_context)
+    }
+
+    /// "The Free plan", of a sentence under "Pro plan", wherever else the name is from.
+    fn renames_a_lead_in(&self, placed: &Placed) -> bool {
+        let held = placed.in_context.all_keys();
+        let above = placed.in_context.lead_ins.iter().flat_map(|it| clauses(it));
+        let pairs =
+            Vec::from_iter(above.flat_map(|it| Vec::from_iter(it.terms.array_windows().cloned())));
+        let is_left_out =
+            |term: &String| !self.keys.contains(root(term)) && !generic::has(root(term));
+
+        self.clauses.iter().any(|own| {
+            let is_new = |term: &String| own.names.contains(term) && !held.contains(root(term));
+            own.terms.array_windows().any(|[name, kind]| {
+                is_new(name)
+                    && pairs
+                        .iter()
+                        .any(|[theirs, same]| same == kind && is_left_out(theirs))
+            })
+        })
     }
 
     fn reverses(&self, placed: &Placed) -> bool {
@@ -137,13 +168,6 @@ impl<'a> Claim<'a> {
             (None, None) => None,
         };
         pair.is_some_and(|(own, other)| says_the_reverse(own, other, claim, evidence))
-    }
-
-    /// Whether it says something of an excluded item, and nothing against it.
-    fn ignores_an_exclusion(&self, placed: &Placed) -> bool {
-        placed.in_context.is_excluded()
-            && !self.in_context.has_a_negation()
-            && !self.keys.is_subset(&keys(&placed.in_context.text))
     }
 
     /// A sentence that gives the claim as much, in a place where the claim has it too.
@@ -190,6 +214,13 @@ impl<'a> Claim<'a> {
             *other = own.sentence;
         }
     }
+}
+
+/// Whether one lists as excluded what the other says something of, and nothing against.
+fn differ_in_exclusion(claim: &InContext, sentence: &InContext) -> bool {
+    let says_more = !claim.all_keys().is_subset(&keys(&sentence.text));
+    sentence.is_excluded() && says_more && !claim.has_a_negation()
+        || claim.is_excluded() && sentence.is_item && !sentence.has_a_negation()
 }
 
 fn likest<'a>(clauses: &'a [Clause], to: &Clause) -> Option<&'a Clause> {
