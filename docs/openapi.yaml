@@ -2044,6 +2044,7 @@ components:
         page: { type: [integer, "null"], minimum: 1 }
         headings: { type: array, items: { type: string }, description: Outermost first }
         table_head: { type: [string, "null"], description: "The row that names the columns, if it begins within a table" }
+        lead_in: { type: [string, "null"], description: "The sentence that introduces the list, if it begins within one" }
         start: { type: integer }
         end: { type: integer }
         text: { type: string }

@@ -909,6 +909,8 @@ export type Hit = {
   headings: string[];
   /** The row that names the columns, if it begins within a table */
   table_head?: string | null;
+  /** The sentence that introduces the list, if it begins within one */
+  lead_in?: string | null;
   start: number;
   end: number;
   text: string;
@@ -1001,6 +1003,8 @@ export type Evidence = {
   headings: string[];
   /** The row that names the columns, if it begins within a table */
   table_head?: string | null;
+  /** The sentence that introduces the list, if it begins within one */
+  lead_in?: string | null;
   start: number;
   end: number;
   text: string;

@@ -930,6 +930,8 @@ class Hit(TypedDict):
     headings: list[str]
     # The row that names the columns, if it begins within a table
     table_head: NotRequired[str | None]
+    # The sentence that introduces the list, if it begins within one
+    lead_in: NotRequired[str | None]
     start: int
     end: int
     text: str
@@ -1021,6 +1023,8 @@ class Evidence(TypedDict):
     headings: list[str]
     # The row that names the columns, if it begins within a table
     table_head: NotRequired[str | None]
+    # The sentence that introduces the list, if it begins within one
+    lead_in: NotRequired[str | None]
     start: int
     end: int
     text: str

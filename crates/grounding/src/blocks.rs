@@ -68,6 +68,15 @@ pub fn split(text: &str) -> Vec<Block> {
     blocks
 }
 
+/// The same for a chunk that begins within a list, perhaps after the mark of its first item.
+pub fn split_within_list(text: &str) -> Vec<Block> {
+    let mut blocks = split(text);
+    if let Some(first) = blocks.first_mut().filter(|it| it.kind == Kind::Paragraph) {
+        first.kind = Kind::Item;
+    }
+    blocks
+}
+
 /// The cells of a table's row.
 pub fn cells(row: &str) -> Vec<&str> {
     let inner = row.strip_prefix('|').unwrap_or(row);

@@ -23,18 +23,24 @@ pub struct Above {
     /// The nearest first: the last sentence of each item that holds it, that of the paragraph
     /// before its list, and its heading.
     pub lead_ins: Vec<Range<usize>>,
+    /// Whether its list has begun before the text.
+    pub is_list_cut: bool,
     /// Of a table's row.
     pub head: Option<Range<usize>>,
 }
 
 /// `sentence` is in bytes of `text`, as the results are.
-pub fn above(text: &str, sentence: &Range<usize>) -> Above {
+pub fn above(text: &str, sentence: &Range<usize>, begins_in_list: bool) -> Above {
     let start = text.floor_char_boundary(sentence.start.saturating_sub(REACH));
     let window = text.get(start..sentence.end).unwrap_or_default();
     let written = |block: &Block| window.get(block.bytes.clone()).unwrap_or_default();
     let in_text = |bytes: &Range<usize>| start + bytes.start..start + bytes.end;
 
-    let mut blocks = blocks::split(window);
+    let mut blocks = if begins_in_list && start == 0 {
+        blocks::split_within_list(window)
+    } else {
+        blocks::split(window)
+    };
     find_unmarked_items(&mut blocks, window);
     let Some(own) = blocks.pop().filter(|it| it.kind != Kind::Heading) else {
         return Above::default();
@@ -48,7 +54,7 @@ pub fn above(text: &str, sentence: &Range<usize>) -> Above {
     for block in blocks.iter().rev() {
         let text = written(block);
         match block.kind {
-            Kind::Heading => {}
+            Kind::Heading => depth = None,
             Kind::Item if Some(depth_of(text)) < depth => depth = Some(depth_of(text)),
             Kind::Paragraph if depth.is_some() && !text.starts_with([' ', '\t']) => depth = None,
             _ => continue,
@@ -69,6 +75,7 @@ pub fn above(text: &str, sentence: &Range<usize>) -> Above {
     Above {
         is_item: own.kind == Kind::Item && markers::remove(before).trim().is_empty(),
         lead_ins,
+        is_list_cut: depth.is_some(),
         head: head.map(|it| in_text(&it.bytes)),
     }
 }
@@ -119,7 +126,7 @@ Claims:
 
     fn found(sentence: &str) -> Vec<&'static str> {
         let start = PAGE.find(sentence).unwrap();
-        let ranges = above(PAGE, &(start..start + sentence.len())).lead_ins;
+        let ranges = above(PAGE, &(start..start + sentence.len()), false).lead_ins;
         ranges.into_iter().flat_map(|it| PAGE.get(it)).collect()
     }
 

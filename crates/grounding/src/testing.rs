@@ -9,6 +9,7 @@ pub fn hit(id: &str, start: u32, text: &str, score: f64) -> Hit {
         page: None,
         headings: Vec::new(),
         table_head: None,
+        lead_in: None,
         tenant: "acme".into(),
         namespace: "help".into(),
         document_id: id.into(),

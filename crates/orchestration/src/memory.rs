@@ -50,6 +50,7 @@ pub async fn search(context: Context<'_>, caller: Caller, query: Query) -> Resul
                 json!(Some(&passage.headings).filter(|all| !all.is_empty())),
             ),
             ("table_head", json!(passage.table_head)),
+            ("lead_in", json!(passage.lead_in)),
         ];
         if let Some(fields) = shown.as_object_mut() {
             let given = context.into_iter().filter(|(_, value)| !value.is_null());

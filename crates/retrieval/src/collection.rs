@@ -176,6 +176,7 @@ impl Collection {
             page: context.page,
             headings: context.headings,
             table_head: context.table_head,
+            lead_in: context.lead_in,
         })
     }
 }

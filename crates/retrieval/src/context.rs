@@ -4,7 +4,7 @@ use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use serde::{Deserialize, Serialize};
 use whorl_ports::TimeSlice;
 use whorl_text::outline::{self, Section};
-use whorl_text::{Piece, code_points};
+use whorl_text::{Piece, code_points, sentences};
 use whorl_types::settings::Chunking;
 
 use crate::chunk;
@@ -16,6 +16,9 @@ const BYTES_A_SECTION: usize = 32;
 
 /// In code points.
 const LONGEST_TABLE_HEAD: usize = 600;
+
+/// In bytes. Of a longer sentence, the end is kept.
+const LONGEST_LEAD_IN: usize = 400;
 
 const NOT_IN_FRAGMENT: &AsciiSet = &CONTROLS
     .add(b' ')
@@ -37,6 +40,8 @@ pub struct Context {
     pub anchor: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub table_head: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lead_in: Option<String>,
 }
 
 impl Context {
@@ -82,7 +87,7 @@ pub fn chunks(
         .flatten();
 
     let mut code_point = 0;
-    sections.chain(whole).flat_map(move |section| {
+    let chunks = sections.chain(whole).flat_map(move |section| {
         let own = text.get(section.bytes.clone()).unwrap_or_default();
         let (byte, start) = (section.bytes.start, code_point);
         code_point += code_points(own);
@@ -102,6 +107,7 @@ pub fn chunks(
                 headings: section.headings.clone(),
                 anchor: section.anchor.clone(),
                 table_head: head.map(|head| head.trim().chars().take(LONGEST_TABLE_HEAD).collect()),
+                lead_in: None,
             };
             let piece = Piece {
                 text: piece.text,
@@ -110,7 +116,23 @@ pub fn chunks(
             };
             (piece, context)
         })
+    });
+
+    // A list goes on over the end of a page, and so is looked for in the whole text.
+    let mut lists = outline::lists(text).peekable();
+    chunks.map(move |(piece, context)| {
+        let start = piece.bytes.start;
+        while lists.next_if(|list| list.body.end <= start).is_some() {}
+        let around = lists.peek().filter(|list| list.introduction.end <= start);
+        let lead_in = around.and_then(|list| last_sentence(text.get(list.introduction.clone())?));
+        (piece, Context { lead_in, ..context })
     })
+}
+
+fn last_sentence(paragraph: &str) -> Option<String> {
+    let from = paragraph.ceil_char_boundary(paragraph.len().saturating_sub(LONGEST_LEAD_IN));
+    let last = sentences(paragraph.get(from..)?).pop()?;
+    Some(Vec::from_iter(last.text.split_whitespace()).join(" "))
 }
 
 #[cfg(test)]
@@ -161,6 +183,25 @@ mod tests {
                 .take(code_points.end as usize)
                 .skip(code_points.start as usize);
             assert_eq!(own, String::from_iter(span));
+        }
+    }
+
+    #[test]
+    fn a_lists_later_chunks_carry_its_lead_in_also_on_the_next_page() {
+        let items = |numbers: std::ops::Range<u8>| {
+            String::from_iter(numbers.map(|n| format!("- Mishap {n} at\n  sea\n")))
+        };
+        let (first, second) = (items(1..6), items(6..8));
+        let text = format!(
+            "# Cover\n\nRead on. We do not\ncover:\n\n{first}\u{c}{second}\n## Claims\n\n- By post\n\u{c}Call us.\u{c}"
+        );
+        let found = Vec::from_iter(chunks(&text, true, SMALL));
+
+        assert!(found.len() >= 5);
+        for (piece, context) in found {
+            let is_later = piece.text.contains("Mishap") && !piece.text.contains("cover:");
+            let expected = is_later.then_some("We do not cover:");
+            assert_eq!(context.lead_in.as_deref(), expected, "{piece:?}");
         }
     }
 

@@ -17,6 +17,7 @@ pub fn hit(document_id: &str, text: &str) -> Hit {
         page: None,
         headings: Vec::new(),
         table_head: None,
+        lead_in: None,
     };
     let breakdown = Breakdown {
         keyword: Some(1.0),

@@ -31,6 +31,7 @@ pub fn hit(Hit { passage, score, .. }: &Hit) -> Value {
         "page": passage.page,
         "headings": passage.headings,
         "table_head": passage.table_head,
+        "lead_in": passage.lead_in,
         "start": passage.start,
         "end": passage.end,
         "text": passage.text,

@@ -65,9 +65,15 @@ impl Passage {
             .chain(headings.filter(move |heading| Some(*heading) != title))
     }
 
-    /// All that says what it is about, besides its text: its titles, and the head of its table.
+    /// All that says what it is about, besides its text: its titles, and the head of its table or
+    /// the lead-in of its list.
     pub fn context(&self) -> String {
-        Vec::from_iter(self.titles().chain(self.table_head.as_deref())).join("\n")
+        let above = self
+            .table_head
+            .iter()
+            .chain(&self.lead_in)
+            .map(String::as_str);
+        Vec::from_iter(self.titles().chain(above)).join("\n")
     }
 
     /// Whether another passage lies within it.
@@ -83,6 +89,7 @@ impl Passage {
         let labels = title.iter_mut().chain(url).chain(&mut self.headings);
         labels
             .chain(&mut self.table_head)
+            .chain(&mut self.lead_in)
             .chain([&mut self.document_id, &mut self.text])
     }
 }

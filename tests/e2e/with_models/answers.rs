@@ -228,3 +228,36 @@ It comes with a yearly service at your home.
     assert_eq!(column(&reply["claims"], "text"), json!(true_ones));
     assert_eq!(reply["withheld"], false_ones.len());
 }
+
+#[tokio::test]
+async fn an_item_is_quoted_and_checked_under_a_lead_in_that_is_chunks_away() {
+    let fillers = (1..=60).map(|n| format!("- Claims under section {n} of the schedule of fees\n"));
+    let page = format!(
+        "The policy does not cover:\n\n{}- Bicycles that are stolen from a shed",
+        String::from_iter(fillers)
+    );
+    let draft = "The policy covers bicycles that are stolen from a shed.";
+    let provider = Provider::always(Script::stream(scripts::openai(&[draft], (400, 12)))).await;
+    let (_app, client) = app(&provider.config("openai")).await;
+    store(&client, "help", json!([{"id": "policy", "text": page}])).await;
+    reindex(&client, "help").await;
+
+    let query = "Are bicycles stolen from a shed insured?";
+    let quoted = ask(&client, json!({"query": query, "model": "extractive"}))
+        .await
+        .ok();
+    let answer = quoted["answer"].as_str().unwrap();
+    assert!(
+        answer.starts_with("The policy does not cover:") && answer.contains("- Bicycles"),
+        "{answer}"
+    );
+    assert_eq!(quoted["status"], "supported");
+
+    let written = ask(&client, json!({"query": query})).await.ok();
+    assert_eq!(written["status"], "unsupported");
+    let prompt = provider.received()[0].body.to_string();
+    assert!(
+        prompt.contains("Listed under: The policy does not cover:"),
+        "{prompt}"
+    );
+}

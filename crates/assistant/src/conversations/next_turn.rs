@@ -135,7 +135,9 @@ impl NextTurn {
         let mut evidence = answer_json::evidence(&answer.evidence);
         let passages = evidence.as_array_mut().into_iter().flatten();
         for passage in passages.filter_map(Value::as_object_mut) {
-            passage.retain(|name, _| !matches!(name.as_str(), "text" | "table_head" | "score"));
+            passage.retain(|name, _| {
+                !matches!(name.as_str(), "text" | "table_head" | "lead_in" | "score")
+            });
         }
         self.details.extend([
             ("model".into(), json!(answer.model)),

@@ -24,9 +24,10 @@ pub fn write(chosen: &[&Quotable]) -> String {
         match quotations.iter_mut().find(shares_a_part) {
             Some(earlier) => {
                 earlier.parts.extend(parts);
-                earlier
-                    .parts
-                    .sort_by_key(|part| (part.at, part.kind != Kind::Head));
+                // A head or a lead-in from an earlier chunk has the place of what follows it.
+                let follows =
+                    |part: &Part| matches!(part.kind, Kind::Row | Kind::Item | Kind::Code);
+                earlier.parts.sort_by_key(|part| (part.at, follows(part)));
                 earlier.parts.dedup();
             }
             None => quotations.push(Quotation {

@@ -47,7 +47,10 @@ pub fn of(evidence: &Evidence) -> Vec<Quotable<'_>> {
         found: Vec::new(),
         announcement: None,
     };
-    let blocks = blocks::split(&passage.text);
+    let blocks = match passage.lead_in {
+        Some(_) => blocks::split_within_list(&passage.text),
+        None => blocks::split(&passage.text),
+    };
 
     let is_in_table = |block: &Block| matches!(block.kind, Kind::Head | Kind::Row);
     let is_in_list = |block: &Block| matches!(block.kind, Kind::Item | Kind::Code);
@@ -174,10 +177,22 @@ impl<'a> Reader<'a> {
         Some(lead_in)
     }
 
+    /// That of a list which has begun in an earlier chunk, for the passage's first item.
+    fn earlier_lead_in(&self, item: &Part) -> Option<Part> {
+        let text = self.evidence.hit.passage.lead_in.clone()?;
+        (item.at == 0 && leads_in(&text)).then_some(Part {
+            at: 0,
+            kind: Kind::Paragraph,
+            text,
+        })
+    }
+
     /// Items, blocks of code, or both.
     fn list(&mut self, run: &[Block], is_after_paragraph: bool) {
         let members = Vec::from_iter(run.iter().map(|block| self.part(block)));
-        let lead_in = self.lead_into(&members, is_after_paragraph);
+        let lead_in = self
+            .lead_into(&members, is_after_paragraph)
+            .or_else(|| self.earlier_lead_in(members.first()?));
         let lead = self
             .announcement
             .take()
@@ -262,6 +277,9 @@ impl<'a> Reader<'a> {
                 written.to_owned()
             }
             Kind::Code => format!("{written}\n```"),
+            Kind::Item if after_list_mark(written.trim_start()).is_none() => {
+                format!("- {}", unwrapped(written))
+            }
             Kind::Item => {
                 let indent = written.len() - written.trim_start().len();
                 " ".repeat(indent) + &unwrapped(written)

@@ -67,6 +67,17 @@ fn rows_come_under_one_head_also_where_the_passage_begins_below_it() {
 }
 
 #[test]
+fn items_come_under_one_lead_in_also_where_the_passage_begins_below_it() {
+    let mut later = evidence(&["Lost lids\n- Lost filters\n\nAsk us about lost cords."]);
+    later[0].hit.passage.lead_in = Some("We do not cover:".into());
+    assert_eq!(
+        quoted("lids or filters", &later),
+        "We do not cover: [S1]\n\n- Lost lids [S1]\n- Lost filters [S1]"
+    );
+    assert_eq!(quoted("cords", &later), "Ask us about lost cords. [S1]");
+}
+
+#[test]
 fn code_keeps_its_lines_and_the_end_of_an_earlier_block_opens_none() {
     let found =
         evidence(&["install tail\n```\n\nInstall it so:\n\n```sh\nget tea\n\n# brew\n```\nDone."]);

@@ -17,7 +17,7 @@ use whorl_types::answers::{Evidence, Quotation};
 use windows::{Found, sentences_by_window};
 
 use crate::clauses::{Clause, clauses, roots};
-use crate::lead_ins;
+use crate::lead_ins::{self, Above};
 
 /// A root that is in more sentences than this points only to the first of them.
 const MOST_POSTINGS: usize = 2000;
@@ -32,8 +32,14 @@ pub struct Excerpt {
 
 pub(crate) struct Passage {
     pub marker: u32,
-    /// With its headings, and the head of its table.
+    /// All of the next three, as one text.
     pub title: Option<String>,
+    /// Its document's title and its headings, the outermost first.
+    pub headings: Vec<String>,
+    /// Of the table that it begins within.
+    pub table_head: Option<String>,
+    /// Of the list that it begins within.
+    pub lead_in: Option<String>,
     pub text: String,
     /// The roots of its terms, with those of its title.
     pub roots: BTreeSet<String>,
@@ -81,12 +87,13 @@ impl Index {
         let mut index = Self::default();
         for Evidence { marker, hit } in evidence {
             let stored = &hit.passage;
-            let passage = Passage::new(
-                *marker,
-                Some(stored.context()).filter(|context| !context.is_empty()),
-                stored.start,
-                stored.text.clone(),
-            );
+            let title = Some(stored.context()).filter(|context| !context.is_empty());
+            let passage = Passage {
+                headings: stored.titles().map(str::to_owned).collect(),
+                table_head: stored.table_head.clone(),
+                lead_in: stored.lead_in.clone(),
+                ..Passage::new(*marker, title, stored.start, stored.text.clone())
+            };
             index.add(passage, slice).await;
         }
         index
@@ -265,7 +272,7 @@ impl Index {
 
     /// The nearest lead-in or heading of a sentence, within its passage.
     pub(crate) fn lead_in_of(&self, sentence: &Excerpt) -> Option<Excerpt> {
-        let above = lead_ins::above(&self.passage_of(sentence)?.text, &sentence.bytes);
+        let above = self.passage_of(sentence)?.above(sentence);
         Some(Excerpt {
             passage: sentence.passage,
             bytes: above.lead_ins.into_iter().next()?,
@@ -299,6 +306,9 @@ impl Passage {
         Self {
             marker,
             title,
+            headings: Vec::new(),
+            table_head: None,
+            lead_in: None,
             text,
             roots: roots(&context),
             context,
@@ -308,16 +318,9 @@ impl Passage {
         }
     }
 
-    /// Its document's title and its headings, the outermost first.
-    pub fn headings(&self) -> impl DoubleEndedIterator<Item = &str> {
-        let lines = self.title.iter().flat_map(|it| it.lines());
-        lines.filter(|line| !line.starts_with('|'))
-    }
-
-    /// The head of the table that it begins within.
-    pub fn table_head(&self) -> Option<&str> {
-        let last = self.title.as_ref()?.lines().next_back();
-        last.filter(|line| line.starts_with('|'))
+    /// What stands above one of its sentences.
+    pub fn above(&self, sentence: &Excerpt) -> Above {
+        lead_ins::above(&self.text, &sentence.bytes, self.lead_in.is_some())
     }
 
     fn holds(&self, wanted: &str) -> bool {

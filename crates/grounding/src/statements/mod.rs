@@ -102,7 +102,7 @@ impl Statement {
     #[must_use]
     pub(crate) fn within(mut self, answer: &str) -> Self {
         if let Some(assertion) = &mut self.assertion {
-            let above = lead_ins::above(answer, &self.sentence);
+            let above = lead_ins::above(answer, &self.sentence, false);
             let unmarked =
                 |it: Range<usize>| markers::remove(answer.get(it).unwrap_or_default().trim());
             assertion.head = above.head.map(unmarked);

@@ -34,6 +34,7 @@ struct Found {
     page: Option<u32>,
     headings: Vec<String>,
     table_head: Option<String>,
+    lead_in: Option<String>,
     score: f64,
 }
 
@@ -125,6 +126,7 @@ impl From<Hit> for Found {
             page: passage.page,
             headings: passage.headings,
             table_head: passage.table_head,
+            lead_in: passage.lead_in,
             score,
         }
     }
@@ -150,6 +152,7 @@ impl From<&Found> for Hit {
             page: found.page,
             headings: found.headings.clone(),
             table_head: found.table_head.clone(),
+            lead_in: found.lead_in.clone(),
         };
         // Only a search reads the parts of a score.
         let breakdown = Breakdown {

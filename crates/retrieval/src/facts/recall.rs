@@ -62,6 +62,7 @@ fn unranked(
         page: None,
         headings: Vec::new(),
         table_head: None,
+        lead_in: None,
     };
     Hit {
         passage,

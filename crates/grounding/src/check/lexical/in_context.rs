@@ -6,7 +6,6 @@ use whorl_text::{is_negation, is_stop_word, words};
 
 use crate::clauses::{Clause, clauses, roots};
 use crate::index::{Excerpt, Index};
-use crate::lead_ins;
 use crate::statements::Assertion;
 
 /// A lead-in that ends in a condition says when its items hold, and denies none of them.
@@ -55,14 +54,29 @@ impl InContext {
     }
 
     pub fn of_evidence(sentence: &Excerpt, index: &Index) -> Self {
-        let passage = index.passage_of(sentence);
-        let whole = passage.map_or("", |it| &it.text);
-        let above = lead_ins::above(whole, &sentence.bytes);
-        let written = above.lead_ins.into_iter().filter_map(|it| whole.get(it));
-        let headings = passage.into_iter().flat_map(|it| it.headings().rev());
+        let text = index.text(sentence).to_owned();
+        let Some(passage) = index.passage_of(sentence) else {
+            return Self {
+                text,
+                lead_ins: Vec::new(),
+                is_item: false,
+            };
+        };
+
+        let above = passage.above(sentence);
+        let written = above
+            .lead_ins
+            .into_iter()
+            .filter_map(|it| passage.text.get(it));
+        let earlier = passage.lead_in.as_deref().filter(|_| above.is_list_cut);
+        let headings = passage.headings.iter().rev().map(String::as_str);
         Self {
-            text: index.text(sentence).to_owned(),
-            lead_ins: written.chain(headings).map(str::to_owned).collect(),
+            text,
+            lead_ins: written
+                .chain(earlier)
+                .chain(headings)
+                .map(str::to_owned)
+                .collect(),
             is_item: above.is_item,
         }
     }

@@ -52,7 +52,8 @@ impl Rivals {
         slice.for_each(matches, consider).await;
 
         let passages = index.passages.iter().take(SHORTLIST);
-        let mut texts = BTreeSet::from_iter(passages.flat_map(|it| it.headings()));
+        let carried = passages.flat_map(|it| it.headings.iter().chain(&it.lead_in));
+        let mut texts = BTreeSet::from_iter(carried.map(String::as_str));
         texts.extend(best.iter().map(|it| index.text(&it.sentence.excerpt)));
 
         let mut all = BTreeSet::new();

@@ -7,7 +7,6 @@ use super::in_context::keys;
 use crate::blocks::cells;
 use crate::clauses::{Clause, clauses, roots};
 use crate::index::{Excerpt, Index};
-use crate::lead_ins;
 
 const YES: &[&str] = &["yes", "y", "✓", "✔", "✅", "included", "supported"];
 #[rustfmt::skip]
@@ -39,9 +38,9 @@ impl<'a> Row<'a> {
     pub fn of(sentence: &Excerpt, index: &'a Index) -> Option<Self> {
         let text = Some(index.text(sentence)).filter(|it| it.starts_with('|'))?;
         let passage = index.passage_of(sentence)?;
-        let own_head = lead_ins::above(&passage.text, &sentence.bytes).head;
+        let own_head = passage.above(sentence).head;
         let head = own_head
-            .map_or(passage.table_head(), |it| passage.text.get(it))?
+            .map_or(passage.table_head.as_deref(), |it| passage.text.get(it))?
             .trim();
         Self::new(head, text)
     }
