@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use whorl_text::{after_list_mark, sentences};
+use whorl_text::{after_list_mark, last_sentence};
 
 use crate::blocks::{self, Block, Kind};
 use crate::markers;
@@ -56,13 +56,15 @@ pub fn above(text: &str, sentence: &Range<usize>, begins_in_list: bool) -> Above
         match block.kind {
             Kind::Heading => depth = None,
             Kind::Item if Some(depth_of(text)) < depth => depth = Some(depth_of(text)),
-            Kind::Paragraph if depth.is_some() && !text.starts_with([' ', '\t']) => depth = None,
+            // One that is indented further is part of an earlier item.
+            Kind::Paragraph if depth.is_some_and(|(indent, _)| depth_of(text).0 <= indent) => {
+                depth = None
+            }
             _ => continue,
         }
 
         let Range { start, .. } = in_text(&block.bytes);
-        let last = sentences(text).pop();
-        lead_ins.extend(last.map(|it| start + it.bytes.start..start + it.bytes.end));
+        lead_ins.extend(last_sentence(text).map(|it| start + it.start..start + it.end));
         if block.kind == Kind::Heading || lead_ins.len() == MOST {
             break;
         }

@@ -4,7 +4,7 @@ use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use serde::{Deserialize, Serialize};
 use whorl_ports::TimeSlice;
 use whorl_text::outline::{self, Section};
-use whorl_text::{Piece, code_points, sentences};
+use whorl_text::{Piece, code_points, last_sentence};
 use whorl_types::settings::Chunking;
 
 use crate::chunk;
@@ -16,9 +16,6 @@ const BYTES_A_SECTION: usize = 32;
 
 /// In code points.
 const LONGEST_TABLE_HEAD: usize = 600;
-
-/// In bytes. Of a longer sentence, the end is kept.
-const LONGEST_LEAD_IN: usize = 400;
 
 const NOT_IN_FRAGMENT: &AsciiSet = &CONTROLS
     .add(b' ')
@@ -119,20 +116,20 @@ pub fn chunks(
     });
 
     // A list goes on over the end of a page, and so is looked for in the whole text.
-    let mut lists = outline::lists(text).peekable();
+    let mut items = outline::items(text).peekable();
     chunks.map(move |(piece, context)| {
         let start = piece.bytes.start;
-        while lists.next_if(|list| list.body.end <= start).is_some() {}
-        let around = lists.peek().filter(|list| list.introduction.end <= start);
-        let lead_in = around.and_then(|list| last_sentence(text.get(list.introduction.clone())?));
+        while items.next_if(|item| item.bytes.end <= start).is_some() {}
+        let around = items.peek().filter(|item| item.bytes.start <= start);
+        let introduction = around.and_then(|item| text.get(item.introduction.clone()?));
+        let lead_in = introduction.and_then(lead_in_of);
         (piece, Context { lead_in, ..context })
     })
 }
 
-fn last_sentence(paragraph: &str) -> Option<String> {
-    let from = paragraph.ceil_char_boundary(paragraph.len().saturating_sub(LONGEST_LEAD_IN));
-    let last = sentences(paragraph.get(from..)?).pop()?;
-    Some(Vec::from_iter(last.text.split_whitespace()).join(" "))
+fn lead_in_of(introduction: &str) -> Option<String> {
+    let last = introduction.get(last_sentence(introduction)?)?;
+    Some(Vec::from_iter(last.split_whitespace()).join(" "))
 }
 
 #[cfg(test)]

@@ -12,7 +12,7 @@ mod words;
 
 pub use language::{Language, is_foreign, stem, terms};
 pub use offsets::{Piece, code_points, pieces};
-pub use sentences::{after_list_mark, sentences};
+pub use sentences::{after_list_mark, last_sentence, sentences};
 pub use spellings::Word;
 pub use tags::{likeliest_language, primary_language};
 pub use words::{is_negation, is_stop_word, is_unspaced, part_figures, words};

@@ -20,6 +20,9 @@ const BEFORE_NUMBERS: &[&str] = &[
 
 const BULLETS: &[&str] = &["-", "*", "+", "•", "–", "·", "◦", "‣", "▪", "■", "●", "○"];
 
+/// In bytes.
+const LONGEST_LEAD_IN: usize = 400;
+
 /// The most characters without a letter that Unicode's rules are shown in a row.
 const LONGEST_SCAN: usize = 64;
 
@@ -46,6 +49,13 @@ pub fn sentences(text: &str) -> Vec<Piece<'_>> {
     }
     ranges.retain(|range| !range.is_empty());
     pieces(text, ranges).collect()
+}
+
+/// Where the last sentence of a paragraph stands, as a list's lead-in. Of a long one, only the end.
+pub fn last_sentence(paragraph: &str) -> Option<Range<usize>> {
+    let from = paragraph.ceil_char_boundary(paragraph.len().saturating_sub(LONGEST_LEAD_IN));
+    let last = sentences(paragraph.get(from..)?).pop()?.bytes;
+    Some(from + last.start..from + last.end)
 }
 
 /// Whether the full stop at the end of `part` only shortens a word or a name.

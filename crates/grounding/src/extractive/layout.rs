@@ -47,6 +47,11 @@ pub fn write(chosen: &[&Quotable]) -> String {
         }
         said.push(texts);
 
+        // Markdown would show items as code that are indented under nothing.
+        let indent_of = |part: &&Part| part.text.len() - part.text.trim_start().len();
+        let items = parts.iter().filter(|part| part.kind == Kind::Item);
+        let margin = items.map(indent_of).min().unwrap_or(0);
+
         for (index, part) in parts.iter().enumerate() {
             answer += match (before.replace(part.kind), part.kind) {
                 (None, _) => "",
@@ -58,7 +63,8 @@ pub fn write(chosen: &[&Quotable]) -> String {
                 }
                 _ => "\n\n",
             };
-            let text = defuse(&part.text);
+            let cut = if part.kind == Kind::Item { margin } else { 0 };
+            let text = defuse(part.text.get(cut..).unwrap_or_default());
             answer += &match part.kind {
                 Kind::Head => format!("{text}\n|{}", "---|".repeat(cells(&text).len())),
                 Kind::Code if index == 0 => format!("{text}\n[S{marker}]"),

@@ -78,6 +78,15 @@ fn items_come_under_one_lead_in_also_where_the_passage_begins_below_it() {
 }
 
 #[test]
+fn an_item_of_indented_plain_text_is_quoted_from_the_margin() {
+    let found = evidence(&["      You must:\n\n      (a) give a copy;\n\n      (b) keep notices."]);
+    assert_eq!(
+        quoted("notices", &found),
+        "You must: [S1]\n\n(a) give a copy; [S1]\n(b) keep notices. [S1]"
+    );
+}
+
+#[test]
 fn code_keeps_its_lines_and_the_end_of_an_earlier_block_opens_none() {
     let found =
         evidence(&["install tail\n```\n\nInstall it so:\n\n```sh\nget tea\n\n# brew\n```\nDone."]);

@@ -211,6 +211,15 @@ fn a_list_is_one_whatever_its_marks() {
 }
 
 #[test]
+fn a_lead_in_may_be_indented_with_all_of_its_text() {
+    expect(
+        "   The warranty does not cover:\n\n      (a) wear of the battery;",
+        &["The warranty does not cover wear of the battery."],
+        &["The warranty covers wear of the battery."],
+    );
+}
+
+#[test]
 fn an_exclusion_needs_no_verb() {
     expect(
         "The warranty covers:\n- Damage caused by water or fire",

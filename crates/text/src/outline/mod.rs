@@ -1,10 +1,12 @@
 //! The structure of a text: Markdown's headings, tables and lists, and the form feeds that end its
 //! pages.
 
+mod items;
+
 use std::collections::HashMap;
 use std::ops::Range;
 
-use crate::after_list_mark;
+pub use items::{Item, items};
 
 /// Ends a page. A text without any has no pages.
 pub const PAGE_END: char = '\u{c}';
@@ -124,59 +126,6 @@ pub fn tables(text: &str) -> impl Iterator<Item = Table> {
                     head: head.bytes,
                 });
             }
-        }
-    })
-}
-
-/// A list, with those within it.
-#[derive(Debug, PartialEq)]
-pub struct List {
-    /// The paragraph that stands right before it.
-    pub introduction: Range<usize>,
-    /// From its first item to the end of its last. It may cross the end of a page.
-    pub body: Range<usize>,
-}
-
-/// The lists of a text that follow a paragraph, in order.
-pub fn lists(text: &str) -> impl Iterator<Item = List> {
-    let written = |line: &Line| text.get(line.bytes.clone()).unwrap_or_default();
-    let is_item = move |line: &Line| {
-        matches!(line.kind, Kind::Text) && after_list_mark(written(line).trim_start()).is_some()
-    };
-
-    let mut lines = lines(text).peekable();
-    std::iter::from_fn(move || {
-        let (mut paragraph, mut follows_text) = (None::<Range<usize>>, false);
-        loop {
-            let line = lines.next()?;
-            if is_item(&line) {
-                let (mut body, mut follows_blank) = (line.bytes, false);
-                while let Some(next) = lines.next_if(|next| match next.kind {
-                    Kind::Heading(_) => false,
-                    Kind::Blank | Kind::Code => true,
-                    Kind::Text => {
-                        !follows_blank || is_item(next) || written(next).starts_with([' ', '\t'])
-                    }
-                }) {
-                    follows_blank = !matches!(next.kind, Kind::Text);
-                    if !matches!(next.kind, Kind::Blank) {
-                        body.end = next.bytes.end;
-                    }
-                }
-                match paragraph.take() {
-                    Some(introduction) => return Some(List { introduction, body }),
-                    None => continue,
-                }
-            }
-
-            let is_prose = matches!(line.kind, Kind::Text) && !written(&line).starts_with('|');
-            paragraph = match (paragraph, line.kind) {
-                (Some(open), _) if is_prose && follows_text => Some(open.start..line.bytes.end),
-                _ if is_prose => Some(line.bytes),
-                (ended, Kind::Blank) => ended,
-                _ => None,
-            };
-            follows_text = is_prose;
         }
     })
 }
