@@ -4,7 +4,7 @@ use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use serde::{Deserialize, Serialize};
 use whorl_ports::TimeSlice;
 use whorl_text::outline::{self, Section};
-use whorl_text::{Piece, code_points, last_sentence};
+use whorl_text::{Piece, code_points, last_sentence, words};
 use whorl_types::settings::Chunking;
 
 use crate::chunk;
@@ -16,6 +16,8 @@ const BYTES_A_SECTION: usize = 32;
 
 /// In code points.
 const LONGEST_TABLE_HEAD: usize = 600;
+
+const POINTERS: &[&str] = &["following", "follows", "these", "below"];
 
 const NOT_IN_FRAGMENT: &AsciiSet = &CONTROLS
     .add(b' ')
@@ -127,9 +129,12 @@ pub fn chunks(
     })
 }
 
+/// A whole statement is one only if it points ahead. Before a numbered section, it ends the last.
 fn lead_in_of(introduction: &str) -> Option<String> {
     let last = introduction.get(last_sentence(introduction)?)?;
-    Some(Vec::from_iter(last.split_whitespace()).join(" "))
+    let points_ahead = || words(last).iter().any(|it| POINTERS.contains(&it.as_str()));
+    (!last.ends_with(['.', '。']) || points_ahead())
+        .then(|| Vec::from_iter(last.split_whitespace()).join(" "))
 }
 
 #[cfg(test)]
@@ -200,6 +205,15 @@ mod tests {
             let expected = is_later.then_some("We do not cover:");
             assert_eq!(context.lead_in.as_deref(), expected, "{piece:?}");
         }
+    }
+
+    #[test]
+    fn the_end_of_an_earlier_section_is_no_lead_in() {
+        assert_eq!(lead_in_of("That is all. You waive the right.\n"), None);
+        let ahead = "We do not cover the following.";
+        assert_eq!(lead_in_of(ahead).as_deref(), Some(ahead));
+        let long = lead_in_of(&format!("{}is not covered:", "something ".repeat(99)));
+        assert!(long.unwrap().starts_with("something "));
     }
 
     #[test]

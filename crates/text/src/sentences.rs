@@ -54,6 +54,8 @@ pub fn sentences(text: &str) -> Vec<Piece<'_>> {
 /// Where the last sentence of a paragraph stands, as a list's lead-in. Of a long one, only the end.
 pub fn last_sentence(paragraph: &str) -> Option<Range<usize>> {
     let from = paragraph.ceil_char_boundary(paragraph.len().saturating_sub(LONGEST_LEAD_IN));
+    let to_a_word = paragraph.get(from..)?.find(' ').filter(|_| from > 0);
+    let from = from + to_a_word.unwrap_or(0);
     let last = sentences(paragraph.get(from..)?).pop()?.bytes;
     Some(from + last.start..from + last.end)
 }
