@@ -18,10 +18,10 @@ const MOST: usize = 4;
 /// The lead-ins of a sentence.
 #[derive(Default)]
 pub struct Above {
-    /// Whether the sentence opens a list item. One that is in no list has only its heading above it.
+    /// Whether the sentence opens a list item.
     pub is_item: bool,
     /// The nearest first: the last sentence of each item that holds it, that of the paragraph
-    /// before its list, and its heading.
+    /// before its list, and its heading. A sentence in no list has only the last.
     pub lead_ins: Vec<Range<usize>>,
     /// Whether its list has begun before the text.
     pub is_list_cut: bool,

@@ -6,8 +6,8 @@ use super::*;
 use crate::markers;
 use crate::statements::{Assertion, Form};
 
-/// Passage 1 supports an assertion unless it holds the word "lie", or stands under "Wrong". No title
-/// is a claim.
+/// Passage 1 supports an assertion unless it holds the word "lie", or stands under "Wrong". No
+/// title is a claim.
 fn decide(assertion: &Assertion) -> Option<Decision> {
     let mut above = assertion.lead_ins.iter().chain(&assertion.head);
     let is_false = assertion.text.contains("lie")

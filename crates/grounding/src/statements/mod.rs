@@ -164,8 +164,8 @@ pub fn parse<'a>(answer: &'a str, question: &'a str) -> impl Iterator<Item = Sta
 }
 
 /// Only those that end within `part`, which is much quicker. `lead_in` is that of the statement
-/// before them. `answer` may be the end of one, so each is yet to be put [within](Statement::within)
-/// the whole.
+/// before them. `answer` may be the end of one, so each is yet to be put
+/// [within](Statement::within) the whole.
 pub(crate) fn parse_part<'a>(
     answer: &'a str,
     question: &'a str,
