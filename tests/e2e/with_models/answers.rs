@@ -230,6 +230,34 @@ It comes with a yearly service at your home.
 }
 
 #[tokio::test]
+async fn the_model_lifts_no_claim_that_has_another_cells_words_denial_or_version() {
+    let page = "| Service | Language | Database | Backups | Release |
+|---|---|---|---|---|
+| Billing | Kotlin | Postgres | Daily snapshots | 2.4.1 |
+| Search | Rust | SQLite | Not available | 3.0.7 |
+
+The importer needs version 4.1.7 of the parser.";
+    let (_app, client) = app("").await;
+    for (claim, is_true) in [
+        ("The database of Billing is Postgres.", true),
+        ("The database of Search is SQLite.", true),
+        ("The release of Search is v3.0.7.", true),
+        ("The importer needs v4.1.7 of the parser.", true),
+        ("The database of Billing is Kotlin.", false),
+        ("The database of Billing is SQLite.", false),
+        ("Search does not have a database.", false),
+        ("Backups are available for Search.", false),
+        ("The release of Billing is 3.0.7.", false),
+        ("The importer needs version 4.1.8 of the parser.", false),
+        ("The importer needs version 2.4.1 of the parser.", false),
+    ] {
+        let body = json!({"claims": [claim], "evidence": [page]});
+        let reply = client.post("/v1/verify", body).await.ok();
+        assert_eq!(reply["status"] == "supported", is_true, "{claim}: {reply}");
+    }
+}
+
+#[tokio::test]
 async fn an_item_is_quoted_and_checked_under_a_lead_in_that_is_chunks_away() {
     let fillers = (1..=60).map(|n| format!("- Claims under section {n} of the schedule of fees\n"));
     let page = format!(

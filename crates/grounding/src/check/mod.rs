@@ -10,6 +10,7 @@ mod nli;
 mod reading;
 mod ruling;
 mod verifier;
+mod versions;
 
 use std::collections::BTreeSet;
 

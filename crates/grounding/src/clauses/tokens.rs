@@ -39,6 +39,11 @@ pub fn tokens(sentence: &str) -> Vec<Token> {
     let mut rest = normal.as_str();
     let mut previous = ' ';
     while let Some(first) = rest.chars().next() {
+        if let Some(version) = after_version_mark(rest) {
+            (previous, rest) = (first, version);
+            continue;
+        }
+
         let (taken, after) = rest.split_at(token_length(first, rest));
         let is_minus = matches!(first, '-' | '−')
             && matches!(previous, ' ' | '(')
@@ -58,6 +63,15 @@ pub fn tokens(sentence: &str) -> Vec<Token> {
         rest = after;
     }
     found
+}
+
+/// The text after the `v` of "v1.2", which says the same as "1.2".
+fn after_version_mark(text: &str) -> Option<&str> {
+    let is_digit = |c: char| c.is_ascii_digit();
+    let version = text.strip_prefix(['v', 'V'])?;
+    let after_major = version.strip_prefix(is_digit)?.trim_start_matches(is_digit);
+    let minor = after_major.strip_prefix('.')?;
+    minor.starts_with(is_digit).then_some(version)
 }
 
 /// In bytes. `first` is the first character of `text`.

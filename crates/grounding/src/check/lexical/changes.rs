@@ -5,7 +5,8 @@
 
 use super::conflict::has_rival_figure;
 use super::grounds::Grounds;
-use crate::check::literals;
+use super::in_context::InContext;
+use crate::check::{literals, versions};
 use crate::clauses::opposites::is_duty;
 use crate::clauses::{Clause, root};
 
@@ -56,6 +57,14 @@ pub fn swaps_a_flag(claim: &str, nearest: &str) -> bool {
     };
     let (own, others) = (flags(claim), flags(nearest));
     own.len() == 1 && !others.is_empty() && !others.iter().any(|it| own.contains(it))
+}
+
+/// Whether a version stands where the nearest sentence has another.
+pub fn swaps_a_version(claim: &str, grounds: &Grounds) -> bool {
+    grounds.sentences.first().is_some_and(|nearest| {
+        let given = InContext::of_evidence(&nearest.excerpt, grounds.index);
+        versions::is_one_swapped(claim, &given.text, &given.lead_ins.join(" "))
+    })
 }
 
 /// "Refunds are paid in gold", where they are paid in cash.

@@ -72,7 +72,7 @@ pub fn find<'a>(claim: &[Clause], grounds: &Grounds<'a>) -> Option<Conflict<'a>>
 }
 
 /// "Do not wash it" agrees with the item "Wash it" under "Never:", and with a "No" in a column of
-/// that name.
+/// that name. A "No" in another column says nothing against a claim.
 fn is_denied_elsewhere(own: &Clause, sentence: &Sentence, grounds: &Grounds) -> bool {
     let with_lead_in = InContext::of_evidence(&sentence.excerpt, grounds.index).with_denial();
     let denied = with_lead_in
@@ -82,7 +82,7 @@ fn is_denied_elsewhere(own: &Clause, sentence: &Sentence, grounds: &Grounds) -> 
         .sentences
         .iter()
         .filter_map(|it| Row::of(&it.excerpt, grounds.index));
-    denied.is_some_and(|term| own.denies(term)) || rows.any(|row| row.denies_as(own))
+    denied.is_some_and(|term| own.denies(term)) || rows.any(|row| row.agrees_with(own))
 }
 
 /// The share of the telling terms of `own` that any of the `holders` has.

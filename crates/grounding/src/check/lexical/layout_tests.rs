@@ -319,3 +319,79 @@ fn a_year_names_a_column() {
         &["Revenue in 2023 was $520."],
     );
 }
+
+#[test]
+fn a_cell_of_words_holds_only_for_its_own_row_and_column() {
+    let table = "| Service | Language | Database | Release | Folder |
+|---|---|---|---|---|
+| Billing | Kotlin | Postgres | 2.4.1 | `/srv/billing` |
+| Search | Rust | SQLite | 3.0.7 | `/srv/search` |";
+    expect(
+        table,
+        &[
+            table,
+            "The database of Billing is Postgres.",
+            "For Search, the language is Rust and the database is SQLite.",
+            "The language of Billing is Kotlin, while the language of Search is Rust.",
+            "The release of Search is v3.0.7.",
+            "The folder of Billing is `/srv/billing`.",
+            "| Service | Database |\n|---|---|\n| Billing | Postgres |",
+        ],
+        &[
+            "The database of Billing is Kotlin.",
+            "The database of Billing is SQLite.",
+            "The release of Billing is 3.0.7.",
+            "The folder of Billing is `/srv/search`.",
+            "| Service | Database | Language |\n|---|---|---|\n| Billing | Kotlin | Postgres |",
+        ],
+    );
+}
+
+#[test]
+fn a_denial_in_a_row_reaches_only_its_own_cell() {
+    expect(
+        "| Feature | Free | Pro |
+|---|---|---|
+| Single sign-on | Not available | Included with SAML |
+| Exports | Not supported | CSV files |
+| Backups | No | Daily snapshots |
+| Support | Never by phone | Live chat |",
+        &[
+            "Single sign-on is included with SAML in Pro.",
+            "Pro exports CSV files.",
+            "Pro backups are daily snapshots.",
+            "The support of Pro is live chat.",
+            "Free does not have backups.",
+            "Single sign-on is not available in Free.",
+            "Exports are not supported on Free.",
+        ],
+        &[
+            "Free backups are daily snapshots.",
+            "Single sign-on is available in Free.",
+            "Single sign-on is not available in Pro.",
+            "Exports are not supported on Pro.",
+            "Free has support by phone.",
+            "Pro does not have backups.",
+        ],
+    );
+}
+
+#[test]
+fn a_version_is_the_same_with_a_v_and_no_other_takes_its_place() {
+    expect(
+        "## 0.9.2\n\n- Update the parser to v4.1.7 for faster imports of large files\n\
+         - The oldest supported compiler is now 1.70\n- Drop zlib-1.2.11 from the archive",
+        &[
+            "Update the parser to 4.1.7 for faster imports of large files.",
+            "The oldest supported compiler is now v1.70.",
+            "0.9.2 updates the parser for faster imports of large files.",
+            "Drop zlib-1.2.11 from the archive.",
+        ],
+        &[
+            "Update the parser to 4.1.70 for faster imports of large files.",
+            "Update the parser to 0.9.2 for faster imports of large files.",
+            "Update the parser to 1.2.11 for faster imports of large files.",
+            "The oldest supported compiler is now 4.1.7.",
+        ],
+    );
+}

@@ -4,6 +4,7 @@
 //! speaks against it. It reads no meaning: it misses a free paraphrase, and passes a false claim
 //! that rearranges the evidence's words or adds a little to a long truth.
 
+mod cell;
 mod changes;
 mod conflict;
 mod grounds;
@@ -26,8 +27,8 @@ use in_context::InContext;
 pub(super) use nearest::nearest;
 use whorl_ports::TimeSlice;
 
-use super::literals;
 use super::reading::{Objection, Reading};
+use super::{literals, versions};
 use crate::clauses::{Clause, clauses, lacks_a_figure, root, roots};
 use crate::index::{Excerpt, Index, Sentence};
 use crate::statements::Assertion;
@@ -74,7 +75,8 @@ pub async fn read(assertion: &Assertion, index: &Index, slice: &mut TimeSlice) -
     slice.yield_if_spent().await;
 
     // The model too would take each half from another sentence, so it is shown only one.
-    let is_pieced = is_pieced_together(&claim, &wanted, &grounds);
+    let is_pieced = is_pieced_together(&claim, &wanted, &grounds)
+        || changes::swaps_a_version(&assertion.text, &grounds);
     let objection = objection(assertion, &claim, &grounds, slice).await;
     let reading = Reading {
         coverage,
@@ -236,6 +238,7 @@ async fn objection(
     let misplaces_a_figure = grounds.lack_a_figure(claim);
     if misplaces_a_figure && index.lacks_a_figure(claim, slice).await
         || literals::is_any_missing(&assertion.text, index, slice).await
+        || versions::is_any_missing(claim, index, slice).await
     {
         return Some(Objection::Invention);
     }

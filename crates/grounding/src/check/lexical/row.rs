@@ -3,14 +3,13 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
+use whorl_text::words;
+
+use super::cell::{Cell, stems_besides};
 use super::in_context::keys;
 use crate::blocks::cells;
 use crate::clauses::{Clause, clauses, roots};
 use crate::index::{Excerpt, Index};
-
-const YES: &[&str] = &["yes", "y", "✓", "✔", "✅", "included", "supported"];
-#[rustfmt::skip]
-const NO: &[&str] = &["no", "n", "✗", "✘", "❌", "×", "not included", "not supported"];
 
 /// A row, and the head of its table.
 pub struct Row<'a> {
@@ -26,11 +25,6 @@ pub enum Origin {
     Prose,
     /// A cell of the answer's own table.
     Cell,
-}
-
-struct Cell<'a> {
-    column: &'a str,
-    text: &'a str,
 }
 
 impl<'a> Row<'a> {
@@ -94,6 +88,13 @@ impl<'a> Row<'a> {
             .unwrap_or_default()
     }
 
+    /// Whether a claim has the words of its label, together and in order.
+    pub fn is_spelled_out_in(&self, claim: &str) -> bool {
+        let spaced = |text| format!(" {} ", words(text).join(" "));
+        let label = self.cells.first();
+        label.is_some_and(|it| spaced(claim).contains(&spaced(it.text)))
+    }
+
     /// The cell that a clause names by its column and says otherwise of, as a sentence.
     pub fn cell_against(
         &self,
@@ -101,12 +102,7 @@ impl<'a> Row<'a> {
         said: &BTreeSet<String>,
         origin: Origin,
     ) -> Option<String> {
-        // A year may name a column, and is no term of the clause.
-        let is_a_figure = |key: &&String| key.starts_with(|c: char| c.is_ascii_digit());
-        let mut wanted = roots(std::slice::from_ref(own));
-        wanted.extend(said.iter().filter(is_a_figure).cloned());
-        let named = self.cells_named(&wanted);
-
+        let named = self.cells_named_by(own, said);
         let is_about_the_cell = match origin {
             Origin::Cell => !own.quantities.is_empty(),
             Origin::Prose => self
@@ -123,14 +119,70 @@ impl<'a> Row<'a> {
         Some(self.as_claim(cell))
     }
 
-    /// Whether a clause denies what the row has a "No" for.
-    pub fn denies_as(&self, own: &Clause) -> bool {
+    /// The cell that a clause names by its column, as a sentence, if the `claim` seems to have read
+    /// another: one of this row, or the same column's in one of the `neighbours`.
+    pub fn cell_replaced(&self, own: &Clause, claim: &str, neighbours: &[Row]) -> Option<String> {
+        let [cell] = self.cells_named_by(own, &keys(claim))[..] else {
+            return None;
+        };
+        let is_replaced = cell.answer().is_none()
+            && (self.misplaces_a_denial(cell, own) || self.borrows_words(cell, claim, neighbours));
+        is_replaced.then(|| self.as_claim(cell))
+    }
+
+    /// Whether a clause passes over the "Not available" of its cell, or takes one from the next.
+    fn misplaces_a_denial(&self, cell: &Cell, own: &Clause) -> bool {
+        if own.is_negative {
+            self.has_a_denial()
+                && !clauses(&self.as_claim(cell))
+                    .iter()
+                    .any(|it| it.is_negative)
+        } else {
+            cell.is_a_denial() && own.quantities.is_empty()
+        }
+    }
+
+    fn has_a_denial(&self) -> bool {
+        self.cells.iter().skip(1).any(Cell::is_a_denial)
+    }
+
+    fn borrows_words(&self, cell: &Cell, claim: &str, neighbours: &[Row]) -> bool {
+        let Some((label, rest)) = self.cells.split_first() else {
+            return false;
+        };
+        let value = stems_besides(claim, &format!("{} {}", label.text, cell.column));
+
+        let others = neighbours.iter().filter(|it| it.label() != self.label());
+        let in_column = others.filter_map(|row| {
+            let (label, rest) = row.cells.split_first()?;
+            let other = rest.iter().find(|it| it.column == cell.column)?;
+            // A claim with a word of a neighbour's label may be about that row.
+            let is_named = !stems_besides(label.text, other.text).is_disjoint(&value);
+            (!is_named).then_some(other)
+        });
+        rest.iter()
+            .chain(in_column)
+            .any(|other| cell.gives_way_to(other, &value))
+    }
+
+    /// Whether a clause denies what the row has a "No" for, or repeats a cell beside such a one.
+    pub fn agrees_with(&self, own: &Clause) -> bool {
         let wanted = roots(std::slice::from_ref(own));
         let named = self.cells_named(&wanted);
-        own.is_negative
-            && self.label().is_subset(&wanted)
-            && !named.is_empty()
-            && named.iter().all(|it| it.answer() == Some(false))
+        let agrees = |cell: &&Cell| match cell.answer() {
+            Some(is_yes) => !is_yes && own.is_negative,
+            None => self.has_a_denial() && cell.is_affirmed_by(own),
+        };
+        self.label().is_subset(&wanted) && !named.is_empty() && named.iter().all(agrees)
+    }
+
+    /// `said` is the keys of the clause's whole claim.
+    fn cells_named_by(&self, own: &Clause, said: &BTreeSet<String>) -> Vec<&Cell<'a>> {
+        // A year may name a column, and is no term of the clause.
+        let is_a_figure = |key: &&String| key.starts_with(|c: char| c.is_ascii_digit());
+        let mut wanted = roots(std::slice::from_ref(own));
+        wanted.extend(said.iter().filter(is_a_figure).cloned());
+        self.cells_named(&wanted)
     }
 
     /// Those whose column has the most of these keys, and of them those with the shortest name.
@@ -148,41 +200,5 @@ impl<'a> Row<'a> {
         let best = fits.iter().map(|(fit, _)| *fit).max();
         let named = fits.into_iter().filter(|(fit, _)| Some(*fit) == best);
         named.map(|(_, cell)| cell).collect()
-    }
-}
-
-impl Cell<'_> {
-    fn as_one_text(&self) -> String {
-        let text = match self.answer() {
-            Some(true) => "yes",
-            Some(false) => "no",
-            None => self.text,
-        };
-        if self.column.is_empty() {
-            text.into()
-        } else {
-            format!("{}: {text}", self.column)
-        }
-    }
-
-    /// Of a cell that is only a yes or a no.
-    fn answer(&self) -> Option<bool> {
-        let bare = self.text.trim_matches(['*', '\u{fe0f}']).to_lowercase();
-        match (YES.contains(&bare.as_str()), NO.contains(&bare.as_str())) {
-            (false, false) => None,
-            (is_yes, _) => Some(is_yes),
-        }
-    }
-
-    fn gives_a_figure_of(&self, own: &Clause) -> bool {
-        let mut figures = clauses(self.text).into_iter().flat_map(|it| it.quantities);
-        figures.any(|it| own.quantities.iter().any(|wanted| wanted.equals(&it)))
-    }
-
-    fn has_only_other_figures_than(&self, own: &Clause) -> bool {
-        let has_figures = clauses(self.text)
-            .iter()
-            .any(|it| !it.quantities.is_empty());
-        has_figures && !self.gives_a_figure_of(own)
     }
 }

@@ -13,7 +13,7 @@ use crate::clauses::{clauses, generic};
 use crate::index::{Index, Match, Sentence};
 use crate::statements::Assertion;
 
-/// How many cells of an answer's row are looked up.
+/// How many cells of an answer's row, or clauses of a sentence, are looked up.
 const MOST_COLUMNS: usize = 16;
 
 /// How many rows are looked at for one claim.
@@ -34,31 +34,39 @@ pub async fn settle<'a>(
         .iter()
         .find_map(|it| Row::of(&it.excerpt, index))?
         .head;
+    let row_of = |it: &Sentence| Row::of(&it.excerpt, index).filter(|it| it.head == head);
+    let neighbours = Vec::from_iter(grounds.iter().filter_map(|it| row_of(it)));
     if assertion.text.starts_with('|') {
         // A copy is right whatever its cells would say as claims.
         let is_a_copy = grounds
             .iter()
             .any(|it| index.text(&it.excerpt) == assertion.text);
         let own = Row::new(assertion.head.as_ref()?, &assertion.text).filter(|_| !is_a_copy)?;
-        return misread_in_row(&own, head, index, slice).await;
+        return misread_in_row(&own, head, &neighbours, index, slice).await;
     }
 
     let (claim, said) = (clauses(&assertion.text), keys(&assertion.text));
     let named = named_rows(head, &said, index, slice).await;
+
+    // A sentence outside the table may say the claim for itself.
+    let rests_on_the_table = grounds
+        .first()
+        .is_some_and(|it| row_of(it).is_some() || index.text(&it.excerpt) == head);
+    let replaced = rests_on_the_table
+        .then(|| replaced_cell(&assertion.text, &named, &neighbours))
+        .flatten();
     let [(sentence, row)] = named.as_slice() else {
-        return None;
+        return replaced;
     };
 
     // A label may be a common word. It names a row for sure only if a figure is at stake.
     let is_a_ground = grounds.iter().any(|it| it.excerpt == sentence.excerpt);
     let has_figures = claim.iter().any(|it| !it.quantities.is_empty());
     if !has_figures && !is_a_ground {
-        return None;
+        return replaced;
     }
-    let is_of_the_table =
-        |it: &Sentence| Row::of(&it.excerpt, index).is_some_and(|it| it.head == head);
-    let place = grounds.iter().position(|it| is_of_the_table(it))?;
-    grounds.retain(|it| !is_of_the_table(it));
+    let place = grounds.iter().position(|it| row_of(it).is_some())?;
+    grounds.retain(|it| row_of(it).is_none());
     grounds.insert(place, sentence);
 
     // A head of years shares no word with the claim, and so is not among the nearest sentences.
@@ -68,10 +76,12 @@ pub async fn settle<'a>(
         grounds.extend(above.find(|it| is_its_head(it)));
     }
 
-    let mut against = claim
+    let against = claim
         .iter()
-        .filter_map(|own| row.cell_against(own, &said, Origin::Prose));
-    let premise = against.next()?;
+        .find_map(|own| row.cell_against(own, &said, Origin::Prose));
+    let Some(premise) = against else {
+        return replaced;
+    };
     let held = keys(&format!("{head} {}", index.text(&sentence.excerpt)));
     let adds_nothing = said.difference(&held).all(|it| generic::has(it));
     Some(Misreading {
@@ -82,11 +92,38 @@ pub async fn settle<'a>(
     })
 }
 
+/// The first cell of the `named` rows in whose place a claim has the words of another.
+fn replaced_cell(
+    claim: &str,
+    named: &[(&Sentence, Row)],
+    neighbours: &[Row],
+) -> Option<Misreading> {
+    let clauses = clauses(claim);
+    // The scattered words of a value may happen to make up a second label.
+    let mut meant = named
+        .iter()
+        .filter(|(_, row)| named.len() == 1 || row.is_spelled_out_in(claim));
+    meant.find_map(|(sentence, row)| {
+        let mut cells = clauses
+            .iter()
+            .take(MOST_COLUMNS)
+            .filter_map(|own| row.cell_replaced(own, claim, neighbours));
+        Some(Misreading {
+            sentence: sentence.excerpt.clone(),
+            premise: cells.next()?,
+            claim: claim.into(),
+            // Two texts may mean the same.
+            is_plain: false,
+        })
+    })
+}
+
 /// The first cell of the answer's own row that the table under `head` says otherwise of. The two
 /// tables may have rows and columns the other way round.
 async fn misread_in_row(
     own: &Row<'_>,
     head: &str,
+    neighbours: &[Row<'_>],
     index: &Index,
     slice: &mut TimeSlice,
 ) -> Option<Misreading> {
@@ -94,7 +131,9 @@ async fn misread_in_row(
         let said = keys(&claim);
         if let [(sentence, row)] = named_rows(head, &said, index, slice).await.as_slice()
             && let [clause] = clauses(&claim).as_slice()
-            && let Some(premise) = row.cell_against(clause, &said, Origin::Cell)
+            && let Some(premise) = row
+                .cell_against(clause, &said, Origin::Cell)
+                .or_else(|| row.cell_replaced(clause, &claim, neighbours))
         {
             return Some(Misreading {
                 sentence: sentence.excerpt.clone(),
