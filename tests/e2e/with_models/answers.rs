@@ -236,7 +236,7 @@ async fn the_model_lifts_no_claim_that_has_another_cells_words_denial_or_version
 | Billing | Kotlin | Postgres | Daily snapshots | 2.4.1 |
 | Search | Rust | SQLite | Not available | 3.0.7 |
 
-The importer needs version 4.1.7 of the parser.";
+The importer needs version 4.1.7 of the parser. The exporter runs on Python 3.10.";
     let (_app, client) = app("").await;
     for (claim, is_true) in [
         ("The database of Billing is Postgres.", true),
@@ -250,6 +250,7 @@ The importer needs version 4.1.7 of the parser.";
         ("The release of Billing is 3.0.7.", false),
         ("The importer needs version 4.1.8 of the parser.", false),
         ("The importer needs version 2.4.1 of the parser.", false),
+        ("The exporter runs on Python 3.1.", false),
     ] {
         let body = json!({"claims": [claim], "evidence": [page]});
         let reply = client.post("/v1/verify", body).await.ok();

@@ -2,7 +2,7 @@
 
 use whorl_ports::TimeSlice;
 
-use crate::clauses::Clause;
+use crate::clauses::{Clause, Quantity};
 use crate::index::Index;
 
 /// A number with points in it, without any `v` before it.
@@ -48,6 +48,14 @@ impl<'a> Dotted<'a> {
         short.filter(|it| it.contains('.')).unwrap_or(self.digits)
     }
 
+    /// `None` for 3.00, which is no other version than 3.0.
+    fn as_decimal(&self) -> Option<f64> {
+        self.digits
+            .parse::<f64>()
+            .ok()
+            .filter(|it| it.fract() != 0.0)
+    }
+
     fn is_among(&self, others: &[Self]) -> bool {
         others.iter().any(|it| it.shortest() == self.shortest())
     }
@@ -72,6 +80,22 @@ pub async fn is_any_missing(claim: &[Clause], index: &Index, slice: &mut TimeSli
         slice.yield_if_spent().await;
     }
     false
+}
+
+/// Whether a claim has 3.1 where its `grounds` have 3.10, or the reverse.
+///
+/// Those are one amount but two versions, and only a unit shows that an amount is meant.
+pub fn is_one_mistaken(text: &str, claim: &[Clause], grounds: &str) -> bool {
+    let given = Dotted::all_in(grounds);
+    let has_no_unit = |value: f64| {
+        let mut quantities = claim.iter().flat_map(|clause| &clause.quantities);
+        quantities.any(|it| *it == Quantity::bare(value))
+    };
+    Dotted::all_in(text).iter().any(|own| {
+        own.as_decimal().is_some_and(has_no_unit)
+            && !own.is_among(&given)
+            && given.iter().any(|it| it.as_decimal() == own.as_decimal())
+    })
 }
 
 /// Whether a claim has another version in the place of its `sentence`'s.

@@ -79,7 +79,7 @@ pub struct Quantity {
 type Unit = (&'static str, f64);
 
 impl Quantity {
-    fn bare(value: f64) -> Self {
+    pub fn bare(value: f64) -> Self {
         Self { value, unit: None }
     }
 

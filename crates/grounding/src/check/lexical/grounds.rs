@@ -26,6 +26,11 @@ impl<'a> Grounds<'a> {
         sentences.flat_map(|sentence| sentence.clauses.iter().map(|clause| (*sentence, clause)))
     }
 
+    pub fn text(&self) -> String {
+        let texts = self.sentences.iter().map(|it| self.index.text(&it.excerpt));
+        Vec::from_iter(texts).join("\n")
+    }
+
     /// What the headings above a sentence say.
     pub fn context_of(&self, sentence: &Sentence) -> &'a [Clause] {
         let passage = self.index.passage_of(&sentence.excerpt);

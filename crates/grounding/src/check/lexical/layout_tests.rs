@@ -395,3 +395,23 @@ fn a_version_is_the_same_with_a_v_and_no_other_takes_its_place() {
         ],
     );
 }
+
+#[test]
+fn a_last_zero_tells_versions_apart_but_not_amounts() {
+    expect(
+        "The exporter runs on Python 3.10. The server is built with tokio 1.4. A ticket costs $4.50. \
+         The parcel weighs 2.5 kg. Sales grew by 7.10%.",
+        &[
+            "The exporter runs on Python 3.10.",
+            "The server is built with tokio v1.4.",
+            "A ticket costs $4.5.",
+            "The parcel weighs 2.50 kg.",
+            "Sales grew by 7.1%.",
+        ],
+        &[
+            "The exporter runs on Python 3.1.",
+            "The server is built with tokio 1.40.",
+            "The server is built with tokio v1.40.",
+        ],
+    );
+}

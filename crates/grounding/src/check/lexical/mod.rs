@@ -239,6 +239,7 @@ async fn objection(
     if misplaces_a_figure && index.lacks_a_figure(claim, slice).await
         || literals::is_any_missing(&assertion.text, index, slice).await
         || versions::is_any_missing(claim, index, slice).await
+        || versions::is_one_mistaken(&assertion.text, claim, &grounds.text())
     {
         return Some(Objection::Invention);
     }
