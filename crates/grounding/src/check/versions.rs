@@ -85,16 +85,22 @@ pub async fn is_any_missing(claim: &[Clause], index: &Index, slice: &mut TimeSli
 /// Whether a claim has 3.1 where its `grounds` have 3.10, or the reverse.
 ///
 /// Those are one amount but two versions, and only a unit shows that an amount is meant.
-pub fn is_one_mistaken(text: &str, claim: &[Clause], grounds: &str) -> bool {
-    let given = Dotted::all_in(grounds);
+pub fn is_one_mistaken<'a>(
+    text: &str,
+    claim: &[Clause],
+    grounds: impl Iterator<Item = &'a str> + Clone,
+) -> bool {
     let has_no_unit = |value: f64| {
         let mut quantities = claim.iter().flat_map(|clause| &clause.quantities);
         quantities.any(|it| *it == Quantity::bare(value))
     };
-    Dotted::all_in(text).iter().any(|own| {
-        own.as_decimal().is_some_and(has_no_unit)
-            && !own.is_among(&given)
-            && given.iter().any(|it| it.as_decimal() == own.as_decimal())
+    let dotted = Dotted::all_in(text);
+    let mut decimals = dotted
+        .iter()
+        .filter(|it| it.as_decimal().is_some_and(has_no_unit));
+    decimals.any(|own| {
+        let given = Vec::from_iter(grounds.clone().flat_map(Dotted::all_in));
+        !own.is_among(&given) && given.iter().any(|it| it.as_decimal() == own.as_decimal())
     })
 }
 

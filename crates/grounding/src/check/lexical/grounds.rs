@@ -26,9 +26,8 @@ impl<'a> Grounds<'a> {
         sentences.flat_map(|sentence| sentence.clauses.iter().map(|clause| (*sentence, clause)))
     }
 
-    pub fn text(&self) -> String {
-        let texts = self.sentences.iter().map(|it| self.index.text(&it.excerpt));
-        Vec::from_iter(texts).join("\n")
+    pub fn texts(&self) -> impl Iterator<Item = &'a str> + Clone {
+        self.sentences.iter().map(|it| self.index.text(&it.excerpt))
     }
 
     /// What the headings above a sentence say.

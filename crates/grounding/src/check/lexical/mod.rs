@@ -239,17 +239,14 @@ async fn objection(
     if misplaces_a_figure && index.lacks_a_figure(claim, slice).await
         || literals::is_any_missing(&assertion.text, index, slice).await
         || versions::is_any_missing(claim, index, slice).await
-        || versions::is_one_mistaken(&assertion.text, claim, &grounds.text())
+        || versions::is_one_mistaken(&assertion.text, claim, grounds.texts())
     {
         return Some(Objection::Invention);
     }
 
     let held = grounds.roots(usize::MAX);
     let item = clauses(assertion.item.as_deref().unwrap_or_default());
-    let nearest = grounds
-        .sentences
-        .first()
-        .map_or("", |it| index.text(&it.excerpt));
+    let nearest = grounds.texts().next().unwrap_or_default();
 
     let is_doubtful = misplaces_a_figure
         || is_short(claim) && !telling(claim).is_subset(&held)
