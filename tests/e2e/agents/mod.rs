@@ -2,6 +2,7 @@
 
 mod checked;
 mod command;
+mod definitions;
 mod mcp;
 mod prompts;
 mod runs;
